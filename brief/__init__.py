@@ -1,0 +1,1 @@
+"""The telling: from the trace to the note and the report."""

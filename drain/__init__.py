@@ -1,0 +1,1 @@
+"""The work: tries, checkouts, children, contracts and landing."""

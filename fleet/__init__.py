@@ -1,0 +1,1 @@
+"""The outside: settings, the home, the clock, git and other programs."""

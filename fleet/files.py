@@ -1,0 +1,47 @@
+"""Reading the files that people write, and replacing files whole."""
+
+import os
+import threading
+from pathlib import Path
+
+from fleet.errors import BadInput
+
+
+def decode(data: bytes, source: str) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{source}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(min(os.fstat(file.fileno()).st_size or limit, limit) + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > limit:
+        raise BadInput(f"{path}: larger than the limit of {limit:,} bytes")
+    return data
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Readers see the old content or the new, never a part. Not synced: the gate does that for itself."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def printable(text: str) -> str:
+    """A name that is not UTF-8, or holds control characters, with those spelled out."""
+    if text.isprintable():
+        return text
+    spelled = os.fsencode(text).decode(errors="backslashreplace")
+    controls = [*range(9), *range(11, 32), *range(127, 160)]
+    return spelled.translate({code: f"\\x{code:02x}" for code in controls})

@@ -1,0 +1,120 @@
+"""Running git with nobody there to answer a prompt, and without running a repository's own code."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from fleet.errors import DeskError
+
+TIMEOUT_S = 600
+
+# What `git rev-parse --local-env-vars` lists, less the two that carry the user's own settings. Inside a git hook
+# these are set, and they would outrank -C.
+_LOCAL_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        "ALTERNATE_OBJECT_DIRECTORIES", "CONFIG", "OBJECT_DIRECTORY", "DIR", "WORK_TREE", "IMPLICIT_WORK_TREE",
+        "GRAFT_FILE", "INDEX_FILE", "NO_REPLACE_OBJECTS", "REPLACE_REF_BASE", "PREFIX", "INTERNAL_SUPER_PREFIX",
+        "SHALLOW_FILE", "COMMON_DIR", "NAMESPACE",
+    )
+)  # fmt: skip
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "false",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "LC_ALL": "C",
+}
+_ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+_QUIET = ("gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "core.quotePath=false")
+
+
+class GitError(DeskError):
+    def __init__(self, verb: str, status: int, said: str) -> None:
+        lines = said.strip().splitlines()
+        cause = next(
+            (line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1] if lines else ""
+        )
+        self.status = status
+        self.cause = cause.removeprefix("fatal: ").removeprefix("error: ") or f"exit {status}"
+        super().__init__(f"git {verb} failed: {self.cause}")
+
+
+class Git:
+    """git in one repository, which is never mistaken for a folder of the repository above it.
+
+    `isolated` leaves out the user's configuration, and suits the desk's own repositories. Hooks are off
+    unless `hooks` is set.
+    """
+
+    def __init__(self, path: Path, *, isolated: bool = False, hooks: bool = False) -> None:
+        self.path = path
+        self._isolated = isolated
+        self._options = [*_QUIET] if hooks else [*_QUIET, f"core.hooksPath={os.devnull}"]
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        ok: Collection[int] = (0,),
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Raises GitError unless the exit status is one of `ok`."""
+        with self.start(*args, env=env) as process:
+            try:
+                out, err = process.communicate(stdin, timeout=TIMEOUT_S)
+            except BaseException as error:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGTERM)
+                if isinstance(error, subprocess.TimeoutExpired):
+                    raise GitError(args[0], -1, f"no answer in {TIMEOUT_S} s") from None
+                raise
+        if process.returncode not in ok:
+            raise GitError(args[0], process.returncode, err.decode(errors="replace"))
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        """git with three pipes, in a session of its own: without a terminal, ssh cannot ask either."""
+        options = [word for option in self._options for word in ("-c", option)]
+        try:
+            return subprocess.Popen(
+                ["git", "-C", self.path, *options, *args],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**self._environment(), **(env or {})},
+                start_new_session=True,
+            )
+        except FileNotFoundError:
+            raise DeskError("git is not installed, or not on PATH") from None
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, env=env).stdout).removesuffix("\n")
+
+    def names(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(self.run(*args, env=env).stdout).split("\0")[:-1]
+
+    def holds(self, *args: str) -> bool:
+        """For commands that answer yes with 0 and no with 1."""
+        return self.run(*args, ok=(0, 1)).returncode == 0
+
+    def commit(self, revision: str) -> str | None:
+        found = self.run(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", ok=(0, 1)
+        )
+        return found.stdout.decode().strip() or None
+
+    def setting(self, key: str) -> str | None:
+        found = self.run("config", "--get", key, ok=(0, 1))
+        return None if found.returncode else os.fsdecode(found.stdout).removesuffix("\n")
+
+    def _environment(self) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
+        ceiling = {"GIT_CEILING_DIRECTORIES": str(self.path.resolve().parent)}
+        return inherited | _UNATTENDED | ceiling | (_ISOLATED if self._isolated else {})

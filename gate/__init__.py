@@ -1,0 +1,1 @@
+"""The queue: entries, the verbs that write them, and the trace."""

@@ -1,0 +1,213 @@
+"""The trace's events. The note and the report are made from these and from nothing else."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+FORMAT = 1
+
+Kind = Literal["task", "proposal"]
+State = Literal["pending", "in_progress", "review", "done", "dropped"]
+Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
+Reason = Literal[
+    "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "dependency", "returning"
+]
+Verb = Literal[
+    "add",  # by the owner, a worker or a child
+    "file",  # by a lens
+    "refresh",  # the lens's findings changed
+    "adopt",  # a hand edit; with the state `dropped` and the detail `deleted`, a file that was removed
+    "claim",
+    "renew",
+    "release",
+    "reap",
+    "note",
+    "propose",
+    "escalate",
+    "edit",
+    "rank",
+    "reopen",
+    "retry",
+    "drop",  # by the owner, or by the desk when a review's branch is gone
+    "done",  # by the owner's word
+    "try",  # a try ended, and `attempt` says how
+    "publish",  # the review's branch now exists
+    "merged",  # the review is on the base
+    "conflict",  # the review no longer merges, so the entry is pending again
+    "gone",  # the findings left the base by themselves
+]
+
+
+class Record(Struct, kw_only=True, omit_defaults=True):
+    """A part of an event."""
+
+
+class Stamp(Record):
+    """An entry as a write left it. `digest` is that of its file, and is how a hand edit is noticed."""
+
+    id: str
+    version: int
+    project: str
+    title: str
+    cls: str = field(name="class")
+    kind: Kind
+    state: State
+    reason: Reason | None = None
+    holder: str | None = None
+    fruitless: int = 0
+    key: str | None = None
+    digest: str = ""
+
+
+class Try(Record):
+    """One try and its evidence. `red_at` and `green_at` are the commits at which the desk saw the contract so."""
+
+    night: str
+    worker: str
+    outcome: Outcome
+    detail: str = ""
+    seconds: float = 0
+    child: bool = False
+    red_at: str | None = None
+    green_at: str | None = None
+    check: Literal["passed", "none", "needless"] | None = None
+    branch: str | None = None
+    log: str | None = None
+
+
+class Sighting(Record):
+    """A finding that is reported and not filed."""
+
+    cls: str = field(name="class")
+    file: str
+    line: int
+    subject: str
+    message: str
+    new: bool = False
+
+
+class Waiting(Record):
+    """An open entry in the queue's standing. `since` is when it came to be where it is."""
+
+    id: str
+    project: str
+    title: str
+    cls: str = field(name="class")
+    since: datetime
+    findings: int = 0
+    reason: Reason | None = None
+    why: str = ""
+    holder: str | None = None
+    branch: str | None = None
+    url: str | None = None
+    published: bool = False
+    repaired: bool = False
+
+
+class Standing(Record):
+    """The queue as a night left it."""
+
+    reviews: list[Waiting] = []
+    decisions: list[Waiting] = []
+    untakeable: list[Waiting] = []
+    overdue: list[Waiting] = []
+    faults: list[str] = []
+    pending: int = 0
+    in_progress: int = 0
+    proposals: int = 0
+
+
+class Event(Struct, kw_only=True, tag_field="type"):
+    """The gate fills in these fields as it appends. `actor` is `owner`, `desk` or `<role>:<name>`."""
+
+    v: int = FORMAT
+    seq: int = 0
+    at: datetime | None = None
+    actor: str = ""
+
+
+class Written(Event, tag="entry"):
+    """A verb wrote an entry."""
+
+    verb: Verb
+    entry: Stamp
+    detail: str = ""
+    attempt: Try | None = None
+
+
+class Refusal(Event, tag="refused"):
+    """The gate refused a write by someone other than the owner. `stale` means a stale --if-version."""
+
+    verb: str
+    reason: str
+    entry: str | None = None
+    project: str | None = None
+    stale: bool = False
+
+
+class Recovered(Event, tag="recovered"):
+    """The desk mended something of its own, such as a half-made write or an orphaned child."""
+
+    what: str
+
+
+class NightOpened(Event, tag="night_opened"):
+    """A run began. One that no `night_closed` follows before the next was cut short."""
+
+    night: str
+
+
+class Scanned(Event, tag="scanned"):
+    """A project's base was looked at. `changed` is false where the last scan saw the same commit."""
+
+    project: str
+    commit: str
+    changed: bool
+    reported: list[Sighting] = []
+
+
+class Skipped(Event, tag="skipped"):
+    """A lens could not know, about one `file` or the whole project."""
+
+    project: str
+    cls: str = field(name="class")
+    reason: str
+    file: str | None = None
+
+
+class Outage(Event, tag="outage"):
+    """A project or a worker could not be used, through no entry's fault. With neither, the desk itself."""
+
+    reason: str
+    project: str | None = None
+    worker: str | None = None
+
+
+class Limited(Event, tag="limited"):
+    """A limit of the config, named by its key, kept `left` workable entries from being tried."""
+
+    limit: str
+    left: int
+    project: str | None = None
+
+
+class NightClosed(Event, tag="night_closed"):
+    """A run ended. `failure` says what cut it short: a broken config, a signal, a bug."""
+
+    night: str
+    standing: Standing
+    seconds: float = 0
+    failure: str | None = None
+
+
+AnyEvent = Written | Refusal | Recovered | NightOpened | Scanned | Skipped | Outage | Limited | NightClosed
+
+
+class Window(Struct):
+    """What one note tells: all since the night before was closed, up to this night's last closing event."""
+
+    night: str
+    events: list[AnyEvent]
+    previous: NightClosed | None = None
+    unreadable: int = 0

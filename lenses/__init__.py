@@ -1,0 +1,1 @@
+"""The finding: functions from one commit to its faults."""

@@ -1,0 +1,1 @@
+"""nightdesk keeps git repositories in order overnight."""

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from tests.repos import Repo
+
+
+@pytest.fixture(autouse=True)
+def _own_world(tmp_path_factory, monkeypatch):
+    """No test sees the developer's home, git settings or desk."""
+    user = tmp_path_factory.mktemp("user")
+    (user / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.invalid\n")
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "NIGHTDESK_", "XDG_")) and not name.startswith("GIT_SSL"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("TZ", "UTC")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository with no commits."""
+    return Repo(tmp_path / "site")
