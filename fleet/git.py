@@ -37,9 +37,7 @@ _QUIET = ("gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "core.q
 class GitError(DeskError):
     def __init__(self, verb: str, status: int, said: str) -> None:
         lines = said.strip().splitlines()
-        cause = next(
-            (line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1] if lines else ""
-        )
+        cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1] if lines else "")
         self.status = status
         self.cause = cause.removeprefix("fatal: ").removeprefix("error: ") or f"exit {status}"
         super().__init__(f"git {verb} failed: {self.cause}")
@@ -105,9 +103,7 @@ class Git:
         return self.run(*args, ok=(0, 1)).returncode == 0
 
     def commit(self, revision: str) -> str | None:
-        found = self.run(
-            "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", ok=(0, 1)
-        )
+        found = self.run("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", ok=(0, 1))
         return found.stdout.decode().strip() or None
 
     def setting(self, key: str) -> str | None:

@@ -34,6 +34,4 @@ class Home:
 
     def require(self) -> None:
         if not (self.config.exists() or self.traces.exists()):
-            raise BadInput(
-                f"there is no desk in {self.root} yet: run `nightdesk init PATH` to write its config.yaml"
-            )
+            raise BadInput(f"there is no desk in {self.root} yet: run `nightdesk init PATH` to write its config.yaml")

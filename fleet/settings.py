@@ -69,13 +69,13 @@ class Night(Section):
     max_tries: Annotated[Count, _doc("How many children may be started. Repairs are free.")] = 10
 
 
-class Settings(Section):
+class Settings(Section, kw_only=True):
     """config.yaml."""
 
     format: Annotated[int, _doc("The version of this file's format.")] = FORMAT
     projects: Annotated[list[Project], _doc("The repositories to look after.")]
-    allow: Annotated[list[str], _doc("The classes that lenses may file. The rest are only reported.")] = (
-        field(default_factory=lambda: list(FILED_CLASSES))
+    allow: Annotated[list[str], _doc("The classes that lenses may file. The rest are only reported.")] = field(
+        default_factory=lambda: list(FILED_CLASSES)
     )
     workers: Annotated[dict[Name, Worker], _doc("Who takes the entries that no repair can fix.")] = {}
     night: Annotated[Night, _doc("The limits of one night.")] = field(default_factory=Night)
@@ -116,9 +116,7 @@ def parse(text: str, home: Home) -> Settings:
     for index, project in enumerate(settings.projects):
         _complete(project, home)
         if project.name in names:
-            raise document.error(
-                ["projects", index], f"two projects are called {project.name!r}; give one a 'name'"
-            )
+            raise document.error(["projects", index], f"two projects are called {project.name!r}; give one a 'name'")
         names.add(project.name)
         _check_classes(document, ["projects", index, "allow"], project.allow or [], settings.allow)
     return settings

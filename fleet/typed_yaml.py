@@ -70,7 +70,8 @@ class Document:
         for event in yaml.parse(text, yaml.CBaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
-                raise self._error_at(event.start_mark.line, f"nested deeper than the limit of {MAX_DEPTH}")
+                line = event.start_mark.line if event.start_mark else 0
+                raise self._error_at(line, f"nested deeper than the limit of {MAX_DEPTH}")
 
     def _convert(self, node: Node, schema: Any, where: str) -> Any:
         self._spend(node)
@@ -96,9 +97,7 @@ class Document:
         for key, value in self._pairs(self._mapping(node, where)):
             field = fields.get(field_name(key.value))
             if field is None and schema.__struct_config__.forbid_unknown_fields:
-                raise self._error(
-                    key, where, f"unknown key {key.value!r}; {suggest(key.value, list(fields))}"
-                )
+                raise self._error(key, where, f"unknown key {key.value!r}; {suggest(key.value, list(fields))}")
             if field is not None and not _is_null(value):
                 values[field.name] = self._convert(value, field.type, _join(where, field.encode_name))
         for name, field in fields.items():
@@ -112,9 +111,7 @@ class Document:
     def _scalar(self, node: Node, schema: Any, where: str) -> Any:
         schema, bare, origin = _unwrap(schema)
         if not isinstance(node, ScalarNode):
-            raise self._error(
-                node, where, f"expected {_expected(schema)}; quote a value that starts with [ or {{"
-            )
+            raise self._error(node, where, f"expected {_expected(schema)}; quote a value that starts with [ or {{")
         value: Any = node.value
         if origin is Literal:
             value = next((c for c in get_args(bare) if field_name(c) == field_name(value)), value)
@@ -200,9 +197,7 @@ def _unwrap(schema: Any) -> tuple[Any, Any, Any]:
         return _unwrap(next(member for member in get_args(schema) if member is not NoneType))
     if origin is Annotated:
         inner = get_args(schema)[0]
-        return (
-            _unwrap(inner) if get_origin(inner) in (Union, UnionType) else (schema, inner, get_origin(inner))
-        )
+        return _unwrap(inner) if get_origin(inner) in (Union, UnionType) else (schema, inner, get_origin(inner))
     return schema, schema, origin
 
 

@@ -10,9 +10,7 @@ FORMAT = 1
 Kind = Literal["task", "proposal"]
 State = Literal["pending", "in_progress", "review", "done", "dropped"]
 Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
-Reason = Literal[
-    "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "dependency", "returning"
-]
+Reason = Literal["fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "dependency", "returning"]
 Verb = Literal[
     "add",  # by the owner, a worker or a child
     "file",  # by a lens
