@@ -1,0 +1,42 @@
+"""What the report tells beyond the facts, as the trace recorded it."""
+
+from msgspec import Struct
+
+from brief import runs, standing
+from brief.facts import skips
+from gate.events import Limited, Refusal, Sighting, Skipped, Standing, Try, Waiting, Window, Written
+
+
+class Details(Struct, kw_only=True):
+    standing: Standing
+    reviews: list[list[Waiting]]
+    evidence: dict[str, Try]
+    tries: list[Written]
+    refusals: list[Refusal]
+    limits: list[Limited]
+    skips: list[Skipped]
+    sightings: list[tuple[str, Sighting]]
+    by_owner: list[Written]
+    by_others: list[Written]
+
+
+# The tries and the reviews tell of these.
+_ROUTINE = ("claim", "renew", "try", "publish")
+
+
+def details(window: Window) -> Details:
+    series, after = runs.split(window), standing.after(window)
+    writes = [event for event in window.events if isinstance(event, Written)]
+    refusals = {(e.actor, e.verb, e.entry, e.project, e.reason): e for e in window.events if isinstance(e, Refusal)}
+    return Details(
+        standing=after,
+        reviews=standing.by_branch(after.reviews),
+        evidence={w.entry.id: w.attempt for w in writes if w.attempt and w.attempt.outcome == "verified"},
+        tries=[write for write in writes if write.attempt],
+        refusals=list(refusals.values()),
+        limits=runs.limits(series),
+        skips=skips(window),
+        sightings=runs.sightings(series),
+        by_owner=[write for write in writes if write.actor == "owner"],
+        by_others=[write for write in writes if write.actor != "owner" and write.verb not in _ROUTINE],
+    )

@@ -1,0 +1,92 @@
+"""The note's length limit, and the choice of what is named and what is only counted."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import structs
+
+from brief.facts import Facts, Item, Message, Review
+from brief.text import clip
+
+MAX_CHARACTERS = 700
+MAX_WORDS = 130
+MAX_BYTES = 4000
+
+_URL = re.compile(r"https?://\S+")
+_PROJECT_WIDTH = 40
+_TITLE_WIDTH = 80
+_MOST_NAMED = 30
+
+# The lists of Facts, the most pressing tier first, each with the widths at which its items' texts are tried.
+_TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
+    {
+        "faults": (160, 70),
+        "cut_short": (400, 200, 100, 50),
+        "refusals": (MAX_CHARACTERS, 300, 200, 120, 60),
+        "risks": (160, 70),
+        "reviews": (80, 40),
+        "decisions": (100, 40),
+        "outages": (160, 70),
+        "limits": (40,),
+        "untakeable": (80, 40),
+        "overdue": (80, 40),
+    },
+    {"stuck": (80, 40)},
+    {"handled": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
+)
+
+Render = Callable[[Facts, Facts], str]
+
+
+def fits(note: str) -> bool:
+    """Whether the note keeps the limit, with room for the newline that ends it when printed."""
+    spoken = _URL.sub("", note)
+    return len(spoken) < MAX_CHARACTERS and len(spoken.split()) <= MAX_WORDS and len(note.encode()) < MAX_BYTES
+
+
+def fit(facts: Facts, render: Render) -> str:
+    """The fullest note that fits, or else the one that only counts. `render` takes the named facts and the rest."""
+    lists = {name: _nameable_first(name, getattr(facts, name)) for tier in _TIERS for name in tier}
+
+    def note(named: dict[str, list[Any]]) -> str:
+        rest = {name: (news + told)[len(named[name]) :] for name, (news, told) in lists.items()}
+        return render(structs.replace(facts, **named), structs.replace(facts, **rest))
+
+    whole = note({name: [_clipped(i, MAX_CHARACTERS) for i in news[:_MOST_NAMED]] for name, (news, _) in lists.items()})
+    if fits(whole):
+        return whole
+    named: dict[str, list[Any]] = {name: [] for name in lists}
+    for tier in _TIERS:
+        # The lists take turns, so that a long one does not crowd out the others.
+        for turn in range(_MOST_NAMED):
+            for name, widths in tier.items():
+                news = lists[name][0]
+                if len(named[name]) == turn < len(news):
+                    options = (named | {name: [*named[name], _clipped(news[turn], width)]} for width in widths)
+                    named = next((option for option in options if fits(note(option))), named)
+    return note(named)
+
+
+def _nameable_first(name: str, items: list[Any]) -> tuple[list[Any], list[Any]]:
+    """The items that deserve naming, and those that are counted however much room there is."""
+    if name == "decisions" and len(items) == 1:
+        return items, []
+    news = [item for item in items if getattr(item, "new", True)]
+    if name == "decisions" and len(news) > 1:
+        return [], items
+    return news, [item for item in items if not getattr(item, "new", True)]
+
+
+def _clipped(item: Any, width: int) -> Any:
+    project, title = min(width, _PROJECT_WIDTH), min(width, _TITLE_WIDTH)
+    if isinstance(item, Review):
+        work = [structs.replace(work, title=clip(work.title, title)) for work in item.work]
+        return structs.replace(item, project=clip(item.project, project), work=work)
+    if isinstance(item, Item):
+        return structs.replace(
+            item, project=clip(item.project, project), title=clip(item.title, title), why=clip(item.why, width)
+        )
+    if isinstance(item, Message):
+        item = structs.replace(item, where=[clip(place, project) for place in item.where])
+    return structs.replace(item, text=clip(item.text, width)) if hasattr(item, "text") else item
