@@ -1,0 +1,78 @@
+"""Small builders of events and windows."""
+
+from datetime import UTC, datetime, timedelta
+
+from gate import events as ev
+
+NIGHT = "2026-03-10"
+NOW = datetime(2026, 3, 10, 5, tzinfo=UTC)
+
+
+def waiting(id, project="site", title="a task", cls="task", days=0, **fields):
+    return ev.Waiting(id=id, project=project, title=title, cls=cls, since=NOW - timedelta(days=days), **fields)
+
+
+def links(id, findings, project="site", branch="nightdesk/repairs", **fields):
+    fields = {"published": True, "repaired": True} | fields
+    return waiting(id, project, f"dead links in {id}.md", "dead-path", findings=findings, branch=branch, **fields)
+
+
+def wrote(verb, id, project="api", title="a task", state="pending", actor="desk", attempt=None, **fields):
+    stamp = ev.Stamp(id=id, version=2, project=project, title=title, cls="task", kind="task", state=state, **fields)
+    return ev.Written(at=NOW, actor=actor, verb=verb, entry=stamp, attempt=attempt)
+
+
+def attempt(outcome, child=True, **fields):
+    return ev.Try(night=NIGHT, worker="night", outcome=outcome, child=child, **fields)
+
+
+def scanned(project, changed=False, reported=(), commit="c1"):
+    return ev.Scanned(project=project, commit=commit, changed=changed, reported=list(reported))
+
+
+def opened(night=NIGHT):
+    return ev.NightOpened(at=NOW, night=night)
+
+
+def closed(night=NIGHT, failure=None, **standing):
+    return ev.NightClosed(at=NOW, night=night, failure=failure, standing=ev.Standing(**standing))
+
+
+def window(*events, **fields):
+    return ev.Window(NIGHT, list(events), **fields)
+
+
+def night(*events, previous=None, **standing):
+    return window(opened(), *events, closed(**standing), previous=previous)
+
+
+def busy():
+    old = [waiting("d1", days=9, reason="fruitless"), waiting("d2", days=2, reason="green")]
+    earlier = links("r0", 1, "docs", days=3)
+    verified = attempt("verified", child=False, red_at="a" * 40, green_at="b" * 40, check="none", log="logs/r1.log")
+    upload = {"title": "the flaky upload test", "fruitless": 2}
+    doubt = ev.Sighting(cls="doubtful-path", file="a.md", line=3, subject="b.md", message="may be generated")
+    return window(
+        wrote("add", "mine", title="tidy the changelog", actor="owner"),
+        opened(),
+        scanned("site", True, [doubt]),
+        scanned("api", True),
+        scanned("docs"),
+        wrote("gone", "g1", "docs", "1 dead link in FAQ.md", "done"),
+        wrote("try", "r1", "site", "dead links in r1.md", "review", attempt=verified),
+        wrote("try", "s1", attempt=attempt("fruitless", detail="verify exits 1", log="logs/s1.log"), **upload),
+        wrote("try", "h1", title="renew the certificate", state="done", attempt=attempt("verified")),
+        ev.Refusal(actor="child:night", verb="escalate", project="api", reason="a proposal is never escalated"),
+        ev.Skipped(project="docs", cls="dead-path", reason="not UTF-8", file="old.md"),
+        ev.Limited(limit="max_tries", left=4),
+        closed(
+            reviews=[
+                earlier,
+                links("r1", 9),
+                links("r2", 3),
+                waiting("r3", "api", "raise urllib3", branch="b", published=True, url="https://forge.test/api/7"),
+            ],
+            decisions=[*old, waiting("d3", "api", "drop Python 3.9", reason="escalated", why="who still uses it?")],
+        ),
+        previous=closed("2026-03-09", reviews=[earlier], decisions=old),
+    )

@@ -1,0 +1,55 @@
+from importlib.resources import files
+
+import pytest
+
+from brief.compile import note, report
+from tests.brief.nights import busy, night
+
+
+def test_overrides_replace_the_note_and_the_report(tmp_path):
+    (tmp_path / "note.txt.j2").write_bytes(
+        b"\xef\xbb\xbfMoin.\r\n{{ facts.reviews|length|plural('Zweig', 'Zweige') }}\r\n"
+    )
+    (tmp_path / "report.md.j2").write_text("# {{ facts.night }}, {{ details.limits[0].limit ~ '*' }}")
+    assert note(busy(), tmp_path) == "Moin.\n3 Zweige"
+    assert report(busy(), tmp_path) == "# 2026-03-10, max_tries\\*\n"
+
+
+def test_copies_of_the_built_in_templates_change_nothing(tmp_path):
+    for name in ("note.txt.j2", "report.md.j2"):
+        (tmp_path / name).write_bytes((files("brief") / "templates" / name).read_bytes())
+    assert note(busy(), tmp_path) == note(busy(), tmp_path / "absent") == note(busy())
+    assert report(busy(), tmp_path) == report(busy())
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (b"Hello\n{% if %}", "line 2: Expected an expression"),
+        (b"{{ reviewz }}", "'reviewz' is undefined"),
+        (b"{{ 1 / 0 }}", "division by zero"),
+        (b"{{ facts.__class__ }}", "access to attribute '__class__'"),
+        (b"{% include 'other.j2' %}", "TemplateNotFound"),
+        (b"\xff", "'utf-8' codec"),
+        (b" \n", "it gives no text"),
+    ],
+)
+@pytest.mark.parametrize("name", ["note.txt.j2", "report.md.j2"])
+def test_a_broken_override_is_told_by_the_built_in_note_and_report(tmp_path, name, source, cause):
+    (tmp_path / name).write_bytes(source)
+    assert f"Needs you:\n- templates/{name} was not used: {cause}" in note(night(), tmp_path)
+    assert f"## Needs you\n\n- templates/{name} was not used: {cause}" in report(night(), tmp_path).replace("\\", "")
+
+
+def test_an_override_past_the_limit_is_not_used(tmp_path):
+    (tmp_path / "note.txt.j2").write_text("word " * 131)
+    text = note(busy(), tmp_path)
+    assert "- templates/note.txt.j2 was not used: its note does not fit the length limit\n" in text
+    assert "12 dead links repaired" in text
+
+
+def test_an_override_is_given_fewer_names_until_it_fits(tmp_path):
+    (tmp_path / "note.txt.j2").write_text("{{ 'x' * 300 * named.reviews|length }} and {{ rest.reviews|length }}")
+    assert note(busy(), tmp_path) == "x" * 600 + " and 1"
+    (tmp_path / "note.txt.j2").write_text("{{ 'x' * 400 * named.reviews|length }} and {{ rest.reviews|length }}")
+    assert note(busy(), tmp_path) == "x" * 400 + " and 2"

@@ -1,0 +1,104 @@
+import html
+import re
+import shlex
+
+import pyromark
+import pytest
+
+from brief.compile import note, report
+from gate import events as ev
+from tests.brief.nights import attempt, busy, night, scanned, waiting, wrote
+
+HOSTILE = [
+    "{{ 7 * 7 }} {% raise %}",
+    "<script>alert(1)</script> &amp; <!--",
+    "[a](http://x.test) ![b](c) *d* _e_ __f__ ~~g~~ | snake_case",
+    "`` ` `` \\ $(touch x) 'q\"",
+    "# heading #",
+    "1. item",
+    "- item",
+    "--force",
+]
+
+
+def everywhere(text):
+    sighting = ev.Sighting(cls="risk", file=text, line=1, subject=text, message=text, new=True)
+    entry = waiting(text, text, text, why=text, branch=text, url=text, holder=text, reason="escalated")
+    return night(
+        scanned(text, reported=[sighting]),
+        wrote("try", "e1", text, text, attempt=attempt("fruitless", detail=text, log=text)),
+        wrote("add", "e2", text, text, actor="owner"),
+        ev.Refusal(actor=text, verb="note", reason=text, project=text, entry=text),
+        ev.Outage(reason=text, project=text),
+        ev.Skipped(project=text, cls=text, reason=text, file=text),
+        ev.Recovered(what=text),
+        reviews=[entry],
+        decisions=[entry],
+        untakeable=[entry],
+        overdue=[entry],
+        faults=[text],
+    )
+
+
+def page(window):
+    options = pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_MATH
+    return pyromark.html(report(window), options=options)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Branch `nightdesk/repairs`, waiting since 2026-03-10.",
+        "- dead links in r1.md (`r1`): 9 findings repaired. Red at `aaaaaaaaaaaa`. Green at `bbbbbbbbbbbb`."
+        " **No `check` ran**: the project has none.",
+        "To merge it: `nightdesk decide merge r1`",
+        "<https://forge.test/api/7>",
+        "> who still uses it?",
+        "- Try again: `nightdesk decide retry d3`",
+        "- `escalate` by child:night in api: a proposal is never escalated",
+        "  - Log: `logs/s1.log`",
+        "- The `max_tries` limit left 4 tasks",
+        "- docs: dead-path skipped `old.md`: not UTF-8",
+        "- site, `a.md:3`, doubtful-path `b.md`: may be generated",
+        "- `add`, api: tidy the changelog (`mine`)",
+    ],
+)
+def test_the_report_of_a_busy_night_has(line):
+    assert line in report(busy()).splitlines()
+
+
+def test_a_quiet_report_has_no_empty_section():
+    assert "##" not in report(night(scanned("site")))
+
+
+def test_new_sightings_come_first():
+    seen = [ev.Sighting(cls="over-budget", file=f, line=1, subject=f, message="big", new=f == "z") for f in "az"]
+    assert report(night(scanned("site", reported=seen))).splitlines()[-2:] == [
+        "- **New.** site, `z:1`, over-budget `z`: big",
+        "- site, `a:1`, over-budget `a`: big",
+    ]
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_users_text_adds_no_markup_to_the_report(text):
+    plain, hostile = page(everywhere("plain")), page(everywhere(text))
+    assert re.findall("<[^>]*>", hostile) == re.findall("<[^>]*>", plain)
+    assert f"Decision in {text}: {text}<" in html.unescape(hostile)
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_a_printed_command_takes_the_id_as_one_argument(text):
+    (command,) = re.findall("<code>(nightdesk decide retry .*)</code>", page(everywhere(text)))
+    assert shlex.split(html.unescape(command))[3:] == (["--", text] if text.startswith("-") else [text])
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_users_text_stands_in_the_note_as_typed(text):
+    assert f"- site: {text}\n" in note(night(ev.Outage(project="site", reason=text)))
+
+
+def test_control_characters_reach_neither_note_nor_report():
+    text = "red\x1b[31m\x1b]0;title\x07\r\nNeeds\u2028you:\x9b\u202e\udcff\x00end"
+    assert "- red Needs you: end\n" in note(night(ev.Outage(reason=text)))
+    for result in (note(everywhere(text)), report(everywhere(text))):
+        assert result.replace("\n", "").isprintable()
