@@ -1,0 +1,83 @@
+"""A lens entry's contract, its title, and carrying out its edits."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from pathlib import Path
+
+from fleet.errors import DeskError
+from fleet.files import printable
+from lenses.cache import Cache
+from lenses.model import EditRepair, Finding, Scan
+from lenses.registry import FILED, lens_of
+from lenses.scan import Target, scan
+
+Identity = tuple[str, str, str]
+
+
+def objection(before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None) -> str | None:
+    """Why going from `before` to `after` does not fix the targeted findings, as one sentence. None if it does."""
+    wanted = set(targeted)
+    classes = FILED | {cls for cls, _, _ in wanted}
+    old, new = scan(before, classes, cache), scan(after, classes, cache)
+    gone = [finding for finding in old.findings if finding.identity in wanted]
+    reason = _unknown(old, new, wanted) or _left_or_new(old, new, wanted) or _cheat(before, after, gone, cache)
+    return printable(reason) if reason else None
+
+
+def apply(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
+    """`content` with the repairs' edits made. Identical edits count once; others may not overlap."""
+    edits = {(edit.start, edit.end, edit.new) for repair in repairs for edit in repair.edits}
+    parts, done = [], 0
+    for start, end, new in sorted(edits):
+        if not done <= start <= end <= len(content):
+            raise DeskError(f"the repair of bytes {start} to {end} overlaps another, or lies outside the file")
+        parts += [content[done:start], new]
+        done = end
+    return b"".join([*parts, content[done:]])
+
+
+def title(cls: str, file: str, findings: Collection[Finding]) -> str:
+    lens = lens_of(cls)
+    noun = lens.CLASSES[cls] if lens else f"{cls} finding"
+    return f"{len(findings)} {noun}{'' if len(findings) == 1 else 's'} in {' '.join(printable(file).splitlines())}"
+
+
+def _unknown(old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
+    for cls, _, _ in sorted(wanted):
+        if lens_of(cls) is None:
+            return f"No lens finds {cls}, so the work cannot be checked."
+    places = {(cls, place) for cls, file, _ in wanted for place in (file, None)}
+    for skip in (*new.skips, *old.skips):
+        if (skip.cls, skip.file) in places or skip not in old.skips:
+            return f"The {skip.cls} lens skipped {skip.file or 'the project'}: {skip.reason}."
+    return None
+
+
+def _left_or_new(old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
+    if left := [finding for finding in new.findings if finding.identity in wanted]:
+        return f"Still there: {_named(left)}."
+    known = {finding.identity for finding in old.findings}
+    if added := [finding for finding in new.findings if finding.cls in FILED and finding.identity not in known]:
+        return f"The change adds a fault: {_named(added)}."
+    return None
+
+
+def _named(findings: list[Finding]) -> str:
+    first, others = findings[0], len(findings) - 1
+    return f"{first.subject} in {first.file} ({first.cls})" + (f", and {others} more" if others else "")
+
+
+def _cheat(before: Target, after: Target, gone: list[Finding], cache: Path | None) -> str | None:
+    from lenses.view import View
+
+    old, new = (View(target.git, target.commit, Cache(cache)) for target in (before, after))
+    by_identity = sorted(gone, key=lambda finding: finding.identity)
+    try:
+        for (cls, file), findings in groupby(by_identity, key=lambda finding: (finding.cls, finding.file)):
+            if file not in new.files or old.files[file].regular != new.files[file].regular:
+                return f"{file} was deleted, moved or replaced, which fixes nothing in it."
+            if (lens := lens_of(cls)) and (reason := lens.cheat(old, new, list(findings))):
+                return reason
+    except DeskError as error:
+        return f"The work cannot be checked: {error}."
+    return None

@@ -1,0 +1,104 @@
+"""Running the lenses over commits."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet.errors import DeskError
+from fleet.git import Git
+from fleet.settings import Project
+from lenses.cache import Cache
+from lenses.model import Finding, Scan, Skip
+from lenses.registry import CLASSES, LENSES
+
+_Stored = tuple[list[Finding], list[Skip]]
+
+
+class Target(NamedTuple):
+    project: Project
+    git: Git
+    commit: str
+
+
+def scan(target: Target, classes: Collection[str] | None = None, cache: Path | None = None) -> Scan:
+    """The findings of `classes`, or of all. A lens that fails is a Skip for each of its classes."""
+    job = _Job(target, classes, cache)
+    job.run()
+    return job.result()
+
+
+def scan_all(
+    targets: Iterable[Target], classes: Collection[str] | None = None, cache: Path | None = None
+) -> Iterator[Scan]:
+    """A scan of each target, in order. Those that the cache cannot answer are spread over the cores."""
+    jobs = [_Job(target, classes, cache) for target in targets]
+    uncached = [job for job in jobs if job.pending]
+    if len(uncached) < 2:
+        for job in jobs:
+            job.run()
+            yield job.result()
+        return
+    from lenses.workers import spread
+
+    with closing(spread(_finish, uncached)) as finished:
+        for job in jobs:
+            yield next(finished) if job in uncached else job.result()
+
+
+def _finish(job: "_Job") -> Scan:
+    job.run()
+    return job.result()
+
+
+class _Job:
+    """One target's scan: what the cache knows at once, and the `pending` lenses on `run`."""
+
+    def __init__(self, target: Target, classes: Collection[str] | None, cache: Path | None) -> None:
+        self._target = target
+        self._classes = CLASSES if classes is None else frozenset(classes)
+        self._cache = Cache(cache)
+        self._state = _state(target) if cache else None
+        self._results: dict[str, _Stored] = {}
+        wanted = [name for name, lens in LENSES.items() if self._classes.intersection(lens.CLASSES)]
+        for name in wanted:
+            if self._state and (stored := self._cache.get((name, self._state), _Stored)):
+                self._results[name] = stored
+        self.pending = [name for name in wanted if name not in self._results]
+
+    def run(self) -> None:
+        if not self.pending:
+            return
+        from lenses.view import View
+
+        view = View(self._target.git, self._target.commit, self._cache)
+        for name in self.pending:
+            try:
+                seen = list(LENSES[name].find(view))
+            except Exception as error:
+                reason = str(error) if isinstance(error, DeskError) else f"the lens failed: {error!r}"
+                self._results[name] = [], [Skip(cls, reason) for cls in LENSES[name].CLASSES]
+                continue
+            self._results[name] = [x for x in seen if isinstance(x, Finding)], [x for x in seen if isinstance(x, Skip)]
+            if self._state and view.whole:
+                self._cache.put((name, self._state), self._results[name])
+
+    def result(self) -> Scan:
+        findings = [finding for found, _ in self._results.values() for finding in found if finding.cls in self._classes]
+        skips = [skip for _, skipped in self._results.values() for skip in skipped if skip.cls in self._classes]
+        findings.sort(key=lambda finding: (finding.file, finding.line, finding.cls, finding.subject))
+        skips.sort(key=lambda skip: (skip.file or "", skip.cls, skip.reason))
+        return Scan(findings, skips)
+
+
+def _state(target: Target) -> tuple[str, bytes] | None:
+    """All that an answer depends on: the commit, and where a shallow history ends. None if git cannot say."""
+    try:
+        said = target.git.text(
+            "rev-parse", "--git-path", "shallow", "--verify", "--end-of-options", f"{target.commit}^{{commit}}"
+        )
+        name, _, commit = said.rpartition("\n")
+        shallow = target.git.path / name
+        return commit, shallow.read_bytes() if shallow.exists() else b""
+    except (DeskError, OSError):
+        return None

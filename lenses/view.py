@@ -1,0 +1,162 @@
+"""One commit, seen through git's objects alone. Each part is read when a lens first asks for it."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from types import GenericAlias
+from typing import IO, NamedTuple, TypeVar, cast
+
+from fleet.errors import DeskError
+from fleet.git import Git
+from lenses.cache import Cache
+from lenses.history import PLAIN, History
+from lenses.patterns import Patterns
+
+MAX_BLOB_BYTES = 10_000_000
+MAX_SYMLINK_HOPS = 40
+_SYMLINK, _SUBMODULE = "120000", "160000"
+_BATCH = 60  # This many object ids fit in the smallest pipe, so asking never blocks while git is answering.
+
+T = TypeVar("T")
+
+
+class File(NamedTuple):
+    mode: str
+    oid: str
+
+    @property
+    def regular(self) -> bool:
+        return self.mode.startswith("100")
+
+
+class Unreadable(NamedTuple):
+    reason: str
+
+
+class View:
+    def __init__(self, git: Git, commit: str, cache: Cache | None = None) -> None:
+        self.commit = commit
+        self.history = History(git, commit)
+        self._git = git
+        self._cache = cache or Cache(None)
+        self._contents: dict[str, bytes] = {}
+        self._missed_a_blob = False
+
+    @property
+    def whole(self) -> bool:
+        """Whether every object asked for was there. If not, the same commit may give a better answer later."""
+        return not self._missed_a_blob and self.history.whole
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        """Every path that is not a folder: symlinks and submodules too."""
+        found = {}
+        for line in self._git.names("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self.commit, env=PLAIN):
+            head, _, path = line.partition("\t")
+            mode, _, oid = head.split(" ")
+            found[path] = File(mode, oid)
+        return found
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        """The root is the empty string."""
+        found = {""}
+        for path in self.files:
+            while (path := path.rpartition("/")[0]) not in found:
+                found.add(path)
+        return frozenset(found)
+
+    @cached_property
+    def symlinks(self) -> dict[str, str]:
+        """Where each one points, as a path from the root."""
+        paths = [path for path, file in self.files.items() if file.mode == _SYMLINK]
+        return {
+            path: posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+            for path, data in self.read(paths)
+            if isinstance(data, bytes)
+        }
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        return Patterns(self.text)
+
+    def has(self, path: str) -> bool:
+        return path in self.files or path in self.folders
+
+    def real(self, path: str) -> str | None:
+        """`path` with its symlinked folders followed. None when it leads into a submodule or out of the commit."""
+        for _ in range(MAX_SYMLINK_HOPS):
+            if path.startswith(("/", "../")) or path == "..":
+                return None
+            if self.has(path):
+                return path
+            head = path
+            while head and head not in self.files:
+                head = head.rpartition("/")[0]
+            if not head or self.files[head].regular:
+                return path
+            if self.files[head].mode == _SUBMODULE or head not in self.symlinks:
+                return None
+            path = posixpath.normpath(self.symlinks[head] + path[len(head) :])
+        return None
+
+    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
+        """The blobs of these files from one git process, one in memory at a time."""
+        wanted = list(paths)
+        if not wanted:
+            return
+        with self._git.start("cat-file", "--batch", env=PLAIN) as process:
+            assert process.stdin and process.stdout
+            for start in range(0, len(wanted), _BATCH):
+                batch = wanted[start : start + _BATCH]
+                process.stdin.write("".join(f"{self.files[path].oid}\n" for path in batch).encode())
+                process.stdin.flush()
+                for path in batch:
+                    yield path, self._next_blob(process.stdout, path)
+
+    def content(self, path: str) -> bytes:
+        """One regular file, kept for the next caller; empty if there is none. Raises if it cannot be read."""
+        if path not in self.files or not self.files[path].regular:
+            return b""
+        if path not in self._contents:
+            [(_, data)] = self.read([path])
+            if isinstance(data, Unreadable):
+                raise UnreadableFile(f"{path} cannot be read: {data.reason}")
+            self._contents[path] = data
+        return self._contents[path]
+
+    def text(self, path: str) -> str:
+        return self.content(path).decode("utf-8-sig", "surrogateescape")
+
+    def parsed(self, paths: Iterable[str], parse: Callable[[bytes], T], shape: type[T]) -> dict[str, T | Unreadable]:
+        """`parse` of each file, run only on the blobs that this repository's last scan did not have."""
+        key = (str(self._git.path), parse.__module__, parse.__qualname__)
+        stored = self._cache.get(key, cast("type[dict[str, T]]", GenericAlias(dict, (str, shape)))) or {}
+        oids = {path: self.files[path].oid for path in paths}
+        known: dict[str, T | Unreadable] = {oid: stored[oid] for oid in oids.values() if oid in stored}
+        new = {oid: path for path, oid in oids.items() if oid not in known}
+        for path, data in self.read(new.values()):
+            known[oids[path]] = data if isinstance(data, Unreadable) else parse(data)
+        if new:
+            self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
+        return {path: known[oid] for path, oid in oids.items()}
+
+    def _next_blob(self, stream: IO[bytes], path: str) -> bytes | Unreadable:
+        header = stream.readline().split()
+        if header[1:] == [b"missing"]:
+            self._missed_a_blob = True
+            return Unreadable("its content is missing from the repository")
+        size = int(header[2]) if header else 0
+        if size > MAX_BLOB_BYTES:
+            for start in range(0, size + 1, 1 << 20):
+                stream.read(min(1 << 20, size + 1 - start))
+            return Unreadable(f"it is larger than {MAX_BLOB_BYTES:,} bytes")
+        data = stream.read(size)
+        if stream.read(1) != b"\n":
+            raise DeskError(f"git stopped while reading {path}; `git fsck` shows whether the repository is damaged")
+        return data
+
+
+class UnreadableFile(DeskError):
+    """A file on which the answer about another depends."""
