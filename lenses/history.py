@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from os import fsdecode
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from fleet.git import Git, GitError
@@ -22,10 +22,14 @@ class Change(NamedTuple):
 
 
 class Fate(NamedTuple):
-    """What became of a path that was once tracked. `now` is None when it was deleted, or cannot be followed."""
+    """What became of a path that was once tracked. `now` is None when it was deleted, or cannot be followed.
+
+    `rewritten`: it was edited as it moved. `split`: it also changed its name, and new files appeared beside it.
+    """
 
     now: str | None
     rewritten: bool = False
+    split: bool = False
 
 
 class History:
@@ -37,6 +41,7 @@ class History:
         self._commit = commit
         self._changes: dict[str, list[Change]] = {}
         self._renames: dict[str, list[Change]] = {}
+        self._grown: set[tuple[str, str]] = set()
 
     def load(self, paths: Iterable[str]) -> None:
         """Naming all paths here first lets the questions about them share one walk."""
@@ -95,7 +100,9 @@ class History:
             rename = next((rename for rename in renames if rename.old == path), None)
             if rename is None or _guessed(rename, renames):
                 return Fate(None)
-            return Fate(rename.new, rewritten=rename.status != "R100")
+            rewritten = rename.status != "R100"
+            grown = (rename.commit, dirname(rename.new)) in self._grown
+            return Fate(rename.new, rewritten, rewritten and grown and basename(rename.new) != basename(path))
         inside = [(rename.new, rename.old[len(path) :]) for rename in renames if rename.old.startswith(f"{path}/")]
         homes = Counter(new.removesuffix(tail) for new, tail in inside if new.endswith(tail))
         moved_together = len(homes) == 1 and 2 * homes.total() > len(deleted)
@@ -115,12 +122,15 @@ class History:
         # Comparing contents fails on a missing blob; exact renames need none.
         for similarity in ("-M", "-M100%"):
             try:
-                renames = self._diff(commits, similarity, "-l3000", "--diff-filter=R")
+                changes = self._diff(commits, similarity, "-l3000", "--diff-filter=RA")
             except GitError:
                 self.whole = False
                 continue
-            for rename in renames:
-                self._renames[rename.commit].append(rename)
+            for change in changes:
+                if change.status == "A":
+                    self._grown.add((change.commit, dirname(change.new)))
+                else:
+                    self._renames[change.commit].append(change)
             return
 
     def _diff(self, commits: Collection[str], *options: str) -> list[Change]:
@@ -149,12 +159,12 @@ def _guessed(rename: Change, renames: list[Change]) -> bool:
 
 
 def _chain(path: str, steps: dict[str, Fate], exists: Callable[[str], bool]) -> Fate:
-    rewritten = False
+    rewritten = split = False
     for _ in steps:
         step = steps.get(path)
         if step is None or step.now is None:
             break
-        path, rewritten = step.now, rewritten or step.rewritten
+        path, rewritten, split = step.now, rewritten or step.rewritten, split or step.split
         if exists(path):
-            return Fate(path, rewritten)
+            return Fate(path, rewritten, split)
     return Fate(None)

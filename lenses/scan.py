@@ -12,8 +12,6 @@ from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
 from lenses.registry import CLASSES, LENSES
 
-_Stored = tuple[list[Finding], list[Skip]]
-
 
 class Target(NamedTuple):
     project: Project
@@ -59,10 +57,10 @@ class _Job:
         self._classes = CLASSES if classes is None else frozenset(classes)
         self._cache = Cache(cache)
         self._state = _state(target) if cache else None
-        self._results: dict[str, _Stored] = {}
+        self._results: dict[str, Scan] = {}
         wanted = [name for name, lens in LENSES.items() if self._classes.intersection(lens.CLASSES)]
         for name in wanted:
-            if self._state and (stored := self._cache.get((name, self._state), _Stored)):
+            if self._state and (stored := self._cache.get((name, self._state), Scan)):
                 self._results[name] = stored
         self.pending = [name for name in wanted if name not in self._results]
 
@@ -77,9 +75,10 @@ class _Job:
                 seen = list(LENSES[name].find(view))
             except Exception as error:
                 reason = str(error) if isinstance(error, DeskError) else f"the lens failed: {error!r}"
-                self._results[name] = [], [Skip(cls, reason) for cls in LENSES[name].CLASSES]
+                self._results[name] = Scan([], [Skip(cls, reason) for cls in LENSES[name].CLASSES])
                 continue
-            self._results[name] = [x for x in seen if isinstance(x, Finding)], [x for x in seen if isinstance(x, Skip)]
+            findings = [item for item in seen if isinstance(item, Finding)]
+            self._results[name] = Scan(findings, [item for item in seen if isinstance(item, Skip)])
             if self._state and view.whole:
                 self._cache.put((name, self._state), self._results[name])
 

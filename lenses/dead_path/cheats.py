@@ -16,6 +16,7 @@ MAX_WORDS_LOST_PER_LINK = 150
 _WORD = re.compile(r"\w+")
 _HIDING = re.compile(r"<!--.*?(?:-->|\Z)|(`+|~~~+).*?\1", re.DOTALL)
 _AS_LINK = r"""(?:\]\\?\s*[(:]|\b(?:href|src)\s*=)\s*["'<]?(?:\./)?"""
+_TEMPLATED = re.compile(r"\](?:\(|:)[^)\n]*(?:\{[{%]|\$\{|<%)")
 _URL = re.compile(r"https?://")
 
 
@@ -101,6 +102,8 @@ def _is_stub(before: View, after: View, target: str) -> bool:
 
 def _hidden(old: _Version, new: _Version, gone: Sequence[Finding]) -> str | None:
     was, now = old.prose(), new.prose()
+    if len(_TEMPLATED.findall(now)) > len(_TEMPLATED.findall(was)):
+        return f"A link in {new.file} was hidden in a template placeholder, not fixed."
     covered = "\n".join(found[0] for found in _HIDING.finditer(now))
     for finding in gone:
         path = re.escape(re.split(r"[#?]", finding.subject)[0].removeprefix("./")) + r"(?![\w/-]|\.\w)"

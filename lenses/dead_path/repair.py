@@ -56,7 +56,7 @@ class Repairs:
         fates = [fate for path in meant if (fate := self._fate(path))]
         if len({fate.now for fate in fates}) != 1 or not (answer := fates[0].now):
             return None
-        if any(fate.rewritten for fate in fates) and not self._has_anchor(answer, reference.fragment):
+        if not all(self._holds_what_was_meant(fate, answer, reference.fragment) for fate in fates):
             return None
         if suspect.site and within(suspect.target, suspect.site.pages) and not within(answer, suspect.site.pages):
             return None
@@ -73,10 +73,10 @@ class Repairs:
     def _fate(self, path: str) -> Fate | None:
         return Fate(path) if self._view.has(path) else self._fates.get(path)
 
-    def _has_anchor(self, path: str, fragment: str) -> bool:
+    def _holds_what_was_meant(self, fate: Fate, path: str, fragment: str) -> bool:
         """A file that was split looks renamed to its largest part, which may not be the part that was meant."""
-        if not fragment or not path.lower().endswith(markdown.SUFFIXES):
-            return True
+        if not fate.rewritten or not fragment or not path.lower().endswith(markdown.SUFFIXES):
+            return not fate.split
         return any(_letters(fragment) in _letters(anchor) for anchor in _ANCHORS.findall(self._view.text(path)))
 
 
@@ -92,7 +92,7 @@ def _spell(reference: Reference, file: str, answer: str) -> str:
         new = f"./{new}"
     if old.endswith("/"):
         new += "/"
-    kept = {unquote(re.sub(r"\\(\W)", r"\1", part), errors="surrogateescape"): part for part in old.split("/")}
+    kept = {unquote(re.sub(r"\\([\W_])", r"\1", part), errors="surrogateescape"): part for part in old.split("/")}
     parts = [kept.get(part) or _encode(part, old, reference.angled) for part in new.split("/")]
     return "/".join(parts) + reference.written[len(old) :]
 

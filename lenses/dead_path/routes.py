@@ -15,6 +15,7 @@ _INDEX = re.compile(r"(^|/)(_?index|readme)$", re.IGNORECASE)
 _ORDERING = re.compile(r"(^|/)(\d{4}-\d\d-\d\d-|\d+[-_.](?=\D))")
 _DATE = re.compile(r"\d{4}/\d\d/\d\d/")
 _DECLARED = re.compile(r"^(?:permalink|slug|url|id|aliases|redirect_from) *[:=](.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
+_ALWAYS_MADE = ("feed.xml", "index.xml", "atom.xml", "rss.xml", "sitemap.xml", "robots.txt", "llms.txt", "404")
 _STATIC = ("static", "public", "assets", ".vuepress/public")
 
 
@@ -28,6 +29,8 @@ class Routes:
         site, target = self._site, join(dirname(file), path)
         if site.generator in ("Docusaurus", "Docsify", "Hugo") and self._view.has(join(site.pages, path)):
             return True
+        if site.generator == "mdBook" and basename(target) == "index.md":
+            return bool(self._namesakes(target))
         if site.generator == "Hugo":
             return self.serves(file, path)
         return any(_EXTENSION.sub("", other) == _EXTENSION.sub("", target) for other in self._namesakes(target))
@@ -49,7 +52,8 @@ class Routes:
             return True
         if any(self._view.patterns.ignored(target) for target in targets[:2] if not target.startswith("..")):
             return True
-        return basename(_route(tails[0].rstrip("/"))) in self._placed_freely
+        name = basename(_route(tails[0].rstrip("/")))
+        return name in _ALWAYS_MADE or name in self._placed_freely
 
     def _namesakes(self, target: str) -> list[str]:
         return self._routes.get(_route(target), [])
@@ -65,7 +69,7 @@ class Routes:
     @cached_property
     def _placed_freely(self) -> set[str]:
         """The last part of each address that front matter, a date or a collection decides."""
-        pages = [path for paths in self._routes.values() for path in paths if self._view.files[path].regular]
+        pages = [path for paths in self._routes.values() for path in paths]
         names = {basename(_route(path)) for path in pages if re.search(r"(^|/)(_\w+|posts|blog)/", path)}
         for _, data in self._view.read(pages):
             if isinstance(data, bytes) and data.startswith((b"---", b"+++")):

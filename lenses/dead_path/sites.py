@@ -70,9 +70,9 @@ class Sites:
         if markers[0].endswith(".nojekyll") and "docsify" not in view.text(join(home, "index.html")):
             markers = markers[1:]
         for marker in markers if generator == "MkDocs" else markers[:1]:
-            config = view.text(view.symlinks.get(marker, marker) if not view.files[marker].regular else marker)
+            config = view.text(view.symlinks.get(marker, marker))
             for folder in _page_folders(generator, config, home):
-                pages = view.symlinks.get(folder, folder) if folder in view.files else folder
+                pages = view.symlinks.get(folder, folder)
                 if pages in view.folders:
                     yield Site(
                         generator,
@@ -105,7 +105,7 @@ def _page_folders(generator: str, config: str, home: str) -> list[str]:
         case "VitePress":
             names = setting("srcDir") or ["."]
         case "Jekyll":
-            names = setting("source")[:1] + ["."]
+            names = [*setting("source")[:1], "."]
         case "a site generator" if not home:
             names = ["docs", "content", "src", "pages", "app", "posts", "blog", "vignettes"]
         case _:

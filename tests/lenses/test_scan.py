@@ -1,0 +1,181 @@
+import fcntl
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+import lenses
+from lenses import cache, registry, view
+from lenses.scan import scan, scan_all
+from tests.lenses.helpers import TEXT, look, object_file, repairs, target
+from tests.repos import Repo
+
+ROOT = Path(lenses.__file__).parent.parent
+
+
+def renamed(repo, page="a.md"):
+    repo.commit({page: "[a](old.md)", "old.md": TEXT})
+    repo.move("old.md", "new.md")
+    return repo
+
+
+def texts(seen):
+    return [finding.repair and finding.repair.text for finding in seen.findings]
+
+
+@pytest.mark.parametrize("options", [["--bare", "--shared"], ["--no-checkout"]])
+def test_a_clone_without_files_is_scanned(repo, tmp_path, options):
+    renamed(repo).git("clone", "-q", *options, ".", tmp_path / "copy")
+    assert texts(scan(target(tmp_path / "copy"))) == ["new.md"]
+
+
+def test_a_sha256_repository_is_scanned(tmp_path):
+    assert repairs(renamed(Repo(tmp_path / "a", None, "--object-format=sha256"))) == ["new.md"]
+
+
+def test_deepening_a_shallow_clone_brings_the_repair(repo, tmp_path):
+    renamed(repo).git("clone", "-q", "--depth=1", repo.path.as_uri(), tmp_path / "copy")
+    copy = Repo(tmp_path / "copy")
+    shallow = texts(look(copy, cache=tmp_path / "cache"))
+    copy.git("fetch", "-q", "--unshallow")
+    assert (shallow, texts(look(copy, cache=tmp_path / "cache"))) == ([None], ["new.md"])
+
+
+def test_a_missing_blob_is_a_named_skip_until_it_is_back(repo, tmp_path):
+    repo.commit({"a.md": "[a](a.txt)", "b.md": "[b](b.txt)"})
+    blob = object_file(repo, "HEAD:a.md")
+    blob.rename(tmp_path / "away")
+    first = look(repo, cache=tmp_path / "cache")
+    (tmp_path / "away").rename(blob)
+    second = look(repo, cache=tmp_path / "cache")
+    assert ({skip.file for skip in first.skips}, len(first.findings)) == ({"a.md"}, 1)
+    assert (second.skips, len(second.findings)) == ([], 2)
+
+
+def test_a_blob_missing_from_history_leaves_exact_renames(repo):
+    repo.commit({"a.md": "[a](old.md)", "old.md": TEXT, "other": "one " * 50})
+    repo.commit({"old.md": None, "new.md": TEXT, "other": None, "another": "two " * 50})
+    object_file(repo, "HEAD~:other").unlink()
+    assert repairs(repo) == ["new.md"]
+
+
+def test_a_huge_file_is_skipped_and_the_next_is_read(repo):
+    seen = look(repo, {"a.md": "x" * (view.MAX_BLOB_BYTES + 1), "b.md": "[b](b.txt)"})
+    assert ({skip.file for skip in seen.skips}, [finding.file for finding in seen.findings]) == ({"a.md"}, ["b.md"])
+
+
+def test_a_lens_that_raises_is_skipped_and_the_rest_go_on(repo, monkeypatch):
+    monkeypatch.setitem(registry.LENSES, "broken", SimpleNamespace(CLASSES={"x": "x"}, find=lambda _: 1 / 0))
+    seen = scan(target(renamed(repo).path), ["x", "dead-path"])
+    assert (texts(seen), [(skip.cls, "ZeroDivision" in skip.reason) for skip in seen.skips]) == (
+        ["new.md"],
+        [("x", True)],
+    )
+
+
+def test_only_the_classes_asked_for_are_given(repo):
+    repo.commit({"a.md": "[a](gone.md) [b](word)"})
+    assert [finding.subject for finding in scan(target(repo.path), ["doubtful-path"]).findings] == ["word"]
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda file: None,
+        Path.unlink,
+        lambda file: file.write_bytes(b""),
+        lambda file: file.write_bytes(file.read_bytes().replace(b"new.md", b"bad.md")),
+        lambda file: (file.unlink(), file.mkdir()),
+    ],
+)
+def test_the_state_of_the_cache_changes_no_answer(repo, tmp_path, harm):
+    first = look(renamed(repo, "caf\udce9 \n.md"), cache=tmp_path / "cache")
+    for file in list((tmp_path / "cache/lenses").iterdir()):
+        harm(file)
+    assert (texts(first), look(repo, cache=tmp_path / "cache")) == (["new.md"], first)
+
+
+def test_a_cache_that_cannot_be_made_changes_no_answer(repo):
+    assert texts(look(renamed(repo), cache=repo.path / "a.md")) == ["new.md"]
+
+
+def test_new_lens_code_does_not_see_old_results(tmp_path, monkeypatch):
+    cache.Cache(tmp_path).put("key", 1)
+    monkeypatch.setattr(cache, "_code", lambda: "newer")
+    assert cache.Cache(tmp_path).get("key", int) is None
+
+
+def test_the_cache_stays_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_FILES", 3)
+    for key in range(9):
+        cache.Cache(tmp_path).put(key, key)
+    assert len(list((tmp_path / "lenses").iterdir())) == 3
+
+
+def test_threads_share_a_cache(repo, tmp_path):
+    renamed(repo)
+    with ThreadPoolExecutor(6) as threads:
+        assert list(threads.map(lambda _: texts(look(repo, cache=tmp_path / "c")), range(6))) == [["new.md"]] * 6
+
+
+def test_a_cached_scan_loads_no_parser(repo, tmp_path):
+    look(renamed(repo, "caf\udce9.md"), cache=tmp_path / "cache")
+    script = """
+import sys, pathlib, tests.lenses.helpers as h
+seen = h.scan(h.target(pathlib.Path(sys.argv[1])), cache=pathlib.Path(sys.argv[2]))
+print(len(seen.findings), {"pyromark", "pathspec", "lenses.view"} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", script, repo.path, tmp_path / "cache"]
+    assert subprocess.check_output(command, cwd=ROOT) == b"1 set()\n"
+
+
+def test_many_targets_come_back_in_order(tmp_path):
+    targets = [target(Repo(tmp_path / f"r{n}", {"a.md": f"[a]({n}.md)"}).path) for n in range(4)]
+    scan(targets[1], cache=tmp_path / "cache")
+    subjects = [seen.findings[0].subject for seen in scan_all(targets, None, tmp_path / "cache")]
+    assert subjects == ["0.md", "1.md", "2.md", "3.md"]
+
+
+def test_a_busy_worker_dies_with_its_parent_and_holds_no_lock(tmp_path):
+    script = """
+import fcntl, os, sys, time
+from lenses.workers import spread
+os.cpu_count = lambda: 2
+lock = open(sys.argv[1], "w")
+os.set_inheritable(lock.fileno(), True)
+fcntl.flock(lock, fcntl.LOCK_EX)
+for _ in spread(time.sleep, [0.3, 60, 60]):
+    print(flush=True)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script, tmp_path / "lock"], cwd=ROOT, stdout=subprocess.PIPE
+    ) as parent:
+        parent.stdout.readline()
+        [worker] = psutil.Process(parent.pid).children()
+        parent.kill()
+    with (tmp_path / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    assert _ends(worker)
+
+
+def _ends(process):
+    """An orphan may stay a zombie where nothing reaps it."""
+    for _ in range(200):
+        try:
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return True
+            process.wait(0.05)
+        except psutil.TimeoutExpired:
+            continue
+        except psutil.NoSuchProcess:
+            return True
+    return False
+
+
+def test_every_class_is_in_the_manual():
+    manual = (ROOT / "docs/lenses.md").read_text()
+    assert [cls for cls in registry.CLASSES if f"`{cls}`" not in manual] == []
