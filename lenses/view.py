@@ -2,8 +2,10 @@
 
 import os
 import posixpath
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from types import GenericAlias
 from typing import IO, NamedTuple, TypeVar, cast
 
@@ -32,6 +34,9 @@ class File(NamedTuple):
 
 class Unreadable(NamedTuple):
     reason: str
+
+
+_MISSING = Unreadable("its content is missing from the repository, or damaged")
 
 
 class View:
@@ -103,17 +108,14 @@ class View:
 
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
         """The blobs of these files from one git process, one in memory at a time."""
-        wanted = list(paths)
-        if not wanted:
-            return
-        with self._git.start("cat-file", "--batch", env=PLAIN) as process:
-            assert process.stdin and process.stdout
-            for start in range(0, len(wanted), _BATCH):
-                batch = wanted[start : start + _BATCH]
-                process.stdin.write("".join(f"{self.files[path].oid}\n" for path in batch).encode())
-                process.stdin.flush()
-                for path in batch:
-                    yield path, self._next_blob(process.stdout, path)
+        wanted = deque(paths)
+        while wanted:
+            try:
+                yield from self._read_from_one_process(wanted)
+            except EOFError:
+                # git dies at a damaged blob, and at one that a partial clone lacks.
+                self._missed_a_blob = True
+                yield wanted.popleft(), _MISSING
 
     def content(self, path: str) -> bytes:
         """One regular file, kept for the next caller; empty if there is none. Raises if it cannot be read."""
@@ -142,11 +144,21 @@ class View:
             self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
         return {path: known[oid] for path, oid in oids.items()}
 
-    def _next_blob(self, stream: IO[bytes], path: str) -> bytes | Unreadable:
+    def _read_from_one_process(self, wanted: deque[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
+        with self._git.start("cat-file", "--batch", env=PLAIN) as process:
+            assert process.stdin and process.stdout
+            while batch := list(islice(wanted, _BATCH)):
+                process.stdin.write("".join(f"{self.files[path].oid}\n" for path in batch).encode())
+                process.stdin.flush()
+                for _ in batch:
+                    blob = self._next_blob(process.stdout)
+                    yield wanted.popleft(), blob
+
+    def _next_blob(self, stream: IO[bytes]) -> bytes | Unreadable:
         header = stream.readline().split()
         if header[1:] == [b"missing"]:
             self._missed_a_blob = True
-            return Unreadable("its content is missing from the repository")
+            return _MISSING
         size = int(header[2]) if header else 0
         if size > MAX_BLOB_BYTES:
             for start in range(0, size + 1, 1 << 20):
@@ -154,7 +166,7 @@ class View:
             return Unreadable(f"it is larger than {MAX_BLOB_BYTES:,} bytes")
         data = stream.read(size)
         if stream.read(1) != b"\n":
-            raise DeskError(f"git stopped while reading {path}; `git fsck` shows whether the repository is damaged")
+            raise EOFError
         return data
 
 

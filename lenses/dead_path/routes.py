@@ -47,7 +47,8 @@ class Routes:
             # A page is served as a file in its folder, or as a folder of its own.
             tails = [re.sub(r"^(\.\.?/)+", "", path)]
             targets = [join(base, path) for base in (dirname(file), _EXTENSION.sub("", file), site.pages)]
-            targets += [join(join(site.home, name), tails[0]) for name in _STATIC]
+            if site.generator not in ("Jekyll", "MkDocs", "mdBook"):
+                targets += [join(join(site.home, name), tails[0]) for name in _STATIC]
         if any(self._view.has(target) or _route(target) in self._routes for target in targets):
             return True
         if any(self._view.patterns.ignored(target) for target in targets[:2] if not target.startswith("..")):

@@ -179,3 +179,12 @@ def _ends(process):
 def test_every_class_is_in_the_manual():
     manual = (ROOT / "docs/lenses.md").read_text()
     assert [cls for cls in registry.CLASSES if f"`{cls}`" not in manual] == []
+
+
+def test_a_partial_clone_names_the_files_that_it_lacks(repo, tmp_path):
+    repo.commit({"a.md": "[a](a.txt)", "b.md": "[b](b.txt)", "c.md": "[c](c.txt)"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--bare", "--filter=blob:none", repo.path.as_uri(), tmp_path / "copy")
+    repo.git("--git-dir", tmp_path / "copy", "hash-object", "-w", "b.md")
+    seen = scan(target(tmp_path / "copy"))
+    assert ({skip.file for skip in seen.skips}, [f.file for f in seen.findings]) == ({"a.md", "c.md"}, ["b.md"])

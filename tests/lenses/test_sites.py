@@ -72,3 +72,8 @@ def test_a_working_route_with_a_rename_behind_it_is_left_alone(repo):
 def test_no_repair_leads_out_of_the_site(repo):
     before = MKDOCS | {"docs/a.md": "[a](c.md)", "docs/c.md": TEXT}
     assert repairs(repo, before, {"docs/c.md": None, "c.md": TEXT}) == [None]
+
+
+def test_the_readme_of_a_jekyll_site_follows_a_moved_image(repo):
+    before = {"_config.yml": "", "README.md": "![a](a.png)", "a.png": TEXT}
+    assert repairs(repo, before, {"a.png": None, "assets/a.png": TEXT}) == ["assets/a.png"]
