@@ -3,8 +3,13 @@
 import os
 import threading
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from fleet.errors import BadInput
+
+T = TypeVar("T")
 
 
 def decode(data: bytes, source: str) -> str:
@@ -36,6 +41,14 @@ def replace(path: Path, data: bytes) -> None:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def cached(path: Path, schema: type[T]) -> T | None:
+    """A MessagePack file of the cache, or None if it is missing or torn."""
+    try:
+        return msgspec.msgpack.decode(path.read_bytes(), type=schema)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+        return None
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """config.yaml: the one schema behind its validation, its starter file and its reference."""
 
+from os.path import expanduser, normpath
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
@@ -101,9 +102,13 @@ class _Version(Struct):
 
 
 def load(home: Home) -> Settings:
+    return parse(read(home), home)
+
+
+def read(home: Home) -> str:
     if not home.config.exists():
         raise BadInput(f"{home.config} does not exist: run `nightdesk init PATH` to write it")
-    return parse(files.decode(files.read_bytes(home.config, MAX_BYTES), str(home.config)), home)
+    return files.decode(files.read_bytes(home.config, MAX_BYTES), str(home.config))
 
 
 def parse(text: str, home: Home) -> Settings:
@@ -130,8 +135,6 @@ def default_name(place: str) -> str:
 
 def _complete(project: Project, home: Home) -> None:
     if project.path:
-        from os.path import expanduser, normpath
-
         project.path = normpath(home.root / expanduser(project.path))  # noqa: PTH111 (Path's raises on ~nobody)
     project.name = project.name or default_name(project.path or project.url or "")
 

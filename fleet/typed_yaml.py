@@ -90,7 +90,8 @@ class Document:
         return self._scalar(node, schema, where)
 
     def _struct(self, node: Node, schema: type[msgspec.Struct], where: str) -> msgspec.Struct:
-        fields, values = _fields(schema), {}
+        fields = _fields(schema)
+        values: dict[str, Any] = {}
         shorthand = getattr(schema, "shorthand", None)
         if shorthand and isinstance(node, ScalarNode) and not _is_null(node):
             return schema(**{shorthand: self._convert(node, fields[shorthand].type, where)})
@@ -98,7 +99,9 @@ class Document:
             field = fields.get(field_name(key.value))
             if field is None and schema.__struct_config__.forbid_unknown_fields:
                 raise self._error(key, where, f"unknown key {key.value!r}; {suggest(key.value, list(fields))}")
-            if field is not None and not _is_null(value):
+            if field is not None and _is_null(value) and field.required and _unwrap(field.type)[2] is list:
+                values[field.name] = []
+            elif field is not None and not _is_null(value):
                 values[field.name] = self._convert(value, field.type, _join(where, field.encode_name))
         for name, field in fields.items():
             if field.required and field.name not in values:

@@ -10,7 +10,9 @@ FORMAT = 1
 Kind = Literal["task", "proposal"]
 State = Literal["pending", "in_progress", "review", "done", "dropped"]
 Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
-Reason = Literal["fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "dependency", "returning"]
+Reason = Literal[
+    "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "contract", "dependency", "returning"
+]
 Verb = Literal[
     "add",  # by the owner, a worker or a child
     "file",  # by a lens
@@ -29,6 +31,7 @@ Verb = Literal[
     "retry",
     "drop",  # by the owner, or by the desk when a review's branch is gone
     "done",  # by the owner's word
+    "red",  # `finish` found the contract red on the base
     "try",  # a try ended, and `attempt` says how
     "publish",  # the review's branch now exists
     "merged",  # the review is on the base

@@ -1,0 +1,77 @@
+"""The owner's clone. The night reads it and adds branches; only `decide merge` moves anything."""
+
+import os
+import shlex
+from functools import cached_property
+from pathlib import Path
+
+from fleet.errors import DeskError
+from fleet.git import Git, GitError
+
+OURS = "nightdesk/"
+_USUAL_BASES = ("main", "master", "trunk")
+
+
+class Clone:
+    def __init__(self, path: Path) -> None:
+        if not path.is_dir():
+            raise DeskError(f"the folder {path} does not exist")
+        self.path = path
+        self.git = Git(path)
+        try:
+            where = self.git.text("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
+        except GitError as error:
+            problem = (
+                "is not a git repository" if "not a git repository" in error.cause else f"is unusable: {error.cause}"
+            )
+            raise DeskError(f"{path} {problem}") from None
+        self.object_format, _, common = where.partition("\n")
+        self.common_dir = Path(common)
+
+    @cached_property
+    def _refs(self) -> dict[str, str]:
+        """Each branch's commit, and for origin's HEAD the ref that it points to."""
+        layout = "--format=%(refname) %(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end)"
+        lines = self.git.text("for-each-ref", layout, "refs/heads/", "refs/remotes/origin/").splitlines()
+        return {name: value for name, _, value in (line.partition(" ") for line in lines)}
+
+    def sure_default(self) -> str | None:
+        """The default branch, where that does not depend on what is checked out."""
+        if remote := self._refs.get("refs/remotes/origin/HEAD", "").partition("refs/remotes/origin/")[2]:
+            return remote
+        local = [ref.removeprefix("refs/heads/") for ref in self._refs if ref.startswith("refs/heads/")]
+        own = [name for name in local if not name.startswith(OURS)]
+        return next((name for name in _USUAL_BASES if name in own), own[0] if len(own) == 1 else None)
+
+    def current(self) -> str | None:
+        head = self.git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).stdout
+        return os.fsdecode(head).strip().removeprefix("refs/heads/") or None
+
+    def base(self, configured: str | None) -> tuple[str, str]:
+        """The base's branch and commit."""
+        if not self._refs:
+            raise DeskError(f"{self.path} is empty: it has no commits yet")
+        branch = configured or self.sure_default() or self.current()
+        if not branch:
+            raise DeskError(f"cannot tell the default branch of {self.path}: set 'base' in the config")
+        commit = self._refs.get(f"refs/heads/{branch}") or self._refs.get(f"refs/remotes/origin/{branch}")
+        if not commit:
+            raise DeskError(f"{self.path} has no branch {branch!r}")
+        return branch, commit
+
+    def why_not_ready(self, branch: str) -> str | None:
+        """Why `branch` cannot be fast-forwarded here without disturbing the owner."""
+        if (current := self.current()) != branch:
+            return f"{self.path} is on {current or 'a detached HEAD'}, not on {branch}"
+        if self.git.text("status", "--porcelain"):
+            return f"{self.path} has uncommitted changes"
+        return None
+
+    def fast_forward(self, commit: str) -> None:
+        """At the owner's word, so their hooks run as they would by hand."""
+        Git(self.path, hooks=True).run("merge", "--ff-only", "--no-overwrite-ignore", "--quiet", commit)
+
+    def merge_command(self, base: str, branch: str) -> str:
+        git = ["git", "-C", str(self.path)]
+        switch = [] if self.current() == base else [shlex.join([*git, "switch", base])]
+        return " && ".join([*switch, shlex.join([*git, "merge", branch])])

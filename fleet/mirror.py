@@ -1,0 +1,142 @@
+"""The desk's own bare copy of a project, where all its commits are made.
+
+A local project's mirror borrows the clone's objects instead of copying them. That costs no time or disk, and works
+for a shallow clone or one that lacks a blob, which git refuses to fetch from.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from fleet import clock, files
+from fleet.errors import DeskError
+from fleet.git import Git, GitError
+from fleet.home import Home
+
+IDENTITY = {"name": "nightdesk", "email": "nightdesk@localhost"}
+
+# What test runs and agents drop in a checkout, and no repository means to track.
+_LITTER = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.aider*\n.DS_Store\n"
+
+
+class Blob(NamedTuple):
+    """A path's content in a tree. The mode of a deleted one is all zeros."""
+
+    mode: str
+    oid: str
+
+
+class Mirror:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.git = Git(path, isolated=True)
+
+    @classmethod
+    def borrowing(cls, home: Home, name: str, common_dir: Path, object_format: str) -> "Mirror":
+        mirror = cls(_folder(home, name, f"borrowed-{object_format}"))
+        mirror._create(object_format)
+        borrow(mirror.path, common_dir)
+        return mirror
+
+    @classmethod
+    def fetching(cls, home: Home, name: str, url: str) -> tuple["Mirror", str | None]:
+        """The mirror of a remote, brought up to date, and that remote's default branch."""
+        mirror = cls(_folder(home, name, "git"))
+        mirror.path.mkdir(parents=True, exist_ok=True)
+        head = Git(mirror.path).text("ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*").split()
+        if not head:
+            raise DeskError("the remote is empty: it has no commits yet")
+        mirror._create("sha256" if len(head[-2]) == 64 else "sha1")
+        mirror.fetch(url, "+refs/heads/*:refs/remotes/origin/*")
+        return mirror, head[1].removeprefix("refs/heads/") if head[0] == "ref:" else None
+
+    def fetch(self, url: str, refspec: str) -> None:
+        """With the user's own git settings, which hold their credentials and URL rewrites."""
+        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        env = {"GIT_DIR": str(self.path)}
+        Git(self.path).run("fetch", *options, "--end-of-options", url, refspec, env=env)
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.git.holds("merge-base", "--is-ancestor", ancestor, commit)
+
+    def changes(self, before: str, after: str) -> dict[str, Blob]:
+        fields = self.git.names("diff-tree", "-r", "-z", "--no-renames", before, after)
+        rows = (row.split() for row in fields[::2])
+        return {path: Blob(row[1], row[3]) for row, path in zip(rows, fields[1::2], strict=True)}
+
+    def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, Blob]:
+        """Those of `paths` that are files at `commit`."""
+        if not (wanted := list(paths)):
+            return {}
+        rows = self.git.names("ls-tree", "-z", commit, "--", *wanted, env={"GIT_LITERAL_PATHSPECS": "1"})
+        listed = ((head.split(), path) for head, _, path in (row.partition("\t") for row in rows))
+        return {path: Blob(head[0], head[2]) for head, path in listed if head[1] == "blob" and path in wanted}
+
+    def read(self, blob: Blob) -> bytes:
+        return self.git.run("cat-file", "blob", blob.oid).stdout
+
+    def write(self, content: bytes) -> str:
+        return self.git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+
+    def commit(self, parent: str, changes: Mapping[str, Blob], message: str) -> str:
+        with tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            env = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            rows = "".join(f"{blob.mode} {blob.oid}\t{path}\0" for path, blob in changes.items())
+            self.git.run("read-tree", parent, env=env)
+            self.git.run("update-index", "-z", "--index-info", stdin=os.fsencode(rows), env=env)
+            return self.commit_tree(self.git.text("write-tree", "--missing-ok", env=env), [parent], message)
+
+    def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
+        signature = {**IDENTITY, "date": clock.now().isoformat()}
+        env = {f"GIT_{who}_{key.upper()}": value for who in ("AUTHOR", "COMMITTER") for key, value in signature.items()}
+        options = [word for parent in parents for word in ("-p", parent)]
+        return self.git.text("commit-tree", *options, tree, stdin=files.printable(message).encode(), env=env)
+
+    def merged_tree(self, ours: str, theirs: str) -> str | None:
+        """None if the two conflict, or share no history."""
+        try:
+            merge = self.git.run("merge-tree", "--write-tree", "--no-messages", ours, theirs, ok=(0, 1))
+        except GitError as error:
+            if "unrelated histories" in error.cause:
+                return None
+            raise
+        return None if merge.returncode else merge.stdout.split()[0].decode()
+
+    def pin(self, branch: str, commit: str) -> None:
+        """Keep verified work, and its branch name taken, whether or not it is ever published."""
+        self.git.run("update-ref", f"refs/pins/{branch}", commit)
+
+    def send(self, commit: str, base: str, receiver: Git) -> None:
+        """Copy objects without touching any ref."""
+        pack = self.git.run("pack-objects", "--revs", "--stdout", "-q", stdin=f"{commit}\n^{base}\n".encode()).stdout
+        receiver.run("unpack-objects", "-q", stdin=pack)
+
+    def _create(self, object_format: str) -> None:
+        exclude = self.path / "info" / "exclude"
+        if not exclude.exists():
+            self.path.mkdir(parents=True, exist_ok=True)
+            self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+            self.git.run("config", "core.fsync", "committed")
+            files.replace(exclude, _LITTER)
+
+
+def borrow(git_dir: Path, lender: Path) -> None:
+    """Let one repository read another's objects, and end its history where the other's ends."""
+    shallow = lender / "shallow"
+    _keep(git_dir / "objects/info/alternates", os.fsencode(lender / "objects") + b"\n")
+    if shallow.exists():
+        _keep(git_dir / "shallow", shallow.read_bytes())
+    else:
+        (git_dir / "shallow").unlink(missing_ok=True)
+
+
+def _keep(path: Path, content: bytes) -> None:
+    if not path.exists() or path.read_bytes() != content:
+        files.replace(path, content)
+
+
+def _folder(home: Home, name: str, suffix: str) -> Path:
+    return home.work / "mirrors" / f"{quote(name, safe='')[:200]}.{suffix}"

@@ -1,0 +1,123 @@
+"""An entry's prose: parts with one writer each, and two lists that only grow.
+
+What a verb writes can never start a part or an item, so no writer can speak in another's place. Whatever else
+the owner typed stays where it is.
+"""
+
+import re
+from typing import Literal, cast, get_args
+
+from msgspec import Struct
+
+from gate.events import Outcome
+
+PartName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
+REPAIR = "repair"
+
+_ORDER = [name.lower() for name in get_args(PartName)]
+_HEADING = re.compile(r"^(## .*\n?)", re.MULTILINE)
+_NOTE = re.compile(r"^- (\d{4}-\d\d-\d\dT\S+) (\S+): (.*(?:\n(?:\n*  .*))*)", re.MULTILINE)
+_ATTEMPT = re.compile(rf"^- (\d{{4}}-\d\d-\d\d) (\S+): ({'|'.join(get_args(Outcome))}|retry)\b\.? ?(.*)", re.MULTILINE)
+
+
+class Note(Struct):
+    by: str
+    at: str
+    text: str
+
+
+class Attempt(Struct):
+    night: str
+    worker: str
+    outcome: Outcome
+    detail: str = ""
+
+
+class Body:
+    def __init__(self, text: str = "") -> None:
+        self._preamble, *rest = _HEADING.split(text)
+        self._parts = [[heading, content] for heading, content in zip(rest[::2], rest[1::2], strict=True)]
+
+    def __str__(self) -> str:
+        return self._preamble + "".join(heading + content for heading, content in self._parts)
+
+    @property
+    def facts(self) -> str:
+        """With any prose that a hand-written file has outside the known parts."""
+        others = [heading + content for heading, content in self._parts if _name(heading) not in _ORDER]
+        return "\n\n".join(text.strip() for text in (self._preamble, self.read("Facts"), *others) if text.strip())
+
+    def read(self, name: PartName) -> str:
+        return re.sub(r"(?m)^\\(\\*## )", r"\1", self._raw(name)).strip()
+
+    def write(self, name: PartName, text: str) -> None:
+        escaped = re.sub(r"(?m)^(\\*## )", r"\\\1", _unix(text).strip())
+        self._part(name)[1] = f"\n{escaped}\n\n"
+        self._part("Notes")  # so that a line typed at the end of the file is in no part that gets replaced
+
+    @property
+    def notes(self) -> list[Note]:
+        return [Note(by, at, text.replace("\n  ", "\n")) for at, by, text in _NOTE.findall(self._raw("Notes"))]
+
+    def add_note(self, note: Note) -> None:
+        text = re.sub(r"\n(?=.)", "\n  ", _unix(note.text).strip())
+        self._append("Notes", f"- {note.at} {note.by}: {text}")
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        lines = _ATTEMPT.findall(self._raw("Attempts"))
+        return [Attempt(*line) for line in lines if line[2] != "retry"]
+
+    @property
+    def counted(self) -> list[Attempt]:
+        """The attempts since the owner last said `retry`."""
+        attempts: list[Attempt] = []
+        for night, worker, outcome, detail in _ATTEMPT.findall(self._raw("Attempts")):
+            if outcome == "retry":
+                attempts.clear()
+            else:
+                attempts.append(Attempt(night, worker, cast(Outcome, outcome), detail))
+        return attempts
+
+    def nights(self, outcome: Outcome) -> int:
+        """On how many nights a counted try ended so. A failed repair spent no child, and is not fruitless."""
+        ended = (attempt for attempt in self.counted if attempt.outcome == outcome)
+        return len({attempt.night for attempt in ended if outcome != "fruitless" or attempt.worker != REPAIR})
+
+    def add_attempt(self, attempt: Attempt) -> None:
+        detail = " ".join(attempt.detail.split())
+        self._append("Attempts", f"- {attempt.night} {attempt.worker}: {attempt.outcome}. {detail}".rstrip())
+
+    def add_retry(self, night: str) -> None:
+        self._append("Attempts", f"- {night} owner: retry. The count starts again.")
+
+    def _raw(self, name: PartName) -> str:
+        return "".join(content for heading, content in self._parts if _name(heading) == name.lower())
+
+    def _append(self, name: PartName, line: str) -> None:
+        part = self._part(name)
+        part[1] = f"{part[1].rstrip()}\n{line}\n\n"
+
+    def _part(self, name: PartName) -> list[str]:
+        """The last part of that name, made in its usual place if there is none."""
+        names = [_name(heading) for heading, _ in self._parts]
+        if name.lower() in names:
+            part = self._parts[len(names) - 1 - names[::-1].index(name.lower())]
+            part[0] = part[0].rstrip("\n") + "\n"
+            return part
+        later = _ORDER[_ORDER.index(name.lower()) + 1 :]
+        place = next((index for index, other in enumerate(names) if other in later), len(names))
+        if place:
+            self._parts[place - 1][1] = self._parts[place - 1][1].rstrip("\n") + "\n\n"
+        else:
+            self._preamble = (self._preamble.rstrip("\n") + "\n\n").replace("\n\n", "\n", not self._preamble.strip())
+        self._parts.insert(place, [f"## {name}\n", "\n"])
+        return self._parts[place]
+
+
+def _name(heading: str) -> str:
+    return heading[3:].strip().lower()
+
+
+def _unix(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,158 @@
+"""The one door. Every read and write of the queue happens inside `Gate.batch`."""
+
+import fcntl
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
+
+from fleet import clock
+from fleet.errors import BadInput, DeskError
+from fleet.home import Home
+from gate import index
+from gate.entry import Entry, generated_id, generated_number
+from gate.events import Event, Refusal, State, Try, Verb
+from gate.page import Page
+from gate.roles import DESK, Actor, Refused
+from gate.store import Store, Stored
+
+
+class Batch:
+    """Writes that count all together or not at all. Reads see the batch's own writes."""
+
+    def __init__(self, store: Store, actor: Actor) -> None:
+        self.store = store
+        self.actor = actor
+        self.now = store.now
+        self.night = clock.night_of(store.now)
+        self.writes = store.writes()
+        self.subject: Entry | None = None
+        self._pages: dict[str, Stored] = {}
+        self._places: dict[str, tuple[State, str | None]] = {}
+        self._new_keys: dict[str, list[str]] = {}
+        self._listing: index.Listing | None = None
+        self._number = store.ledger.last_number
+
+    def find(self, id: str) -> Page | None:
+        if id not in self._pages and (stored := self.store.load(id)):
+            self._pages[id] = stored
+            self._places[id] = (stored.page.entry.state, stored.page.entry.needs)
+        return self._pages[id].page if id in self._pages else None
+
+    def readable(self, id: str) -> Page | None:
+        """For an entry that the verb only consults: one that cannot be read must not hide the others."""
+        try:
+            return self.find(id)
+        except BadInput:
+            return None
+
+    def page(self, id: str, if_version: int | None = None) -> Page:
+        """The entry that a verb is about."""
+        page = self.find(id)
+        if page is None:
+            raise Refused(f"there is no entry {id!r}")
+        self.subject = entry = page.entry
+        if if_version not in (None, entry.version):
+            raise Refused(f"{id} is at version {entry.version}, not {if_version}: read it again", stale=True)
+        return page
+
+    def open_page(self, id: str, if_version: int | None = None) -> Page:
+        page = self.page(id, if_version)
+        if not page.entry.is_open:
+            raise Refused(f"{id} is already {page.entry.state}")
+        return page
+
+    def listing(self) -> index.Listing:
+        """Every open entry. These are for reading: a verb changes an entry through its page."""
+        self._listing = self._listing or index.open_entries(self.store)
+        entries = self._listing.entries
+        for id in self.writes.changes:
+            entry = entries[id] = self._pages[id].page.entry
+            if not entry.is_open:
+                del entries[id]
+        return self._listing
+
+    def busy(self, *, project: str | None = None, held: bool = False) -> list[Entry]:
+        """Entries in progress or in review, found without listing the queue."""
+        known = self.store.ledger.busy.items()
+        ids = [id for id, busy in known if project in (None, busy.project) and (busy.holder or not held)]
+        entries = (page.entry for id in dict.fromkeys([*ids, *self.writes.changes]) if (page := self.readable(id)))
+        states = ("in_progress",) if held else ("in_progress", "review")
+        return [entry for entry in entries if entry.state in states and project in (None, entry.project)]
+
+    def state_of(self, id: str) -> State | None:
+        if self._listing and id in self._listing.entries and id not in self.writes.changes:
+            return self._listing.entries[id].state
+        page = self.readable(id)
+        return page.entry.state if page else None
+
+    def ids_of(self, key: str) -> list[str]:
+        """Every entry ever filed under a lens's key, oldest first."""
+        return [*self.store.ledger.ids_of(key), *self._new_keys.get(key, ())]
+
+    def is_taken(self, id: str) -> bool:
+        return id in self._pages or bool(self.store.ledger.line(id) or self.store.locate(id))
+
+    def next_id(self, reserved: Container[str] = ()) -> str:
+        while self.is_taken(id := generated_id(self._number + 1)) or id in reserved:
+            self._number += 1
+        return id
+
+    def create(self, page: Page, verb: Verb, detail: str = "") -> None:
+        entry = page.entry
+        entry.by, entry.created = str(self.actor), self.now
+        self._number = max(self._number, generated_number(entry.id))
+        self._pages[entry.id] = Stored(page, self.store.home.queue / f"{entry.id}.md", None)
+        if entry.key:
+            self._new_keys.setdefault(entry.key, []).append(entry.id)
+        self.save(page, verb, detail)
+
+    def save(self, page: Page, verb: Verb, detail: str = "", attempt: Try | None = None) -> None:
+        entry = page.entry
+        if self._places.get(entry.id) != (place := (entry.state, entry.needs)):
+            self._places[entry.id], entry.since = place, self.now
+        self.writes.put(self.actor, self._pages[entry.id], verb, detail, attempt)
+
+    def discard(self) -> list[Event]:
+        """Commit nothing of what was written so far, and return its events. Reads go on seeing it."""
+        self.listing()
+        events, self.writes = self.writes.events, self.store.writes()
+        return events
+
+    def emit(self, event: Event) -> None:
+        self.writes.emit(self.actor, event)
+
+
+class Gate:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    @contextmanager
+    def batch(self, actor: Actor = DESK, verb: str = "write") -> Iterator[Batch]:
+        """Lock, recover, and commit on leaving. A refusal of `verb` to anyone but the owner goes in the trace."""
+        # The lock file is never removed or replaced: that would let a second holder in.
+        with (self.home.root / ".gate.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            batch = Batch(Store(self.home), actor)
+            try:
+                yield batch
+            except Refused as refusal:
+                if refusal.news and actor.role != "owner":
+                    with suppress(DeskError):
+                        _record(batch, verb, refusal)
+                raise
+            batch.store.commit(batch.writes)
+
+    def tell(self, *events: Event) -> None:
+        """Append events of the desk's that change no entry."""
+        if events:
+            with self.batch() as batch:
+                for event in events:
+                    batch.emit(event)
+
+
+def _record(batch: Batch, verb: str, refusal: Refused) -> None:
+    entry, writes = batch.subject, batch.store.writes()
+    event = Refusal(verb=verb, reason=str(refusal), stale=refusal.stale)
+    if entry:
+        event.entry, event.project = entry.id, entry.project
+    writes.emit(batch.actor, event)
+    batch.store.commit(writes)

@@ -1,0 +1,204 @@
+"""The commit protocol: stage, append to the trace, rename.
+
+The append is the commit point. A staged `intent` names the bytes that it adds, so after a crash the next caller
+can tell whether they all arrived. If so it finishes the renames; if not it takes the bytes back.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from fleet.errors import DeskError
+from fleet.home import Home
+from gate import trace
+from gate.page import digest
+
+_MANY_FILES = 8
+
+
+class Change(NamedTuple):
+    """New content for `target`. It replaces `source`, whose digest was `was` when it was read."""
+
+    source: Path
+    target: Path
+    was: str | None
+    data: bytes
+
+
+class _Move(msgspec.Struct, array_like=True):
+    staged: str
+    source: str
+    target: str
+    was: str | None
+
+
+class _Intent(msgspec.Struct):
+    trace: str
+    offset: int
+    length: int
+    digest: str
+    moves: list[_Move]
+
+
+class Journal:
+    """To be used under the gate's lock."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._stage = home.queue / ".stage"
+        self._intent = self._stage / "intent"
+
+    def commit(self, file: Path, events: bytes, changes: list[Change]) -> list[str]:
+        """Write all of it or none. Returns what the owner should be told."""
+        try:
+            intent = self._prepare(file, events, changes)
+            self._append(file, events, intent.offset)
+        except OSError as error:
+            with suppress(OSError):
+                self._clear_unless_committed()
+            raise DeskError(f"cannot write to {self._home.root}: {error.strerror}; nothing was changed") from None
+        try:
+            return self._finish(intent)
+        except OSError:
+            return []  # The write stands in the trace, and the next caller finishes it.
+
+    def recover(self) -> list[str]:
+        """Bring queue and trace into agreement. Returns what was mended."""
+        mended = []
+        if intent := self._pending():
+            if self._arrived(intent):
+                mended += ["finished a write that had been cut off", *self._finish(intent)]
+            else:
+                _truncate(self._home.traces / intent.trace, intent.offset)
+                mended.append("took back a write that had been cut off before it counted")
+        self._clear()
+        if (files := trace.paths(self._home.traces)) and _trim(files[-1]):
+            mended.append("removed a torn line from the end of the trace")
+        return mended
+
+    def _prepare(self, file: Path, events: bytes, changes: list[Change]) -> _Intent:
+        for folder in (self._stage, self._home.closed, self._home.traces):
+            if not folder.is_dir():
+                folder.mkdir(parents=True, exist_ok=True)
+                _sync([folder.parent, self._home.root])
+        queue, moves = self._home.queue, []
+        for change in changes:
+            # Named by content, so that an old intent that a power cut brings back cannot move a newer file.
+            staged = f"{change.target.stem}.{digest(change.data)}"
+            (self._stage / staged).write_bytes(change.data)
+            source, target = change.source.relative_to(queue), change.target.relative_to(queue)
+            moves.append(_Move(staged, str(source), str(target), change.was))
+        intent = _Intent(file.name, file.stat().st_size if file.exists() else 0, len(events), digest(events), moves)
+        self._intent.write_bytes(msgspec.json.encode(intent))
+        _sync([*(self._stage / move.staged for move in moves), self._intent, self._stage])
+        return intent
+
+    def _append(self, file: Path, events: bytes, offset: int) -> None:
+        try:
+            with file.open("ab") as out:
+                out.write(events)
+                out.flush()
+                os.fsync(out.fileno())
+            if not offset:
+                _sync([file.parent])
+        except OSError:
+            with suppress(OSError):
+                _truncate(file, offset)
+            raise
+
+    def _finish(self, intent: _Intent) -> list[str]:
+        told = [line for move in intent.moves if (line := self._move(move))]
+        _sync({(self._home.queue / name).parent for move in intent.moves for name in (move.source, move.target)})
+        self._intent.unlink()
+        return told
+
+    def _move(self, move: _Move) -> str | None:
+        staged, source, target = (
+            self._stage / move.staged,
+            self._home.queue / move.source,
+            self._home.queue / move.target,
+        )
+        found = digest(source.read_bytes()) if source.exists() else None
+        if staged.exists():
+            if found not in (None, move.was):
+                kept = self._home.queue / f"{move.staged}.unapplied"
+                staged.rename(kept)
+                return (
+                    f"{source.name} was edited by hand during a write; the edit stands, and the write is in {kept.name}"
+                )
+            staged.replace(target)
+        if source != target and found is not None and found == move.was:
+            source.unlink()
+        return None
+
+    def _pending(self) -> _Intent | None:
+        try:
+            return msgspec.json.decode(self._intent.read_bytes(), type=_Intent)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None  # The intent is synced before the append, so with a torn one the trace is untouched.
+
+    def _arrived(self, intent: _Intent) -> bool:
+        with suppress(FileNotFoundError), (self._home.traces / intent.trace).open("rb") as file:
+            file.seek(intent.offset)
+            return digest(file.read(intent.length)) == intent.digest
+        return False
+
+    def _clear_unless_committed(self) -> None:
+        intent = self._pending()
+        if intent and self._arrived(intent):
+            return
+        if intent:
+            _truncate(self._home.traces / intent.trace, intent.offset)
+        self._clear()
+
+    def _clear(self) -> None:
+        """The intent goes first: without it, what is staged means nothing."""
+        if self._stage.is_dir():
+            for path in sorted(self._stage.iterdir(), key=lambda path: path != self._intent):
+                path.unlink()
+
+
+def _truncate(file: Path, size: int) -> None:
+    if file.exists() and file.stat().st_size > size:
+        os.truncate(file, size)
+        _sync([file])
+
+
+def _trim(path: Path) -> bool:
+    """Cut a last line that has no end. One that is whole but for its newline, as an editor may leave it, gets one."""
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+        if file.read(1) in (b"", b"\n"):
+            return False
+    whole, newline, last = path.read_bytes().rpartition(b"\n")
+    if trace.header(last):
+        with path.open("ab") as file:
+            file.write(b"\n")
+        return False
+    _truncate(path, len(whole + newline))
+    return True
+
+
+def _sync(paths: Iterable[Path]) -> None:
+    paths = list(paths)
+    if len(paths) > _MANY_FILES and _sync_file_system(paths[0]):
+        return
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _sync_file_system(path: Path) -> bool:
+    """One sync for a whole batch, where the system has syncfs(2)."""
+    import ctypes
+
+    syncfs = getattr(ctypes.CDLL(None), "syncfs", None)
+    with path.open("rb") as file:
+        return syncfs is not None and syncfs(file.fileno()) == 0

@@ -1,0 +1,48 @@
+"""The queue's standing, which a night's closing event records for the note."""
+
+from collections.abc import Callable
+
+from gate import plan, pulse
+from gate.door import Batch
+from gate.entry import Entry
+from gate.events import Standing, Waiting
+from gate.verbs.leases import standing_of
+
+
+def take(batch: Batch, is_takeable: Callable[[Entry], bool]) -> Standing:
+    listing = batch.listing()
+    entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
+    tasks = [entry for entry in entries if entry.kind == "task"]
+
+    def waiting(entry: Entry) -> Waiting:
+        review = entry.review
+        return Waiting(
+            id=entry.id,
+            project=entry.project,
+            title=entry.title,
+            cls=entry.cls,
+            since=entry.since or batch.now,
+            findings=sum(not spot.spared for spot in entry.findings),
+            reason=entry.reason,
+            why=entry.why,
+            holder=entry.holder,
+            branch=review.branch if review else None,
+            url=review.url if review else None,
+            published=bool(review and review.published),
+            repaired=bool(review and review.repaired),
+        )
+
+    def is_overdue(entry: Entry) -> bool:
+        lease, home = entry.lease, batch.store.home
+        return lease is not None and standing_of(lease, batch.now, lambda name: pulse.is_alive(home, name)) == "overdue"
+
+    return Standing(
+        reviews=[waiting(entry) for entry in tasks if entry.state == "review"],
+        decisions=[waiting(entry) for entry in tasks if entry.needs],
+        untakeable=[waiting(entry) for entry in plan.ready(tasks, batch.state_of) if not is_takeable(entry)],
+        overdue=[waiting(entry) for entry in tasks if is_overdue(entry)],
+        faults=[*listing.unreadable, *plan.faults(listing.entries, batch.state_of)],
+        pending=sum(entry.state == "pending" for entry in tasks),
+        in_progress=sum(entry.state == "in_progress" for entry in tasks),
+        proposals=len(entries) - len(tasks),
+    )

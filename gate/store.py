@@ -1,0 +1,159 @@
+"""queue/ and traces/ as they stand on disk, seen under the gate's lock."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from fleet import clock, files
+from fleet.errors import BadInput
+from fleet.home import Home
+from gate.entry import Entry, Lease, is_id
+from gate.events import Event, Recovered, Stamp, Try, Verb, Written
+from gate.journal import Change, Journal
+from gate.ledger import Ledger
+from gate.page import MAX_BYTES, Page, digest
+from gate.roles import DESK, OWNER, Actor, Refused
+
+_KEPT_FOR_THE_DESK = 1 << 20
+
+
+class Stored(NamedTuple):
+    """A page with the file that it came from. `digest` is None where there is no file yet."""
+
+    page: Page
+    path: Path
+    digest: str | None
+
+
+class Writes:
+    """What one commit will write."""
+
+    def __init__(self, home: Home, now: datetime) -> None:
+        self._home = home
+        self._now = now
+        self.events: list[Event] = []
+        self.changes: dict[str, Change] = {}
+
+    def emit(self, actor: Actor, event: Event) -> None:
+        event.at, event.actor = self._now, str(actor)
+        self.events.append(event)
+
+    def put(self, actor: Actor, stored: Stored, verb: Verb, detail: str = "", attempt: Try | None = None) -> None:
+        page, entry = stored.page, stored.page.entry
+        entry.version += 1
+        if entry.lacks_contract and not entry.needs:
+            entry.ask_owner("contract", f"it has no contract yet: `nightdesk edit {entry.id} --verify CMD`")
+        page.count()
+        data = page.render()
+        if len(data) > MAX_BYTES - _KEPT_FOR_THE_DESK and verb in ("add", "file", "refresh", "note", "propose", "edit"):
+            raise Refused(f"{entry.id} would grow past the limit of {MAX_BYTES - _KEPT_FOR_THE_DESK:,} bytes")
+        target = (self._home.queue if entry.is_open else self._home.closed) / f"{entry.id}.md"
+        self.changes[entry.id] = Change(stored.path if stored.digest else target, target, stored.digest, data)
+        self.emit(actor, Written(verb=verb, entry=_stamp(entry, digest(data)), detail=detail, attempt=attempt))
+
+
+class Store:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.now = clock.now()
+        self._journal = Journal(home)
+        mended = self._journal.recover()
+        self.ledger = Ledger(home)
+        self._tell(mended)
+
+    def writes(self) -> Writes:
+        return Writes(self.home, self.now)
+
+    def commit(self, writes: Writes) -> None:
+        if not writes.events:
+            return
+        for seq, event in enumerate(writes.events, self.ledger.seq + 1):
+            event.seq = seq
+        file = self.ledger.file_for(clock.night_of(self.now))
+        told = self._journal.commit(file, _encode(writes.events), list(writes.changes.values()))
+        try:
+            self.ledger.catch_up()
+            self._tell(told)
+        except OSError:
+            pass  # The write stands, so it is acknowledged. The next caller catches up.
+
+    def locate(self, id: str) -> Path | None:
+        if not is_id(id):
+            return None
+        return next(
+            (path for folder in (self.home.queue, self.home.closed) if (path := folder / f"{id}.md").exists()), None
+        )
+
+    def load(self, id: str) -> Stored | None:
+        """One entry, with any hand edit adopted first. Raises BadInput if its file cannot be read."""
+        path = self.locate(id)
+        if path is None:
+            return None
+        adoption = self.writes()
+        stored = self.read(path, adoption)
+        self.commit(adoption)
+        return stored
+
+    def read(self, path: Path, adoption: Writes, data: bytes | None = None) -> Stored:
+        """The page as it will stand once `adoption` is committed."""
+        data = files.read_bytes(path, MAX_BYTES) if data is None else data
+        stored = Stored(Page.parse(path.stem, data, self.label(path)), path, digest(data))
+        entry, line = stored.page.entry, self.ledger.line(path.stem)
+        if line and line.digest == stored.digest and entry.is_open == (path.parent == self.home.queue):
+            return stored
+        entry.version = max(entry.version, line.version if line else 0)
+        _make_consistent(entry, self.now, moved=not line or line.state != entry.state)
+        if path.parent == self.home.queue and entry.is_open and line and line.state in ("done", "dropped"):
+            self._set_aside(self.home.closed / path.name, line.version)
+        adoption.put(OWNER, stored, "adopt")
+        change = adoption.changes[entry.id]
+        return Stored(stored.page, change.target, digest(change.data))
+
+    def label(self, path: Path) -> str:
+        return files.printable(os.path.relpath(path, self.home.root))
+
+    def _set_aside(self, closed: Path, version: int) -> None:
+        """A new file in queue/ has taken a closed entry's name, and closing it must not overwrite the old one."""
+        if closed.exists():
+            closed.rename(closed.with_name(f"{closed.name}.v{version}"))
+
+    def _tell(self, mended: list[str]) -> None:
+        writes = self.writes()
+        for what in mended:
+            writes.emit(DESK, Recovered(what=what))
+        self.commit(writes)
+
+
+def _make_consistent(entry: Entry, now: datetime, *, moved: bool) -> None:
+    """An editor changes one key; these are the others that go with it."""
+    entry.created = entry.created or now
+    entry.since = now if moved else entry.since or now
+    if entry.state != "in_progress":
+        entry.lease = None
+    elif not entry.lease:
+        entry.lease = Lease(holder="owner", since=now)
+    if entry.state in ("pending", "in_progress"):
+        entry.review = None
+    if not entry.needs or not entry.is_open or entry.kind == "proposal" or entry.reason == "contract":
+        entry.settle()
+    elif not entry.reason:
+        entry.ask_owner("escalated", entry.why or "marked by hand")
+
+
+def _stamp(entry: Entry, file_digest: str) -> Stamp:
+    shared = {name: getattr(entry, name) for name in Stamp.__struct_fields__ if name != "digest"}
+    return Stamp(**shared, digest=file_digest)
+
+
+def _encode(events: list[Event]) -> bytes:
+    """JSON lines, in which no character can pass for the end of a line."""
+    try:
+        data = msgspec.json.Encoder().encode_lines(events)
+    except UnicodeEncodeError as error:
+        raise BadInput(f"{files.printable(error.object[:80])!r} is not UTF-8 text") from None
+    for separator in "\x85\u2028\u2029":
+        data = data.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return data

@@ -1,0 +1,104 @@
+"""Reading traces/<night>.jsonl. The journal is its only writer."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from fleet.errors import BadInput
+from gate.events import FORMAT, AnyEvent, NightClosed, NightOpened, Window
+
+_NAME = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
+_DECODER = msgspec.json.Decoder(AnyEvent)
+
+
+class Header(msgspec.Struct):
+    """What every event has, of whatever type or format."""
+
+    v: int
+    seq: int
+
+
+def paths(folder: Path) -> list[Path]:
+    """The trace's files, oldest first."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a year of Paths costs every verb a millisecond)
+    return [folder / name for name in sorted(filter(_NAME.fullmatch, names))]
+
+
+def lines(path: Path, offset: int = 0) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        file.seek(offset)
+        yield from (line for line in file if not line.isspace())
+
+
+def decode(line: bytes) -> AnyEvent | None:
+    """None for a torn line, or an event that this version does not know."""
+    try:
+        event: AnyEvent = _DECODER.decode(line.removeprefix(b"\xef\xbb\xbf"))
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        return None
+    return event if event.v <= FORMAT else None
+
+
+def header(line: bytes) -> Header | None:
+    try:
+        return msgspec.json.decode(line, type=Header)
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        return None
+
+
+def backwards(files: list[Path]) -> Iterator[AnyEvent | None]:
+    """Every event, newest first. Only as many files are read as the caller goes back."""
+    for path in reversed(files):
+        yield from map(decode, reversed(list(lines(path))))
+
+
+def window(folder: Path, night: str | None = None) -> Window | None:
+    """What the note of `night` tells, by default of the last night that ran."""
+    files = paths(folder)
+    if night:
+        own = [path for path in files if path.stem <= night]
+        # A night that ran past 18:00, or under a clock that was set back, wrote to a later file.
+        later = (
+            index for index, path in enumerate(files[len(own) :]) if f'"night":"{night}"'.encode() in path.read_bytes()
+        )
+        files = files[: len(own) + 1 + next(later, -1)]
+    return _window(backwards(files), night)
+
+
+def window_of_file(path: Path) -> Window:
+    """The last night in one file. Its day before is read from the file beside it, where it is one of a home's."""
+    if not path.is_file():
+        raise BadInput(f"{path}: no such trace file")
+    earlier = [other for other in paths(path.parent) if other.name < path.name] if _NAME.fullmatch(path.name) else []
+    own = list(backwards([path]))
+    if not any(own):
+        raise BadInput(f"{path}: it holds no event that this version of nightdesk can read")
+    if not any(isinstance(event, NightOpened | NightClosed) for event in own):
+        raise BadInput(f"{path}: no night ran in this trace")
+    found = _window(backwards([*earlier, path]), None)
+    assert found is not None
+    return found
+
+
+def _window(newest_first: Iterable[AnyEvent | None], night: str | None) -> Window | None:
+    events: list[AnyEvent] = []
+    unreadable, found, previous = 0, False, None
+    for event in newest_first:
+        if event is None:
+            unreadable += 1
+            continue
+        if not found and isinstance(event, NightOpened | NightClosed):
+            if night not in (None, event.night):
+                events.clear()
+                continue
+            night, found = event.night, True
+            if isinstance(event, NightClosed):
+                events.clear()
+        elif isinstance(event, NightClosed) and event.night != night:
+            previous = event
+            break
+        events.append(event)
+    return Window(night, events[::-1], previous, unreadable) if night and found else None

@@ -1,0 +1,113 @@
+"""Filing entries by hand: `add`, and the rules that an entry's terms must meet."""
+
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from fleet.errors import BadInput
+from fleet.typed_yaml import suggest
+from gate import plan
+from gate.body import Body
+from gate.door import Batch
+from gate.entry import ID_RULE, Entry, Terms, is_id
+from gate.page import Page
+from gate.roles import Refused
+
+MAX_BATCH = 100_000
+MAX_TITLE = 1000
+MAX_TEXT = 100_000
+
+
+class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
+    """An entry that is yet to be added. `lock`, `no_retry` and `proposal` are the flags' spellings of fields."""
+
+    project: str = ""
+    id: str | None = None
+    facts: str = ""
+    weak_verify: bool = False
+    lock: list[str] = []
+    no_retry: bool = False
+    proposal: bool = False
+
+
+def add(batch: Batch, drafts: list[Draft], projects: Collection[str]) -> list[Page]:
+    """Drafts may come after one another in any order."""
+    batch.actor.require("add")
+    if len(drafts) > MAX_BATCH:
+        raise Refused(f"{len(drafts):,} entries are more than the limit of {MAX_BATCH:,} in one batch")
+    given = {draft.id for draft in drafts if draft.id}
+    pages = []
+    for draft in drafts:
+        page = _page(draft, _id(batch, draft, given))
+        check_terms(page.entry, projects, weak_verify=draft.weak_verify)
+        batch.create(page, "add")
+        pages.append(page)
+    check_after(batch, [page.entry for page in pages])
+    return pages
+
+
+def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -> None:
+    try:
+        entry.tidy()
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    name = repr(entry.title[:80])
+    if entry.project not in projects:
+        raise BadInput(f"no project is called {entry.project!r}; {suggest(entry.project, list(projects))}")
+    if len(entry.title) > MAX_TITLE:
+        raise Refused(f"the title {name}... is longer than the limit of {MAX_TITLE:,} characters")
+    if entry.lacks_contract and entry.reason != "contract":
+        raise BadInput(f"{name} needs --verify, a command that proves it done; an idea without one is a --proposal")
+    if entry.verify and "\0" in entry.verify:
+        raise BadInput(f"the verify of {name} holds a NUL character")
+    if entry.verify and not weak_verify:
+        from gate.weak import weakness
+
+        if why := weakness(entry.verify):
+            raise Refused(f"the verify of {name} is too weak to prove work: {why}. Run a test, or pass --weak-verify")
+
+
+def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
+    after: dict[str, list[str]] = {}
+    unseen = [entry for entry in entries if entry.after]
+    for entry in unseen:
+        for other in entry.after:
+            if (state := batch.state_of(other)) in (None, "dropped"):
+                problem = "was dropped" if state else "is missing from the queue"
+                raise Refused(f"{entry.title[:80]!r} cannot come after {other}, which {problem}")
+    while unseen:
+        entry = unseen.pop()
+        if entry.id not in after and entry.is_open:
+            after[entry.id] = entry.after
+            unseen += [page.entry for other in entry.after if (page := batch.readable(other))]
+    if after and (loop := plan.cycle(after)):
+        raise Refused(f"that would make a cycle: {loop}")
+
+
+def check_text(text: str, what: str) -> None:
+    if not text.strip():
+        raise BadInput(f"the {what} is empty")
+    if len(text) > MAX_TEXT:
+        raise Refused(f"the {what} is longer than the limit of {MAX_TEXT:,} characters")
+
+
+def _id(batch: Batch, draft: Draft, given: set[str]) -> str:
+    if draft.id is None:
+        return batch.next_id(given)
+    if not is_id(draft.id):
+        raise BadInput(f"{draft.id!r} is not {ID_RULE}")
+    if batch.is_taken(draft.id):
+        raise Refused(f"the id {draft.id} is taken, and ids are never reused")
+    return draft.id
+
+
+def _page(draft: Draft, id: str) -> Page:
+    values = msgspec.structs.asdict(draft)
+    entry = Entry(id=id, **{name: values[name] for name in Terms.__struct_fields__})
+    entry.locks = [*draft.locks, *draft.lock]
+    entry.retry_safe = draft.retry_safe and not draft.no_retry
+    entry.kind = "proposal" if draft.proposal else draft.kind
+    body = Body()
+    if draft.facts:
+        body.write("Facts", draft.facts)
+    return Page(entry, body)

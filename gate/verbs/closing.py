@@ -1,0 +1,139 @@
+"""How entries leave the queue or come back to it: the owner's decisions, and what the desk sees on the base."""
+
+from gate import trace
+from gate.body import Body
+from gate.door import Batch
+from gate.entry import Entry
+from gate.events import Stamp, State, Verb, Written
+from gate.page import Page
+from gate.roles import Refused
+from gate.verbs.writing import note
+
+
+def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
+    """Start the count again. On a review it asks for the work to be redone, on a new branch."""
+    page = _decided(batch, id, if_version, proposals=False)
+    entry = page.entry
+    if entry.lease:
+        raise Refused(f"{id} is held by {entry.holder}: release it first")
+    if entry.lacks_contract:
+        raise Refused(f"{id} has no contract to try for: `nightdesk edit {id} --verify CMD`")
+    if text:
+        note(batch, id, text)
+    entry.after = [other for other in entry.after if batch.state_of(other) != "dropped"]
+    entry.repair_failed = bool(entry.review and entry.review.repaired)
+    _back_to_pending(entry)
+    entry.settle()
+    page.body.add_retry(batch.night)
+    batch.save(page, "retry")
+    return page
+
+
+def drop(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
+    page = _decided(batch, id, if_version, proposals=True)
+    _close(batch, page, "dropped", "drop", text or "Dropped by the owner.")
+    return page
+
+
+def done(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
+    page = _decided(batch, id, if_version, proposals=False)
+    _close(batch, page, "done", "done", text or "Done, by the owner's word.")
+    return page
+
+
+def merged(batch: Batch, id: str, how: str, if_version: int | None = None) -> Page:
+    """The desk's to say when it reconciles, and the owner's after `decide merge`."""
+    page = batch.open_page(id, if_version)
+    batch.actor.require("decide" if batch.actor.role == "owner" else "judge")
+    _close(batch, page, "done", "merged", how)
+    return page
+
+
+def gone(batch: Batch, id: str, commit: str) -> None:
+    _close(batch, _judged(batch, id), "done", "gone", f"Its findings are gone from the base at {commit[:10]}.")
+
+
+def abandoned(batch: Batch, id: str, why: str) -> None:
+    _close(batch, _judged(batch, id), "dropped", "drop", why)
+
+
+def conflicted(batch: Batch, id: str, why: str) -> None:
+    page = _judged(batch, id)
+    _back_to_pending(page.entry)
+    _add_result(page, why)
+    batch.save(page, "conflict", why)
+
+
+def published(batch: Batch, id: str, url: str | None) -> None:
+    page = _judged(batch, id)
+    assert page.entry.review
+    page.entry.review.published, page.entry.review.url = True, url
+    batch.save(page, "publish", page.entry.review.branch)
+
+
+def sweep(batch: Batch) -> None:
+    """Notice entries whose files were deleted, and put to the owner whatever waits for a dropped one."""
+    batch.actor.require("judge")
+    listed = batch.listing().entries
+    lines = batch.store.ledger.lines()
+    missing = {id for id, line in lines if line.state not in ("done", "dropped") and id not in listed}
+    for stamp in _last_stamps(batch, {id for id in missing if not batch.store.locate(id)}):
+        entry = Entry(id=stamp.id, project=stamp.project, title=stamp.title, cls=stamp.cls, kind=stamp.kind)
+        entry.state, entry.version = "dropped", stamp.version
+        page = Page(entry, Body())
+        page.body.write("Result", "Its file was deleted by hand.")
+        batch.create(page, "adopt", "deleted")
+    ask_about_dependents(batch)
+
+
+def ask_about_dependents(batch: Batch) -> None:
+    for entry in list(batch.listing().entries.values()):
+        if entry.kind == "task" and not entry.needs:
+            dropped = [other for other in entry.after if batch.state_of(other) == "dropped"]
+            if dropped:
+                page = batch.page(entry.id)
+                page.entry.ask_owner("dependency", f"it comes after {', '.join(dropped)}, which was dropped")
+                batch.save(page, "escalate", page.entry.why)
+
+
+def _decided(batch: Batch, id: str, if_version: int | None, *, proposals: bool) -> Page:
+    page = batch.open_page(id, if_version)
+    batch.actor.require("decide")
+    if page.entry.kind == "proposal" and not proposals:
+        raise Refused(f"{id} is a proposal: rank it or drop it")
+    return page
+
+
+def _judged(batch: Batch, id: str) -> Page:
+    page = batch.open_page(id)
+    batch.actor.require("judge")
+    return page
+
+
+def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None:
+    page.entry.state, page.entry.lease = state, None
+    page.entry.settle()
+    _add_result(page, why)
+    batch.save(page, verb, why)
+    if state == "dropped":
+        ask_about_dependents(batch)
+
+
+def _back_to_pending(entry: Entry) -> None:
+    entry.state, entry.review = "pending", None
+    for spot in entry.findings:
+        spot.spared = False
+
+
+def _add_result(page: Page, line: str) -> None:
+    page.body.write("Result", f"{page.body.read('Result')}\n- {line}")
+
+
+def _last_stamps(batch: Batch, ids: set[str]) -> list[Stamp]:
+    stamps = []
+    events = trace.backwards(trace.paths(batch.store.home.traces))
+    while ids and (event := next(events, False)) is not False:
+        if isinstance(event, Written) and event.entry.id in ids:
+            ids.remove(event.entry.id)
+            stamps.append(event.entry)
+    return stamps

@@ -1,0 +1,100 @@
+"""The owner changes an entry: `edit`, `rank` and `reopen`."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import msgspec
+
+from fleet.errors import BadInput
+from gate.door import Batch
+from gate.entry import Terms
+from gate.page import Page
+from gate.roles import Refused
+from gate.verbs.adding import check_after, check_terms
+
+
+class Revision(NamedTuple):
+    """New values for some of an entry's terms, by their names in `Terms`, and new prose."""
+
+    terms: dict[str, Any]
+    facts: str | None = None
+    result: str | None = None
+    weak_verify: bool = False
+
+
+def edit(batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None) -> Page:
+    page = batch.page(id, if_version)
+    batch.actor.require("edit")
+    _revise(batch, page, revision, projects)
+    prose = [name for name in ("facts", "result") if getattr(revision, name) is not None]
+    batch.save(page, "edit", ", ".join([*revision.terms, *prose]))
+    return page
+
+
+def rank(batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None) -> Page:
+    page = batch.open_page(id, if_version)
+    batch.actor.require("rank")
+    _revise(batch, page, revision, projects)
+    page.entry.kind = "task"
+    batch.save(page, "rank", f"priority {page.entry.priority}")
+    return page
+
+
+def reopen(batch: Batch, id: str, if_version: int | None = None) -> Page:
+    page = batch.page(id, if_version)
+    batch.actor.require("reopen")
+    entry = page.entry
+    if entry.is_open:
+        raise Refused(f"{id} is still open")
+    entry.state, entry.review, entry.red_at, entry.repair_failed = "pending", None, None, False
+    for spot in entry.findings:
+        spot.spared = False
+    if page.body.attempts:
+        page.body.add_retry(batch.night)
+    batch.save(page, "reopen")
+    for other in list(batch.listing().entries.values()):
+        if other.reason == "dependency" and id in other.after:
+            _free(batch, batch.page(other.id))
+    return page
+
+
+def _revise(batch: Batch, page: Page, revision: Revision, projects: Collection[str]) -> None:
+    entry, terms = page.entry, revision.terms
+    if entry.key and (fixed := terms.keys() & {"verify", "cls", "project", "check_only"}):
+        raise Refused(
+            f"{entry.id} was filed by a lens, which sets its {', '.join(sorted(fixed)).replace('cls', 'class')}"
+        )
+    if "project" in terms and entry.state in ("in_progress", "review"):
+        raise Refused(f"{entry.id} has work under way in {entry.project}, so it cannot move")
+    new_contract = terms.get("verify", entry.verify) != entry.verify
+    for name, value in terms.items():
+        setattr(entry, name, value)
+    _check_types(entry)
+    if new_contract:
+        entry.red_at = None
+    if (new_contract and entry.reason in ("green", "contract")) or ("after" in terms and entry.reason == "dependency"):
+        entry.settle()
+    check_terms(
+        entry,
+        [*projects, entry.project] if "project" not in terms else projects,
+        weak_verify=revision.weak_verify or not new_contract,
+    )
+    if "after" in terms:
+        check_after(batch, [entry])
+    if revision.facts is not None:
+        page.body.write("Facts", revision.facts)
+    if revision.result is not None:
+        page.body.write("Result", revision.result)
+
+
+def _check_types(terms: Terms) -> None:
+    try:
+        msgspec.convert(msgspec.to_builtins(terms), Terms)
+    except msgspec.ValidationError as error:
+        raise BadInput(str(error)) from None
+
+
+def _free(batch: Batch, page: Page) -> None:
+    if all(batch.state_of(other) != "dropped" for other in page.entry.after):
+        page.entry.settle()
+        batch.save(page, "edit", "what it comes after is open again")

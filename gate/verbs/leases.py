@@ -1,0 +1,118 @@
+"""Taking an entry and giving it back: `claim`, `renew`, `release`, and the reaper."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from fleet import clock
+from gate import plan, pulse
+from gate.body import REPAIR
+from gate.door import Batch
+from gate.entry import Lease
+from gate.events import Try
+from gate.page import Page
+from gate.roles import Refused, proof
+from gate.verbs.tries import end_try
+
+_ASK_AFTER = timedelta(days=7)
+
+
+class Hold(NamedTuple):
+    """How long a lease lasts: for a `length`, while a `process` lives, or with neither until it is released."""
+
+    holder: str
+    length: str | None = None
+    process: str | None = None
+
+
+class Claim(NamedTuple):
+    page: Page
+    token: str
+
+
+def standing_of(lease: Lease, now: datetime, is_alive: Callable[[str], bool]) -> Literal["good", "overdue", "over"]:
+    """The one place that decides whether a holder was waited for too long."""
+    if lease.process:
+        return "good" if is_alive(lease.process) else "over"
+    if lease.until and now >= lease.until:
+        return "over"
+    return "overdue" if lease.since and now - lease.since > _ASK_AFTER else "good"
+
+
+def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> Claim:
+    batch.actor.require("claim")
+    page = batch.page(id, if_version)
+    entry = page.entry
+    _require_free(batch, hold)
+    if why := plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch.state_of):
+        raise Refused(f"{id} {why}", news=entry.kind == "proposal")
+    token = f"{hold.holder}.{os.urandom(16).hex()}"
+    entry.state = "in_progress"
+    entry.lease = Lease(
+        holder=hold.holder, proof=proof(token), since=batch.now, process=hold.process, verify=entry.verify
+    )
+    _extend(entry.lease, hold.length, batch.now)
+    batch.save(page, "claim")
+    return Claim(page, token)
+
+
+def claim_next(batch: Batch, hold: Hold, project: str | None = None) -> Claim:
+    batch.actor.require("claim")
+    _require_free(batch, hold)
+    for entry in plan.ready(batch.listing().entries.values(), batch.state_of):
+        if project in (None, entry.project):
+            return claim(batch, entry.id, hold)
+    raise Refused("nothing is ready to claim", news=False)
+
+
+def renew(batch: Batch, id: str, length: str | None = None, if_version: int | None = None) -> Page:
+    page = batch.page(id, if_version)
+    batch.actor.require("renew")
+    batch.actor.require_lease(page.entry)
+    assert page.entry.lease
+    _extend(page.entry.lease, length or page.entry.lease.length, batch.now)
+    page.entry.lease.since = batch.now
+    batch.save(page, "renew")
+    return page
+
+
+def release(batch: Batch, id: str, if_version: int | None = None) -> Page:
+    """The owner needs no token, and so can take back an entry whose holder has gone quiet."""
+    page = batch.page(id, if_version)
+    batch.actor.require("release")
+    if batch.actor.role != "owner":
+        batch.actor.require_lease(page.entry)
+    elif not page.entry.lease:
+        raise Refused(f"nobody holds {id}")
+    page.entry.state, page.entry.lease = "pending", None
+    batch.save(page, "release")
+    return page
+
+
+def reap(batch: Batch) -> None:
+    batch.actor.require("judge")
+    for entry in batch.busy(held=True):
+        lease = entry.lease
+        if lease and standing_of(lease, batch.now, lambda name: pulse.is_alive(batch.store.home, name)) == "over":
+            attempt = Try(
+                night=clock.night_of(lease.since or batch.now),
+                worker=lease.holder,
+                outcome="interrupted",
+                detail="the process that held it is gone" if lease.process else "its lease ran out",
+                child=bool(lease.process) and lease.holder != REPAIR,
+            )
+            end_try(batch, batch.page(entry.id), attempt, "reap")
+
+
+def _require_free(batch: Batch, hold: Hold) -> None:
+    """The desk's own leases are exempt: it runs a worker's children side by side, and repairs in bundles."""
+    if batch.actor.role == "worker":
+        for entry in batch.busy(held=True):
+            if entry.holder == hold.holder:
+                raise Refused(f"{hold.holder} already holds {entry.id}: finish or release that first", news=False)
+
+
+def _extend(lease: Lease, length: str | None, now: datetime) -> None:
+    if length:
+        lease.length, lease.until = length, now + timedelta(seconds=clock.seconds(length))
