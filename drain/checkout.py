@@ -1,0 +1,29 @@
+"""A throwaway checkout. Once anything has run in it, its `.git` is never read again."""
+
+import shutil
+from pathlib import Path
+
+from fleet.git import Git
+from fleet.mirror import IDENTITY, Mirror, borrow
+
+
+class Checkout:
+    def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path) -> None:
+        self.path = path
+        self._mirror = mirror
+        self._index = path.with_suffix(".index")
+        path.mkdir()
+        git = Git(path, isolated=True)
+        git.run("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
+        borrow(path / ".git", mirror.path)
+        with (path / ".git" / "config").open("a") as config:
+            config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")
+        git.run("checkout", "--quiet", "-B", branch, commit)
+        shutil.copy2(path / ".git" / "index", self._index)
+
+    def snapshot(self) -> str:
+        """The tree of the files as they stand, less the ignored ones, written to the mirror."""
+        git = Git(self.path, isolated=True)
+        env = {"GIT_DIR": str(self._mirror.path), "GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
+        git.run("add", "--all", env=env)
+        return git.text("write-tree", "--missing-ok", env=env)

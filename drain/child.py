@@ -1,0 +1,46 @@
+"""Running a worker's program on one entry, and replaying what it asked of the gate."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from drain.bench import Bench
+from drain.checkout import Checkout
+from drain.shift import Unavailable
+from fleet import process
+from gate import outbox
+from gate.roles import Actor
+from gate.verbs.leases import Claim
+
+
+class Ran(NamedTuple):
+    ended: process.Ended
+    escalation: str | None
+
+
+def run(bench: Bench, checkout: Checkout, claim: Claim, name: str, prompt: str) -> Ran:
+    shift, id = bench.shift, claim.page.entry.id
+    worker = shift.settings.workers[name]
+    letters = bench.folder / "tmp" / "outbox.jsonl"
+    env = process.environment([*worker.env, *bench.base.project.env])
+    env |= {"NIGHTDESK_ENTRY": id, "NIGHTDESK_OUTBOX": str(letters), "PATH": f"{_shim(bench.folder)}:{env['PATH']}"}
+    job = bench.job(worker.command, checkout, env, worker.timeout)._replace(stdin=prompt.encode(errors="replace"))
+    projects = [project.name for project in shift.settings.projects]
+    replay = outbox.Replay(shift.gate, Actor("child", name, claim.token), id, projects)
+    try:
+        ended = bench.run(f"child: {shlex.join(worker.command)}", job)
+    finally:
+        replay.run(bench.log.mask(outbox.collect(letters)))
+    if ended.how == "unstartable":
+        raise Unavailable(f"its program {ended}", name)
+    return Ran(ended, replay.escalation)
+
+
+def _shim(folder: Path) -> Path:
+    """A `nightdesk` for the child's PATH, which cron's would not have."""
+    program = folder / "bin" / "nightdesk"
+    program.parent.mkdir(exist_ok=True)
+    program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m nightdesk "$@"\n')
+    program.chmod(0o755)
+    return program.parent

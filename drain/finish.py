@@ -1,0 +1,116 @@
+"""`finish`: the desk judges work that a worker did on its own."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from drain import contract, landing
+from drain.base import Base
+from drain.bench import Bench, open_bench
+from drain.contract import Contract
+from drain.shift import Shift
+from fleet.errors import BadInput
+from fleet.git import Git, GitError
+from gate.entry import Review
+from gate.events import Try
+from gate.roles import DESK, Actor, Refused
+from gate.verbs import tries
+from gate.verbs.tries import Verdict
+
+
+class Work(NamedTuple):
+    """Where the work is. With neither, it is on the base."""
+
+    rev: str | None = None
+    bundle: Path | None = None
+
+
+def finish(shift: Shift, actor: Actor, id: str, work: Work, if_version: int | None = None) -> None:
+    """Raises Refused, and keeps the lease, where the contract is red."""
+    with shift.gate.batch(actor, "finish") as batch:
+        entry = batch.page(id, if_version).entry
+        actor.require("finish")
+        actor.require_lease(entry)
+    base = Base.sync(shift.home, shift.settings.project(entry.project))
+    commit = _find(base, work) if work.rev or work.bundle else base.commit
+    on_base = base.mirror.contains(base.commit, commit)
+    attempt = Try(night=shift.night, worker=entry.holder or "", outcome="verified", red_at=entry.red_at)
+    with open_bench(shift, base, id) as bench:
+        judge = _judge_base if on_base else _judge_work
+        verdict = judge(bench, Contract.of(entry), commit, attempt)
+        attempt.log = bench.log_name
+    with shift.gate.batch(DESK._replace(token=actor.token), "finish") as batch:
+        if isinstance(verdict, Verdict):
+            tries.record(batch, id, verdict)
+        elif on_base:
+            tries.still_red(batch, id, base.commit)
+    if isinstance(verdict, str):
+        log = f" (see {bench.log.path})" if attempt.log else ""
+        raise Refused(f"the contract of {id} is red: {verdict}{log}. You still hold it", news=False)
+    if verdict.review:
+        landing.publish(shift, base, verdict.review, [id])
+
+
+def _judge_base(bench: Bench, terms: Contract, _: str, attempt: Try) -> Verdict | str:
+    base = bench.base
+    if problem := contract.why_red(bench, terms, base.commit):
+        return f"on {base.branch}, {problem}"
+    attempt.green_at, attempt.detail = base.commit, f"the contract holds on {base.branch}"
+    return Verdict(attempt)
+
+
+def _judge_work(bench: Bench, terms: Contract, commit: str, attempt: Try) -> Verdict | str:
+    base = bench.base
+    start = base.mirror.git.run("merge-base", base.commit, commit, ok=(0, 1)).stdout.decode().strip()
+    if not start:
+        return f"{commit[:10]} shares no history with {base.branch}"
+    if problem := contract.breach(bench, terms, start, commit):
+        return problem
+    if contract.why_red(bench, terms, start):
+        attempt.red_at = start
+    branch = landing.reserve(base, landing.branch_for(terms.entry), commit)
+    attempt.green_at, attempt.branch, attempt.check = commit, branch, contract.check_word(base)
+    attempt.detail = "the contract holds" if attempt.red_at else "the contract holds, but it did before the work too"
+    return Verdict(attempt, Review(branch=branch, commit=commit, tip=commit, base=start))
+
+
+def _find(base: Base, work: Work) -> str:
+    if work.bundle:
+        return _from_bundle(base, work.bundle, work.rev)
+    assert work.rev
+    if commit := (_local(base).commit(work.rev) if base.clone else base.mirror.git.commit(f"origin/{work.rev}")):
+        return commit
+    if url := base.project.url or base.shelf.setting("remote.origin.url"):
+        landing_ref = f"refs/incoming/{os.getpid()}"
+        with suppress(GitError):
+            base.mirror.fetch(url, f"+{work.rev}:{landing_ref}")
+            commit = base.mirror.git.commit(landing_ref)
+            base.mirror.git.run("update-ref", "-d", landing_ref)
+    if commit := commit or (base.mirror.git.commit(work.rev) if work.rev != "HEAD" else None):
+        return commit
+    raise BadInput(f"{work.rev!r} is no commit of {base.project.name}, in the owner's clone or on its remote")
+
+
+def _local(base: Base) -> Git:
+    """In a linked worktree of the clone, HEAD is that worktree's."""
+    assert base.clone
+    here = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), None)
+    if here and here != base.clone.path:
+        with suppress(GitError):
+            if Path(Git(here).text("rev-parse", "--path-format=absolute", "--git-common-dir")) == base.clone.common_dir:
+                return Git(here)
+    return base.clone.git
+
+
+def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
+    try:
+        lines = base.mirror.git.text("bundle", "unbundle", str(bundle.absolute())).splitlines()
+    except GitError as error:
+        raise BadInput(f"{bundle}: {error.cause}") from None
+    heads = {name.removeprefix("refs/heads/"): oid for oid, _, name in (line.partition(" ") for line in lines)}
+    if rev and (commit := base.mirror.git.commit(heads.get(rev.removeprefix("refs/heads/"), rev))):
+        return commit
+    if not rev and len(set(heads.values())) == 1:
+        return next(iter(heads.values()))
+    raise BadInput(f"{bundle} holds {', '.join(heads)}: name one with --rev")

@@ -1,0 +1,134 @@
+"""A project's repairs of one night: a commit for each entry, on one branch, with `check` run once on its tip."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from drain import contract, landing
+from drain.base import Base
+from drain.bench import Bench, open_bench
+from drain.contract import Contract
+from drain.shift import Shift, Stopped, Unknown
+from fleet.bugs import explain
+from fleet.files import printable
+from fleet.mirror import Blob
+from gate.body import REPAIR
+from gate.entry import Entry, Review
+from gate.events import Outcome, Try
+from gate.roles import DESK, Refused
+from gate.verbs import tries
+from gate.verbs.leases import Claim
+from gate.verbs.tries import Verdict
+from lenses import contract as lens_contract
+
+
+class _Mend(NamedTuple):
+    contract: Contract
+    changes: dict[str, Blob]
+    summary: str
+    prose: bool
+
+
+def has_repair(entry: Entry) -> bool:
+    return not entry.repair_failed and any(spot.repair is not None for spot in entry.findings)
+
+
+def repair(shift: Shift, base: Base, claims: list[Claim]) -> list[Try]:
+    entries = [claim.page.entry for claim in claims]
+    with open_bench(shift, base, entries[0].id) as bench:
+        verdicts = _Bundle(bench).run(entries)
+    landed = []
+    with shift.gate.batch(verb="record") as batch:
+        for claim, entry in zip(claims, entries, strict=True):
+            batch.actor = DESK._replace(token=claim.token)
+            with suppress(Refused):  # The owner closed it meanwhile, and the others on the branch still count.
+                tries.record(batch, entry.id, verdicts[entry.id])
+                landed += [(entry.id, review)] if (review := verdicts[entry.id].review) else []
+    if landed:
+        landing.publish(shift, base, landed[0][1], [id for id, _ in landed])
+    return [verdicts[entry.id].attempt for entry in entries]
+
+
+class _Bundle:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._base = bench.base
+        self._verdicts: dict[str, Verdict] = {}
+
+    def run(self, entries: list[Entry]) -> dict[str, Verdict]:
+        try:
+            self._work(entries)
+        except Stopped as stop:
+            return {entry.id: Verdict(self._try("interrupted", str(stop))) for entry in entries}
+        except Exception as error:
+            self._bench.shift.take_out(self._base.project.name, error)
+            outage = self._try("outage", explain(error, self._bench.shift.home))
+            return {entry.id: Verdict(outage) for entry in entries}
+        return self._verdicts
+
+    def _work(self, entries: list[Entry]) -> None:
+        mends = [mend for entry in entries if (mend := self._mend(entry))]
+        stack = self._stack(mends, with_check=False)
+        if stack and (problem := contract.failure(self._bench, stack[-1][1], [])):
+            contract.require_sound_base(self._bench)
+            if len(stack) == 1:
+                self._fail(stack.pop()[0].contract.entry, problem)
+            else:  # One of them broke the check, and must not hold back the others.
+                stack = self._stack([mend for mend, _ in stack], with_check=True)
+        if stack:
+            self._land(stack)
+
+    def _mend(self, entry: Entry) -> _Mend | None:
+        """The repair comes from the lens afresh, never from the entry's file."""
+        base, mirror = self._base, self._base.mirror
+        try:
+            left = contract.findings_left(self._bench.shift, base, Contract.of(entry), base.commit)
+        except Unknown as skip:
+            self._verdicts[entry.id] = Verdict(self._try("outage", str(skip)))
+            return None
+        repairs = {finding: finding.repair for finding in left if finding.repair}
+        if not repairs:
+            self._fail(entry, "the lens no longer offers a repair")
+            return None
+        path = left[0].file
+        blob = mirror.blobs(base.commit, [path])[path]
+        mended = Blob(blob.mode, mirror.write(lens_contract.apply(mirror.read(blob), repairs.values())))
+        lines = dict.fromkeys(printable(f"{finding.subject} -> {repair.text}") for finding, repair in repairs.items())
+        targets = {printable(finding.subject) for finding in repairs}
+        prose = all(repair.prose for repair in repairs.values())
+        return _Mend(Contract(entry, None, targets), {path: mended}, "\n".join(lines), prose)
+
+    def _stack(self, mends: list[_Mend], *, with_check: bool) -> list[tuple[_Mend, str]]:
+        """Commit each on the last that held."""
+        stack: list[tuple[_Mend, str]] = []
+        for mend in mends:
+            if why := self._bench.shift.why_stop():
+                raise Stopped(why)
+            tip, entry = stack[-1][1] if stack else self._base.commit, mend.contract.entry
+            commit = self._base.mirror.commit(tip, mend.changes, _message(mend))
+            if problem := contract.breach(self._bench, mend.contract, tip, commit, with_check=with_check):
+                self._fail(entry, problem)
+            else:
+                stack.append((mend, commit))
+        return stack
+
+    def _land(self, stack: list[tuple[_Mend, str]]) -> None:
+        base, tip = self._base, stack[-1][1]
+        branch = landing.reserve(base, f"repairs-{self._bench.shift.night}", tip)
+        for mend, commit in stack:
+            attempt = self._try("verified", mend.summary.replace("\n", "; ")[:1000])
+            attempt.green_at, attempt.branch = commit, branch
+            attempt.check = contract.check_word(base, prose=mend.prose)
+            review = Review(branch=branch, commit=commit, tip=tip, base=base.commit, repaired=True)
+            self._verdicts[mend.contract.entry.id] = Verdict(attempt, review, mend.contract.targets)
+
+    def _fail(self, entry: Entry, problem: str) -> None:
+        self._verdicts[entry.id] = Verdict(self._try("fruitless", f"the repair failed: {problem}"))
+
+    def _try(self, outcome: Outcome, detail: str) -> Try:
+        night, log = self._bench.shift.night, self._bench.log_name
+        return Try(night=night, worker=REPAIR, outcome=outcome, detail=detail, red_at=self._base.commit, log=log)
+
+
+def _message(mend: _Mend) -> str:
+    entry = mend.contract.entry
+    return f"Repair {entry.cls} in {entry.file}\n\n{mend.summary}\n\nNightdesk-Entry: {entry.id}\n"
