@@ -1,7 +1,9 @@
 import os
+import time
 
 import pytest
 
+from tests.desk import Desk
 from tests.repos import Repo
 
 
@@ -16,9 +18,18 @@ def _own_world(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
 
 
 @pytest.fixture
 def repo(tmp_path):
     """A repository with no commits."""
     return Repo(tmp_path / "site")
+
+
+@pytest.fixture
+def desk(tmp_path, repo):
+    """A desk whose one project, `site`, is `repo`."""
+    desk = Desk(tmp_path / "home")
+    desk.enrol(repo)
+    return desk

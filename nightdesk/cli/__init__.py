@@ -1,0 +1,84 @@
+"""The command line. A command's module is imported only when it runs, since agents call the verbs all day."""
+
+import importlib
+import io
+import sys
+
+import click
+
+from fleet.errors import DeskError
+from nightdesk.cli.common import current_home, home_option, outbox, say
+
+COMMANDS = {
+    "demo": "demo",
+    "init": "init",
+    "night": "night",
+    "scan": "scan",
+    "brief": "brief",
+    "add": "add",
+    "list": "reading",
+    "show": "reading",
+    "plan": "reading",
+    "claim": "leases",
+    "renew": "leases",
+    "release": "leases",
+    "finish": "leases",
+    "note": "writing",
+    "propose": "writing",
+    "escalate": "writing",
+    "edit": "editing",
+    "rank": "editing",
+    "reopen": "editing",
+    "decide": "decide",
+}
+_FOR_CHILDREN = {"add", "note", "propose", "escalate", "scan"}
+_ONLY_READ = {"list", "show", "plan", "brief"}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        commands = (value for value in vars(module).values() if isinstance(value, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        """The one error boundary."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            from fleet.bugs import explain
+
+            say(f"nightdesk: {explain(error, current_home())}")
+            ctx.exit(error.exit_code if isinstance(error, DeskError) else 1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nightdesk")
+@home_option
+@click.pass_context
+def cli(ctx: click.Context) -> None:
+    """Keep your git repositories in order overnight. Start with `nightdesk demo`.
+
+    Exit status: 0 done, 1 failed, 2 wrong usage or config, 3 refused or nothing to claim.
+    """
+    verb = ctx.invoked_subcommand or ""
+    if (letters := outbox()) and verb not in _FOR_CHILDREN:
+        from gate.outbox import Letter, not_for_children, post
+
+        if verb not in _ONLY_READ:
+            post(letters, Letter(verb=verb))
+        raise not_for_children(verb)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    cli(prog_name="nightdesk")

@@ -1,0 +1,111 @@
+"""`add`."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fleet import clock, files, settings
+from fleet.errors import BadInput
+from fleet.typed_yaml import Document
+from gate.entry import DEFAULT_PRIORITY, TASK
+from gate.verbs import adding
+from gate.verbs.adding import Draft
+from nightdesk import views
+from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, outbox, say
+
+MAX_FILE_BYTES = 32 << 20
+PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
+_SURROGATE_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+
+
+@command("add")
+@click.option("--title", metavar="T", help="What is to be done.")
+@click.option(
+    "--verify", metavar="CMD", help="The contract: a shell command that fails now and passes once it is done."
+)
+@click.option("--project", metavar="P", default="", help="Default: the current folder's.")
+@click.option("--facts", metavar="TEXT", default="", help="What whoever takes it should know.")
+@click.option("--id", metavar="ID", help="Default: the next generated one.")
+@click.option("--class", "cls", metavar="C", default=TASK, help="The kind of work.")
+@click.option("--after", metavar="ID", multiple=True, help="An entry that must be done first.")
+@click.option("--lock", metavar="PATH", multiple=True, help="A file or folder that the work may change.")
+@click.option("--protect", metavar="PATH", multiple=True, help="One that it may not. Default: those that verify names.")
+@click.option(
+    "--priority", metavar="N", type=PRIORITY, default=DEFAULT_PRIORITY, help="Lower goes first. Default: 100."
+)
+@click.option("--estimate", metavar="D", help="How long it should take, such as 20m.")
+@click.option("--no-retry", is_flag=True, help="A failed try must not be repeated without you.")
+@click.option("--check-only", is_flag=True, help="No work: done once verify passes on the base.")
+@click.option("--proposal", is_flag=True, help="An idea. It needs no verify, and is not worked until ranked.")
+@click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work, such as a grep.")
+@click.option("--from", "source", metavar="FILE", help="A YAML or JSON list of entries, all or nothing; - is stdin.")
+@json_option
+def add(source: str | None, as_json: bool, **flags: Any) -> None:
+    """Add a task or a proposal, and print its id."""
+    drafts = _from_file(source, flags) if source else [_from_flags(flags)]
+    if letters := outbox():
+        from gate.outbox import Letter, post
+
+        post(letters, Letter(verb="add", drafts=drafts))
+        say("Posted. The desk files it when this try ends.")
+        if as_json:
+            out_json({"posted": "add"})
+        return
+    gate = open_gate()
+    config = settings.load(gate.home)
+    if unplaced := [draft for draft in drafts if not draft.project]:
+        here = _project_here(config)
+        for draft in unplaced:
+            draft.project = here
+    with gate.batch(caller(), "add") as batch:
+        pages = adding.add(batch, drafts, {project.name for project in config.projects})
+    if as_json:
+        out_json([views.whole(page) for page in pages] if source else views.whole(pages[0]))
+    elif pages:
+        out("\n".join(page.entry.id for page in pages))
+
+
+def _from_flags(flags: dict[str, Any]) -> Draft:
+    if flags["title"] is None:
+        raise click.UsageError("give --title, or --from FILE")
+    if flags["estimate"] is not None:
+        clock.seconds(flags["estimate"])
+    lists: dict[str, Any] = {
+        "after": list(flags["after"]),
+        "lock": list(flags["lock"]),
+        "protect": list(flags["protect"]) or None,
+    }
+    return Draft(**flags | lists)
+
+
+def _from_file(source: str, flags: dict[str, Any]) -> list[Draft]:
+    context = click.get_current_context()
+    given = (name for name in flags if context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT)
+    if set(given) - {"project", "weak_verify"}:
+        raise click.UsageError(
+            "with --from, the entries' fields go in the file; only --project and --weak-verify apply"
+        )
+    data = (
+        sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if source == "-" else files.read_bytes(Path(source), MAX_FILE_BYTES)
+    )
+    if len(data) > MAX_FILE_BYTES:
+        raise BadInput(f"stdin is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    text = files.decode(data, source)
+    if text.lstrip().startswith(("[", "{")):  # JSON is YAML, but for the way that it escapes emoji.
+        text = _SURROGATE_PAIR.sub(lambda m: m[0] if m[0] == "\\\\" else json.loads(f'"{m[0].lower()}"'), text)
+    drafts = Document(text, source).read(list[Draft])
+    for draft in drafts:
+        draft.project = draft.project or flags["project"]
+        draft.weak_verify |= flags["weak_verify"]
+    return drafts
+
+
+def _project_here(config: settings.Settings) -> str:
+    if project := config.project_at(Path.cwd()):
+        return project.name
+    names = ", ".join(project.name for project in config.projects)
+    raise BadInput(f"the current folder is in no project: pass --project, one of {names}")

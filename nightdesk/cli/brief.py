@@ -1,0 +1,38 @@
+"""`brief`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from brief import compile as compiler
+from brief.facts import facts
+from gate import trace
+from gate.events import Window
+from nightdesk import telling
+from nightdesk.cli.common import command, current_home, json_option, out, out_json
+
+
+@command("brief")
+@click.option(
+    "--date", type=click.DateTime(["%Y-%m-%d"]), metavar="D", help="The night of this morning, as 2027-01-31."
+)
+@click.option("--trace", "file", type=click.Path(path_type=Path), metavar="FILE", help="The last night in this trace.")
+@click.option("--report", is_flag=True, help="Print the full report instead.")
+@json_option
+def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool) -> None:
+    """Print the latest note, or that of another night."""
+    if date and file:
+        raise click.UsageError("give --date or --trace, not both")
+    home = current_home()
+    window = trace.window_of_file(file) if file else telling.recall(home, date.date().isoformat() if date else None)
+    if as_json:
+        markdown = {"markdown": compiler.report(window, home.templates)} if report else {}
+        out_json(told_json(window, compiler.note(window, home.templates)) | markdown)
+    else:
+        out((compiler.report if report else compiler.note)(window, home.templates).rstrip("\n"))
+
+
+def told_json(window: Window, note: str) -> dict[str, Any]:
+    return {"night": window.night, "note": note, "facts": facts(window)}

@@ -1,0 +1,83 @@
+"""What the commands share: the home, the caller's role, and the two output streams."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from fleet.files import printable
+from fleet.home import Home
+
+if TYPE_CHECKING:
+    from gate.door import Gate
+    from gate.roles import Actor
+
+
+def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value:
+        ctx.meta["nightdesk.home"] = value
+
+
+home_option = click.option(
+    "--home",
+    metavar="DIR",
+    expose_value=False,
+    callback=_remember_home,
+    help="The desk's folder. Default: $NIGHTDESK_HOME, else the platform's data folder.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+version_option = click.option("--if-version", type=int, metavar="N", help="Refuse unless the entry is at this version.")
+token_option = click.option("--token", metavar="T", help="The token that `claim` gave.")
+
+
+def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """A command that also takes --home after its name."""
+    return lambda function: click.command(name)(home_option(function))
+
+
+def current_home() -> Home:
+    return Home.locate(click.get_current_context().meta.get("nightdesk.home"))
+
+
+def open_gate() -> "Gate":
+    from gate.door import Gate
+
+    home = current_home()
+    home.require()
+    return Gate(home)
+
+
+def caller(token: str | None = None) -> "Actor":
+    """The role comes from how the caller arrived."""
+    from gate import roles
+
+    name = os.environ.get("NIGHTDESK_AS")
+    return roles.worker(name, token) if name or token is not None else roles.OWNER
+
+
+def outbox() -> Path | None:
+    """Set inside a child, whose writes go there and not to the home."""
+    path = os.environ.get("NIGHTDESK_OUTBOX")
+    return Path(path) if path else None
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def out(text: str) -> None:
+    click.echo(printable(text))
+
+
+def out_json(value: Any) -> None:
+    click.echo(msgspec.json.encode(value))
+
+
+def table(rows: list[list[str]]) -> str:
+    """Left-aligned columns, each cell on one line."""
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

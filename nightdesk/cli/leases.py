@@ -1,0 +1,99 @@
+"""`claim`, `renew`, `release` and `finish`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from fleet import clock
+from gate import roles
+from gate.verbs import leases
+from nightdesk import views
+from nightdesk.cli import entries
+from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, token_option, version_option
+
+
+def _duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value is not None:
+        clock.seconds(value)
+    return value
+
+
+lease_option = click.option(
+    "--lease", metavar="D", callback=_duration, help="Let the lease run out after this long, such as 2h."
+)
+needed_token = click.option("--token", metavar="T", required=True, help="The token that `claim` gave.")
+
+
+@command("claim")
+@click.argument("id", required=False)
+@click.option("--as", "name", metavar="NAME", envvar="NIGHTDESK_AS", required=True, help="The worker's name.")
+@click.option("--project", metavar="P", help="Without an id: the next entry of this project.")
+@lease_option
+@version_option
+@json_option
+def claim(
+    id: str | None, name: str, project: str | None, lease: str | None, if_version: int | None, as_json: bool
+) -> None:
+    """Take an entry, or the next workable one, and print its token."""
+    if if_version is not None and not id:
+        raise click.UsageError("--if-version needs an id")
+    gate, actor = open_gate(), roles.worker(os.environ.get("NIGHTDESK_AS") or name)
+    with gate.batch() as batch:
+        leases.reap(batch)
+    with gate.batch(actor, "claim") as batch:
+        if actor.name != name:
+            raise roles.Refused(f"NIGHTDESK_AS makes this worker {actor.name}, so it cannot claim as {name}")
+        hold = leases.Hold(name, lease)
+        taken = leases.claim(batch, id, hold, if_version) if id else leases.claim_next(batch, hold, project)
+    if as_json:
+        out_json(views.whole(taken.page) | {"token": taken.token})
+    else:
+        out(f"{entries.in_full(taken.page)}\n\ntoken: {taken.token}")
+
+
+@command("renew")
+@click.argument("id")
+@needed_token
+@lease_option
+@version_option
+@json_option
+def renew(id: str, token: str, lease: str | None, if_version: int | None, as_json: bool) -> None:
+    """Start a lease's time again."""
+    with open_gate().batch(caller(token), "renew") as batch:
+        page = leases.renew(batch, id, lease, if_version)
+    entries.answer(page, as_json)
+
+
+@command("release")
+@click.argument("id")
+@token_option
+@version_option
+@json_option
+def release(id: str, token: str | None, if_version: int | None, as_json: bool) -> None:
+    """Give an entry back. The owner needs no token."""
+    with open_gate().batch(caller(token), "release") as batch:
+        page = leases.release(batch, id, if_version)
+    entries.answer(page, as_json)
+
+
+@command("finish")
+@click.argument("id")
+@needed_token
+@click.option("--rev", metavar="R", help="The work: a branch or commit in the owner's clone, the remote or the bundle.")
+@click.option(
+    "--bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A git bundle with the work."
+)
+@version_option
+@json_option
+def finish(id: str, token: str, rev: str | None, bundle: Path | None, if_version: int | None, as_json: bool) -> None:
+    """Have the desk verify your work, or else the base. Red exits 3 and keeps the lease."""
+    from drain import finish as judge
+    from drain.shift import Shift
+    from fleet import settings
+
+    gate = open_gate()
+    judge.finish(Shift(gate.home, settings.load(gate.home)), caller(token), id, judge.Work(rev, bundle), if_version)
+    with gate.batch() as batch:
+        page = batch.page(id)
+    entries.answer(page, as_json)

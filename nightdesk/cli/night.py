@@ -1,0 +1,31 @@
+"""`night`."""
+
+import click
+
+from fleet.errors import BadInput
+from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say
+
+
+@command("night")
+@click.option("--dry-run", is_flag=True, help="Scan, and say what would be filed and tried. Nothing is written or run.")
+@json_option
+def night(dry_run: bool, as_json: bool) -> None:
+    """Scan, file, drain, and print the note. Running it again resumes it."""
+    from nightdesk import night as job
+    from nightdesk import rehearsal
+    from nightdesk.cli.brief import told_json
+
+    gate, actor = open_gate(), caller()
+    if actor.role != "owner":
+        with gate.batch(actor, "night"):
+            actor.require("run a night")
+    if dry_run:
+        rehearsed = rehearsal.rehearse(gate.home)
+        out_json(rehearsed) if as_json else out(rehearsal.describe(rehearsed))
+        return
+    told, error = job.run(gate.home, say)
+    out_json(told_json(told.window, told.note) | {"report": str(told.report)}) if as_json else out(told.note)
+    if isinstance(error, BadInput):
+        raise error
+    if error:
+        click.get_current_context().exit(1)

@@ -1,0 +1,81 @@
+"""`list`, `show` and `plan`."""
+
+import click
+
+from fleet import clock
+from gate import index, plan
+from nightdesk import views
+from nightdesk.cli import entries
+from nightdesk.cli.common import command, json_option, open_gate, out, out_json, say, table
+
+
+@command("list")
+@click.option("--ready", is_flag=True, help="Only what is workable now, next first.")
+@click.option("--all", "everything", is_flag=True, help="Closed entries too.")
+@click.option("--project", metavar="P", help="Only this project's.")
+@json_option
+def list_entries(ready: bool, everything: bool, project: str | None, as_json: bool) -> None:
+    """List the open entries."""
+    if ready and everything:
+        raise click.UsageError("give --ready or --all, not both")
+    with open_gate().batch() as batch:
+        closed = index.closed_entries(batch.store) if everything else index.Listing({}, [])
+        listing = batch.listing()
+        faults = [*listing.unreadable, *closed.unreadable, *plan.faults(listing.entries, batch.state_of)]
+        if ready:
+            found = plan.ready(listing.entries.values(), batch.state_of)
+        else:
+            found = sorted((closed.entries | listing.entries).values(), key=lambda entry: entry.id)
+    found = [entry for entry in found if project in (None, entry.project)]
+    for fault in faults:
+        say(fault)
+    if as_json:
+        out_json([views.summary(entry) for entry in found])
+    elif found:
+        out(entries.rows(found))
+    else:
+        say("Nothing is ready." if ready else "The queue is empty.")
+
+
+@command("show")
+@click.argument("id")
+@json_option
+def show(id: str, as_json: bool) -> None:
+    """Show one entry, with its facts, attempts and notes."""
+    from gate.roles import OWNER
+
+    with open_gate().batch(OWNER) as batch:
+        page = batch.page(id)
+    if as_json:
+        out_json(views.whole(page))
+    else:
+        out(entries.in_full(page))
+
+
+@command("plan")
+@json_option
+def show_plan(as_json: bool) -> None:
+    """Show the order of the work, what holds it up, and how long it takes."""
+    with open_gate().batch() as batch:
+        listing = batch.listing()
+        done = [id for id, line in batch.store.ledger.lines() if line.state == "done"]
+        made = plan.make(listing.entries, batch.state_of, done)
+        faults = [*listing.unreadable, *plan.faults(listing.entries, batch.state_of)]
+    for fault in faults:
+        say(fault)
+    if as_json:
+        out_json(made)
+        return
+    groups = {"ready": made.ready, "blocked": made.blocked, "exhausted": made.exhausted, "running": made.running}
+    category = {id: name for name, ids in groups.items() for id in ids}
+    rows = []
+    for id in dict.fromkeys([*made.order, *category]):
+        entry, wait = listing.entries[id], made.waits.get(id)
+        rows.append([id, category[id], entry.estimate or "", entry.title + (f" ({wait})" if wait else "")])
+    if rows:
+        out(table(rows) + "\n")
+    out(", ".join(f"{len(ids)} {name}" for name, ids in (groups | {"done": made.done}).items()) + ".")
+    if made.serial_s:
+        unestimated = f" Not counted: {len(made.unestimated)} with no estimate." if made.unestimated else ""
+        path = f"the critical path, {' -> '.join(made.critical_path)}, takes {clock.spell(made.critical_s)}"
+        out(f"{clock.spell(made.serial_s)} of work; {path}.{unestimated}")

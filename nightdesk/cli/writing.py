@@ -1,0 +1,51 @@
+"""`note`, `propose` and `escalate`."""
+
+import sys
+
+import click
+
+from gate.verbs import writing
+from gate.verbs.adding import MAX_TEXT
+from nightdesk.cli import entries
+from nightdesk.cli.common import (
+    caller,
+    command,
+    json_option,
+    open_gate,
+    out_json,
+    outbox,
+    say,
+    token_option,
+    version_option,
+)
+
+
+def _verb(name: str, metavar: str, summary: str) -> click.Command:
+    @command(name)
+    @click.argument("id")
+    @click.argument("text", metavar=metavar)
+    @token_option
+    @version_option
+    @json_option
+    def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool) -> None:
+        text = sys.stdin.read(MAX_TEXT + 1) if text == "-" else text
+        if letters := outbox():
+            from gate.outbox import Letter, post
+
+            post(letters, Letter(verb=name, id=id, text=text, if_version=if_version))
+            say("Posted. The desk writes it when this try ends.")
+            if as_json:
+                out_json({"posted": name})
+            return
+        with open_gate().batch(caller(token), name) as batch:
+            page = getattr(writing, name)(batch, id, text, if_version)
+        entries.answer(page, as_json)
+
+    write.help = f"{summary}\n\nWith --token as the holder, without as the owner. A {metavar} of - is read from stdin."
+    write.context_settings["ignore_unknown_options"] = True  # so that a text may start with a dash
+    return write
+
+
+note = _verb("note", "TEXT", "Append a note to an entry.")
+propose = _verb("propose", "TEXT", "Write an entry's proposal: how the work would be done.")
+escalate = _verb("escalate", "REASON", "Hand an entry to the owner.")

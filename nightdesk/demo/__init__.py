@@ -1,0 +1,1 @@
+"""The demo: three small repositories, a scripted child, and three real nights."""

@@ -1,0 +1,23 @@
+"""The demo's worker. Like a coding agent, it reads the prompt, edits the checkout, and is not always right."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    prompt, entry = sys.stdin.read(), os.environ["NIGHTDESK_ENTRY"]
+    if "slugs" in prompt:
+        source = Path("slug.py")
+        source.write_text(source.read_text().replace('.replace(" ", "-")', '.strip().replace(" ", "-")'))
+        subprocess.run(["nightdesk", "note", entry, "The title was not stripped first."], check=True)
+    else:
+        with Path("README.md").open("a") as readme:
+            readme.write("\nUploads are now much more robust.\n")
+        subprocess.run(["git", "commit", "--quiet", "--all", "--message", "Fix the upload"], check=True)
+    print("done")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""`init`: from folders to a config, keeping whatever the owner has already written there."""
+
+import itertools
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from fleet import discovery, files, settings, starter
+from fleet.clone import Clone
+from fleet.errors import BadInput, DeskError
+from fleet.home import Home
+from fleet.starter import Enrolment
+
+
+class Added(Struct):
+    name: str
+    path: str
+    suggested_check: str | None
+
+
+class LeftOut(Struct):
+    path: str
+    reason: str
+
+
+class Outcome(Struct):
+    config: str
+    enrolled: list[Added] = []
+    already: list[str] = []
+    left_out: list[LeftOut] = []
+
+
+def enrol(home: Home, paths: list[Path]) -> Outcome:
+    found = _find(home, paths)
+    exists = home.config.exists()
+    text = settings.read(home) if exists else starter.starter()
+    projects = settings.parse(text, home).projects
+    # What `init` once enrolled and the config no longer has, the owner took out.
+    record = home.root / ".enrolled"
+    once = set(record.read_text().splitlines()) if exists and record.exists() else set()
+    known = {Path(project.path).resolve(): project.name for project in projects if project.path}
+    names = {project.name for project in projects}
+    outcome, enrolments = Outcome(str(home.config)), []
+    for path, named in found.items():
+        if path.resolve() in known:
+            outcome.already.append(known[path.resolve()])
+        elif reason := _objection(path, named=named, removed=str(path) in once):
+            outcome.left_out.append(LeftOut(files.printable(str(path)), reason))
+        else:
+            known[path.resolve()] = name = _free_name(path, names)
+            names.add(name)
+            enrolments.append(enrolment := _enrolment(path, name))
+            outcome.enrolled.append(Added(name, str(path), enrolment.suggested["check"] or None))
+    if enrolments or not exists:
+        text = starter.with_projects(text, enrolments)
+        settings.parse(text, home)
+        home.create()
+        files.replace(home.config.resolve(), text.encode())
+        files.replace(record, "\n".join(sorted(once | {added.path for added in outcome.enrolled})).encode())
+    return outcome
+
+
+def _find(home: Home, paths: list[Path]) -> dict[Path, bool]:
+    """Each repository, and whether it was named directly."""
+    found: dict[Path, bool] = {}
+    for path in (Path(os.path.normpath(path.expanduser().absolute())) for path in paths):
+        if not path.is_dir():
+            raise BadInput(f"{path} is not a folder" if path.exists() else f"{path} does not exist")
+        if discovery.is_repository(path):
+            found[path] = True
+        elif under := list(discovery.repositories(path, home.root)):
+            found = dict.fromkeys(under, False) | found
+        elif root := next((parent for parent in path.parents if (parent / ".git").exists()), None):
+            found[root] = True
+        else:
+            raise BadInput(f"there is no git repository in or under {path}")
+    return dict(sorted(found.items()))
+
+
+def _objection(path: Path, *, named: bool, removed: bool) -> str | None:
+    if not str(path).isprintable():
+        return "its path is not plain UTF-8 text"
+    try:
+        clone = Clone(path)
+    except DeskError as error:
+        return str(error)
+    if named:
+        return None
+    if removed:
+        return "you took it out of the config"
+    if (path / ".git").is_file() and clone.common_dir.name == ".git":
+        return f"a worktree of {clone.common_dir.parent}"
+    own = discovery.has_own_commit(clone)
+    if own is None:
+        return "git has no user.email to know your commits by"
+    return None if own else "you have not committed to it"
+
+
+def _free_name(path: Path, taken: set[str]) -> str:
+    name = settings.default_name(str(path))
+    choices = itertools.chain([name, f"{path.parent.name}-{name}"], (f"{name}-{n}" for n in itertools.count(2)))
+    return next(choice for choice in choices if choice not in taken)
+
+
+def _enrolment(path: Path, name: str) -> Enrolment:
+    keys = {"path": f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)}
+    if name != settings.default_name(str(path)):
+        keys["name"] = name
+    clone = Clone(path)
+    if not clone.sure_default() and (branch := clone.current()) and clone.git.commit("HEAD"):
+        keys["base"] = branch  # or it would follow whatever the owner has checked out
+    return Enrolment(keys, {"check": discovery.suggested_check(path) or ""})

@@ -1,0 +1,135 @@
+"""The order of a night: reap, scan, file, drain, tell."""
+
+import fcntl
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from drain import bench, intake, loop, reconcile
+from drain.base import Base
+from drain.shift import Shift, Stopped
+from fleet import clock, settings
+from fleet.bugs import explain
+from fleet.errors import BadInput
+from fleet.home import Home
+from gate import pulse, standing, trace
+from gate.door import Gate
+from gate.events import NightClosed, NightOpened, Written
+from gate.roles import Refused
+from gate.verbs import closing, leases
+from lenses.scan import scan_all
+from nightdesk import telling
+from nightdesk.telling import Told
+
+
+def run(home: Home, say: Callable[[str], None]) -> tuple[Told, Exception | None]:
+    """The note, and what failed on the way to it, if anything."""
+    with _night_lock(home), _signals() as caught, pulse.beat(home) as process:
+        started, gate, night = time.monotonic(), Gate(home), clock.night_of(clock.now())
+        shift, error = None, None
+        gate.tell(NightOpened(night=night))
+        try:
+            shift = Shift(home, settings.load(home), say)
+            shift.night, shift.process, shift.signal = night, process, lambda: next(iter(caught), None)
+            _work(shift)
+        except Exception as failure:
+            error = failure
+        with gate.batch() as batch:
+            queue = standing.take(batch, lambda entry: not shift or loop.is_takeable(shift.settings, entry))
+            seconds = round(time.monotonic() - started, 2)
+            batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=_failure(home, error, caught)))
+        return telling.tell(home, night), error
+
+
+def _work(shift: Shift) -> None:
+    seconds, children = _spent(shift)
+    shift.deadline = time.monotonic() + clock.seconds(shift.settings.night.max_duration) - seconds
+    _reap(shift)
+    bases = sync(shift)
+    _scan_and_file(shift, bases)
+    loop.Drain(shift, bases, children).run()
+
+
+def _reap(shift: Shift) -> None:
+    bench.clear_leftovers(shift)
+    with shift.gate.batch() as batch:
+        leases.reap(batch)
+        closing.sweep(batch)
+
+
+def sync(shift: Shift) -> dict[str, Base]:
+    bases = {}
+    for project in shift.settings.projects:
+        with _guard(shift, project.name):
+            if not shift.signal():
+                bases[project.name] = Base.sync(shift.home, project)
+    return bases
+
+
+def _scan_and_file(shift: Shift, bases: dict[str, Base]) -> None:
+    last, reviews = intake.last_scans(shift), defaultdict(list)
+    with shift.gate.batch() as batch:
+        for entry in batch.busy():
+            reviews[entry.project].append(entry)
+    shift.say(f"scanning {', '.join(bases)}" if len(bases) < 6 else f"scanning {len(bases)} projects")
+    scans = list(scan_all([base.target() for base in bases.values()], None, shift.home.cache))
+    for name, base in bases.items():
+        with _guard(shift, name):
+            reconcile.reconcile(shift, base, reviews[name])
+    with shift.gate.batch(verb="file") as batch:
+        for (name, base), scan in zip(bases.items(), scans, strict=True):
+            intake.take_in(shift, batch, base, scan, last.get(name))
+
+
+def _spent(shift: Shift) -> tuple[float, int]:
+    """The seconds and the children that earlier runs of this night used."""
+    window = trace.window(shift.home.traces)
+    events = window.events if window else []
+    closed = (event for event in events if isinstance(event, NightClosed) and event.night == shift.night)
+    tries = (event.attempt for event in events if isinstance(event, Written) and event.attempt)
+    spent = (t for t in tries if t.child and t.night == shift.night and t.outcome != "outage")
+    return sum(event.seconds for event in closed), sum(1 for _ in spent)
+
+
+def _failure(home: Home, error: Exception | None, caught: list[str]) -> str | None:
+    if isinstance(error, BadInput):
+        return str(error).replace(f"{home.root}/", "")
+    if error:
+        return explain(error, home)
+    return f"stopped by {caught[0]}" if caught else None
+
+
+@contextmanager
+def _guard(shift: Shift, project: str) -> Iterator[None]:
+    """One project's failure does not stop the others."""
+    try:
+        yield
+    except Stopped:
+        pass
+    except Exception as error:
+        shift.take_out(project, error)
+
+
+@contextmanager
+def _night_lock(home: Home) -> Iterator[None]:
+    with (home.root / ".night.lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refused("another night is already running in this home") from None
+        yield
+
+
+@contextmanager
+def _signals() -> Iterator[list[str]]:
+    """A signal only leaves its name here. The work in hand sees it and ends, and the note is still written."""
+    caught: list[str] = []
+    numbers = [n for n in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+    before = {n: signal.signal(n, lambda number, _: caught.append(signal.Signals(number).name)) for n in numbers}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,60 @@
+"""`night --dry-run`: the night's own scanning and filing, in a batch that is thrown away."""
+
+from msgspec import Struct
+
+from drain import intake, loop
+from drain.base import Base
+from drain.shift import Shift
+from fleet import settings
+from fleet.errors import DeskError
+from fleet.home import Home
+from gate import plan
+from gate.events import Skipped, Written
+from lenses.scan import scan_all
+
+
+class Step(Struct):
+    """`action` is file, refresh, gone, try, wait or skip."""
+
+    action: str
+    project: str
+    what: str
+    worker: str | None = None
+
+
+class Rehearsal(Struct):
+    night: str
+    steps: list[Step]
+
+
+def rehearse(home: Home) -> Rehearsal:
+    shift, steps, bases = Shift(home, settings.load(home)), [], {}
+    for project in shift.settings.projects:
+        try:
+            bases[project.name] = Base.sync(home, project)
+        except DeskError as error:
+            steps.append(Step("skip", project.name, str(error)))
+    scans = list(scan_all([base.target() for base in bases.values()], None, home.cache))
+    with shift.gate.batch() as batch:
+        for base, scan in zip(bases.values(), scans, strict=True):
+            intake.take_in(shift, batch, base, scan, None)
+        for event in batch.discard():
+            if isinstance(event, Written):
+                steps.append(Step(event.verb, event.entry.project, event.entry.title))
+            elif isinstance(event, Skipped):
+                steps.append(Step("skip", event.project, f"{event.cls}: {event.reason}"))
+        for entry in plan.ready(batch.listing().entries.values(), batch.state_of):
+            if entry.project in bases and entry.tried != shift.night:
+                worker = next(iter(loop.takers(shift.settings, entry)), None)
+                steps.append(Step("try" if worker else "wait", entry.project, entry.title, worker))
+    return Rehearsal(shift.night, steps)
+
+
+def describe(rehearsal: Rehearsal) -> str:
+    phrases = {"gone": "would close", "wait": "has no worker for", "skip": "would skip:"}
+    lines = [
+        f"{step.project}: {phrases.get(step.action, f'would {step.action}')} {step.what}"
+        + (f", by {step.worker}" if step.worker else "")
+        for step in rehearsal.steps
+    ]
+    return "\n".join(lines) or "The night would file and try nothing."

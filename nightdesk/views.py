@@ -1,0 +1,52 @@
+"""Entries as programs see them. These fields are public: add to them, and never take one away."""
+
+from typing import Any
+
+from gate.entry import Entry
+from gate.page import Page
+
+
+def summary(entry: Entry) -> dict[str, Any]:
+    review = entry.review
+    return {
+        "id": entry.id,
+        "kind": entry.kind,
+        "project": entry.project,
+        "title": entry.title,
+        "class": entry.cls,
+        "state": entry.state,
+        "needs": entry.needs,
+        "reason": entry.reason,
+        "why": entry.why or None,
+        "version": entry.version,
+        "holder": entry.holder,
+        "assignee": None,
+        "fruitless": entry.fruitless,
+        "branch": review.branch if review else None,
+        "url": review.url if review else None,
+        "priority": entry.priority,
+        "after": entry.after,
+        "since": entry.since,
+    }
+
+
+def whole(page: Page) -> dict[str, Any]:
+    entry, body = page.entry, page.body
+    return summary(entry) | {
+        "verify": entry.verify,
+        "check_only": entry.check_only,
+        "locks": entry.locks,
+        "protect": entry.protect,
+        "estimate": entry.estimate,
+        "retry_safe": entry.retry_safe,
+        "key": entry.key,
+        "returns": entry.returns,
+        "by": entry.by,
+        "lease_until": entry.lease.until if entry.lease else None,
+        "facts": body.facts,
+        "proposal": body.read("Proposal") or None,
+        "proposal_stale": page.proposal_is_stale,
+        "result": body.read("Result") or None,
+        "notes": body.notes,
+        "attempts": body.attempts,
+    }
