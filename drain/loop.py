@@ -75,7 +75,8 @@ class Drain:
             self._taken.discard(id)  # Another worker may still take it.
         elif ended and ended.child:
             self._children += 1
-        self._shift.say(f"  {id}: {f'{ended.outcome}, {ended.detail}' if ended else 'green before any work'}")
+        why = f", {ended.detail}" if ended and ended.outcome != "verified" else ""
+        self._shift.say(f"  {id}: {ended.outcome if ended else 'green before any work'}{why}")
 
     def _claim_next(self, batch: Batch) -> list[Claim]:
         candidates = self._candidates(batch)

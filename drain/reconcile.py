@@ -50,11 +50,13 @@ def _fate(shift: Shift, base: Base, entry: Entry, review: Review) -> tuple[_Verb
         # Deleted and since pruned, or lost with the mirror. Only the first is the owner's doing.
         deleted = review.published and not tip and base.clone
         return _deleted(review) if deleted else (closing.conflicted, f"The work of {review.branch} is lost.")
-    merged = mirror.merged_tree(base.commit, tip or review.tip) if moved else ""
+    merged = mirror.merged_tree(base.commit, review.tip) if moved else ""
     if merged and merged == mirror.git.text("rev-parse", f"{base.commit}^{{tree}}"):
         return closing.merged, f"Its changes are on {base.branch} at {base.commit[:10]}."
     if not tip:
         return None if _lives_on(base, review) else _deleted(review)
+    if moved and tip != review.tip:  # Someone has worked on the branch, perhaps to settle the conflict.
+        merged = mirror.merged_tree(base.commit, tip)
     if merged is None:
         return closing.conflicted, f"{review.branch} no longer merges into {base.branch}."
     return None
