@@ -11,10 +11,10 @@ _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
 
 # A file, what it must hold, and the command. The first that fits is suggested.
 _CHECKS = (
-    ("Makefile", r"^check\s*:", "make check"),
-    ("Makefile", r"^test\s*:", "make test"),
-    ("justfile", r"^@?check\b.*:", "just check"),
-    ("justfile", r"^@?test\b.*:", "just test"),
+    ("Makefile", r"^check\s*:(?!=)", "make check"),
+    ("Makefile", r"^test\s*:(?!=)", "make test"),
+    ("justfile", r"^@?check( .*)?:(?!=)", "just check"),
+    ("justfile", r"^@?test( .*)?:(?!=)", "just test"),
     ("Taskfile.yml", r"^  test:", "task test"),
     ("package.json", r'"test"\s*:\s*"(?!echo )', "npm test"),
     ("Cargo.toml", r"", "cargo test"),
@@ -28,6 +28,14 @@ _CHECKS = (
     ("pom.xml", r"", "mvn test"),
     ("gradlew", r"", "./gradlew test"),
     (".pre-commit-config.yaml", r"", "pre-commit run --all-files"),
+)
+# A check runs in a fresh checkout, which has no packages installed.
+_SETUPS = (
+    ("package-lock.json", r"", "npm ci"),
+    ("pnpm-lock.yaml", r"", "pnpm install --frozen-lockfile"),
+    ("yarn.lock", r"", "yarn install --frozen-lockfile"),
+    ("package.json", r'ependencies"', "npm install --no-package-lock"),
+    ("poetry.lock", r"", "poetry install"),
 )
 
 
@@ -61,9 +69,17 @@ def has_own_commit(clone: Clone) -> bool | None:
     return bool(clone.git.text("rev-list", "-1", "--branches", "--remotes", "--fixed-strings", "-i", *authors))
 
 
-def suggested_check(root: Path) -> str | None:
-    for name, pattern, command in _CHECKS:
+def suggestions(root: Path) -> dict[str, str]:
+    """A `check`, which is empty where none can be guessed, and the `setup` that it needs."""
+    check = _first_fit(root, _CHECKS)
+    setup = check and _first_fit(root, _SETUPS)
+    return {"check": check} | ({"setup": setup} if setup else {})
+
+
+def _first_fit(root: Path, signs: tuple[tuple[str, str, str], ...]) -> str:
+    for name, pattern, command in signs:
         path = root / name
-        if path.is_file() and re.search(pattern, path.read_text(errors="replace"), re.MULTILINE):
+        readable = path.is_file() and os.access(path, os.R_OK)
+        if readable and re.search(pattern, path.read_text("utf-8-sig", "replace"), re.MULTILINE):
             return command
-    return None
+    return ""

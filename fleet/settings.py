@@ -1,5 +1,6 @@
 """config.yaml: the one schema behind its validation, its starter file and its reference."""
 
+import re
 from os.path import expanduser, normpath
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -15,8 +16,10 @@ from fleet.typed_yaml import Document, suggest
 FORMAT = 1
 MAX_BYTES = 1 << 20
 FILED_CLASSES = ("dead-path", "stale-gate", "ci-only-test", "pack-drift", "advisory")
+_URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 
 Name = Annotated[str, Meta(pattern=r"^[^\x00-\x1f/]{1,100}\Z", title="a name on one line, without a slash")]
+Variable = Annotated[str, Meta(pattern=r"^[^=\s$,]+\Z", title="a variable's name, without its value")]
 Count = Annotated[int, Meta(ge=0, title="a whole number, 0 or more")]
 
 
@@ -40,7 +43,7 @@ class Project(Section):
     check: Annotated[str | None, _doc("A shell command that all work must leave passing.")] = None
     setup: Annotated[str | None, _doc("A shell command that makes a fresh checkout runnable.")] = None
     timeout: Annotated[Duration, _doc("The limit for each run of `setup`, `check` or a `verify`.")] = "30m"
-    env: Annotated[list[str], _doc("Variables passed on to `setup`, `check` and `verify`.")] = []
+    env: Annotated[list[Variable], _doc("Variables passed on to `setup`, `check` and `verify`.")] = []
     allow: Annotated[list[str] | None, _doc("Narrows the top-level `allow` for this project.")] = None
 
     def __post_init__(self) -> None:
@@ -56,7 +59,7 @@ class Worker(Section):
     ] = "exec"
     command: Annotated[list[str], _doc("The program and its arguments. It gets the prompt on stdin.")] = []
     timeout: Annotated[Duration, _doc("The limit for one try.")] = "20m"
-    env: Annotated[list[str], _doc("Variables passed on to the child, beyond the harmless few.")] = []
+    env: Annotated[list[Variable], _doc("Variables passed on to the child, beyond the harmless few.")] = []
 
     def __post_init__(self) -> None:
         if self.mode == "exec" and not self.command:
@@ -119,6 +122,8 @@ def parse(text: str, home: Home) -> Settings:
     _check_classes(document, ["allow"], settings.allow, list(FILED_CLASSES))
     names: set[str] = set()
     for index, project in enumerate(settings.projects):
+        if project.path and _URL.match(project.path):
+            raise document.error(["projects", index, "path"], "this is a URL; give it as 'url'")
         _complete(project, home)
         if project.name in names:
             raise document.error(["projects", index], f"two projects are called {project.name!r}; give one a 'name'")

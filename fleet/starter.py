@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 import yaml
 
-from fleet.settings import FORMAT, Project, Section, Settings, Worker
-from fleet.typed_yaml import field_name
+from fleet.settings import FORMAT, Project, Section, Settings
+from fleet.typed_yaml import Document, field_name
 
 
 class Key(NamedTuple):
@@ -18,6 +18,7 @@ class Key(NamedTuple):
     default: Any
     description: str
     section: type[Section] | None
+    required: bool
 
 
 class Enrolment(NamedTuple):
@@ -32,7 +33,7 @@ def keys(section: type[Section]) -> Iterator[Key]:
         default = field.default_factory() if callable(field.default_factory) else field.default
         default = None if default is msgspec.NODEFAULT else default
         description = next(meta.description for meta in reversed(field.type.__metadata__) if meta.description)
-        yield Key(field.encode_name, default, description, _section_in(field.type))
+        yield Key(field.encode_name, default, description, _section_in(field.type), field.required)
 
 
 def starter() -> str:
@@ -46,27 +47,56 @@ def starter() -> str:
     return "\n".join(lines)
 
 
+def with_projects_key(text: str, source: str) -> str:
+    """`text`, with an empty list of projects if it does not have the key yet."""
+    root = Document(text, source).root
+    if root is None or (isinstance(root, yaml.MappingNode) and not root.flow_style and not _projects(root)):
+        return f"{text.rstrip()}\nprojects: []\n".lstrip("\n")
+    return text
+
+
 def with_projects(text: str, enrolments: list[Enrolment]) -> str:
-    """`text` with more projects, and not one of its own characters changed but for an empty list's brackets."""
+    """`text` with more projects. All that it held stays, but for an empty list's brackets. Read the result back."""
     if not enrolments:
         return text
     text = text.removesuffix("\n") + "\n"
-    key, listed = _top_level(text, "projects")
-    if isinstance(listed, yaml.SequenceNode) and listed.flow_style and listed.value:
+    root = yaml.compose(text, yaml.CBaseLoader)
+    assert isinstance(root, yaml.MappingNode)
+    key, listed = _projects(root)[0]
+    start, end = listed.start_mark.index, listed.end_mark.index
+    if start < key.start_mark.index:
+        return text  # an alias, whose value is written elsewhere
+    is_list = isinstance(listed, yaml.SequenceNode)
+    empty = not listed.value or text[start:end].lower() in ("~", "null")
+    inline = ", ".join(json.dumps(enrolment.keys, ensure_ascii=False) for enrolment in enrolments)
+    if is_list and listed.flow_style and not empty:
         at = listed.value[-1].end_mark.index
-        return text[:at] + "".join(f", {json.dumps(e.keys, ensure_ascii=False)}" for e in enrolments) + text[at:]
-    if isinstance(listed, yaml.SequenceNode) and listed.value:
-        indent, at = listed.start_mark.column, _end_of_block(text, listed)
-    else:
-        text = text[: listed.start_mark.index].rstrip(" ") + text[listed.end_mark.index :]
+        return f"{text[:at]}, {inline}{text[at:]}"
+    if root.flow_style:
+        return f"{text[:start]}[{'' if empty else text[start:end] + ', '}{inline}]{text[end:]}"
+    if not (is_list or empty):
+        return with_projects(_as_list(text, key, listed), enrolments)
+    if empty:
+        text = text[:start].rstrip(" ") + text[end:]
         indent, at = key.start_mark.column + 2, text.index("\n", key.end_mark.index) + 1
+    else:
+        dash = re.compile(r"^( *)-\s", re.MULTILINE).search(text, key.end_mark.index)
+        indent, at = len(dash[1]) if dash else 0, _end_of_block(text, listed)
     return text[:at] + "".join(textwrap.indent(_item(e), " " * indent) for e in enrolments) + text[at:]
 
 
-def _top_level(text: str, name: str) -> tuple[yaml.Node, yaml.Node]:
-    root = yaml.compose(text, yaml.CBaseLoader)
-    assert root is not None
-    return next((key, value) for key, value in root.value if field_name(key.value) == name)
+def _projects(root: yaml.Node) -> list[tuple[yaml.Node, Any]]:
+    return [(key, value) for key, value in root.value if field_name(str(key.value)) == "projects"]
+
+
+def _as_list(text: str, key: yaml.Node, only: yaml.Node) -> str:
+    """The schema lets a single project stand without its dash."""
+    start = only.start_mark.index
+    if only.start_mark.line == key.start_mark.line:
+        return f"{text[:start].rstrip(' ')}\n{' ' * key.start_mark.column}  - {text[start:]}"
+    is_block = isinstance(only, yaml.MappingNode) and not only.flow_style
+    end = _end_of_block(text, only) if is_block else only.end_mark.index
+    return f"{text[:start]}- {textwrap.indent(text[start:end], '  ').lstrip(' ')}{text[end:]}"
 
 
 def _end_of_block(text: str, block: yaml.Node) -> int:
@@ -80,7 +110,7 @@ def _end_of_block(text: str, block: yaml.Node) -> int:
 def _item(enrolment: Enrolment) -> str:
     lines = [f"{name}: {spell(value)}" for name, value in enrolment.keys.items()]
     lines += [
-        f"# {name}: {spell(value) if value else 'the command that runs its tests'}"
+        f"# {name}: {spell(value) if value else ' # the command that runs its tests'}"
         for name, value in enrolment.suggested.items()
     ]
     return "- " + "\n  ".join(lines) + "\n"
@@ -99,8 +129,10 @@ def spell(value: Any) -> str:
 def _example(key: Key) -> list[str]:
     if key.section is None:
         return [f"# {key.name}: {spell(key.default)}"]
-    if key.section is Worker:
-        return [f"# {key.name}:", "#   my-worker:", *_commented(Worker, "    ")]
+    if isinstance(key.default, dict):
+        return [f"# {key.name}:", "#   my-name:", *_commented(key.section, "    ")]
+    if isinstance(key.default, list):
+        return [f"# {key.name}:", "#   -", *_commented(key.section, "    ")]
     return [f"# {key.name}:", *_commented(key.section, "  ")]
 
 

@@ -2,9 +2,10 @@
 
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from fleet import discovery, files, settings, starter
 from fleet.clone import Clone
@@ -34,11 +35,11 @@ class Outcome(Struct):
 def enrol(home: Home, paths: list[Path]) -> Outcome:
     found = _find(home, paths)
     exists = home.config.exists()
-    text = settings.read(home) if exists else starter.starter()
+    text = starter.with_projects_key(settings.read(home), str(home.config)) if exists else starter.starter()
     projects = settings.parse(text, home).projects
     # What `init` once enrolled and the config no longer has, the owner took out.
     record = home.root / ".enrolled"
-    once = set(record.read_text().splitlines()) if exists and record.exists() else set()
+    once = set(record.read_text("utf-8").splitlines()) if exists and record.exists() else set()
     known = {Path(project.path).resolve(): project.name for project in projects if project.path}
     names = {project.name for project in projects}
     outcome, enrolments = Outcome(str(home.config)), []
@@ -53,12 +54,29 @@ def enrol(home: Home, paths: list[Path]) -> Outcome:
             enrolments.append(enrolment := _enrolment(path, name))
             outcome.enrolled.append(Added(name, str(path), enrolment.suggested["check"] or None))
     if enrolments or not exists:
-        text = starter.with_projects(text, enrolments)
-        settings.parse(text, home)
-        home.create()
-        files.replace(home.config.resolve(), text.encode())
+        _save(home, _extended(home, text, enrolments))
         files.replace(record, "\n".join(sorted(once | {added.path for added in outcome.enrolled})).encode())
     return outcome
+
+
+def _extended(home: Home, text: str, enrolments: list[Enrolment]) -> str:
+    """The edit is made on the text, so it is read back to see that it did nothing else."""
+    before, edited = settings.parse(text, home), starter.with_projects(text, enrolments)
+    with suppress(BadInput):
+        after = settings.parse(edited, home)
+        kept, added = after.projects[: len(before.projects)], after.projects[len(before.projects) :]
+        if structs.replace(after, projects=kept) == before and len(added) == len(enrolments):
+            return edited
+    paths = ", ".join(enrolment.keys["path"] for enrolment in enrolments)
+    raise BadInput(f"{home.config}: cannot add to 'projects' as it is written; add these by hand: {paths}")
+
+
+def _save(home: Home, text: str) -> None:
+    home.create()
+    target = home.config.resolve()
+    mode = target.stat().st_mode if target.exists() else 0o600
+    files.replace(target, text.encode())
+    target.chmod(mode)
 
 
 def _find(home: Home, paths: list[Path]) -> dict[Path, bool]:
@@ -75,7 +93,9 @@ def _find(home: Home, paths: list[Path]) -> dict[Path, bool]:
             found[root] = True
         else:
             raise BadInput(f"there is no git repository in or under {path}")
-    return dict(sorted(found.items()))
+    # Of the ways to one repository, the one that was named wins, then the one that is no symlink.
+    best = {path.resolve(): path for path in sorted(found, key=lambda path: (found[path], not path.is_symlink()))}
+    return {path: found[path] for path in sorted(best.values())}
 
 
 def _objection(path: Path, *, named: bool, removed: bool) -> str | None:
@@ -83,13 +103,13 @@ def _objection(path: Path, *, named: bool, removed: bool) -> str | None:
         return "its path is not plain UTF-8 text"
     try:
         clone = Clone(path)
+        return None if named else "you took it out of the config" if removed else _why_not_yours(clone)
     except DeskError as error:
         return str(error)
-    if named:
-        return None
-    if removed:
-        return "you took it out of the config"
-    if (path / ".git").is_file() and clone.common_dir.name == ".git":
+
+
+def _why_not_yours(clone: Clone) -> str | None:
+    if (clone.path / ".git").is_file() and clone.common_dir.name == ".git":
         return f"a worktree of {clone.common_dir.parent}"
     own = discovery.has_own_commit(clone)
     if own is None:
@@ -110,4 +130,4 @@ def _enrolment(path: Path, name: str) -> Enrolment:
     clone = Clone(path)
     if not clone.sure_default() and (branch := clone.current()) and clone.git.commit("HEAD"):
         keys["base"] = branch  # or it would follow whatever the owner has checked out
-    return Enrolment(keys, {"check": discovery.suggested_check(path) or ""})
+    return Enrolment(keys, discovery.suggestions(path))

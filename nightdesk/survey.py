@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from fleet import settings
+from fleet import discovery, settings
 from fleet.errors import BadInput, DeskError
 from fleet.files import printable
 from fleet.git import Git, GitError
@@ -49,7 +49,8 @@ def survey(home: Home | None, paths: list[Path], rev: str | None, classes: Colle
     """With no paths, the config's projects; with no config either, the repository that holds the current folder."""
     config = settings.load(home) if home and home.config.exists() else None
     result, targets = Survey(), []
-    projects = [_project(config, path) for path in paths or ([] if config else [Path()])]
+    named = (_project(config, path.expanduser()) for path in paths or ([] if config else [Path()]))
+    projects = list({project.path: project for project in named}.values())
     for project in projects or (config.projects if config else []):
         try:
             targets.append(_at_path(project, rev) if projects else _at_base(home, project, rev))
@@ -68,7 +69,7 @@ def _project(config: Settings | None, path: Path) -> Project:
     if not path.exists():
         raise BadInput(f"{path} does not exist")
     start = path.resolve()
-    root = next((f for f in (start, *start.parents) if (f / ".git").exists() or (f / "HEAD").is_file()), None)
+    root = next((f for f in (start, *start.parents) if discovery.is_repository(f)), None)
     if not root:
         raise BadInput(f"{path} is not in a git repository")
     enrolled = config.project_at(root) if config else None

@@ -15,11 +15,11 @@ from nightdesk.demo.story import Story
 @command("demo")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 def demo(folder: Path | None) -> None:
-    """Build three repositories with faults, run three nights on them, and print the note.
+    """Run three real nights on three made-up repositories.
 
     It all happens in DIR, by default a new temporary folder. Your own desk is not touched.
     """
-    ending = Story(folder or Path(tempfile.mkdtemp(prefix="nightdesk-demo-")), say).play()
+    ending = Story(folder.expanduser() if folder else Path(tempfile.mkdtemp(prefix="nightdesk-demo-")), say).play()
     out(f"\n{ending.note}\n")
     for _, clone, branch in ending.reviews:
         out(f"The branch {branch} is in {clone}")

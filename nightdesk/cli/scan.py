@@ -18,7 +18,10 @@ from nightdesk.cli.common import command, current_home, json_option, out, out_js
 @click.option("--class", "classes", metavar="C", multiple=True, help="Only this class of finding.")
 @json_option
 def scan(paths: tuple[Path, ...], rev: str | None, classes: tuple[str, ...], as_json: bool) -> None:
-    """Print the findings in these repositories, or in all projects. Changes no queue, and needs no config."""
+    """Print the findings in these repositories, or in all projects.
+
+    It reads commits, so uncommitted changes are not seen. It changes no queue and needs no config.
+    """
     for name in classes:
         if name not in CLASSES:
             raise BadInput(f"no lens finds {name!r}; {suggest(name, sorted(CLASSES))}")
@@ -34,6 +37,7 @@ def scan(paths: tuple[Path, ...], rev: str | None, classes: tuple[str, ...], as_
         repair = f"\n    repair: {finding.repair.text}" if finding.repair else ""
         out(f"{finding.project}: {finding.file}:{finding.line}: {finding.cls}: {finding.message}{repair}")
     for skip in result.skipped:
-        say(f"{skip.project}: {skip.cls} skipped: {skip.reason}")
+        where = f"{skip.project}: {skip.file}" if skip.file else skip.project
+        say(f"{where}: {skip.cls} skipped: {skip.reason}")
     repairs = sum(finding.repair is not None for finding in result.findings)
     say(f"{len(result.findings)} found, {repairs} with a repair, {len(result.skipped)} skipped.")
