@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint generated test-install
 
 setup: .venv/installed
 
@@ -21,3 +21,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generated: setup
+	$(BIN)/python -m scripts.generate
+
+test-install:
+	PYTHON=$(PYTHON) scripts/test-install

@@ -1,0 +1,1 @@
+"""Tools for working on nightdesk. They are not installed with it."""

@@ -1,0 +1,104 @@
+"""`make generated`: the files, and the ends of pages, that are made from the schemas and the commands."""
+
+import inspect
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from fleet import starter
+from fleet.settings import Section, Settings
+from gate.events import AnyEvent
+from nightdesk.cli import cli
+
+ROOT = Path(__file__).parent.parent
+MARK = "<!-- `make generated` writes the rest of this page. -->\n"
+
+
+def generated() -> dict[str, str]:
+    """The text that each file should have."""
+    example = starter.Enrolment({"path": "~/code/site"}, {"check": "make test"})
+    return {
+        "config/config.example.yaml": starter.with_projects(starter.starter(), [example]),
+        "config/config.schema.json": _json(_config_schema()),
+        "traces/events.schema.json": _json(msgspec.json.schema(AnyEvent)),
+        "docs/config.md": _page("docs/config.md", key_tables(Settings)),
+        "docs/commands.md": _page("docs/commands.md", command_sections(click.Context(cli, info_name="nightdesk"))),
+    }
+
+
+def _page(name: str, blocks: Iterator[str]) -> str:
+    by_hand = (ROOT / name).read_text(encoding="utf-8").partition(MARK)[0]
+    return by_hand + MARK + "".join(f"\n{block}\n" for block in blocks)
+
+
+def _json(schema: dict[str, Any]) -> str:
+    text = json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2)
+    return text.replace(r'\\Z"', '$"') + "\n"  # JSON Schema's patterns are JavaScript's, which lack \Z
+
+
+def _config_schema() -> dict[str, Any]:
+    schema = msgspec.json.schema(Settings)
+    for _, section in _sections(Settings):
+        if hasattr(section, "shorthand"):
+            schema["$defs"][section.__name__]["type"] = ["object", "string"]
+    return schema
+
+
+def _sections(section: type[Section], path: str = "") -> Iterator[tuple[str, type[Section]]]:
+    yield path, section
+    for key in starter.keys(section):
+        if key.section:
+            suffix = ".NAME" if isinstance(key.default, dict) else ""
+            yield from _sections(key.section, f"{path}.{key.name}{suffix}".lstrip("."))
+
+
+def key_tables(top: type[Section]) -> Iterator[str]:
+    for path, section in _sections(top):
+        yield f"### `{path}`" if path else "### The top level"
+        rows = [[f"`{key.name}`", _default(key), key.description] for key in starter.keys(section)]
+        yield _table(["key", "default", "meaning"], rows)
+
+
+def _default(key: starter.Key) -> str:
+    if key.required:
+        return "required"
+    return "" if key.section or key.default in (None, "") else f"`{starter.spell(key.default)}`"
+
+
+def command_sections(parent: click.Context) -> Iterator[str]:
+    group = parent.command
+    if not isinstance(group, click.Group):
+        return
+    for name in group.list_commands(parent):
+        command = group.get_command(parent, name)
+        if command is None or command.hidden:
+            continue
+        context = click.Context(command, parent, info_name=name)
+        path = " ".join(filter(None, [*_names(parent), name]))
+        yield f"### `{path}`"
+        yield f"```\n{' '.join(['nightdesk', path, *command.collect_usage_pieces(context)])}\n```"
+        for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
+            yield f"```{paragraph[1:]}\n```" if paragraph.startswith("\b") else paragraph
+        options = (param for param in command.params if isinstance(param, click.Option) and param.name != "home")
+        records = filter(None, (option.get_help_record(context) for option in options))
+        if rows := [[f"`{flags}`", text] for flags, text in records]:
+            yield _table(["option", "meaning"], rows)
+        yield from command_sections(context)
+
+
+def _names(context: click.Context) -> list[str | None]:
+    return [*_names(context.parent), context.info_name] if context.parent else []
+
+
+def _table(head: list[str], rows: list[list[str]]) -> str:
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in [head, *rows]]
+    return "\n".join([lines[0], "|" + "---|" * len(head), *lines[1:]])
+
+
+if __name__ == "__main__":
+    for name, text in generated().items():
+        (ROOT / name).write_text(text, encoding="utf-8")
