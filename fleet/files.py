@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +20,15 @@ def decode(data: bytes, source: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{source}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+@contextmanager
+def utf8_only() -> Iterator[None]:
+    """Around the encoding of text that came as an argument, which may hold any bytes."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise BadInput(f"{error.object[:80]!r} is not UTF-8 text") from None
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -55,6 +66,6 @@ def printable(text: str) -> str:
     """A name that is not UTF-8, or holds control characters, with those spelled out."""
     if text.isprintable():
         return text
-    spelled = os.fsencode(text).decode(errors="backslashreplace")
+    spelled = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
     controls = [*range(9), *range(11, 32), *range(127, 160)]
     return spelled.translate({code: f"\\x{code:02x}" for code in controls})

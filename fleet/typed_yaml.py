@@ -19,9 +19,10 @@ T = TypeVar("T")
 
 MAX_DEPTH = 50
 MAX_VALUES = 1_000_000
-_NULLS = {"", "~", "null"}
+_NULLS = {"", "~", "null", "Null", "NULL"}
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NAMES: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_QUOTE_BANG = "put quotes around a value that starts with !"
 _HINTS = {
     "mapping values are not allowed": "put quotes around a value that holds ': ', and check the indentation",
     "cannot start any token": "indent with spaces, not tabs, and quote a value that starts with @, ` or %",
@@ -37,11 +38,13 @@ class Document:
         self._first_line = first_line
         self._values_left = min(MAX_VALUES, 10_000 + 10 * len(text))
         try:
-            self._limit_depth(text)
+            self._screen(text)
             self.root: Node | None = yaml.compose(text, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in str(error.problem)), "")
             line = error.problem_mark.line if error.problem_mark else 0
+            if "\xa0" in "".join(text.split("\n")[max(line - 1, 0) : line + 1]):
+                hint = "; there is a no-break space on this line or the one before: type a plain space"
             raise self._error_at(line, f"not valid YAML: {error.problem}{hint}") from None
         except yaml.YAMLError as error:
             raise BadInput(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
@@ -62,16 +65,18 @@ class Document:
                 node = next(named, node)
         return self._error(node, ".".join(step for step in path if isinstance(step, str)), message)
 
-    def _limit_depth(self, text: str) -> None:
-        """libyaml builds nodes by recursion in C, where a deep text overflows the stack."""
-        if len(text) < 2000:
+    def _screen(self, text: str) -> None:
+        """libyaml builds nodes by recursion in C, where a deep text overflows the stack. And it drops a bare `!`."""
+        if len(text) < 2000 and "!" not in text:
             return
         depth = 0
         for event in yaml.parse(text, yaml.CBaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            line = event.start_mark.line if event.start_mark else 0
             if depth > MAX_DEPTH:
-                line = event.start_mark.line if event.start_mark else 0
                 raise self._error_at(line, f"nested deeper than the limit of {MAX_DEPTH}")
+            if isinstance(event, yaml.ScalarEvent) and event.tag == "!":
+                raise self._error_at(line, _QUOTE_BANG)
 
     def _convert(self, node: Node, schema: Any, where: str) -> Any:
         self._spend(node)
@@ -79,6 +84,8 @@ class Document:
         if isinstance(bare, type) and issubclass(bare, msgspec.Struct):
             return self._struct(node, bare, where)
         if origin is list:
+            if get_args(bare) == (str,) and isinstance(node, ScalarNode) and not node.style:
+                return self._scalar(node, str, where).split(", ")  # a list typed without its brackets
             items = node.value if isinstance(node, SequenceNode) else [node]
             return [self._convert(item, get_args(bare)[0], where) for item in items]
         if origin is dict:
@@ -115,6 +122,8 @@ class Document:
         schema, bare, origin = _unwrap(schema)
         if not isinstance(node, ScalarNode):
             raise self._error(node, where, f"expected {_expected(schema)}; quote a value that starts with [ or {{")
+        if node.tag.startswith("!"):
+            raise self._error(node, where, _QUOTE_BANG)
         value: Any = node.value
         if origin is Literal:
             value = next((c for c in get_args(bare) if field_name(c) == field_name(value)), value)
@@ -185,7 +194,7 @@ def _join(where: str, key: str) -> str:
 
 
 def _is_null(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and not node.style and node.value.lower() in _NULLS
+    return isinstance(node, ScalarNode) and not node.style and node.value in _NULLS
 
 
 @cache

@@ -16,8 +16,8 @@ REPAIR = "repair"
 
 _ORDER = [name.lower() for name in get_args(PartName)]
 _HEADING = re.compile(r"^(## .*\n?)", re.MULTILINE)
-_NOTE = re.compile(r"^- (\d{4}-\d\d-\d\dT\S+) (\S+): (.*(?:\n(?:\n*  .*))*)", re.MULTILINE)
-_ATTEMPT = re.compile(rf"^- (\d{{4}}-\d\d-\d\d) (\S+): ({'|'.join(get_args(Outcome))}|retry)\b\.? ?(.*)", re.MULTILINE)
+_NOTE = re.compile(r"^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n(?:\n*  .*))*)", re.MULTILINE)
+_ATTEMPT = re.compile(rf"^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry)\b\.? ?(.*)", re.MULTILINE)
 
 
 class Note(Struct):
@@ -43,9 +43,11 @@ class Body:
 
     @property
     def facts(self) -> str:
-        """With any prose that a hand-written file has outside the known parts."""
+        """With any prose that a hand-written file has outside the known parts, or between the items of a list."""
         others = [heading + content for heading, content in self._parts if _name(heading) not in _ORDER]
-        return "\n\n".join(text.strip() for text in (self._preamble, self.read("Facts"), *others) if text.strip())
+        strays = (_ATTEMPT.sub("", self._raw("Attempts")), _NOTE.sub("", self._raw("Notes")))
+        texts = (self._preamble, self.read("Facts"), *others, *strays)
+        return "\n\n".join(text.strip() for text in texts if text.strip())
 
     def read(self, name: PartName) -> str:
         return re.sub(r"(?m)^\\(\\*## )", r"\1", self._raw(name)).strip()

@@ -81,8 +81,10 @@ class Batch:
     def state_of(self, id: str) -> State | None:
         if self._listing and id in self._listing.entries and id not in self.writes.changes:
             return self._listing.entries[id].state
-        page = self.readable(id)
-        return page.entry.state if page else None
+        if page := self.readable(id):
+            return page.entry.state
+        line = self.store.ledger.line(id)  # A closed entry stays closed when its file is cleared away.
+        return line.state if line and line.state in ("done", "dropped") else None
 
     def ids_of(self, key: str) -> list[str]:
         """Every entry ever filed under a lens's key, oldest first."""
@@ -139,7 +141,7 @@ class Gate:
                     with suppress(DeskError):
                         _record(batch, verb, refusal)
                 raise
-            batch.store.commit(batch.writes)
+            batch.store.commit(batch.writes, last=True)
 
     def tell(self, *events: Event) -> None:
         """Append events of the desk's that change no entry."""
@@ -155,4 +157,4 @@ def _record(batch: Batch, verb: str, refusal: Refused) -> None:
     if entry:
         event.entry, event.project = entry.id, entry.project
     writes.emit(batch.actor, event)
-    batch.store.commit(writes)
+    batch.store.commit(writes, last=True)

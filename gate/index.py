@@ -30,8 +30,8 @@ class _Row(msgspec.Struct, array_like=True, gc=False):
 
 
 def open_entries(store: Store) -> Listing:
-    cache = store.home.cache / "index-1"
-    known = files.cached(cache, dict[str, _Row]) or {}
+    cache = store.home.cache / "index-1.json"
+    known = _cached(cache)
     rows: dict[str, _Row] = {}
     unreadable, adoption, fresh = [], store.writes(), True
     settled = time.time_ns() - _YOUNG_NS
@@ -53,7 +53,7 @@ def open_entries(store: Store) -> Listing:
     store.commit(adoption)
     if not fresh or len(rows) != len(known):
         with suppress(OSError):
-            files.replace(cache, msgspec.msgpack.encode(rows))
+            files.replace(cache, msgspec.json.encode(rows))
     return Listing({row.entry.id: row.entry for row in rows.values()}, sorted(unreadable))
 
 
@@ -68,6 +68,13 @@ def closed_entries(store: Store) -> Listing:
             unreadable.append(str(error))
     store.commit(adoption)
     return Listing(entries, sorted(unreadable))
+
+
+def _cached(path: Path) -> dict[str, _Row]:
+    """JSON, since MessagePack would forget the zone of a time."""
+    with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, _Row])
+    return {}
 
 
 def _read(store: Store, path: Path, row: _Row | None, adoption: Writes) -> _Row:

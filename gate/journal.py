@@ -36,7 +36,7 @@ class _Move(msgspec.Struct, array_like=True):
     was: str | None
 
 
-class _Intent(msgspec.Struct):
+class Intent(msgspec.Struct):
     trace: str
     offset: int
     length: int
@@ -52,35 +52,34 @@ class Journal:
         self._stage = home.queue / ".stage"
         self._intent = self._stage / "intent"
 
-    def commit(self, file: Path, events: bytes, changes: list[Change]) -> list[str]:
-        """Write all of it or none. Returns what the owner should be told."""
+    def commit(self, file: Path, events: bytes, changes: list[Change]) -> Intent:
+        """Make all of it count, or none. What is left to do is `finish`, by this caller or the next."""
         try:
             intent = self._prepare(file, events, changes)
-            self._append(file, events, intent.offset)
+            _append(file, events, intent.offset)
         except OSError as error:
+            outcome = "the next command finishes the write or takes it back"
             with suppress(OSError):
-                self._clear_unless_committed()
-            raise DeskError(f"cannot write to {self._home.root}: {error.strerror}; nothing was changed") from None
-        try:
-            return self._finish(intent)
-        except OSError:
-            return []  # The write stands in the trace, and the next caller finishes it.
+                self._take_back()
+                outcome = "nothing was changed"
+            raise DeskError(f"cannot write to {self._home.root}: {error.strerror}; {outcome}") from None
+        return intent
 
     def recover(self) -> list[str]:
         """Bring queue and trace into agreement. Returns what was mended."""
         mended = []
         if intent := self._pending():
             if self._arrived(intent):
-                mended += ["finished a write that had been cut off", *self._finish(intent)]
+                mended += ["finished a write that had been cut off", *self.finish(intent)]
             else:
-                _truncate(self._home.traces / intent.trace, intent.offset)
+                self._take_back()
                 mended.append("took back a write that had been cut off before it counted")
         self._clear()
         if (files := trace.paths(self._home.traces)) and _trim(files[-1]):
             mended.append("removed a torn line from the end of the trace")
         return mended
 
-    def _prepare(self, file: Path, events: bytes, changes: list[Change]) -> _Intent:
+    def _prepare(self, file: Path, events: bytes, changes: list[Change]) -> Intent:
         for folder in (self._stage, self._home.closed, self._home.traces):
             if not folder.is_dir():
                 folder.mkdir(parents=True, exist_ok=True)
@@ -92,25 +91,13 @@ class Journal:
             (self._stage / staged).write_bytes(change.data)
             source, target = change.source.relative_to(queue), change.target.relative_to(queue)
             moves.append(_Move(staged, str(source), str(target), change.was))
-        intent = _Intent(file.name, file.stat().st_size if file.exists() else 0, len(events), digest(events), moves)
+        intent = Intent(file.name, file.stat().st_size if file.exists() else 0, len(events), digest(events), moves)
         self._intent.write_bytes(msgspec.json.encode(intent))
         _sync([*(self._stage / move.staged for move in moves), self._intent, self._stage])
         return intent
 
-    def _append(self, file: Path, events: bytes, offset: int) -> None:
-        try:
-            with file.open("ab") as out:
-                out.write(events)
-                out.flush()
-                os.fsync(out.fileno())
-            if not offset:
-                _sync([file.parent])
-        except OSError:
-            with suppress(OSError):
-                _truncate(file, offset)
-            raise
-
-    def _finish(self, intent: _Intent) -> list[str]:
+    def finish(self, intent: Intent) -> list[str]:
+        """Returns what the owner should be told."""
         told = [line for move in intent.moves if (line := self._move(move))]
         _sync({(self._home.queue / name).parent for move in intent.moves for name in (move.source, move.target)})
         self._intent.unlink()
@@ -135,23 +122,20 @@ class Journal:
             source.unlink()
         return None
 
-    def _pending(self) -> _Intent | None:
+    def _pending(self) -> Intent | None:
         try:
-            return msgspec.json.decode(self._intent.read_bytes(), type=_Intent)
+            return msgspec.json.decode(self._intent.read_bytes(), type=Intent)
         except (FileNotFoundError, msgspec.DecodeError):
             return None  # The intent is synced before the append, so with a torn one the trace is untouched.
 
-    def _arrived(self, intent: _Intent) -> bool:
+    def _arrived(self, intent: Intent) -> bool:
         with suppress(FileNotFoundError), (self._home.traces / intent.trace).open("rb") as file:
             file.seek(intent.offset)
             return digest(file.read(intent.length)) == intent.digest
         return False
 
-    def _clear_unless_committed(self) -> None:
-        intent = self._pending()
-        if intent and self._arrived(intent):
-            return
-        if intent:
+    def _take_back(self) -> None:
+        if intent := self._pending():
             _truncate(self._home.traces / intent.trace, intent.offset)
         self._clear()
 
@@ -160,6 +144,15 @@ class Journal:
         if self._stage.is_dir():
             for path in sorted(self._stage.iterdir(), key=lambda path: path != self._intent):
                 path.unlink()
+
+
+def _append(file: Path, events: bytes, offset: int) -> None:
+    with file.open("ab") as out:
+        out.write(events)
+        out.flush()
+        os.fsync(out.fileno())
+    if not offset:
+        _sync([file.parent])
 
 
 def _truncate(file: Path, size: int) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from fleet import files
 from fleet.errors import BadInput
 from gate.door import Batch, Gate
 from gate.roles import Actor, Refused
@@ -29,7 +30,7 @@ class Letter(Struct, kw_only=True, omit_defaults=True):
 
 
 def post(path: Path, letter: Letter) -> None:
-    with path.open("ab") as file:
+    with files.utf8_only(), path.open("ab") as file:
         file.write(msgspec.json.encode(letter) + b"\n")
 
 

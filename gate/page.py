@@ -5,7 +5,7 @@ A write replaces only the keys that changed, so unknown keys, comments and the o
 
 import hashlib
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import yaml
@@ -19,11 +19,29 @@ from gate.entry import FORMAT, Entry, Front
 MAX_BYTES = 4 << 20
 _LAYOUT = re.compile(r"\s*?^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _KEYS = Front.__struct_encode_fields__
+_LINE = re.compile(r".*?[\n\x85\u2028\u2029]")  # as YAML counts them
 _ALWAYS = {"state": "pending", "format": FORMAT}
 
 
 class _Version(msgspec.Struct):
     format: int = FORMAT
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Line breaks are escaped: written raw, some of them are read back as others."""
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+class _Chunk(NamedTuple):
+    """Lines of front matter. `remark` is the comment that ends the last of them."""
+
+    text: str
+    remark: str = ""
 
 
 class Page:
@@ -46,6 +64,8 @@ class Page:
         if (version := document.read(_Version).format) > FORMAT:
             raise document.error(["format"], f"format {version} is newer than {FORMAT}; upgrade nightdesk")
         entry = Entry(id=id, **msgspec.structs.asdict(document.read(Front)))
+        if entry.state == "review" and not entry.review:
+            raise document.error(["state"], "only the desk puts work in review, when you `finish` it; write pending")
         try:
             entry.tidy()
         except ValueError as error:
@@ -81,42 +101,54 @@ def _values(entry: Entry) -> dict[str, Any]:
 def _rewrite(front: str, old: dict[str, Any], new: dict[str, Any]) -> str:
     chunks = _chunks(front)
     for key in _KEYS:
+        remark = chunks[key].remark if key in chunks else ""
         if key not in new:
             if key in old:
-                chunks[key] = ""
+                chunks[key] = _Chunk(remark and f"{remark.lstrip()}\n")
         elif key not in chunks or new[key] != old.get(key):
-            chunks[key] = _dump({key: new[key]})
-    return "".join(chunks.values())
+            chunks[key] = _Chunk(f"{_dump({key: new[key]})}{remark}\n")
+    return "".join(chunk.text for chunk in chunks.values())
 
 
-def _chunks(front: str) -> dict[str, str]:
+def _chunks(front: str) -> dict[str, _Chunk]:
     """The text of each top-level key, and between them the comments, in the order written."""
     root = yaml.compose(front, yaml.CBaseLoader)
     if not isinstance(root, yaml.MappingNode):
         return {}
-    if root.flow_style or root.value[0][0].start_mark.column or re.search(r"[\s\[,]\*\w|[\x85\u2028\u2029]", front):
+    if root.flow_style or root.value[0][0].start_mark.column or _has_alias(front):
         return _spelled_out(root)
-    lines = [f"{line}\n" for line in front.split("\n")[:-1]]
+    lines = _LINE.findall(front)
     starts = [key.start_mark.line for key, _ in root.value]
-    chunks = {"#": "".join(lines[: starts[0]])}
-    for (key, _), start, stop in zip(root.value, starts, [*starts[1:], len(lines)], strict=True):
-        end = stop
-        while end - 1 > start and lines[end - 1].startswith("#"):
-            end -= 1
-        chunks[field_name(key.value)] = "".join(lines[start:end])
-        chunks[f"#{start}"] = "".join(lines[end:stop])
+    chunks = {"#": _Chunk("".join(lines[: starts[0]]))}
+    for (key, value), start, stop in zip(root.value, starts, [*starts[1:], len(lines)], strict=True):
+        line, column = _end_of(value)
+        end = min(line + bool(column), stop)
+        remark = lines[line][column:].rstrip() if column and line < stop else ""
+        chunks[field_name(key.value)] = _Chunk("".join(lines[start:end]), remark and f"  {remark.lstrip()}")
+        chunks[f"#{start}"] = _Chunk("".join(lines[end:stop]))
     return chunks
 
 
-def _spelled_out(root: yaml.Node) -> dict[str, str]:
+def _end_of(node: yaml.Node) -> tuple[int, int]:
+    """A block collection's own end lies past the comments that follow it, so take that of its last value."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return node.end_mark.line, node.end_mark.column
+
+
+def _has_alias(front: str) -> bool:
+    return "*" in front and any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(front, yaml.CBaseLoader))
+
+
+def _spelled_out(root: yaml.Node) -> dict[str, _Chunk]:
     """For front matter whose keys do not each have lines of their own, or that share values through aliases."""
     chunks = {}
     for index, (key, value) in enumerate(root.value):
         text = yaml.serialize(yaml.MappingNode(root.tag, [(key, value)]), Dumper=yaml.BaseDumper, allow_unicode=True)
-        chunks[field_name(key.value)] = re.sub(r"(?<=[&*])id(?=\d{3})", f"key{index}-", text)
+        chunks[field_name(key.value)] = _Chunk(re.sub(r"(?<=[&*])id(?=\d{3})", f"key{index}-", text))
     return chunks
 
 
 def _dump(values: dict[str, Any]) -> str:
-    text: str = yaml.dump(values, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False, width=-1)
-    return text.removesuffix("...\n")
+    text: str = yaml.dump(values, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=-1)
+    return text.removesuffix("\n")

@@ -1,6 +1,7 @@
 """queue/ and traces/ as they stand on disk, seen under the gate's lock."""
 
 import os
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from fleet import clock, files
-from fleet.errors import BadInput
+from fleet.errors import DeskError
 from fleet.home import Home
 from gate.entry import Entry, Lease, is_id
 from gate.events import Event, Recovered, Stamp, Try, Verb, Written
@@ -47,7 +48,8 @@ class Writes:
         if entry.lacks_contract and not entry.needs:
             entry.ask_owner("contract", f"it has no contract yet: `nightdesk edit {entry.id} --verify CMD`")
         page.count()
-        data = page.render()
+        with files.utf8_only():
+            data = page.render()
         if len(data) > MAX_BYTES - _KEPT_FOR_THE_DESK and verb in ("add", "file", "refresh", "note", "propose", "edit"):
             raise Refused(f"{entry.id} would grow past the limit of {MAX_BYTES - _KEPT_FOR_THE_DESK:,} bytes")
         target = (self._home.queue if entry.is_open else self._home.closed) / f"{entry.id}.md"
@@ -67,18 +69,21 @@ class Store:
     def writes(self) -> Writes:
         return Writes(self.home, self.now)
 
-    def commit(self, writes: Writes) -> None:
+    def commit(self, writes: Writes, *, last: bool = False) -> None:
+        """A `last` write that counts is acknowledged even if it cannot be finished: the next caller does that.
+
+        Any other must be finished, since this caller goes on to read and write.
+        """
         if not writes.events:
             return
         for seq, event in enumerate(writes.events, self.ledger.seq + 1):
             event.seq = seq
         file = self.ledger.file_for(clock.night_of(self.now))
-        told = self._journal.commit(file, _encode(writes.events), list(writes.changes.values()))
-        try:
+        intent = self._journal.commit(file, _encode(writes.events), list(writes.changes.values()))
+        with suppress(OSError, DeskError) if last else nullcontext():
+            told = self._journal.finish(intent)
             self.ledger.catch_up()
             self._tell(told)
-        except OSError:
-            pass  # The write stands, so it is acknowledged. The next caller catches up.
 
     def locate(self, id: str) -> Path | None:
         if not is_id(id):
@@ -106,7 +111,7 @@ class Store:
             return stored
         entry.version = max(entry.version, line.version if line else 0)
         _make_consistent(entry, self.now, moved=not line or line.state != entry.state)
-        if path.parent == self.home.queue and entry.is_open and line and line.state in ("done", "dropped"):
+        if path.parent == self.home.queue and line and line.state in ("done", "dropped"):
             self._set_aside(self.home.closed / path.name, line.version)
         adoption.put(OWNER, stored, "adopt")
         change = adoption.changes[entry.id]
@@ -150,10 +155,8 @@ def _stamp(entry: Entry, file_digest: str) -> Stamp:
 
 def _encode(events: list[Event]) -> bytes:
     """JSON lines, in which no character can pass for the end of a line."""
-    try:
+    with files.utf8_only():
         data = msgspec.json.Encoder().encode_lines(events)
-    except UnicodeEncodeError as error:
-        raise BadInput(f"{files.printable(error.object[:80])!r} is not UTF-8 text") from None
     for separator in "\x85\u2028\u2029":
         data = data.replace(separator.encode(), b"\\u%04x" % ord(separator))
     return data

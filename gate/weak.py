@@ -5,10 +5,11 @@ import shlex
 
 _ONLY_LOOKS = frozenset(
     "true : echo printf grep egrep fgrep rg ag ack test [ [[ ls cat stat head tail wc find touch sleep pwd cd date "
-    "file which type readlink realpath sort uniq tr cut set export".split()
+    "file which type readlink realpath sort uniq tr cut set export tee for".split()
 )  # fmt: skip
 _GIT_LOOKS = frozenset({"log", "status", "diff", "grep", "show", "ls-files", "rev-parse", "rev-list", "cat-file"})
 _CANNOT_FAIL = frozenset({"true", ":", "echo", "printf"})
+_FILTERS = frozenset({"cat", "head", "tail", "tee", "sort", "uniq", "wc"})
 _WRAPPERS = frozenset(
     {"!", "{", "}", "if", "then", "else", "elif", "fi", "do", "done", "env", "command", "exec", "time"}
 )
@@ -30,6 +31,8 @@ def weakness(verify: str) -> str | None:
     swallowed = last[0] in _CANNOT_FAIL or last in (["exit", "0"],)
     if swallowed and joint in ("||", ";", "\n", "") and not _can_stop_early(commands[:-1]):
         return "it cannot fail"
+    if joint == "|" and last[0] in _FILTERS and not _can_stop_early(commands) and "&&" not in verify:
+        return f"it cannot fail, since a pipe has the status of its last command, {last[0]}"
     inner = [words for match in _SUBSTITUTION.finditer(verify) for words in _substituted(match[1] or match[2] or "")]
     deciding = [words for words in commands + inner if words[0] not in ("exit", "false")]
     if deciding and all(map(_only_looks, deciding)):

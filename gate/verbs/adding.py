@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 
+from fleet import files
 from fleet.errors import BadInput
 from fleet.typed_yaml import suggest
 from gate import plan
@@ -37,9 +38,14 @@ def add(batch: Batch, drafts: list[Draft], projects: Collection[str]) -> list[Pa
         raise Refused(f"{len(drafts):,} entries are more than the limit of {MAX_BATCH:,} in one batch")
     given = {draft.id for draft in drafts if draft.id}
     pages = []
-    for draft in drafts:
-        page = _page(draft, _id(batch, draft, given))
-        check_terms(page.entry, projects, weak_verify=draft.weak_verify)
+    for number, draft in enumerate(drafts, 1):
+        try:
+            page = _page(draft, _id(batch, draft, given))
+            check_terms(page.entry, projects, weak_verify=draft.weak_verify)
+        except (BadInput, Refused) as error:
+            if len(drafts) > 1:
+                error.args = (f"entry {number} of {len(drafts)}: {error}; none was added",)
+            raise
         batch.create(page, "add")
         pages.append(page)
     check_after(batch, [page.entry for page in pages])
@@ -87,8 +93,14 @@ def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
 def check_text(text: str, what: str) -> None:
     if not text.strip():
         raise BadInput(f"the {what} is empty")
+    check_utf8(text)
     if len(text) > MAX_TEXT:
         raise Refused(f"the {what} is longer than the limit of {MAX_TEXT:,} characters")
+
+
+def check_utf8(text: str) -> None:
+    with files.utf8_only():
+        text.encode()
 
 
 def _id(batch: Batch, draft: Draft, given: set[str]) -> str:
@@ -109,5 +121,6 @@ def _page(draft: Draft, id: str) -> Page:
     entry.kind = "proposal" if draft.proposal else draft.kind
     body = Body()
     if draft.facts:
+        check_utf8(draft.facts)
         body.write("Facts", draft.facts)
     return Page(entry, body)

@@ -10,7 +10,7 @@ from gate.door import Batch
 from gate.entry import Terms
 from gate.page import Page
 from gate.roles import Refused
-from gate.verbs.adding import check_after, check_terms
+from gate.verbs.adding import check_after, check_terms, check_utf8
 
 
 class Revision(NamedTuple):
@@ -81,6 +81,7 @@ def _revise(batch: Batch, page: Page, revision: Revision, projects: Collection[s
     )
     if "after" in terms:
         check_after(batch, [entry])
+    check_utf8((revision.facts or "") + (revision.result or ""))
     if revision.facts is not None:
         page.body.write("Facts", revision.facts)
     if revision.result is not None:

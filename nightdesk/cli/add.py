@@ -19,7 +19,7 @@ from nightdesk.cli.common import caller, command, json_option, open_gate, out, o
 
 MAX_FILE_BYTES = 32 << 20
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
-_SURROGATE_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_UNLIKE_YAML = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 @command("add")
@@ -94,14 +94,20 @@ def _from_file(source: str, flags: dict[str, Any]) -> list[Draft]:
     )
     if len(data) > MAX_FILE_BYTES:
         raise BadInput(f"stdin is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    text = files.decode(data, source)
-    if text.lstrip().startswith(("[", "{")):  # JSON is YAML, but for the way that it escapes emoji.
-        text = _SURROGATE_PAIR.sub(lambda m: m[0] if m[0] == "\\\\" else json.loads(f'"{m[0].lower()}"'), text)
-    drafts = Document(text, source).read(list[Draft])
+    drafts = Document(_as_yaml(files.decode(data, source)), source).read(list[Draft])
     for draft in drafts:
         draft.project = draft.project or flags["project"]
         draft.weak_verify |= flags["weak_verify"]
     return drafts
+
+
+def _as_yaml(text: str) -> str:
+    """JSON is YAML, but for the way that it escapes emoji and the characters that it leaves raw."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return _UNLIKE_YAML.sub(lambda match: "\\U" + format(ord(json.loads(f'"{match[0]}"')), "08x"), text)
 
 
 def _project_here(config: settings.Settings) -> str:

@@ -50,6 +50,14 @@ def open_gate() -> "Gate":
     return Gate(home)
 
 
+def require_project(name: str | None) -> None:
+    """A mistyped --project must not pass for an empty queue."""
+    from fleet import settings
+
+    if name is not None:
+        settings.load(current_home()).project(name)
+
+
 def caller(token: str | None = None) -> "Actor":
     """The role comes from how the caller arrived."""
     from gate import roles

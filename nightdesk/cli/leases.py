@@ -10,7 +10,17 @@ from gate import roles
 from gate.verbs import leases
 from nightdesk import views
 from nightdesk.cli import entries
-from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, token_option, version_option
+from nightdesk.cli.common import (
+    caller,
+    command,
+    json_option,
+    open_gate,
+    out,
+    out_json,
+    require_project,
+    token_option,
+    version_option,
+)
 
 
 def _duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
@@ -39,6 +49,7 @@ def claim(
     if if_version is not None and not id:
         raise click.UsageError("--if-version needs an id")
     gate, actor = open_gate(), roles.worker(os.environ.get("NIGHTDESK_AS") or name)
+    require_project(project)
     with gate.batch() as batch:
         leases.reap(batch)
     with gate.batch(actor, "claim") as batch:

@@ -6,7 +6,7 @@ from fleet import clock
 from gate import index, plan
 from nightdesk import views
 from nightdesk.cli import entries
-from nightdesk.cli.common import command, json_option, open_gate, out, out_json, say, table
+from nightdesk.cli.common import command, json_option, open_gate, out, out_json, require_project, say, table
 
 
 @command("list")
@@ -27,6 +27,8 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
         else:
             found = sorted((closed.entries | listing.entries).values(), key=lambda entry: entry.id)
     found = [entry for entry in found if project in (None, entry.project)]
+    if not found:
+        require_project(project)
     for fault in faults:
         say(fault)
     if as_json:

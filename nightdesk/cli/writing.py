@@ -4,8 +4,8 @@ import sys
 
 import click
 
+from fleet import files
 from gate.verbs import writing
-from gate.verbs.adding import MAX_TEXT
 from nightdesk.cli import entries
 from nightdesk.cli.common import (
     caller,
@@ -28,7 +28,7 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
     @version_option
     @json_option
     def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool) -> None:
-        text = sys.stdin.read(MAX_TEXT + 1) if text == "-" else text
+        text = files.decode(sys.stdin.buffer.read(), "stdin") if text == "-" else text
         if letters := outbox():
             from gate.outbox import Letter, post
 
@@ -42,7 +42,8 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
         entries.answer(page, as_json)
 
     write.help = f"{summary}\n\nWith --token as the holder, without as the owner. A {metavar} of - is read from stdin."
-    write.context_settings["ignore_unknown_options"] = True  # so that a text may start with a dash
+    # A text may start with a dash, and an h in it must not then be taken for -h.
+    write.context_settings.update(ignore_unknown_options=True, help_option_names=["--help"])
     return write
 
 
