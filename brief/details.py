@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from brief import runs, standing
 from brief.facts import skips
-from gate.events import Limited, Refusal, Sighting, Skipped, Standing, Try, Waiting, Window, Written
+from gate.events import Ignored, Limited, Refusal, Sighting, Skipped, Standing, Try, Waiting, Window, Written
 
 
 class Details(Struct, kw_only=True):
@@ -16,6 +16,7 @@ class Details(Struct, kw_only=True):
     limits: list[Limited]
     skips: list[Skipped]
     sightings: list[tuple[str, Sighting]]
+    ignored: list[tuple[str, Ignored]]
     by_owner: list[Written]
     by_others: list[Written]
 
@@ -28,6 +29,7 @@ def details(window: Window) -> Details:
     series, after = runs.split(window), standing.after(window)
     writes = [event for event in window.events if isinstance(event, Written)]
     refusals = {(e.actor, e.verb, e.entry, e.project, e.reason): e for e in window.events if isinstance(e, Refusal)}
+    latest = {scan.project: scan for scan in runs.scans(series)}
     return Details(
         standing=after,
         reviews=standing.by_branch(after.reviews),
@@ -37,6 +39,7 @@ def details(window: Window) -> Details:
         limits=runs.limits(series),
         skips=skips(window),
         sightings=runs.sightings(series),
+        ignored=[(project, rule) for project, scan in latest.items() for rule in scan.ignored],
         by_owner=[write for write in writes if write.actor == "owner"],
         by_others=[write for write in writes if write.actor != "owner" and write.verb not in _ROUTINE],
     )

@@ -85,6 +85,7 @@ class Facts(Struct, kw_only=True):
     stuck: list[Item]
     handled: list[Item]
     merged: int
+    mended: list[Item]
     gone: list[Item]
     reaped: list[Item]
     recovered: list[Message]
@@ -99,6 +100,7 @@ def facts(window: Window) -> Facts:
     looked_at = {scan.project for scan in runs.scans([run for run in series if run.night == window.night])}
     writes = [event for event in window.events if isinstance(event, Written)]
     risks = [(project, s) for project, s in runs.sightings(series) if s.new and s.cls == "risk"]
+    in_place = {w.entry.id: w.attempt.detail for w in writes if w.attempt and w.entry.cls == "stale-gate"}
     told_faults = set(before.faults)
     return Facts(
         night=window.night,
@@ -115,7 +117,8 @@ def facts(window: Window) -> Facts:
         untakeable=_waiting(after.untakeable, before.untakeable, now),
         overdue=_waiting(after.overdue, before.overdue, now),
         stuck=_stuck(writes, {waiting.id for waiting in after.decisions}),
-        handled=[_item(entry) for entry in _done_by("try", writes)],
+        handled=[_item(entry) for entry in _done_by("try", writes) if entry.id not in in_place],
+        mended=[_item(entry, why=in_place[entry.id]) for entry in _done_by("try", writes) if entry.id in in_place],
         merged=_merged(writes, before.reviews),
         gone=[_item(entry) for entry in _done_by("gone", writes)],
         reaped=list({w.entry.id: _item(w.entry) for w in writes if w.verb == "reap"}.values()),

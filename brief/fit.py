@@ -33,7 +33,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
         "overdue": (80, 40),
     },
     {"stuck": (80, 40)},
-    {"handled": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
+    {"handled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
 )
 
 Render = Callable[[Facts, Facts], str]

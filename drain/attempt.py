@@ -8,10 +8,10 @@ import msgspec
 from drain import child, contract, landing, prompt
 from drain.base import Base
 from drain.bench import Bench, open_bench
-from drain.checkout import Checkout
 from drain.contract import Contract
 from drain.shift import Shift, Stopped
 from fleet.bugs import explain
+from fleet.checkout import Checkout
 from fleet.git import GitError
 from gate.entry import Review
 from gate.events import Outcome, Try

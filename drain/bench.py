@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from drain.base import Base
-from drain.checkout import Checkout
 from drain.shift import Shift, Stopped, Unavailable
 from fleet import clock, process
+from fleet.checkout import Checkout
 from fleet.log import Log, Mask
 from gate import pulse
 from gate.events import Recovered

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drain.bench import Bench
-from drain.checkout import Checkout
 from drain.shift import Unavailable
 from fleet import process
+from fleet.checkout import Checkout
 from gate import outbox
 from gate.roles import Actor
 from gate.verbs.leases import Claim

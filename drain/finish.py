@@ -32,7 +32,7 @@ def finish(shift: Shift, actor: Actor, id: str, work: Work, if_version: int | No
         entry = batch.page(id, if_version).entry
         actor.require("finish")
         actor.require_lease(entry)
-    base = Base.sync(shift.home, shift.settings.project(entry.project))
+    base = Base.sync(shift.home, shift.settings, shift.settings.project(entry.project))
     commit = _find(base, work) if work.rev or work.bundle else base.commit
     on_base = base.mirror.contains(base.commit, commit)
     attempt = Try(night=shift.night, worker=entry.holder or "", outcome="verified", red_at=entry.red_at)

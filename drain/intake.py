@@ -1,20 +1,22 @@
 """From a scan to the queue: close what is gone, file what is new, and report the rest."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 
+from drain import hooks
 from drain.base import Base
 from drain.shift import Shift
 from fleet.files import printable
 from gate import trace
 from gate.door import Batch
 from gate.entry import Entry, Spot
-from gate.events import NightClosed, Scanned, Sighting, Skipped
+from gate.events import Ignored, NightClosed, Outage, Scanned, Sighting, Skipped
 from gate.roles import DESK, Actor
 from gate.verbs import closing, filing
 from lenses import contract as lens_contract
+from lenses import policy
 from lenses.model import Finding, Scan
 
 _NIGHTS_REMEMBERED = 60
@@ -35,36 +37,48 @@ def last_scans(shift: Shift) -> dict[str, Scanned]:
 
 
 def take_in(shift: Shift, batch: Batch, base: Base, scan: Scan, last: Scanned | None) -> None:
-    name, allow = base.project.name, shift.settings.allowed(base.project)
+    name, settings = base.project.name, shift.settings
+    outcome = policy.sort(scan.findings, settings, base.project)
+    _close_what_is_over(batch, base, scan, outcome)
     groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in scan.findings:
+    for finding in outcome.filed:
         groups[finding.cls, printable(finding.file)].append(finding)
-    unknown = {(skip.cls, skip.file and printable(skip.file)) for skip in scan.skips}
-    for entry in list(batch.listing().entries.values()):
-        if entry.project == name and _is_gone(entry, groups, unknown):
-            closing.gone(batch, entry.id, base.commit)
     for (cls, file), findings in groups.items():
-        if cls in allow:
-            batch.actor = Actor("lens", cls)
-            filing.file(batch, _lead(base, cls, file, findings), allow)
+        batch.actor = Actor("lens", cls)
+        filing.file(batch, _lead(base, cls, file, findings), settings.allowed(base.project))
     batch.actor = DESK
-    reported = [finding for finding in scan.findings if finding.cls not in allow]
-    changed = not last or last.commit != base.commit
-    batch.emit(Scanned(project=name, commit=base.commit, changed=changed, reported=_sightings(reported, last)))
+    batch.emit(_scanned(base, outcome, last))
     for skip in scan.skips:
-        batch.emit(
-            Skipped(project=name, cls=skip.cls, reason=printable(skip.reason), file=skip.file and printable(skip.file))
-        )
+        file_skipped = skip.file and printable(skip.file)
+        batch.emit(Skipped(project=name, cls=skip.cls, reason=printable(skip.reason), file=file_skipped))
+    for cls, count in outcome.floods.items():
+        reason = f"{count} {cls} findings are more than max_filed allows ({settings.max_filed}), so none was filed"
+        batch.emit(Outage(project=name, reason=reason))
 
 
-def _is_gone(
-    entry: Entry, groups: dict[tuple[str, str], list[Finding]], unknown: Collection[tuple[str, str | None]]
-) -> bool:
+def _close_what_is_over(batch: Batch, base: Base, scan: Scan, outcome: policy.Sorted) -> None:
     """A review is left to reconciling, and a skipped lens closes nothing."""
-    if not (entry.key and entry.file) or entry.review or any((entry.cls, f) in unknown for f in (None, entry.file)):
-        return False
-    seen = {printable(finding.subject) for finding in groups.get((entry.cls, entry.file), ())}
-    return not any(spot.subject in seen for spot in entry.findings)
+    unknown = {(skip.cls, skip.file and printable(skip.file)) for skip in scan.skips}
+    seen = _identities(scan.findings)
+    excused = dict.fromkeys(_identities(f for f in outcome.reported if f.report), "only reported now")
+    for rule, hidden in outcome.ignored:
+        excused |= dict.fromkeys(_identities(hidden), f"ignored by the config: {rule.reason}")
+    for entry in list(batch.listing().entries.values()):
+        if entry.project != base.project.name or not _is_judged(entry, unknown):
+            continue
+        left = [key for spot in entry.findings if (key := (entry.cls, entry.file or "", spot.subject)) in seen]
+        if not left:
+            closing.gone(batch, entry.id, base.commit)
+        elif entry.state == "pending" and all(key in excused for key in left):
+            closing.withdrawn(batch, entry.id, f"Its findings are {excused[left[0]]}.")
+
+
+def _is_judged(entry: Entry, unknown: set[tuple[str, str | None]]) -> bool:
+    return bool(entry.key) and not entry.review and not unknown & {(entry.cls, None), (entry.cls, entry.file)}
+
+
+def _identities(findings: Iterable[Finding]) -> set[tuple[str, str, str]]:
+    return {(finding.cls, printable(finding.file), printable(finding.subject)) for finding in findings}
 
 
 def _lead(base: Base, cls: str, file: str, findings: list[Finding]) -> filing.Lead:
@@ -72,29 +86,45 @@ def _lead(base: Base, cls: str, file: str, findings: list[Finding]) -> filing.Le
     for finding in findings:
         subject, repair = printable(finding.subject), printable(finding.repair.text) if finding.repair else None
         spots[subject, finding.line] = Spot(subject=subject, line=finding.line, repair=repair)
-    describe = partial(_describe, base.commit, findings)
-    return filing.Lead(base.project.name, cls, file, [file], list(spots.values()), describe)
+    wanted = [(file,) if finding.locks is None else finding.locks for finding in findings]
+    locks = list(dict.fromkeys(printable(path) for paths in wanted for path in paths)) if all(wanted) else []
+    describe, in_place = partial(_describe, base, findings), partial(_in_place, findings)
+    return filing.Lead(base.project.name, cls, file, locks, list(spots.values()), describe, in_place)
 
 
-def _describe(commit: str, findings: list[Finding], spots: list[Spot]) -> tuple[str, str]:
+def _chosen(findings: list[Finding], spots: list[Spot]) -> list[Finding]:
     subjects = {spot.subject for spot in spots}
-    kept = [finding for finding in findings if printable(finding.subject) in subjects]
-    lines = [f"Seen at {commit}, in {kept[0].file}:", ""]
+    return [finding for finding in findings if printable(finding.subject) in subjects]
+
+
+def _in_place(findings: list[Finding], spots: list[Spot]) -> filing.InPlace | None:
+    if not (repairs := hooks.repairs_in(_chosen(findings, spots))):
+        return None
+    why = next((repair.approval for repair in repairs if repair.approval), None)
+    what = "; ".join(repair.text for repair in repairs)
+    return filing.InPlace(hooks.seal(repairs), printable(what), why and printable(why))
+
+
+def _describe(base: Base, findings: list[Finding], spots: list[Spot]) -> tuple[str, str]:
+    kept = _chosen(findings, spots)
+    lines = [f"Seen at {base.commit}, in {kept[0].file}:", ""]
     for finding in islice(kept, _MOST_FACTS):
-        mend = f" The repair writes {finding.repair.text}" if finding.repair else ""
-        lines.append(" ".join(f"- line {finding.line}: {finding.message.rstrip('.')}.{mend}".split()))
+        place = f"line {finding.line}: " if finding.line else ""
+        mend = f" Repair: {finding.repair.text}" if finding.repair else ""
+        lines.append(" ".join(f"- {place}{finding.message.rstrip('.')}.{mend}".split()))
     if len(kept) > _MOST_FACTS:
         lines.append(f"- and {len(kept) - _MOST_FACTS} more")
     return printable(lens_contract.title(kept[0].cls, kept[0].file, kept)), printable("\n".join(lines))
 
 
-def _sightings(findings: list[Finding], last: Scanned | None) -> list[Sighting]:
+def _scanned(base: Base, outcome: policy.Sorted, last: Scanned | None) -> Scanned:
     known = {(old.cls, old.file, old.subject) for old in last.reported} if last else set()
-    sightings = []
-    for finding in findings:
+    event = Scanned(project=base.project.name, commit=base.commit, changed=not last or last.commit != base.commit)
+    for finding in outcome.reported:
         file, subject, message = map(printable, (finding.file, finding.subject, finding.message))
         new = (finding.cls, file, subject) not in known
-        sightings.append(
-            Sighting(cls=finding.cls, file=file, line=finding.line, subject=subject, message=message, new=new)
-        )
-    return sightings
+        sighting = Sighting(cls=finding.cls, file=file, line=finding.line, subject=subject, message=message, new=new)
+        event.reported.append(sighting)
+    for rule, hidden in outcome.ignored:
+        event.ignored.append(Ignored(path=rule.path, cls=rule.cls, reason=rule.reason, count=len(hidden)))
+    return event

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from drain import repairs
+from drain import hooks, repairs
 from drain.attempt import attempt
 from drain.base import Base
 from drain.shift import Shift
@@ -24,11 +24,15 @@ def takers(settings: Settings, entry: Entry) -> list[str]:
     project = next((project for project in settings.projects if project.name == entry.project), None)
     if not project or (entry.key and entry.cls not in settings.allowed(project)):
         return []
-    if repairs.has_repair(entry):
+    if repairs.has_repair(entry) or _is_hook(entry):
         return [REPAIR]
     if entry.check_only:
         return [CHECKER]
     return [name for name, worker in settings.workers.items() if worker.mode == "exec"]
+
+
+def _is_hook(entry: Entry) -> bool:
+    return bool(entry.key) and entry.cls == hooks.CLASS
 
 
 def is_takeable(settings: Settings, entry: Entry) -> bool:
@@ -60,9 +64,12 @@ class Drain:
             return False
         entry = claims[0].page.entry
         base = self._bases[entry.project]
-        if entry.holder == REPAIR:
+        outcomes: list[Try | None]
+        if _is_hook(entry):
+            outcomes = [hooks.repair(self._shift, base, claims[0])]
+        elif entry.holder == REPAIR:
             self._shift.say(f"{entry.project}: repairing")
-            outcomes: list[Try | None] = [*repairs.repair(self._shift, base, claims)]
+            outcomes = [*repairs.repair(self._shift, base, claims)]
         else:
             self._shift.say(f"{entry.project}: {entry.holder} tries {entry.id}, {entry.title}")
             outcomes = [attempt(self._shift, base, claims[0])]
@@ -82,6 +89,8 @@ class Drain:
         candidates = self._candidates(batch)
         bundles = defaultdict(list)
         for entry, taker in candidates:
+            if _is_hook(entry):
+                return [self._claim(batch, entry, REPAIR)]
             if taker == REPAIR:
                 bundles[entry.project].append(entry)
         for bundle in bundles.values():

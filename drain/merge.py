@@ -22,7 +22,7 @@ def merge(shift: Shift, actor: Actor, id: str, if_version: int | None = None) ->
             raise Refused(f"{id} is {spell_state(entry.state)}: only a review can be merged")
         busy = batch.busy(project=entry.project)
     entries = [other for other in busy if other.review and other.review.branch == review.branch]
-    base = Base.sync(shift.home, shift.settings.project(entry.project))
+    base = Base.sync(shift.home, shift.settings, shift.settings.project(entry.project))
     if not base.mirror.contains(base.commit, review.commit):
         _advance(shift, base, review, entries)
     with shift.gate.batch(actor, "decide") as batch:

@@ -1,16 +1,13 @@
 """A project's repairs of one night: a commit for each entry, on one branch, with `check` run once on its tip."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
-from drain import contract, landing
+from drain import contract, landing, mends
 from drain.base import Base
 from drain.bench import Bench, open_bench
-from drain.contract import Contract
-from drain.shift import Shift, Stopped, Unknown
+from drain.mends import Failed, Mend
+from drain.shift import Shift, Stopped, Unavailable, Unknown
 from fleet.bugs import explain
-from fleet.files import printable
-from fleet.mirror import Blob
 from gate.body import REPAIR
 from gate.entry import Entry, Review
 from gate.events import Outcome, Try
@@ -18,14 +15,8 @@ from gate.roles import DESK, Refused
 from gate.verbs import tries
 from gate.verbs.leases import Claim
 from gate.verbs.tries import Verdict
-from lenses import contract as lens_contract
 
-
-class _Mend(NamedTuple):
-    contract: Contract
-    changes: dict[str, Blob]
-    summary: str
-    prose: bool
+_Stack = list[tuple[Mend, str]]
 
 
 def has_repair(entry: Entry) -> bool:
@@ -60,58 +51,44 @@ class _Bundle:
         except Stopped as stop:
             return {entry.id: Verdict(self._try("interrupted", str(stop))) for entry in entries}
         except Exception as error:
-            self._bench.shift.take_out(self._base.project.name, error)
-            outage = self._try("outage", explain(error, self._bench.shift.home))
-            return {entry.id: Verdict(outage) for entry in entries}
+            outage = self._outage(error)
+            return {entry.id: outage for entry in entries}
         return self._verdicts
 
     def _work(self, entries: list[Entry]) -> None:
-        mends = [mend for entry in entries if (mend := self._mend(entry))]
-        stack = self._stack(mends, with_check=False)
+        stack = self._stack(entries, with_check=False)
         if stack and (problem := contract.failure(self._bench, stack[-1][1], [])):
             contract.require_sound_base(self._bench)
             if len(stack) == 1:
                 self._fail(stack.pop()[0].contract.entry, problem)
             else:  # One of them broke the check, and must not hold back the others.
-                stack = self._stack([mend for mend, _ in stack], with_check=True)
+                stack = self._stack([mend.contract.entry for mend, _ in stack], with_check=True)
         if stack:
             self._land(stack)
 
-    def _mend(self, entry: Entry) -> _Mend | None:
-        """The repair comes from the lens afresh, never from the entry's file."""
-        base, mirror = self._base, self._base.mirror
-        try:
-            left = contract.findings_left(self._bench.shift, base, Contract.of(entry), base.commit)
-        except Unknown as skip:
-            self._verdicts[entry.id] = Verdict(self._try("outage", str(skip)))
-            return None
-        repairs = {finding: finding.repair for finding in left if finding.repair}
-        if not repairs:
-            self._fail(entry, "the lens no longer offers a repair")
-            return None
-        path = left[0].file
-        blob = mirror.blobs(base.commit, [path])[path]
-        mended = Blob(blob.mode, mirror.write(lens_contract.apply(mirror.read(blob), repairs.values())))
-        lines = dict.fromkeys(printable(f"{finding.subject} -> {repair.text}") for finding, repair in repairs.items())
-        targets = {printable(finding.subject) for finding in repairs}
-        prose = all(repair.prose for repair in repairs.values())
-        return _Mend(Contract(entry, None, targets), {path: mended}, "\n".join(lines), prose)
-
-    def _stack(self, mends: list[_Mend], *, with_check: bool) -> list[tuple[_Mend, str]]:
+    def _stack(self, entries: list[Entry], *, with_check: bool) -> _Stack:
         """Commit each on the last that held."""
-        stack: list[tuple[_Mend, str]] = []
-        for mend in mends:
+        stack: _Stack = []
+        for entry in entries:
             if why := self._bench.shift.why_stop():
                 raise Stopped(why)
-            tip, entry = stack[-1][1] if stack else self._base.commit, mend.contract.entry
-            commit = self._base.mirror.commit(tip, mend.changes, _message(mend))
-            if problem := contract.breach(self._bench, mend.contract, tip, commit, with_check=with_check):
-                self._fail(entry, problem)
-            else:
-                stack.append((mend, commit))
+            try:
+                stack.append(self._commit(entry, stack[-1][1] if stack else self._base.commit, with_check=with_check))
+            except Failed as failure:
+                self._fail(entry, str(failure))
+            except (Unknown, Unavailable) as error:
+                self._verdicts[entry.id] = self._outage(error)
         return stack
 
-    def _land(self, stack: list[tuple[_Mend, str]]) -> None:
+    def _commit(self, entry: Entry, tip: str, *, with_check: bool) -> tuple[Mend, str]:
+        mend = mends.mend(self._bench, entry, tip)
+        message = f"Repair {entry.cls} in {entry.file}\n\n{mend.summary}\n\nNightdesk-Entry: {entry.id}\n"
+        commit = self._base.mirror.commit(tip, mend.changes, message)
+        if problem := contract.breach(self._bench, mend.contract, tip, commit, with_check=with_check):
+            raise Failed(problem)
+        return mend, commit
+
+    def _land(self, stack: _Stack) -> None:
         base, tip = self._base, stack[-1][1]
         branch = landing.reserve(base, f"repairs-{self._bench.shift.night}", tip)
         for mend, commit in stack:
@@ -124,11 +101,10 @@ class _Bundle:
     def _fail(self, entry: Entry, problem: str) -> None:
         self._verdicts[entry.id] = Verdict(self._try("fruitless", f"the repair failed: {problem}"))
 
+    def _outage(self, error: Exception) -> Verdict:
+        self._bench.shift.take_out(self._base.project.name, error)
+        return Verdict(self._try("outage", explain(error, self._bench.shift.home)))
+
     def _try(self, outcome: Outcome, detail: str) -> Try:
         night, log = self._bench.shift.night, self._bench.log_name
         return Try(night=night, worker=REPAIR, outcome=outcome, detail=detail, red_at=self._base.commit, log=log)
-
-
-def _message(mend: _Mend) -> str:
-    entry = mend.contract.entry
-    return f"Repair {entry.cls} in {entry.file}\n\n{mend.summary}\n\nNightdesk-Entry: {entry.id}\n"

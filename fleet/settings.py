@@ -1,25 +1,30 @@
-"""config.yaml: the one schema behind its validation, its starter file and its reference."""
+"""The keys of config.yaml: the one schema behind its validation, its starter file and its reference."""
 
 import re
-from os.path import expanduser, normpath
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct, field
 
-from fleet import files
 from fleet.clock import Duration
 from fleet.errors import BadInput
-from fleet.home import Home
-from fleet.typed_yaml import Document, suggest
+from fleet.typed_yaml import suggest
 
 FORMAT = 1
-MAX_BYTES = 1 << 20
 FILED_CLASSES = ("dead-path", "stale-gate", "ci-only-test", "pack-drift", "advisory")
-_URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
+REPORTED_CLASSES = ("doubtful-path", "over-budget", "missing-contract", "risk")
+LENS_GROUP = "nightdesk.lenses"
 
 Name = Annotated[str, Meta(pattern=r"^[^\x00-\x1f/]{1,100}\Z", title="a name on one line, without a slash")]
 Variable = Annotated[str, Meta(pattern=r"^[^=\s$,]+\Z", title="a variable's name, without its value")]
+Class = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,39}\Z", title="a name of small letters, digits and dashes")]
+Size = Annotated[
+    str,
+    Meta(
+        pattern=r"^(\d{1,9}(\.\d+)? ?([Ll]ines?|[Ww]ords?|[Bb]ytes?|([kKmM]i?)?[bB])|off)\Z",
+        title="a size such as 200 lines, 1500 words or 32kB; or off",
+    ),
+]
 Count = Annotated[int, Meta(ge=0, title="a whole number, 0 or more")]
 
 
@@ -29,6 +34,62 @@ def _doc(text: str) -> Meta:
 
 class Section(Struct, kw_only=True, forbid_unknown_fields=True):
     """A part of the config, in which an unknown key is an error."""
+
+
+class Ignore(Section, kw_only=True):
+    """Findings that are neither filed nor listed. The report gives their count and the reason."""
+
+    path: Annotated[str | None, _doc("The files, as one pattern of a .gitignore.")] = None
+    cls: Annotated[str | None, _doc("The class. With `path`, both must fit.")] = field(default=None, name="class")
+    reason: Annotated[str, Meta(pattern=r"\S", title="a few words"), _doc("Why. Required.")]
+
+    def __post_init__(self) -> None:
+        if not (self.path or self.cls):
+            raise ValueError("give a 'path', a 'class' or both")
+        if self.path:
+            _check_pattern(self.path)
+
+
+class Pack(Section):
+    """A git repository of tool files that projects keep copies of, at the same paths."""
+
+    shorthand: ClassVar[str] = "path"
+
+    path: Annotated[str | None, _doc("A clone of the pack.")] = None
+    url: Annotated[str | None, _doc("A git URL, instead of `path`.")] = None
+    base: Annotated[str | None, _doc("Its branch. Default: the default branch.")] = None
+    files: Annotated[
+        list[str], _doc("Patterns of the files that it shares. Default: all but its README and the like.")
+    ] = []
+    projects: Annotated[list[str], _doc("The projects that use it. Default: all.")] = []
+
+    def __post_init__(self) -> None:
+        if bool(self.path) == bool(self.url):
+            raise ValueError("a pack needs either 'path' or 'url'")
+        for pattern in self.files:
+            _check_pattern(pattern)
+
+
+class Advisories(Section):
+    """Where the OSV databases come from."""
+
+    source: Annotated[
+        str | None, _doc("A URL or folder with `<ecosystem>/all.zip`. Default: $NIGHTDESK_OSV, else OSV's own.")
+    ] = None
+    max_age: Annotated[Duration, _doc("An older database makes the lens skip.")] = "7d"
+
+
+class CommandLens(Section):
+    """A program that runs in a throwaway checkout and prints SARIF or `scan`'s JSON. Its name is its class."""
+
+    command: Annotated[list[str], Meta(min_length=1), _doc("The program and its arguments.")] = []
+    timeout: Annotated[Duration, _doc("The limit for one run.")] = "10m"
+    env: Annotated[list[str], _doc("Variables passed on to it.")] = []
+    projects: Annotated[list[str], _doc("The projects that it looks at. Default: all.")] = []
+
+    def __post_init__(self) -> None:
+        if not self.command:
+            raise ValueError("a lens needs a 'command'")
 
 
 class Project(Section):
@@ -45,6 +106,7 @@ class Project(Section):
     timeout: Annotated[Duration, _doc("The limit for each run of `setup`, `check` or a `verify`.")] = "30m"
     env: Annotated[list[Variable], _doc("Variables passed on to `setup`, `check` and `verify`.")] = []
     allow: Annotated[list[str] | None, _doc("Narrows the top-level `allow` for this project.")] = None
+    ignore: Annotated[list[Ignore], _doc("Like the top-level `ignore`, for this project alone.")] = []
 
     def __post_init__(self) -> None:
         if bool(self.path) == bool(self.url):
@@ -81,6 +143,14 @@ class Settings(Section, kw_only=True):
     allow: Annotated[list[str], _doc("The classes that lenses may file. The rest are only reported.")] = field(
         default_factory=lambda: list(FILED_CLASSES)
     )
+    max_filed: Annotated[Count, _doc("A lens with more findings to file in one project files none, and says so.")] = 50
+    ignore: Annotated[list[Ignore], _doc("Findings to pass over, each with its reason.")] = []
+    budgets: Annotated[
+        dict[str, Size], _doc("The size that files may have, by pattern, such as `docs/**: 800 lines`.")
+    ] = {}
+    packs: Annotated[list[Pack], _doc("Repositories of shared tool files.")] = []
+    advisories: Annotated[Advisories, _doc("Where known flaws are looked up.")] = field(default_factory=Advisories)
+    lenses: Annotated[dict[Class, CommandLens], _doc("Your own lenses. They report until `allow` names them.")] = {}
     workers: Annotated[dict[Name, Worker], _doc("Who takes the entries that no repair can fix.")] = {}
     night: Annotated[Night, _doc("The limits of one night.")] = field(default_factory=Night)
 
@@ -100,53 +170,10 @@ class Settings(Section, kw_only=True):
         return frozenset(self.allow if project.allow is None else project.allow)
 
 
-class _Version(Struct):
-    format: int = FORMAT
+def _check_pattern(pattern: str) -> None:
+    from pathspec import GitIgnoreSpec
 
-
-def load(home: Home) -> Settings:
-    return parse(read(home), home)
-
-
-def read(home: Home) -> str:
-    if not home.config.exists():
-        raise BadInput(f"{home.config} does not exist: run `nightdesk init PATH` to write it")
-    return files.decode(files.read_bytes(home.config, MAX_BYTES), str(home.config))
-
-
-def parse(text: str, home: Home) -> Settings:
-    document = Document(text, str(home.config))
-    if (version := document.read(_Version).format) > FORMAT:
-        raise document.error(["format"], f"format {version} is newer than {FORMAT}; upgrade nightdesk")
-    settings = document.read(Settings)
-    _check_classes(document, ["allow"], settings.allow, list(FILED_CLASSES))
-    names: set[str] = set()
-    for index, project in enumerate(settings.projects):
-        if project.path and _URL.match(project.path):
-            raise document.error(["projects", index, "path"], "this is a URL; give it as 'url'")
-        _complete(project, home)
-        if project.name in names:
-            raise document.error(["projects", index], f"two projects are called {project.name!r}; give one a 'name'")
-        names.add(project.name)
-        _check_classes(document, ["projects", index, "allow"], project.allow or [], settings.allow)
-    return settings
-
-
-def default_name(place: str) -> str:
-    """The last part of a path or a git URL, without `.git`."""
-    last = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
-    return files.printable(last.rpartition(":")[2]) or "project"
-
-
-def _complete(project: Project, home: Home) -> None:
-    if project.path:
-        project.path = normpath(home.root / expanduser(project.path))  # noqa: PTH111 (Path's raises on ~nobody)
-    project.name = project.name or default_name(project.path or project.url or "")
-
-
-def _check_classes(document: Document, path: list[str | int], given: list[str], known: list[str]) -> None:
-    for index, name in enumerate(given):
-        if name not in known:
-            raise document.error(
-                [*path, index], f"{name!r} is not a class that can be filed here; {suggest(name, known)}"
-            )
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        raise ValueError(f"{pattern!r} is not a pattern that a .gitignore could hold") from None

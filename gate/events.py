@@ -29,6 +29,7 @@ Verb = Literal[
     "rank",
     "reopen",
     "retry",
+    "approve",
     "drop",  # by the owner, or by the desk when a review's branch is gone
     "done",  # by the owner's word
     "red",  # `finish` found the contract red on the base
@@ -36,6 +37,7 @@ Verb = Literal[
     "publish",  # the review's branch now exists
     "merged",  # the review is on the base
     "conflict",  # the review no longer merges, so the entry is pending again
+    "withdraw",  # the findings are ignored or only reported now; dropped, but nothing is muted
     "gone",  # the findings left the base by themselves
 ]
 
@@ -86,6 +88,15 @@ class Sighting(Record):
     subject: str
     message: str
     new: bool = False
+
+
+class Ignored(Record):
+    """A rule of the config's `ignore`, and how many findings it hid."""
+
+    path: str | None = None
+    cls: str | None = field(default=None, name="class")
+    reason: str = ""
+    count: int = 0
 
 
 class Waiting(Record):
@@ -166,6 +177,7 @@ class Scanned(Event, tag="scanned"):
     commit: str
     changed: bool
     reported: list[Sighting] = []
+    ignored: list[Ignored] = []
 
 
 class Skipped(Event, tag="skipped"):

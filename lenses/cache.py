@@ -26,6 +26,7 @@ class Cache:
     """A file for each key; the least recently used make room. With no folder it keeps nothing."""
 
     def __init__(self, folder: Path | None) -> None:
+        self.root = folder
         self._folder = folder / "lenses" if folder else None
 
     def get(self, key: object, shape: type[T]) -> T | None:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from fleet.errors import DeskError
 from fleet.files import printable
+from lenses import policy
 from lenses.cache import Cache
 from lenses.model import EditRepair, Finding, Scan
-from lenses.registry import FILED, lens_of
+from lenses.registry import FILED, LENSES, lens_of
 from lenses.scan import Target, scan
 
 Identity = tuple[str, str, str]
@@ -17,10 +18,14 @@ Identity = tuple[str, str, str]
 def objection(before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None) -> str | None:
     """Why going from `before` to `after` does not fix the targeted findings, as one sentence. None if it does."""
     wanted = set(targeted)
-    classes = FILED | {cls for cls, _, _ in wanted}
+    classes = (FILED & before.settings.allowed(before.project)) | {cls for cls, _, _ in wanted}
     old, new = scan(before, classes, cache), scan(after, classes, cache)
     gone = [finding for finding in old.findings if finding.identity in wanted]
-    reason = _unknown(old, new, wanted) or _left_or_new(old, new, wanted) or _cheat(before, after, gone, cache)
+    reason = (
+        _unknown(before, old, new, wanted)
+        or _left_or_new(after, old, new, wanted)
+        or _cheat(before, after, gone, cache)
+    )
     return printable(reason) if reason else None
 
 
@@ -37,27 +42,28 @@ def apply(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
 
 
 def title(cls: str, file: str, findings: Collection[Finding]) -> str:
-    lens = lens_of(cls)
-    noun = lens.CLASSES[cls] if lens else f"{cls} finding"
+    noun = next((lens.CLASSES[cls] for lens in LENSES.values() if cls in lens.CLASSES), f"{cls} finding")
     return f"{len(findings)} {noun}{'' if len(findings) == 1 else 's'} in {' '.join(printable(file).splitlines())}"
 
 
-def _unknown(old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
+def _unknown(target: Target, old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
     for cls, _, _ in sorted(wanted):
-        if lens_of(cls) is None:
+        if lens_of(cls, target.settings) is None:
             return f"No lens finds {cls}, so the work cannot be checked."
     places = {(cls, place) for cls, file, _ in wanted for place in (file, None)}
     for skip in (*new.skips, *old.skips):
-        if (skip.cls, skip.file) in places or skip not in old.skips:
+        if (skip.cls, skip.file) in places or ((skip.cls, None) in places and skip not in old.skips):
             return f"The {skip.cls} lens skipped {skip.file or 'the project'}: {skip.reason}."
     return None
 
 
-def _left_or_new(old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
+def _left_or_new(target: Target, old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
     if left := [finding for finding in new.findings if finding.identity in wanted]:
         return f"Still there: {_named(left)}."
     known = {finding.identity for finding in old.findings}
-    if added := [finding for finding in new.findings if finding.cls in FILED and finding.identity not in known]:
+    fresh = [finding for finding in new.findings if finding.identity not in known]
+    outcome = policy.sort(fresh, target.settings, target.project)
+    if added := [*outcome.filed, *(finding for finding in outcome.reported if finding.cls in outcome.floods)]:
         return f"The change adds a fault: {_named(added)}."
     return None
 
@@ -70,13 +76,13 @@ def _named(findings: list[Finding]) -> str:
 def _cheat(before: Target, after: Target, gone: list[Finding], cache: Path | None) -> str | None:
     from lenses.view import View
 
-    old, new = (View(target.git, target.commit, Cache(cache)) for target in (before, after))
+    old, new = (View(target, Cache(cache)) for target in (before, after))
     by_identity = sorted(gone, key=lambda finding: finding.identity)
     try:
         for (cls, file), findings in groupby(by_identity, key=lambda finding: (finding.cls, finding.file)):
             if file not in new.files or old.files[file].regular != new.files[file].regular:
                 return f"{file} was deleted, moved or replaced, which fixes nothing in it."
-            if (lens := lens_of(cls)) and (reason := lens.cheat(old, new, list(findings))):
+            if (lens := lens_of(cls, before.settings)) and (reason := lens.cheat(old, new, list(findings))):
                 return reason
     except DeskError as error:
         return f"The work cannot be checked: {error}."

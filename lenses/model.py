@@ -22,11 +22,42 @@ class EditRepair(Struct, frozen=True, tag="edit"):
     prose: bool = False
 
 
-Repair = EditRepair
+class CommandRepair(Struct, frozen=True, tag="command"):
+    """Programs to run in turn in a checkout's `folder`, like a child. `text` says in a few words what they do.
+
+    `env` names the desk's variables that they may see, such as an index's address; `PIP_*` is a prefix.
+    `reads` names local folders outside the checkout that they need.
+    """
+
+    path: str
+    text: str
+    commands: tuple[tuple[str, ...], ...]
+    folder: str = ""
+    env: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+
+
+class HookRepair(Struct, frozen=True, tag="hook"):
+    """A change to the hooks of the owner's clone, in `steps` that `lenses.stale_gate.mend` carries out.
+
+    With `approval`, a sentence that says why, it waits for the owner. The approval covers these exact steps.
+    """
+
+    path: str
+    text: str
+    steps: tuple[tuple[str, ...], ...]
+    approval: str | None = None
+
+
+Repair = EditRepair | CommandRepair | HookRepair
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """One fault. Its `subject` says what it is about, and does not change when lines move."""
+    """One fault. Its `subject` says what it is about, and does not change when lines move.
+
+    `report` keeps it out of the queue even where its class is allowed. `locks` are the paths that work on it may
+    change: by default its file, and if empty, any.
+    """
 
     cls: str = field(name="class")
     file: str
@@ -34,6 +65,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     subject: str
     message: str
     repair: Repair | None = None
+    report: bool = False
+    locks: tuple[str, ...] | None = None
 
     @property
     def identity(self) -> tuple[str, str, str]:

@@ -1,9 +1,10 @@
 """Every lens, by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from lenses import dead_path
+from fleet.settings import Settings
+from lenses import advisory, ci_only_test, dead_path, missing_contract, over_budget, pack_drift, risk, stale_gate
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
@@ -19,17 +20,39 @@ class Lens(Protocol):
     FILED: frozenset[str]
     """The classes that are sure enough to become work."""
 
+    CACHED: bool
+    """Whether its answer depends only on the commit and the config, and so can be kept."""
+
     def find(self, view: "View") -> Iterable[Finding | Skip]: ...
 
     def cheat(self, before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
         """How these findings of one file were made to vanish without being fixed, as a sentence; else None."""
 
 
-LENSES: dict[str, Lens] = {"dead-path": dead_path}
+LENSES: dict[str, Lens] = {
+    "dead-path": dead_path,
+    "stale-gate": stale_gate,
+    "ci-only-test": ci_only_test,
+    "pack-drift": pack_drift,
+    "advisory": advisory,
+    "over-budget": over_budget,
+    "missing-contract": missing_contract,
+    "risk": risk,
+}
 
 CLASSES: frozenset[str] = frozenset(cls for lens in LENSES.values() for cls in lens.CLASSES)
 FILED: frozenset[str] = frozenset(cls for lens in LENSES.values() for cls in lens.FILED)
 
 
-def lens_of(cls: str) -> Lens | None:
-    return next((lens for lens in LENSES.values() if cls in lens.CLASSES), None)
+def lenses_for(settings: Settings, classes: Collection[str] | None = None) -> dict[str, Lens]:
+    """The lenses that find any of `classes`. The user's own are looked for only when they could be among them."""
+    found = LENSES
+    if classes is None or not CLASSES.issuperset(classes):
+        from lenses.custom import users_lenses
+
+        found = users_lenses(settings) | LENSES
+    return {name: lens for name, lens in found.items() if classes is None or set(classes) & lens.CLASSES.keys()}
+
+
+def lens_of(cls: str, settings: Settings) -> Lens | None:
+    return next(iter(lenses_for(settings, [cls]).values()), None)

@@ -5,18 +5,21 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from fleet.errors import DeskError
 from fleet.git import Git
-from fleet.settings import Project
+from fleet.settings import Project, Settings
 from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
-from lenses.registry import CLASSES, LENSES
+from lenses.registry import lenses_for
 
 
 class Target(NamedTuple):
     project: Project
     git: Git
     commit: str
+    settings: Settings = Settings(projects=[])
 
 
 def scan(target: Target, classes: Collection[str] | None = None, cache: Path | None = None) -> Scan:
@@ -31,7 +34,7 @@ def scan_all(
 ) -> Iterator[Scan]:
     """A scan of each target, in order. Those that the cache cannot answer are spread over the cores."""
     jobs = [_Job(target, classes, cache) for target in targets]
-    uncached = [job for job in jobs if job.pending]
+    uncached = [job for job in jobs if job.is_cold]
     if len(uncached) < 2:
         for job in jobs:
             job.run()
@@ -41,7 +44,7 @@ def scan_all(
 
     with closing(spread(_finish, uncached)) as finished:
         for job in jobs:
-            yield next(finished) if job in uncached else job.result()
+            yield next(finished) if job in uncached else _finish(job)
 
 
 def _finish(job: "_Job") -> Scan:
@@ -54,50 +57,55 @@ class _Job:
 
     def __init__(self, target: Target, classes: Collection[str] | None, cache: Path | None) -> None:
         self._target = target
-        self._classes = CLASSES if classes is None else frozenset(classes)
+        self._classes = classes
         self._cache = Cache(cache)
         self._state = _state(target) if cache else None
         self._results: dict[str, Scan] = {}
-        wanted = [name for name, lens in LENSES.items() if self._classes.intersection(lens.CLASSES)]
-        for name in wanted:
-            if self._state and (stored := self._cache.get((name, self._state), Scan)):
+        lenses = lenses_for(target.settings, classes)
+        for name, lens in lenses.items():
+            if lens.CACHED and self._state and (stored := self._cache.get((name, self._state), Scan)):
                 self._results[name] = stored
-        self.pending = [name for name in wanted if name not in self._results]
+        self.pending = [name for name in lenses if name not in self._results]
+        self.is_cold = any(lenses[name].CACHED for name in self.pending)
 
     def run(self) -> None:
         if not self.pending:
             return
         from lenses.view import View
 
-        view = View(self._target.git, self._target.commit, self._cache)
+        view, lenses = View(self._target, self._cache), lenses_for(self._target.settings, self._classes)
         for name in self.pending:
             try:
-                seen = list(LENSES[name].find(view))
+                seen = list(lenses[name].find(view))
             except Exception as error:
                 reason = str(error) if isinstance(error, DeskError) else f"the lens failed: {error!r}"
-                self._results[name] = Scan([], [Skip(cls, reason) for cls in LENSES[name].CLASSES])
+                self._results[name] = Scan([], [Skip(cls, reason) for cls in lenses[name].CLASSES])
                 continue
             findings = [item for item in seen if isinstance(item, Finding)]
             self._results[name] = Scan(findings, [item for item in seen if isinstance(item, Skip)])
-            if self._state and view.whole:
+            if lenses[name].CACHED and self._state and view.whole:
                 self._cache.put((name, self._state), self._results[name])
 
     def result(self) -> Scan:
-        findings = [finding for found, _ in self._results.values() for finding in found if finding.cls in self._classes]
-        skips = [skip for _, skipped in self._results.values() for skip in skipped if skip.cls in self._classes]
+        def wanted(cls: str) -> bool:
+            return self._classes is None or cls in self._classes
+
+        findings = [finding for found, _ in self._results.values() for finding in found if wanted(finding.cls)]
+        skips = [skip for _, skipped in self._results.values() for skip in skipped if wanted(skip.cls)]
         findings.sort(key=lambda finding: (finding.file, finding.line, finding.cls, finding.subject))
         skips.sort(key=lambda skip: (skip.file or "", skip.cls, skip.reason))
         return Scan(findings, skips)
 
 
-def _state(target: Target) -> tuple[str, bytes] | None:
-    """All that an answer depends on: the commit, and where a shallow history ends. None if git cannot say."""
+def _state(target: Target) -> tuple[str, bytes, str] | None:
+    """All that an answer depends on: the commit, where a shallow history ends, and the config. None if unknown."""
+    config = ascii((target.project, msgspec.structs.replace(target.settings, projects=[])))
     try:
         said = target.git.text(
             "rev-parse", "--git-path", "shallow", "--verify", "--end-of-options", f"{target.commit}^{{commit}}"
         )
         name, _, commit = said.rpartition("\n")
         shallow = target.git.path / name
-        return commit, shallow.read_bytes() if shallow.exists() else b""
+        return commit, shallow.read_bytes() if shallow.exists() else b"", config
     except (DeskError, OSError):
         return None

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from types import GenericAlias
-from typing import IO, NamedTuple, TypeVar, cast
+from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from fleet.errors import DeskError
-from fleet.git import Git
 from lenses.cache import Cache
 from lenses.history import PLAIN, History
 from lenses.patterns import Patterns
+
+if TYPE_CHECKING:
+    from lenses.scan import Target
 
 MAX_BLOB_BYTES = 10_000_000
 MAX_SYMLINK_HOPS = 40
@@ -40,11 +42,14 @@ _MISSING = Unreadable("its content is missing from the repository, or damaged")
 
 
 class View:
-    def __init__(self, git: Git, commit: str, cache: Cache | None = None) -> None:
-        self.commit = commit
-        self.history = History(git, commit)
-        self._git = git
+    def __init__(self, target: "Target", cache: Cache | None = None) -> None:
+        self.commit = target.commit
+        self.project = target.project
+        self.settings = target.settings
+        self.history = History(target.git, target.commit)
+        self.git = target.git
         self._cache = cache or Cache(None)
+        self.cache_folder = self._cache.root
         self._contents: dict[str, bytes] = {}
         self._missed_a_blob = False
 
@@ -57,7 +62,7 @@ class View:
     def files(self) -> dict[str, File]:
         """Every path that is not a folder: symlinks and submodules too."""
         found = {}
-        for line in self._git.names("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self.commit, env=PLAIN):
+        for line in self.git.names("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self.commit, env=PLAIN):
             head, _, path = line.partition("\t")
             mode, _, oid = head.split(" ")
             found[path] = File(mode, oid)
@@ -133,7 +138,7 @@ class View:
 
     def parsed(self, paths: Iterable[str], parse: Callable[[bytes], T], shape: type[T]) -> dict[str, T | Unreadable]:
         """`parse` of each file, run only on the blobs that this repository's last scan did not have."""
-        key = (str(self._git.path), parse.__module__, parse.__qualname__)
+        key = (str(self.git.path), parse.__module__, parse.__qualname__)
         stored = self._cache.get(key, cast("type[dict[str, T]]", GenericAlias(dict, (str, shape)))) or {}
         oids = {path: self.files[path].oid for path in paths}
         known: dict[str, T | Unreadable] = {oid: stored[oid] for oid in oids.values() if oid in stored}
@@ -144,8 +149,17 @@ class View:
             self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
         return {path: known[oid] for path, oid in oids.items()}
 
+    def remembered(self, derive: Callable[["View"], T], shape: type[T]) -> T:
+        """What `derive` makes of this commit alone, so that a lens that cannot be cached still reads little."""
+        key = (self.commit, derive.__module__, derive.__qualname__)
+        if (value := self._cache.get(key, shape)) is None:
+            value = derive(self)
+            if self.whole:
+                self._cache.put(key, value)
+        return value
+
     def _read_from_one_process(self, wanted: deque[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
-        with self._git.start("cat-file", "--batch", env=PLAIN) as process:
+        with self.git.start("cat-file", "--batch", env=PLAIN) as process:
             assert process.stdin and process.stdout
             while batch := list(islice(wanted, _BATCH)):
                 process.stdin.write("".join(f"{self.files[path].oid}\n" for path in batch).encode())

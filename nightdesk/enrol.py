@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from fleet import discovery, files, settings, starter
+from fleet import config, discovery, files, starter
 from fleet.clone import Clone
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
@@ -35,8 +35,8 @@ class Outcome(Struct):
 def enrol(home: Home, paths: list[Path]) -> Outcome:
     found = _find(home, paths)
     exists = home.config.exists()
-    text = starter.with_projects_key(settings.read(home), str(home.config)) if exists else starter.starter()
-    projects = settings.parse(text, home).projects
+    text = starter.with_projects_key(config.read(home), str(home.config)) if exists else starter.starter()
+    projects = config.parse(text, home).projects
     # What `init` once enrolled and the config no longer has, the owner took out.
     record = home.root / ".enrolled"
     once = set(record.read_text("utf-8").splitlines()) if exists and record.exists() else set()
@@ -61,9 +61,9 @@ def enrol(home: Home, paths: list[Path]) -> Outcome:
 
 def _extended(home: Home, text: str, enrolments: list[Enrolment]) -> str:
     """The edit is made on the text, so it is read back to see that it did nothing else."""
-    before, edited = settings.parse(text, home), starter.with_projects(text, enrolments)
+    before, edited = config.parse(text, home), starter.with_projects(text, enrolments)
     with suppress(BadInput):
-        after = settings.parse(edited, home)
+        after = config.parse(edited, home)
         kept, added = after.projects[: len(before.projects)], after.projects[len(before.projects) :]
         if structs.replace(after, projects=kept) == before and len(added) == len(enrolments):
             return edited
@@ -118,14 +118,14 @@ def _why_not_yours(clone: Clone) -> str | None:
 
 
 def _free_name(path: Path, taken: set[str]) -> str:
-    name = settings.default_name(str(path))
+    name = config.default_name(str(path))
     choices = itertools.chain([name, f"{path.parent.name}-{name}"], (f"{name}-{n}" for n in itertools.count(2)))
     return next(choice for choice in choices if choice not in taken)
 
 
 def _enrolment(path: Path, name: str) -> Enrolment:
     keys = {"path": f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)}
-    if name != settings.default_name(str(path)):
+    if name != config.default_name(str(path)):
         keys["name"] = name
     clone = Clone(path)
     if not clone.sure_default() and (branch := clone.current()) and clone.git.commit("HEAD"):

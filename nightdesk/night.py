@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from drain import bench, intake, loop, reconcile
 from drain.base import Base
 from drain.shift import Shift, Stopped
-from fleet import clock, settings
+from fleet import clock, config
 from fleet.bugs import explain
 from fleet.errors import BadInput
 from fleet.home import Home
@@ -31,7 +31,7 @@ def run(home: Home, say: Callable[[str], None]) -> tuple[Told, Exception | None]
         shift, error = None, None
         gate.tell(NightOpened(night=night))
         try:
-            shift = Shift(home, settings.load(home), say)
+            shift = Shift(home, config.load(home), say)
             shift.night, shift.process, shift.signal = night, process, lambda: next(iter(caught), None)
             _work(shift)
         except Exception as failure:
@@ -64,7 +64,7 @@ def sync(shift: Shift) -> dict[str, Base]:
     for project in shift.settings.projects:
         with _guard(shift, project.name):
             if not shift.signal():
-                bases[project.name] = Base.sync(shift.home, project)
+                bases[project.name] = Base.sync(shift.home, shift.settings, project)
     return bases
 
 

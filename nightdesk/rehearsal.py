@@ -5,7 +5,7 @@ from msgspec import Struct
 from drain import intake, loop
 from drain.base import Base
 from drain.shift import Shift
-from fleet import settings
+from fleet import config
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate import plan
@@ -28,10 +28,10 @@ class Rehearsal(Struct):
 
 
 def rehearse(home: Home) -> Rehearsal:
-    shift, steps, bases = Shift(home, settings.load(home)), [], {}
+    shift, steps, bases = Shift(home, config.load(home)), [], {}
     for project in shift.settings.projects:
         try:
-            bases[project.name] = Base.sync(home, project)
+            bases[project.name] = Base.sync(home, shift.settings, project)
         except DeskError as error:
             steps.append(Step("skip", project.name, str(error)))
     scans = list(scan_all([base.target() for base in bases.values()], None, home.cache))

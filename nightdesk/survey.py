@@ -6,14 +6,15 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from fleet import discovery, settings
+from fleet import config, discovery
 from fleet.errors import BadInput, DeskError
 from fleet.files import printable
 from fleet.git import Git, GitError
 from fleet.home import Home
 from fleet.settings import Project, Settings
+from lenses import policy
 from lenses.model import Finding, Skip
-from lenses.registry import CLASSES, FILED
+from lenses.registry import CLASSES
 from lenses.scan import Target, scan_all
 
 
@@ -47,65 +48,66 @@ class Survey(Struct):
 
 def survey(home: Home | None, paths: list[Path], rev: str | None, classes: Collection[str] | None) -> Survey:
     """With no paths, the config's projects; with no config either, the repository that holds the current folder."""
-    config = settings.load(home) if home and home.config.exists() else None
+    configured = home is not None and home.config.exists()
+    settings = config.load(home) if home and configured else Settings(projects=[])
     result, targets = Survey(), []
-    named = (_project(config, path.expanduser()) for path in paths or ([] if config else [Path()]))
+    named = (_project(settings, path.expanduser()) for path in paths or ([] if configured else [Path()]))
     projects = list({project.path: project for project in named}.values())
-    for project in projects or (config.projects if config else []):
+    for project in projects or settings.projects:
         try:
-            targets.append(_at_path(project, rev) if projects else _at_base(home, project, rev))
+            targets.append(_at_path(settings, project, rev) if projects else _at_base(home, settings, project, rev))
         except BadInput:
             raise
         except DeskError as error:
             result.skipped += [NotSeen(project.name, cls, printable(str(error))) for cls in sorted(classes or CLASSES)]
     for target, scan in zip(targets, scan_all(targets, classes, home.cache if home else None), strict=True):
-        allow = config.allowed(target.project) if config else FILED
-        result.findings += [_found(target.project.name, finding, allow) for finding in scan.findings]
-        result.skipped += [_not_seen(target.project.name, skip) for skip in scan.skips]
+        name, outcome = target.project.name, policy.sort(scan.findings, settings, target.project)
+        result.findings += [_found(name, finding, "file") for finding in outcome.filed]
+        result.findings += [_found(name, finding, "report") for finding in outcome.reported]
+        result.skipped += [_not_seen(name, skip) for skip in scan.skips]
     return result
 
 
-def _project(config: Settings | None, path: Path) -> Project:
+def _project(settings: Settings, path: Path) -> Project:
     if not path.exists():
         raise BadInput(f"{path} does not exist")
     start = path.resolve()
     root = next((f for f in (start, *start.parents) if discovery.is_repository(f)), None)
     if not root:
         raise BadInput(f"{path} is not in a git repository")
-    enrolled = config.project_at(root) if config else None
+    enrolled = settings.project_at(root)
     if enrolled and enrolled.path and Path(enrolled.path).resolve() == root:
         return enrolled
-    return Project(path=str(root), name=settings.default_name(str(root)))
+    return Project(path=str(root), name=config.default_name(str(root)))
 
 
-def _at_path(project: Project, rev: str | None) -> Target:
+def _at_path(settings: Settings, project: Project, rev: str | None) -> Target:
     git = Git(Path(project.path or ""))
     try:
         commit = git.commit(rev or "HEAD")
     except GitError as error:
         raise DeskError(f"{project.path}: {error.cause}") from None
     if commit:
-        return Target(project, git, commit)
+        return Target(project, git, commit, settings)
     if rev:
         raise BadInput(f"{project.path} has no commit {rev!r}")
     raise DeskError(f"{project.path} is empty: it has no commits yet")
 
 
-def _at_base(home: Home | None, project: Project, rev: str | None) -> Target:
+def _at_base(home: Home | None, settings: Settings, project: Project, rev: str | None) -> Target:
     from drain.base import Base
 
     assert home
-    base = Base.sync(home, project)
+    base = Base.sync(home, settings, project)
     commit = (base.shelf.commit(rev) or base.shelf.commit(f"origin/{rev}")) if rev else base.commit
     if not commit:
         raise DeskError(f"it has no commit {rev!r}")
     return base.target(commit)
 
 
-def _found(project: str, finding: Finding, allow: Collection[str]) -> Found:
+def _found(project: str, finding: Finding, action: Literal["file", "report"]) -> Found:
     repair = Mend(printable(finding.repair.path), printable(finding.repair.text)) if finding.repair else None
     file, subject, message = map(printable, (finding.file, finding.subject, finding.message))
-    action: Literal["file", "report"] = "file" if finding.cls in allow else "report"
     return Found(project, finding.cls, action, file, finding.line, subject, message, repair)
 
 

@@ -17,6 +17,7 @@ def _own_world(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("NIGHTDESK_OSV", str(user / "no-advisories"))
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()
 

@@ -16,6 +16,8 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
     entry = page.entry
     if entry.lease:
         raise Refused(f"{id} is held by {entry.holder}: release it first")
+    if entry.reason == "approval":
+        raise Refused(f"{id} waits for an approval: approve it or drop it")
     if entry.lacks_contract:
         raise Refused(f"{id} has no contract to try for: `nightdesk edit {id} --verify CMD`")
     if text:
@@ -55,6 +57,13 @@ def gone(batch: Batch, id: str, commit: str) -> None:
 
 def abandoned(batch: Batch, id: str, why: str) -> None:
     _close(batch, _judged(batch, id), "dropped", "drop", why)
+
+
+def withdrawn(batch: Batch, id: str, why: str) -> None:
+    """Dropped without muting, so that the findings are filed again if they count again."""
+    page = _judged(batch, id)
+    page.entry.findings = []
+    _close(batch, page, "dropped", "withdraw", why)
 
 
 def conflicted(batch: Batch, id: str, why: str) -> None:

@@ -8,8 +8,17 @@ from gate.door import Batch
 from gate.entry import Entry, Spot
 from gate.page import Page, digest
 from gate.roles import Refused
+from gate.verbs import approving
 
 _RETURNS_ALLOWED = 2
+
+
+class InPlace(NamedTuple):
+    """A repair that no review follows. `seal` is its digest, and `why` is set where it must be approved first."""
+
+    seal: str
+    what: str
+    why: str | None
 
 
 class Lead(NamedTuple):
@@ -21,6 +30,7 @@ class Lead(NamedTuple):
     locks: list[str]
     findings: list[Spot]
     describe: Callable[[list[Spot]], tuple[str, str]]
+    in_place: Callable[[list[Spot]], InPlace | None] = lambda _: None
 
     @property
     def key(self) -> str:
@@ -38,13 +48,14 @@ def file(batch: Batch, lead: Lead, allow: Collection[str]) -> Page | None:
         return None  # An unreadable entry may hold or mute these findings, and the note already names it.
     muted = {spot.subject for page in pages if page.entry.state == "dropped" for spot in page.entry.findings}
     findings = [spot for spot in lead.findings if spot.subject not in muted]
+    closed = [page.entry for page in pages if not page.entry.is_open]
     if open_pages := [page for page in pages if page.entry.is_open]:
         # There are two only after `reopen`, and then the later ones keep their own findings.
         first, *others = open_pages
         elsewhere = {spot.subject for page in others for spot in page.entry.findings}
-        _refresh(batch, first, lead, [spot for spot in findings if spot.subject not in elsewhere])
+        _refresh(batch, first, lead, [spot for spot in findings if spot.subject not in elsewhere], closed)
         return None
-    return _create(batch, lead, findings, [page.entry for page in pages]) if findings else None
+    return _create(batch, lead, findings, closed) if findings else None
 
 
 def _create(batch: Batch, lead: Lead, findings: list[Spot], closed: list[Entry]) -> Page:
@@ -62,7 +73,8 @@ def _create(batch: Batch, lead: Lead, findings: list[Spot], closed: list[Entry])
     earlier = max((_done_before(spot, closed) for spot in findings), key=len)
     if earlier:
         entry.returns = earlier[-1]
-    if len(earlier) > _RETURNS_ALLOWED:
+    _ask_approval(entry, lead.in_place(findings), closed)
+    if len(earlier) > _RETURNS_ALLOWED and not entry.needs:
         entry.ask_owner("returning", f"it keeps coming back after it is done, as {', '.join(earlier)}")
     page = Page(entry, Body())
     _write_facts(page, facts)
@@ -70,14 +82,28 @@ def _create(batch: Batch, lead: Lead, findings: list[Spot], closed: list[Entry])
     return page
 
 
-def _refresh(batch: Batch, page: Page, lead: Lead, findings: list[Spot]) -> None:
+def _refresh(batch: Batch, page: Page, lead: Lead, findings: list[Spot], closed: list[Entry]) -> None:
     entry = page.entry
-    if entry.state != "pending" or not findings or _essence(findings) == _essence(entry.findings):
+    if entry.state != "pending" or not findings:
+        return
+    before = (_essence(entry.findings), entry.approval, entry.needs)
+    _ask_approval(entry, lead.in_place(findings), closed)
+    if before == (_essence(findings), entry.approval, entry.needs):
         return
     entry.title, facts = lead.describe(findings)
     entry.findings, entry.locks, entry.repair_failed = findings, lead.locks, False
     _write_facts(page, facts)
     batch.save(page, "refresh")
+
+
+def _ask_approval(entry: Entry, repair: InPlace | None, closed: list[Entry]) -> None:
+    """What breaks again after the desk repaired it, someone may be breaking on purpose."""
+    again = any(earlier.state == "done" and earlier.red_at for earlier in closed)
+    why = repair and (repair.why or ("it broke again after a repair" if again else None))
+    if repair and why:
+        approving.require(entry, repair.seal, f"{why.rstrip('.')}. Approving lets the night: {repair.what}")
+    else:
+        approving.require(entry, None)
 
 
 def _write_facts(page: Page, facts: str) -> None:

@@ -12,6 +12,7 @@ DEAD = "dead-path"
 DOUBTFUL = "doubtful-path"
 CLASSES = {DEAD: "dead link", DOUBTFUL: "doubtful link"}
 FILED = frozenset({DEAD})
+CACHED = True
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:

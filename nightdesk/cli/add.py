@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from fleet import clock, files, settings
+from fleet import clock, config, files
 from fleet.errors import BadInput
+from fleet.settings import Settings
 from fleet.typed_yaml import Document
 from gate.entry import DEFAULT_PRIORITY, TASK
 from gate.verbs import adding
@@ -56,13 +57,13 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
             out_json({"posted": "add"})
         return
     gate = open_gate()
-    config = settings.load(gate.home)
+    settings = config.load(gate.home)
     if unplaced := [draft for draft in drafts if not draft.project]:
-        here = _project_here(config)
+        here = _project_here(settings)
         for draft in unplaced:
             draft.project = here
     with gate.batch(caller(), "add") as batch:
-        pages = adding.add(batch, drafts, {project.name for project in config.projects})
+        pages = adding.add(batch, drafts, {project.name for project in settings.projects})
     if as_json:
         out_json([views.whole(page) for page in pages] if source else views.whole(pages[0]))
     elif pages:
@@ -110,8 +111,8 @@ def _as_yaml(text: str) -> str:
     return _UNLIKE_YAML.sub(lambda match: "\\U" + format(ord(json.loads(f'"{match[0]}"')), "08x"), text)
 
 
-def _project_here(config: settings.Settings) -> str:
-    if project := config.project_at(Path.cwd()):
+def _project_here(settings: Settings) -> str:
+    if project := settings.project_at(Path.cwd()):
         return project.name
-    names = ", ".join(project.name for project in config.projects)
+    names = ", ".join(project.name for project in settings.projects)
     raise BadInput(f"the current folder is in no project: pass --project, one of {names}")

@@ -52,10 +52,10 @@ def open_gate() -> "Gate":
 
 def require_project(name: str | None) -> None:
     """A mistyped --project must not pass for an empty queue."""
-    from fleet import settings
+    from fleet import config
 
     if name is not None:
-        settings.load(current_home()).project(name)
+        config.load(current_home()).project(name)
 
 
 def caller(token: str | None = None) -> "Actor":

@@ -3,7 +3,7 @@
 import click
 
 from gate.door import Gate
-from gate.verbs import closing
+from gate.verbs import approving, closing
 from nightdesk import views
 from nightdesk.cli import entries
 from nightdesk.cli.common import (
@@ -18,7 +18,7 @@ from nightdesk.cli.common import (
     version_option,
 )
 
-_ANSWERS = {"retry": closing.retry, "drop": closing.drop, "done": closing.done}
+_ANSWERS = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
 
 
 @command("decide")
@@ -34,10 +34,11 @@ def decide(
     """Settle entries, as the owner. With no answer, list what waits for you.
 
     \b
-    retry  start the count of tries again; on a review, have the work redone
-    drop   close it, and mute its findings
-    done   close it as done, by your word
-    merge  merge a review's branch into your clean checkout
+    retry    start the count of tries again; on a review, have the work redone
+    approve  let the next night do what the entry asks, as long as that stays the same
+    drop     close it, and mute its findings
+    done     close it as done, by your word
+    merge    merge a review's branch into your clean checkout
     """
     gate, chosen = open_gate(), list(dict.fromkeys(ids))
     if not answer:
@@ -59,9 +60,9 @@ def decide(
 def _merge(gate: Gate, ids: list[str], token: str | None, if_version: int | None) -> list[str]:
     from drain.merge import merge
     from drain.shift import Shift
-    from fleet import settings
+    from fleet import config
 
-    shift, merged = Shift(gate.home, settings.load(gate.home)), []
+    shift, merged = Shift(gate.home, config.load(gate.home)), []
     for id in ids:
         if id not in merged:
             merged += merge(shift, caller(token), id, if_version)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fleet import clock, settings
+from fleet import clock, config
 from gate.door import Gate
 from gate.page import Page
 from gate.verbs import editing
@@ -47,7 +47,7 @@ def edit(id: str, token: str | None, if_version: int | None, as_json: bool, **fl
     if not terms and facts is None and result is None:
         entries.answer(_in_editor(gate, id, token, if_version), as_json)
         return
-    projects = [project.name for project in settings.load(gate.home).projects] if "project" in terms else []
+    projects = [project.name for project in config.load(gate.home).projects] if "project" in terms else []
     with gate.batch(caller(token), "edit") as batch:
         page = editing.edit(batch, id, Revision(terms, facts, result, weak_verify), projects, if_version)
     entries.answer(page, as_json)

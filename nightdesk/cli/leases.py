@@ -101,10 +101,10 @@ def finish(id: str, token: str, rev: str | None, bundle: Path | None, if_version
     """Have the desk verify your work, or else the base. Red exits 3 and keeps the lease."""
     from drain import finish as judge
     from drain.shift import Shift
-    from fleet import settings
+    from fleet import config
 
     gate = open_gate()
-    judge.finish(Shift(gate.home, settings.load(gate.home)), caller(token), id, judge.Work(rev, bundle), if_version)
+    judge.finish(Shift(gate.home, config.load(gate.home)), caller(token), id, judge.Work(rev, bundle), if_version)
     with gate.batch() as batch:
         page = batch.page(id)
     entries.answer(page, as_json)

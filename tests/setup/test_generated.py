@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 from msgspec import Meta
 
-from fleet import settings
+from fleet import config, settings
 from fleet.home import Home
 from scripts.generate import ROOT, command_sections, generated, key_tables
 
@@ -18,7 +18,7 @@ def test_the_example_configs_are_valid(tmp_path):
     example = (ROOT / "config/config.example.yaml").read_text()
     in_docs = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)[1]
     for text in (example, in_docs):
-        assert settings.parse(text, Home(tmp_path)).projects[0].name == "site"
+        assert config.parse(text, Home(tmp_path)).projects[0].name == "site"
 
 
 def test_a_new_section_gets_its_table():

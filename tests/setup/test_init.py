@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from fleet import settings
+from fleet import config
 from fleet.home import Home
 from tests.repos import Repo
 
@@ -23,7 +23,7 @@ def theirs(path):
 
 
 def loaded(desk):
-    return settings.load(Home(desk.home))
+    return config.load(Home(desk.home))
 
 
 def names(desk):

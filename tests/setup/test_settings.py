@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet import settings, starter
+from fleet import config, starter
 from fleet.errors import BadInput
 from fleet.home import Home
 
@@ -14,7 +14,7 @@ CLEAN = "projects:\n  - path: /code/café\n    check: make test\nnight:\n  max_t
 def load(tmp_path):
     def load(text):
         (tmp_path / "config.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return settings.load(Home(tmp_path))
+        return config.load(Home(tmp_path))
 
     return load
 

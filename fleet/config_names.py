@@ -1,0 +1,52 @@
+"""The names in config.yaml that must mean something: classes, projects and workers."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from fleet.settings import FILED_CLASSES, LENS_GROUP, REPORTED_CLASSES, Settings
+from fleet.typed_yaml import Document, suggest
+
+_Path = list[str | int]
+_RESERVED = ("owner", "desk", "repair")
+
+
+def check_names(document: Document, settings: Settings) -> None:
+    def among(path: _Path, name: str, known: Sequence[str], what: str, more: Callable[[], list[str]] = list) -> None:
+        if name not in known and name not in more():
+            raise document.error(path, f"{name!r} is not {what}; {suggest(name, [*known, *more()])}")
+
+    def each(
+        path: _Path, names: list[str], known: Sequence[str], what: str, more: Callable[[], list[str]] = list
+    ) -> None:
+        for index, name in enumerate(names):
+            among([*path, index], name, known, what, more)
+
+    fileable, projects = [*FILED_CLASSES, *settings.lenses], [project.name for project in settings.projects]
+    each(["allow"], settings.allow, fileable, "a class that can be filed", _installed)
+    ignores: list[tuple[_Path, str | None]] = [(["ignore", n], rule.cls) for n, rule in enumerate(settings.ignore)]
+    for index, project in enumerate(settings.projects):
+        each(["projects", index, "allow"], project.allow or [], settings.allow, "a class that can be filed here")
+        ignores += [(["projects", index, "ignore", n], rule.cls) for n, rule in enumerate(project.ignore)]
+    for path, cls in ignores:
+        if cls:
+            among([*path, "class"], cls, [*fileable, *REPORTED_CLASSES], "a class", _installed)
+    for index, pack in enumerate(settings.packs):
+        each(["packs", index, "projects"], pack.projects, projects, "a project")
+    for name, lens in settings.lenses.items():
+        each(["lenses", name, "projects"], lens.projects, projects, "a project")
+    _check_reserved(document, settings)
+
+
+def _check_reserved(document: Document, settings: Settings) -> None:
+    for name in settings.lenses.keys() & {*FILED_CLASSES, *REPORTED_CLASSES, "task"}:
+        raise document.error(["lenses", name], f"{name!r} is one of nightdesk's own classes; choose another name")
+    for name in settings.workers.keys() & _RESERVED:
+        raise document.error(["workers", name], f"a worker cannot be called {name!r}; choose another name")
+
+
+@cache
+def _installed() -> list[str]:
+    """The classes of lenses from other packages. Finding them is slow, so it waits for a name that needs them."""
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=LENS_GROUP).names)

@@ -1,0 +1,19 @@
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from lenses.model import Finding, Skip
+
+if TYPE_CHECKING:
+    from lenses.view import View
+
+CLASSES = {"ci-only-test": "CI-only test"}
+FILED: frozenset[str] = frozenset(CLASSES)
+CACHED = True
+
+
+def find(view: "View") -> Iterable[Finding | Skip]:
+    return ()
+
+
+def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+    return None
