@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint generated test-install
+.PHONY: setup demo test lint generated test-install tools
 
 setup: .venv/installed
 
@@ -21,6 +21,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+tools: setup
+	scripts/install-tools
 
 generated: setup
 	$(BIN)/python -m scripts.generate
