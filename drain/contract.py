@@ -60,9 +60,7 @@ def breach(bench: Bench, contract: Contract, start: str, commit: str, *, with_ch
         targeted = {finding.identity for finding in findings_left(bench.shift, base, contract, start)}
         problem = lens_contract.objection(base.target(start), base.target(commit), targeted, bench.shift.home.cache)
         if problem:
-            return printable(
-                problem[0].lower() + problem[1:] if re.match(r"(Still|The|No) ", problem) else problem
-            ).rstrip(".")
+            return printable(problem).rstrip(".")
     return failure(bench, commit, [contract.verify] if contract.verify else [], with_check=with_check)
 
 

@@ -49,22 +49,22 @@ def title(cls: str, file: str, findings: Collection[Finding]) -> str:
 def _unknown(target: Target, old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
     for cls, _, _ in sorted(wanted):
         if lens_of(cls, target.settings) is None:
-            return f"No lens finds {cls}, so the work cannot be checked."
+            return f"no lens finds {cls}, so the work cannot be checked."
     places = {(cls, place) for cls, file, _ in wanted for place in (file, None)}
     for skip in (*new.skips, *old.skips):
         if (skip.cls, skip.file) in places or ((skip.cls, None) in places and skip not in old.skips):
-            return f"The {skip.cls} lens skipped {skip.file or 'the project'}: {skip.reason}."
+            return f"the {skip.cls} lens skipped {skip.file or 'the project'}: {skip.reason}."
     return None
 
 
 def _left_or_new(target: Target, old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
     if left := [finding for finding in new.findings if finding.identity in wanted]:
-        return f"Still there: {_named(left)}."
+        return f"this is still there: {_named(left)}."
     known = {finding.identity for finding in old.findings}
     fresh = [finding for finding in new.findings if finding.identity not in known]
     outcome = policy.sort(fresh, target.settings, target.project)
     if added := [*outcome.filed, *(finding for finding in outcome.reported if finding.cls in outcome.floods)]:
-        return f"The change adds a fault: {_named(added)}."
+        return f"the change adds a fault: {_named(added)}."
     return None
 
 
@@ -85,5 +85,5 @@ def _cheat(before: Target, after: Target, gone: list[Finding], cache: Path | Non
             if (lens := lens_of(cls, before.settings)) and (reason := lens.cheat(old, new, list(findings))):
                 return reason
     except DeskError as error:
-        return f"The work cannot be checked: {error}."
+        return f"the work cannot be checked: {error}."
     return None

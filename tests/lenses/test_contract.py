@@ -34,7 +34,7 @@ def test_an_honest_fix_meets_the_contract(repo, change):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"other.md": "Done."}, "Still there: gone.md in doc/a.md"),
+        ({"other.md": "Done."}, "still there: gone.md in doc/a.md"),
         (page("[it](lost.md)"), "adds a fault: lost.md"),
         (page("it") | {"c.md": "[a](lost.md)"}, "adds a fault: lost.md in c.md"),
         ({"doc/a.md": None}, "was deleted"),

@@ -69,7 +69,7 @@ def test_a_huge_file_is_skipped_and_the_next_is_read(repo):
 
 
 def test_a_lens_that_raises_is_skipped_and_the_rest_go_on(repo, monkeypatch):
-    monkeypatch.setitem(registry.LENSES, "broken", SimpleNamespace(CLASSES={"x": "x"}, find=lambda _: 1 / 0))
+    monkeypatch.setitem(registry.LENSES, "broken", SimpleNamespace(CLASSES={"x": "x"}, CACHED=True, find=lambda _: 1 / 0))
     seen = scan(target(renamed(repo).path), ["x", "dead-path"])
     assert (texts(seen), [(skip.cls, "ZeroDivision" in skip.reason) for skip in seen.skips]) == (
         ["new.md"],
@@ -126,7 +126,7 @@ def test_a_cached_scan_loads_no_parser(repo, tmp_path):
     look(renamed(repo, "caf\udce9.md"), cache=tmp_path / "cache")
     script = """
 import sys, pathlib, tests.lenses.helpers as h
-seen = h.scan(h.target(pathlib.Path(sys.argv[1])), cache=pathlib.Path(sys.argv[2]))
+seen = h.scan(h.target(pathlib.Path(sys.argv[1])), ["dead-path"], cache=pathlib.Path(sys.argv[2]))
 print(len(seen.findings), {"pyromark", "pathspec", "lenses.view"} & set(sys.modules))
 """
     command = [sys.executable, "-c", script, repo.path, tmp_path / "cache"]

@@ -1,0 +1,96 @@
+"""`scan --class dead-path` against lychee, side by side, and its memory on a large repository.
+
+python benchmarks/scan.py CLONES, where CLONES is a folder of checked-out repositories. Needs `make tools`.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+LYCHEE = Path(__file__).parent.parent / ".tools/bin/lychee"
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def scan_command(home, clones):
+    return [sys.executable, "-P", "-m", "nightdesk", "--home", home, "scan", *clones, "--class", "dead-path", "--json"]
+
+
+def timed(command, ok=(0,), **options):
+    started = time.perf_counter()
+    status = subprocess.run(command, **QUIET, **options).returncode
+    assert status in ok, f"{command[0]} exited {status}"
+    return time.perf_counter() - started
+
+
+def lychee_total(clones):
+    total = 0
+    for clone in clones:
+        listed = subprocess.check_output(["git", "ls-files", "-z", "*.md"], cwd=clone, text=True).split("\0")
+        files = [f"./{name}" for name in listed if (clone / name).is_file()]
+        if files:
+            total += timed([LYCHEE, "--offline", "--no-progress", "--root-dir", clone, *files], (0, 2), cwd=clone)
+    return total
+
+
+def compare(clones, home, runs):
+    rows = []
+    for _ in range(runs):
+        shutil.rmtree(home, ignore_errors=True)
+        rows.append((lychee_total(clones), timed(scan_command(home, clones)), timed(scan_command(home, clones))))
+    lychee, cold, warm = map(statistics.median, zip(*rows, strict=True))
+    print(f"{len(clones)} repositories, median of {runs}: lychee {lychee:.2f} s")
+    print(f"empty cache {cold:.2f} s, {cold / lychee:.2f} x (at most 2)")
+    print(f"unchanged {warm:.2f} s, {warm / lychee:.2f} x (at most 0.5)")
+    return cold <= 2 * lychee and warm <= 0.5 * lychee
+
+
+def large_repository(folder, count):
+    for number in range(count):
+        page = folder / f"part-{number % 100}" / f"page-{number}.md"
+        page.parent.mkdir(parents=True, exist_ok=True)
+        others = ((number + step * 101) % count for step in range(1, 11))
+        text = "".join(f"{'Some words. ' * 20}[Page](../part-{n % 100}/page-{n}.md)\n\n" for n in others)
+        page.write_text(text + ("[Dead](nowhere.txt)\n" if number % 500 == 0 else ""))
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0"]
+    for words in (["init"], ["add", "-A"], ["commit", "-m", "Pages"]):
+        subprocess.run(["git", *identity, *words], cwd=folder, check=True, **QUIET)
+
+
+def peak_memory(command):
+    """The most that the process and its descendants held at once, sampled every 5 ms."""
+    peak = 0
+    with psutil.Popen(command, **QUIET) as process:
+        while process.poll() is None:
+            try:
+                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+            except psutil.Error:
+                continue
+            time.sleep(0.005)
+    assert process.returncode == 0
+    return peak / 1e6
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("--runs", type=int, default=7)
+    arguments = parser.parse_args()
+    clones = sorted(path.resolve() for path in arguments.clones.iterdir() if (path / ".git").exists())
+    with tempfile.TemporaryDirectory() as scratch:
+        fast = compare(clones, Path(scratch, "home"), arguments.runs)
+        large_repository(Path(scratch, "large"), 10_000)
+        megabytes = peak_memory(scan_command(Path(scratch, "other-home"), [Path(scratch, "large")]))
+    print(f"10,000 files: {megabytes:.0f} MB (under 300), on {os.cpu_count()} cores")
+    sys.exit(not (fast and megabytes < 300))
+
+
+if __name__ == "__main__":
+    main()
