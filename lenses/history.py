@@ -25,11 +25,13 @@ class Fate(NamedTuple):
     """What became of a path that was once tracked. `now` is None when it was deleted, or cannot be followed.
 
     `rewritten`: it was edited as it moved. `split`: it also changed its name, and new files appeared beside it.
+    `last_blob`: what the file held when it went.
     """
 
     now: str | None
     rewritten: bool = False
     split: bool = False
+    last_blob: str = ""
 
 
 class History:
@@ -99,10 +101,11 @@ class History:
         if deleted[0].old == path:
             rename = next((rename for rename in renames if rename.old == path), None)
             if rename is None or _guessed(rename, renames):
-                return Fate(None)
+                return Fate(None, last_blob=deleted[0].old_oid)
             rewritten = rename.status != "R100"
             grown = (rename.commit, dirname(rename.new)) in self._grown
-            return Fate(rename.new, rewritten, rewritten and grown and basename(rename.new) != basename(path))
+            split = rewritten and grown and basename(rename.new) != basename(path)
+            return Fate(rename.new, rewritten, split, rename.old_oid)
         inside = [(rename.new, rename.old[len(path) :]) for rename in renames if rename.old.startswith(f"{path}/")]
         homes = Counter(new.removesuffix(tail) for new, tail in inside if new.endswith(tail))
         moved_together = len(homes) == 1 and 2 * homes.total() > len(deleted)
@@ -160,11 +163,12 @@ def _guessed(rename: Change, renames: list[Change]) -> bool:
 
 def _chain(path: str, steps: dict[str, Fate], exists: Callable[[str], bool]) -> Fate:
     rewritten = split = False
+    blob = steps[path].last_blob
     for _ in steps:
         step = steps.get(path)
         if step is None or step.now is None:
             break
         path, rewritten, split = step.now, rewritten or step.rewritten, split or step.split
         if exists(path):
-            return Fate(path, rewritten, split)
-    return Fate(None)
+            return Fate(path, rewritten, split, blob)
+    return Fate(None, last_blob=blob)

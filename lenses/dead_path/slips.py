@@ -1,0 +1,106 @@
+"""Paths that someone may have meant by one that never existed."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from posixpath import basename, commonprefix, dirname, splitext
+
+from lenses.dead_path.exempt import is_exempt
+from lenses.dead_path.reference import join
+from lenses.view import View
+
+_FORGE_PATH = re.compile(r"(?:^|/)(?:blob|tree|raw)/(?:main|master|develop|dev|trunk|HEAD)/(.+)")
+_CLIMB = re.compile(r"^(\.{0,2}/)+")
+_FAMILIES = (
+    {"", ".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc"},
+    {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"},
+    {".yml", ".yaml"},
+)
+_COMMON = re.compile(
+    r"_*(index|readme|main|mod|lib|init|licen[cs]e|copying|notice|changelog|contributing|config|setup|package|logo"
+    r"|overview|utils?|types|\w*file|src|docs?|tests?|examples?|api|images?|assets)_*(\.|$)",
+    re.IGNORECASE,
+)
+_DATED = re.compile(r"\d{4}-\d\d-\d\d-.*?(?<=-)")
+_ORDERED = re.compile(r"^\d+[-_.]")
+_SHORTEST_MISSPELT = 5  # Shorter words that differ by a letter are different words, as language codes are.
+
+
+class Slips:
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def explanations(self, file: str, start: str, path: str) -> Iterator[list[str]]:
+        """For each kind of slip, the likeliest first, all paths that it would explain."""
+        view, target = self._view, join(start, path)
+        name, tail = basename(target), _CLIMB.sub("", path).rstrip("/")
+        namesakes = self._by_name.get(name.lower(), [])
+        siblings = self._by_folder.get(dirname(target), [])
+        if forge := _FORGE_PATH.search(path):
+            yield [meant for meant in [join("", forge[1])] if view.has(meant)]
+            return
+        yield [other for other in namesakes if other.lower() == target.lower()]
+        yield [other for other in siblings if _same_but_extension(name, basename(other))]
+        others = [other for other in namesakes if other != file and basename(other) == name]
+        telling = not _COMMON.match(name) and "." in name
+        if "/" in tail or telling:
+            yield [other for other in others if other in {join(folder, tail) for folder in _upwards(start)}]
+            yield _own([other for other in others if f"/{other}".endswith(f"/{tail}")])
+        near = [other for other in siblings if other != file and _is_near(name, basename(other))]
+        yield _own(near + (others if telling else []))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for path in chain(self._view.files, self._view.folders):
+            names.setdefault(path.rpartition("/")[2].lower(), []).append(path)
+        return names
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for path in chain(self._view.files, self._view.folders - {""}):
+            folders.setdefault(path.rpartition("/")[0], []).append(path)
+        return folders
+
+
+def _own(paths: list[str]) -> list[str]:
+    """A fixture or a vendored copy can make a name ambiguous, but is never the answer."""
+    return [] if all(map(is_exempt, paths)) else paths
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder:
+        yield (folder := dirname(folder))
+
+
+def _same_but_extension(name: str, other: str) -> bool:
+    (stem, extension), (other_stem, other_extension) = splitext(name.lower()), splitext(other.lower())  # noqa: PTH122
+    return stem == other_stem and any({extension, other_extension} <= family for family in _FAMILIES)
+
+
+def _is_near(name: str, other: str) -> bool:
+    """The same but for separators, a date or an ordering number in front, or one letter of a long word."""
+    if _DATED.match(other) and not name[:1].isdigit() and other.endswith(f"-{name}"):
+        return other[11:] == name or any(map(str.isdigit, name))
+    words, other_words = (re.findall(r"[^\W_]+", text.lower()) for text in (name, other))
+    if "".join(words) == "".join(other_words) and re.findall(r"\d+", name) == re.findall(r"\d+", other):
+        return bool(words)
+    if _ORDERED.sub("", other) == name:
+        return True
+    if len(words) != len(other_words):
+        return False
+    differing = [pair for pair in zip(words, other_words, strict=True) if pair[0] != pair[1]]
+    return len(differing) == 1 and _is_misspelt(*differing[0])
+
+
+def _is_misspelt(word: str, other: str) -> bool:
+    if min(len(word), len(other)) < _SHORTEST_MISSPELT or not (word + other).isalpha():
+        return False
+    head = len(commonprefix([word, other]))
+    one, two = word[head:], other[head:]
+    changed = one[1:] == two[1:] and len(one) > 1
+    swapped = one[:2] == two[1::-1] and one[2:] == two[2:]
+    return head > 0 and (one[1:] == two or one == two[1:] or changed or swapped)
