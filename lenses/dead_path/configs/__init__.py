@@ -10,12 +10,20 @@ if TYPE_CHECKING:
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    from lenses.dead_path.configs import findings
+
+    return findings.find(view)
 
 
 def owns(file: str, subject: str) -> bool:
-    return False
+    """Whether a finding in a regular file is one of these. That of a symlink always is, whatever its name."""
+    from lenses.dead_path.configs.formats import format_of
+
+    each = format_of(file)
+    return each is not None and (not each.prose or subject.startswith(("`", "@")))
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None
+    from lenses.dead_path.configs import cheats
+
+    return cheats.cheat(before, after, gone)

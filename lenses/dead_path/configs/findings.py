@@ -1,0 +1,94 @@
+"""From a commit's config files to findings: keep what is absent, then ask history about that alone."""
+
+from collections.abc import Iterator
+
+from fleet.files import printable
+from lenses.dead_path import CLASSES, DEAD, DOUBTFUL
+from lenses.dead_path.configs import symlinks
+from lenses.dead_path.configs.evidence import Evidence, Verdict
+from lenses.dead_path.configs.formats import Format, format_of
+from lenses.dead_path.configs.mention import Mentions, Proof
+from lenses.dead_path.configs.place import Place
+from lenses.dead_path.configs.repair import repair
+from lenses.dead_path.exempt import is_exempt
+from lenses.dead_path.reference import within
+from lenses.model import Finding, Skip
+from lenses.view import Unreadable, UnreadableFile, View
+
+MAX_DOUBTS = 3
+
+
+def find(view: View) -> Iterator[Finding | Skip]:
+    named: dict[str, list[Place]] = {}
+    absent = [place for place in symlinks.dangling(view) if place.is_absent(view)]
+    for each, files in _by_format(view).items():
+        for file, mentions in view.parsed(files, each.parse, Mentions).items():
+            try:
+                named[file] = _places(file, each, mentions)
+                absent += [place for place in named[file] if place.is_absent(view)]
+            except UnreadableFile as error:
+                yield from (Skip(cls, printable(str(error)), file) for cls in CLASSES)
+    if absent:
+        yield from _judged(view, absent, named)
+
+
+def _by_format(view: View) -> dict[Format, list[str]]:
+    found: dict[Format, list[str]] = {}
+    for path, file in view.files.items():
+        if (each := format_of(path)) and file.regular and not (each.local and is_exempt(path)):
+            found.setdefault(each, []).append(path)
+    return found
+
+
+def _places(file: str, each: Format, mentions: Mentions | Unreadable) -> list[Place]:
+    if isinstance(mentions, Unreadable):
+        raise UnreadableFile(mentions.reason)
+    if mentions.unreadable:
+        raise UnreadableFile(mentions.unreadable)
+    return [Place(file, each, mention) for mention in mentions.found]
+
+
+def _judged(view: View, absent: list[Place], named: dict[str, list[Place]]) -> Iterator[Finding | Skip]:
+    evidence = Evidence(view, absent)
+    cases: dict[tuple[str, str], dict[Place, Verdict]] = {}
+    for place in absent:
+        verdict = _unless_covered(place, evidence.verdict(place), named.get(place.file, []))
+        if verdict.dead or verdict.doubtful:
+            cases.setdefault((place.file, place.mention.written), {})[place] = verdict
+    findings = [_finding(case) for case in cases.values()]
+    doubts = [finding for finding in findings if finding.cls == DOUBTFUL]
+    yield from (finding for finding in findings if finding.cls == DEAD)
+    yield from doubts[:MAX_DOUBTS]
+    if rest := doubts[MAX_DOUBTS:]:
+        yield Skip(DOUBTFUL, f"{len(rest)} more doubtful paths in config files are not listed", rest[0].file)
+
+
+def _unless_covered(place: Place, verdict: Verdict, neighbours: list[Place]) -> Verdict:
+    """A list that also has the right path keeps the other just in case, or needs it removed and not repaired."""
+    if not verdict.meant or place.mention.vital or place.format.prose:
+        return verdict
+    listed = [other.target for other in neighbours if not other.mention.vital and other.target != place.start]
+    if verdict.meant in listed and not place.mention.suspect:
+        return verdict._replace(dead=verdict.tracked or place.mention.proof is Proof.NONE, meant=None)
+    if not verdict.tracked and place.mention.kind != "file" and any(within(verdict.meant, path) for path in listed):
+        return verdict._replace(dead=place.mention.proof is Proof.NONE, meant=None)
+    return verdict
+
+
+def _finding(case: dict[Place, Verdict]) -> Finding:
+    dead = {place: verdict for place, verdict in case.items() if verdict.dead}
+    place, verdict = next(iter((dead or case).items()))
+    meant = verdict.meant if len({each.meant for each in dead.values()}) == 1 else None
+    message = f"{place.target} {'no longer exists' if verdict.tracked else 'does not exist'}"
+    if not dead:
+        message += ", but a build may make it"
+    elif meant:
+        message += f"; the path means {meant}"
+    return Finding(
+        cls=DEAD if dead else DOUBTFUL,
+        file=place.file,
+        line=place.mention.line,
+        subject=place.mention.written,
+        message=printable(message),
+        repair=repair(list(dead), meant) if meant else None,
+    )

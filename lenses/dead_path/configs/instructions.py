@@ -1,0 +1,40 @@
+"""AGENTS.md and CLAUDE.md: paths in backticks, and `@path` imports. Their links are a document's like any other."""
+
+import re
+from collections.abc import Iterator
+
+from lenses.dead_path.configs.mention import Mention, Proof
+from lenses.dead_path.configs.source import Source, is_literal, reader
+
+_TOKEN = re.compile(
+    r"""^[ \t>]*(?P<fence>```+(?!.*`)|~~~+)[\s\S]*?(?:^[ \t>]*(?P=fence)|\Z)
+    | <!--[\s\S]*?(?:-->|\Z)
+    | \[[^\[\]\n]*\][(\[]
+    | (?P<ticks>`++)(?P<code>.+?)(?P=ticks)
+    | (?<!\S)@(?P<imported>[\w./-]+\.\w+)(?![\w/@-])""",
+    re.VERBOSE | re.MULTILINE,
+)
+_PATH = re.compile(r"\w/|\w\.[a-z]{1,5}$")
+_ABOUT_ABSENCE = re.compile(
+    r"\b(removed|deleted|no longer|formerly|previously|used to|legacy|never|not|don't|e\.g|for example|if (it )?"
+    r"(exists|present)|creates?|generate[sd]?)\b",
+    re.IGNORECASE,
+)
+
+
+@reader
+def parse(source: Source) -> Iterator[Mention]:
+    text = source.text
+    for token in _TOKEN.finditer(text):
+        group = "code" if token["code"] else "imported"
+        path = token[group]
+        if not path or not is_literal(path) or not _PATH.search(path):
+            continue
+        line = text[text.rfind("\n", 0, token.start()) + 1 : token.end()] + text[token.end() :].partition("\n")[0]
+        piece = source.piece(*token.span(group))
+        if group == "imported":
+            alone = line.strip("-* \t\r") == token[0] and path.endswith(".md") and "local" not in path
+            yield piece.mention(Proof.NONE if alone else Proof.TRACKED, written=token[0], kind="file")
+        elif not _ABOUT_ABSENCE.search(line):
+            kind = "folder" if path.endswith("/") else "any"
+            yield piece.mention(Proof.OUTLIVED, written=token[0], kind=kind)
