@@ -53,9 +53,9 @@ def _mend(shift: Shift, base: Base, entry: Entry) -> tuple[Outcome, str]:
 
     terms = Contract.of(entry)
     repairs = repairs_in(contract.findings_left(shift, base, terms, base.commit))
-    if (entry.approval or any(each.approval for each in repairs)) and entry.approved != seal(repairs):
+    if repairs and (entry.approval or any(each.approval for each in repairs)) and entry.approved != seal(repairs):
         return "interrupted", "the repair is not the one that was approved"
     done = [carry_out(each, base.clone.path) for each in repairs] if base.clone else []
     if left := contract.findings_left(shift, base, terms, base.commit):
         return "escalated", f"the repair did not help: {left[0].message}"
-    return "verified", "; ".join(done)
+    return "verified", "; ".join(done) or "the hook already runs"

@@ -9,8 +9,9 @@ from gate.roles import Refused
 def require(entry: Entry, what: str | None, why: str = "") -> None:
     """`what` is a digest of the work that needs approval, or None where it needs none."""
     entry.approval = what
-    if what and entry.approved != what:
+    if entry.approved != what:
         entry.approved = None
+    if what and not entry.approved:
         entry.ask_owner("approval", why)
     elif entry.reason == "approval":
         entry.settle()

@@ -73,7 +73,7 @@ def _create(batch: Batch, lead: Lead, findings: list[Spot], closed: list[Entry])
     earlier = max((_done_before(spot, closed) for spot in findings), key=len)
     if earlier:
         entry.returns = earlier[-1]
-    _ask_approval(entry, lead.in_place(findings), closed)
+    _ask_approval(entry, lead, findings, closed)
     if len(earlier) > _RETURNS_ALLOWED and not entry.needs:
         entry.ask_owner("returning", f"it keeps coming back after it is done, as {', '.join(earlier)}")
     page = Page(entry, Body())
@@ -87,7 +87,7 @@ def _refresh(batch: Batch, page: Page, lead: Lead, findings: list[Spot], closed:
     if entry.state != "pending" or not findings:
         return
     before = (_essence(entry.findings), entry.approval, entry.needs)
-    _ask_approval(entry, lead.in_place(findings), closed)
+    _ask_approval(entry, lead, findings, closed)
     if before == (_essence(findings), entry.approval, entry.needs):
         return
     entry.title, facts = lead.describe(findings)
@@ -96,9 +96,10 @@ def _refresh(batch: Batch, page: Page, lead: Lead, findings: list[Spot], closed:
     batch.save(page, "refresh")
 
 
-def _ask_approval(entry: Entry, repair: InPlace | None, closed: list[Entry]) -> None:
+def _ask_approval(entry: Entry, lead: Lead, findings: list[Spot], closed: list[Entry]) -> None:
     """What breaks again after the desk repaired it, someone may be breaking on purpose."""
-    again = any(earlier.state == "done" and earlier.red_at for earlier in closed)
+    repair, tried = lead.in_place(findings), [earlier for earlier in closed if earlier.red_at]
+    again = any(_done_before(spot, tried) for spot in findings)
     why = repair and (repair.why or ("it broke again after a repair" if again else None))
     if repair and why:
         approving.require(entry, repair.seal, f"{why.rstrip('.')}. Approving lets the night: {repair.what}")
