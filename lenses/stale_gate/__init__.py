@@ -1,3 +1,5 @@
+"""Finds git hooks that a project declares and your clone would not run, and mends them in place."""
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -6,14 +8,23 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import View
 
-CLASSES = {"stale-gate": "stale git hook"}
+STALE = "stale-gate"
+CLASSES = {STALE: "stale git hook"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    if not view.project.path:
+        return ()
+    from lenses.stale_gate.declared import declarations_in
+
+    if not (declarations := declarations_in(view)):
+        return ()
+    from lenses.stale_gate import findings
+
+    return findings.find(view, declarations)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None
+    return f"The change to {gone[0].file} only hides the fault: no commit can install a hook."

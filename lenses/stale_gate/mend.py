@@ -1,8 +1,92 @@
+"""Carrying out a hook's repair in the owner's clone. What it replaces is first copied into the git folder."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import cached_property
 from pathlib import Path
 
+from fleet import clock, files, process
+from fleet.errors import DeskError
 from lenses.model import HookRepair
+from lenses.stale_gate import programs
+from lenses.stale_gate.wiring import Wiring, fingerprint
+
+_TIMEOUT_S = 120
+_GIT_SETTINGS = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 
 
 def carry_out(repair: HookRepair, clone: Path) -> str:
     """Mend the hook in place. Returns a short sentence on what was done and where the old one is kept."""
-    raise NotImplementedError
+    mender = _Mender(Wiring(clone))
+    try:
+        for verb, *arguments in repair.steps:
+            getattr(mender, verb)(*arguments)
+    except (DeskError, OSError) as error:
+        raise DeskError(f"{error}{mender.whereabouts()}") from None
+    return f"{repair.text}{mender.whereabouts()}"
+
+
+class _Mender:
+    """A method for each kind of step."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+
+    @cached_property
+    def _shelf(self) -> Path:
+        kept = self._wiring.common / "nightdesk-kept"
+        kept.mkdir(exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=f"{clock.now():%Y-%m-%d}-", dir=kept))
+
+    def whereabouts(self) -> str:
+        return f" (what was there is kept in {self._shelf})" if "_shelf" in vars(self) else ""
+
+    def expect(self, path: str, known: str) -> None:
+        if fingerprint(Path(path)) != known:
+            raise DeskError(f"{path} changed just before the repair")
+
+    def keep(self, path: str) -> None:
+        old = Path(path)
+        if old.is_dir() and not old.is_symlink():
+            shutil.copytree(old, self._shelf / old.name, symlinks=True)
+        elif os.path.lexists(old):
+            shutil.copy2(old, self._shelf / old.name, follow_symlinks=False)
+
+    def remove(self, path: str) -> None:
+        Path(path).unlink(missing_ok=True)
+
+    def chmod(self, path: str) -> None:
+        mode = Path(path).stat().st_mode
+        Path(path).chmod(mode | (mode & 0o444) >> 2)
+
+    def write(self, path: str, script: str) -> None:
+        files.replace(Path(path), os.fsencode(script))
+        self.chmod(path)
+
+    def unset(self, scope: str) -> None:
+        git = self._wiring.git
+        if old := git.run("config", f"--{scope}", "--get-all", "core.hooksPath", ok=(0, 1)).stdout:
+            (self._shelf / f"core.hooksPath.{scope}").write_bytes(old)
+            git.run("config", f"--{scope}", "--unset-all", "core.hooksPath")
+
+    def run(self, package: str, name: str, *arguments: str) -> None:
+        if not (program := programs.locate(name, self._wiring, package)):
+            raise DeskError(f"{name} was not found")
+        try:
+            ended = subprocess.run(
+                [program, *arguments],
+                cwd=self._wiring.clone,
+                env=process.environment(_GIT_SETTINGS) | {"PATH": programs.search_path(), "NO_COLOR": "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=_TIMEOUT_S,
+                start_new_session=True,
+            )
+        except subprocess.TimeoutExpired:
+            raise DeskError(f"{name} did not finish in {_TIMEOUT_S} s") from None
+        if ended.returncode:
+            said = " ".join(ended.stdout.decode(errors="replace").split())
+            raise DeskError(f"{name} exited {ended.returncode}: {files.printable(said[-200:])}")

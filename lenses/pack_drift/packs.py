@@ -1,0 +1,84 @@
+"""The packs that a project uses, each at the tip of its branch."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from fleet.clone import Clone
+from fleet.config import default_name
+from fleet.errors import DeskError
+from fleet.git import Git
+from fleet.settings import Pack, Project
+from lenses.pack_drift import answers, remotes
+from lenses.scan import Target
+from lenses.view import View
+
+_ITS_OWN = re.compile(
+    r"(.*/)?(readme|(un)?licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news|version|"
+    r"citation|codeowners)([-_.][a-z0-9.-]+)??(\.(md|rst|txt|adoc|cff))?",
+    re.IGNORECASE,
+)
+_CODE = (".py", ".js", ".ts", ".sh", ".yml", ".yaml", ".toml", ".json")
+
+
+class Source(NamedTuple):
+    """`shared` are the pack's files of which the project has a copy."""
+
+    name: str
+    view: View
+    shared: list[str]
+
+
+def sources(view: View) -> list[Source]:
+    """Raises DeskError if one cannot be read: it might have the last word on any file."""
+    found = []
+    for pack in view.settings.packs:
+        if pack.projects and view.project.name not in pack.projects:
+            continue
+        name = default_name(remotes.without_login(pack.path or pack.url or ""))
+        try:
+            tip = _tip(pack, view.cache_folder)
+            shared = _shared(pack, [path for path, file in tip.files.items() if file.regular and _has(view, path)])
+            if shared and not _places(pack) & _places(view.project):
+                found.append(Source(name, tip, shared))
+        except DeskError as error:
+            raise DeskError(f"the pack {name} cannot be read: {error}") from None
+    return found
+
+
+def _tip(pack: Pack, cache: Path | None) -> View:
+    project = Project(path=pack.path, url=pack.url)
+    if pack.path:
+        clone = Clone(Path(pack.path))
+        return View(Target(project, clone.git, clone.base(pack.base)[1]))
+    mirror, default = remotes.fetched(cache, pack.url or "")
+    if not (branch := pack.base or default):
+        raise DeskError("cannot tell its default branch: set 'base' in the config")
+    if not (commit := mirror.git.commit(f"refs/remotes/origin/{branch}")):
+        raise DeskError(f"it has no branch {branch!r}")
+    return View(Target(project, mirror.git, commit))
+
+
+def _has(view: View, path: str) -> bool:
+    return path in view.files and view.files[path].regular and not answers.is_one(path)
+
+
+def _shared(pack: Pack, paths: list[str]) -> list[str]:
+    if pack.files:
+        return list(filter(GitIgnoreSpec.from_lines(pack.files).match_file, paths))
+    return [path for path in paths if path.endswith(_CODE) or not _ITS_OWN.fullmatch(path)]
+
+
+def _places(repository: Pack | Project) -> set[str]:
+    """The names that a repository goes by, so that a pack is known when it is also a project."""
+    origin = repository.path and Git(Path(repository.path)).setting("remote.origin.url")
+    return {_plain(place) for place in (repository.path, repository.url, origin) if place}
+
+
+def _plain(place: str) -> str:
+    place = place.removeprefix("file://")
+    place = os.path.realpath(place) if place.startswith("/") else re.sub(r"^(\w+://)?([^/]*@)?", "", place)
+    return place.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/")
