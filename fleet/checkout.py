@@ -12,13 +12,7 @@ class Checkout:
         self.path = path
         self._mirror = mirror
         self._index = path.with_suffix(".index")
-        path.mkdir()
-        git = Git(path, isolated=True)
-        git.run("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
-        borrow(path / ".git", mirror.path)
-        with (path / ".git" / "config").open("a") as config:
-            config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")
-        git.run("checkout", "--quiet", "-B", branch, commit)
+        check_out(mirror.path, commit, branch, path)
         shutil.copy2(path / ".git" / "index", self._index)
 
     def snapshot(self) -> str:
@@ -27,3 +21,14 @@ class Checkout:
         env = {"GIT_DIR": str(self._mirror.path), "GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
         git.run("add", "--all", env=env)
         return git.text("write-tree", "--missing-ok", env=env)
+
+
+def check_out(git_dir: Path, commit: str, branch: str, path: Path) -> None:
+    """Make `path` a repository at `commit`. It reads the objects of `git_dir`, and writes nothing there."""
+    path.mkdir()
+    git = Git(path, isolated=True)
+    git.run("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
+    borrow(path / ".git", git_dir)
+    with (path / ".git" / "config").open("a") as config:
+        config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")
+    git.run("checkout", "--quiet", "-B", branch, commit)

@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -30,11 +31,14 @@ How = Literal["exit", "timeout", "stopped", "unstartable"]
 
 
 class Job(NamedTuple):
+    """`on_stdout` gets stdout as it comes, unmasked and cut anywhere. The log then gets only stderr."""
+
     command: Sequence[str]
     cwd: Path
     env: Mapping[str, str]
     timeout_s: float
     stdin: bytes = b""
+    on_stdout: Callable[[bytes], None] | None = None
 
 
 class Ended(NamedTuple):
@@ -69,6 +73,7 @@ def environment(named: Collection[str]) -> dict[str, str]:
 
 def run(job: Job, log: Log, should_stop: Callable[[], bool]) -> Ended:
     started = time.monotonic()
+    sinks = (job.on_stdout or partial(log.write, 1), partial(log.write, 2))
     ours, theirs = socket.socketpair()
     with ours, theirs, tempfile.TemporaryFile() as stdin:
         stdin.write(job.stdin)
@@ -85,7 +90,7 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool]) -> Ended:
         ) as keeper:
             theirs.close()
             try:
-                cut = _pump(keeper, ours, log, lambda: _why_cut(started + job.timeout_s, should_stop))
+                cut = _pump(keeper, ours, sinks, lambda: _why_cut(started + job.timeout_s, should_stop))
             finally:
                 with suppress(OSError):
                     ours.shutdown(socket.SHUT_WR)
@@ -127,14 +132,17 @@ def _why_cut(deadline: float, should_stop: Callable[[], bool]) -> How | None:
 
 
 def _pump(
-    keeper: "subprocess.Popen[bytes]", line: socket.socket, log: Log, why_cut: Callable[[], How | None]
+    keeper: "subprocess.Popen[bytes]",
+    line: socket.socket,
+    sinks: Sequence[Callable[[bytes], None]],
+    why_cut: Callable[[], How | None],
 ) -> How | None:
-    """Copy output to the log until the keeper is gone."""
+    """Copy stdout and stderr to their sinks until the keeper is gone."""
     assert keeper.stdout and keeper.stderr
     cut = None
     with selectors.DefaultSelector() as selector:
-        for pipe in (keeper.stdout, keeper.stderr):
-            selector.register(pipe, selectors.EVENT_READ)
+        for pipe, sink in zip((keeper.stdout, keeper.stderr), sinks, strict=True):
+            selector.register(pipe, selectors.EVENT_READ, sink)
         reads_left = 64  # Orphans of a killed keeper can write forever; a finished tree leaves one pipeful at most.
         while selector.get_map() and reads_left:
             gone = keeper.poll() is not None
@@ -142,7 +150,7 @@ def _pump(
             reads_left = (reads_left - 1 if events else 0) if gone else reads_left
             for key, _ in events:
                 if data := os.read(key.fd, 1 << 16):
-                    log.write(key.fd, data)
+                    key.data(data)
                 else:
                     selector.unregister(key.fileobj)
             if not cut and (cut := why_cut()):
