@@ -1,8 +1,8 @@
-"""Scanning on request, outside any night. The records here are `scan --json`, and so are public."""
+"""Scanning on request, outside any night. The Structs here are `scan --json`, and so are public."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
@@ -12,9 +12,10 @@ from fleet.files import printable
 from fleet.git import Git, GitError
 from fleet.home import Home
 from fleet.settings import Project, Settings
+from fleet.typed_yaml import suggest
 from lenses import policy
 from lenses.model import Finding, Skip
-from lenses.registry import CLASSES
+from lenses.registry import lenses_for
 from lenses.scan import Target, scan_all
 
 
@@ -41,31 +42,108 @@ class NotSeen(Struct):
     file: str | None = None
 
 
+class Ignored(Struct):
+    project: str
+    path: str | None
+    cls: str | None = field(name="class")
+    reason: str
+    count: int
+
+
+class HeldBack(Struct):
+    project: str
+    cls: str = field(name="class")
+    count: int
+    reason: str
+
+
 class Survey(Struct):
     findings: list[Found] = []
     skipped: list[NotSeen] = []
+    ignored: list[Ignored] = []
+    held_back: list[HeldBack] = []
 
 
-def survey(home: Home | None, paths: list[Path], rev: str | None, classes: Collection[str] | None) -> Survey:
-    """With no paths, the config's projects; with no config either, the repository that holds the current folder."""
+class Looked(NamedTuple):
+    """One project's outcome. It has no `commit` if it could not be looked at."""
+
+    project: Project
+    commit: str | None
+    outcome: policy.Sorted
+    skips: list[Skip]
+    held_back: list[HeldBack]
+
+
+def survey(
+    home: Home | None,
+    paths: list[Path],
+    rev: str | None,
+    classes: Collection[str] | None,
+    progress: Callable[[str, int, int], None],
+) -> list[Looked]:
+    """With no paths, the config's projects; with no config either, the repository that holds the current folder.
+
+    `progress` is told what is being waited for, how many projects are done, and of how many.
+    """
     configured = home is not None and home.config.exists()
     settings = config.load(home) if home and configured else Settings(projects=[])
-    result, targets = Survey(), []
+    wanted = _known(settings, classes)
     named = (_project(settings, path.expanduser()) for path in paths or ([] if configured else [Path()]))
     projects = list({project.path: project for project in named}.values())
+    looked, targets = [], []
     for project in projects or settings.projects:
+        progress(f"opening {project.name}", 0, len(projects or settings.projects))
         try:
             targets.append(_at_path(settings, project, rev) if projects else _at_base(home, settings, project, rev))
         except BadInput:
             raise
         except DeskError as error:
-            result.skipped += [NotSeen(project.name, cls, printable(str(error))) for cls in sorted(classes or CLASSES)]
-    for target, scan in zip(targets, scan_all(targets, classes, home.cache if home else None), strict=True):
-        name, outcome = target.project.name, policy.sort(scan.findings, settings, target.project)
-        result.findings += [_found(name, finding, "file") for finding in outcome.filed]
-        result.findings += [_found(name, finding, "report") for finding in outcome.reported]
-        result.skipped += [_not_seen(name, skip) for skip in scan.skips]
+            skips = [Skip(cls, str(error)) for cls in wanted]
+            looked.append(Looked(project, None, policy.sort([], settings, project), skips, []))
+    scans = scan_all(targets, classes, home.cache if home else None)
+    for done, target in enumerate(targets):
+        progress(f"scanning {target.project.name}", done, len(targets))
+        looked.append(_looked(target, *next(scans)))
+    next(scans, None)  # Running it out ends its workers.
+    return looked
+
+
+def records(looked: list[Looked]) -> Survey:
+    result = Survey()
+    for project, _, outcome, skips, held_back in looked:
+        result.findings += [_found(project.name, finding, "file") for finding in outcome.filed]
+        result.findings += [_found(project.name, finding, "report") for finding in outcome.reported]
+        result.skipped += [_not_seen(project.name, skip) for skip in skips]
+        result.ignored += [Ignored(project.name, r.path, r.cls, r.reason, len(found)) for r, found in outcome.ignored]
+        result.held_back += held_back
     return result
+
+
+def describe(rule: Ignored) -> str:
+    what = plural(rule.count, f"{rule.cls} finding" if rule.cls else "finding")
+    return f"{what}{f' in {rule.path}' if rule.path else ''}: {rule.reason}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _known(settings: Settings, classes: Collection[str] | None) -> list[str]:
+    """The classes to look for. One that no lens finds is refused."""
+    known = {cls for lens in lenses_for(settings, classes).values() for cls in lens.CLASSES}
+    for name in classes or ():
+        if name not in known:
+            every = sorted(cls for lens in lenses_for(settings).values() for cls in lens.CLASSES)
+            raise BadInput(f"no lens finds {name!r}; {suggest(name, every)}")
+    return sorted(set(classes or known))
+
+
+def _looked(target: Target, findings: list[Finding], skips: list[Skip]) -> Looked:
+    outcome, held_back = policy.sort(findings, target.settings, target.project), []
+    for cls, count in outcome.floods.items():
+        reason = f"{plural(count, f'{cls} finding')} would pass max_filed ({target.settings.max_filed})"
+        held_back.append(HeldBack(target.project.name, cls, count, f"{reason}, so none is filed"))
+    return Looked(target.project, target.commit, outcome, skips, held_back)
 
 
 def _project(settings: Settings, path: Path) -> Project:

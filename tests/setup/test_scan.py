@@ -2,6 +2,8 @@ import pytest
 
 from tests.repos import Repo
 
+DEAD = ("--class", "dead-path")
+
 
 @pytest.fixture
 def broken(repo):
@@ -11,7 +13,7 @@ def broken(repo):
 
 
 def test_a_finding_has_the_public_fields_and_needs_no_config(fresh, broken):
-    result = fresh.json("scan", broken.path)
+    result = fresh.json("scan", broken.path, *DEAD)
     (finding,) = result["findings"]
     assert "docs/old.md" in finding.pop("message")
     assert finding == {
@@ -29,34 +31,35 @@ def test_a_finding_has_the_public_fields_and_needs_no_config(fresh, broken):
 
 def test_findings_go_to_stdout_and_the_count_to_stderr(fresh, broken, monkeypatch):
     monkeypatch.chdir(broken.path / "docs")
-    result = fresh.run("scan")
-    assert result.stdout.startswith("site: README.md:3: dead-path: ")
-    assert result.stderr == "1 found, 1 with a repair, 0 skipped.\n"
+    result = fresh.run("scan", *DEAD)
+    assert result.stdout.startswith("site\n  To file\n    README.md\n         3  dead-path  ")
+    assert result.stdout.endswith("\n            repair: docs/new.md#top\n\n")
+    assert result.stderr == "1 finding in 1 project: 1 to file, 1 with a repair.\n"
 
 
 def test_two_paths_into_one_repository_scan_it_once(fresh, broken):
     broken.commit({"docs/HEAD": "not git's\n"})
-    result = fresh.json("scan", broken.path, broken.path / "docs")
+    result = fresh.json("scan", broken.path, broken.path / "docs", *DEAD)
     assert (len(result["findings"]), result["skipped"]) == (1, [])
 
 
 def test_a_path_means_head_and_no_path_means_the_base(desk, broken):
     broken.git("switch", "-qc", "older", "HEAD~")
-    assert desk.json("scan", broken.path)["findings"] == []
-    assert len(desk.json("scan")["findings"]) == 1
+    assert desk.json("scan", broken.path, *DEAD)["findings"] == []
+    assert len(desk.json("scan", *DEAD)["findings"]) == 1
     assert (desk.events(), desk.entries()) == ([], [])
 
 
 def test_rev_and_class_narrow_it(desk, broken):
-    assert desk.json("scan", broken.path, "--rev", "HEAD~")["findings"] == []
-    assert desk.json("scan", "--rev", "main~")["findings"] == []
+    assert desk.json("scan", broken.path, "--rev", "HEAD~", *DEAD)["findings"] == []
+    assert desk.json("scan", "--rev", "main~", *DEAD)["findings"] == []
     assert desk.json("scan", "--class", "doubtful-path")["findings"] == []
     assert len(desk.json("scan", "--class", "dead-path", "--rev", "main")["findings"]) == 1
 
 
 def test_a_class_outside_allow_is_only_reported(desk, broken):
     desk.enrol(broken, allow=[], name="web")
-    (finding,) = desk.json("scan", broken.path)["findings"]
+    (finding,) = desk.json("scan", broken.path, *DEAD)["findings"]
     assert (finding["project"], finding["action"]) == ("web", "report")
 
 
@@ -76,4 +79,4 @@ def test_an_empty_or_missing_repository_is_skipped_and_hides_no_other(desk, brok
         "empty": f"{empty.path} is empty: it has no commits yet",
         "gone": f"the folder {tmp_path}/gone does not exist",
     }
-    assert "no commits yet" in desk.run("scan", empty.path).stderr
+    assert "no commits yet" in desk.run("scan", empty.path).stdout
