@@ -1,0 +1,76 @@
+"""Running a command lens's program in a throwaway checkout."""
+
+import os
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet import clock, process
+from fleet.checkout import check_out
+from fleet.errors import DeskError
+from fleet.git import Git
+from fleet.log import Log, Mask
+from fleet.settings import CommandLens
+from lenses.view import View
+
+MAX_OUTPUT_BYTES = 64_000_000
+_LEFTOVER_AGE_S = 24 * 3600
+
+
+class Output(NamedTuple):
+    """What a program printed before it exited. `root` is where its checkout was."""
+
+    program: str
+    stdout: bytes
+    ended: process.Ended
+    root: str
+    mask: Mask
+
+
+def run(config: CommandLens, view: View) -> Output:
+    """Raises DeskError unless the program came to an exit of its own."""
+    git_dir = Path(view.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+    with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=_scratch(view), ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        check_out(git_dir, view.commit, "main", folder / "checkout")
+        # git leaves out a file whose blob it lacks, and still exits 0.
+        if lacking := Git(folder / "checkout", isolated=True).names("ls-files", "--deleted", "-z"):
+            raise DeskError(f"{lacking[0]} could not be checked out: its content is missing, or damaged")
+        return _run_in(folder / "checkout", config)
+
+
+def _run_in(checkout: Path, config: CommandLens) -> Output:
+    """The one place where a lens's program starts. It needs to write only in the checkout's parent."""
+    folder, stdout = checkout.parent, bytearray()
+    (folder / "tmp").mkdir()
+    own = {process.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
+
+    def take(data: bytes) -> None:
+        if len(stdout) <= MAX_OUTPUT_BYTES:
+            stdout.extend(data)
+
+    env = process.environment(config.env) | own
+    job = process.Job(config.command, checkout, env, clock.seconds(config.timeout), on_stdout=take)
+    mask, program = Mask(os.environ.get(name, "") for name in config.env), Path(config.command[0]).name
+    ended = process.run(job, Log(folder / "log", mask), lambda: len(stdout) > MAX_OUTPUT_BYTES)
+    if len(stdout) > MAX_OUTPUT_BYTES:
+        raise DeskError(f"{program} printed more than {MAX_OUTPUT_BYTES:,} bytes")
+    if ended.how != "exit" or ended.status < 0:
+        raise DeskError(f"{program} {ended}")
+    return Output(program, bytes(stdout), ended, str(checkout), mask)
+
+
+def _scratch(view: View) -> Path | None:
+    """In the home if there is one: linters read settings from the folders above, which in /tmp anyone can write."""
+    if not view.cache_folder:
+        return None
+    folder = view.cache_folder / "checkouts"
+    folder.mkdir(parents=True, exist_ok=True)
+    for left in folder.iterdir():
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > _LEFTOVER_AGE_S:
+                shutil.rmtree(left)
+    return folder

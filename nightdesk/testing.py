@@ -1,0 +1,49 @@
+"""Testing a lens of your own in one call, on a real repository."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet.mirror import Blob, Mirror
+from fleet.settings import Project
+from lenses.contract import apply
+from lenses.custom.plugin import checked
+from lenses.model import EditRepair, Finding, Skip
+from lenses.scan import Target
+from lenses.view import View
+
+__all__ = ["Result", "run_lens"]
+
+
+class Result(NamedTuple):
+    """`repaired` holds each file that has a repair, with its repairs made."""
+
+    findings: list[Finding]
+    skips: list[Skip]
+    repaired: dict[str, bytes]
+
+
+def run_lens(lens: object, cls: str, files: Mapping[str, str | bytes]) -> Result:
+    """Commit `files` to a new repository, and run `lens`, whose class is `cls`, on that commit.
+
+    What a night would turn into a skip is raised here: the lens's own exception, or what is wrong with its answer.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        mirror = Mirror(Path(folder))
+        view = View(Target(Project(path=folder, name="test"), mirror.git, _commit(mirror, files)))
+        seen = checked(lens, cls, view)
+        findings = [item for item in seen if isinstance(item, Finding)]
+        repairs: dict[str, list[EditRepair]] = {}
+        for finding in findings:
+            if isinstance(finding.repair, EditRepair):
+                repairs.setdefault(finding.file, []).append(finding.repair)
+        repaired = {file: apply(view.content(file), edits) for file, edits in repairs.items()}
+    return Result(findings, [item for item in seen if isinstance(item, Skip)], repaired)
+
+
+def _commit(mirror: Mirror, files: Mapping[str, str | bytes]) -> str:
+    mirror.git.run("init", "--quiet", "--bare", "--template=")
+    start = mirror.commit_tree(mirror.git.text("mktree"), [], "Start")
+    contents = {path: data.encode() if isinstance(data, str) else data for path, data in files.items()}
+    return mirror.commit(start, {path: Blob("100644", mirror.write(data)) for path, data in contents.items()}, "Add")
