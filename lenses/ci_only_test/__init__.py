@@ -1,3 +1,5 @@
+"""Finds tests that GitHub Actions or GitLab CI runs and the project's `check` does not reach."""
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -6,14 +8,21 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import View
 
-CLASSES = {"ci-only-test": "CI-only test"}
+CLASS = "ci-only-test"
+CLASSES = {CLASS: "CI-only test"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = True
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    if not view.project.check:
+        return ()
+    from lenses.ci_only_test import findings
+
+    return findings.find(view)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None
+    from lenses.ci_only_test import cheats
+
+    return cheats.cheat(before, after, gone)

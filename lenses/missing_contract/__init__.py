@@ -1,3 +1,5 @@
+"""Reports a project with code that has no instructions for agents, or no local gate."""
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -6,13 +8,16 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import View
 
-CLASSES = {"missing-contract": "missing contract"}
+CLASS = "missing-contract"
+CLASSES = {CLASS: "missing contract"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    from lenses.missing_contract import signs
+
+    return signs.find(view)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:

@@ -1,3 +1,5 @@
+"""Reports files that have outgrown their size budget."""
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -6,13 +8,16 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import View
 
-CLASSES = {"over-budget": "oversized file"}
+CLASS = "over-budget"
+CLASSES = {CLASS: "oversized file"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    from lenses.over_budget import sizes
+
+    return sizes.find(view)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:

@@ -1,3 +1,5 @@
+"""Reports tracked private keys and .env secrets, and workflows that run strangers' code with secrets."""
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -6,13 +8,16 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import View
 
-CLASSES = {"risk": "risk"}
+CLASS = "risk"
+CLASSES = {CLASS: "risk"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    from lenses.risk import findings
+
+    return findings.find(view)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
