@@ -1,6 +1,7 @@
 """Carrying out one entry's repairs on top of a commit: edits to its file, or commands in a checkout."""
 
 import os
+import re
 import shlex
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -12,10 +13,13 @@ from drain.shift import Unavailable
 from fleet import process
 from fleet.errors import DeskError
 from fleet.files import printable
+from fleet.log import Mask
 from fleet.mirror import Blob
 from gate.entry import Entry, covers
 from lenses import contract as lens_contract
 from lenses.model import CommandRepair, EditRepair, Finding
+
+_SECRET = re.compile(r"^[^=]*(TOKEN|PASSWORD|AUTH)|://[^/]*@", re.IGNORECASE)
 
 
 class Mend(NamedTuple):
@@ -47,33 +51,51 @@ def mend(bench: Bench, entry: Entry, start: str) -> Mend:
 
 def _by_commands(bench: Bench, entry: Entry, start: str, found: list[Finding], repairs: list[CommandRepair]) -> Mend:
     """Each in a checkout of its own, so that one upgrade that cannot be made spoils no other."""
-    mirror, tip, left, problems = bench.base.mirror, start, found, []
-    for repair in repairs:
-        if not any(finding.repair == repair for finding in found if finding.subject in {f.subject for f in left}):
+    tip, left = start, found
+    problems: dict[CommandRepair, str] = {}
+    failed_at: dict[CommandRepair, str] = {}
+    for repair in repairs * 2:  # One may work only on top of another that comes after it.
+        if failed_at.get(repair) == tip or not any(finding.repair == repair for finding in left):
             continue
         try:
-            commit = mirror.commit(tip, _run(bench, entry, tip, repair), repair.text)
+            tip, left = _step(bench, entry, tip, left, repair)
         except Failed as failure:
-            problems.append(str(failure))
-            continue
-        after = contract.findings_left(bench.shift, bench.base, Contract.of(entry), commit)
-        if len(after) < len(left):
-            tip, left = commit, after
-        else:
-            problems.append(f"{repair.text} did not mend it")
+            problems[repair], failed_at[repair] = str(failure), tip
     if tip == start:
-        raise Failed("; ".join(problems))
-    remaining = {finding.subject for finding in left}
-    mended = [finding for finding in found if finding.subject not in remaining]
-    return _mend(entry, mended, mirror.changes(start, tip), prose=False)
+        raise Failed("; ".join(problems.values()))
+    mended = [finding for finding in found if finding not in left]
+    return _mend(entry, mended, bench.base.mirror.changes(start, tip), prose=False)
+
+
+def _step(
+    bench: Bench, entry: Entry, tip: str, left: list[Finding], repair: CommandRepair
+) -> tuple[str, list[Finding]]:
+    """The commit that the repair makes, and what it leaves. Judged alone, as the contract will judge them all."""
+    base = bench.base
+    if not (changes := _run(bench, entry, tip, repair)):
+        raise Failed(f"{repair.text}: nothing was changed")
+    commit = base.mirror.commit(tip, changes, repair.text)
+    aims = {finding.identity for finding in left if finding.repair == repair}
+    if problem := lens_contract.objection(base.target(tip), base.target(commit), aims, bench.shift.home.cache):
+        raise Failed(f"{repair.text}: {problem.rstrip('.')}")
+    after = {finding.identity for finding in contract.findings_left(bench.shift, base, Contract.of(entry), commit)}
+    return commit, [finding for finding in left if finding.identity in after]
+
+
+def _environment(repair: CommandRepair, named: list[str]) -> dict[str, str]:
+    """An item of `repair.env` is a pattern of names to pass on, or `NAME=value` to set."""
+    passed = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in repair.env)]
+    fixed = dict(item.split("=", 1) for item in repair.env if "=" in item)
+    return process.environment([*passed, *named]) | fixed
 
 
 def _run(bench: Bench, entry: Entry, start: str, repair: CommandRepair) -> dict[str, Blob]:
     checkout, project = bench.checkout(start), bench.base.project
-    before = checkout.snapshot()
-    named = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in repair.env)]
+    before, env = checkout.snapshot(), _environment(repair, project.env)
+    secrets = (value for name, value in env.items() if name in project.env or _SECRET.search(f"{name}={value}"))
+    bench.log.mask = Mask(secrets)  # The log knew only the variables that the config names.
     for command in repair.commands:
-        job = bench.job(command, checkout, process.environment([*named, *project.env]), project.timeout)
+        job = bench.job(command, checkout, env, project.timeout)
         ended = bench.run(f"repair: {shlex.join(command)}", job._replace(cwd=checkout.path / repair.folder))
         if ended.how == "unstartable":
             raise Unavailable(f"a repair needs it, and it {ended}", command[0])

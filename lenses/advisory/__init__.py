@@ -1,3 +1,5 @@
+"""Finds locked packages with a known flaw, and has their package manager raise them to the first fixed version."""
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -6,14 +8,23 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import View
 
-CLASSES = {"advisory": "vulnerable package"}
+ADVISORY = "advisory"
+CLASSES = {ADVISORY: "vulnerable package"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    return ()
+    from lenses.advisory import locks
+
+    if not (found := view.remembered(locks.survey, list[locks.Lock])):
+        return ()
+    from lenses.advisory import findings
+
+    return findings.find(view, found)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None
+    from lenses.advisory import cheats
+
+    return cheats.cheat(before, after, gone)

@@ -1,0 +1,78 @@
+"""pnpm-lock.yaml, in its versions 5 to 9."""
+
+import re
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from lenses.advisory.formats.common import by_commands, first_lines, parser
+from lenses.advisory.formats.npm import ENV, SIMPLE_RANGE
+from lenses.advisory.model import Contents, Format, Package, Upgrade
+from lenses.advisory.versions import NPM, is_compatible
+from lenses.model import Repair
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_KEY = re.compile(r"/?((?:@[^/]+/)?[^/@]+)[@/](?:(\d+\.\d+\.\d+[^(_]*)|.*)")
+_HOOKS = (".pnpmfile.cjs", ".pnpmfile.mjs")
+
+
+class _Entry(Struct):
+    resolution: dict[str, object] = {}
+    dependencies: dict[str, str] = {}
+
+
+class _Importer(Struct, rename="camel"):
+    dependencies: dict[str, dict[str, str] | str] = {}
+    dev_dependencies: dict[str, dict[str, str] | str] = {}
+
+
+class _File(_Importer, kw_only=True):
+    lockfile_version: str
+    importers: dict[str, _Importer] = {}
+    packages: dict[str, _Entry] = {}
+    snapshots: dict[str, _Entry] = {}
+
+
+@parser
+def parse(data: bytes) -> Contents:
+    text = data.decode("utf-8-sig")
+    try:
+        *_, document = None, *yaml.load_all(text, _LOADER)  # An earlier document locks pnpm itself.
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from None
+    file, lines, found = msgspec.convert(document, _File), first_lines(text), Contents()
+    needs = {key.partition("(")[0]: entry.dependencies for key, entry in file.snapshots.items()}
+    wanted = {
+        name: need.get("specifier", "")
+        for importer in (file, *file.importers.values())
+        for name, need in (importer.dependencies | importer.dev_dependencies).items()
+        if isinstance(need, dict)
+    }
+    for key, entry in file.packages.items():
+        if not (match := _KEY.match(key)):
+            continue
+        name, version = match.groups()
+        if not version or "type" in entry.resolution:
+            found.others.append(name)
+            continue
+        line = lines.get(f"{key}:") or lines.get(f"'{key}':", 0)
+        found.packages.append(
+            Package(name, version, line, tuple(needs.get(key, entry.dependencies)), wanted.get(name, ""))
+        )
+    return found
+
+
+def repair(upgrade: Upgrade) -> Repair | None:
+    lock, package, fix, _ = upgrade
+    if any(path.endswith(_HOOKS) for path in lock.companions):
+        return None  # The lock is wrong without its hooks, and they are the repository's code.
+    update = ("pnpm", "update", "--recursive", "--lockfile-only", "--ignore-scripts", "--ignore-pnpmfile")
+    is_alone = all(other.version == package.version for other in lock.contents.packages if other.name == package.name)
+    if is_alone and SIMPLE_RANGE.fullmatch(package.held) and is_compatible(NPM, package.version, fix):
+        return by_commands(upgrade, ENV, (*update, f"{package.name}@{fix}"))
+    # pnpm passes over a version that is asked of an indirect dependency.
+    return by_commands(upgrade, ENV, (*update, "--no-save", "--depth=Infinity", package.name), exact=False)
+
+
+FORMAT = Format(NPM, parse, repair, ("package.json",), ("pnpm-workspace.yaml", *_HOOKS), ("npm",), ("npm",))

@@ -1,0 +1,83 @@
+"""One ecosystem's advisories as a file in which a package can be looked up without reading the rest."""
+
+import sqlite3
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from fleet.errors import DeskError
+from lenses.advisory import records
+from lenses.advisory.records import Advisory
+
+FORMAT = 1
+_MAX_RECORD_BYTES = 32 << 20
+
+
+class NoDatabase(DeskError):
+    """Nothing can be said about this ecosystem's packages."""
+
+
+def build(path: Path, archive: Path | IO[bytes], ecosystem: str, stamp: str) -> None:
+    """Replace the index, only if all of the archive is sound. The caller holds the lock."""
+    draft = path.with_suffix(".draft")
+    draft.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(draft)) as db:
+            db.executescript("PRAGMA journal_mode=OFF; CREATE TABLE stamp (text); CREATE TABLE advisory (name, data)")
+            if not db.executemany("INSERT INTO advisory VALUES (?, ?)", _rows(archive, ecosystem)).rowcount > 0:
+                raise NoDatabase("it is empty")
+            db.execute("CREATE INDEX by_name ON advisory (name)")
+            db.execute("INSERT INTO stamp VALUES (?)", [stamp])
+            db.commit()
+        draft.replace(path)
+    except sqlite3.Error as error:
+        raise NoDatabase(f"its index cannot be written: {error}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def stamp(path: Path) -> str | None:
+    """What the index was built from. None if it is missing or torn."""
+    try:
+        with _open(path) as db:
+            return str(db.execute("SELECT text FROM stamp").fetchone()[0])
+    except sqlite3.Error:
+        return None
+
+
+def look_up(path: Path, names: Iterable[str]) -> dict[str, list[Advisory]]:
+    found = defaultdict(list)
+    try:
+        with _open(path) as db:
+            for name in names:
+                for (data,) in db.execute("SELECT data FROM advisory WHERE name = ?", [name]):
+                    found[name].append(msgspec.msgpack.decode(data, type=Advisory))
+    except (sqlite3.Error, msgspec.DecodeError):
+        path.unlink(missing_ok=True)
+        raise NoDatabase("its index was damaged, and the next scan makes it anew") from None
+    return found
+
+
+def _open(path: Path) -> "closing[sqlite3.Connection]":
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1&mode=ro", uri=True))
+
+
+def _rows(archive: Path | IO[bytes], ecosystem: str) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(archive) as bundle:
+            for member in bundle.infolist():
+                if member.filename.endswith(".json"):
+                    with bundle.open(member) as file:
+                        data = file.read(_MAX_RECORD_BYTES)
+                    for name, advisory in records.read(data, ecosystem):
+                        yield name, msgspec.msgpack.encode(advisory)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise NoDatabase(f"it is corrupt: {error}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise NoDatabase(f"its record {member.filename} is corrupt: {error}") from None
