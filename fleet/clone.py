@@ -15,16 +15,14 @@ _USUAL_BASES = ("main", "master", "trunk")
 class Clone:
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
-            raise DeskError(f"the folder {path} does not exist")
+            raise DeskError(f"its folder does not exist: {path}")
         self.path = path
         self.git = Git(path)
         try:
             where = self.git.text("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
         except GitError as error:
-            problem = (
-                "is not a git repository" if "not a git repository" in error.cause else f"is unusable: {error.cause}"
-            )
-            raise DeskError(f"{path} {problem}") from None
+            problem = "not a git repository" if "not a git repository" in error.cause else error.cause
+            raise DeskError(f"{problem}: {path}") from None
         self.object_format, _, common = where.partition("\n")
         self.common_dir = Path(common)
 
@@ -50,13 +48,13 @@ class Clone:
     def base(self, configured: str | None) -> tuple[str, str]:
         """The base's branch and commit."""
         if not self._refs:
-            raise DeskError(f"{self.path} is empty: it has no commits yet")
+            raise DeskError("it is empty, with no commits yet")
         branch = configured or self.sure_default() or self.current()
         if not branch:
-            raise DeskError(f"cannot tell the default branch of {self.path}: set 'base' in the config")
+            raise DeskError("cannot tell its default branch: set 'base' in the config")
         commit = self._refs.get(f"refs/heads/{branch}") or self._refs.get(f"refs/remotes/origin/{branch}")
         if not commit:
-            raise DeskError(f"{self.path} has no branch {branch!r}")
+            raise DeskError(f"it has no branch {branch!r}")
         return branch, commit
 
     def why_not_ready(self, branch: str) -> str | None:

@@ -1,6 +1,6 @@
 """The queue's standing, which a night's closing event records for the note."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from gate import plan, pulse
 from gate.door import Batch
@@ -9,10 +9,13 @@ from gate.events import Standing, Waiting
 from gate.verbs.leases import standing_of
 
 
-def take(batch: Batch, is_takeable: Callable[[Entry], bool]) -> Standing:
+def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container[str] | None) -> Standing:
+    """`projects` are those of the config, or None where it could not be read."""
     listing = batch.listing()
     entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
     tasks = [entry for entry in entries if entry.kind == "task"]
+    lost = {e.id: e.project for e in tasks if projects is not None and e.project not in projects}
+    ready = [entry for entry in plan.ready(tasks, batch.state_of) if entry.id not in lost]
 
     def waiting(entry: Entry) -> Waiting:
         review = entry.review
@@ -39,9 +42,13 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool]) -> Standing:
     return Standing(
         reviews=[waiting(entry) for entry in tasks if entry.state == "review"],
         decisions=[waiting(entry) for entry in tasks if entry.needs],
-        untakeable=[waiting(entry) for entry in plan.ready(tasks, batch.state_of) if not is_takeable(entry)],
+        untakeable=[waiting(entry) for entry in ready if not is_takeable(entry)],
         overdue=[waiting(entry) for entry in tasks if is_overdue(entry)],
-        faults=[*listing.unreadable, *plan.faults(listing.entries, batch.state_of)],
+        faults=[
+            *listing.unreadable,
+            *plan.faults(listing.entries, batch.state_of),
+            *(f"queue/{id}.md: no project is called {name!r}" for id, name in lost.items()),
+        ],
         pending=sum(entry.state == "pending" for entry in tasks),
         in_progress=sum(entry.state == "in_progress" for entry in tasks),
         proposals=len(entries) - len(tasks),

@@ -37,7 +37,8 @@ def run(home: Home, say: Callable[[str], None]) -> tuple[Told, Exception | None]
         except Exception as failure:
             error = failure
         with gate.batch() as batch:
-            queue = standing.take(batch, lambda entry: not shift or loop.is_takeable(shift.settings, entry))
+            projects = {project.name for project in shift.settings.projects} if shift else None
+            queue = standing.take(batch, lambda entry: not shift or loop.is_takeable(shift.settings, entry), projects)
             seconds = round(time.monotonic() - started, 2)
             batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=_failure(home, error, caught)))
         return telling.tell(home, night), error

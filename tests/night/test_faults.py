@@ -110,3 +110,8 @@ def test_a_quiet_night_is_one_sentence(desk, repo):
     repo.commit({"README.md": "Fine.\n"})
     desk.night()
     assert desk.next_night().count("\n") == 1
+
+
+def test_an_entry_of_an_unknown_project_is_named(desk, task):
+    (desk.home / "queue/mine.md").write_text("---\nproject: sight\ntitle: Mine\nverify: sh test.sh\n---\n")
+    assert "queue/mine.md: no project is called 'sight'" in desk.night()
