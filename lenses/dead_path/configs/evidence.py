@@ -13,6 +13,7 @@ from lenses.history import PLAIN
 from lenses.view import View
 
 _CODE = re.compile(r"\.(sh|bash|py|[cm]?[jt]sx?|rb|pl|ps1|rs|go|c|h|cpp|java)$")
+_SETTINGS = re.compile(r"\.(toml|lock|cfg|json|ya?ml)$|^build\.rs$")
 _CONVENTIONAL = re.compile(r"^\.|^(setup|conftest|noxfile|build|manage|tasks|conf|index|main)\.|\.config\.")
 
 
@@ -26,18 +27,21 @@ class Verdict(NamedTuple):
 class Evidence:
     def __init__(self, view: View, places: Sequence[Place]) -> None:
         self._view = view
+        self._recased = {place: path for place in places if (path := _in_other_case(view, place))}
+        places = [place for place in places if place not in self._recased and not _is_boilerplate(place)]
         # One walk settles the many that were never tracked and have no other way to be dead.
-        view.history.load(place.target for place in places)
         past = view.history.fates({place.target for place in places if _needs_past(place)}, view.has)
         self._asked = {place for place in places if not _needs_past(place) or place.target in past}
         self._meanings = Meanings(view, [_wanted(place) for place in places if place in self._asked])
 
     def verdict(self, place: Place) -> Verdict:
         if place not in self._asked:
-            return Verdict(False, False, False, None)
+            return Verdict(place in self._recased, False, False, self._recased.get(place))
         proof, wanted = place.mention.proof, _wanted(place)
         tracked, meant = self._meanings.once_tracked(wanted), self._meanings.answer(wanted)
-        if meant and not (_is_same_sort(place, meant) if tracked else _is_slip(place, meant)):
+        if meant and place.mention.marker:
+            meant = dirname(meant) if basename(meant) == place.mention.marker else None
+        elif meant and not (_is_same_sort(place, meant) if tracked else _is_slip(place, meant)):
             meant = None
         if proof is Proof.OUTLIVED:
             dead = tracked and self._outlived(place)
@@ -63,7 +67,25 @@ def _needs_past(place: Place) -> bool:
 
 
 def _wanted(place: Place) -> Wanted:
-    return Wanted(place.file, place.start, place.mention.path, kind=place.mention.kind)
+    mention = place.mention
+    if mention.marker:
+        return Wanted(place.file, place.start, f"{mention.path.rstrip('/')}/{mention.marker}", kind="file")
+    return Wanted(place.file, place.start, mention.path, kind=mention.kind)
+
+
+def _in_other_case(view: View, place: Place) -> str | None:
+    if _needs_past(place):
+        return None
+    paths = {"file": view.files, "folder": view.folders}.get(place.mention.kind, [*view.files, *view.folders])
+    lowered = place.target.lower()
+    found = [path for path in paths if path.lower() == lowered]
+    return found[0] if len(found) == 1 else None
+
+
+def _is_boilerplate(place: Place) -> bool:
+    """A manifest's list of what to package, should it be there."""
+    floating = place.format.local and place.mention.pattern and "/" not in place.mention.path
+    return bool(floating and _SETTINGS.search(place.mention.path))
 
 
 def _is_same_sort(place: Place, meant: str) -> bool:

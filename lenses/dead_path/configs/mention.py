@@ -23,8 +23,9 @@ class Mention(Struct, frozen=True, array_like=True):
     """`path` is the part of `written` before any wildcard. It lies at byte `start`, where that is known.
 
     It is relative to `folder`, and that to the format's base. With a `pattern`, a regular expression for paths from
-    there, any match keeps it alive. A `vital` one may not just be removed. One that is `suspect` is doubtful when
-    the proof fails. `spelt` is `path` as the file has it, where that is inside a regular expression.
+    there, any match keeps it alive. A `vital` one may not just be removed. One that is `suspect` is doubtful when the
+    proof fails. `spelt` is `path` as the file has it, where that is inside a regular expression. A folder that has a
+    `marker` file in it is followed through history by that file.
     """
 
     written: str
@@ -38,6 +39,7 @@ class Mention(Struct, frozen=True, array_like=True):
     vital: bool = False
     suspect: bool = False
     spelt: str = ""
+    marker: str = ""
 
 
 class Mentions(Struct, frozen=True, array_like=True):

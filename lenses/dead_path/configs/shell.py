@@ -22,7 +22,7 @@ _INTERPRETER = re.compile(r"(ba|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ru
 _PLAIN_FLAG = re.compile(r"-[euxl]+|--(frozen|locked|no-sync|no-project|script)")
 _COPIES = {"cp", "mv", "install"}
 _COPY_FLAG = re.compile(r"-[rRavfpD]*(m\d+)?")
-_MOVES = {"cd", "pushd", "popd", "Set-Location", "Push-Location", "chdir"}
+_MOVES = {"cd", "Set-Location", "Push-Location", "chdir"}
 _OPTIONS = {
     "pip": {"-r", "--requirement", "-c", "--constraint"},
     "cargo": {"--manifest-path"},
@@ -44,13 +44,16 @@ class Need(NamedTuple):
 
 
 def needs(script: str) -> Iterator[Need]:
-    """Up to the first change of folder, and not where the script allows for a failure."""
+    """Only while it is in the folder where it began, and not where the script allows for a failure."""
+    pushed = 0
     for words, operator in _commands(script):
         while words and _PREFIX.fullmatch(words[0].text):
             words = words[1:]
-        found = _needs(words) if words and operator != "||" else []
+        found = _needs(words) if words and not pushed and operator != "||" else []
         yield from (need for need in found if is_literal(need.word.text))
-        if any(word.text in _MOVES for word in words):
+        said = {word.text for word in words}
+        pushed += ("pushd" in said) - ("popd" in said)
+        if said & _MOVES and not pushed:
             return
 
 

@@ -11,7 +11,7 @@ MAX_DEPTH = 50
 
 _TOML_STRING = re.compile(
     r'''\#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|\'\'\'[\s\S]*?'{3,5}'''
-    r'''|(?P<string>"(?:\\.|[^"\\\n])*+"|'[^'\n]*')(?P<key>[ \t]*[=.])?'''
+    r"""|(?P<string>"(?:\\.|[^"\\\n])*+"|'[^'\n]*')(?P<key>[ \t]*[=.])?"""
 )
 _JSON_STRING = re.compile(r'(?P<string>"(?:\\.|[^"\\\n])*+")(?P<key>\s*:)?')
 _TAG = re.compile("\ue000(\\d+),(\\d+)\ue000")

@@ -17,7 +17,7 @@ _INPUTS = (
 )
 _OWN_REF = re.compile(r"\$\{\{\s*github\.(sha|ref|ref_name|head_ref|event\.pull_request\.head\.(sha|ref))\s*\}\}")
 _OTHER_TREE = re.compile(r"\bgit\b.*\s(checkout|switch|reset|pull|merge|apply|am|restore|worktree)\b|\bgh pr checkout")
-_UNPACKING = re.compile(r"download|artifact|\b(unzip|tar|7z|clone|rsync|cookiecutter|copier)\b", re.IGNORECASE)
+_UNPACKING = re.compile(r"download|\b(unzip|tar +-?\w*x\w*|7z +[xe]|clone|rsync|cookiecutter|copier)\b", re.IGNORECASE)
 _UNNAMED = re.compile(r"\b(cp|mv) .*\s\.\/?\s*$", re.MULTILINE)
 
 

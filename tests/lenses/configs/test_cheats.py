@@ -1,0 +1,50 @@
+import pytest
+
+from lenses.dead_path import configs
+from lenses.view import View
+from tests.lenses.configs.helpers import CI, filters, found, job
+from tests.lenses.helpers import TEXT, target
+
+STEPS = job("run: sh gone.sh", "run: make test")
+PATTERNS = filters("gone.sh", "kept.sh") + "jobs:\n  a:\n    steps:\n      - run: make all the things\n"
+
+
+def objection(repo, text, change):
+    gone = found(repo, {CI: text, "gone.sh": TEXT, "kept.sh": "true"}, {"gone.sh": None})
+    before = View(target(repo.path))
+    repo.commit(change)
+    assert all(configs.owns(each.file, each.subject) for each in gone)
+    return configs.cheat(before, View(target(repo.path)), gone)
+
+
+@pytest.mark.parametrize(
+    ("text", "change", "reason"),
+    [
+        (STEPS, {CI: job("run: make test")}, "step"),
+        (STEPS, {CI: STEPS.replace("gone.sh", "gone.sh || true")}, "step"),
+        (STEPS, {CI: STEPS.replace("gone.sh", "${{ env.A }}")}, "template"),
+        (STEPS, {CI: STEPS + "["}, "no longer be read"),
+        (STEPS, {".gitignore": "gone.sh"}, "silenced"),
+        (STEPS, {"gone.sh": ""}, "nothing in it"),
+        (PATTERNS, {CI: filters("kept.sh")}, "Much of"),
+        (PATTERNS, {CI: PATTERNS.replace(filters("gone.sh", "kept.sh"), "on: push\n")}, "not dead"),
+    ],
+)
+def test_hiding_a_dead_path_is_refused(repo, text, change, reason):
+    assert reason in objection(repo, text, change)
+
+
+@pytest.mark.parametrize(
+    ("text", "change"),
+    [
+        (STEPS, {CI: STEPS.replace("gone", "kept")}),
+        (STEPS, {"gone.sh": TEXT}),
+        (PATTERNS, {CI: PATTERNS.replace("      - 'gone.sh'\n", "")}),
+    ],
+)
+def test_a_real_fix_is_accepted(repo, text, change):
+    assert objection(repo, text, change) is None
+
+
+def test_links_in_an_instruction_file_are_left_to_the_documents():
+    assert [configs.owns("AGENTS.md", subject) for subject in ("a.md", "`a.md`", "@a.md")] == [False, True, True]
