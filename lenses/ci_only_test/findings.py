@@ -39,7 +39,8 @@ def find(view: View) -> Iterator[Finding | Skip]:
 
 def _finding(test: CiTest, gate: str | None, obstacle: str | None) -> Finding:
     step, via = test.step, test.run.place.via
-    fact = f"the job {step.job} runs `{test.subject}`{f' through {via[-1]}' if via else ''}, and `check` does not"
+    verb = "is not seen to" if obstacle else "does not"
+    fact = f"the job {step.job} runs `{test.subject}`{f' through {via[-1]}' if via else ''}, and `check` {verb}"
     order = f"Extend {gate} so that `check` always runs it and fails when it fails; leave CI as it is"
     return Finding(
         cls=CLASS,

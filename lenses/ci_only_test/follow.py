@@ -89,11 +89,14 @@ class Trail:
         elif words[0] in _INTERPRETERS:
             if rest := arguments(words[1:], ("-W", "-X", "-r", "--import", "-c", "-e"), stop=True).rest:
                 self._other_script(self._tracked(rest[0], place), words, place)
-        elif not self._sources.first(place, words[0]) and programs.is_testless(words):
+        elif programs.is_testless(words) and not ("/" in words[0] and self._sources.first(place, words[0])):
             return
         elif "/" in words[0] or words[0].endswith(".py"):
             self._executable(self._tracked(words[0], place), words, place, depth)
-        elif not programs.is_testless(words):
+        else:
+            if any(re.match(r"tests?(:|$)", word) for word in words[1:3]):
+                suite = Suite("unknown", frozenset({f"{words[:3]} in {place.folder}"}), vague=True)
+                self.runs.append(Run(suite, shlex.join(words), place, self._line))
             raise Lost(f"what `{words[0]}` runs is not known")
 
     def _executable(self, path: str, words: list[str], place: Place, depth: int) -> None:

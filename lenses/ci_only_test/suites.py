@@ -28,9 +28,11 @@ class Suite(NamedTuple):
     narrow: frozenset[tuple[str, str]] = frozenset()
     widen: frozenset[tuple[str, str]] = frozenset()
     vague: bool = False
+    configured: bool = False
+    """Its runner's config, which is not read, may select fewer than `parts`."""
 
 
-PYTHON_TEST = r"(^|/)(test[^/]*|[^/]*_tests?)\.py$"
+PYTHON_TEST = r"(^|/)(test_[^/]*|[^/]*_test)\.py$"
 _JS = r"([._-](test|spec|cy)|(^|/)(__tests__|tests?)/.*)\.[cm]?[jt]sx?$"
 _CARGO = Runner(
     "cargo",
@@ -75,6 +77,8 @@ RUNNERS = {
 }
 _SWITCHES = "-short --lib --bins --doc --tests --all-features --no-default-features --ignored --include-ignored".split()
 _IDLE = "--help -h --version --collect-only --co --no-run --list -list --listTests --fixtures --setup-plan"
+_UNVISITED = re.compile(r"(^|/)(node_modules|build|dist|venv|vendor|testdata)/|(^|/)\.[^/]+/.*\.(py|go)$")
+_PYTEST_CONFIGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _TESTPATHS = re.compile(r"^testpaths\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 
 
@@ -105,7 +109,8 @@ def suite_of(sources: Sources, name: str, words: list[str], place: Place) -> Sui
         narrow |= {("", word) for word in targets if "::" in word}
         parts, exact = _files(sources, name, given._replace(words=targets), place)
         vague |= not exact
-    return Suite(runner.family, frozenset(parts), frozenset(narrow), frozenset(widen), vague)
+    configured = runner.tests == _JS or (name == "pytest" and _passes_over_files(sources, place))
+    return Suite(runner.family, frozenset(parts), frozenset(narrow), frozenset(widen), vague, configured)
 
 
 def reach(wanted: Suite, suites: Iterable[Suite]) -> Literal["yes", "perhaps", "no"]:
@@ -115,7 +120,14 @@ def reach(wanted: Suite, suites: Iterable[Suite]) -> Literal["yes", "perhaps", "
         return "yes"
     opposite = {(flag, f"not {value}") for flag, value in wanted.narrow}
     near = [suite for suite in kin if not suite.narrow & opposite]
-    unsure = wanted.vague or wanted.family == "cargo" or not _left(wanted, near) or any(suite.vague for suite in near)
+    overlaps = wanted.configured and any(suite.parts & wanted.parts for suite in near)
+    unsure = (
+        overlaps
+        or wanted.vague
+        or wanted.family == "cargo"
+        or not _left(wanted, near)
+        or any(suite.vague for suite in near)
+    )
     return "perhaps" if near and unsure else "no"
 
 
@@ -145,7 +157,7 @@ def _crates(sources: Sources, given: Arguments, place: Place) -> set[str]:
 def _files(sources: Sources, name: str, given: Arguments, place: Place) -> tuple[set[str], bool]:
     """The tracked test files that the command names, and whether each of its words was understood."""
     pattern = re.compile(RUNNERS[name].tests)
-    tests = [path for path in sources.files if pattern.search(path)]
+    tests = [path for path in sources.files if pattern.search(path) and not _UNVISITED.search(path)]
     words = [word.partition("::")[0] for word in given.words if word not in ("run", "discover")]
     if name == "unittest":
         words = [_module(sources, word, place) for word in words] + given.values("-s --start-directory")
@@ -176,10 +188,15 @@ def _module(sources: Sources, word: str, place: Place) -> str:
 
 
 def _testpaths(sources: Sources, place: Place) -> list[str]:
-    for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
+    for name in _PYTEST_CONFIGS:
         if (path := sources.first(place, name)) and (found := _TESTPATHS.search(sources.text(path))):
             return re.findall(r"[\w./*-]+", re.sub(r"#.*", "", found[1]))
     return []
+
+
+def _passes_over_files(sources: Sources, place: Place) -> bool:
+    paths = filter(None, (sources.first(place, name) for name in (*_PYTEST_CONFIGS, "conftest.py")))
+    return any(re.search(r"norecursedirs|python_files|collect_ignore|--ignore\b", sources.text(path)) for path in paths)
 
 
 def _under(path: str, roots: list[str]) -> bool:

@@ -23,8 +23,8 @@ def scripts(sources: Sources, words: list[str], place: Place) -> Iterator[Script
     core = (_section(config, "tox") or _section(config, "tox:tox")) if is_ini else table(config)
     default = ",".join(map(str, listed(core.get("env_list") or core.get("envlist"))))
     chosen = ",".join(given.values("-e")) or place.env.get("TOXENV") or place.env.get("TOX_ENV")
-    if given.values("-f -m") or (chosen or "").startswith("$"):
-        raise Lost("tox chooses its environments as it runs")
+    unknown = given.values("-f -m") or (chosen or "").startswith("$")
+    place = place.only_if(not unknown)
     for name in _names(chosen or default or "py"):
         settings = _ini(config, name) if isinstance(config, configparser.ConfigParser) else _toml(config, name)
         folder = str(settings.get("change_dir") or settings.get("changedir") or ".")
@@ -34,6 +34,8 @@ def scripts(sources: Sources, words: list[str], place: Place) -> Iterator[Script
                 place.through(path).into(_fill(folder, [], place)).only_if(heeded and not line.startswith(("-", "!")))
             )
             yield Script(_fill(line.lstrip("-! "), given.rest, place), here)
+    if unknown:
+        raise Lost("tox chooses its environments as it runs")
 
 
 def _config(sources: Sources, place: Place, names: list[str]) -> tuple[str, configparser.ConfigParser | Table]:

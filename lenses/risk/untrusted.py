@@ -7,20 +7,23 @@ from lenses.workflows import Table, Text, listed, load, table, texts, triggers, 
 
 _EVENTS = ("pull_request_target", "workflow_run", "issue_comment")
 _HEAD = re.compile(
-    r"pull_request\.(head\.(sha|ref|repo)|merge_commit_sha)|github\.head_ref|workflow_run\.head_(sha|branch|commit|repo)"
-    r"|\bpull/.*/(head|merge)|outputs\.\w*head[-_]?(sha|ref)|\.head\.(sha|ref)"
+    r"pull_request\.(head\.(sha|ref|repo)|merge_commit_sha)|github\.head_ref"
+    r"|workflow_run\.head_(sha|branch|commit|repo)|\bpull/.*/(head|merge)"
+    r"|outputs\.\w*head[-_]?(sha|ref)|\.head\.(sha|ref)"
 )
 _SWITCH = re.compile(r"\bgit (checkout|switch|merge|pull|reset)\b")
 _RUNS_CODE = re.compile(
     r"(^|[;&|(]|\bsudo)\s*(\./|(npm|npx|pnpm|yarn|bun|node|make|just|tox|nox|pytest|uv|poetry|cargo|mvn"
-    r"|gradle|bundle|rake|composer|dotnet|bash|sh|source|pre-commit|go (test|run|generate)|docker (build|compose))(\s|$)"
+    r"|gradle|bundle|rake|composer|dotnet|bash|sh|source|pre-commit|go (test|run|generate)"
+    r"|docker (build|compose))(\s|$)"
     r"|python[\d.]* |pip3? install.* (\.|-r|-e)|[\w-]+/[\w./-]+(\s|$))",
     re.MULTILINE,
 )
 _BUILDS = re.compile(r"\./|docker/build-push-action|pre-commit/action|cypress-io/|gradle/gradle-build|goreleaser/")
 _VETTED = re.compile(
     r"author_association|\blabels?\b|head(\.repo|_repository)\.(full_name\s*==|fork\s*(==\s*false|!=\s*true))"
-    r"|!\s*[\w.]+\.fork|==\s*[\w.]+head(\.repo|_repository)\.full_name|(actor|\.login)\s*==|\.merged\b(?!\s*(!=|== false))"
+    r"|!\s*[\w.]+\.fork|==\s*[\w.]+head(\.repo|_repository)\.full_name|(actor|\.login)\s*=="
+    r"|\.merged\b(?!\s*(!=|== false))"
     r"|workflow_run\.event\s*(==\s*'(push|release|schedule)'|!=\s*'pull_request')"
     r"|event_name\s*!=\s*'pull_request_target'"
     r"|outputs\.[\w-]*(permi|authori|allowed|member|trusted|approved)"

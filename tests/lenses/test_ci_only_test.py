@@ -73,12 +73,17 @@ def test_check_is_followed_through_the_file_that_work_may_change(repo, check, ga
         ("cargo test --all-features", "cargo +nightly test --locked --features x --lib", []),
         ("ruff check", "pip install pytest && echo pytest && sh tests/setup.sh", []),
         ("task test", SLOW, ["skip"]),
+        ("task test", "task test", []),
+        ("pytest", "task test", ["report"]),
+        ("jest a", "npx jest", ["report"]),
+        ("jest a", "npx jest b", ["file"]),
         ("$(shell which tool) run", SLOW, ["skip"]),
         ("$(MAKE) check", SLOW, ["skip"]),
     ],
 )
 def test_commands_are_compared_by_the_tests_that_they_run(repo, check, ci, expected):
-    files = {"a/a_test.go": "", "b/b_test.go": "", "tests/setup.sh": "", "Makefile": f"check:\n\t{check}\n"}
+    names = "a/a_test.go b/b_test.go a/a.test.js b/b.test.js tests/setup.sh app/testing.py".split()
+    files = dict.fromkeys(names, "") | {"Makefile": f"check:\n\t{check}\n"}
     assert verdicts(repo, files | {CI: workflow(ci)}) == expected
 
 
