@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +22,9 @@ from fleet.log import Log
 # Every process of a try inherits this, with the try's folder as its value. It is how orphans are told from
 # other people's processes, which a stored pid cannot do.
 MARK = "NIGHTDESK_TRY"
+
+# Set by a signal handler. Every program that is running is then ended, whoever started it.
+HALT = threading.Event()
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|SSL_CERT_(FILE|DIR)")
@@ -126,7 +130,7 @@ def end_marked(marks: Collection[str]) -> int:
 
 
 def _why_cut(deadline: float, should_stop: Callable[[], bool]) -> How | None:
-    if should_stop():
+    if HALT.is_set() or should_stop():
         return "stopped"
     return "timeout" if time.monotonic() > deadline else None
 

@@ -1,6 +1,6 @@
 """Running the lenses over commits."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from fleet.git import Git
 from fleet.settings import Project, Settings
 from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
-from lenses.registry import lenses_for
+from lenses.registry import LENSES, Lens, lenses_for
 
 
 class Target(NamedTuple):
@@ -24,36 +24,31 @@ class Target(NamedTuple):
 
 def scan(target: Target, classes: Collection[str] | None = None, cache: Path | None = None) -> Scan:
     """The findings of `classes`, or of all. A lens that fails is a Skip for each of its classes."""
-    job = _Job(target, classes, cache)
-    job.run()
-    return job.result()
+    return _Job(target, classes, cache).finish()
 
 
 def scan_all(
     targets: Iterable[Target], classes: Collection[str] | None = None, cache: Path | None = None
-) -> Iterator[Scan]:
-    """A scan of each target, in order. Those that the cache cannot answer are spread over the cores."""
+) -> Generator[Scan, None, None]:
+    """A scan of each target, in order.
+
+    Lenses that only read the commit are spread over the cores. Those that fetch, or start a program, stay in this
+    process, where they share what they fetched and can be stopped.
+    """
     jobs = [_Job(target, classes, cache) for target in targets]
-    uncached = [job for job in jobs if job.is_cold]
-    if len(uncached) < 2:
-        for job in jobs:
-            job.run()
-            yield job.result()
+    cold = [job for job in jobs if job.cold]
+    if len(cold) < 2:
+        yield from (job.finish() for job in jobs)
         return
     from lenses.workers import spread
 
-    with closing(spread(_finish, uncached)) as finished:
+    with closing(spread(_Job.warm, cold)) as warmed:
         for job in jobs:
-            yield next(finished) if job in uncached else _finish(job)
-
-
-def _finish(job: "_Job") -> Scan:
-    job.run()
-    return job.result()
+            yield (next(warmed) if job.cold else job).finish()
 
 
 class _Job:
-    """One target's scan: what the cache knows at once, and the `pending` lenses on `run`."""
+    """One target's scan: what the cache knows at once, and the other lenses on `finish`."""
 
     def __init__(self, target: Target, classes: Collection[str] | None, cache: Path | None) -> None:
         self._target = target
@@ -65,16 +60,24 @@ class _Job:
         for name, lens in lenses.items():
             if lens.CACHED and self._state and (stored := self._cache.get((name, self._state), Scan)):
                 self._results[name] = stored
-        self.pending = [name for name in lenses if name not in self._results]
-        self.is_cold = any(lenses[name].CACHED for name in self.pending)
+        self._wanted = list(lenses)
+        self.cold = [name for name, lens in lenses.items() if lens.CACHED and name not in self._results]
 
-    def run(self) -> None:
-        if not self.pending:
-            return
+    def warm(self) -> "_Job":
+        self._run({name: LENSES[name] for name in self.cold})
+        return self
+
+    def finish(self) -> Scan:
+        if pending := [name for name in self._wanted if name not in self._results]:
+            lenses = lenses_for(self._target.settings, self._classes)
+            self._run({name: lenses[name] for name in pending})
+        return self._result()
+
+    def _run(self, lenses: dict[str, Lens]) -> None:
         from lenses.view import View
 
-        view, lenses = View(self._target, self._cache), lenses_for(self._target.settings, self._classes)
-        for name in self.pending:
+        view = View(self._target, self._cache)
+        for name in lenses:
             try:
                 seen = list(lenses[name].find(view))
             except Exception as error:
@@ -86,7 +89,7 @@ class _Job:
             if lenses[name].CACHED and self._state and view.whole:
                 self._cache.put((name, self._state), self._results[name])
 
-    def result(self) -> Scan:
+    def _result(self) -> Scan:
         def wanted(cls: str) -> bool:
             return self._classes is None or cls in self._classes
 

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 from drain import bench, intake, loop, reconcile
 from drain.base import Base
@@ -14,6 +15,7 @@ from fleet import clock, config
 from fleet.bugs import explain
 from fleet.errors import BadInput
 from fleet.home import Home
+from fleet.process import HALT
 from gate import pulse, standing, trace
 from gate.door import Gate
 from gate.events import NightClosed, NightOpened, Written
@@ -75,7 +77,11 @@ def _scan_and_file(shift: Shift, bases: dict[str, Base]) -> None:
         for entry in batch.busy():
             reviews[entry.project].append(entry)
     shift.say(f"scanning {', '.join(bases)}" if len(bases) < 6 else f"scanning {len(bases)} projects")
-    scans = list(scan_all([base.target() for base in bases.values()], None, shift.home.cache))
+    scanning = scan_all([base.target() for base in bases.values()], None, shift.home.cache)
+    scans = list(takewhile(lambda _: not shift.signal(), scanning))
+    scanning.close()
+    if shift.signal():
+        return
     for name, base in bases.items():
         with _guard(shift, name):
             reconcile.reconcile(shift, base, reviews[name])
@@ -128,9 +134,15 @@ def _signals() -> Iterator[list[str]]:
     """A signal only leaves its name here. The work in hand sees it and ends, and the note is still written."""
     caught: list[str] = []
     numbers = [n for n in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
-    before = {n: signal.signal(n, lambda number, _: caught.append(signal.Signals(number).name)) for n in numbers}
+
+    def catch(number: int, _: object) -> None:
+        caught.append(signal.Signals(number).name)
+        HALT.set()
+
+    before = {number: signal.signal(number, catch) for number in numbers}
     try:
         yield caught
     finally:
+        HALT.clear()
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -1,10 +1,9 @@
-"""Asking a remote once in a run, however many projects, commits and processes need the answer."""
+"""Asking a remote once in a run, however many projects and commits need the answer."""
 
 import fcntl
 import hashlib
 import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +13,8 @@ from fleet import clock, files
 from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.mirror import Mirror
+
+_PROCESS = os.urandom(8).hex()
 
 
 class _Answer(Struct):
@@ -67,8 +68,5 @@ def _name(key: str) -> str:
 
 
 def _run() -> str:
-    """The command's process, which a scan's workers share as their parent. One that lives for days asks each night."""
-    import psutil
-
-    command = psutil.Process(os.getppid() if "lenses.workers" in sys.orig_argv else None)
-    return f"{command.pid} {command.create_time()} {clock.night_of(clock.now())}"
+    """This process, tonight: one that lives for days asks again each night."""
+    return f"{_PROCESS} {clock.night_of(clock.now())}"

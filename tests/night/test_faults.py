@@ -115,3 +115,11 @@ def test_a_quiet_night_is_one_sentence(desk, repo):
 def test_an_entry_of_an_unknown_project_is_named(desk, task):
     (desk.home / "queue/mine.md").write_text("---\nproject: sight\ntitle: Mine\nverify: sh test.sh\n---\n")
     assert "queue/mine.md: no project is called 'sight'" in desk.night()
+
+
+def test_a_signal_also_ends_a_lens_that_hangs(desk, renamed, tmp_path):
+    desk.configure(lenses={"slow": {"command": ["sh", "-c", f"touch {tmp_path}/began; sleep 300"]}})
+    with desk.start("night") as night:
+        wait_for((tmp_path / "began").exists)
+        night.terminate()
+        assert "cut short" in night.communicate(timeout=60)[0]

@@ -49,7 +49,7 @@ def test_a_folder_enrols_own_repositories_and_lists_the_rest(fresh, code):
     assert outcome["already"] == []
     assert {Path(row["path"]).name: row["reason"] for row in outcome["left_out"]} == {
         "empty": "you have not committed to it",
-        "hollow": f"{code}/hollow is not a git repository",
+        "hollow": f"not a git repository: {code}/hollow",
         "theirs": "you have not committed to it",
         "tree": f"a worktree of {mine.path}",
     }
