@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from lenses.history import PLAIN
 from lenses.view import View
 
 _CODE = re.compile(r"\.(sh|bash|py|[cm]?[jt]sx?|rb|pl|ps1|rs|go|c|h|cpp|java)$")
+_WILDCARD = re.compile(r"\*\*/|[{(\[].*[\])}]|[?+@!\\]")
 _SETTINGS = re.compile(r"\.(toml|lock|cfg|json|ya?ml)$|^build\.rs$")
 _CONVENTIONAL = re.compile(r"^\.|^(setup|conftest|noxfile|build|manage|tasks|conf|index|main)\.|\.config\.")
 
@@ -43,6 +45,8 @@ class Evidence:
             meant = dirname(meant) if basename(meant) == place.mention.marker else None
         elif meant and not (_is_same_sort(place, meant) if tracked else _is_slip(place, meant)):
             meant = None
+        if meant and not self._fits_tail(place, meant):
+            meant = None
         if proof is Proof.OUTLIVED:
             dead = tracked and self._outlived(place)
         elif proof in (Proof.MEANT, Proof.MOVED):
@@ -51,6 +55,15 @@ class Evidence:
             dead = proof is Proof.NONE or tracked or bool(meant)
         doubtful = place.mention.suspect or (tracked and proof is Proof.MEANT)
         return Verdict(dead, doubtful and not dead, tracked, meant)
+
+    def _fits_tail(self, place: Place, meant: str) -> bool:
+        """The files that a glob was for may have gone elsewhere than the rest of their folder."""
+        tail = place.mention.written.partition(place.mention.path)[2]
+        if place.mention.spelt or "*" not in tail:
+            return True
+        loose = _WILDCARD.sub("*", tail).rstrip("/")
+        inside = (path[len(meant) :] for path in self._view.files if path.startswith(f"{meant}/"))
+        return any(fnmatchcase(path, loose) or fnmatchcase(path, f"{loose}/*") for path in inside)
 
     def _outlived(self, place: Place) -> bool:
         """A line that was written after the path had gone is about something else."""

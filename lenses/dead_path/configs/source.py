@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import Any
 
@@ -49,10 +49,15 @@ class Text(str):
 
     def _find(self, at: int, part: str) -> int | None:
         """Quotes and indentation shift the text, but its nth occurrence stays the nth."""
-        search = re.compile(re.escape(part))
-        here = [found.start() for found in search.finditer(self)]
-        there = [found.start() for found in search.finditer(self.source.text, self.start, self.end)]
+        here = list(_occurrences(part, self, 0, len(self)))
+        there = list(_occurrences(part, self.source.text, self.start, self.end))
         return there[here.index(at)] if at in here and len(here) == len(there) else None
+
+
+def _occurrences(part: str, text: str, start: int, end: int) -> Iterator[int]:
+    while (start := text.find(part, start, end)) >= 0:
+        yield start
+        start += 1
 
 
 def is_literal(path: str) -> bool:

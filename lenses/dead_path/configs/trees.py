@@ -54,11 +54,15 @@ def from_json(source: Source) -> object:
 
 def at(tree: object, route: str) -> list[Any]:
     """The values at a dotted route, where `*` is any key and `a|b` either. A list stands for each of its items."""
-    found = [tree]
+    found: list[Any] = [tree]
     for step in route.split("."):
-        keys = step.split("|")
-        values = [v for each in found if isinstance(each, dict) for k, v in each.items() if step == "*" or k in keys]
-        found = [item for value in values for item in (value if isinstance(value, list) else [value])]
+        mappings, found = found, []
+        for each in mappings:
+            if isinstance(each, dict):
+                for value in each.values() if step == "*" else filter(None, map(each.get, step.split("|"))):
+                    found += value if isinstance(value, list) else [value]
+        if not found:
+            break
     return found
 
 

@@ -41,7 +41,7 @@ class _Job:
         self._default = texts(job, route) or texts(workflow, route)
         self._steps = at(job, "steps")
         # A workflow that is called checks out its caller's repository.
-        self._shared = bool(at(workflow, "on.workflow_call")) or "workflow_call" in at(workflow, "on")
+        self._shared = any("workflow_call" in triggers for triggers in at(workflow, "on"))
         self._checked_out = False
         self._built = False
         self._said = "\n".join(
@@ -95,11 +95,14 @@ class _Job:
         if not is_literal(mention.path) or _OTHER_TREE.search(script):
             return
         above = [path[: slash.start()] for slash in re.finditer("/", path)]
-        names = "|".join(map(re.escape, [basename(path), *above]))
-        if re.search(rf"(?<![\w.-])(?:{names})/?(?![\w/-])", f"{self._said}\n{script}"):
+        said = f"{self._said}\n{script}"
+        names = "|".join(re.escape(name) for name in (basename(path), *above) if name in said)
+        if names and re.search(rf"(?<![\w.-])(?:{names})/?(?![\w/-])", said):
             return
         done = f"{self._done}\n{script}"
         if _UNPACKING.search(done) or _UNNAMED.search(done):
+            if not above:
+                return
             mention = replace(mention, proof=Proof.MOVED, suspect=False)
         elif self._shared:
             mention = replace(mention, proof=max(mention.proof, Proof.TRACKED), suspect=False)

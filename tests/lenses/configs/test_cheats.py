@@ -48,3 +48,15 @@ def test_a_real_fix_is_accepted(repo, text, change):
 
 def test_links_in_an_instruction_file_are_left_to_the_documents():
     assert [configs.owns("AGENTS.md", subject) for subject in ("a.md", "`a.md`", "@a.md")] == [False, True, True]
+
+
+@pytest.mark.parametrize(("points_to", "refused"), [("kept.sh", False), ("/outside", True)])
+def test_a_symlink_must_come_to_reach_a_tracked_path(repo, points_to, refused):
+    link = repo.path / "link"
+    link.symlink_to("gone.sh")
+    gone = found(repo, {"gone.sh": TEXT, "kept.sh": "true"}, {"gone.sh": None})
+    before = View(target(repo.path))
+    link.unlink()
+    link.symlink_to(points_to)
+    repo.commit()
+    assert bool(configs.cheat(before, View(target(repo.path)), gone)) == refused

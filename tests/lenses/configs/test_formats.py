@@ -87,6 +87,12 @@ def test_a_pattern_is_not_repaired_to_one_that_is_already_listed(repo):
     assert [(each.subject, each.repair) for each in found(repo)] == [("a.py", None)]
 
 
+def test_a_glob_is_not_repaired_to_a_folder_where_it_matches_nothing(repo):
+    repo.commit({CI: filters("old/auth*"), "old/a.py": TEXT})
+    repo.move("old", "new")
+    assert [(each.subject, each.repair) for each in found(repo)] == [("old/auth*", None)]
+
+
 def test_backticks_count_only_in_a_line_older_than_the_removal(repo):
     first = {"AGENTS.md": "Run `a/old.py`.\n", "a/old.py": TEXT, "a/other.py": "1"}
     later = {"AGENTS.md": "Run `a/old.py`.\nWe dropped `a/other.py`.\n"}
