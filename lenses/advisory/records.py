@@ -84,7 +84,7 @@ def judge(ecosystem: str, version: str, advisories: list[Advisory]) -> Verdict |
         given = max(steps)[1]
         fix = release(ecosystem, given) if is_stable else given
         reached, named = order(ecosystem, fix), fix == given
-    names = _names(advisories)
+    names = _names(advisories, {flaw.id for flaw in hits})
     unfixed = {names[flaw.id] for flaw in hits if flaw.affects(reached)}
     fixable = {names[flaw.id] for flaw in hits if not flaw.affects(reached)}
     return Verdict(sorted(fixable), sorted(unfixed - fixable), fix if fixable else None, named)
@@ -127,12 +127,11 @@ class _Span:
         return inside
 
 
-def _names(advisories: list[Advisory]) -> dict[str, str]:
-    """One name for all the records that are aliases of each other, however indirectly."""
+def _names(advisories: list[Advisory], ids: set[str]) -> dict[str, str]:
+    """One name for all of `ids` that are aliases of each other, however indirectly."""
     groups: list[set[str]] = []
     for advisory in advisories:
         group = {advisory.id, *advisory.aliases}
         linked = [other for other in groups if other & group]
         groups = [*(other for other in groups if other not in linked), group.union(*linked)]
-    ids = {advisory.id for advisory in advisories}
     return {id: min(group & ids) for group in groups for id in group & ids}

@@ -44,6 +44,10 @@ def serve(folder):
     asked = []
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            del self.headers["If-Modified-Since"]  # Its seconds are too coarse for a test.
+            super().do_GET()
+
         def log_request(self, *_):
             asked.append(self.path)
 

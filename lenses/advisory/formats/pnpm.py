@@ -14,6 +14,7 @@ from lenses.model import Repair
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _KEY = re.compile(r"/?((?:@[^/]+/)?[^/@]+)[@/](?:(\d+\.\d+\.\d+[^(_]*)|.*)")
+_WORKSPACE = "pnpm-workspace.yaml"
 _HOOKS = (".pnpmfile.cjs", ".pnpmfile.mjs")
 
 
@@ -67,7 +68,9 @@ def repair(upgrade: Upgrade) -> Repair | None:
     lock, package, fix, _ = upgrade
     if any(path.endswith(_HOOKS) for path in lock.companions):
         return None  # The lock is wrong without its hooks, and they are the repository's code.
-    update = ("pnpm", "update", "--recursive", "--lockfile-only", "--ignore-scripts", "--ignore-pnpmfile")
+    # Outside a workspace, --recursive makes pnpm pass over indirect dependencies.
+    reach = ["--recursive"] if any(path.endswith(_WORKSPACE) for path in lock.companions) else []
+    update = ("pnpm", "update", *reach, "--lockfile-only", "--ignore-scripts", "--ignore-pnpmfile")
     is_alone = all(other.version == package.version for other in lock.contents.packages if other.name == package.name)
     if is_alone and SIMPLE_RANGE.fullmatch(package.held) and is_compatible(NPM, package.version, fix):
         return by_commands(upgrade, ENV, (*update, f"{package.name}@{fix}"))
@@ -75,4 +78,4 @@ def repair(upgrade: Upgrade) -> Repair | None:
     return by_commands(upgrade, ENV, (*update, "--no-save", "--depth=Infinity", package.name), exact=False)
 
 
-FORMAT = Format(NPM, parse, repair, ("package.json",), ("pnpm-workspace.yaml", *_HOOKS), ("npm",), ("npm",))
+FORMAT = Format(NPM, parse, repair, ("package.json",), (_WORKSPACE, *_HOOKS), ("npm",), ("npm",))
