@@ -99,7 +99,7 @@ class _Bundle:
             self._verdicts[mend.contract.entry.id] = Verdict(attempt, review, mend.contract.targets)
 
     def _fail(self, entry: Entry, problem: str) -> None:
-        self._verdicts[entry.id] = Verdict(self._try("fruitless", f"the repair failed: {problem}"))
+        self._verdicts[entry.id] = Verdict(self._try("fruitless", problem))
 
     def _outage(self, error: Exception) -> Verdict:
         self._bench.shift.take_out(self._base.project.name, error)

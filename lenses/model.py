@@ -25,7 +25,8 @@ class EditRepair(Struct, frozen=True, tag="edit"):
 class CommandRepair(Struct, frozen=True, tag="command"):
     """Programs to run in turn in a checkout's `folder`, like a child. `text` says in a few words what they do.
 
-    `env` names the desk's variables that they may see, such as an index's address; `PIP_*` is a prefix.
+    `env` names the desk's variables that they may see, such as an index's address: `PIP_*` is a prefix, and
+    `NAME=value` sets one.
     `reads` names local folders outside the checkout that they need.
     """
 

@@ -16,7 +16,7 @@ def target(path, revision="HEAD"):
 def look(repo, *commits, cache=None):
     for files in commits:
         repo.commit(files)
-    return scan(target(repo.path), cache=cache)
+    return scan(target(repo.path), ["dead-path", "doubtful-path"], cache)
 
 
 def classes(repo, *commits):
