@@ -1,4 +1,4 @@
-"""Finds Markdown links, images and reference definitions that lead to no file, and repairs those with one answer."""
+"""Finds references in documents and config files that lead to no file, and repairs those with one answer."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -16,12 +16,15 @@ CACHED = True
 
 
 def find(view: "View") -> Iterable[Finding | Skip]:
-    from lenses.dead_path import findings
+    from lenses.dead_path import configs, findings
 
-    return findings.find(view)
+    return [*findings.find(view), *configs.find(view)]
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    from lenses.dead_path import cheats
+    from lenses.dead_path import cheats, configs
 
-    return cheats.cheat(before, after, gone)
+    paths = [finding for finding in gone if configs.owns(finding.file, finding.subject)]
+    links = [finding for finding in gone if finding not in paths]
+    reason = configs.cheat(before, after, paths) if paths else None
+    return reason or (cheats.cheat(before, after, links) if links else None)

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from posixpath import dirname
 
-from lenses.dead_path import markdown
-from lenses.dead_path.judge import Judge, State
-from lenses.dead_path.reference import Document, Reference, join
+from lenses.dead_path import documents
+from lenses.dead_path.judge import Judge
+from lenses.dead_path.reference import Document, Reference
+from lenses.dead_path.verdict import State
 from lenses.model import Finding
 from lenses.view import View
 
@@ -15,7 +15,7 @@ MAX_WORDS_LOST_PER_LINK = 150
 
 _WORD = re.compile(r"\w+")
 _HIDING = re.compile(r"<!--.*?(?:-->|\Z)|(`+|~~~+).*?\1", re.DOTALL)
-_AS_LINK = r"""(?:\]\\?\s*[(:]|\b(?:href|src)\s*=)\s*["'<]?(?:\./)?"""
+_AS_LINK = r"""(?:\]\\?\s*[(:]|\b(?:href|src)\s*=|::|\{\w+\}|#include|8<-+|:doc:`)\s*["'<]?(?:\./)?"""
 _TEMPLATED = re.compile(r"\](?:\(|:)[^)\n]*(?:\{[{%]|\$\{|<%)")
 _URL = re.compile(r"https?://")
 
@@ -32,12 +32,12 @@ class _Version:
         self.file = file
         self.data = view.content(file)
         self.text = view.text(file)
-        self.document: Document = markdown.parse(self.data)
+        self.document: Document = documents.parser(file)(self.data)
         self.references = self.document.references
         self.judge = Judge(view)
 
     def target(self, reference: Reference) -> str:
-        return join(dirname(self.file), reference.path)
+        return self.judge.form(self.file, reference).target(reference.path)
 
     def prose(self) -> str:
         """The text without the references' destinations."""

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from fleet.files import printable
-from lenses.dead_path import CLASSES, DEAD, DOUBTFUL, markdown
-from lenses.dead_path.exempt import is_exempt
-from lenses.dead_path.judge import Judge, State, Verdict
+from lenses.dead_path import CLASSES, DEAD, DOUBTFUL, documents
+from lenses.dead_path.judge import Judge
+from lenses.dead_path.meaning import Meanings
 from lenses.dead_path.reference import Document, Reference
-from lenses.dead_path.repair import Repairs, Suspect
+from lenses.dead_path.repair import Suspect, repair
+from lenses.dead_path.verdict import State, Verdict
 from lenses.model import EditRepair, Finding, Skip
 from lenses.view import Unreadable, UnreadableFile, View
 
@@ -18,14 +20,14 @@ _Case = tuple[Suspect, Verdict]
 
 
 def find(view: View) -> Iterator[Finding | Skip]:
-    files = [
-        path
-        for path, file in view.files.items()
-        if path.lower().endswith(markdown.SUFFIXES) and file.regular and not is_exempt(path)
-    ]
     judge = Judge(view)
     cases: list[_Case] = []
-    for file, document in view.parsed(files, markdown.parse, Document).items():
+    read = documents.read(view, judge.works)
+    for file, document in read.items():
+        if isinstance(document, Document):
+            with suppress(UnreadableFile):
+                judge.note_includes(file, document)
+    for file, document in read.items():
         if isinstance(document, Unreadable):
             yield from _skips(file, document.reason)
         elif document.unreadable:
@@ -48,9 +50,12 @@ def _cases(judge: Judge, file: str, document: Document) -> Iterator[_Case]:
     for reference in document.references:
         by_subject.setdefault(reference.written, []).append(reference)
     for places in by_subject.values():
-        verdict = judge.verdict(file, document, max(places, key=lambda place: place.shown))
-        if verdict.state not in (State.REACHED, State.EXCUSED):
-            yield Suspect(file, places, verdict.site), verdict
+        by_syntax = {place.syntax: place for place in sorted(places, key=lambda place: place.shown)}
+        verdicts = {syntax: judge.verdict(file, document, place) for syntax, place in by_syntax.items()}
+        verdict = max(verdicts.values(), key=lambda verdict: verdict.state.value)
+        if verdict.form and not verdict.quiet:
+            alike = [place for place in places if verdicts[place.syntax] == verdict]
+            yield Suspect(file, alike, verdict.site, verdict.form), verdict
 
 
 def _doubts(cases: list[_Case]) -> Iterator[Finding | Skip]:
@@ -66,29 +71,30 @@ def _doubts(cases: list[_Case]) -> Iterator[Finding | Skip]:
 
 
 def _deaths(view: View, cases: list[_Case]) -> Iterator[Finding | Skip]:
-    repairs = Repairs(view, [suspect for suspect, _ in cases])
+    meanings = Meanings(view, [suspect.wanted for suspect, _ in cases])
     for suspect, verdict in cases:
-        try:
-            repair = repairs.repair(suspect)
-        except UnreadableFile:
-            repair = None
+        wanted = suspect.wanted
+        answer = wanted.target if view.has(wanted.target) else meanings.answer(wanted)
+        edit = repair(suspect, answer) if answer else None
         # In a site, a path that was deleted may be one that the build now makes.
-        known = repair or (repairs.once_tracked(suspect) and not (suspect.site and suspect.site.adds_pages))
-        if verdict.state is State.DEAD_IF_KNOWN and not known:
+        gone = meanings.once_tracked(wanted) and not (suspect.site and suspect.site.adds_pages)
+        if verdict.state is State.DEAD_IF_KNOWN and not (gone or (edit and meanings.is_evident(wanted))):
             yield _doubt(suspect, verdict)
-        elif repair:
-            yield _finding(DEAD, suspect, f"{suspect.target} does not exist; the link means {repair.path}", repair)
+        elif edit and suspect.form.shows_extension:
+            yield _finding(DEAD, suspect, f"the site serves no page there; the link means {edit.path}", edit)
+        elif edit:
+            yield _finding(DEAD, suspect, f"{wanted.target} does not exist; the link means {edit.path}", edit)
         else:
-            tense = "no longer exists" if repairs.once_tracked(suspect) else "does not exist"
-            yield _finding(DEAD, suspect, f"{suspect.target} {tense}")
+            tense = "no longer exists" if meanings.once_tracked(wanted) else "does not exist"
+            yield _finding(DEAD, suspect, f"{wanted.target} {tense}")
 
 
 def _doubt(suspect: Suspect, verdict: Verdict) -> Finding:
-    return _finding(DOUBTFUL, suspect, f"{suspect.target} does not exist, but {verdict.why}")
+    return _finding(DOUBTFUL, suspect, f"{suspect.wanted.target} does not exist, but {verdict.why}")
 
 
-def _finding(cls: str, suspect: Suspect, message: str, repair: EditRepair | None = None) -> Finding:
+def _finding(cls: str, suspect: Suspect, message: str, edit: EditRepair | None = None) -> Finding:
     first = suspect.places[0]
     return Finding(
-        cls=cls, file=suspect.file, line=first.line, subject=first.written, message=printable(message), repair=repair
+        cls=cls, file=suspect.file, line=first.line, subject=first.written, message=printable(message), repair=edit
     )

@@ -32,8 +32,7 @@ class Meanings:
         self._view = view
         self._headings = Headings(view)
         self._slips = Slips(view)
-        movers = {each.file for each in wanted if each.start}
-        movers |= {each.file for each in wanted if not dirname(each.file)}
+        movers = {each.file for each in wanted if each.start or not dirname(each.file)}
         guesses = {path for each in wanted for path in (each.target, join("", each.path))}
         view.history.load(movers | self._absent(guesses))
         self._former = view.history.former_names(movers)
@@ -49,6 +48,14 @@ class Meanings:
         except UnreadableFile:
             return None
         return answer if answer and self._is_kind(answer, wanted) else None
+
+    def is_evident(self, wanted: Wanted) -> bool:
+        """Whether the answer rests on history, a plain slip or a neighbouring page, not just on a namesake."""
+        paths = (wanted.target, join("", wanted.path), *self._before_moving(wanted))
+        answer = self.answer(wanted) or ""
+        if answer.endswith(".md") and wanted.path.endswith(".md") and dirname(answer) == dirname(wanted.target):
+            return True
+        return any(map(self._fate, paths)) or any(self._slips.plain(wanted.target, wanted.path))
 
     def _answer(self, wanted: Wanted) -> str | None:
         meant = [path for path in (wanted.target, *self._before_moving(wanted)) if self._fate(path)]

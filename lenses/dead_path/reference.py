@@ -1,11 +1,19 @@
 """A reference to a path, whatever kind of file it was written in."""
 
+import os
 import posixpath
 import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
 
+# A Markdown link; an HTML attribute; a reStructuredText link; Sphinx's files, includes and pages; mdBook's
+# includes; MkDocs' snippets.
+Syntax = Literal["link", "html", "url", "file", "include", "page", "book", "snippet"]
+
+ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|#.")
 _SUFFIX = re.compile(r"[#?]")
 
 
@@ -17,11 +25,18 @@ class Reference(Struct, frozen=True, array_like=True):
     line: int
     start: int
     end: int
+    syntax: Syntax = "link"
     angled: bool = False
     shown: bool = True
 
     @property
+    def is_url(self) -> bool:
+        return self.syntax in ("link", "html", "url")
+
+    @property
     def path(self) -> str:
+        if not self.is_url:
+            return self.url
         return unquote(_SUFFIX.split(self.url, maxsplit=1)[0], errors="surrogateescape")
 
     @property
@@ -36,6 +51,48 @@ class Document(Struct, frozen=True, array_like=True):
     page: bool = False
     generated: bool = False
     unreadable: str | None = None
+
+
+class Form(NamedTuple):
+    """How a path is read: from the folder `start`, or from `root` after a slash, with the extension `implied`.
+
+    `shows_extension`: leaving that out was the fault.
+    """
+
+    start: str
+    root: str = ""
+    implied: str = ""
+    shows_extension: bool = False
+
+    def target(self, path: str) -> str:
+        return (join(self.root, path.lstrip("/")) if path.startswith("/") else join(self.start, path)) + self.implied
+
+
+class Place(NamedTuple):
+    """The bytes that a parser found a destination in."""
+
+    start: int
+    end: int
+    url: str
+    syntax: Syntax = "link"
+    angled: bool = False
+    shown: bool = True
+
+    @classmethod
+    def of(cls, found: re.Match[bytes], group: int, syntax: Syntax, offset: int = 0) -> "Place":
+        return cls(offset + found.start(group), offset + found.end(group), os.fsdecode(found[group]), syntax)
+
+
+def references(places: Iterable[Place], data: bytes) -> tuple[Reference, ...]:
+    """Those places that do not lead to another host, in order."""
+    found = []
+    line, counted = 1, 0
+    for start, end, url, syntax, angled, shown in sorted(places):
+        if not ELSEWHERE.match(url):
+            line += data.count(b"\n", counted, start)
+            counted = start
+            found.append(Reference(os.fsdecode(data[start:end]), url, line, start, end, syntax, angled, shown))
+    return tuple(found)
 
 
 def join(folder: str, path: str) -> str:

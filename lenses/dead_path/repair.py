@@ -1,24 +1,21 @@
-"""What a dead reference meant, when only one answer fits, and how to write that in its place."""
+"""Writing the path that a dead reference meant in its place, in the reference's own style."""
 
 import os
 import posixpath
 import re
 from collections.abc import Sequence
-from posixpath import dirname
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from lenses.dead_path import markdown
-from lenses.dead_path.reference import Reference, join, within
+from lenses.dead_path.meaning import Wanted
+from lenses.dead_path.reference import Form, Reference, within
+from lenses.dead_path.routes import SOURCES
 from lenses.dead_path.sites import Site
-from lenses.history import Fate
 from lenses.model import Edit, EditRepair
-from lenses.view import View
 
 _SUFFIX = re.compile(r"\\?(?:(?<!&)#|\?)")
-_UNSAFE = re.compile(r"""[\x00-\x20\x7f"#%&()*:<>?\[\\\]^`{|}$\udc80-\udcff]""")
+_UNSAFE = re.compile(r"""[\x00-\x20\x7f"#%&'()*:<>?\[\\\]^`{|}$\udc80-\udcff]""")
 _ENCODED_LETTER = re.compile(r"%[89A-Fa-f][0-9A-Fa-f]")
-_ANCHORS = re.compile(r"""^ {0,3}#.*|^.+(?=\r?\n[=-]+\r?$)|\b(?:id|name)=["'][^"']+|\{:? ?#[^}]+""", re.MULTILINE)
 
 
 class Suspect(NamedTuple):
@@ -27,70 +24,44 @@ class Suspect(NamedTuple):
     file: str
     places: Sequence[Reference]
     site: Site | None
+    form: Form
 
     @property
-    def target(self) -> str:
-        return join(dirname(self.file), self.places[0].path)
+    def wanted(self) -> Wanted:
+        reference, form = self.places[0], self.form
+        path = reference.path.rstrip("/") + form.implied if form.implied else reference.path
+        if form.root and path.startswith("/"):
+            path = f"/{form.root}{path}"
+        any_kind = reference.is_url and not form.implied
+        return Wanted(self.file, form.start, path, reference.fragment, "any" if any_kind else "file")
 
 
-class Repairs:
-    """Asks history about all suspects at once."""
-
-    def __init__(self, view: View, suspects: Sequence[Suspect]) -> None:
-        self._view = view
-        files = {suspect.file for suspect in suspects}
-        guesses = {path for suspect in suspects for path in (suspect.target, join("", suspect.places[0].path))}
-        view.history.load(files | self._absent(guesses))
-        self._former = view.history.former_names(files)
-        guesses.update(path for suspect in suspects for path in self._before_moving(suspect))
-        self._fates = view.history.fates(self._absent(guesses), view.has)
-
-    def once_tracked(self, suspect: Suspect) -> bool:
-        return suspect.target in self._fates
-
-    def repair(self, suspect: Suspect) -> EditRepair | None:
-        reference = suspect.places[0]
-        meant = [path for path in (suspect.target, *self._before_moving(suspect)) if self._fate(path)]
-        if not self.once_tracked(suspect) and self._fate(from_root := join("", reference.path)):
-            meant.append(from_root)
-        fates = [fate for path in meant if (fate := self._fate(path))]
-        if len({fate.now for fate in fates}) != 1 or not (answer := fates[0].now):
-            return None
-        if not all(self._holds_what_was_meant(fate, answer, reference.fragment) for fate in fates):
-            return None
-        if suspect.site and within(suspect.target, suspect.site.pages) and not within(answer, suspect.site.pages):
-            return None
-        texts = [_spell(place, suspect.file, answer) for place in suspect.places]
-        edits = (Edit(at.start, at.end, os.fsencode(text)) for at, text in zip(suspect.places, texts, strict=True))
-        return EditRepair(answer, texts[0], tuple(edits), prose=True)
-
-    def _absent(self, paths: set[str]) -> set[str]:
-        return {path for path in paths if not self._view.has(path) and self._view.real(path) is not None}
-
-    def _before_moving(self, suspect: Suspect) -> list[str]:
-        return [join(dirname(name), suspect.places[0].path) for name in self._former[suspect.file]]
-
-    def _fate(self, path: str) -> Fate | None:
-        return Fate(path) if self._view.has(path) else self._fates.get(path)
-
-    def _holds_what_was_meant(self, fate: Fate, path: str, fragment: str) -> bool:
-        """A file that was split looks renamed to its largest part, which may not be the part that was meant."""
-        if not fate.rewritten or not fragment or not path.lower().endswith(markdown.SUFFIXES):
-            return not fate.split
-        return any(_letters(fragment) in _letters(anchor) for anchor in _ANCHORS.findall(self._view.text(path)))
+def repair(suspect: Suspect, answer: str) -> EditRepair | None:
+    """None where the site could not follow a reference to `answer`, or its syntax cannot spell one."""
+    site, form, first = suspect.site, suspect.form, suspect.places[0]
+    published = first.is_url or first.syntax == "page"
+    if site and published and within(suspect.wanted.target, site.pages) and not within(answer, site.pages):
+        return None
+    if form.implied and not answer.lower().endswith(SOURCES):
+        return None
+    if not all(place.is_url for place in suspect.places) and _UNSAFE.search(answer):
+        return None
+    named = answer.rpartition(".")[0] if form.implied and not form.shows_extension else answer
+    texts = [_spell(place, form, named) for place in suspect.places]
+    edits = (Edit(at.start, at.end, os.fsencode(text)) for at, text in zip(suspect.places, texts, strict=True))
+    return EditRepair(answer, texts[0], tuple(edits), prose=True)
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
-
-
-def _spell(reference: Reference, file: str, answer: str) -> str:
+def _spell(reference: Reference, form: Form, answer: str) -> str:
     """`answer` in the style of the reference, with its query and fragment."""
     old = _SUFFIX.split(reference.written, maxsplit=1)[0]
-    new = f"/{answer}" if old.startswith("/") else posixpath.relpath(f"/{answer}", f"/{dirname(file)}")
+    if old.startswith("/") and "/blob/" not in old and "/tree/" not in old:
+        new = "/" + posixpath.relpath(f"/{answer}", f"/{form.root}")
+    else:
+        new = posixpath.relpath(f"/{answer}", f"/{form.start}")
     if old.startswith("./") and not new.startswith("../") and new not in (".", ".."):
         new = f"./{new}"
-    if old.endswith("/"):
+    if old.endswith("/") and not new.lower().endswith(SOURCES):
         new += "/"
     kept = {unquote(re.sub(r"\\([\W_])", r"\1", part), errors="surrogateescape"): part for part in old.split("/")}
     parts = [kept.get(part) or _encode(part, old, reference.angled) for part in new.split("/")]

@@ -56,6 +56,24 @@ class Routes:
         name = basename(_route(tails[0].rstrip("/")))
         return name in _ALWAYS_MADE or name in self._placed_freely
 
+    def misses_by_a_level(self, file: str, path: str) -> bool:
+        """A link that lacks its `.md`: MkDocs leaves it alone, and a browser starts one folder deeper."""
+        if not self._site.page_folders or path.startswith("/") or "/posts/" in file or "." in basename(file)[:-3]:
+            return False
+        if _INDEX.search(file[:-3]) or f"{join(dirname(file), path)}.md" not in self._view.files:
+            return False
+        reached = join(file[:-3], path)
+        config = self._view.text(self._site.marker)
+        redirected = f"{reached.removeprefix(f'{self._site.pages}/')}.md" in config
+        return not (self._view.has(reached) or _route(reached) in self._routes or redirected)
+
+    def has_name(self, path: str) -> bool:
+        return basename(_route(path.rstrip("/"))) in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {basename(_route(path)) for path in self._view.files if within(path, self._site.pages)}
+
     def _namesakes(self, target: str) -> list[str]:
         return self._routes.get(_route(target), [])
 

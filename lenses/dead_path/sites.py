@@ -14,6 +14,7 @@ class Site(NamedTuple):
 
     `by_file`: a relative link to a Markdown file means that file. `routed`: we know its routes well enough to
     doubt a link that fits none. `adds_pages`: the build makes pages that have no source.
+    `by_name`: a plugin finds a file by its name alone. `page_folders`: it is certain that `a.md` is served as `a/`.
     """
 
     generator: str
@@ -23,6 +24,8 @@ class Site(NamedTuple):
     by_file: bool = True
     routed: bool = True
     adds_pages: bool = False
+    by_name: bool = False
+    page_folders: bool = False
 
 
 _MARKERS = {
@@ -38,11 +41,15 @@ _MARKERS = {
     r"|(mint|docs|docfx|book)\.json|_(quarto|pkgdown|bookdown)\.yml|retype\.yml|pelicanconf\.py|make\.jl",
 }
 _MARKER = re.compile("(?:^|/)(?:{})$".format("|".join(f"(?P<m{n}>{m})" for n, m in enumerate(_MARKERS.values()))))
+_MAY_MARK = re.compile(r"conf|_layouts/|_posts/|\.(?:toml|ya?ml|json|jl|nojekyll|eleventy\.js)$|_\w+\.md$")
 _ADDS_PAGES = re.compile(
-    r"gen[-_]files|api-?autonav|monorepo|multirepo|mkapi|mkdoxy|^hooks:|^INHERIT:|autosummary|autoapi|apidoc|autodoc2"
-    r"|gallery|typedoc|openapi|remote-content|rewrites|module\.(imports|mounts)|^\s*mounts:",
+    r"gen[-_]files|api-?autonav|monorepo|multirepo|mkapi|mkdoxy|^hooks:|^INHERIT: (?!mkdocs)|autosummary|autoapi|apidoc|autodoc2"
+    r"|gallery|typedoc|openapi|remote-content|rewrites|module\.(imports|mounts)|^\s*mounts:|shutil|subprocess"
+    r"|write_text|builder-inited|exhale",
     re.MULTILINE,
 )
+_BY_NAME = re.compile(r"autolinks|ezlinks|roamlinks|obsidian|easylinks|pub-")
+_OTHER_ADDRESSES = re.compile(r"use_directory_urls|^INHERIT: (?!mkdocs)|^hooks:|\boffline\b", re.MULTILINE)
 
 
 class Sites:
@@ -51,7 +58,7 @@ class Sites:
         self._markers: dict[tuple[str, str], list[str]] = {}
         generators = list(_MARKERS)
         for path in view.files:
-            if found := _MARKER.search(path, _third_last_slash(path)):
+            if _MAY_MARK.search(path) and (found := _MARKER.search(path, _third_last_slash(path))):
                 generator = generators[int(str(found.lastgroup)[1:])]
                 self._markers.setdefault((path[: found.start()], generator), []).append(path)
         self._all: list[Site] | None = None
@@ -69,8 +76,10 @@ class Sites:
             return
         if markers[0].endswith(".nojekyll") and "docsify" not in view.text(join(home, "index.html")):
             markers = markers[1:]
-        for marker in markers if generator == "MkDocs" else markers[:1]:
-            config = view.text(view.symlinks.get(marker, marker))
+        markers = markers if generator == "MkDocs" else markers[:1]
+        configs = {marker: view.text(view.symlinks.get(marker, marker)) for marker in markers}
+        together = "\n".join(configs.values())
+        for marker, config in configs.items():
             for folder in _page_folders(generator, config, home):
                 pages = view.symlinks.get(folder, folder)
                 if pages in view.folders:
@@ -81,7 +90,9 @@ class Sites:
                         pages,
                         by_file=generator != "a site generator",
                         routed=generator in ("MkDocs", "mdBook", "Hugo", "Jekyll", "Docusaurus", "VitePress"),
-                        adds_pages=bool(_ADDS_PAGES.search(config)),
+                        adds_pages=bool(_ADDS_PAGES.search(together)),
+                        by_name=generator == "MkDocs" and bool(_BY_NAME.search(together)),
+                        page_folders=generator == "MkDocs" and not _OTHER_ADDRESSES.search(together),
                     )
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from posixpath import basename, commonprefix, dirname, splitext
 
 from lenses.dead_path.exempt import is_exempt
-from lenses.dead_path.reference import join
+from lenses.dead_path.reference import join, within
 from lenses.view import View
 
 _FORGE_PATH = re.compile(r"(?:^|/)(?:blob|tree|raw)/(?:main|master|develop|dev|trunk|HEAD)/(.+)")
@@ -31,24 +31,31 @@ class Slips:
     def __init__(self, view: View) -> None:
         self._view = view
 
+    def plain(self, target: str, path: str) -> Iterator[list[str]]:
+        """The slips that leave no doubt that a tracked path was meant: a forge's address, the case, the extension."""
+        name = basename(target)
+        if forge := _FORGE_PATH.search(path):
+            yield [meant for meant in [join("", forge[1])] if self._view.has(meant)]
+        yield [other for other in self._by_name.get(name.lower(), []) if other.lower() == target.lower()]
+        yield [other for other in self._by_folder.get(dirname(target), []) if _is_retyped(name, basename(other))]
+
     def explanations(self, file: str, start: str, path: str) -> Iterator[list[str]]:
         """For each kind of slip, the likeliest first, all paths that it would explain."""
-        view, target = self._view, join(start, path)
+        target = join(start, path)
+        yield from self.plain(target, path)
+        if _FORGE_PATH.search(path):
+            return
         name, tail = basename(target), _CLIMB.sub("", path).rstrip("/")
         namesakes = self._by_name.get(name.lower(), [])
         siblings = self._by_folder.get(dirname(target), [])
-        if forge := _FORGE_PATH.search(path):
-            yield [meant for meant in [join("", forge[1])] if view.has(meant)]
-            return
-        yield [other for other in namesakes if other.lower() == target.lower()]
-        yield [other for other in siblings if _same_but_extension(name, basename(other))]
         others = [other for other in namesakes if other != file and basename(other) == name]
+        top = start.partition("/")[0]
         telling = not _COMMON.match(name) and "." in name
         if "/" in tail or telling:
             yield [other for other in others if other in {join(folder, tail) for folder in _upwards(start)}]
-            yield _own([other for other in others if f"/{other}".endswith(f"/{tail}")])
+            yield _own([other for other in others if f"/{other}".endswith(f"/{tail}")], "" if "/" in tail else top)
         near = [other for other in siblings if other != file and _is_near(name, basename(other))]
-        yield _own(near + (others if telling else []))
+        yield _own(near + (others if telling else []), "" if near else top)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -65,9 +72,9 @@ class Slips:
         return folders
 
 
-def _own(paths: list[str]) -> list[str]:
-    """A fixture or a vendored copy can make a name ambiguous, but is never the answer."""
-    return [] if all(map(is_exempt, paths)) else paths
+def _own(paths: list[str], top: str) -> list[str]:
+    """A fixture, a vendored copy or a namesake outside `top` can make a name ambiguous, but is never the answer."""
+    return paths if any(within(path, top) and not is_exempt(path) for path in paths) else []
 
 
 def _upwards(folder: str) -> Iterator[str]:
@@ -76,8 +83,8 @@ def _upwards(folder: str) -> Iterator[str]:
         yield (folder := dirname(folder))
 
 
-def _same_but_extension(name: str, other: str) -> bool:
-    (stem, extension), (other_stem, other_extension) = splitext(name.lower()), splitext(other.lower())  # noqa: PTH122
+def _is_retyped(name: str, other: str) -> bool:
+    (stem, extension), (other_stem, other_extension) = splitext(name.lower()), splitext(other.lower())
     return stem == other_stem and any({extension, other_extension} <= family for family in _FAMILIES)
 
 

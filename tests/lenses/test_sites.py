@@ -14,7 +14,7 @@ VITEPRESS = {"docs/.vitepress/config.mts": "", "docs/guide/b.md": "", "docs/publ
 @pytest.mark.parametrize(
     ("site", "file", "urls"),
     [
-        (MKDOCS, "docs/a.md", "../guide/b/#c guide/b /guide/b/ /base/guide/b/ ../logo.png"),
+        (MKDOCS, "docs/a.md", "../guide/b/#c /guide/b/ /base/guide/b/ ../logo.png"),
         (MKDOCS | {"docs/c.en.md": "", "docs/d.ipynb": ""}, "docs/a.md", "c.md d.md"),
         (MKDOCS | {"mkdocs.yml": "docs_dir: 'web'", "web/b.md": ""}, "web/a.md", "../b/"),
         (JEKYLL, "docs/a.md", "/b.html b /assets/a.png /2024/01/02/news.html /feed.xml"),

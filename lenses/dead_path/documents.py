@@ -1,0 +1,84 @@
+"""Which files are documents, and reading no more of them than the answer needs."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable
+
+from lenses.dead_path import embedded
+from lenses.dead_path.exempt import is_exempt
+from lenses.dead_path.reference import ELSEWHERE, Document, Reference, Syntax
+from lenses.view import Unreadable, View
+
+MAX_PARSED_BYTES = 3_000_000  # The parser's events take about a hundred times the text.
+
+_MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd")
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_DESTINATION = re.compile(rb"\](?:\((?!https?:|#[^)])\s*([^\s)]*)|:(?! ?https?:)\s*(\S*))")
+_VALUE = re.compile(rb"""(?:href|src)=(?:"([^"]*)"|'([^']*)')""")
+_PLAIN = re.compile(r"[^<>&\\()\s]+")
+_MDX_COMMENT = re.compile(rb"\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
+
+Glance = list[tuple[str, Syntax]] | None
+
+
+def read(view: View, works: Callable[[str, Reference], bool]) -> dict[str, Document | Unreadable]:
+    """The documents that may hold a fault. One is not parsed if all that looks like a link in it `works`."""
+    paths = [path for path, file in view.files.items() if path.lower().endswith((*_MARKDOWN, ".rst")) and file.regular]
+    paths = [path for path in paths if not is_exempt(path)]
+    glances = view.parsed([path for path in paths if parser(path) is not _rst], _glance, list[Glance])
+    by_parser: dict[Callable[[bytes], Document], list[str]] = {}
+    for path in paths:
+        seen = glances.get(path)
+        urls = seen[0] if isinstance(seen, list) else None
+        if urls is None or not all(works(path, Reference(url, url, 0, 0, 0, syntax)) for url, syntax in urls):
+            by_parser.setdefault(parser(path), []).append(path)
+    documents: dict[str, Document | Unreadable] = {}
+    for parse, group in by_parser.items():
+        documents |= view.parsed(group, parse, Document)
+    return documents
+
+
+def parser(path: str) -> Callable[[bytes], Document]:
+    return {".rst": _rst, ".mdx": _mdx}.get(path[-4:].lower(), _markdown)
+
+
+def _glance(data: bytes) -> list[Glance]:
+    """Every destination that parsing could find, and some that it would not. None where only parsing can tell."""
+    if data.startswith(_UTF16) or embedded.may_include(data):
+        return [None]
+    urls: set[tuple[str, Syntax]] = {(os.fsdecode(a or b), "link") for a, b in _DESTINATION.findall(data)}
+    lower = data.lower()
+    if b"href" in lower or b"src" in lower:
+        for sign in embedded.MAY_HAVE_HTML.finditer(data):
+            if not (value := _VALUE.match(data, sign.start())):
+                return [None]
+            urls.add((os.fsdecode(value[1] or value[2] or b""), "html"))
+    local = sorted(url for url in urls if url[0] and not ELSEWHERE.match(url[0]))
+    return [local if all(_PLAIN.fullmatch(url) for url, _ in local) else None]
+
+
+def _refusal(data: bytes) -> Document | None:
+    if data.startswith(_UTF16):
+        return Document(unreadable="it is UTF-16 text")
+    if len(data) > MAX_PARSED_BYTES:
+        return Document(unreadable=f"it is larger than {MAX_PARSED_BYTES:,} bytes")
+    return None
+
+
+def _markdown(data: bytes) -> Document:
+    from lenses.dead_path import markdown
+
+    return _refusal(data) or markdown.parse(data)
+
+
+def _mdx(data: bytes) -> Document:
+    """Only a site renders MDX, so it is always a page."""
+    document = _markdown(_MDX_COMMENT.sub(lambda found: re.sub(rb"[^\r\n]", b" ", found[0]), data))
+    return Document(document.references, True, document.generated, document.unreadable)
+
+
+def _rst(data: bytes) -> Document:
+    from lenses.dead_path import rst
+
+    return _refusal(data) or rst.parse(data)

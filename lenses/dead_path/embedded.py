@@ -1,0 +1,63 @@
+"""What Markdown holds in other languages: HTML attributes, MyST directives, mdBook includes and MkDocs snippets."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from lenses.dead_path.reference import Place, Syntax
+
+MAY_HAVE_HTML = re.compile(rb"""(?i:href|src)\s*=\s*(?!["']?(?:https?:|#))|(?i:srcset)\s*=""")
+
+_HTML = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)"
+    rb"""|<(?-i:a|A|img|IMG|source|video|audio)(\s(?:[^<>"']|"[^"]*"|'[^']*')*+)>""",
+    re.DOTALL | re.IGNORECASE,
+)
+_ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(?:"\s*([^"]*)"|'\s*([^']*)'|([^\s"']+?)(?=\s|/?$))""")
+_CANDIDATE = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
+_DIRECTIVE = re.compile(rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE)
+_BOOK = re.compile(rb"(?<!\\)\{\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
+_SNIPPET = re.compile(rb"""^[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE)
+_INCLUDE_SIGNS = (b"-8<-", b"#include ", b"#rustdoc_include ", b"#playground ")
+_DIRECTIVE_SIGNS = (b"include} ", b"{image} ", b"{figure} ")
+
+
+def may_include(data: bytes) -> bool:
+    return any(sign in data for sign in (*_INCLUDE_SIGNS, *_DIRECTIVE_SIGNS))
+
+
+def attributes(data: bytes, start: int, end: int) -> Iterator[Place]:
+    """The `href`, `src` and `srcset` of the HTML in these bytes."""
+    for tag in _HTML.finditer(data, start, end):
+        for found in _ATTRIBUTE.finditer(data, *tag.span(2)) if tag[2] else ():
+            name, group = found[1].lower(), found.lastindex or 0
+            if name in (b"href", b"src"):
+                yield _unescaped(found.start(group), found[group].rstrip())
+            elif name == b"srcset":
+                for candidate in _CANDIDATE.finditer(found[group]):
+                    yield _unescaped(found.start(group) + candidate.start(1), candidate[1])
+
+
+def directives(data: bytes, hidden: list[tuple[int, int]]) -> Iterator[Place]:
+    """MyST's directives, but for those that begin inside a `hidden` span."""
+    for found in _DIRECTIVE.finditer(data):
+        line = data.rfind(b"\n", 0, found.start()) + 1
+        if not data[line : found.start()].strip(b" `~:") and not any(start < line < end for start, end in hidden):
+            yield Place.of(found, 2, "include" if found[1] == b"include" else "file")
+
+
+def includes(data: bytes) -> Iterator[Place]:
+    """Both generators expand these before they parse, so those in code blocks count."""
+    patterns: dict[Syntax, re.Pattern[bytes]] = {"book": _BOOK, "snippet": _SNIPPET}
+    for syntax, pattern in patterns.items():
+        if syntax == "book" or b"-8<-" in data:
+            yield from (Place.of(found, 1, syntax) for found in pattern.finditer(data))
+
+
+def _unescaped(start: int, value: bytes) -> Place:
+    url = os.fsdecode(value)
+    if "&" in url:
+        from html import unescape
+
+        url = unescape(url)
+    return Place(start, start + len(value), url, "html")
