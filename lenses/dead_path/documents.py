@@ -45,9 +45,11 @@ def parser(path: str) -> Callable[[bytes], Document]:
 
 def _glance(data: bytes) -> list[Glance]:
     """Every destination that parsing could find, and some that it would not. None where only parsing can tell."""
-    if data.startswith(_UTF16) or embedded.may_include(data):
+    if data.startswith(_UTF16) or embedded.MAY_HAVE_DIRECTIVE.search(data):
         return [None]
     urls: set[tuple[str, Syntax]] = {(os.fsdecode(a or b), "link") for a, b in _DESTINATION.findall(data)}
+    if embedded.may_include(data):
+        urls.update((place.url, place.syntax) for place in embedded.includes(data))
     lower = data.lower()
     if b"href" in lower or b"src" in lower:
         for sign in embedded.MAY_HAVE_HTML.finditer(data):

@@ -19,11 +19,11 @@ _DIRECTIVE = re.compile(rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include
 _BOOK = re.compile(rb"(?<!\\)\{\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
 _SNIPPET = re.compile(rb"""^[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE)
 _INCLUDE_SIGNS = (b"-8<-", b"#include ", b"#rustdoc_include ", b"#playground ")
-_DIRECTIVE_SIGNS = (b"include} ", b"{image} ", b"{figure} ")
+MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
 
 
 def may_include(data: bytes) -> bool:
-    return any(sign in data for sign in (*_INCLUDE_SIGNS, *_DIRECTIVE_SIGNS))
+    return any(sign in data for sign in _INCLUDE_SIGNS)
 
 
 def attributes(data: bytes, start: int, end: int) -> Iterator[Place]:

@@ -48,6 +48,7 @@ class Judge:
     def works(self, file: str, reference: Reference) -> bool:
         """Whether there is nothing to report, whatever else the document says."""
         try:
+            self.note_includes(file, Document((reference,)))
             return self.verdict(file, Document(), reference).quiet
         except UnreadableFile:
             return False
@@ -123,8 +124,9 @@ class Judge:
         return None
 
     def _on_forge(self, file: str, document: Document, path: str, target: str) -> Verdict | None:
-        beside = not path.startswith("/") and "/" in target and dirname(target) in self._view.folders
-        if document.page and beside and "." in basename(path) and not path.lower().endswith((*SOURCES, *_IMAGES)):
+        leaves = target.partition("/")[0] != file.partition("/")[0]
+        beside = leaves and not path.startswith("/") and "/" in target and dirname(target) in self._view.folders
+        if document.page and beside and not path.lower().endswith((*SOURCES, *_IMAGES)):
             return Verdict(State.DEAD_IF_KNOWN, "it may be a file of a site")
         if document.page and (path.startswith("/") or not path.lower().endswith(_MARKDOWN)):
             return EXCUSED

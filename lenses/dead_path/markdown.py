@@ -14,7 +14,6 @@ from lenses.dead_path.reference import ELSEWHERE, Document, Place, references
 
 _PARSER = Markdown(options=Options.ENABLE_FOOTNOTES | Options.ENABLE_TABLES | Options.ENABLE_MATH)
 _MAY_LINK = re.compile(rb"\]\((?!https?:|#[^)])")
-_MAY_DIRECT = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
 _MAY_DEFINE = re.compile(rb"\]:(?! ?https?:)")
 _FRONT_MATTER = re.compile(rb"(---|\+\+\+)[ \t]*\r?\n(?=[\w#\"'-]).*?\n\1[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 _PAGE_KEY = re.compile(rb"^(layout|permalink|slug|title|weight|nav_order|sidebar\w*|linkTitle) *[:=]", re.MULTILINE)
@@ -35,18 +34,18 @@ def parse(data: bytes) -> Document:
         body = front.end()
     # The parser wants UTF-8 and counts bytes, so whatever is hidden from it keeps its length.
     text = "\n" * body + _NOT_UTF8.sub("x", data[body:].decode(errors="surrogateescape"))
-    with_html, including = embedded.MAY_HAVE_HTML.search(data), embedded.may_include(data)
-    events = (
-        list(_PARSER.events_with_range(text)) if with_html or _MAY_LINK.search(data) or _MAY_DIRECT.search(data) else []
-    )
+    with_html, with_directives = embedded.MAY_HAVE_HTML.search(data), embedded.MAY_HAVE_DIRECTIVE.search(data)
+    events = list(_PARSER.events_with_range(text)) if with_html or with_directives or _MAY_LINK.search(data) else []
     places = list(_links(events, data))
     if _MAY_DEFINE.search(data):
         places += _definitions(text, data)
     if with_html:
         for start, end in _spans(events, "HtmlBlock", "InlineHtml"):
             places += embedded.attributes(data, start, end)
-    if including:
-        places += (*embedded.includes(data), *embedded.directives(data, _spans(events, "HtmlBlock", "CodeBlock")))
+    if with_directives:
+        places += embedded.directives(data, _spans(events, "HtmlBlock", "CodeBlock"))
+    if embedded.may_include(data):
+        places += embedded.includes(data)
     return Document(
         references(places, data),
         page=bool(front and _PAGE_KEY.search(front[0])),

@@ -43,7 +43,8 @@ _MARKERS = {
 _MARKER = re.compile("(?:^|/)(?:{})$".format("|".join(f"(?P<m{n}>{m})" for n, m in enumerate(_MARKERS.values()))))
 _MAY_MARK = re.compile(r"conf|_layouts/|_posts/|\.(?:toml|ya?ml|json|jl|nojekyll|eleventy\.js)$|_\w+\.md$")
 _ADDS_PAGES = re.compile(
-    r"gen[-_]files|api-?autonav|monorepo|multirepo|mkapi|mkdoxy|^hooks:|^INHERIT: (?!mkdocs)|autosummary|autoapi|apidoc|autodoc2"
+    r"gen[-_]files|api-?autonav|monorepo|multirepo|mkapi|mkdoxy|^hooks:|^INHERIT: (?!mkdocs)"
+    r"|autosummary|autoapi|apidoc|autodoc2"
     r"|gallery|typedoc|openapi|remote-content|rewrites|module\.(imports|mounts)|^\s*mounts:|shutil|subprocess"
     r"|write_text|builder-inited|exhale",
     re.MULTILINE,

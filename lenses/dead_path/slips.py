@@ -49,7 +49,7 @@ class Slips:
         namesakes = self._by_name.get(name.lower(), [])
         siblings = self._by_folder.get(dirname(target), [])
         others = [other for other in namesakes if other != file and basename(other) == name]
-        top = start.partition("/")[0]
+        top = "" if start.startswith(".") else start.partition("/")[0]
         telling = not _COMMON.match(name) and "." in name
         if "/" in tail or telling:
             yield [other for other in others if other in {join(folder, tail) for folder in _upwards(start)}]

@@ -12,7 +12,7 @@ MKDOCS = {"mkdocs.yml": "markdown_extensions: [pymdownx.snippets]"}
         {"a.md": '<p>\n<img src="gone.png">\n</p>'},
         {"a.md": "See <a href=gone.md>a</a>."},
         {"a.md": '<source srcset="b.png 1x, gone.png 2x">', "b.png": ""},
-        {"a.mdx": "[a](gone.md)"},
+        {"docusaurus.config.js": "", "docs/a.mdx": "[a](gone.md)"},
         {"README.rst": "`a <gone.rst>`_"},
         SPHINX | {"docs/a.rst": ".. image:: gone.png"},
         SPHINX | {"docs/a.md": "```{include} gone.md\n```"},
