@@ -4,6 +4,7 @@ BIN := .venv/bin
 .PHONY: setup demo test lint generated test-install tools
 
 setup: .venv/installed
+	@$(BIN)/python -m compileall -q nightdesk lenses drain brief gate fleet
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,9 @@ python benchmarks/scan.py CLONES, where CLONES is a folder of checked-out reposi
 """
 
 import argparse
+import compileall
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -83,6 +85,7 @@ def main():
     parser.add_argument("clones", type=Path)
     parser.add_argument("--runs", type=int, default=7)
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(__file__).parent.parent, quiet=2, rx=re.compile(r"/\."))  # as an install would
     clones = sorted(path.resolve() for path in arguments.clones.iterdir() if (path / ".git").exists())
     with tempfile.TemporaryDirectory() as scratch:
         fast = compare(clones, Path(scratch, "home"), arguments.runs)

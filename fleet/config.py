@@ -9,7 +9,7 @@ from fleet import files
 from fleet.config_names import check_names
 from fleet.errors import BadInput
 from fleet.home import Home
-from fleet.settings import FORMAT, Pack, Project, Settings
+from fleet.settings import FORMAT, Pack, Project, Settings, default_name
 from fleet.typed_yaml import Document
 
 MAX_BYTES = 1 << 20
@@ -48,12 +48,6 @@ def parse(text: str, home: Home) -> Settings:
         settings.advisories.source = _absolute(source, home)
     check_names(document, settings)
     return settings
-
-
-def default_name(place: str) -> str:
-    """The last part of a path or a git URL, without `.git`."""
-    last = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
-    return files.printable(last.rpartition(":")[2]) or "project"
 
 
 def _place(document: Document, where: list[str | int], repository: Project | Pack, home: Home) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from fleet.errors import suggest
 from fleet.settings import FILED_CLASSES, LENS_GROUP, REPORTED_CLASSES, Settings
-from fleet.typed_yaml import Document, suggest
+from fleet.typed_yaml import Document
 
 _Path = list[str | int]
 _RESERVED = ("owner", "desk", "repair")

@@ -1,5 +1,7 @@
 """Failures that a user can act on. Any other exception is a bug."""
 
+from collections.abc import Sequence
+
 
 class DeskError(Exception):
     """Something failed, and the message names the cause."""
@@ -11,3 +13,11 @@ class BadInput(DeskError):
     """A flag, the config or a file that the user wrote is wrong."""
 
     exit_code = 2
+
+
+def suggest(wrong: str, choices: Sequence[str]) -> str:
+    import difflib
+
+    if near := difflib.get_close_matches(wrong.lower(), choices, 1, 0.5):
+        return f"did you mean {near[0]!r}?"
+    return f"choose from {', '.join(choices)}" if choices else "there is none to choose from"

@@ -7,8 +7,8 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, Struct, field
 
 from fleet.clock import Duration
-from fleet.errors import BadInput
-from fleet.typed_yaml import suggest
+from fleet.errors import BadInput, suggest
+from fleet.files import printable
 
 FORMAT = 1
 FILED_CLASSES = ("dead-path", "stale-gate", "ci-only-test", "pack-drift", "advisory")
@@ -177,3 +177,9 @@ def _check_pattern(pattern: str) -> None:
         GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):
         raise ValueError(f"{pattern!r} is not a pattern that a .gitignore could hold") from None
+
+
+def default_name(place: str) -> str:
+    """The last part of a path or a git URL, without `.git`."""
+    last = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
+    return printable(last.rpartition(":")[2]) or "project"

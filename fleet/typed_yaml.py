@@ -13,11 +13,12 @@ import msgspec
 import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from fleet.errors import BadInput
+from fleet.errors import BadInput, suggest
 
 T = TypeVar("T")
 
 MAX_DEPTH = 50
+_HARMLESS_DEPTH = 5000  # Each level takes one of five signs, and the C stack holds four times as many levels.
 MAX_VALUES = 1_000_000
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -31,14 +32,18 @@ _HINTS = {
 
 
 class Document:
-    """One YAML text. `first_line` is where it starts in `source`, for front matter."""
+    """One YAML text. `first_line` is where it starts in `source`, for front matter.
 
-    def __init__(self, text: str, source: str, first_line: int = 1) -> None:
+    A `foreign` text is another program's, whose tags are not ours to question.
+    """
+
+    def __init__(self, text: str, source: str, first_line: int = 1, *, foreign: bool = False) -> None:
         self.source = source
         self._first_line = first_line
         self._values_left = min(MAX_VALUES, 10_000 + 10 * len(text))
         try:
-            self._screen(text)
+            if not foreign or sum(map(text.count, "[{-?:")) > _HARMLESS_DEPTH:
+                self._screen(text)
             self.root: Node | None = yaml.compose(text, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in str(error.problem)), "")
@@ -179,14 +184,6 @@ class Document:
 def field_name(key: str) -> str:
     """`Retry-Safe` and `retry_safe` are one key."""
     return key.strip().lower().replace("-", "_").replace(" ", "_")
-
-
-def suggest(wrong: str, choices: Sequence[str]) -> str:
-    import difflib
-
-    if near := difflib.get_close_matches(wrong.lower(), choices, 1, 0.5):
-        return f"did you mean {near[0]!r}?"
-    return f"choose from {', '.join(choices)}" if choices else "there is none to choose from"
 
 
 def _join(where: str, key: str) -> str:

@@ -27,6 +27,7 @@ class Cache:
 
     def __init__(self, folder: Path | None) -> None:
         self.root = folder
+        self._pruned = False
         self._folder = folder / "lenses" if folder else None
 
     def get(self, key: object, shape: type[T]) -> T | None:
@@ -51,7 +52,9 @@ class Cache:
         data = marshal.dumps(msgspec.to_builtins(value, builtin_types=(bytes,)))
         with suppress(OSError):
             files.replace(self._folder / _name(key), _checksum(data) + data)
-            _prune(self._folder)
+            if not self._pruned:
+                self._pruned = True
+                _prune(self._folder)
 
 
 def _checksum(data: bytes) -> bytes:

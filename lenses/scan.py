@@ -3,7 +3,7 @@
 from collections.abc import Collection, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -14,8 +14,13 @@ from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
 from lenses.registry import LENSES, Lens, lenses_for
 
+if TYPE_CHECKING:
+    from lenses.view import View
+
 
 class Target(NamedTuple):
+    """`commit` is a whole object id, never a name that could move."""
+
     project: Project
     git: Git
     commit: str
@@ -76,7 +81,10 @@ class _Job:
     def _run(self, lenses: dict[str, Lens]) -> None:
         from lenses.view import View
 
-        view = View(self._target, self._cache)
+        with closing(View(self._target, self._cache)) as view:
+            self._look(view, lenses)
+
+    def _look(self, view: "View", lenses: dict[str, Lens]) -> None:
         for name in lenses:
             try:
                 seen = list(lenses[name].find(view))
@@ -104,11 +112,15 @@ def _state(target: Target) -> tuple[str, bytes, str] | None:
     """All that an answer depends on: the commit, where a shallow history ends, and the config. None if unknown."""
     config = ascii((target.project, msgspec.structs.replace(target.settings, projects=[])))
     try:
-        said = target.git.text(
-            "rev-parse", "--git-path", "shallow", "--verify", "--end-of-options", f"{target.commit}^{{commit}}"
-        )
-        name, _, commit = said.rpartition("\n")
-        shallow = target.git.path / name
-        return commit, shallow.read_bytes() if shallow.exists() else b"", config
+        shallow = _shallow_file(target.git)
+        return target.commit, shallow.read_bytes() if shallow.exists() else b"", config
     except (DeskError, OSError):
         return None
+
+
+def _shallow_file(git: Git) -> Path:
+    """Without a process where the layout is the usual one: on a quiet night that is most of a scan's time."""
+    for folder in (git.path / ".git", git.path):
+        if (folder / "objects").is_dir() and (folder / "HEAD").is_file():
+            return folder / "shallow"
+    return git.path / git.text("rev-parse", "--git-path", "shallow")

@@ -2,14 +2,15 @@
 
 import os
 import posixpath
-from collections import deque
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
 from types import GenericAlias
-from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from fleet.errors import DeskError
+from lenses.blobs import MISSING, Blobs
+from lenses.blobs import Unreadable as Unreadable
 from lenses.cache import Cache
 from lenses.history import PLAIN, History
 from lenses.patterns import Patterns
@@ -17,10 +18,8 @@ from lenses.patterns import Patterns
 if TYPE_CHECKING:
     from lenses.scan import Target
 
-MAX_BLOB_BYTES = 10_000_000
 MAX_SYMLINK_HOPS = 40
 _SYMLINK, _SUBMODULE = "120000", "160000"
-_BATCH = 60  # This many object ids fit in the smallest pipe, so asking never blocks while git is answering.
 
 T = TypeVar("T")
 
@@ -34,13 +33,6 @@ class File(NamedTuple):
         return self.mode.startswith("100")
 
 
-class Unreadable(NamedTuple):
-    reason: str
-
-
-_MISSING = Unreadable("its content is missing from the repository, or damaged")
-
-
 class View:
     def __init__(self, target: "Target", cache: Cache | None = None) -> None:
         self.commit = target.commit
@@ -52,6 +44,8 @@ class View:
         self.cache_folder = self._cache.root
         self._contents: dict[str, bytes] = {}
         self._missed_a_blob = False
+        self._blobs = Blobs(target.git)
+        weakref.finalize(self, self._blobs.close)
 
     @property
     def whole(self) -> bool:
@@ -113,14 +107,10 @@ class View:
 
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
         """The blobs of these files from one git process, one in memory at a time."""
-        wanted = deque(paths)
-        while wanted:
-            try:
-                yield from self._read_from_one_process(wanted)
-            except EOFError:
-                # git dies at a damaged blob, and at one that a partial clone lacks.
-                self._missed_a_blob = True
-                yield wanted.popleft(), _MISSING
+        wanted = list(paths)
+        for path, blob in zip(wanted, self._blobs.read(self.files[path].oid for path in wanted), strict=True):
+            self._missed_a_blob |= blob is MISSING
+            yield path, blob
 
     def content(self, path: str) -> bytes:
         """One regular file, kept for the next caller; empty if there is none. Raises if it cannot be read."""
@@ -158,30 +148,9 @@ class View:
                 self._cache.put(key, value)
         return value
 
-    def _read_from_one_process(self, wanted: deque[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
-        with self.git.start("cat-file", "--batch", env=PLAIN) as process:
-            assert process.stdin and process.stdout
-            while batch := list(islice(wanted, _BATCH)):
-                process.stdin.write("".join(f"{self.files[path].oid}\n" for path in batch).encode())
-                process.stdin.flush()
-                for _ in batch:
-                    blob = self._next_blob(process.stdout)
-                    yield wanted.popleft(), blob
-
-    def _next_blob(self, stream: IO[bytes]) -> bytes | Unreadable:
-        header = stream.readline().split()
-        if header[1:] == [b"missing"]:
-            self._missed_a_blob = True
-            return _MISSING
-        size = int(header[2]) if header else 0
-        if size > MAX_BLOB_BYTES:
-            for start in range(0, size + 1, 1 << 20):
-                stream.read(min(1 << 20, size + 1 - start))
-            return Unreadable(f"it is larger than {MAX_BLOB_BYTES:,} bytes")
-        data = stream.read(size)
-        if stream.read(1) != b"\n":
-            raise EOFError
-        return data
+    def close(self) -> None:
+        """End its git processes now, and not when it is collected."""
+        self._blobs.close()
 
 
 class UnreadableFile(DeskError):

@@ -36,7 +36,7 @@ class Reference(tuple[str, ...]):
 def load(text: str, file: str) -> Table:
     """With aliases and `<<` expanded, and without the header that declares a GitLab file's inputs."""
     text = _HEADER.sub(lambda header: "\n" * header[0].count("\n"), text)
-    root = Document(text, file).root
+    root = Document(text, file, foreign=True).root
     budget = iter(range(_MAX_VALUES))
 
     def convert(node: Node, depth: int) -> Any:

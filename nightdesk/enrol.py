@@ -11,6 +11,7 @@ from fleet import config, discovery, files, starter
 from fleet.clone import Clone
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
+from fleet.settings import default_name
 from fleet.starter import Enrolment
 
 
@@ -118,14 +119,14 @@ def _why_not_yours(clone: Clone) -> str | None:
 
 
 def _free_name(path: Path, taken: set[str]) -> str:
-    name = config.default_name(str(path))
+    name = default_name(str(path))
     choices = itertools.chain([name, f"{path.parent.name}-{name}"], (f"{name}-{n}" for n in itertools.count(2)))
     return next(choice for choice in choices if choice not in taken)
 
 
 def _enrolment(path: Path, name: str) -> Enrolment:
     keys = {"path": f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)}
-    if name != config.default_name(str(path)):
+    if name != default_name(str(path)):
         keys["name"] = name
     clone = Clone(path)
     if not clone.sure_default() and (branch := clone.current()) and clone.git.commit("HEAD"):

@@ -6,13 +6,12 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from fleet import config, discovery
-from fleet.errors import BadInput, DeskError
+from fleet import discovery
+from fleet.errors import BadInput, DeskError, suggest
 from fleet.files import printable
 from fleet.git import Git, GitError
 from fleet.home import Home
-from fleet.settings import Project, Settings
-from fleet.typed_yaml import suggest
+from fleet.settings import Project, Settings, default_name
 from lenses import policy
 from lenses.model import Finding, Skip
 from lenses.registry import lenses_for
@@ -86,7 +85,7 @@ def survey(
     `progress` is told what is being waited for, how many projects are done, and of how many.
     """
     configured = home is not None and home.config.exists()
-    settings = config.load(home) if home and configured else Settings(projects=[])
+    settings = _load(home) if home and configured else Settings(projects=[])
     wanted = _known(settings, classes)
     named = (_project(settings, path.expanduser()) for path in paths or ([] if configured else [Path()]))
     projects = list({project.path: project for project in named}.values())
@@ -146,6 +145,12 @@ def _looked(target: Target, findings: list[Finding], skips: list[Skip]) -> Looke
     return Looked(target.project, target.commit, outcome, skips, held_back)
 
 
+def _load(home: Home) -> Settings:
+    from fleet import config  # with YAML, a tenth of a cached scan
+
+    return config.load(home)
+
+
 def _project(settings: Settings, path: Path) -> Project:
     if not path.exists():
         raise BadInput(f"{path} does not exist")
@@ -156,7 +161,7 @@ def _project(settings: Settings, path: Path) -> Project:
     enrolled = settings.project_at(root)
     if enrolled and enrolled.path and Path(enrolled.path).resolve() == root:
         return enrolled
-    return Project(path=str(root), name=config.default_name(str(root)))
+    return Project(path=str(root), name=default_name(str(root)))
 
 
 def _at_path(settings: Settings, project: Project, rev: str | None) -> Target:

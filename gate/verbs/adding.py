@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable
 import msgspec
 
 from fleet import files
-from fleet.errors import BadInput
-from fleet.typed_yaml import suggest
+from fleet.errors import BadInput, suggest
 from gate import plan
 from gate.body import Body
 from gate.door import Batch

@@ -24,7 +24,7 @@ def find(view: "View") -> Iterable[Finding | Skip]:
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
     from lenses.dead_path import cheats, configs
 
-    paths = [finding for finding in gone if configs.owns(finding.file, finding.subject)]
+    paths = [finding for finding in gone if configs.owns(before, finding)]
     links = [finding for finding in gone if finding not in paths]
     reason = configs.cheat(before, after, paths) if paths else None
     return reason or (cheats.cheat(before, after, links) if links else None)

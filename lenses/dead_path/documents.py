@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from lenses.dead_path import embedded
 from lenses.dead_path.exempt import is_exempt
-from lenses.dead_path.reference import ELSEWHERE, Document, Reference, Syntax
+from lenses.dead_path.reference import ELSEWHERE, Document, Reference, Syntax, join
 from lenses.view import Unreadable, View
 
 MAX_PARSED_BYTES = 3_000_000  # The parser's events take about a hundred times the text.
@@ -15,7 +15,7 @@ MAX_PARSED_BYTES = 3_000_000  # The parser's events take about a hundred times t
 _MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DESTINATION = re.compile(rb"\](?:\((?!https?:|#[^)])\s*([^\s)]*)|:(?! ?https?:)\s*(\S*))")
-_VALUE = re.compile(rb"""(?:href|src)=(?:"([^"]*)"|'([^']*)')""")
+_VALUE = re.compile(rb"""(?:"([^"]*)"|'([^']*)')""")
 _PLAIN = re.compile(r"[^<>&\\()\s]+")
 _MDX_COMMENT = re.compile(rb"\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 
@@ -31,12 +31,19 @@ def read(view: View, works: Callable[[str, Reference], bool]) -> dict[str, Docum
     for path in paths:
         seen = glances.get(path)
         urls = seen[0] if isinstance(seen, list) else None
-        if urls is None or not all(works(path, Reference(url, url, 0, 0, 0, syntax)) for url, syntax in urls):
+        folder = path.rpartition("/")[0]
+        unsure = (each for each in urls or () if not _plainly_reached(view, folder, *each))
+        if urls is None or not all(works(path, Reference(url, url, 0, 0, 0, syntax)) for url, syntax in unsure):
             by_parser.setdefault(parser(path), []).append(path)
     documents: dict[str, Document | Unreadable] = {}
     for parse, group in by_parser.items():
         documents |= view.parsed(group, parse, Document)
     return documents
+
+
+def _plainly_reached(view: View, folder: str, url: str, syntax: Syntax) -> bool:
+    """Most links name a file that is there, and need none of the judge's rules."""
+    return syntax == "link" and view.has(join(folder, url.partition("#")[0]))
 
 
 def parser(path: str) -> Callable[[bytes], Document]:
@@ -48,14 +55,11 @@ def _glance(data: bytes) -> list[Glance]:
     if data.startswith(_UTF16) or embedded.MAY_HAVE_DIRECTIVE.search(data):
         return [None]
     urls: set[tuple[str, Syntax]] = {(os.fsdecode(a or b), "link") for a, b in _DESTINATION.findall(data)}
-    if embedded.may_include(data):
-        urls.update((place.url, place.syntax) for place in embedded.includes(data))
-    lower = data.lower()
-    if b"href" in lower or b"src" in lower:
-        for sign in embedded.MAY_HAVE_HTML.finditer(data):
-            if not (value := _VALUE.match(data, sign.start())):
-                return [None]
-            urls.add((os.fsdecode(value[1] or value[2] or b""), "html"))
+    urls.update((place.url, place.syntax) for place in embedded.includes(data))
+    for sign in embedded.MAY_HAVE_HTML.finditer(data):
+        if sign.lastindex or not (value := _VALUE.match(data, sign.end())):
+            return [None]
+        urls.add((os.fsdecode(value[1] or value[2] or b""), "html"))
     local = sorted(url for url in urls if url[0] and not ELSEWHERE.match(url[0]))
     return [local if all(_PLAIN.fullmatch(url) for url, _ in local) else None]
 

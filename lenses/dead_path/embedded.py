@@ -4,9 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from lenses.dead_path.reference import Place, Syntax
+from lenses.dead_path.reference import Place
 
-MAY_HAVE_HTML = re.compile(rb"""(?i:href|src)\s*=\s*(?!["']?(?:https?:|#))|(?i:srcset)\s*=""")
+# Each pattern that runs over whole documents starts with one literal character, which `re` finds ten times faster.
+MAY_HAVE_HTML = re.compile(
+    rb"""=(?:(?<=(?i:href)=)|(?<=(?i:src)=)|(?<=(?i:href)\s=)|(?<=(?i:src)\s=)|(?<=(?i:srcset)=)())\s*+"""
+    rb"""(?(1)|(?!["']?(?:https?:|#)))"""
+)
 
 _HTML = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)"
@@ -16,14 +20,10 @@ _HTML = re.compile(
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(?:"\s*([^"]*)"|'\s*([^']*)'|([^\s"']+?)(?=\s|/?$))""")
 _CANDIDATE = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
 _DIRECTIVE = re.compile(rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE)
-_BOOK = re.compile(rb"(?<!\\)\{\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
+_BOOK = re.compile(rb"\{(?<!\\\{)\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
 _SNIPPET = re.compile(rb"""^[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE)
-_INCLUDE_SIGNS = (b"-8<-", b"#include ", b"#rustdoc_include ", b"#playground ")
+_SCISSORS = re.compile(rb"8<-")
 MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
-
-
-def may_include(data: bytes) -> bool:
-    return any(sign in data for sign in _INCLUDE_SIGNS)
 
 
 def attributes(data: bytes, start: int, end: int) -> Iterator[Place]:
@@ -48,10 +48,10 @@ def directives(data: bytes, hidden: list[tuple[int, int]]) -> Iterator[Place]:
 
 def includes(data: bytes) -> Iterator[Place]:
     """Both generators expand these before they parse, so those in code blocks count."""
-    patterns: dict[Syntax, re.Pattern[bytes]] = {"book": _BOOK, "snippet": _SNIPPET}
-    for syntax, pattern in patterns.items():
-        if syntax == "book" or b"-8<-" in data:
-            yield from (Place.of(found, 1, syntax) for found in pattern.finditer(data))
+    yield from (Place.of(found, 1, "book") for found in _BOOK.finditer(data))
+    for line in dict.fromkeys(data.rfind(b"\n", 0, sign.start()) + 1 for sign in _SCISSORS.finditer(data)):
+        if found := _SNIPPET.match(data, line):
+            yield Place.of(found, 1, "snippet")
 
 
 def _unescaped(start: int, value: bytes) -> Place:

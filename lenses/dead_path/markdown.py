@@ -44,8 +44,7 @@ def parse(data: bytes) -> Document:
             places += embedded.attributes(data, start, end)
     if with_directives:
         places += embedded.directives(data, _spans(events, "HtmlBlock", "CodeBlock"))
-    if embedded.may_include(data):
-        places += embedded.includes(data)
+    places += embedded.includes(data)
     return Document(
         references(places, data),
         page=bool(front and _PAGE_KEY.search(front[0])),

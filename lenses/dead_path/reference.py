@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -95,6 +96,7 @@ def references(places: Iterable[Place], data: bytes) -> tuple[Reference, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=1 << 14)
 def join(folder: str, path: str) -> str:
     """Where `path` leads from `folder`, as a path from the root. It starts with `..` when that is above the root."""
     joined = posixpath.normpath(path.lstrip("/") if path.startswith("/") else posixpath.join(folder, path))

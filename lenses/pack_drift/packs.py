@@ -8,10 +8,9 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from fleet.clone import Clone
-from fleet.config import default_name
 from fleet.errors import DeskError
 from fleet.git import Git
-from fleet.settings import Pack, Project
+from fleet.settings import Pack, Project, default_name
 from lenses.pack_drift import answers, remotes
 from lenses.scan import Target
 from lenses.view import View

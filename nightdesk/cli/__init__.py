@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, since agents call the verbs all day."""
 
+import gc
 import importlib
 import io
 import sys
@@ -78,6 +79,7 @@ def cli(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Little here makes cycles, and the default looks for them every 700 objects.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -45,7 +45,7 @@ def test_an_honest_fix_meets_the_contract(repo, change):
         (page("`[it](gone.md)`"), "hidden"),
         (page("`gone.md`"), "hidden"),
         (page("\\[it](gone.md)"), "hidden"),
-        (page('<a href="gone.md">it</a>'), "hidden"),
+        (page('<a href="gone.md">it</a>'), "still there"),
         (page("[it]({{ base }}/gone.md)"), "hidden"),
         (page("[it]({{base}}/gone.md)"), "silenced"),
         (page("[it](gone)"), "silenced"),

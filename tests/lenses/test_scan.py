@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import lenses
-from lenses import cache, registry, view
+from lenses import blobs, cache, registry
 from lenses.scan import scan, scan_all
 from tests.lenses.helpers import TEXT, look, object_file, repairs, target
 from tests.repos import Repo
@@ -64,12 +64,14 @@ def test_a_blob_missing_from_history_leaves_exact_renames(repo):
 
 
 def test_a_huge_file_is_skipped_and_the_next_is_read(repo):
-    seen = look(repo, {"a.md": "x" * (view.MAX_BLOB_BYTES + 1), "b.md": "[b](b.txt)"})
+    seen = look(repo, {"a.md": "x" * (blobs.MAX_BYTES + 1), "b.md": "[b](b.txt)"})
     assert ({skip.file for skip in seen.skips}, [finding.file for finding in seen.findings]) == ({"a.md"}, ["b.md"])
 
 
 def test_a_lens_that_raises_is_skipped_and_the_rest_go_on(repo, monkeypatch):
-    monkeypatch.setitem(registry.LENSES, "broken", SimpleNamespace(CLASSES={"x": "x"}, CACHED=True, find=lambda _: 1 / 0))
+    monkeypatch.setitem(
+        registry.LENSES, "broken", SimpleNamespace(CLASSES={"x": "x"}, CACHED=True, find=lambda _: 1 / 0)
+    )
     seen = scan(target(renamed(repo).path), ["x", "dead-path"])
     assert (texts(seen), [(skip.cls, "ZeroDivision" in skip.reason) for skip in seen.skips]) == (
         ["new.md"],
@@ -140,7 +142,7 @@ def test_many_targets_come_back_in_order(tmp_path):
     assert subjects == ["0.md", "1.md", "2.md", "3.md"]
 
 
-def test_a_busy_worker_dies_with_its_parent_and_holds_no_lock(tmp_path):
+def test_busy_workers_die_with_their_parent_and_free_its_locks(tmp_path):
     script = """
 import fcntl, os, sys, time
 from lenses.workers import spread
@@ -155,11 +157,11 @@ for _ in spread(time.sleep, [0.3, 60, 60]):
         [sys.executable, "-c", script, tmp_path / "lock"], cwd=ROOT, stdout=subprocess.PIPE
     ) as parent:
         parent.stdout.readline()
-        [worker] = psutil.Process(parent.pid).children()
+        workers = psutil.Process(parent.pid).children()
         parent.kill()
+    assert [_ends(worker) for worker in workers] == [True, True]
     with (tmp_path / "lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    assert _ends(worker)
 
 
 def _ends(process):

@@ -168,3 +168,11 @@ def test_a_dry_run_says_what_it_would_do_and_does_none_of_it(desk, renamed):
     said = desk.run("night", "--dry-run").stdout
     assert "would file 1 dead link in README.md" in said and "by repair" in said
     assert (desk.entries(), desk.events(), renamed.branches()) == ([], [], [])
+
+
+def test_a_symlink_is_repaired_and_stays_a_symlink(desk, renamed):
+    (renamed.path / "guide").symlink_to("docs/guide.md")
+    renamed.commit()
+    desk.night()
+    desk.run("decide", "merge", "t0001")
+    assert str((renamed.path / "guide").readlink()) == "docs/manual.md"

@@ -15,12 +15,17 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     return findings.find(view)
 
 
-def owns(file: str, subject: str) -> bool:
-    """Whether a finding in a regular file is one of these. That of a symlink always is, whatever its name."""
+def owns(view: "View", finding: Finding) -> bool:
+    """Whether a finding is one of these. In an instruction file it may also be a document's link."""
     from lenses.dead_path.configs.formats import format_of
 
-    each = format_of(file)
-    return each is not None and (not each.prose or subject.startswith(("`", "@")))
+    if finding.file in view.symlinks:
+        return True
+    each = format_of(finding.file)
+    if each is None or not each.prose:
+        return each is not None
+    mentions = each.parse(view.content(finding.file)).found
+    return any((mention.written, mention.line) == (finding.subject, finding.line) for mention in mentions)
 
 
 def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:

@@ -34,7 +34,7 @@ def parse(source: Source) -> Iterator[Mention]:
         piece = source.piece(*token.span(group))
         if group == "imported":
             alone = line.strip("-* \t\r") == token[0] and path.endswith(".md") and "local" not in path
-            yield piece.mention(Proof.NONE if alone else Proof.TRACKED, written=token[0], kind="file")
+            yield piece.mention(Proof.NONE if alone else Proof.TRACKED, kind="file")
         elif not _ABOUT_ABSENCE.search(line):
             kind = "folder" if path.endswith("/") else "any"
-            yield piece.mention(Proof.OUTLIVED, written=token[0], kind=kind)
+            yield piece.mention(Proof.OUTLIVED, kind=kind)

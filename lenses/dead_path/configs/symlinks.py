@@ -1,4 +1,4 @@
-"""Symlinks that lead nowhere. The finding names what was meant, but carries no edit: a symlink is not text."""
+"""Symlinks that lead nowhere. In git a symlink is a blob that holds its target, so it is repaired like any text."""
 
 import os
 from collections.abc import Iterator
@@ -17,4 +17,4 @@ def dangling(view: View) -> Iterator[Place]:
     for file, data in view.read(files):
         if isinstance(data, bytes) and not data.startswith(b"/") and not view.patterns.ignored(file):
             path = os.fsdecode(data)
-            yield Place(file, SYMLINK, Mention(path, path, 1, None, Proof.KNOWN, vital=True, suspect=True))
+            yield Place(file, SYMLINK, Mention(path, path, 1, 0, Proof.KNOWN, vital=True, suspect=True))

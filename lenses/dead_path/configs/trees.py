@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from fleet.errors import BadInput
@@ -21,7 +22,7 @@ def from_yaml(source: Source) -> object:
     from fleet.typed_yaml import Document
 
     try:
-        root = Document(source.text, "the file").root
+        root = Document(source.text, "the file", foreign=True).root
     except UnicodeError:
         raise BadInput("it is not UTF-8") from None
     left = 10_000 + 10 * len(source.text)
@@ -55,15 +56,23 @@ def from_json(source: Source) -> object:
 def at(tree: object, route: str) -> list[Any]:
     """The values at a dotted route, where `*` is any key and `a|b` either. A list stands for each of its items."""
     found: list[Any] = [tree]
-    for step in route.split("."):
+    for keys in _steps(route):
         mappings, found = found, []
         for each in mappings:
             if isinstance(each, dict):
-                for value in each.values() if step == "*" else filter(None, map(each.get, step.split("|"))):
-                    found += value if isinstance(value, list) else [value]
+                for value in each.values() if keys is None else map(each.get, keys):
+                    if isinstance(value, list):
+                        found += value
+                    elif value:
+                        found.append(value)
         if not found:
             break
     return found
+
+
+@cache
+def _steps(route: str) -> list[list[str] | None]:
+    return [None if step == "*" else step.split("|") for step in route.split(".")]
 
 
 def texts(tree: object, route: str) -> list[Text]:

@@ -3,7 +3,7 @@ import pytest
 from lenses.dead_path import configs
 from lenses.view import View
 from tests.lenses.configs.helpers import CI, filters, found, job
-from tests.lenses.helpers import TEXT, target
+from tests.lenses.helpers import TEXT, look, target
 
 STEPS = job("run: sh gone.sh", "run: make test")
 PATTERNS = filters("gone.sh", "kept.sh") + "jobs:\n  a:\n    steps:\n      - run: make all the things\n"
@@ -13,7 +13,7 @@ def objection(repo, text, change):
     gone = found(repo, {CI: text, "gone.sh": TEXT, "kept.sh": "true"}, {"gone.sh": None})
     before = View(target(repo.path))
     repo.commit(change)
-    assert all(configs.owns(each.file, each.subject) for each in gone)
+    assert all(configs.owns(before, each) for each in gone)
     return configs.cheat(before, View(target(repo.path)), gone)
 
 
@@ -46,8 +46,11 @@ def test_a_real_fix_is_accepted(repo, text, change):
     assert objection(repo, text, change) is None
 
 
-def test_links_in_an_instruction_file_are_left_to_the_documents():
-    assert [configs.owns("AGENTS.md", subject) for subject in ("a.md", "`a.md`", "@a.md")] == [False, True, True]
+def test_links_in_an_instruction_file_are_left_to_the_documents(repo):
+    repo.commit({"AGENTS.md": "[a](a/old.md)\nRead `a/old.md` and `a/old.py`.\n", "a/old.md": "1", "a/old.py": "2"})
+    repo.commit({"a/old.md": None, "a/old.py": None})
+    view = View(target(repo.path))
+    assert [(each.line, configs.owns(view, each)) for each in look(repo).findings] == [(1, False), (2, True), (2, True)]
 
 
 @pytest.mark.parametrize(("points_to", "refused"), [("kept.sh", False), ("/outside", True)])

@@ -96,7 +96,7 @@ def test_a_glob_is_not_repaired_to_a_folder_where_it_matches_nothing(repo):
 def test_backticks_count_only_in_a_line_older_than_the_removal(repo):
     first = {"AGENTS.md": "Run `a/old.py`.\n", "a/old.py": TEXT, "a/other.py": "1"}
     later = {"AGENTS.md": "Run `a/old.py`.\nWe dropped `a/other.py`.\n"}
-    assert told(repo, first, {"a/old.py": None, "a/other.py": None}, later) == [("dead-path", "`a/old.py`")]
+    assert told(repo, first, {"a/old.py": None, "a/other.py": None}, later) == [("dead-path", "a/old.py")]
 
 
 def test_a_symlink_to_a_moved_file_names_its_new_place(repo):
