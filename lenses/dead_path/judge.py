@@ -135,12 +135,22 @@ class Judge:
             if source in self._view.files:
                 # No site gives a README an address of that name.
                 between_readmes = stem == target and all(basename(name).startswith("README") for name in (file, stem))
-                return None if between_readmes else Verdict(State.DOUBTFUL, f"a site or wiki may serve {source} there")
+                if between_readmes or (stem == target and self._links_by_file(file, document)):
+                    return None
+                return Verdict(State.DOUBTFUL, f"a site or wiki may serve {source} there")
         if path.startswith("/") and target.partition("/")[0] not in self._view.folders:
             return Verdict(State.DEAD_IF_KNOWN, "it may be an address on a site")
         if target.endswith(".html") or document.page:
             return Verdict(State.DEAD_IF_KNOWN, "it may be a page of a site")
         return None
+
+    def _links_by_file(self, file: str, document: Document) -> bool:
+        """Whether the document is written for the forge: it names pages with their `.md` no less often than without."""
+        paths = {each.path for each in document.references if each.syntax == "link"}
+        targets = [join(dirname(file), path) for path in paths if path and not path.startswith("/")]
+        named = sum(target.endswith(".md") and target in self._view.files for target in targets)
+        bare = sum(f"{target}.md" in self._view.files for target in targets)
+        return not document.page and 0 < bare <= named
 
     def _by_looks(self, file: str, document: Document, path: str, target: str) -> Verdict:
         if document.generated or self._view.patterns.marked(file, "linguist-generated"):
@@ -150,7 +160,7 @@ class Judge:
         if _FORGE.match(target):
             return Verdict(State.DEAD_IF_KNOWN, "it may be a page of the forge")
         if _BUILT.search(target) and dirname(target) not in self._view.folders:
-            return Verdict(State.DOUBTFUL, "a build may make it")
+            return Verdict(State.DEAD_IF_KNOWN, "a build may make it")
         if "/" not in path and "." not in path and not _CUSTOMARY.match(path):
             return Verdict(State.DEAD_IF_KNOWN, "it may be a label, not a path")
         return Verdict(State.DEAD)

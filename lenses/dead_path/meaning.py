@@ -55,7 +55,7 @@ class Meanings:
         answer = self.answer(wanted) or ""
         if answer.endswith(".md") and wanted.path.endswith(".md") and dirname(answer) == dirname(wanted.target):
             return True
-        return any(map(self._fate, paths)) or any(self._slips.plain(wanted.target, wanted.path))
+        return any(map(self._fate, paths)) or any(self._slips.plain(wanted.start, wanted.path))
 
     def _answer(self, wanted: Wanted) -> str | None:
         meant = [path for path in (wanted.target, *self._before_moving(wanted)) if self._fate(path)]
@@ -71,7 +71,10 @@ class Meanings:
             return now
         if fragment and (home := self._headings.moved(fragment, fates[0].last_blob, wanted.file)):
             return home
-        return now if now and all(self._is_whole(fate, now, fragment) for fate in fates) else None
+        if now and all(self._is_whole(fate, now, fragment) for fate in fates):
+            return now
+        heirs = [] if fragment else self._slips.heirs(wanted.target)
+        return heirs[0] if len(heirs) == 1 else None
 
     def _slip(self, wanted: Wanted) -> str | None:
         for found in self._slips.explanations(wanted.file, wanted.start, wanted.path):

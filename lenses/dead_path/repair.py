@@ -59,7 +59,7 @@ def _spell(reference: Reference, form: Form, answer: str) -> str:
         new = "/" + posixpath.relpath(f"/{answer}", f"/{form.root}")
     else:
         new = posixpath.relpath(f"/{answer}", f"/{form.start}")
-    if old.startswith("./") and not new.startswith("../") and new not in (".", ".."):
+    if old.lstrip("\"'").startswith("./") and not new.startswith("../") and new not in (".", ".."):
         new = f"./{new}"
     if old.endswith("/") and not new.lower().endswith(SOURCES):
         new += "/"

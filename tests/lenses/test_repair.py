@@ -121,3 +121,39 @@ def test_a_repair_changes_no_other_byte(repo, shape):
 )
 def test_a_repair_is_spelled_like_the_reference(repo, written, old, new, expected):
     assert repaired(repo, "p.md", {"p.md": f"[a]({written})", old: TEXT}, move(old, new)) == f"[a]({expected})".encode()
+
+
+@pytest.mark.parametrize(
+    ("written", "present", "expected"),
+    [
+        ("'./b.md'", ["b.md"], "./b.md"),
+        ("dos/api.md", ["docs/api.md"], "docs/api.md"),
+        ("v1/api.md", ["v12/api.md"], None),
+        ("examples/trace", ["examples/trace.rs"], "examples/trace.rs"),
+        ("examples/trace", ["examples/trace.c", "examples/trace.h"], None),
+        ("intro-to-cats.md", ["intro-to-keeping-cats.md"], "intro-to-keeping-cats.md"),
+        ("intro-to-cats.md", ["intro-to-cats-advanced.md"], None),
+    ],
+)
+def test_a_slip_is_repaired_only_when_one_path_explains_it(repo, written, present, expected):
+    assert repairs(repo, {"a.md": f"[a]({written})"} | dict.fromkeys(present, "")) == [expected]
+
+
+def test_a_link_at_the_wrong_depth_and_without_extension_is_repaired(repo):
+    assert repairs(repo, {"docs/x/a.md": "[a](./x/life#top)", "docs/x/life.md": ""}) == ["./life.md#top"]
+
+
+def test_a_page_split_into_a_folder_of_its_name_is_repaired_to_the_index(repo):
+    split = move("old.md", "old/b.md", TEXT + "More.") | {"old/index.md": "# X"}
+    assert repairs(repo, PAGE, split) == ["old/index.md"]
+
+
+def test_a_respelt_page_is_followed_although_it_looks_split(repo):
+    before = {"a.md": "[a](FirstSteps.md)", "FirstSteps.md": TEXT}
+    after = move("FirstSteps.md", "first-steps.md", TEXT + "More.") | {"other.md": "# X"}
+    assert repairs(repo, before, after) == ["first-steps.md"]
+
+
+def test_a_rename_is_followed_out_of_a_folder_named_like_a_build(repo):
+    before = {"a.md": "[a](pkg/build/b.go)", "pkg/build/b.go": TEXT}
+    assert repairs(repo, before, move("pkg/build/b.go", "pkg/make/b.go")) == ["pkg/make/b.go"]

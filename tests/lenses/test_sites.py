@@ -77,3 +77,44 @@ def test_no_repair_leads_out_of_the_site(repo):
 def test_the_readme_of_a_jekyll_site_follows_a_moved_image(repo):
     before = {"_config.yml": "", "README.md": "![a](a.png)", "a.png": TEXT}
     assert repairs(repo, before, {"a.png": None, "assets/a.png": TEXT}) == ["assets/a.png"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("[b](./b) [c](c.md)", "dead-path"), ("[b](./b)", "doubtful-path")],
+)
+def test_a_link_without_its_extension_is_dead_among_links_that_have_theirs(repo, text, expected):
+    assert classes(repo, {"docs/a.md": text, "docs/b.md": "", "docs/c.md": ""}) == [expected]
+
+
+SPHINX_PAGES = [
+    ".. toctree::\n   :maxdepth: 1\n\n   self\n   @\n",
+    ".. toctree::\n\n   Title <@>\n",
+    ":doc:`Title <@>`",
+]
+
+
+@pytest.mark.parametrize("shape", SPHINX_PAGES)
+def test_sphinx_finds_a_page_without_its_extension(repo, shape):
+    text = "\n\n".join(shape.replace("@", name) for name in ("../c", "/c", "b"))
+    assert classes(repo, SPHINX | {"docs/guide/a.rst": text}) == []
+
+
+@pytest.mark.parametrize("shape", SPHINX_PAGES)
+def test_a_sphinx_page_is_followed_through_a_rename(repo, shape):
+    before = SPHINX | {"docs/index.rst": shape.replace("@", "old"), "docs/old.rst": TEXT}
+    assert repairs(repo, before, {"docs/old.rst": None, "docs/guide/new.rst": TEXT}) == ["guide/new"]
+
+
+def test_a_sphinx_page_that_never_existed_is_doubtful(repo):
+    assert classes(repo, SPHINX | {"docs/index.rst": ":doc:`made`"}) == ["doubtful-path"]
+
+
+@pytest.mark.parametrize(("written", "expected"), [("/old#top", "/guide/new#top"), ("./old", "./guide/new")])
+def test_a_vitepress_route_is_followed_through_a_rename(repo, written, expected):
+    before = VITEPRESS | {"docs/a.md": f"[a]({written})", "docs/old.md": TEXT}
+    assert repairs(repo, before, {"docs/old.md": None, "docs/guide/new.md": TEXT}) == [expected]
+
+
+def test_a_vitepress_route_that_never_existed_is_doubtful(repo):
+    assert classes(repo, VITEPRESS | {"docs/a.md": "[a](/made)"}) == ["doubtful-path"]
