@@ -231,7 +231,9 @@ def _stuck(writes: list[Written], with_owner: set[str]) -> list[Item]:
         if entry.id in with_owner or entry.state not in ("pending", "in_progress") or write.verb == "retry":
             stuck.pop(entry.id, None)
         elif attempt and attempt.outcome == "fruitless":
-            stuck[entry.id] = _item(entry, nights=0 if attempt.worker == "repair" else entry.fruitless, why=attempt.detail)
+            stuck[entry.id] = _item(
+                entry, nights=0 if attempt.worker == "repair" else entry.fruitless, why=attempt.detail
+            )
     return sorted(stuck.values(), key=lambda item: -item.nights)
 
 

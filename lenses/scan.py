@@ -47,7 +47,7 @@ def scan_all(
         return
     from lenses.workers import spread
 
-    with closing(spread(_Job.warm, cold)) as warmed:
+    with closing(spread(_Job.warm, cold, _Job.size)) as warmed:
         for job in jobs:
             yield (next(warmed) if job.cold else job).finish()
 
@@ -67,6 +67,11 @@ class _Job:
                 self._results[name] = stored
         self._wanted = list(lenses)
         self.cold = [name for name, lens in lenses.items() if lens.CACHED and name not in self._results]
+
+    def size(self) -> int:
+        """A guess that costs nothing: the index grows with the number of files."""
+        index = Path(self._target.project.path or self._target.git.path, ".git", "index")
+        return index.stat().st_size if index.exists() else 0
 
     def warm(self) -> "_Job":
         self._run({name: LENSES[name] for name in self.cold})

@@ -14,13 +14,21 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def spread(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
-    """`function` of each item, in order. What a lost worker leaves undone is done here."""
+def spread(
+    function: Callable[[T], R], items: Sequence[T], weight: Callable[[T], int] = lambda _: 0
+) -> Generator[R, None, None]:
+    """`function` of each item, in order. The heavy start first, so that none is left to the end.
+
+    What a lost worker leaves undone is done here.
+    """
     count, done = min(len(items), os.cpu_count() or 1, MAX_PROCESSES), 0
     if count > 1 and threading.active_count() == 1:  # A fork would copy the locks that other threads hold.
         pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _follow_parent)
         try:
-            for result in pool.map(function, items):
+            heavy_first = sorted(range(len(items)), key=lambda index: -weight(items[index]))
+            futures = {index: pool.submit(function, items[index]) for index in heavy_first}
+            while done < len(items):
+                result = futures[done].result()
                 done += 1
                 yield result
         except (BrokenProcessPool, OSError):

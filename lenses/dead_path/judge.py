@@ -155,6 +155,8 @@ class Judge:
     def _by_looks(self, file: str, document: Document, path: str, target: str) -> Verdict:
         if document.generated or self._view.patterns.marked(file, "linguist-generated"):
             return Verdict(State.DOUBTFUL, "this file is generated, so the fault is in its source")
+        if "://" in path:  # No history can make a path of this, and asking would cost a walk.
+            return Verdict(State.DOUBTFUL, "it looks like a mistyped URL")
         if _ADDRESS.match(path):
             return Verdict(State.DEAD_IF_KNOWN, "it looks like a mistyped URL")
         if _FORGE.match(target):

@@ -25,6 +25,8 @@ _GENERATED = re.compile(
 _LABEL = re.compile(rb"\[(?:\\.|[^\]\\])*\]:", re.DOTALL)
 _DESTINATION = re.compile(rb"[ \t]*(?:[\r\n][\s>]*)?(?:<((?:\\.|[^>\\])*)>|(\S*))")
 _BRACKETED = re.compile(r"\[([^][]+)\]")
+# MkDocs' admonitions and tabs indent their bodies as a list item does, so the parser is shown one.
+_ADMONITION = re.compile(r'^( *)(!!! |\?\?\?\+? |=== (?="))(?=\S)', re.MULTILINE)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
@@ -34,6 +36,8 @@ def parse(data: bytes) -> Document:
         body = front.end()
     # The parser wants UTF-8 and counts bytes, so whatever is hidden from it keeps its length.
     text = "\n" * body + _NOT_UTF8.sub("x", data[body:].decode(errors="surrogateescape"))
+    if "!!! " in text or "???" in text or '=== "' in text:
+        text = _ADMONITION.sub(lambda found: found[1] + "-   x"[: len(found[2])], text)
     with_html, with_directives = embedded.MAY_HAVE_HTML.search(data), embedded.MAY_HAVE_DIRECTIVE.search(data)
     events = list(_PARSER.events_with_range(text)) if with_html or with_directives or _MAY_LINK.search(data) else []
     places = list(_links(events, data))

@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, since agents call the verbs all day."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -83,4 +84,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # or the interpreter sweeps every module on its way out
     cli(prog_name="nightdesk")

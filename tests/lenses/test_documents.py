@@ -64,3 +64,8 @@ def test_a_repair_follows_a_heading(repo):
 
 def test_a_mkdocs_link_gets_its_extension(repo):
     assert repairs(repo, MKDOCS | {"docs/a.md": "[b](./b/#c)", "docs/b.md": ""}) == ["./b.md#c"]
+
+
+def test_a_link_in_an_admonition_is_not_taken_for_code(repo):
+    files = {"mkdocs.yml": "site_name: Site\n", "docs/a.md": "!!! note\n\n    See [this](gone.md).\n"}
+    assert classes(repo, files) == ["dead-path"]

@@ -362,4 +362,4 @@ def test_a_project_with_nothing_declared_is_known_from_the_cache(repo, tmp_path,
     scan(place, ["stale-gate", "pack-drift"], tmp_path / "cache")
     monkeypatch.setattr(Git, "start", lambda git, *args, **keys: verbs.append(args[0]) or start(git, *args, **keys))
     assert scan(place, ["stale-gate", "pack-drift"], tmp_path / "cache") == ([], [])
-    assert verbs == ["rev-parse"]  # The scan's own, for its cache key.
+    assert verbs == []

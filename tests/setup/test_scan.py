@@ -76,7 +76,7 @@ def test_an_empty_or_missing_repository_is_skipped_and_hides_no_other(desk, brok
     result = desk.json("scan", "--class", "dead-path")
     assert len(result["findings"]) == 1
     assert {skip["project"]: skip["reason"] for skip in result["skipped"]} == {
-        "empty": f"{empty.path} is empty: it has no commits yet",
-        "gone": f"the folder {tmp_path}/gone does not exist",
+        "empty": "it is empty, with no commits yet",
+        "gone": f"its folder does not exist: {tmp_path}/gone",
     }
     assert "no commits yet" in desk.run("scan", empty.path).stdout

@@ -42,9 +42,9 @@ def from_yaml(source: Source) -> object:
 
 
 def from_toml(source: Source) -> object:
-    import tomllib
+    import tomli  # tomllib, compiled
 
-    return _tagged(source, "TOML", _TOML_STRING, tomllib.loads)
+    return _tagged(source, "TOML", _TOML_STRING, tomli.loads)
 
 
 def from_json(source: Source) -> object:
