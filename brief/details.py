@@ -4,11 +4,12 @@ from msgspec import Struct
 
 from brief import runs, standing
 from brief.facts import skips
-from gate.events import Ignored, Limited, Refusal, Sighting, Skipped, Standing, Try, Waiting, Window, Written
+from gate.events import Confined, Ignored, Limited, Refusal, Sighting, Skipped, Standing, Try, Waiting, Window, Written
 
 
 class Details(Struct, kw_only=True):
     standing: Standing
+    sandbox: Confined | None
     reviews: list[list[Waiting]]
     evidence: dict[str, Try]
     tries: list[Written]
@@ -32,6 +33,7 @@ def details(window: Window) -> Details:
     latest = {scan.project: scan for scan in runs.scans(series)}
     return Details(
         standing=after,
+        sandbox=next((event for event in reversed(window.events) if isinstance(event, Confined)), None),
         reviews=standing.by_branch(after.reviews),
         evidence={w.entry.id: w.attempt for w in writes if w.attempt and w.attempt.outcome == "verified"},
         tries=[write for write in writes if write.attempt],

@@ -68,6 +68,15 @@ class Limit(Struct, kw_only=True):
     left: int
 
 
+class Spending(Struct, kw_only=True):
+    """What agents used. `notional_usd` is use of a subscription, priced as if by key, and is on no bill."""
+
+    tries: int
+    billed_usd: float
+    notional_usd: float
+    tokens: int
+
+
 class Facts(Struct, kw_only=True):
     night: str
     looked_at: int
@@ -90,6 +99,7 @@ class Facts(Struct, kw_only=True):
     reaped: list[Item]
     recovered: list[Message]
     limits: list[Limit]
+    spending: Spending
     skipped: int
     unreadable: int
 
@@ -124,6 +134,7 @@ def facts(window: Window) -> Facts:
         reaped=list({w.entry.id: _item(w.entry) for w in writes if w.verb == "reap"}.values()),
         recovered=_fold((e.what, None, None, 1) for e in window.events if isinstance(e, Recovered)),
         limits=_limits(series),
+        spending=_spending(writes),
         skipped=len(skips(window)),
         unreadable=window.unreadable,
     )
@@ -258,3 +269,13 @@ def _limits(series: list[runs.Run]) -> list[Limit]:
     for limited in runs.limits(series):
         left[one_line(limited.limit)] += limited.left
     return [Limit(key=key, left=count) for key, count in left.most_common()]
+
+
+def _spending(writes: list[Written]) -> Spending:
+    used = [write.attempt.usage for write in writes if write.attempt and write.attempt.child and write.attempt.usage]
+    return Spending(
+        tries=len(used),
+        billed_usd=round(sum(usage.cost_usd or 0 for usage in used if not usage.notional), 4),
+        notional_usd=round(sum(usage.cost_usd or 0 for usage in used if usage.notional), 4),
+        tokens=sum(usage.tokens_in + usage.tokens_out for usage in used),
+    )

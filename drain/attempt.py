@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import msgspec
 
-from drain import child, contract, landing, prompt
+from drain import child, contract, diffs, landing, prompt
 from drain.base import Base
 from drain.bench import Bench, open_bench
 from drain.contract import Contract
-from drain.shift import Shift, Stopped
+from drain.shift import Shift, Stopped, Unavailable
 from fleet.bugs import explain
 from fleet.checkout import Checkout
 from fleet.git import GitError
@@ -22,7 +22,9 @@ from gate.verbs.tries import Verdict
 
 
 class Attempt:
-    def __init__(self, bench: Bench, claim: Claim) -> None:
+    def __init__(self, bench: Bench, claim: Claim, allowance_usd: float) -> None:
+        self._allowance_usd = allowance_usd
+        self._left: tuple[Checkout, str] | None = None
         self._bench = bench
         self._base = bench.base
         self._claim = claim
@@ -38,6 +40,9 @@ class Attempt:
         except Stopped as stop:
             return self._verdict("interrupted", str(stop))
         except Exception as error:
+            usage = self._bench.usage
+            if isinstance(error, Unavailable) and error.worker and not (usage and usage.tokens_out):
+                self._try.child = False  # Nothing was spent, so it is none of the night's tries.
             self._bench.shift.take_out(self._base.project.name, error)
             return self._verdict("outage", explain(error, self._bench.shift.home))
 
@@ -58,8 +63,8 @@ class Attempt:
         bench, base, name = self._bench, self._base, self._try.worker
         text = prompt.compose(bench, self._claim.page, self._contract, name)
         before = checkout.snapshot()
-        self._try.child = True
-        ran = child.run(bench, checkout, self._claim, name, text)
+        self._try.child, self._left = True, (checkout, before)
+        ran = child.run(bench, checkout, self._claim, text, self._allowance_usd)
         if ran.escalation:
             return self._verdict("escalated", ran.escalation)
         try:
@@ -68,7 +73,11 @@ class Attempt:
         except GitError as error:
             return self._fruitless(f"it {ran.ended} and left a checkout that cannot be committed: {error.cause}")
         commit = base.mirror.commit(base.commit, changes, landing.message_for(self._entry, f"Made by {name}."))
-        if problem := contract.breach(bench, self._contract, base.commit, commit):
+        if problem := diffs.leak(bench, base.commit, commit) or contract.breach(
+            bench, self._contract, base.commit, commit
+        ):
+            if ran.out_of_budget:
+                return self._verdict("interrupted", "it reached its share of the night's budget")
             return self._fruitless(f"it {ran.ended}, and {problem}")
         branch = landing.reserve(base, landing.branch_for(self._entry), commit)
         self._try.green_at, self._try.check, self._try.branch = commit, contract.check_word(base), branch
@@ -81,14 +90,17 @@ class Attempt:
 
     def _verdict(self, outcome: Outcome, detail: str) -> Verdict:
         seconds = round(time.monotonic() - self._started, 2)
-        ending = {"outcome": outcome, "detail": detail, "seconds": seconds, "log": self._bench.log_name}
+        if self._left and outcome != "verified":
+            self._try.diff = diffs.keep(self._bench, *self._left)
+        self._try.usage, self._try.log = self._bench.usage, self._bench.log_name
+        ending = {"outcome": outcome, "detail": self._bench.log.mask.text(detail), "seconds": seconds}
         return Verdict(msgspec.structs.replace(self._try, **ending))
 
 
-def attempt(shift: Shift, base: Base, claim: Claim) -> Try | None:
+def attempt(shift: Shift, base: Base, claim: Claim, allowance_usd: float = 0) -> Try | None:
     id = claim.page.entry.id
     with open_bench(shift, base, id) as bench:
-        verdict = Attempt(bench, claim).run()
+        verdict = Attempt(bench, claim, allowance_usd).run()
     # Refused where the owner took the entry meanwhile. The gate has put that in the trace.
     with suppress(Refused):
         with shift.gate.batch(DESK._replace(token=claim.token), "record") as batch:

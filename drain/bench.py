@@ -14,7 +14,7 @@ from fleet import clock, process
 from fleet.checkout import Checkout
 from fleet.log import Log, Mask
 from gate import pulse
-from gate.events import Recovered
+from gate.events import Recovered, Usage
 
 
 class Bench:
@@ -23,6 +23,7 @@ class Bench:
         self.base = base
         self.folder = folder
         self.log = log
+        self.usage: Usage | None = None
         self._numbers = itertools.count(1)
 
     @property

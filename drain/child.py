@@ -17,10 +17,12 @@ from gate.verbs.leases import Claim
 class Ran(NamedTuple):
     ended: process.Ended
     escalation: str | None
+    out_of_budget: bool = False
 
 
-def run(bench: Bench, checkout: Checkout, claim: Claim, name: str, prompt: str) -> Ran:
-    shift, id = bench.shift, claim.page.entry.id
+def run(bench: Bench, checkout: Checkout, claim: Claim, prompt: str, allowance_usd: float) -> Ran:
+    """Leaves what the child used in `bench.usage`, however it ends."""
+    shift, id, name = bench.shift, claim.page.entry.id, claim.page.entry.holder or ""
     worker = shift.settings.workers[name]
     letters = bench.folder / "tmp" / "outbox.jsonl"
     env = process.environment([*worker.env, *bench.base.project.env])

@@ -37,6 +37,13 @@ def night_of(moment: datetime) -> str:
     return (local.date() + timedelta(days=local.hour >= _EVENING_HOUR)).isoformat()
 
 
+def hour_of(night: str, hour: str) -> datetime:
+    """The moment in a night at which the local clock shows `hour`, such as 06:30."""
+    hours, minutes = map(int, hour.split(":"))
+    moment = datetime.fromisoformat(night).replace(hour=hours, minute=minutes)
+    return (moment - timedelta(days=hours >= _EVENING_HOUR)).astimezone()
+
+
 def seconds(duration: str) -> float:
     if not re.match(_DURATION, duration):
         raise BadInput(f"{duration!r} is not {_DURATION_HINT}")

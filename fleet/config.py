@@ -9,7 +9,7 @@ from fleet import files
 from fleet.config_names import check_names
 from fleet.errors import BadInput
 from fleet.home import Home
-from fleet.settings import FORMAT, Pack, Project, Settings, default_name
+from fleet.settings import FORMAT, Pack, Project, Settings, Worker, default_name
 from fleet.typed_yaml import Document
 
 MAX_BYTES = 1 << 20
@@ -46,6 +46,11 @@ def parse(text: str, home: Home) -> Settings:
         _place(document, ["packs", index], pack, home)
     if (source := settings.advisories.source) and "://" not in source:
         settings.advisories.source = _absolute(source, home)
+    holders: list[Project | Worker] = [*settings.projects, *settings.workers.values()]
+    for holder in holders:
+        holder.reads, holder.writes = (
+            [_absolute(path, home) for path in paths] for paths in (holder.reads, holder.writes)
+        )
     check_names(document, settings)
     return settings
 

@@ -35,6 +35,8 @@ def check_names(document: Document, settings: Settings) -> None:
         each(["packs", index, "projects"], pack.projects, projects, "a project")
     for name, lens in settings.lenses.items():
         each(["lenses", name, "projects"], lens.projects, projects, "a project")
+    for name, worker in settings.workers.items():
+        each(["workers", name, "projects"], worker.projects, projects, "a project")
     _check_reserved(document, settings)
 
 

@@ -63,6 +63,19 @@ class Stamp(Record):
     digest: str = ""
 
 
+class Usage(Record):
+    """What an agent's try used. `notional` dollars are what a subscription's use would have cost with a key.
+
+    `charged_usd` is what the budget counts: the cost, or the try's whole allowance if it was cut off before saying.
+    """
+
+    cost_usd: float | None = None
+    charged_usd: float = 0
+    notional: bool = False
+    tokens_in: int = 0
+    tokens_out: int = 0
+
+
 class Try(Record):
     """One try and its evidence. `red_at` and `green_at` are the commits at which the desk saw the contract so."""
 
@@ -77,6 +90,8 @@ class Try(Record):
     check: Literal["passed", "none", "needless"] | None = None
     branch: str | None = None
     log: str | None = None
+    diff: str | None = None
+    usage: Usage | None = None
 
 
 class Sighting(Record):
@@ -170,6 +185,13 @@ class NightOpened(Event, tag="night_opened"):
     night: str
 
 
+class Confined(Event, tag="sandbox"):
+    """The sandbox in force for this run: `bubblewrap`, or `none` and why."""
+
+    name: str
+    why: str = ""
+
+
 class Scanned(Event, tag="scanned"):
     """A project's base was looked at. `changed` is false where the last scan saw the same commit."""
 
@@ -214,7 +236,7 @@ class NightClosed(Event, tag="night_closed"):
     failure: str | None = None
 
 
-AnyEvent = Written | Refusal | Recovered | NightOpened | Scanned | Skipped | Outage | Limited | NightClosed
+AnyEvent = Written | Refusal | Recovered | NightOpened | Confined | Scanned | Skipped | Outage | Limited | NightClosed
 
 
 class Window(Struct):

@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 
-from drain import bench, intake, loop, reconcile
+from drain import bench, housekeeping, intake, loop, reconcile, takers
 from drain.base import Base
+from drain.limits import Limits
 from drain.shift import Shift, Stopped
 from fleet import clock, config
 from fleet.bugs import explain
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.process import HALT
-from gate import pulse, standing, trace
+from gate import pulse, standing
 from gate.door import Gate
-from gate.events import NightClosed, NightOpened, Written
+from gate.events import NightClosed, NightOpened
 from gate.roles import Refused
 from gate.verbs import closing, leases
 from lenses.scan import scan_all
@@ -40,19 +41,20 @@ def run(home: Home, say: Callable[[str], None]) -> tuple[Told, Exception | None]
             error = failure
         with gate.batch() as batch:
             projects = {project.name for project in shift.settings.projects} if shift else None
-            queue = standing.take(batch, lambda entry: not shift or loop.is_takeable(shift.settings, entry), projects)
+            queue = standing.take(batch, lambda entry: not shift or takers.is_takeable(shift.settings, entry), projects)
             seconds = round(time.monotonic() - started, 2)
             batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=_failure(home, error, caught)))
         return telling.tell(home, night), error
 
 
 def _work(shift: Shift) -> None:
-    seconds, children = _spent(shift)
-    shift.deadline = time.monotonic() + clock.seconds(shift.settings.night.max_duration) - seconds
+    limits = Limits.so_far(shift)
     _reap(shift)
-    bases = sync(shift)
+    bases = _sync(shift)
     _scan_and_file(shift, bases)
-    loop.Drain(shift, bases, children).run()
+    loop.Drain(shift, bases, limits).run()
+    housekeeping.clear_old_logs(shift)
+    housekeeping.commit_home(shift)
 
 
 def _reap(shift: Shift) -> None:
@@ -62,7 +64,7 @@ def _reap(shift: Shift) -> None:
         closing.sweep(batch)
 
 
-def sync(shift: Shift) -> dict[str, Base]:
+def _sync(shift: Shift) -> dict[str, Base]:
     bases = {}
     for project in shift.settings.projects:
         with _guard(shift, project.name):
@@ -88,16 +90,6 @@ def _scan_and_file(shift: Shift, bases: dict[str, Base]) -> None:
     with shift.gate.batch(verb="file") as batch:
         for (name, base), scan in zip(bases.items(), scans, strict=True):
             intake.take_in(shift, batch, base, scan, last.get(name))
-
-
-def _spent(shift: Shift) -> tuple[float, int]:
-    """The seconds and the children that earlier runs of this night used."""
-    window = trace.window(shift.home.traces)
-    events = window.events if window else []
-    closed = (event for event in events if isinstance(event, NightClosed) and event.night == shift.night)
-    tries = (event.attempt for event in events if isinstance(event, Written) and event.attempt)
-    spent = (t for t in tries if t.child and t.night == shift.night and t.outcome != "outage")
-    return sum(event.seconds for event in closed), sum(1 for _ in spent)
 
 
 def _failure(home: Home, error: Exception | None, caught: list[str]) -> str | None:

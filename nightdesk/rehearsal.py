@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from drain import intake, loop
+from drain import intake, takers
 from drain.base import Base
 from drain.shift import Shift
 from fleet import config
@@ -45,7 +45,7 @@ def rehearse(home: Home) -> Rehearsal:
                 steps.append(Step("skip", event.project, f"{event.cls}: {event.reason}"))
         for entry in plan.ready(batch.listing().entries.values(), batch.state_of):
             if entry.project in bases and entry.tried != shift.night:
-                worker = next(iter(loop.takers(shift.settings, entry)), None)
+                worker = next(iter(takers.at_night(shift.settings, entry)), None)
                 steps.append(Step("try" if worker else "wait", entry.project, entry.title, worker))
     return Rehearsal(shift.night, steps)
 

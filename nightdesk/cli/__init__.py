@@ -21,6 +21,7 @@ COMMANDS = {
     "list": "reading",
     "show": "reading",
     "plan": "reading",
+    "logs": "logs",
     "claim": "leases",
     "renew": "leases",
     "release": "leases",
@@ -34,7 +35,7 @@ COMMANDS = {
     "decide": "decide",
 }
 _FOR_CHILDREN = {"add", "note", "propose", "escalate", "scan"}
-_ONLY_READ = {"list", "show", "plan", "brief"}
+_ONLY_READ = {"list", "show", "plan", "brief", "logs"}
 
 
 class _Commands(click.Group):

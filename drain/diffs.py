@@ -1,0 +1,47 @@
+"""A try's change as text: kept for the owner when the try failed, and searched for secrets before it lands."""
+
+import os
+import re
+from contextlib import suppress
+
+from drain.bench import Bench
+from fleet.checkout import Checkout
+from fleet.errors import DeskError
+from fleet.files import printable
+
+MAX_BYTES = 8 << 20
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+
+
+def keep(bench: Bench, checkout: Checkout, before: str) -> str | None:
+    """Beside the log, in a form that `git apply` takes. Returns its path in the home."""
+    with suppress(DeskError, OSError):
+        git = bench.base.mirror.git
+        with git.start("diff-tree", "-p", "--binary", before, checkout.snapshot()) as process:
+            assert process.stdout
+            patch = process.stdout.read(MAX_BYTES + 1)
+            process.kill()
+        if len(patch) > MAX_BYTES:
+            patch = patch[:MAX_BYTES] + f"\n== cut off at {MAX_BYTES:,} bytes\n".encode()
+        if patch:
+            path = bench.log.path.with_suffix(".diff")
+            path.write_bytes(bench.log.mask(patch))
+            return str(path.relative_to(bench.shift.home.root))
+    return None
+
+
+def leak(bench: Bench, start: str, commit: str) -> str | None:
+    """A child that was given a key must not get it pushed."""
+    workers = bench.shift.settings.workers.values()
+    named = {*bench.base.project.env, *(name for worker in workers for name in worker.env)}
+    secrets = {name: os.fsencode(os.environ.get(name, "")) for name in sorted(named) if _SECRET_NAME.search(name)}
+    if not (secrets := {name: value for name, value in secrets.items() if len(value) >= _SHORTEST_SECRET}):
+        return None
+    mirror = bench.base.mirror
+    for path, blob in mirror.changes(start, commit).items():
+        content = mirror.read(blob) if blob.mode.startswith(("100", "120")) else b""
+        for name in (name for name, value in secrets.items() if value in content):
+            if not any(secrets[name] in mirror.read(old) for old in mirror.blobs(start, [path]).values()):
+                return f"it wrote the value of {name} into {printable(path)}"
+    return None

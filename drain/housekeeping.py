@@ -1,0 +1,66 @@
+"""What a night does in the home itself: clearing old logs, and committing the queue."""
+
+import os
+from contextlib import suppress
+from datetime import date, timedelta
+
+from drain.bench import remove_tree
+from drain.shift import Shift
+from fleet import clock
+from fleet.errors import DeskError
+from fleet.files import printable
+from fleet.git import Git
+from fleet.mirror import IDENTITY
+from gate.events import Outage
+
+_RECORDED = ("queue", "traces", ":!queue/.stage")
+_MOST_CHARACTERS = 400
+
+
+def clear_old_logs(shift: Shift) -> None:
+    oldest = date.fromisoformat(shift.night) - timedelta(seconds=clock.seconds(shift.settings.night.keep_logs))
+    for folder in shift.home.logs.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"):
+        if folder.name < oldest.isoformat():
+            with suppress(OSError):
+                remove_tree(folder)
+
+
+def commit_home(shift: Shift) -> None:
+    """Where the home is a git repository. The owner's hooks run, and whatever else they have staged stays staged."""
+    if not (shift.home.root / ".git").exists():
+        return
+    git = Git(shift.home.root, hooks=True)
+    try:
+        _commit(git, shift.night)
+        if shift.settings.push_home:
+            _run(git, "the push of the home failed", "push", "--quiet")
+    except DeskError as error:
+        shift.gate.tell(Outage(reason=printable(str(error))))
+
+
+def _commit(git: Git, night: str) -> None:
+    changed = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *_RECORDED)
+    if not changed:
+        return
+    env = {"GIT_LITERAL_PATHSPECS": "1"}
+    if not git.setting("user.email"):
+        env |= {f"GIT_{who}_{key.upper()}": value for who in ("AUTHOR", "COMMITTER") for key, value in IDENTITY.items()}
+    git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=_listed(changed))
+    staged = git.run("diff", "--cached", "--name-only", "--no-renames", "-z", "--", *_RECORDED).stdout
+    if staged:
+        options = ("--quiet", "--no-gpg-sign", "--pathspec-from-file=-", "--pathspec-file-nul")
+        _run(
+            git, "the queue's commit was rejected", "commit", *options, "-m", f"Night of {night}", stdin=staged, env=env
+        )
+
+
+def _listed(status_rows: list[str]) -> bytes:
+    return b"".join(os.fsencode(row[3:]) + b"\0" for row in status_rows)
+
+
+def _run(git: Git, failure: str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> None:
+    """A failure carries all that git and its hooks said, not just the last line."""
+    ran = git.run(*args, stdin=stdin, env=env, ok=range(256))
+    if ran.returncode:
+        words = " ".join((ran.stderr + ran.stdout).decode(errors="replace").split())
+        raise DeskError(f"{failure}: {words[:_MOST_CHARACTERS] or 'no reason was given'}")

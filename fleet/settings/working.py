@@ -1,0 +1,59 @@
+"""The keys that say who works, and how much."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from fleet.clock import Duration
+from fleet.settings.section import Count, Hour, Section, Variable, doc
+
+
+class Worker(Section):
+    """Someone who takes entries."""
+
+    mode: Annotated[
+        Literal["exec", "manual"], doc("`exec`: the night starts it. `manual`: it claims entries itself.")
+    ] = "exec"
+    agent: Annotated[Literal["claude", "codex"] | None, doc("The coding agent to run: `claude` or `codex`.")] = None
+    command: Annotated[
+        list[str],
+        doc("Any other program, which gets the prompt on stdin. With `agent`: where that agent's program is."),
+    ] = []
+    model: Annotated[str | None, doc("The agent's model. Default: the agent's own.")] = None
+    args: Annotated[list[str], doc("More arguments for the agent.")] = []
+    timeout: Annotated[Duration, doc("The limit for one try.")] = "20m"
+    env: Annotated[list[Variable], doc("Variables passed on to the child. An API key reaches it only from here.")] = []
+    classes: Annotated[list[str], doc("The classes that it takes. Default: all.")] = []
+    projects: Annotated[list[str], doc("The projects that it works in. Default: all.")] = []
+    from_night: Annotated[
+        int, Meta(ge=1, le=3, title="1, 2 or 3"), doc("It takes over from an entry's Nth night, as a stronger worker.")
+    ] = 1
+    reads: Annotated[list[str], doc("More paths that the child may read in the sandbox.")] = []
+    writes: Annotated[list[str], doc("More paths that it may write, such as its login state.")] = []
+
+    def __post_init__(self) -> None:
+        if self.mode == "exec" and not (self.command or self.agent):
+            raise ValueError("an exec worker needs an 'agent' or a 'command'")
+        if (self.model or self.args) and not self.agent:
+            raise ValueError("'model' and 'args' go with 'agent'; a command takes its arguments in its list")
+
+    def takes(self, project: str, cls: str) -> bool:
+        return project in (self.projects or [project]) and cls in (self.classes or [cls])
+
+
+class Night(Section):
+    """The limits of one night, however many times it is run."""
+
+    parallel: Annotated[int, Meta(ge=1, le=1024, title="a number from 1 to 1024"), doc("Tries at one time.")] = 1
+    max_duration: Annotated[Duration, doc("No try starts or goes on after this long.")] = "4h"
+    until: Annotated[Hour | None, doc("No child starts or goes on after this time of day.")] = None
+    max_tries: Annotated[Count, doc("How many children may be started. Repairs are free.")] = 10
+    budget_usd: Annotated[
+        float,
+        Meta(ge=0, le=1e6, title="a number of dollars, such as 5"),
+        doc("What agents that report a cost may spend."),
+    ] = 5
+    max_open_reviews: Annotated[Count, doc("No new work starts in a project with this many branches waiting.")] = 3
+    max_new_reviews: Annotated[Count, doc("How many branches one night may make in all.")] = 8
+    wait_for_quota: Annotated[Duration | None, doc("Wait this long at most for an agent's quota to reset.")] = None
+    keep_logs: Annotated[Duration, doc("Logs and failed tries' diffs are removed at this age.")] = "30d"
