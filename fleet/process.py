@@ -42,6 +42,8 @@ class Job(NamedTuple):
     env: Mapping[str, str]
     timeout_s: float
     stdin: bytes = b""
+    reads: Sequence[Path] = ()  # what a sandbox must show it, beyond its own folder
+    writes: Sequence[Path] = ()
     on_stdout: Callable[[bytes], None] | None = None
 
 

@@ -16,7 +16,20 @@ FILED_CLASSES = ("dead-path", "stale-gate", "ci-only-test", "pack-drift", "advis
 REPORTED_CLASSES = ("doubtful-path", "over-budget", "missing-contract", "risk")
 LENS_GROUP = "nightdesk.lenses"
 
-__all__ = ["Advisories", "CommandLens", "Forge", "Ignore", "Night", "Pack", "Project", "Section", "Settings", "Worker", "default_name"]
+__all__ = [
+    "Advisories",
+    "Class",
+    "CommandLens",
+    "Forge",
+    "Ignore",
+    "Night",
+    "Pack",
+    "Project",
+    "Section",
+    "Settings",
+    "Worker",
+    "default_name",
+]
 
 
 class Settings(Section, kw_only=True):
