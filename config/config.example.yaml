@@ -12,6 +12,11 @@ format: 1
 #   env: []                # Variables passed on to `setup`, `check` and `verify`.
 #   allow:                 # Narrows the top-level `allow` for this project.
 #   ignore: []             # Like the top-level `ignore`, for this project alone.
+#   push:                  # Overrides the top-level `push`.
+#   remote: origin         # The clone's remote that work is pushed to.
+#   auto_merge: []         # Classes whose merge requests merge by themselves once CI has passed.
+#   reads: []              # More paths that its commands may read in the sandbox.
+#   writes: []             # More paths that they may write, such as a build cache.
 projects:
   - path: ~/code/site
     # check: make test
@@ -58,11 +63,43 @@ projects:
 # workers:
 #   my-name:
 #     mode: exec             # `exec`: the night starts it. `manual`: it claims entries itself.
-#     command: []            # The program and its arguments. It gets the prompt on stdin.
+#     agent:                 # The coding agent to run: `claude` or `codex`.
+#     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that agent's program is.
+#     model:                 # The agent's model. Default: the agent's own.
+#     args: []               # More arguments for the agent.
 #     timeout: 20m           # The limit for one try.
-#     env: []                # Variables passed on to the child, beyond the harmless few.
+#     env: []                # Variables passed on to the child. An API key reaches it only from here.
+#     classes: []            # The classes that it takes. Default: all.
+#     projects: []           # The projects that it works in. Default: all.
+#     from_night: 1          # It takes over from an entry's Nth night, as a stronger worker.
+#     reads: []              # More paths that the child may read in the sandbox.
+#     writes: []             # More paths that it may write, such as its login state.
 
 # The limits of one night.
 # night:
+#   parallel: 1            # Tries at one time.
 #   max_duration: 4h       # No try starts or goes on after this long.
+#   until:                 # No child starts or goes on after this time of day.
 #   max_tries: 10          # How many children may be started. Repairs are free.
+#   budget_usd: 5          # What agents that report a cost may spend.
+#   max_open_reviews: 3    # No new work starts in a project with this many branches waiting.
+#   max_new_reviews: 8     # How many branches one night may make in all.
+#   wait_for_quota:        # Wait this long at most for an agent's quota to reset.
+#   keep_logs: 30d         # Logs and failed tries' diffs are removed at this age.
+
+# `auto` uses bubblewrap if it works, and without it starts no `agent`.
+# sandbox: auto
+
+# Push verified work and open merge requests, instead of making local branches.
+# push: false
+
+# Each forge by its host, such as `github.com`, with its token.
+# forges:
+#   my-name:
+#     kind:                  # `none` only pushes branches. Default: recognised from the host.
+#     api:                   # The API's root, where it is not in the usual place on that host.
+#     token_env:             # The variable that holds the token.
+#     token_command:         # A shell command that prints it, such as `gh auth token`.
+
+# Where the home is a git repository, push after committing the queue.
+# push_home: false
