@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from fleet import config, discovery, files, starter
+from fleet import config, config_edit, discovery, files, starter
 from fleet.clone import Clone
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
@@ -55,7 +55,7 @@ def enrol(home: Home, paths: list[Path]) -> Outcome:
             enrolments.append(enrolment := _enrolment(path, name))
             outcome.enrolled.append(Added(name, str(path), enrolment.suggested["check"] or None))
     if enrolments or not exists:
-        _save(home, _extended(home, text, enrolments))
+        config_edit.save(home, _extended(home, text, enrolments))
         files.replace(record, "\n".join(sorted(once | {added.path for added in outcome.enrolled})).encode())
     return outcome
 
@@ -70,14 +70,6 @@ def _extended(home: Home, text: str, enrolments: list[Enrolment]) -> str:
             return edited
     paths = ", ".join(enrolment.keys["path"] for enrolment in enrolments)
     raise BadInput(f"{home.config}: cannot add to 'projects' as it is written; add these by hand: {paths}")
-
-
-def _save(home: Home, text: str) -> None:
-    home.create()
-    target = home.config.resolve()
-    mode = target.stat().st_mode if target.exists() else 0o600
-    files.replace(target, text.encode())
-    target.chmod(mode)
 
 
 def _find(home: Home, paths: list[Path]) -> dict[Path, bool]:

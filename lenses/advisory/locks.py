@@ -21,7 +21,7 @@ _LOCK = re.compile(
 _NOT_OURS = re.compile(
     r"""(^|/)(
       ([^/]*[-_])?(fixtures?|snapshots?|examples?|samples?)_* | test[-_]?(data|cases?|files|resources|projects?)
-    | demos? | _?templates? | [^/]*\{\{[^/]* | _*tests?_*/[^/]+(?<!requirements)
+    | demos? | _?templates? | [^/]*\{\{[^/]* | _*tests?_*/[^/]+
     | _?vendor(ed|s)? | (third|3rd)[-_]?party | node_modules | bower_components | site-packages | \.?venv
     )/""",
     re.VERBOSE | re.IGNORECASE,

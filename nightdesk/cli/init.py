@@ -4,19 +4,26 @@ from pathlib import Path
 
 import click
 
+from fleet import config_edit
 from nightdesk import enrol
-from nightdesk.cli.common import command, current_home, json_option, out, out_json, table
+from nightdesk.cli.common import command, current_home, json_option, out, out_json, say, table
 
 
 @command("init")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--agent", type=click.Choice(["claude", "codex"]), help="Let this coding agent take what no repair can fix."
+)
 @json_option
-def init(paths: tuple[Path, ...], as_json: bool) -> None:
+def init(paths: tuple[Path, ...], agent: str | None, as_json: bool) -> None:
     """Write the config from repositories, or folders of them.
 
     In a folder, only repositories that you have committed to are enrolled. Running it again keeps your edits.
     """
     outcome = enrol.enrol(current_home(), list(paths))
+    if agent:
+        config_edit.set_key(current_home(), ["workers", agent], {"agent": agent}, keep=True)
+        say(f"{agent} will work with its own login. To use an API key, name that variable under the worker's `env`.")
     if as_json:
         out_json(outcome)
         return

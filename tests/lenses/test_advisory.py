@@ -71,7 +71,10 @@ def test_only_the_projects_own_exact_versions_from_a_registry_are_found(repo, os
         "Cargo.lock": '[[package]]\nname = "leaf"\nversion = "1.0.0"\n',
         "package-lock.json": npm_lock({"leaf": {"version": "1.0.0", "resolved": "git+file:///leaf"}}),
         "go.mod": GO_MOD + "replace a.test/leaf => ../leaf\n",
-        **{f"{folder}/go.mod": GO_MOD for folder in ("examples/a", "x/testdata", "vendor/a", "tests/case")},
+        **{
+            f"{folder}/go.mod": GO_MOD
+            for folder in ("examples/a", "x/testdata", "vendor/a", "tests/case", "test/requirements")
+        },
     }
     findings, skips = advisories(repo, osv, found | passed_over)
     assert ([finding.file for finding in findings], skips) == (sorted(found), [])
