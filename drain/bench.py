@@ -13,6 +13,7 @@ from drain.shift import Shift, Stopped, Unavailable
 from fleet import clock, process
 from fleet.checkout import Checkout
 from fleet.log import Log, Mask
+from fleet.sandbox import files_named, object_stores
 from gate import pulse
 from gate.events import Recovered, Usage
 
@@ -62,14 +63,48 @@ class Bench:
         return process.Job(command, checkout.path, {**env, **own}, clock.seconds(timeout))
 
     def run(self, label: str, job: process.Job) -> process.Ended:
+        """In the sandbox, if there is one. A job with NIGHTDESK_ENTRY set is a child, and gets its worker's paths."""
         if why := self.shift.why_stop():
             raise Stopped(why)
+        sandbox, worker = self.shift.sandbox, self._worker_of(job)
+        if refusal := sandbox.refusal():
+            raise Unavailable(refusal)
+        if worker and self.shift.settings.workers[worker].agent and (refusal := sandbox.refusal(agent=True)):
+            raise Unavailable(refusal, worker)
         self.log.say(label)
-        ended = process.run(job, self.log, lambda: self.shift.why_stop() is not None)
+        checkout = self.folder / job.cwd.relative_to(self.folder).parts[0]
+        if sandbox.active:
+            job = self._with_paths(job, checkout, worker)
+        # A scratch for each checkout, so that nothing a child leaves in its HOME is there when its work is judged.
+        ended = sandbox.run(job, checkout.with_suffix(".scratch"), self.log, lambda: self.shift.why_stop() is not None)
         self.log.say(f"it {ended}")
         if ended.how == "stopped":
             raise Stopped(self.shift.why_stop() or "something else ended its process")
         return ended
+
+    def _worker_of(self, job: process.Job) -> str | None:
+        if not (id := job.env.get("NIGHTDESK_ENTRY")):
+            return None
+        with self.shift.gate.batch() as batch:
+            holder = batch.page(id).entry.holder
+        if holder not in self.shift.settings.workers:
+            raise Stopped(f"{id} was taken from its worker")
+        return holder
+
+    def _with_paths(self, job: process.Job, checkout: Path, name: str | None) -> process.Job:
+        reads, writes = [*object_stores(self.base.mirror.path)], [checkout]
+        named_reads, named_writes = self.base.project.reads, self.base.project.writes
+        if name:
+            worker = self.shift.settings.workers[name]
+            reads += [self.folder / "bin", *files_named([*worker.command, *worker.args])]
+            writes.append(self.folder / "tmp")
+            named_reads, named_writes = named_reads + worker.reads, named_writes + worker.writes
+        for path in map(Path, named_writes):
+            if not path.exists():
+                path.mkdir(parents=True, exist_ok=True)
+        return job._replace(
+            reads=[*job.reads, *reads, *map(Path, named_reads)], writes=[*job.writes, *writes, *map(Path, named_writes)]
+        )
 
 
 @contextmanager

@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from fleet import clock
 from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
+from fleet.sandbox import Sandbox
 from fleet.settings import Settings
 from gate.door import Gate
 from gate.events import Outage
@@ -48,6 +50,10 @@ class Shift:
         self.projects_out: set[str] = set()
         self.workers_out: set[str] = set()
         self.passed_checks: set[tuple[str, str]] = set()
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return Sandbox(self.settings, self.home.root)
 
     def why_stop(self) -> str | None:
         if signal := self.signal():

@@ -1,5 +1,6 @@
 """Running a program that the desk does not trust to end: with a deadline, a log, and nothing left behind."""
 
+import math
 import os
 import re
 import selectors
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fleet import clock
+from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.log import Log
 
@@ -30,6 +32,7 @@ _KEEPER = Path(__file__).with_name("keeper.py")
 _HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|SSL_CERT_(FILE|DIR)")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_S = 0.1
+_KEEPER_PATIENCE_S = 10
 
 How = Literal["exit", "timeout", "stopped", "unstartable"]
 
@@ -42,7 +45,7 @@ class Job(NamedTuple):
     env: Mapping[str, str]
     timeout_s: float
     stdin: bytes = b""
-    reads: Sequence[Path] = ()  # what a sandbox must show it, beyond its own folder
+    reads: Sequence[Path] = ()  # what a sandbox must show it, beyond the system and its tools
     writes: Sequence[Path] = ()
     on_stdout: Callable[[bytes], None] | None = None
 
@@ -77,7 +80,8 @@ def environment(named: Collection[str]) -> dict[str, str]:
     return {"PATH": os.defpath, "TERM": "dumb", "GIT_TERMINAL_PROMPT": "0"} | kept
 
 
-def run(job: Job, log: Log, should_stop: Callable[[], bool]) -> Ended:
+def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[str] = ()) -> Ended:
+    """`wrapper` is a sandbox's command. The keeper runs inside it, so a job ends in the same ways with or without."""
     started = time.monotonic()
     sinks = (job.on_stdout or partial(log.write, 1), partial(log.write, 2))
     ours, theirs = socket.socketpair()
@@ -85,7 +89,7 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool]) -> Ended:
         stdin.write(job.stdin)
         stdin.seek(0)
         with subprocess.Popen(
-            [sys.executable, "-I", "-S", _KEEPER, str(theirs.fileno()), *job.command],
+            [*wrapper, sys.executable, "-I", "-S", _KEEPER, str(theirs.fileno()), *job.command],
             cwd=job.cwd,
             env=job.env,
             stdin=stdin,
@@ -108,6 +112,8 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool]) -> Ended:
         return Ended("exit", int(rest), seconds, tail)
     if word == "unstartable":
         return Ended("unstartable", -1, seconds, f"{job.command[0]}: {rest}")
+    if wrapper and not word and not cut and keeper.returncode in (1, 2):
+        raise DeskError(f"the sandbox {Ended('exit', keeper.returncode, seconds, tail).with_last_line()}")
     return Ended(cut or "stopped", -1, min(seconds, job.timeout_s), tail)
 
 
@@ -145,7 +151,7 @@ def _pump(
 ) -> How | None:
     """Copy stdout and stderr to their sinks until the keeper is gone."""
     assert keeper.stdout and keeper.stderr
-    cut = None
+    cut, give_up = None, math.inf
     with selectors.DefaultSelector() as selector:
         for pipe, sink in zip((keeper.stdout, keeper.stderr), sinks, strict=True):
             selector.register(pipe, selectors.EVENT_READ, sink)
@@ -160,6 +166,9 @@ def _pump(
                 else:
                     selector.unregister(key.fileobj)
             if not cut and (cut := why_cut()):
+                give_up = time.monotonic() + _KEEPER_PATIENCE_S
                 with suppress(OSError):
                     line.shutdown(socket.SHUT_WR)
+            if time.monotonic() > give_up:
+                keeper.kill()
     return cut

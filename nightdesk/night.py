@@ -19,7 +19,7 @@ from fleet.home import Home
 from fleet.process import HALT
 from gate import pulse, standing
 from gate.door import Gate
-from gate.events import NightClosed, NightOpened
+from gate.events import Confined, NightClosed, NightOpened, Outage
 from gate.roles import Refused
 from gate.verbs import closing, leases
 from lenses.scan import scan_all
@@ -49,10 +49,14 @@ def run(home: Home, say: Callable[[str], None]) -> tuple[Told, Exception | None]
 
 def _work(shift: Shift) -> None:
     limits = Limits.so_far(shift)
+    shift.gate.tell(Confined(name=shift.sandbox.name, why=shift.sandbox.why))
     _reap(shift)
     bases = _sync(shift)
     _scan_and_file(shift, bases)
-    loop.Drain(shift, bases, limits).run()
+    if refusal := shift.sandbox.refusal():
+        shift.gate.tell(Outage(reason=refusal))
+    else:
+        loop.Drain(shift, bases, limits).run()
     housekeeping.clear_old_logs(shift)
     housekeeping.commit_home(shift)
 

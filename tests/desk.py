@@ -22,7 +22,7 @@ class Desk:
     def __init__(self, home):
         self.home = home
         self.date = FIRST_NIGHT
-        self.config = {"projects": []}
+        self.config = {"projects": [], "sandbox": "off"}
 
     def configure(self, **keys):
         self.config.update(keys)

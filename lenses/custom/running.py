@@ -12,7 +12,9 @@ from fleet import clock, process
 from fleet.checkout import check_out
 from fleet.errors import DeskError
 from fleet.git import Git
+from fleet.home import Home
 from fleet.log import Log, Mask
+from fleet.sandbox import Sandbox, files_named, object_stores
 from fleet.settings import CommandLens
 from lenses.view import View
 
@@ -32,6 +34,7 @@ class Output(NamedTuple):
 
 def run(config: CommandLens, view: View) -> Output:
     """Raises DeskError unless the program came to an exit of its own."""
+    sandbox = Sandbox(view.settings, view.cache_folder.parent if view.cache_folder else Home.locate().root)
     git_dir = Path(view.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
     with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=_scratch(view), ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
@@ -39,11 +42,12 @@ def run(config: CommandLens, view: View) -> Output:
         # git leaves out a file whose blob it lacks, and still exits 0.
         if lacking := Git(folder / "checkout", isolated=True).names("ls-files", "--deleted", "-z"):
             raise DeskError(f"{lacking[0]} could not be checked out: its content is missing, or damaged")
-        return _run_in(folder / "checkout", config)
+        reads = [*object_stores(git_dir), *files_named(config.command), *map(Path, view.project.reads)]
+        return _run_in(folder / "checkout", config, sandbox, reads)
 
 
-def _run_in(checkout: Path, config: CommandLens) -> Output:
-    """The one place where a lens's program starts. It needs to write only in the checkout's parent."""
+def _run_in(checkout: Path, config: CommandLens, sandbox: Sandbox, reads: list[Path]) -> Output:
+    """The one place where a lens's program starts."""
     folder, stdout = checkout.parent, bytearray()
     (folder / "tmp").mkdir()
     own = {process.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
@@ -53,9 +57,10 @@ def _run_in(checkout: Path, config: CommandLens) -> Output:
             stdout.extend(data)
 
     env = process.environment(config.env) | own
-    job = process.Job(config.command, checkout, env, clock.seconds(config.timeout), on_stdout=take)
+    timeout_s = clock.seconds(config.timeout)
+    job = process.Job(config.command, checkout, env, timeout_s, reads=reads, writes=[checkout], on_stdout=take)
     mask, program = Mask(os.environ.get(name, "") for name in config.env), Path(config.command[0]).name
-    ended = process.run(job, Log(folder / "log", mask), lambda: len(stdout) > MAX_OUTPUT_BYTES)
+    ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), lambda: len(stdout) > MAX_OUTPUT_BYTES)
     if len(stdout) > MAX_OUTPUT_BYTES:
         raise DeskError(f"{program} printed more than {MAX_OUTPUT_BYTES:,} bytes")
     if ended.how != "exit" or ended.status < 0:
