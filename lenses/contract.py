@@ -9,7 +9,7 @@ from fleet.files import printable
 from lenses import policy
 from lenses.cache import Cache
 from lenses.model import EditRepair, Finding, Scan
-from lenses.registry import FILED, LENSES, lens_of
+from lenses.registry import FILED, LENSES, Guard, lens_of
 from lenses.scan import Target, scan
 
 Identity = tuple[str, str, str]
@@ -82,7 +82,8 @@ def _cheat(before: Target, after: Target, gone: list[Finding], cache: Path | Non
         for (cls, file), findings in groupby(by_identity, key=lambda finding: (finding.cls, finding.file)):
             if file not in new.files or old.files[file].regular != new.files[file].regular:
                 return f"{file} was deleted, moved or replaced, which fixes nothing in it."
-            if (lens := lens_of(cls, before.settings)) and (reason := lens.cheat(old, new, list(findings))):
+            lens = lens_of(cls, before.settings)
+            if isinstance(lens, Guard) and (reason := lens.cheat(old, new, list(findings))):
                 return reason
     except DeskError as error:
         return f"the work cannot be checked: {error}."

@@ -1,7 +1,7 @@
 """Every lens, by name."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from fleet.settings import Settings
 from lenses import advisory, ci_only_test, dead_path, missing_contract, over_budget, pack_drift, risk, stale_gate
@@ -24,6 +24,11 @@ class Lens(Protocol):
     """Whether its answer depends only on the commit and the config, and so can be kept."""
 
     def find(self, view: "View") -> Iterable[Finding | Skip]: ...
+
+
+@runtime_checkable
+class Guard(Protocol):
+    """What a lens adds if its findings can become work."""
 
     def cheat(self, before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
         """How these findings of one file were made to vanish without being fixed, as a sentence; else None."""

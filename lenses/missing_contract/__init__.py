@@ -1,6 +1,6 @@
 """Reports a project with code that has no instructions for agents, or no local gate."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
@@ -18,7 +18,3 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     from lenses.missing_contract import signs
 
     return signs.find(view)
-
-
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None

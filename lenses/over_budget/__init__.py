@@ -1,6 +1,6 @@
 """Reports files that have outgrown their size budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
@@ -18,7 +18,3 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     from lenses.over_budget import sizes
 
     return sizes.find(view)
-
-
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None

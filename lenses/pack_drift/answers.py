@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from lenses.stale_gate.declared import SAMPLES
+from lenses.samples import SAMPLES
 from lenses.view import UnreadableFile, View
 
 _NAME = re.compile(r"(^|/)\.copier-answers[^/]*\.ya?ml\Z")

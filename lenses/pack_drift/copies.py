@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lenses.model import Edit, EditRepair, Finding, Skip
 from lenses.pack_drift import DRIFT
 from lenses.pack_drift.packs import Source, sources
-from lenses.pack_drift.versions import blob_id, earlier_versions
+from lenses.versions import blob_id, earlier_versions
 from lenses.view import UnreadableFile, View
 
 

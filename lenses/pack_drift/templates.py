@@ -13,7 +13,7 @@ from fleet.git import Git
 from lenses.model import CommandRepair, Finding, Skip
 from lenses.pack_drift import DRIFT, remotes
 from lenses.pack_drift.answers import Answers
-from lenses.stale_gate.programs import installed
+from lenses.programs import installed
 from lenses.view import View
 
 _FORGES = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}

@@ -1,6 +1,6 @@
 """Reports tracked private keys and .env secrets, and workflows that run strangers' code with secrets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
@@ -18,7 +18,3 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     from lenses.risk import findings
 
     return findings.find(view)
-
-
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-    return None

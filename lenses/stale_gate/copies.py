@@ -2,11 +2,11 @@
 
 import os
 
-from lenses.pack_drift.versions import blob_id, earlier_versions
 from lenses.stale_gate.declared import Declaration
 from lenses.stale_gate.fault import Fault, in_default_folder, not_executable
 from lenses.stale_gate.shims import author
 from lenses.stale_gate.wiring import Wiring, content, fingerprint, is_live, text, without_comments
+from lenses.versions import blob_id, earlier_versions
 from lenses.view import View
 
 

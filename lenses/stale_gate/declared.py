@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from lenses.samples import SAMPLES
 from lenses.view import UnreadableFile, View
 
 Manager = Literal["pre-commit", "husky", "lefthook", "folder"]
@@ -16,9 +17,6 @@ HOOKS = frozenset(
     "post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc".split()
 )
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
-SAMPLES = re.compile(
-    r"(^|/)[._]*(tests?|testdata|fixtures?|examples?|samples?|templates?|vendor|third.party|node_modules|[^/]*\{[^/]*)_*/"
-)
 
 _CONFIGS: dict[Manager, list[str]] = {
     "pre-commit": [PRE_COMMIT_CONFIG, "prek.toml", ".pre-commit-config.yml"],

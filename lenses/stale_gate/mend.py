@@ -10,6 +10,7 @@ from pathlib import Path
 from fleet import clock, files, process
 from fleet.errors import DeskError
 from lenses.model import HookRepair
+from lenses.programs import search_path
 from lenses.stale_gate import programs
 from lenses.stale_gate.wiring import Wiring, fingerprint
 
@@ -78,7 +79,7 @@ class _Mender:
             ended = subprocess.run(
                 [program, *arguments],
                 cwd=self._wiring.clone,
-                env=process.environment(_GIT_SETTINGS) | {"PATH": programs.search_path(), "NO_COLOR": "1"},
+                env=process.environment(_GIT_SETTINGS) | {"PATH": search_path(), "NO_COLOR": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from fleet.git import Git
+from lenses import programs
 from lenses.scan import scan
-from lenses.stale_gate import programs
 from lenses.stale_gate.mend import carry_out
 from tests.lenses.helpers import target
 from tests.tools import need
