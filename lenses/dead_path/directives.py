@@ -14,6 +14,13 @@ _GENERATORS = {"book": "mdBook", "snippet": "MkDocs", "page": "Sphinx", "file": 
 def form(file: str, reference: Reference, site: Site | None) -> Form:
     if site and reference.syntax == "snippet":
         return Form(site.home)
+    if site and reference.syntax == "tag":
+        return Form(site.pages, site.pages)
+    if site and reference.syntax == "ref":
+        beside = reference.path.startswith(".") or "/" not in reference.path
+        return Form(
+            dirname(file) if beside else site.pages, site.pages, "" if reference.path.endswith(SOURCES) else ".md"
+        )
     implied = reference.syntax == "page" and not reference.path.endswith(SOURCES)
     return Form(dirname(file), site.pages if site else "", ".rst" if implied else "")
 

@@ -1,4 +1,4 @@
-"""What Markdown holds in other languages: HTML attributes, MyST directives, mdBook includes and MkDocs snippets."""
+"""What Markdown holds in other languages: HTML attributes, MyST directives, and site generators' includes and tags."""
 
 import os
 import re
@@ -22,6 +22,12 @@ _CANDIDATE = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
 _DIRECTIVE = re.compile(rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE)
 _BOOK = re.compile(rb"\{(?<!\\\{)\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
 _SNIPPET = re.compile(rb"""^[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE)
+_TAG = re.compile(
+    rb"\{(?:%-?\s*(raw|comment)\b.*?(?:\{%-?\s*end\1|\Z)"
+    rb"|%-?\s*link +([^\s{}%]+)\s*-?%\}"
+    rb"""|\{[<%]\s*(?:rel)?ref +"([^"#\s]+)(?:#[^"\n]*)?"\s*[>%]\}\})""",
+    re.DOTALL,
+)
 _SCISSORS = re.compile(rb"8<-")
 MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
 
@@ -47,8 +53,11 @@ def directives(data: bytes, hidden: list[tuple[int, int]]) -> Iterator[Place]:
 
 
 def includes(data: bytes) -> Iterator[Place]:
-    """Both generators expand these before they parse, so those in code blocks count."""
+    """The generators expand these before they parse, so those in code blocks count."""
     yield from (Place.of(found, 1, "book") for found in _BOOK.finditer(data))
+    for tag in _TAG.finditer(data):
+        if not tag[1]:
+            yield Place.of(tag, 2, "tag") if tag[2] else Place.of(tag, 3, "ref")
     for line in dict.fromkeys(data.rfind(b"\n", 0, sign.start()) + 1 for sign in _SCISSORS.finditer(data)):
         if found := _SNIPPET.match(data, line):
             yield Place.of(found, 1, "snippet")

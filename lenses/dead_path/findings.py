@@ -16,6 +16,7 @@ from lenses.view import Unreadable, UnreadableFile, View
 
 MAX_UNROUTED = 10
 
+_MAY_BE_DEAD = (State.DEAD, State.DEAD_IF_KNOWN)
 _Case = tuple[Suspect, Verdict]
 
 
@@ -38,7 +39,7 @@ def find(view: View) -> Iterator[Finding | Skip]:
             except UnreadableFile as error:
                 yield from _skips(file, str(error))
     yield from _doubts(cases)
-    yield from _deaths(view, [case for case in cases if case[1].state in (State.DEAD, State.DEAD_IF_KNOWN)])
+    yield from _deaths(view, [case for case in cases if case[1].state in _MAY_BE_DEAD])
 
 
 def _skips(file: str, reason: str) -> list[Skip]:
@@ -54,8 +55,12 @@ def _cases(judge: Judge, file: str, document: Document) -> Iterator[_Case]:
         verdicts = {syntax: judge.verdict(file, document, place) for syntax, place in by_syntax.items()}
         verdict = max(verdicts.values(), key=lambda verdict: verdict.state.value)
         if verdict.form and not verdict.quiet:
-            alike = [place for place in places if verdicts[place.syntax] == verdict]
+            alike = [place for place in places if _share_a_repair(verdicts[place.syntax], verdict)]
             yield Suspect(file, alike, verdict.site, verdict.form), verdict
+
+
+def _share_a_repair(one: Verdict, other: Verdict) -> bool:
+    return one == other or (one.form == other.form and one.state in _MAY_BE_DEAD)
 
 
 def _doubts(cases: list[_Case]) -> Iterator[Finding | Skip]:

@@ -57,13 +57,16 @@ class Judge:
         view, path, form = self._view, reference.path, self.form(file, reference)
         target = view.real(form.target(path))
         if not path or target is None:
-            return EXCUSED
+            return self._above_the_root(file, reference, form)
         if view.has(target):
             return REACHED
         if is_placeholder(reference.url) or (not reference.shown and "." not in path and "/" not in path):
             return EXCUSED
         site = self.sites.around(file)
-        if not reference.is_url:
+        verdict: Verdict | None
+        if reference.syntax in ("tag", "ref"):
+            verdict = _by_tag(self._routes_of(site), site, reference) if site else EXCUSED
+        elif not reference.is_url:
             verdict = directives.verdict(view, file, reference, site)
         else:
             verdict = self._in_site(site, file, reference) if site else self._on_forge(file, document, path, target)
@@ -75,6 +78,14 @@ class Judge:
         if not verdict or (document.generated and verdict.state in (State.DEAD, State.DEAD_IF_KNOWN)):
             verdict = self._by_looks(file, document, path, target)
         return verdict._replace(site=site, form=verdict.form or form)
+
+    def _above_the_root(self, file: str, reference: Reference, form: Form) -> Verdict:
+        """Mostly a forge's page or a sister repository, unless it names one of our files with a `../` too many."""
+        target = form.target(reference.path)
+        climbs = reference.is_url and target.startswith("../") and target[3:] in self._view.files
+        if not climbs or not dirname(file) or self.sites.around(file):
+            return EXCUSED
+        return Verdict(State.DEAD_IF_KNOWN, "it may mean a file outside the repository", form=form)
 
     def _from_includer(self, file: str, reference: Reference) -> Verdict | None:
         for includer in self._includers.get(file, ()):
@@ -106,10 +117,13 @@ class Judge:
                 return Verdict(State.DOUBTFUL, f"it works only through the symlink {link}")
         return beside
 
-    def _in_site(self, site: Site, file: str, reference: Reference) -> Verdict | None:
+    def _routes_of(self, site: Site) -> Routes:
         if site not in self._routes:
             self._routes[site] = Routes(self._view, site)
-        routes, path = self._routes[site], reference.path
+        return self._routes[site]
+
+    def _in_site(self, site: Site, file: str, reference: Reference) -> Verdict | None:
+        routes, path = self._routes_of(site), reference.path
         if site.by_name and routes.has_name(path):
             return REACHED
         by_file = site.by_file and reference.syntax == "link" and not path.startswith("/")
@@ -166,6 +180,13 @@ class Judge:
         if "/" not in path and "." not in path and not _CUSTOMARY.match(path):
             return Verdict(State.DEAD_IF_KNOWN, "it may be a label, not a path")
         return Verdict(State.DEAD)
+
+
+def _by_tag(routes: Routes, site: Site, reference: Reference) -> Verdict:
+    generator = "Jekyll" if reference.syntax == "tag" else "Hugo"
+    if site.generator != generator or site.adds_pages or routes.resolves_tag(reference.path):
+        return EXCUSED
+    return Verdict(State.DEAD_IF_KNOWN, f"a theme or plugin of {generator} may provide it")
 
 
 def _by_route(routes: Routes, site: Site, file: str, reference: Reference) -> Verdict:

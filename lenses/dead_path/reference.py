@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 # A Markdown link; an HTML attribute; a reStructuredText link; Sphinx's files, includes and pages; mdBook's
-# includes; MkDocs' snippets.
-Syntax = Literal["link", "html", "url", "file", "include", "page", "book", "snippet"]
+# includes; MkDocs' snippets; Jekyll's link tags; Hugo's `ref` and `relref`.
+Syntax = Literal["link", "html", "url", "file", "include", "page", "book", "snippet", "tag", "ref"]
 
 ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|#.")
 _SUFFIX = re.compile(r"[#?]")

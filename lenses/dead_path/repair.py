@@ -39,10 +39,12 @@ class Suspect(NamedTuple):
 def repair(suspect: Suspect, answer: str) -> EditRepair | None:
     """None where the site could not follow a reference to `answer`, or its syntax cannot spell one."""
     site, form, first = suspect.site, suspect.form, suspect.places[0]
-    published = first.is_url or first.syntax == "page"
+    published = first.is_url or first.syntax in ("page", "tag", "ref")
     if site and published and within(suspect.wanted.target, site.pages) and not within(answer, site.pages):
         return None
     if form.implied and not answer.lower().endswith(SOURCES):
+        return None
+    if first.syntax == "ref" and posixpath.basename(answer).startswith("_index."):
         return None
     if not all(place.is_url for place in suspect.places) and _UNSAFE.search(answer):
         return None

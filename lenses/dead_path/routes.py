@@ -16,6 +16,8 @@ _ORDERING = re.compile(r"(^|/)(\d{4}-\d\d-\d\d-|\d+[-_.](?=\D))")
 _DATE = re.compile(r"\d{4}/\d\d/\d\d/")
 _DECLARED = re.compile(r"^(?:permalink|slug|url|id|aliases|redirect_from) *[:=](.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
 _ALWAYS_MADE = ("feed.xml", "index.xml", "atom.xml", "rss.xml", "sitemap.xml", "robots.txt", "llms.txt", "404")
+_MADE_BY = {"Hugo": ("tags", "categories"), "mdBook": ("print",)}
+_COLLECTIONS = re.compile(r"""^collections_dir *[:=] *["']?([\w./-]+)""", re.MULTILINE)
 _STATIC = ("static", "public", "assets", ".vuepress/public")
 
 
@@ -54,7 +56,7 @@ class Routes:
         if any(self._view.patterns.ignored(target) for target in targets[:2] if not target.startswith("..")):
             return True
         name = basename(_route(tails[0].rstrip("/")))
-        return name in _ALWAYS_MADE or name in self._placed_freely
+        return name in _ALWAYS_MADE or self._is_made(_route(tails[0])) or name in self._placed_freely
 
     def misses_by_a_level(self, file: str, path: str) -> bool:
         """A link that lacks its `.md`: MkDocs leaves it alone, and a browser starts one folder deeper."""
@@ -66,6 +68,23 @@ class Routes:
         config = self._view.text(self._site.marker)
         redirected = f"{reached.removeprefix(f'{self._site.pages}/')}.md" in config
         return not (self._view.has(reached) or _route(reached) in self._routes or redirected)
+
+    def resolves_tag(self, path: str) -> bool:
+        """Whether a link tag finds `path` further down: by its name, in a language's folder or in `collections_dir`."""
+        if self._site.generator == "Jekyll":
+            collections = _COLLECTIONS.findall(self._view.text(self._site.marker))
+            return any(self._view.has(join(self._site.pages, f"{folder}/{path}")) for folder in collections)
+        route = _route(re.sub(r"^(\.{0,2}(/|$))+", "", path).rstrip("/"))
+        return not route or self._is_made(route) or route in self._tails
+
+    def _is_made(self, route: str) -> bool:
+        return route.partition("/")[0] in _MADE_BY.get(self._site.generator, ())
+
+    @cached_property
+    def _tails(self) -> set[str]:
+        """Every way to end the route of a page or a section."""
+        sections = (_route(folder) for folder in self._view.folders if within(folder, self._site.pages))
+        return {route.split("/", at)[-1] for route in (*self._routes, *sections) for at in range(route.count("/") + 1)}
 
     def has_name(self, path: str) -> bool:
         return basename(_route(path.rstrip("/"))) in self._names

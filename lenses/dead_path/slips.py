@@ -36,11 +36,13 @@ class Slips:
         self._view = view
 
     def plain(self, start: str, path: str) -> Iterator[list[str]]:
-        """The slips that leave no doubt that a tracked path was meant: quotes, a forge's address, case, extension."""
+        """Slips that leave no doubt of a tracked path: quotes, backslashes, a forge's address, case, extension."""
         target = join(start, path)
         name = basename(target)
         if quoted := _QUOTED.fullmatch(path):
             yield [meant for meant in [join(start, quoted[2])] if self._view.has(meant)]
+        if "\\" in path:
+            yield [meant for meant in [join(start, path.replace("\\", "/"))] if self._view.has(meant)]
         if forge := _FORGE_PATH.search(path):
             yield [meant for meant in [join("", forge[1])] if self._view.has(meant)]
         yield [other for other in self._by_name.get(name.lower(), []) if other.lower() == target.lower()]
@@ -58,6 +60,8 @@ class Slips:
         others = [other for other in namesakes if other != file and basename(other) == name]
         top = "" if start.startswith(".") else start.partition("/")[0]
         telling = not _COMMON.match(name) and "." in name
+        if target == "CONTRIBUTING.md":  # A forge looks for it in these folders too.
+            yield [other for other in others if dirname(other) in (".github", "docs")]
         if "/" in tail or telling:
             yield [other for other in others if other in {join(folder, tail) for folder in _upwards(start)}]
             yield _own([other for other in others if f"/{other}".endswith(f"/{tail}")], "" if "/" in tail else top)

@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _PATH = re.compile(r"\w/|\w\.[a-z]{1,5}$")
+_COMMAND = re.compile(r"(?:uv run )?(?:(?:python3?|bash|sh|node) )?([\w.-]+/[\w./-]+\.(?:sh|py|[cm]?js))(?: .*)?")
 _ABOUT_ABSENCE = re.compile(
     r"\b(removed|deleted|no longer|formerly|previously|used to|legacy|never|not|don't|e\.g|for example|if (it )?"
     r"(exists|present)|creates?|generate[sd]?)\b",
@@ -27,11 +28,14 @@ def parse(source: Source) -> Iterator[Mention]:
     text = source.text
     for token in _TOKEN.finditer(text):
         group = "code" if token["code"] else "imported"
-        path = token[group]
+        start, end = token.span(group)
+        if token["code"] and (command := _COMMAND.fullmatch(text, start, end)):
+            start, end = command.span(1)
+        path = text[start:end]
         if not path or not is_literal(path) or not _PATH.search(path):
             continue
         line = text[text.rfind("\n", 0, token.start()) + 1 : token.end()] + text[token.end() :].partition("\n")[0]
-        piece = source.piece(*token.span(group))
+        piece = source.piece(start, end)
         if group == "imported":
             alone = line.strip("-* \t\r") == token[0] and path.endswith(".md") and "local" not in path
             yield piece.mention(Proof.NONE if alone else Proof.TRACKED, kind="file")

@@ -31,8 +31,8 @@ def parse(source: Source) -> Iterator[Mention]:
 
 def _published(manifest: object) -> Iterator[Mention]:
     for _, path in leaves(at(manifest, "main|module|types|typings|bin|exports")):
-        if is_literal(path) and not _OUTPUT.match(path):
-            # Node adds the extension.
+        if is_literal(path) and (not _OUTPUT.match(path) or path.removeprefix("./").startswith("lib/")):
+            # With no build, lib/ holds source. Node adds the extension.
             yield path.mention(Proof.MOVED, kind="file", pattern=rf"^{re.escape(path.removeprefix('./'))}\.\w+$")
     for pattern in texts(manifest, "files"):
         if not _OUTPUT.match(f"{pattern}/"):
