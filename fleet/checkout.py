@@ -1,5 +1,6 @@
 """A throwaway checkout. Once anything has run in it, its `.git` is never read again."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -19,6 +20,11 @@ class Checkout:
         """The tree of the files as they stand, less the ignored ones, written to the mirror."""
         git = Git(self.path, isolated=True)
         env = {"GIT_DIR": str(self._mirror.path), "GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
+        # In a repository that the index lists, `add` runs `git status`, and so any filter that its config names.
+        # Of one that is new to it, it reads only HEAD.
+        links = (row.partition("\t")[2] for row in git.names("ls-files", "-sz", env=env) if row.startswith("160000"))
+        if inner := "".join(f"{path}\0" for path in links if os.path.lexists(self.path / path / ".git")):
+            git.run("update-index", "--force-remove", "-z", "--stdin", stdin=os.fsencode(inner), env=env)
         git.run("add", "--all", env=env)
         return git.text("write-tree", "--missing-ok", env=env)
 
