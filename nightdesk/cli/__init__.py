@@ -14,6 +14,7 @@ from nightdesk.cli.common import current_home, home_option, outbox, say
 COMMANDS = {
     "demo": "demo",
     "init": "init",
+    "doctor": "doctor",
     "night": "night",
     "scan": "scan",
     "brief": "brief",

@@ -1,0 +1,32 @@
+"""What is wrong with a desk, and how to mend it. A check is one module, and one line in CHECKS."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from fleet import config
+from fleet.bugs import explain
+from fleet.errors import DeskError
+from fleet.home import Home
+from fleet.settings import Settings
+from nightdesk.doctor import repositories, sandbox
+from nightdesk.doctor.result import Result
+
+CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
+    "repository": repositories.check,
+    "sandbox": sandbox.check,
+}
+
+
+def examine(home: Home) -> Iterator[tuple[str, Result]]:
+    """Each check's name with each of its results. The config comes first, since all the others need it."""
+    try:
+        settings = config.load(home)
+    except DeskError as error:
+        mend = f"Correct {home.config}." if home.config.exists() else "Run `nightdesk init PATH`."
+        yield "config", Result("fail", str(error), mend)
+        return
+    yield "config", Result("ok", f"{home.config} is valid.")
+    for name, check in CHECKS.items():
+        try:
+            yield from ((name, result) for result in check(home, settings))
+        except Exception as error:
+            yield name, Result("fail", f"The check could not be made: {explain(error, home)}")

@@ -1,0 +1,11 @@
+"""What a check says."""
+
+from typing import Literal, NamedTuple
+
+
+class Result(NamedTuple):
+    """`warn` is worth knowing. Only `fail` keeps a night from its work."""
+
+    status: Literal["ok", "warn", "fail"]
+    message: str
+    mend: str | None = None
