@@ -21,7 +21,7 @@ _PACKAGES = ("nightdesk", "lenses", "drain", "brief", "gate", "fleet")
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # Named one by one, because the rest of such a folder is where credentials.toml, etc/npmrc and .condarc are.
 _PARTS = re.compile(
-    r"s?bin|lib(32|64|exec)?|include|share|ssl|pyvenv\.cfg|conda-meta|\w+-conda-linux-gnu|Cellar|opt"
+    r"s?bin|lib(32|64|exec)?|include|share|pyvenv\.cfg|conda-meta|\w+-conda-linux-gnu|Cellar|opt"
     r"|shims|versions?|plugins|installs"
 )
 _WHOLE_IF_IT_HAS = ("pkg/tool", "lib/jvm.cfg")  # Go and Java
@@ -39,9 +39,10 @@ class Tools:
         path, program = job.env.get("PATH", ""), job.command[0]
         folders = [folder for folder in path.split(os.pathsep) if folder.startswith("/")]
         found = shutil.which(program, path=os.pathsep.join(folders))
-        rustup = job.env.get("RUSTUP_HOME") or f"{job.env.get('HOME')}/.rustup"
+        home = job.env.get("HOME", "")
+        rustup = job.env.get("RUSTUP_HOME") or Path(home, ".rustup")
         shown = [*self._behind("program", sys.executable), *_own_code()]
-        shown += [Path(rustup, "toolchains"), Path(rustup, "settings.toml")]
+        shown += [Path(rustup, "toolchains"), Path(rustup, "settings.toml"), Path(home, ".tool-versions")]
         shown += [each for folder in folders for each in self._behind("folder", folder)]
         if found and found.startswith("/"):
             shown += self._behind("program", found)
@@ -103,6 +104,8 @@ class _Search:
         parts = {entry.name for entry in _entries(root) if _PARTS.fullmatch(entry.name)}
         if root.name == ".local":
             parts &= {"bin", "lib", "libexec", "include"}  # Its share holds every program's data, keyrings too.
+        if "conda-meta" in parts:
+            parts.add("ssl")
         self.shown += [root / part for part in parts]
         with suppress(OSError):  # A venv made with --copies has no link to its Python.
             if home := re.search(rb"^home *= *(/.*)", (root / "pyvenv.cfg").read_bytes(), re.MULTILINE):

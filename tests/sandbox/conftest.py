@@ -1,0 +1,47 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.tools import need
+
+
+@pytest.fixture
+def on_path(monkeypatch):
+    return lambda folder: monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def task(desk, repo):
+    """The id of a task that is done once the file `answer` holds 42."""
+    repo.commit({"answer": "41\n", "test.sh": 'test "$(cat answer)" = 42\n'})
+    return desk.add()
+
+
+@pytest.fixture
+def boxed(desk, tmp_path, on_path):
+    """The desk, with the real bwrap on its PATH and the default mode."""
+    (tmp_path / "bwrap-only").mkdir()
+    (tmp_path / "bwrap-only" / "bwrap").symlink_to(need("bwrap").resolve())
+    on_path(tmp_path / "bwrap-only")
+    del desk.config["sandbox"]
+    desk.configure()
+    return desk
+
+
+@pytest.fixture
+def bare(desk, tmp_path, monkeypatch):
+    """The desk, with the default mode and a PATH that has no bwrap."""
+    (tmp_path / "few").mkdir()
+    for name in ("git", "sh", "cat", "touch"):
+        (tmp_path / "few" / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(tmp_path / "few"))
+    desk.configure(sandbox="auto")
+    return desk
+
+
+@pytest.fixture
+def user():
+    """The test's own HOME."""
+    return Path.home()
