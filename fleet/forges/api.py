@@ -163,5 +163,8 @@ def _messages(said: object) -> Iterator[str]:
     elif isinstance(said, dict):
         if "field" in said and not said.get("message"):
             yield f"{said['field']} is {said.get('code', 'invalid')}"
-        for key in ("message", "errors", "error", "error_description", "base"):
-            yield from _messages(said.get(key))
+        for key in ("message", "errors", "error", "error_description"):
+            if isinstance(by_field := said.get(key), dict):
+                yield from (f"{field} {words}" for field in by_field for words in _messages(by_field[field]))
+            else:
+                yield from _messages(said.get(key))

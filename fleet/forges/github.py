@@ -10,6 +10,7 @@ from fleet.forges.interface import Checks, NotMerged, Request
 from fleet.forges.pulls import Pull, Pulls
 
 _PAGE = {"per_page": "100"}
+_WRONG_METHOD = ("not allowed", "must not contain merge commits")  # a branch's rules can forbid a method too
 _VERDICTS: dict[str | None, Checks] = {
     "success": "passed",
     "neutral": "none",
@@ -95,7 +96,7 @@ class GitHub(Pulls):
                 reason = refusal.said
                 if "base branch was modified" in reason.lower():
                     raise NotYet(reason) from None
-                if refusal.status == 405 and "not allowed" in reason:  # a branch's rules can forbid a method too
+                if refusal.status == 405 and any(words in reason for words in _WRONG_METHOD):
                     continue
                 break
             result = self.api.read(answer, _Merged)
