@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
-from drain import child, contract, diffs, landing, prompt
+from drain import child, contract, diffs, landing, prompt, reviews
 from drain.base import Base
 from drain.bench import Bench, open_bench
 from drain.contract import Contract
@@ -81,7 +81,7 @@ class Attempt:
             return self._fruitless(f"it {ran.ended}, and {problem}")
         branch = landing.reserve(base, landing.branch_for(self._entry), commit)
         self._try.green_at, self._try.check, self._try.branch = commit, contract.check_word(base), branch
-        review = Review(branch=branch, commit=commit, tip=commit, base=base.commit)
+        review = Review(branch=branch, commit=commit, tip=commit, base=base.commit, pushed=bool(base.remote))
         return self._verdict("verified", "the contract holds")._replace(review=review)
 
     def _fruitless(self, detail: str) -> Verdict:
@@ -109,5 +109,5 @@ def attempt(shift: Shift, base: Base, claim: Claim, allowance_usd: float = 0) ->
             else:
                 tries.proves_nothing(batch, id, base.commit)
         if verdict and verdict.review:
-            landing.publish(shift, base, verdict.review, [id])
+            reviews.publish(shift, base, verdict.review)
     return verdict.attempt if verdict else None

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from drain import contract, landing
+from drain import contract, landing, reviews
 from drain.base import Base
 from drain.bench import Bench, open_bench
 from drain.contract import Contract
@@ -49,7 +49,7 @@ def finish(shift: Shift, actor: Actor, id: str, work: Work, if_version: int | No
         log = f" (see {bench.log.path})" if attempt.log else ""
         raise Refused(f"the contract of {id} is red: {verdict}{log}. You still hold it", news=False)
     if verdict.review:
-        landing.publish(shift, base, verdict.review, [id])
+        reviews.publish(shift, base, verdict.review)
 
 
 def _judge_base(bench: Bench, terms: Contract, _: str, attempt: Try) -> Verdict | str:
@@ -65,6 +65,11 @@ def _judge_work(bench: Bench, terms: Contract, commit: str, attempt: Try) -> Ver
     start = base.mirror.git.run("merge-base", base.commit, commit, ok=(0, 1)).stdout.decode().strip()
     if not start:
         return f"{commit[:10]} shares no history with {base.branch}"
+    if base.remote:
+        _refuse_unpushed(base, commit)
+        # One commit of the desk's: the worker's own messages and steps were never judged, so they are not published.
+        message = landing.message_for(terms.entry, f"Made by {attempt.worker}.")
+        commit = base.mirror.commit_tree(f"{commit}^{{tree}}", [start], message)
     if problem := contract.breach(bench, terms, start, commit):
         return problem
     if contract.why_red(bench, terms, start):
@@ -72,7 +77,19 @@ def _judge_work(bench: Bench, terms: Contract, commit: str, attempt: Try) -> Ver
     branch = landing.reserve(base, landing.branch_for(terms.entry), commit)
     attempt.green_at, attempt.branch, attempt.check = commit, branch, contract.check_word(base)
     attempt.detail = "the contract holds" if attempt.red_at else "the contract holds, but it did before the work too"
-    return Verdict(attempt, Review(branch=branch, commit=commit, tip=commit, base=start))
+    return Verdict(attempt, Review(branch=branch, commit=commit, tip=commit, base=start, pushed=bool(base.remote)))
+
+
+def _refuse_unpushed(base: Base, commit: str) -> None:
+    if not (own := base.clone and base.clone.git.commit(f"refs/heads/{base.branch}")):
+        return
+    shared = base.mirror.git.run("merge-base", own, commit, ok=(0, 1)).stdout.decode().strip()
+    if shared and not base.mirror.contains(base.commit, shared):
+        raise Refused(
+            f"{commit[:10]} holds commits of the clone's {base.branch} that the remote does not have, and the desk "
+            f"never publishes those. Put the work on a branch that starts from {base.project.remote}/{base.branch}",
+            news=False,
+        )
 
 
 def _find(base: Base, work: Work) -> str:
@@ -81,10 +98,11 @@ def _find(base: Base, work: Work) -> str:
     assert work.rev
     if commit := (_local(base).commit(work.rev) if base.clone else base.mirror.git.commit(f"origin/{work.rev}")):
         return commit
-    if url := base.project.url or base.shelf.setting("remote.origin.url"):
+    remote = base.remote
+    if url := remote.url if remote else base.project.url or base.shelf.setting(f"remote.{base.project.remote}.url"):
         landing_ref = f"refs/incoming/{os.getpid()}"
         with suppress(GitError):
-            base.mirror.fetch(url, f"+{work.rev}:{landing_ref}")
+            base.mirror.fetch(url, f"+{work.rev}:{landing_ref}", remote.environment if remote else None)
             commit = base.mirror.git.commit(landing_ref)
             base.mirror.git.run("update-ref", "-d", landing_ref)
     if commit := commit or (base.mirror.git.commit(work.rev) if work.rev != "HEAD" else None):

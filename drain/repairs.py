@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from drain import contract, landing, mends
+from drain import contract, landing, mends, reviews
 from drain.base import Base
 from drain.bench import Bench, open_bench
 from drain.mends import Failed, Mend
@@ -27,15 +27,15 @@ def repair(shift: Shift, base: Base, claims: list[Claim]) -> list[Try]:
     entries = [claim.page.entry for claim in claims]
     with open_bench(shift, base, entries[0].id) as bench:
         verdicts = _Bundle(bench).run(entries)
-    landed = []
+    landed = None
     with shift.gate.batch(verb="record") as batch:
         for claim, entry in zip(claims, entries, strict=True):
             batch.actor = DESK._replace(token=claim.token)
             with suppress(Refused):  # The owner closed it meanwhile, and the others on the branch still count.
                 tries.record(batch, entry.id, verdicts[entry.id])
-                landed += [(entry.id, review)] if (review := verdicts[entry.id].review) else []
+                landed = verdicts[entry.id].review or landed
     if landed:
-        landing.publish(shift, base, landed[0][1], [id for id, _ in landed])
+        reviews.publish(shift, base, landed)
     return [verdicts[entry.id].attempt for entry in entries]
 
 
@@ -82,7 +82,7 @@ class _Bundle:
 
     def _commit(self, entry: Entry, tip: str, *, with_check: bool) -> tuple[Mend, str]:
         mend = mends.mend(self._bench, entry, tip)
-        message = f"Repair {entry.cls} in {entry.file}\n\n{mend.summary}\n\nNightdesk-Entry: {entry.id}\n"
+        message = landing.message_for(entry, mend.summary, subject=f"Repair {entry.cls} in {entry.file}")
         commit = self._base.mirror.commit(tip, mend.changes, message)
         if problem := contract.breach(self._bench, mend.contract, tip, commit, with_check=with_check):
             raise Failed(problem)
@@ -95,7 +95,9 @@ class _Bundle:
             attempt = self._try("verified", mend.summary.replace("\n", "; ")[:1000])
             attempt.green_at, attempt.branch = commit, branch
             attempt.check = contract.check_word(base, prose=mend.prose)
-            review = Review(branch=branch, commit=commit, tip=tip, base=base.commit, repaired=True)
+            review = Review(
+                branch=branch, commit=commit, tip=tip, base=base.commit, repaired=True, pushed=bool(base.remote)
+            )
             self._verdicts[mend.contract.entry.id] = Verdict(attempt, review, mend.contract.targets)
 
     def _fail(self, entry: Entry, problem: str) -> None:

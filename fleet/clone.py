@@ -57,6 +57,14 @@ class Clone:
             raise DeskError(f"it has no branch {branch!r}")
         return branch, commit
 
+    def addresses(self, remote: str) -> tuple[str, str]:
+        """Where a remote is fetched from and pushed to, in a form that holds outside the clone."""
+        if remote not in self.git.text("remote").splitlines():
+            raise DeskError(f"it has no remote {remote!r} to push to: set 'remote', or 'push: false', in the config")
+        urls = (self.git.text("remote", "get-url", *flags, "--", remote) for flags in ([], ["--push"]))
+        fetch, push = (url if ":" in url.partition("/")[0] else str(self.path / Path(url).expanduser()) for url in urls)
+        return fetch, push
+
     def why_not_ready(self, branch: str) -> str | None:
         """Why `branch` cannot be fast-forwarded here without disturbing the owner."""
         if (current := self.current()) != branch:

@@ -1,6 +1,7 @@
 """Running git with nobody there to answer a prompt, and without running a repository's own code."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Collection, Mapping
@@ -31,13 +32,17 @@ _UNATTENDED = {
     "LC_ALL": "C",
 }
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+_LOGIN = re.compile(r"(?<=://)\S*@")
 _QUIET = ("gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "core.quotePath=false")
 
 
 class GitError(DeskError):
     def __init__(self, verb: str, status: int, said: str) -> None:
-        lines = said.strip().splitlines()
+        # That the askpass of _UNATTENDED failed is no cause: the line after it names the login that is missing.
+        lines = [line for line in _LOGIN.sub("", said).strip().splitlines() if "askpass response" not in line]
         cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1] if lines else "")
+        if verb == "push" and (why := [line for line in lines if line.startswith(("remote: ", " ! "))]):
+            cause = " ".join(" ".join(why).split())[:300]  # Its own error only says that the push failed.
         self.status = status
         self.cause = cause.removeprefix("fatal: ").removeprefix("error: ") or f"exit {status}"
         super().__init__(f"git {verb} failed: {self.cause}")

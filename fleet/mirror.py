@@ -21,6 +21,8 @@ IDENTITY = {"name": "nightdesk", "email": "nightdesk@localhost"}
 # What test runs and agents drop in a checkout, and no repository means to track.
 _LITTER = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.aider*\n.DS_Store\n"
 
+Environment = Mapping[str, str] | None
+
 
 class Blob(NamedTuple):
     """A path's content in a tree. The mode of a deleted one is all zeros."""
@@ -42,22 +44,48 @@ class Mirror:
         return mirror
 
     @classmethod
-    def fetching(cls, home: Home, name: str, url: str) -> tuple["Mirror", str | None]:
+    def fetching(cls, home: Home, name: str, url: str, env: Environment = None) -> tuple["Mirror", str | None]:
         """The mirror of a remote, brought up to date, and that remote's default branch."""
         mirror = cls(_folder(home, name, "git"))
         mirror.path.mkdir(parents=True, exist_ok=True)
-        head = Git(mirror.path).text("ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*").split()
-        if not head:
-            raise DeskError("the remote is empty: it has no commits yet")
-        mirror._create("sha256" if len(head[-2]) == 64 else "sha1")
-        mirror.fetch(url, "+refs/heads/*:refs/remotes/origin/*")
-        return mirror, head[1].removeprefix("refs/heads/") if head[0] == "ref:" else None
+        return mirror, mirror.follow(url, env)
 
-    def fetch(self, url: str, refspec: str) -> None:
-        """With the user's own git settings, which hold their credentials and URL rewrites."""
+    def follow(self, url: str, env: Environment = None) -> str | None:
+        """Bring refs/remotes/origin up to date, and return the remote's default branch."""
+        listing = ("ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*")
+        if not (head := Git(self.path).text(*listing, env=env).split()):
+            raise DeskError("the remote is empty: it has no commits yet")
+        self._create("sha256" if len(head[-2]) == 64 else "sha1")
+        self.fetch(url, "+refs/heads/*:refs/remotes/origin/*", env)
+        return head[1].removeprefix("refs/heads/") if head[0] == "ref:" else None
+
+    def fetch(self, url: str, refspec: str, env: Environment = None) -> None:
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        env = {"GIT_DIR": str(self.path)}
-        Git(self.path).run("fetch", *options, "--end-of-options", url, refspec, env=env)
+        self._reach(["fetch", *options, "--end-of-options", url, refspec], env)
+
+    def ask(self, url: str, branch: str, env: Environment = None) -> str | None:
+        """Where a branch of the remote is at this moment."""
+        ref = f"refs/heads/{branch}"
+        rows = (row.split("\t") for row in self._reach(["ls-remote", "--end-of-options", url, ref], env).splitlines())
+        return next((commit for commit, name in rows if name == ref), None)
+
+    def push_new(self, url: str, commit: str, branch: str, env: Environment = None) -> None:
+        """Only creates. The empty lease makes git refuse a branch that exists, even one that it could fast-forward."""
+        ref = f"refs/heads/{branch}"
+        options = (
+            "--quiet",
+            "--no-follow-tags",
+            "--no-signed",
+            "--no-recurse-submodules",
+            f"--force-with-lease={ref}:",
+        )
+        self._reach(["push", *options, "--end-of-options", url, f"{commit}:{ref}"], env)
+
+    def _reach(self, args: list[str], env: Environment) -> str:
+        """With the user's own git settings, which hold their credentials and URL rewrites."""
+        # A pin whose borrowed commit the clone has pruned would otherwise fail every fetch.
+        own = {"GIT_DIR": str(self.path), "GIT_REF_PARANOIA": "0"}
+        return Git(self.path).text(*args, env={**(env or {}), **own})
 
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.holds("merge-base", "--is-ancestor", ancestor, commit)

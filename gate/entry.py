@@ -38,7 +38,10 @@ class Lease(Part):
 
 
 class Review(Part):
-    """Verified work that waits for a merge. `commit` is this entry's and `tip` the branch's last."""
+    """Verified work that waits for a merge. `commit` is this entry's and `tip` the branch's last.
+
+    `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
+    """
 
     branch: str
     commit: str
@@ -47,6 +50,10 @@ class Review(Part):
     url: str | None = None
     published: bool = False
     repaired: bool = False
+    checked: bool = False
+    pushed: bool = False
+    request: int | None = None
+    opened: Moment | None = None
 
 
 class Spot(Part):

@@ -11,7 +11,7 @@ Kind = Literal["task", "proposal"]
 State = Literal["pending", "in_progress", "review", "done", "dropped"]
 Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
 Reason = Literal[
-    "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "contract", "dependency", "returning"
+    "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "contract", "dependency", "returning", "ci"
 ]
 Verb = Literal[
     "add",  # by the owner, a worker or a child
@@ -35,6 +35,7 @@ Verb = Literal[
     "red",  # `finish` found the contract red on the base
     "try",  # a try ended, and `attempt` says how
     "publish",  # the review's branch now exists
+    "checks",  # the forge's CI failed on the review, or no longer does
     "merged",  # the review is on the base
     "conflict",  # the review no longer merges, so the entry is pending again
     "withdraw",  # the findings are ignored or only reported now; dropped, but nothing is muted

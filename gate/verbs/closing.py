@@ -73,11 +73,36 @@ def conflicted(batch: Batch, id: str, why: str) -> None:
     batch.save(page, "conflict", why)
 
 
-def published(batch: Batch, id: str, url: str | None) -> None:
+def published(batch: Batch, id: str, *, pushed: bool, request: int | None = None, url: str | None = None) -> None:
+    page = _judged(batch, id)
+    review = page.entry.review
+    assert review
+    review.published, review.pushed, review.request, review.url = True, pushed, request, url
+    review.opened = batch.now if request else None
+    batch.save(page, "publish", review.branch)
+
+
+def renamed(batch: Batch, id: str, branch: str) -> None:
+    """Someone took the name of a review's branch before it was published."""
     page = _judged(batch, id)
     assert page.entry.review
-    page.entry.review.published, page.entry.review.url = True, url
-    batch.save(page, "publish", page.entry.review.branch)
+    page.entry.review.branch = branch
+    _add_result(page, f"That name was taken, so the work is on the branch {branch}.")
+    batch.save(page, "edit", branch)
+
+
+def ci_failed(batch: Batch, id: str, why: str) -> None:
+    page = _judged(batch, id)
+    if not page.entry.needs:
+        page.entry.ask_owner("ci", why)
+        batch.save(page, "checks", why)
+
+
+def ci_recovered(batch: Batch, id: str, why: str) -> None:
+    page = _judged(batch, id)
+    if page.entry.reason == "ci":
+        page.entry.settle()
+        batch.save(page, "checks", why)
 
 
 def sweep(batch: Batch) -> None:
@@ -130,6 +155,8 @@ def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None
 
 def _back_to_pending(entry: Entry) -> None:
     entry.state, entry.review = "pending", None
+    if entry.reason == "ci":
+        entry.settle()
     for spot in entry.findings:
         spot.spared = False
 

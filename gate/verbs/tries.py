@@ -30,7 +30,9 @@ def record(batch: Batch, id: str, verdict: Verdict) -> Page:
         end_try(batch, page, attempt, "try")
         return page
     entry.state, entry.lease, entry.review = "review" if verdict.review else "done", None, verdict.review
-    if not verdict.review:
+    if verdict.review:
+        verdict.review.checked = attempt.check == "passed"
+    else:
         entry.settle()
     for spot in entry.findings:
         spot.spared = verdict.targets is not None and spot.subject not in verdict.targets

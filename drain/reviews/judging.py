@@ -1,0 +1,76 @@
+"""What git and the contracts say of a review, wherever it waits."""
+
+from drain import contract
+from drain.base import Base
+from drain.bench import open_bench
+from drain.contract import Contract
+from drain.reviews.records import Fate
+from drain.shift import Shift
+from fleet.git import Git
+from gate.entry import Entry, Review
+from gate.roles import Refused
+from gate.verbs import closing
+
+
+def landed(shift: Shift, base: Base, entry: Entry, review: Review) -> Fate | None:
+    """Merged or squashed. Raises Unknown where a lens cannot tell."""
+    mirror, at = base.mirror, f"{base.branch} at {base.commit[:10]}"
+    if base.commit == review.base:
+        return None
+    exists = mirror.git.commit(review.commit) is not None
+    if exists and mirror.contains(base.commit, review.commit):
+        return Fate(closing.merged, f"Merged into {base.branch}.")
+    if exists and review.pushed != bool(base.remote) and not mirror.contains(base.commit, review.base):
+        return None  # Pushing was turned on or off, and this base may be green only because it is behind the other.
+    if entry.red_at:
+        with open_bench(shift, base, entry.id) as bench:
+            if contract.why_red(bench, Contract.of(entry), base.commit) is None:
+                return Fate(closing.merged, f"Its contract is green on {at}.")
+    if exists and mirror.merged_tree(base.commit, review.tip) == mirror.git.text(
+        "rev-parse", f"{base.commit}^{{tree}}"
+    ):
+        return Fate(closing.merged, f"Its changes are on {at}.")
+    return None
+
+
+def conflict(base: Base, review: Review, tip: str) -> Fate | None:
+    if base.commit == review.base or base.mirror.merged_tree(base.commit, tip):
+        return None
+    return Fate(closing.conflicted, f"{review.branch} no longer merges into {base.branch}.")
+
+
+def deleted(review: Review) -> Fate:
+    return Fate(closing.abandoned, f"The branch {review.branch} was deleted unmerged.")
+
+
+def lost(review: Review) -> Fate:
+    return Fate(closing.conflicted, f"The work of {review.branch} is lost.")
+
+
+def lives_on(git: Git, review: Review, *places: str) -> bool:
+    """The branch may only have been renamed, pushed, or merged into another one."""
+    return bool(
+        git.commit(review.commit) and git.text("for-each-ref", "--count=1", "--contains", review.commit, *places)
+    )
+
+
+def verified_merge(shift: Shift, base: Base, entries: list[Entry], tip: str) -> str:
+    """What the base becomes with `tip` merged. Raises Refused unless every contract holds there."""
+    review = entries[0].review
+    assert review
+    if not base.mirror.contains(tip, base.commit):
+        if not (tree := base.mirror.merged_tree(base.commit, tip)):
+            raise Refused(f"{review.branch} no longer merges into {base.branch}; the next night does the work again")
+        tip = base.mirror.commit_tree(tree, [base.commit, tip], f"Merge branch '{review.branch}'\n")
+    if tip != review.tip:
+        _verify_again(shift, base, entries, tip)
+    return tip
+
+
+def _verify_again(shift: Shift, base: Base, entries: list[Entry], commit: str) -> None:
+    contracts = [Contract.of(entry) for entry in entries]
+    with open_bench(shift, base, entries[0].id) as bench:
+        lens_problems = (contract.why_red(bench, terms, commit) for terms in contracts if not terms.verify)
+        verifies = [terms.verify for terms in contracts if terms.verify]
+        if problem := next(filter(None, lens_problems), None) or contract.failure(bench, commit, verifies):
+            raise Refused(f"not merged: on top of today's {base.branch}, {problem}")

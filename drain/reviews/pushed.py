@@ -1,0 +1,153 @@
+"""Reviews that are branches on the remote, with a merge request where it is a forge."""
+
+from datetime import timedelta
+
+from drain.base import Base
+from drain.reviews import delivery, judging, records
+from drain.reviews.records import Fate
+from drain.shift import Shift
+from fleet import clock
+from fleet.errors import DeskError
+from fleet.files import printable
+from fleet.forges.interface import Checks, Forge, Request
+from gate.entry import Entry, Review
+from gate.events import Outage
+from gate.roles import Refused
+from gate.verbs import closing
+
+# A forge reports no CI at all until the first job has registered.
+_CI_REGISTERS_WITHIN = timedelta(hours=1)
+_NOT_FOLLOWED = "its reviews could not be followed"
+
+
+def publish(shift: Shift, base: Base, review: Review) -> None:
+    with delivery.trouble_told(shift, base, "verified work is kept, and could not be delivered"):
+        delivery.deliver(shift, base, review)
+
+
+def follow(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> None:
+    if base.remote:
+        _follow(shift, base, base, review, entries)
+        return
+    # Pushing was turned off. The request is still read, and the remote is not written to.
+    try:
+        theirs = Base.sync(shift.home, shift.settings, base.project, pushed=True)
+    except DeskError as error:
+        shift.gate.tell(Outage(reason=printable(f"{_NOT_FOLLOWED}: {error}"), project=base.project.name))
+        return
+    if not any(entry.review and judging.landed(shift, theirs, entry, entry.review) for entry in entries):
+        _follow(shift, base, theirs, review, entries)
+
+
+def merge(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> None:
+    assert base.remote
+    if not review.published:
+        raise DeskError(f"{review.branch} is not delivered yet; the next night tries again")
+    if not (review.request and (forge := base.remote.forge())):
+        raise DeskError(f"the remote is no forge. Fetch {review.branch}, merge it into {base.branch} and push")
+    found = forge.request(review.request)
+    if found.state == "merged":
+        return
+    if found.state == "closed":
+        raise DeskError(f"not merged, because its request was closed: {found.url}")
+    if found.head != review.tip:
+        raise DeskError(f"{review.branch} has changed since it was verified. To merge it yourself: {found.url}")
+    if _holds_unwanted(base, review, entries):
+        raise Refused(f"{review.branch} holds work that is no longer wanted; the next night does the rest again")
+    _merge_verified(shift, base, forge, found, entries)
+
+
+def _follow(shift: Shift, scanned: Base, base: Base, review: Review, entries: list[Entry]) -> None:
+    if not review.published:
+        if not base.fetched(review.branch) and (fate := _why_redo(shift, base, review, entries)):
+            records.settle(shift, entries, fate)
+        else:
+            publish(shift, base, review)
+        return
+    assert base.remote
+    with delivery.trouble_told(shift, base, _NOT_FOLLOWED):
+        if review.request and (forge := base.remote.forge()):
+            found = forge.request(review.request)
+            if found.url != review.url and found.head != review.tip:
+                raise DeskError(f"{review.url} is not on the project's remote any more")
+            if found.state == "open":
+                _follow_open(shift, base, forge, found, entries)
+            elif found.state == "closed" or _is_current(scanned, base):
+                records.settle(shift, entries, _ending(found))
+                delivery.forget(base, review)
+        elif fate := _branch_fate(shift, base, review, entries):
+            records.settle(shift, entries, fate)
+
+
+def _ending(found: Request) -> Fate:
+    if found.state == "merged":
+        return Fate(closing.merged, f"Merged as {found.url}")
+    return Fate(closing.abandoned, f"Its request was closed unmerged: {found.url}")
+
+
+def _is_current(scanned: Base, base: Base) -> bool:
+    """Closing an entry whose merge came after tonight's scan would have its findings filed again."""
+    assert base.remote
+    now = base.mirror.ask(base.remote.url, base.branch, base.remote.environment)
+    return now == base.commit and base.mirror.contains(scanned.commit, base.commit)
+
+
+def _branch_fate(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> Fate | None:
+    if not (tip := base.fetched(review.branch)):
+        return None if judging.lives_on(base.mirror.git, review, "refs/remotes/") else judging.deleted(review)
+    return _why_redo(shift, base, review, entries) if tip == review.tip else None
+
+
+def _follow_open(shift: Shift, base: Base, forge: Forge, found: Request, entries: list[Entry]) -> None:
+    review = entries[0].review
+    assert review
+    untouched = found.head == review.tip == base.fetched(review.branch)
+    if untouched:
+        delivery.remember(base, review, found.number)
+        if fate := _why_redo(shift, base, review, entries):
+            records.settle(shift, entries, fate)
+            return
+    checks = forge.checks(found.head)
+    if checks == "failed":
+        if not any(entry.reason == "ci" for entry in entries):
+            records.settle(shift, entries[:1], Fate(closing.ci_failed, f"CI fails on {found.url}"))
+    elif checks != "pending":
+        records.settle(shift, entries, Fate(closing.ci_recovered, f"CI no longer fails on {found.url}"))
+    if untouched and _merges_itself(shift, base, review, entries, checks):
+        with delivery.trouble_told(shift, base, f"{found.url} did not merge by itself"):
+            _merge_verified(shift, base, forge, found, entries)
+            assert base.remote
+            base.remote.merged += entries
+
+
+def _why_redo(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> Fate | None:
+    if not base.mirror.git.commit(review.tip):
+        return judging.lost(review)
+    if _holds_unwanted(base, review, entries) and records.waiting_branches(shift, base) is not None:
+        return Fate(closing.conflicted, f"{review.branch} also holds work that is no longer wanted.")
+    return judging.conflict(base, review, review.tip)
+
+
+def _holds_unwanted(base: Base, review: Review, entries: list[Entry]) -> bool:
+    """Whether a commit on the branch is no waiting entry's, as when the owner has dropped one of its repairs."""
+    commits = base.mirror.git.text("rev-list", review.tip, f"^{review.base}", f"^{base.commit}").split()
+    return not {entry.review.commit for entry in entries if entry.review}.issuperset(commits)
+
+
+def _merges_itself(shift: Shift, base: Base, review: Review, entries: list[Entry], checks: Checks) -> bool:
+    has_no_ci = checks == "none" and review.opened is not None and clock.now() - review.opened >= _CI_REGISTERS_WITHIN
+    return (
+        (checks == "passed" or has_no_ci)
+        and shift.settings.pushes(base.project)
+        and all(entry.cls in base.project.auto_merge and entry.reason in (None, "ci") for entry in entries)
+        and all(entry.key or entry.by == "owner" for entry in entries)  # A worker names its own entry's class.
+        and not _holds_unwanted(base, review, entries)
+    )
+
+
+def _merge_verified(shift: Shift, base: Base, forge: Forge, found: Request, entries: list[Entry]) -> None:
+    judging.verified_merge(shift, base, entries, found.head)
+    with shift.gate.batch() as batch:  # Verifying takes time, in which the owner may have thought again.
+        if any(batch.state_of(entry.id) != "review" for entry in entries):
+            raise Refused("not merged: one of its entries has left the review")
+    forge.merge(found.number, found.head)
