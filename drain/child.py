@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from drain.agents.interface import Terms
+from drain.agents.run import AgentRun
 from drain.bench import Bench
 from drain.shift import Unavailable
 from fleet import process
@@ -28,15 +30,23 @@ def run(bench: Bench, checkout: Checkout, claim: Claim, prompt: str, allowance_u
     env = process.environment([*worker.env, *bench.base.project.env])
     env |= {"NIGHTDESK_ENTRY": id, "NIGHTDESK_OUTBOX": str(letters), "PATH": f"{_shim(bench.folder)}:{env['PATH']}"}
     job = bench.job(worker.command, checkout, env, worker.timeout)._replace(stdin=prompt.encode(errors="replace"))
+    terms = Terms(worker, allowance_usd, shift.sandbox.active, letters.parent)
+    agent = AgentRun(name, terms, bench.log) if worker.agent else None
+    job = agent.dress(job) if agent else job
     projects = [project.name for project in shift.settings.projects]
     replay = outbox.Replay(shift.gate, Actor("child", name, claim.token), id, projects)
     try:
-        ended = bench.run(f"child: {shlex.join(worker.command)}", job)
+        ended = bench.run(f"child: {shlex.join(job.command)}", job)
     finally:
+        if agent:
+            bench.usage = agent.usage()
+            agent.return_login()
         replay.run(bench.log.mask(outbox.collect(letters)))
     if ended.how == "unstartable":
         raise Unavailable(f"its program {ended}", name)
-    return Ran(ended, replay.escalation)
+    if agent and not replay.escalation:
+        agent.raise_outage(ended)
+    return Ran(ended, replay.escalation, bool(agent and agent.account.out_of_budget))
 
 
 def _shim(folder: Path) -> Path:
