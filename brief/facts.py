@@ -74,6 +74,7 @@ class Spending(Struct, kw_only=True):
     tries: int
     billed_usd: float
     notional_usd: float
+    unreported: int
     tokens: int
 
 
@@ -277,5 +278,6 @@ def _spending(writes: list[Written]) -> Spending:
         tries=len(used),
         billed_usd=round(sum(usage.cost_usd or 0 for usage in used if not usage.notional), 4),
         notional_usd=round(sum(usage.cost_usd or 0 for usage in used if usage.notional), 4),
+        unreported=sum(usage.cost_usd is None and usage.charged_usd > 0 for usage in used),
         tokens=sum(usage.tokens_in + usage.tokens_out for usage in used),
     )

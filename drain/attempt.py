@@ -40,8 +40,7 @@ class Attempt:
         except Stopped as stop:
             return self._verdict("interrupted", str(stop))
         except Exception as error:
-            usage = self._bench.usage
-            if isinstance(error, Unavailable) and error.worker and not (usage and usage.tokens_out):
+            if isinstance(error, Unavailable) and error.worker and not self._bench.usage:
                 self._try.child = False  # Nothing was spent, so it is none of the night's tries.
             self._bench.shift.take_out(self._base.project.name, error)
             return self._verdict("outage", explain(error, self._bench.shift.home))

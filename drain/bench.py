@@ -25,6 +25,7 @@ class Bench:
         self.folder = folder
         self.log = log
         self.usage: Usage | None = None
+        self.login_tokens: list[str] = []
         self._numbers = itertools.count(1)
 
     @property

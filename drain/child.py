@@ -32,7 +32,10 @@ def run(bench: Bench, checkout: Checkout, claim: Claim, prompt: str, allowance_u
     job = bench.job(worker.command, checkout, env, worker.timeout)._replace(stdin=prompt.encode(errors="replace"))
     terms = Terms(worker, allowance_usd, shift.sandbox.active, letters.parent)
     agent = AgentRun(name, terms, bench.log) if worker.agent else None
-    job = agent.dress(job) if agent else job
+    if agent:
+        bench.login_tokens = agent.login_tokens(job)
+        bench.log.mask.add(bench.login_tokens)
+        job = agent.dress(job)
     projects = [project.name for project in shift.settings.projects]
     replay = outbox.Replay(shift.gate, Actor("child", name, claim.token), id, projects)
     try:

@@ -8,10 +8,10 @@ from drain.bench import Bench
 from fleet.checkout import Checkout
 from fleet.errors import DeskError
 from fleet.files import printable
+from fleet.log import SHORTEST_SECRET
 
 MAX_BYTES = 8 << 20
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
-_SHORTEST_SECRET = 8
 
 
 def keep(bench: Bench, checkout: Checkout, before: str) -> str | None:
@@ -35,13 +35,14 @@ def leak(bench: Bench, start: str, commit: str) -> str | None:
     """A child that was given a key must not get it pushed."""
     workers = bench.shift.settings.workers.values()
     named = {*bench.base.project.env, *(name for worker in workers for name in worker.env)}
-    secrets = {name: os.fsencode(os.environ.get(name, "")) for name in sorted(named) if _SECRET_NAME.search(name)}
-    if not (secrets := {name: value for name, value in secrets.items() if len(value) >= _SHORTEST_SECRET}):
+    values = {os.environ.get(name, ""): f"the value of {name}" for name in sorted(named) if _SECRET_NAME.search(name)}
+    values |= dict.fromkeys(bench.login_tokens, "its login token")
+    if not (secrets := {os.fsencode(value): name for value, name in values.items() if len(value) >= SHORTEST_SECRET}):
         return None
     mirror = bench.base.mirror
     for path, blob in mirror.changes(start, commit).items():
         content = mirror.read(blob) if blob.mode.startswith(("100", "120")) else b""
-        for name in (name for name, value in secrets.items() if value in content):
-            if not any(secrets[name] in mirror.read(old) for old in mirror.blobs(start, [path]).values()):
-                return f"it wrote the value of {name} into {printable(path)}"
+        for secret in (secret for secret in secrets if secret in content):
+            if not any(secret in mirror.read(old) for old in mirror.blobs(start, [path]).values()):
+                return f"it wrote {secrets[secret]} into {printable(path)}"
     return None

@@ -13,7 +13,6 @@ from drain.shift import Unavailable
 from fleet import process
 from fleet.errors import DeskError
 from fleet.files import printable
-from fleet.log import Mask
 from fleet.mirror import Blob
 from gate.entry import Entry, covers
 from lenses import contract as lens_contract
@@ -93,7 +92,7 @@ def _run(bench: Bench, entry: Entry, start: str, repair: CommandRepair) -> dict[
     checkout, project = bench.checkout(start), bench.base.project
     before, env = checkout.snapshot(), _environment(repair, project.env)
     secrets = (value for name, value in env.items() if name in project.env or _SECRET.search(f"{name}={value}"))
-    bench.log.mask = Mask(secrets)  # The log knew only the variables that the config names.
+    bench.log.mask.add(secrets)  # The log knew only the variables that the config names.
     for command in repair.commands:
         job = bench.job(command, checkout, env, project.timeout)
         ended = bench.run(f"repair: {shlex.join(command)}", job._replace(cwd=checkout.path / repair.folder))

@@ -6,16 +6,20 @@ from pathlib import Path
 
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 256 << 10
-_SHORTEST_SECRET = 8
+SHORTEST_SECRET = 8
 
 
 class Mask:
     """Hides secrets. A shorter value, such as `true`, is no secret, and hiding it would garble the text."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        values = {secret.encode(errors="replace") for secret in secrets if len(secret) >= _SHORTEST_SECRET}
-        self._values = sorted(values, key=len, reverse=True)
-        self._pattern = re.compile(b"|".join(map(re.escape, self._values)) or rb"(?!)")
+        self._values: list[bytes] = []
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        values = {secret.encode(errors="replace") for secret in secrets if len(secret) >= SHORTEST_SECRET}
+        self._values = sorted(values.union(self._values), key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(re.escape, self._values)))
 
     def __call__(self, data: bytes) -> bytes:
         return self._pattern.sub(b"***", data) if self._values else data
@@ -26,7 +30,8 @@ class Mask:
     def split(self, data: bytes) -> tuple[bytes, bytes]:
         """What can be written now, masked, and the end that may be the start of a secret."""
         data = self(data)
-        cut = max(len(data) - len(self._values[0]) + 1, 0) if self._values else len(data)
+        starts = range(max(len(data) - len(self._values[0]) + 1, 0), len(data)) if self._values else ()
+        cut = next((at for at in starts if any(value.startswith(data[at:]) for value in self._values)), len(data))
         return data[:cut], data[cut:]
 
 

@@ -1,5 +1,8 @@
 """One run of an agent: the job that starts it, and what its events add up to."""
 
+import re
+from contextlib import suppress
+
 import msgspec
 
 from drain.agents import AGENTS
@@ -13,6 +16,7 @@ from gate.events import Usage
 
 LONGEST_EVENT = 8 << 20
 _LONGEST_REASON = 240
+_TOKEN = re.compile(r'"\w*(?:token|key)"\s*:\s*"([^"]+)"', re.IGNORECASE)
 
 
 class AgentRun:
@@ -41,6 +45,13 @@ class AgentRun:
         login = agent.login(env) if self._terms.sandboxed and not self._keys else None
         return self._with_login(job, login) if login and login.file.is_file() else job
 
+    def login_tokens(self, job: process.Job) -> list[str]:
+        """The child can read them, so they are secrets like any key."""
+        login = self._agent.login(job.env)
+        with suppress(OSError):
+            return _TOKEN.findall(login.file.read_text(errors="replace")) if login else []
+        return []
+
     def return_login(self) -> None:
         if self._loan:
             try:
@@ -58,7 +69,7 @@ class AgentRun:
 
     def usage(self) -> Usage | None:
         account = self.account
-        if not (account.tokens_in or account.tokens_out or account.cost_usd):
+        if not (account.answered or account.tokens_in or account.tokens_out or account.cost_usd):
             return None
         return Usage(
             cost_usd=account.cost_usd,
@@ -99,5 +110,5 @@ class AgentRun:
             self._spoke = True
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             texts = [line.decode(errors="replace")]
-        for text in filter(None, texts):  # As stderr: the log holds back each stream's end, which would mix lines.
-            self._log.write(2, text.rstrip("\n").encode(errors="replace") + b"\n")
+        for text in filter(None, texts):
+            self._log.write(1, text.rstrip("\n").encode(errors="replace") + b"\n")

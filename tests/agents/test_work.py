@@ -100,3 +100,12 @@ def test_a_denied_tool_shows_in_the_log(claude):
     claude.hire(args=["--disallowedTools", "Bash(echo *)"])
     claude.night()
     assert (claude.outcomes(), "denied: Permission to use Bash" in claude.log()) == (["fruitless"], True)
+
+
+def test_a_login_token_is_masked_in_the_log_and_never_landed(rig, desk):
+    rig.log_in()
+    rig.model.script = [Shell(f"echo {rig.token} | tee leaked; {FIX.command}"), Say("Done.")]
+    rig.hire(key=False)
+    rig.night()
+    assert "its login token into leaked" in rig.tries()[0]["detail"]
+    assert not any(rig.token in path.read_text() for path in desk.home.glob("logs/*/*"))
