@@ -122,6 +122,7 @@ def serve(program):
         shutil.copy(program, root / "gitea")
         (root / "app.ini").write_text(_CONFIG.format(user=account.pw_name, root=root, port=port))
         env = {"HOME": folder, "USER": account.pw_name, "PATH": os.environ["PATH"]}
+        env["GOGC"] = "800"  # Each push starts the program three times as a hook; this makes a start cheaper.
         options = {"cwd": root, "env": env, "stdin": subprocess.DEVNULL}
         if os.getuid() == 0:
             options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}

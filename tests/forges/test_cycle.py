@@ -68,6 +68,11 @@ def test_the_request_holds_the_evidence_and_none_of_the_owners_unpushed_work(des
     desk.next_night()
     assert (states(desk), requests(site)) == (["review", "review"], ["open"])
 
+    for path in (desk.home / "queue").glob("t*.md"):
+        path.write_text("---\n: [\n")
+    desk.next_night()
+    assert requests(site) == ["open"], "an entry that cannot be read keeps its request"
+
 
 @pytest.mark.parametrize("style", ["merge", "squash"])
 def test_a_merged_request_is_done(desk, site, tip, style):
@@ -137,13 +142,6 @@ def test_a_retried_reviews_request_is_closed_once_the_forge_is_back(desk, gitea,
     assert requests(site) == ["closed"]
 
 
-def test_an_entry_that_cannot_be_read_keeps_its_request(desk, site, tip):
-    for path in (desk.home / "queue").glob("t*.md"):
-        path.write_text("---\n: [\n")
-    desk.next_night()
-    assert requests(site) == ["open"]
-
-
 def test_a_listed_class_merges_by_itself_once_ci_has_passed(desk, repo, site, tip):
     desk.enrol(repo, auto_merge=["dead-path"])
     site.report_ci(tip, "pending")
@@ -156,13 +154,14 @@ def test_a_listed_class_merges_by_itself_once_ci_has_passed(desk, repo, site, ti
     assert (notes.count("Handled: 1 review merged"), states(desk)) == (1, ["done", "done"])
 
 
-def test_without_ci_it_waits_for_one_to_register_and_only_listed_classes_merge(desk, repo, site, tip):
+def test_without_ci_it_waits_for_one_to_register_and_every_class_must_be_listed(desk, repo, site, tip):
     desk.enrol(repo, auto_merge=["dead-path"])
     desk.night()
-    desk.enrol(repo, auto_merge=["advisory"])
+    second = desk.home / "queue" / "t0002.md"
+    second.write_text(second.read_text().replace("class: dead-path", "class: advisory"))
     desk.next_night()
     assert requests(site) == ["open"]
-    desk.enrol(repo, auto_merge=["dead-path"])
+    desk.enrol(repo, auto_merge=["dead-path", "advisory"])
     desk.night()
     assert requests(site) == ["merged"]
 
