@@ -57,6 +57,8 @@ def _work(shift: Shift) -> None:
         shift.gate.tell(Outage(reason=refusal))
     else:
         loop.Drain(shift, bases, limits).run()
+    for base in bases.values():
+        reconcile.conclude(shift, base)
     housekeeping.clear_old_logs(shift)
     housekeeping.commit_home(shift)
 

@@ -38,7 +38,7 @@ def decide(
     approve  let the next night do what the entry asks, as long as that stays the same
     drop     close it, and mute its findings
     done     close it as done, by your word
-    merge    merge a review's branch into your clean checkout
+    merge    merge a review: on its forge, or into your clean checkout
     """
     gate, chosen = open_gate(), list(dict.fromkeys(ids))
     if not answer:
