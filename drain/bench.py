@@ -2,8 +2,7 @@
 
 import itertools
 import os
-import shutil
-import stat
+import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -138,11 +137,9 @@ def clear_leftovers(shift: Shift) -> None:
 
 
 def remove_tree(folder: Path) -> None:
-    try:
-        shutil.rmtree(folder)
-    except PermissionError:  # Go's module cache, for one, makes its folders read-only.
-        for parent, names, _ in os.walk(folder):
-            for path in (Path(parent, name) for name in names):
-                if not path.is_symlink():
-                    path.chmod(stat.S_IRWXU)
-        shutil.rmtree(folder)
+    """rm is several times faster than `shutil.rmtree`, and does not hold up the other tries' threads."""
+    remove = ["rm", "-rf", "--", str(folder)]
+    if subprocess.run(remove, capture_output=True, check=False).returncode:
+        # Go's module cache, for one, makes its folders read-only.
+        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True, check=False)
+        subprocess.run(remove, capture_output=True, check=False)

@@ -17,7 +17,7 @@ _SET_CHILD_SUBREAPER = 36
 
 def main(line: int, command: list[str]) -> None:
     os.set_inheritable(line, False)
-    if sys.platform == "linux":
+    if sys.platform == "linux" and os.getpid() != 1:  # Process 1, as in the sandbox, adopts orphans anyway.
         import ctypes
 
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

@@ -41,6 +41,7 @@ class Sandbox:
         self.name = "bubblewrap" if self.active else "none"
         clones = [project.path for project in settings.projects] + [pack.path for pack in settings.packs]
         self._private = [desk, *(Path(clone) for clone in clones if clone), *_user_homes()]
+        self._fixed: dict[tuple[Path, ...], Mounts] = {}
         self._tools = Tools([*self._private, _TMP])
 
     @property
@@ -74,11 +75,15 @@ class Sandbox:
 
     def _mounts(self, job: process.Job, scratch: Path, home: Path) -> Mounts:
         """Of two words on the same path, the later holds."""
-        mounts = Mounts()
         certificates = [Path(job.env[name]) for name in _CERTIFICATES if name in job.env]
-        mounts.read([*self._tools.needed_by(job), *certificates])
-        mounts.hide([*self._private, *map(Path, _SYSTEM_SECRETS)])
-        mounts.read([*SYSTEM, Path("/etc/resolv.conf"), Path("/etc/hosts")])
+        needed = (*self._tools.needed_by(job), *certificates)
+        if needed not in self._fixed:  # Following every link on a PATH costs more than starting the job.
+            fixed = Mounts()
+            fixed.read(needed)
+            fixed.hide([*self._private, *map(Path, _SYSTEM_SECRETS)])
+            fixed.read([*SYSTEM, Path("/etc/resolv.conf"), Path("/etc/hosts")])
+            self._fixed[needed] = fixed
+        mounts = self._fixed[needed].copy()
         mounts.replace(_TMP, scratch / "tmp")
         mounts.replace(home, scratch / "home")
         mounts.read(job.reads)

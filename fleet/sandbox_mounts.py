@@ -19,6 +19,11 @@ class Mounts:
     def __init__(self) -> None:
         self._mounts: dict[Path, _Mount] = {}
 
+    def copy(self) -> "Mounts":
+        other = Mounts()
+        other._mounts = dict(self._mounts)
+        return other
+
     def read(self, paths: Iterable[Path]) -> None:
         self._show("read", paths)
 
@@ -36,15 +41,16 @@ class Mounts:
 
     def prepare(self) -> list[str]:
         """Make room in the scratch folders, and return the arguments."""
-        made: dict[Path, _Mount] = {}
+        made: dict[tuple[str, ...], _Mount] = {}
         arguments: list[str] = []
-        for path, mount in sorted(self._mounts.items()):
-            holder = next((parent for parent in path.parents if parent in made), None)
+        for path, mount in sorted(self._mounts.items(), key=lambda item: item[0].parts):
+            above = (path.parts[:depth] for depth in range(len(path.parts) - 1, 0, -1))
+            holder = next((parts for parts in above if parts in made), None)
             if _is_needless(mount, made[holder] if holder else None):
                 continue
             if holder and made[holder].kind == "scratch":
-                _clear_way(made[holder].source, path.relative_to(holder))
-            made[path] = mount
+                _clear_way(made[holder].source, Path(*path.parts[len(holder) :]))
+            made[path.parts] = mount
             arguments += _spell(path, mount)
         return arguments
 
