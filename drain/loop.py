@@ -119,7 +119,7 @@ class Drain:
         shift, entries, running = self._shift, batch.listing().entries.values(), self._jobs()
         branches = {(entry.project, entry.review.branch) for entry in entries if entry.review}
         waiting, now, offers = Counter(project for project, _ in branches), clock.now(), []
-        for entry in plan.ready(entries, batch.state_of):
+        for entry in plan.ready(entries, batch):
             usable = entry.project in self._bases and entry.project not in shift.projects_out
             if not usable or entry.id in self._taken or entry.tried == shift.night:
                 continue

@@ -17,7 +17,9 @@ REPAIR = "repair"
 _ORDER = [name.lower() for name in get_args(PartName)]
 _HEADING = re.compile(r"^(## .*\n?)", re.MULTILINE)
 _NOTE = re.compile(r"^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n(?:\n*  .*))*)", re.MULTILINE)
-_ATTEMPT = re.compile(rf"^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry)\b\.? ?(.*)", re.MULTILINE)
+_ATTEMPT = re.compile(
+    rf"^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)", re.MULTILINE
+)
 
 
 class Note(Struct):
@@ -68,18 +70,20 @@ class Body:
     @property
     def attempts(self) -> list[Attempt]:
         lines = _ATTEMPT.findall(self._raw("Attempts"))
-        return [Attempt(*line) for line in lines if line[2] != "retry"]
+        return [Attempt(*line) for line in lines if line[2] not in ("retry", "undo")]
 
     @property
     def counted(self) -> list[Attempt]:
         """The attempts since the owner last said `retry`."""
-        attempts: list[Attempt] = []
+        runs: list[list[Attempt]] = [[]]
         for night, worker, outcome, detail in _ATTEMPT.findall(self._raw("Attempts")):
             if outcome == "retry":
-                attempts.clear()
-            else:
-                attempts.append(Attempt(night, worker, cast(Outcome, outcome), detail))
-        return attempts
+                runs.append([])
+            elif outcome != "undo":
+                runs[-1].append(Attempt(night, worker, cast(Outcome, outcome), detail))
+            elif len(runs) > 1:
+                runs[-2:] = [runs[-2] + runs[-1]]
+        return runs[-1]
 
     def nights(self, outcome: Outcome) -> int:
         """On how many nights a counted try ended so. A failed repair spent no child, and is not fruitless."""
@@ -92,6 +96,9 @@ class Body:
 
     def add_retry(self, night: str) -> None:
         self._append("Attempts", f"- {night} owner: retry. The count starts again.")
+
+    def take_back_retry(self, night: str) -> None:
+        self._append("Attempts", f"- {night} owner: undo. The count goes on as before.")
 
     def _raw(self, name: PartName) -> str:
         return "".join(content for heading, content in self._parts if _name(heading) == name.lower())

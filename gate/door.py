@@ -24,6 +24,7 @@ class Batch:
         self.now = store.now
         self.night = clock.night_of(store.now)
         self.writes = store.writes()
+        self.number = store.ledger.seq + 1  # names the batch; none of its events has a lower `seq`
         self.subject: Entry | None = None
         self._pages: dict[str, Stored] = {}
         self._places: dict[str, tuple[State, str | None]] = {}
@@ -112,6 +113,10 @@ class Batch:
         if self._places.get(entry.id) != (place := (entry.state, entry.needs)):
             self._places[entry.id], entry.since = place, self.now
         self.writes.put(self.actor, self._pages[entry.id], verb, detail, attempt)
+
+    def keep_since(self, entry: Entry) -> None:
+        """The next save puts an entry back where it was, and so must not restart its age."""
+        self._places[entry.id] = (entry.state, entry.needs)
 
     def discard(self) -> list[Event]:
         """Commit nothing of what was written so far, and return its events. Reads go on seeing it."""

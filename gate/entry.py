@@ -102,6 +102,7 @@ class Front(Terms, kw_only=True):
     needs: Literal["owner"] | None = None
     reason: Reason | None = None
     why: str = ""
+    snoozed: Moment | None = None
     key: str | None = None
     file: str | None = None
     findings: list[Spot] = []
@@ -133,11 +134,14 @@ class Entry(Front, kw_only=True):
 
     @property
     def lacks_contract(self) -> bool:
-        return self.is_open and self.kind == "task" and not (self.verify or self.key)
+        return self.state == "pending" and self.kind == "task" and not (self.verify or self.key)
 
     @property
     def holder(self) -> str | None:
         return self.lease.holder if self.lease else None
+
+    def is_snoozed(self, now: datetime) -> bool:
+        return self.snoozed is not None and now < self.snoozed
 
     def ask_owner(self, reason: Reason, why: str) -> None:
         self.needs, self.reason, self.why = "owner", reason, why

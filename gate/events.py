@@ -1,7 +1,7 @@
 """The trace's events. The note and the report are made from these and from nothing else."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -13,6 +13,7 @@ Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
 Reason = Literal[
     "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "contract", "dependency", "returning", "ci"
 ]
+Answer = Literal["retry", "approve", "drop", "snooze", "mine", "done", "merge"]
 Verb = Literal[
     "add",  # by the owner, a worker or a child
     "file",  # by a lens
@@ -30,6 +31,9 @@ Verb = Literal[
     "reopen",
     "retry",
     "approve",
+    "snooze",
+    "mine",
+    "undo",
     "drop",  # by the owner, or by the desk when a review's branch is gone
     "done",  # by the owner's word
     "red",  # `finish` found the contract red on the base
@@ -144,6 +148,7 @@ class Standing(Record):
     pending: int = 0
     in_progress: int = 0
     proposals: int = 0
+    snoozed: int = 0
 
 
 class Event(Struct, kw_only=True, tag_field="type"):
@@ -164,6 +169,47 @@ class Written(Event, tag="entry"):
     attempt: Try | None = None
 
 
+class Decided(Event, kw_only=True, tag="decided"):
+    """An answer, by the owner or by `rule:<id>`. Those given together share `batch`, the `seq` of its first event.
+
+    `reason` is why the owner was asked, as the sitting groups it. `version` and `before` are what `undo` needs.
+    """
+
+    batch: int
+    entry: str
+    project: str
+    title: str
+    cls: str = field(name="class")
+    reason: str | None
+    answer: Answer
+    note: str | None = None
+    version: int = 0
+    before: dict[str, Any] = {}
+
+
+class Undone(Event, tag="undone"):
+    """The owner took back a batch of answers, its merges excepted."""
+
+    batch: int
+
+
+class RuleChanged(Event, tag="rule"):
+    """`what` says in a sentence what the rule does, or why it was suspended."""
+
+    rule: str
+    change: Literal["accepted", "declined", "revoked", "suspended"]
+    what: str = ""
+
+
+class Delivery(Event, tag="delivery"):
+    """A night's note went to a channel, or with `error` did not. `channel` is a name that holds no secret."""
+
+    night: str
+    channel: str
+    digest: str
+    error: str | None = None
+
+
 class Refusal(Event, tag="refused"):
     """The gate refused a write by someone other than the owner. `stale` means a stale --if-version."""
 
@@ -181,9 +227,17 @@ class Recovered(Event, tag="recovered"):
 
 
 class NightOpened(Event, tag="night_opened"):
-    """A run began. One that no `night_closed` follows before the next was cut short."""
+    """A run began. One that no `night_closed` follows before the next was cut short.
+
+    A `late` run only scans and repairs, and one on `holiday` does nothing. `paused` names projects that are left
+    alone, and `excused` counts the nights since the last that fell in a holiday, and so were not missed.
+    """
 
     night: str
+    late: bool = False
+    holiday: bool = False
+    paused: list[str] = []
+    excused: int = 0
 
 
 class Confined(Event, tag="sandbox"):
@@ -237,7 +291,22 @@ class NightClosed(Event, tag="night_closed"):
     failure: str | None = None
 
 
-AnyEvent = Written | Refusal | Recovered | NightOpened | Confined | Scanned | Skipped | Outage | Limited | NightClosed
+AnyEvent = (
+    Written
+    | Decided
+    | Undone
+    | RuleChanged
+    | Delivery
+    | Refusal
+    | Recovered
+    | NightOpened
+    | Confined
+    | Scanned
+    | Skipped
+    | Outage
+    | Limited
+    | NightClosed
+)
 
 
 class Window(Struct):

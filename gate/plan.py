@@ -3,6 +3,8 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -11,6 +13,15 @@ from gate.entry import Entry, covers, spell_state
 from gate.events import State
 
 StateOf = Callable[[str], State | None]
+
+
+class Outlook(Protocol):
+    """What is needed beside the open entries. A batch is one."""
+
+    now: datetime
+
+    def state_of(self, id: str) -> State | None: ...
+
 
 _OUT_OF_TRIES = ("fruitless", "interrupted", "unsafe")
 
@@ -33,7 +44,7 @@ def rank(entry: Entry) -> tuple[int, str]:
     return (entry.priority, entry.id)
 
 
-def obstacle(entry: Entry, busy: Iterable[Entry], state_of: StateOf) -> str | None:
+def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook) -> str | None:
     """Why `entry` is not workable, as the rest of a sentence about it. `busy` holds the locks."""
     if entry.kind == "proposal":
         return "is a proposal, which is not worked until it is ranked"
@@ -41,8 +52,10 @@ def obstacle(entry: Entry, busy: Iterable[Entry], state_of: StateOf) -> str | No
         return f"is held by {entry.holder}" if entry.lease else f"is {spell_state(entry.state)}"
     if entry.needs:
         return f"needs the owner: {entry.why}"
+    if entry.snoozed and entry.is_snoozed(outlook.now):
+        return f"is snoozed until {entry.snoozed:%Y-%m-%d}"
     for other_id in entry.after:
-        if (state := state_of(other_id)) != "done":
+        if (state := outlook.state_of(other_id)) != "done":
             return f"comes after {other_id}, which is {spell_state(state)}"
     for other in busy if entry.locks else ():
         if other.project == entry.project and (lock := _shared_lock(entry, other)):
@@ -50,10 +63,10 @@ def obstacle(entry: Entry, busy: Iterable[Entry], state_of: StateOf) -> str | No
     return None
 
 
-def ready(entries: Collection[Entry], state_of: StateOf) -> list[Entry]:
+def ready(entries: Collection[Entry], outlook: Outlook) -> list[Entry]:
     """The workable entries, next first."""
     busy = _busy_by_project(entries)
-    return sorted((entry for entry in entries if not obstacle(entry, busy[entry.project], state_of)), key=rank)
+    return sorted((entry for entry in entries if not obstacle(entry, busy[entry.project], outlook)), key=rank)
 
 
 def apart(entries: Iterable[Entry]) -> list[Entry]:
@@ -111,14 +124,14 @@ def faults(entries: Mapping[str, Entry], state_of: StateOf) -> list[str]:
     return found
 
 
-def make(entries: Mapping[str, Entry], state_of: StateOf, done: Iterable[str]) -> Plan:
+def make(entries: Mapping[str, Entry], outlook: Outlook, done: Iterable[str]) -> Plan:
     tasks = {id: entry for id, entry in entries.items() if entry.kind == "task"}
     ordered = order(tasks)
     place = {entry.id: number for number, entry in enumerate(ordered)}
     plan = Plan([entry.id for entry in ordered], [], [], [], [], sorted(done), 0, 0, [], [], {})
     busy = _busy_by_project(tasks.values())
     for entry in sorted(tasks.values(), key=lambda entry: (place.get(entry.id, len(place)), entry.id)):
-        if why := obstacle(entry, busy[entry.project], state_of):
+        if why := obstacle(entry, busy[entry.project], outlook):
             plan.waits[entry.id] = why
         if entry.state != "pending":
             plan.running.append(entry.id)

@@ -7,13 +7,26 @@ from fleet.errors import BadInput, DeskError
 from gate.entry import Entry, spell_state
 from gate.page import digest
 
-Role = Literal["owner", "worker", "child", "lens", "desk"]
+Role = Literal["owner", "worker", "child", "lens", "desk", "rule"]
 
 _VERBS: dict[Role, set[str]] = {
-    "owner": {"add", "release", "note", "propose", "escalate", "edit", "rank", "reopen", "decide", "run a night"},
+    "owner": {
+        "add",
+        "release",
+        "note",
+        "propose",
+        "escalate",
+        "edit",
+        "rank",
+        "reopen",
+        "decide",
+        "undo",
+        "run a night",
+    },
     "worker": {"add", "claim", "renew", "release", "finish", "note", "propose", "escalate"},
     "child": {"add", "note", "propose", "escalate"},
     "lens": {"file"},
+    "rule": {"decide", "note"},
     "desk": {"claim", "release", "judge"},
 }
 _RESERVED = ("owner", "desk", "repair")
@@ -44,7 +57,7 @@ class Actor(NamedTuple):
 
     def require(self, verb: str) -> None:
         if verb not in _VERBS[self.role]:
-            allowed = " or ".join(_describe(role) for role, verbs in _VERBS.items() if verb in verbs)
+            allowed = " or ".join(_describe(role) for role, verbs in _VERBS.items() if verb in verbs and role != "rule")
             raise Refused(f"only {allowed} may {verb}, and {self.signature} is {_describe(self.role)}")
 
     def holds(self, entry: Entry) -> bool:

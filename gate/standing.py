@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Container
 
-from gate import plan, pulse
+from gate import plan, sitting
 from gate.door import Batch
 from gate.entry import Entry
 from gate.events import Standing, Waiting
-from gate.verbs.leases import standing_of
 
 
 def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container[str] | None) -> Standing:
@@ -14,8 +13,9 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container
     listing = batch.listing()
     entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
     tasks = [entry for entry in entries if entry.kind == "task"]
+    awake = [entry for entry in tasks if not entry.is_snoozed(batch.now)]
     lost = {e.id: e.project for e in tasks if projects is not None and e.project not in projects}
-    ready = [entry for entry in plan.ready(tasks, batch.state_of) if entry.id not in lost]
+    ready = [entry for entry in plan.ready(tasks, batch) if entry.id not in lost]
 
     def waiting(entry: Entry) -> Waiting:
         review = entry.review
@@ -35,15 +35,11 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container
             repaired=bool(review and review.repaired),
         )
 
-    def is_overdue(entry: Entry) -> bool:
-        lease, home = entry.lease, batch.store.home
-        return lease is not None and standing_of(lease, batch.now, lambda name: pulse.is_alive(home, name)) == "overdue"
-
     return Standing(
-        reviews=[waiting(entry) for entry in tasks if entry.state == "review"],
-        decisions=[waiting(entry) for entry in tasks if entry.needs],
+        reviews=[waiting(entry) for entry in awake if entry.state == "review"],
+        decisions=[waiting(entry) for entry in awake if entry.needs],
         untakeable=[waiting(entry) for entry in ready if not is_takeable(entry)],
-        overdue=[waiting(entry) for entry in tasks if is_overdue(entry)],
+        overdue=[waiting(entry) for entry in awake if sitting.concern(batch, entry) == "overdue"],
         faults=[
             *listing.unreadable,
             *plan.faults(listing.entries, batch.state_of),
@@ -51,5 +47,6 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container
         ],
         pending=sum(entry.state == "pending" for entry in tasks),
         in_progress=sum(entry.state == "in_progress" for entry in tasks),
+        snoozed=len(tasks) - len(awake),
         proposals=len(entries) - len(tasks),
     )

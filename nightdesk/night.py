@@ -17,7 +17,7 @@ from fleet.bugs import explain
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.process import HALT
-from gate import pulse, standing
+from gate import pulse, rules, standing
 from gate.door import Gate
 from gate.events import Confined, NightClosed, NightOpened, Outage
 from gate.roles import Refused
@@ -27,7 +27,7 @@ from nightdesk import telling
 from nightdesk.telling import Told
 
 
-def run(home: Home, say: Callable[[str], None]) -> tuple[Told, Exception | None]:
+def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> tuple[Told, Exception | None]:
     """The note, and what failed on the way to it, if anything."""
     with _night_lock(home), _signals() as caught, pulse.beat(home) as process:
         started, gate, night = time.monotonic(), Gate(home), clock.night_of(clock.now())
@@ -53,12 +53,14 @@ def _work(shift: Shift) -> None:
     _reap(shift)
     bases = _sync(shift)
     _scan_and_file(shift, bases)
+    _apply_rules(shift)
     if refusal := shift.sandbox.refusal():
         shift.gate.tell(Outage(reason=refusal))
     else:
         loop.Drain(shift, bases, limits).run()
     for base in bases.values():
         reconcile.conclude(shift, base)
+    _apply_rules(shift)
     housekeeping.clear_old_logs(shift)
     housekeeping.commit_home(shift)
 
@@ -68,6 +70,11 @@ def _reap(shift: Shift) -> None:
     with shift.gate.batch() as batch:
         leases.reap(batch)
         closing.sweep(batch)
+
+
+def _apply_rules(shift: Shift) -> None:
+    with shift.gate.batch(verb="decide") as batch:
+        rules.apply(batch)
 
 
 def _sync(shift: Shift) -> dict[str, Base]:

@@ -43,7 +43,7 @@ def rehearse(home: Home) -> Rehearsal:
                 steps.append(Step(event.verb, event.entry.project, event.entry.title))
             elif isinstance(event, Skipped):
                 steps.append(Step("skip", event.project, f"{event.cls}: {event.reason}"))
-        for entry in plan.ready(batch.listing().entries.values(), batch.state_of):
+        for entry in plan.ready(batch.listing().entries.values(), batch):
             if entry.project in bases and entry.tried != shift.night:
                 worker = next(iter(takers.at_night(shift.settings, entry)), None)
                 steps.append(Step("try" if worker else "wait", entry.project, entry.title, worker))

@@ -26,6 +26,7 @@ def summary(entry: Entry) -> dict[str, Any]:
         "url": review.url if review else None,
         "priority": entry.priority,
         "after": entry.after,
+        "snoozed": entry.snoozed,
         "since": entry.since,
     }
 

@@ -8,7 +8,8 @@ from msgspec import field
 from fleet.errors import BadInput, suggest
 from fleet.settings.finding import Advisories, CommandLens, Ignore, Pack
 from fleet.settings.projects import Forge, Project, default_name
-from fleet.settings.section import Class, Count, Name, Section, Size, doc
+from fleet.settings.section import Class, Count, Hour, Name, Section, Size, doc
+from fleet.settings.telling import Page
 from fleet.settings.working import Night, Worker
 
 FORMAT = 1
@@ -53,6 +54,10 @@ class Settings(Section, kw_only=True):
     sandbox: Annotated[
         Literal["auto", "required", "off"], doc("`auto` uses bubblewrap if it works, and without it starts no `agent`.")
     ] = "auto"
+    notify: Annotated[list[str], doc("Where the note goes, as Apprise URLs. `${NAME}` reads the environment.")] = []
+    notify_at: Annotated[Hour | None, doc("Hold the note until this time of day.")] = None
+    heartbeat: Annotated[str | None, doc("A URL to ping at a night's start, success and failure.")] = None
+    page: Annotated[Page, doc("The phone page.")] = field(default_factory=Page)
     push: Annotated[bool, doc("Push verified work and open merge requests, instead of making local branches.")] = False
     forges: Annotated[dict[str, Forge], doc("Each forge by its host, such as `github.com`, with its token.")] = {}
     push_home: Annotated[bool, doc("Where the home is a git repository, push after committing the queue.")] = False

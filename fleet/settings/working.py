@@ -44,6 +44,7 @@ class Worker(Section):
 class Night(Section):
     """The limits of one night, however many times it is run."""
 
+    at: Annotated[Hour, doc("When the timer starts it. Run `schedule --install` after changing this.")] = "04:15"
     parallel: Annotated[int, Meta(ge=1, le=1024, title="a number from 1 to 1024"), doc("Tries at one time.")] = 1
     max_duration: Annotated[Duration, doc("No try starts or goes on after this long.")] = "4h"
     until: Annotated[Hour | None, doc("No child starts or goes on after this time of day.")] = None

@@ -33,13 +33,13 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
 
 def drop(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
     page = _decided(batch, id, if_version, proposals=True)
-    _close(batch, page, "dropped", "drop", text or "Dropped by the owner.")
+    _close(batch, page, "dropped", "drop", text or f"Dropped by {_decider(batch)}.")
     return page
 
 
 def done(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
     page = _decided(batch, id, if_version, proposals=False)
-    _close(batch, page, "done", "done", text or "Done, by the owner's word.")
+    _close(batch, page, "done", "done", text or f"Done, by the word of {_decider(batch)}.")
     return page
 
 
@@ -69,7 +69,7 @@ def withdrawn(batch: Batch, id: str, why: str) -> None:
 def conflicted(batch: Batch, id: str, why: str) -> None:
     page = _judged(batch, id)
     _back_to_pending(page.entry)
-    _add_result(page, why)
+    add_result(page, why)
     batch.save(page, "conflict", why)
 
 
@@ -87,7 +87,7 @@ def renamed(batch: Batch, id: str, branch: str) -> None:
     page = _judged(batch, id)
     assert page.entry.review
     page.entry.review.branch = branch
-    _add_result(page, f"That name was taken, so the work is on the branch {branch}.")
+    add_result(page, f"That name was taken, so the work is on the branch {branch}.")
     batch.save(page, "edit", branch)
 
 
@@ -130,12 +130,25 @@ def ask_about_dependents(batch: Batch) -> None:
                 batch.save(page, "escalate", page.entry.why)
 
 
+def free_dependents(batch: Batch, reopened: set[str]) -> None:
+    for entry in list(batch.listing().entries.values()):
+        waited = entry.reason == "dependency" and reopened.intersection(entry.after)
+        if waited and all(batch.state_of(other) != "dropped" for other in entry.after):
+            page = batch.page(entry.id)
+            page.entry.settle()
+            batch.save(page, "edit", "what it comes after is open again")
+
+
 def _decided(batch: Batch, id: str, if_version: int | None, *, proposals: bool) -> Page:
     page = batch.open_page(id, if_version)
     batch.actor.require("decide")
     if page.entry.kind == "proposal" and not proposals:
         raise Refused(f"{id} is a proposal: rank it or drop it")
     return page
+
+
+def _decider(batch: Batch) -> str:
+    return f"the rule {batch.actor.name}" if batch.actor.role == "rule" else "the owner"
 
 
 def _judged(batch: Batch, id: str) -> Page:
@@ -147,7 +160,7 @@ def _judged(batch: Batch, id: str) -> Page:
 def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None:
     page.entry.state, page.entry.lease = state, None
     page.entry.settle()
-    _add_result(page, why)
+    add_result(page, why)
     batch.save(page, verb, why)
     if state == "dropped":
         ask_about_dependents(batch)
@@ -161,7 +174,7 @@ def _back_to_pending(entry: Entry) -> None:
         spot.spared = False
 
 
-def _add_result(page: Page, line: str) -> None:
+def add_result(page: Page, line: str) -> None:
     page.body.write("Result", f"{page.body.read('Result')}\n- {line}")
 
 

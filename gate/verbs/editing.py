@@ -11,6 +11,7 @@ from gate.entry import Terms
 from gate.page import Page
 from gate.roles import Refused
 from gate.verbs.adding import check_after, check_terms, check_utf8
+from gate.verbs.closing import free_dependents
 
 
 class Revision(NamedTuple):
@@ -52,9 +53,7 @@ def reopen(batch: Batch, id: str, if_version: int | None = None) -> Page:
     if page.body.attempts:
         page.body.add_retry(batch.night)
     batch.save(page, "reopen")
-    for other in list(batch.listing().entries.values()):
-        if other.reason == "dependency" and id in other.after:
-            _free(batch, batch.page(other.id))
+    free_dependents(batch, {id})
     return page
 
 
@@ -93,9 +92,3 @@ def _check_types(terms: Terms) -> None:
         msgspec.convert(msgspec.to_builtins(terms), Terms)
     except msgspec.ValidationError as error:
         raise BadInput(str(error)) from None
-
-
-def _free(batch: Batch, page: Page) -> None:
-    if all(batch.state_of(other) != "dropped" for other in page.entry.after):
-        page.entry.settle()
-        batch.save(page, "edit", "what it comes after is open again")

@@ -45,7 +45,7 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
     page = batch.page(id, if_version)
     entry = page.entry
     _require_free(batch, hold)
-    if why := plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch.state_of):
+    if why := plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch):
         raise Refused(f"{id} {why}", news=entry.kind == "proposal")
     token = f"{hold.holder}.{os.urandom(16).hex()}"
     entry.state = "in_progress"
@@ -60,7 +60,7 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
 def claim_next(batch: Batch, hold: Hold, project: str | None = None) -> Claim:
     batch.actor.require("claim")
     _require_free(batch, hold)
-    for entry in plan.ready(batch.listing().entries.values(), batch.state_of):
+    for entry in plan.ready(batch.listing().entries.values(), batch):
         if project in (None, entry.project):
             return claim(batch, entry.id, hold)
     raise Refused("nothing is ready to claim", news=False)

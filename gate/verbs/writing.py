@@ -53,7 +53,7 @@ def _permitted(batch: Batch, verb: str, id: str, if_version: int | None) -> Page
     page, actor = batch.page(id, if_version), batch.actor
     actor.require(verb)
     filed_it = actor.role == "child" and page.entry.by == str(actor) and not page.entry.lease
-    if actor.role != "owner" and not filed_it:
+    if actor.role not in ("owner", "rule") and not filed_it:
         actor.require_lease(page.entry)
     return page
 

@@ -34,9 +34,18 @@ COMMANDS = {
     "rank": "editing",
     "reopen": "editing",
     "decide": "decide",
+    "board": "board",
+    "rules": "rules",
+    "stats": "stats",
+    "serve": "serve",
+    "deliver": "deliver",
+    "schedule": "schedule",
+    "pause": "pausing",
+    "resume": "pausing",
+    "remove": "pausing",
 }
 _FOR_CHILDREN = {"add", "note", "propose", "escalate", "scan"}
-_ONLY_READ = {"list", "show", "plan", "brief", "logs"}
+_ONLY_READ = {"list", "show", "plan", "brief", "logs", "board", "stats"}
 
 
 class _Commands(click.Group):

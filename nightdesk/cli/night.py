@@ -8,8 +8,9 @@ from nightdesk.cli.common import caller, command, json_option, open_gate, out, o
 
 @command("night")
 @click.option("--dry-run", is_flag=True, help="Scan, and say what would be filed and tried. Nothing is written or run.")
+@click.option("--scheduled", is_flag=True, help="Started by the timer: if it is late, only scan and repair.")
 @json_option
-def night(dry_run: bool, as_json: bool) -> None:
+def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
     """Scan, file, drain, and print the note. Running it again resumes it."""
     from nightdesk import night as job
     from nightdesk import rehearsal
@@ -23,7 +24,7 @@ def night(dry_run: bool, as_json: bool) -> None:
         rehearsed = rehearsal.rehearse(gate.home)
         out_json(rehearsed) if as_json else out(rehearsal.describe(rehearsed))
         return
-    told, error = job.run(gate.home, say)
+    told, error = job.run(gate.home, say, scheduled=scheduled)
     out_json(told_json(told.window, told.note) | {"report": str(told.report)}) if as_json else out(told.note)
     if isinstance(error, BadInput):
         raise error

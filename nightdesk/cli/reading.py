@@ -23,7 +23,7 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
         listing = batch.listing()
         faults = [*listing.unreadable, *closed.unreadable, *plan.faults(listing.entries, batch.state_of)]
         if ready:
-            found = plan.ready(listing.entries.values(), batch.state_of)
+            found = plan.ready(listing.entries.values(), batch)
         else:
             found = sorted((closed.entries | listing.entries).values(), key=lambda entry: entry.id)
     found = [entry for entry in found if project in (None, entry.project)]
@@ -61,7 +61,7 @@ def show_plan(as_json: bool) -> None:
     with open_gate().batch() as batch:
         listing = batch.listing()
         done = [id for id, line in batch.store.ledger.lines() if line.state == "done"]
-        made = plan.make(listing.entries, batch.state_of, done)
+        made = plan.make(listing.entries, batch, done)
         faults = [*listing.unreadable, *plan.faults(listing.entries, batch.state_of)]
     for fault in faults:
         say(fault)

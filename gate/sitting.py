@@ -1,0 +1,113 @@
+"""All that waits for the owner, as a few questions. `decide --json` prints these records, so they are public."""
+
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from gate import pulse
+from gate.door import Batch
+from gate.entry import Entry
+from gate.events import Answer
+from gate.page import Page
+from gate.verbs.leases import standing_of
+
+_USUAL: tuple[Answer, ...] = ("retry", "drop", "snooze", "mine", "done")
+_QUESTIONS: dict[str, tuple[str, tuple[Answer, ...]]] = {
+    "review": ("The desk has verified this work. Merge it?", ("merge", "drop", "retry", "snooze")),
+    "fruitless": ("Three nights brought no progress. Try again?", _USUAL),
+    "escalated": ("A worker stopped to ask you. How should it go on?", _USUAL),
+    "approval": ("This changes your clone, and waits for your word. Allow it?", ("approve", "drop", "snooze", "mine")),
+    "interrupted": ("The tries keep being cut off. Try again?", _USUAL),
+    "unsafe": ("A try failed, and you marked it as not safe to repeat. Repeat it?", _USUAL),
+    "green": ("The contract passed before any work. Is it done?", ("done", "drop", "snooze", "mine", "retry")),
+    "contract": ("There is no command to prove this done. What now?", ("drop", "snooze", "mine", "done")),
+    "dependency": ("What this comes after was dropped. Go on without it?", _USUAL),
+    "returning": ("This keeps coming back after it is done. Mend it again?", _USUAL),
+    "ci": ("The desk verified this work, but the forge's CI fails. Redo it?", ("retry", "drop", "snooze", "merge")),
+    "overdue": ("This has been in progress for over a week. Take it back?", _USUAL),
+}
+_EFFECTS: dict[Answer, str] = {
+    "retry": "The night tries again, with your note, and the count starts anew.",
+    "approve": "The next night does it, unless it has changed by then.",
+    "drop": "It is closed, and these findings are not filed again.",
+    "snooze": "You are asked again in a week.",
+    "mine": "You hold it, and no worker touches it.",
+    "done": "It is closed as done, by your word.",
+    "merge": "It is merged now. This cannot be undone.",
+}
+_RECENT_TRIES = 3
+
+
+class Choice(Struct):
+    answer: Answer
+    effect: str
+
+
+class Item(Struct):
+    """`version` goes back with the answer, so that an entry that has changed meanwhile is shown again."""
+
+    id: str
+    version: int
+    project: str
+    title: str
+    since: datetime
+    evidence: list[str]
+    branch: str | None
+    url: str | None
+
+
+class Group(Struct):
+    cls: str = field(name="class")
+    reason: str
+    question: str
+    choices: list[Choice]
+    entries: list[Item]
+
+
+def groups(batch: Batch) -> list[Group]:
+    """By class and reason. Both the groups and their entries come oldest first."""
+    found: dict[tuple[str, str], Group] = {}
+    for entry in sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id)):
+        if (reason := asks(batch, entry)) and (page := batch.readable(entry.id)):
+            if (entry.cls, reason) not in found:
+                found[entry.cls, reason] = _group(entry, reason)
+            found[entry.cls, reason].entries.append(_item(page, batch.now))
+    return list(found.values())
+
+
+def asks(batch: Batch, entry: Entry) -> str | None:
+    """Why the owner is asked about an entry now: its reason, `review` or `overdue`."""
+    return None if entry.is_snoozed(batch.now) else concern(batch, entry)
+
+
+def concern(batch: Batch, entry: Entry) -> str | None:
+    """The same, snoozed or not."""
+    if entry.needs or entry.state == "review":
+        return entry.reason or "review"
+    home = batch.store.home
+    overdue = entry.lease and standing_of(entry.lease, batch.now, lambda name: pulse.is_alive(home, name)) == "overdue"
+    return "overdue" if overdue else None
+
+
+def _group(first: Entry, reason: str) -> Group:
+    question, answers = _QUESTIONS[reason]
+    effects = dict(_EFFECTS)
+    if first.state == "review":
+        effects["retry"] = "The work is redone, with your note, on a new branch."
+    if not first.key:
+        effects["drop"] = "It is closed, and what comes after it is put to you."
+    return Group(first.cls, reason, question, [Choice(answer, effects[answer]) for answer in answers], [])
+
+
+def _item(page: Page, now: datetime) -> Item:
+    entry, review = page.entry, page.entry.review
+    if entry.reason in ("fruitless", "interrupted"):
+        evidence = [f"{a.night}, {a.worker}: {a.detail}" for a in page.body.counted[-_RECENT_TRIES:]] or [entry.why]
+    elif entry.needs:
+        evidence = [entry.why]
+    elif entry.lease:
+        evidence = [f"Held by {entry.holder}."]
+    else:
+        evidence = [line.removeprefix("- ") for line in page.body.read("Result").splitlines() if line]
+    branch, url = (review.branch, review.url) if review else (None, None)
+    return Item(entry.id, entry.version, entry.project, entry.title, entry.since or now, evidence, branch, url)

@@ -1,0 +1,160 @@
+"""A batch of answers, by the owner or by a standing rule, and taking the owner's last one back."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+import msgspec
+
+from fleet import clock
+from gate import sitting, trace
+from gate.door import Batch
+from gate.entry import Entry, Front, Lease
+from gate.events import Answer, Decided, Undone
+from gate.page import Page
+from gate.roles import Refused
+from gate.verbs import approving, closing
+from gate.verbs.writing import note
+
+SNOOZE = "7d"
+
+# What an answer can change, and so what `undo` puts back.
+_RESTORED = (
+    "state",
+    "needs",
+    "reason",
+    "why",
+    "after",
+    "findings",
+    "repair_failed",
+    "approved",
+    "review",
+    "snoozed",
+    "since",
+)
+
+
+class Decision(NamedTuple):
+    """`version` is the one that the answer was given to. `length` is for a snooze."""
+
+    id: str
+    answer: Answer
+    version: int | None = None
+    note: str | None = None
+    length: str | None = None
+
+
+def decide(batch: Batch, decisions: list[Decision]) -> list[Page]:
+    """All or nothing. A merge needs git, so the drain makes it, and then calls `merged`."""
+    pages = [batch.open_page(decision.id, decision.version) for decision in decisions]
+    batch.actor.require("decide")
+    events = [_case(batch, page.entry, decision) for page, decision in zip(pages, decisions, strict=True)]
+    for page, decision in zip(pages, decisions, strict=True):
+        page.entry.snoozed = None
+        _answer(batch, page, decision)
+    for page, event in zip(pages, events, strict=True):
+        event.version = page.entry.version  # only now, since a drop also writes the entries that come after it
+        batch.emit(event)
+    return pages
+
+
+def merged(batch: Batch, entries: list[Entry]) -> None:
+    """Record the owner's merges, given the entries as they stood in review."""
+    batch.actor.require("decide")
+    for entry in entries:
+        batch.emit(_case(batch, entry, Decision(entry.id, "merge")))
+
+
+def undo(batch: Batch) -> list[Page]:
+    """Refused if any entry of the last batch has been written since."""
+    batch.actor.require("undo")
+    last = _last_batch(batch)
+    if not last:
+        raise Refused("there is no decision to take back; a merge cannot be")
+    pages = [batch.page(event.entry) for event in last]
+    for page, event in zip(pages, last, strict=True):
+        if page.entry.version != event.version:
+            raise Refused(f"{event.entry} has changed since you answered {event.answer}, so nothing was taken back")
+    for page, event in zip(pages, last, strict=True):
+        _restore(batch, page, event)
+    closing.free_dependents(batch, {event.entry for event in last if event.answer == "drop"})
+    batch.emit(Undone(batch=last[0].batch))
+    return pages
+
+
+def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
+    before = {name: msgspec.to_builtins(getattr(entry, name)) for name in _RESTORED}
+    return Decided(
+        batch=batch.number,
+        entry=entry.id,
+        project=entry.project,
+        title=entry.title,
+        cls=entry.cls,
+        reason=sitting.concern(batch, entry),
+        answer=decision.answer,
+        note=decision.note,
+        before={} if decision.answer == "merge" else before,
+    )
+
+
+def _answer(batch: Batch, page: Page, decision: Decision) -> None:
+    entry = page.entry
+    if decision.answer == "retry" and sitting.concern(batch, entry) == "overdue":
+        entry.state, entry.lease = "pending", None
+    if decision.answer in ("snooze", "mine"):
+        (_snooze if decision.answer == "snooze" else _take)(batch, page, decision)
+    else:
+        verbs = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
+        verbs[decision.answer](batch, entry.id, decision.note, None)
+
+
+def _snooze(batch: Batch, page: Page, decision: Decision) -> None:
+    _prepare(batch, page, decision)
+    page.entry.snoozed = until = batch.now + timedelta(seconds=clock.seconds(decision.length or SNOOZE))
+    batch.save(page, "snooze", f"until {until:%Y-%m-%d %H:%M}")
+
+
+def _take(batch: Batch, page: Page, decision: Decision) -> None:
+    entry = page.entry
+    if entry.state == "review":
+        raise Refused(f"{entry.id} is in review: merge it, drop it or have it redone")
+    if entry.lease and sitting.concern(batch, entry) != "overdue":
+        raise Refused(f"{entry.id} is held by {entry.holder}: release it first")
+    _prepare(batch, page, decision)
+    entry.state, entry.lease = "in_progress", Lease(holder="owner", since=batch.now)
+    entry.settle()
+    batch.save(page, "mine")
+
+
+def _prepare(batch: Batch, page: Page, decision: Decision) -> None:
+    if page.entry.kind == "proposal":
+        raise Refused(f"{page.entry.id} is a proposal: rank it or drop it")
+    if decision.note:
+        note(batch, page.entry.id, decision.note)
+
+
+def _last_batch(batch: Batch) -> list[Decided]:
+    """The owner's newest, unless that is taken back already. Its merges are left out."""
+    found: list[Decided] = []
+    for event in trace.backwards(trace.paths(batch.store.home.traces)):
+        if isinstance(event, Undone) or (found and event and event.seq < found[0].batch):
+            break
+        if isinstance(event, Decided) and event.actor == "owner" and (not found or event.batch == found[0].batch):
+            found.append(event)
+    return [event for event in reversed(found) if event.answer != "merge"]
+
+
+def _restore(batch: Batch, page: Page, event: Decided) -> None:
+    entry = page.entry
+    before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, Front)
+    for name in event.before:
+        setattr(entry, name, getattr(before, name))
+    if entry.state == "in_progress" and event.answer != "snooze":
+        entry.state = "pending"  # The holder has been told that its token is void.
+    if entry.state != "in_progress":
+        entry.lease = None
+    if event.answer == "retry":
+        page.body.take_back_retry(batch.night)
+    if event.answer in ("drop", "done"):
+        closing.add_result(page, "The owner took that back.")
+    batch.keep_since(entry)
+    batch.save(page, "undo", event.answer)

@@ -1,0 +1,56 @@
+"""Committing a sitting, from the terminal or the page: one batch of answers, then the merges."""
+
+from msgspec import Struct
+
+from fleet.bugs import explain
+from fleet.errors import DeskError
+from gate.door import Gate
+from gate.roles import Actor
+from gate.verbs import deciding
+from gate.verbs.deciding import Decision
+
+
+class Sat(Struct):
+    """`changed` entries were written after they were shown, and are left to be shown again."""
+
+    settled: list[str] = []
+    changed: list[str] = []
+    not_merged: dict[str, str] = {}
+
+
+def commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> Sat:
+    sat = Sat()
+    with gate.batch(actor, "decide") as batch:
+        actor.require("decide")
+        current = []
+        for decision in {decision.id: decision for decision in decisions}.values():
+            page = batch.readable(decision.id)
+            if page and page.entry.is_open and decision.version in (None, page.entry.version):
+                current.append(decision)
+            else:
+                sat.changed.append(decision.id)
+        answers = [decision for decision in current if decision.answer != "merge"]
+        sat.settled = [page.entry.id for page in deciding.decide(batch, answers)]
+        number = batch.number if answers else None
+    for decision in current:
+        if decision.id not in sat.settled:
+            try:
+                sat.settled += merge(gate, actor, decision, number)
+            except DeskError as error:
+                sat.not_merged[decision.id] = explain(error, gate.home)
+    return sat
+
+
+def merge(gate: Gate, actor: Actor, decision: Decision, part_of: int | None = None) -> list[str]:
+    """Returns the ids of all the entries on the branch. `part_of` is the batch that the merge was decided with."""
+    from drain import merge as merging
+    from drain.shift import Shift
+    from fleet import config
+
+    with gate.batch(actor, "decide") as batch:
+        reviews = {entry.id: entry for entry in batch.busy()}
+    ids = merging.merge(Shift(gate.home, config.load(gate.home)), actor, decision.id, decision.version)
+    with gate.batch(actor, "decide") as batch:
+        batch.number = part_of or batch.number
+        deciding.merged(batch, [reviews[id] for id in ids if id in reviews])
+    return ids
