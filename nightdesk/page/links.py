@@ -1,10 +1,21 @@
 """Signed links that expire."""
 
 from brief.links import Links
+from fleet import clock
 from fleet.home import Home
 from fleet.settings import Settings
+from nightdesk.page import key
+
+PARAMETER = "k"
 
 
 def links(home: Home, settings: Settings, night: str) -> Links | None:
     """None where the config gives the page no address."""
-    return None
+    if not (url := settings.page.url):
+        return None
+    return Links(decide=link(home, settings, url), report=link(home, settings, url, f"reports/{night}"))
+
+
+def link(home: Home, settings: Settings, url: str, path: str = "") -> str:
+    expires = int(clock.now().timestamp() + clock.seconds(settings.page.link_lasts))
+    return f"{url.rstrip('/')}/{path}?{PARAMETER}={key.ensure(home).token('link', expires)}"
