@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from fleet import clock
+from fleet.errors import BadInput
 from gate import sitting, trace
 from gate.door import Batch
 from gate.entry import Entry, Front, Lease
@@ -16,6 +17,7 @@ from gate.verbs import approving, closing
 from gate.verbs.writing import note
 
 SNOOZE = "7d"
+LONGEST_SNOOZE_YEARS = 10
 
 # What an answer can change, and so what `undo` puts back.
 _RESTORED = (
@@ -81,6 +83,10 @@ def undo(batch: Batch) -> list[Page]:
     return pages
 
 
+def too_long() -> BadInput:
+    return BadInput(f"a snooze lasts {LONGEST_SNOOZE_YEARS} years at most: drop the entry instead")
+
+
 def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
     before = {name: msgspec.to_builtins(getattr(entry, name)) for name in _RESTORED}
     return Decided(
@@ -108,8 +114,11 @@ def _answer(batch: Batch, page: Page, decision: Decision) -> None:
 
 
 def _snooze(batch: Batch, page: Page, decision: Decision) -> None:
+    length = timedelta(seconds=round(clock.seconds(SNOOZE if decision.length is None else decision.length)))
+    if length.days > LONGEST_SNOOZE_YEARS * 366:
+        raise too_long()
     _prepare(batch, page, decision)
-    page.entry.snoozed = until = batch.now + timedelta(seconds=clock.seconds(decision.length or SNOOZE))
+    page.entry.snoozed = until = batch.now + length
     batch.save(page, "snooze", f"until {until:%Y-%m-%d %H:%M}")
 
 

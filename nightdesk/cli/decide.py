@@ -1,9 +1,20 @@
 """`decide`."""
 
+import sys
+from datetime import datetime
+from typing import get_args
+
 import click
 
+from fleet import clock
+from fleet.errors import BadInput
+from gate import rules, sitting
 from gate.door import Gate
-from gate.verbs import approving, closing
+from gate.events import Answer
+from gate.page import Page
+from gate.roles import Actor
+from gate.verbs import deciding
+from gate.verbs.deciding import Decision
 from nightdesk import views
 from nightdesk.cli import entries
 from nightdesk.cli.common import (
@@ -17,67 +28,107 @@ from nightdesk.cli.common import (
     token_option,
     version_option,
 )
+from nightdesk.deciding import merge
 
-_ANSWERS = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
+_DATES = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M"]
 
 
 @command("decide")
-@click.argument("answer", type=click.Choice([*_ANSWERS, "merge"]), required=False)
+@click.argument("answer", type=click.Choice([*get_args(Answer), "undo"]), metavar="[ANSWER]", required=False)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--note", "text", metavar="TEXT", help="Why; on a retry, what the next try should know.")
+@click.option("--for", "length", metavar="DURATION", help=f"How long a snooze lasts. Default: {deciding.SNOOZE}.")
+@click.option("--until", type=click.DateTime(_DATES), metavar="DATE", help="When a snooze ends, such as 2027-01-31.")
 @token_option
 @version_option
 @json_option
 def decide(
-    answer: str | None, ids: tuple[str, ...], text: str | None, token: str | None, if_version: int | None, as_json: bool
+    answer: str | None,
+    ids: tuple[str, ...],
+    text: str | None,
+    length: str | None,
+    until: datetime | None,
+    token: str | None,
+    if_version: int | None,
+    as_json: bool,
 ) -> None:
-    """Settle entries, as the owner. With no answer, list what waits for you.
+    """Settle entries, as the owner. With no answer, go through all that waits for you.
 
     \b
     retry    start the count of tries again; on a review, have the work redone
     approve  let the next night do what the entry asks, as long as that stays the same
     drop     close it, and mute its findings
+    snooze   leave it alone for a while, then ask again
+    mine     hold it yourself, until `release`
     done     close it as done, by your word
     merge    merge a review: on its forge, or into your clean checkout
+    undo     take back your last batch of answers, except its merges
     """
-    gate, chosen = open_gate(), list(dict.fromkeys(ids))
+    if (length is not None or until) and answer != "snooze":
+        raise click.UsageError("--for and --until go with snooze")
+    if length is not None and until:
+        raise click.UsageError("give --for or --until, not both")
+    if text is not None and answer in (None, "merge", "undo"):
+        raise click.UsageError(f"{answer or 'a sitting'} takes no --note")
+    if answer in (None, "undo") and (ids or if_version is not None):
+        raise click.UsageError(f"{answer or 'a sitting'} takes no id or version")
+    gate, actor = open_gate(), caller(token)
     if not answer:
-        _list_waiting(gate, as_json)
+        _sit(gate, actor, as_json)
         return
-    if not chosen:
+    if answer == "undo":
+        with gate.batch(actor, "undo") as batch:
+            pages = deciding.undo(batch)
+    elif not ids:
         raise click.UsageError(f"{answer} which entries? Give their ids")
-    if answer == "merge":
-        chosen = _merge(gate, chosen, token, if_version)
-    with gate.batch(caller(token), "decide") as batch:
-        settle = _ANSWERS.get(answer)
-        pages = [settle(batch, id, text, if_version) if settle else batch.page(id) for id in chosen]
+    else:
+        given = next(known for known in get_args(Answer) if known == answer)
+        decisions = [Decision(id, given, if_version, text, length) for id in dict.fromkeys(ids)]
+        pages = _merge(gate, actor, decisions) if answer == "merge" else _answer(gate, actor, decisions, until)
     if as_json:
         out_json([views.whole(page) for page in pages])
     else:
         out(entries.rows([page.entry for page in pages]))
 
 
-def _merge(gate: Gate, ids: list[str], token: str | None, if_version: int | None) -> list[str]:
-    from drain.merge import merge
-    from drain.shift import Shift
-    from fleet import config
-
-    shift, merged = Shift(gate.home, config.load(gate.home)), []
-    for id in ids:
-        if id not in merged:
-            merged += merge(shift, caller(token), id, if_version)
-    return merged
+def _answer(gate: Gate, actor: Actor, decisions: list[Decision], until: datetime | None) -> list[Page]:
+    with gate.batch(actor, "decide") as batch:
+        if until:
+            length = _length(until, batch.now)
+            decisions = [decision._replace(length=length) for decision in decisions]
+        return deciding.decide(batch, decisions)
 
 
-def _list_waiting(gate: Gate, as_json: bool) -> None:
+def _length(until: datetime, now: datetime) -> str:
+    if until <= now.astimezone().replace(tzinfo=None):
+        raise BadInput(f"--until {until:%Y-%m-%d %H:%M} is in the past")
+    if until.year - now.year > deciding.LONGEST_SNOOZE_YEARS:
+        raise deciding.too_long()
+    return clock.spell((until.astimezone() - now).total_seconds())
+
+
+def _merge(gate: Gate, actor: Actor, decisions: list[Decision]) -> list[Page]:
+    merged: list[str] = []
+    for decision in decisions:
+        if decision.id not in merged:
+            merged += merge(gate, actor, decision)
+    with gate.batch(actor, "decide") as batch:
+        return [batch.page(id) for id in merged]
+
+
+def _sit(gate: Gate, actor: Actor, as_json: bool) -> None:
     with gate.batch() as batch:
-        listed = batch.listing().entries.values()
-        waiting = [entry for entry in listed if entry.needs or entry.state == "review"]
-        waiting.sort(key=lambda entry: (entry.since or batch.now, entry.id))
+        groups, offers = sitting.groups(batch), rules.offers(batch)
     if as_json:
-        out_json([views.summary(entry) for entry in waiting])
-    elif waiting:
-        out(entries.rows(waiting))
-        say("Read one with `nightdesk show ID`; answer with `nightdesk decide merge|retry|drop|done ID...`.")
-    else:
+        out_json({"groups": groups, "offers": offers})
+    elif not groups and not offers:
         say("Nothing waits for you.")
+    else:
+        from nightdesk.cli import questions
+        from nightdesk.cli import sitting as terminal
+
+        if actor.role == "owner" and sys.stdin.isatty() and sys.stdout.isatty():
+            terminal.sit(gate, actor, groups)
+        else:
+            click.echo(questions.listing(groups, offers, clock.now()))
+            say("Answer with `nightdesk decide ANSWER ID...`, or run `nightdesk decide` on a terminal.")

@@ -58,7 +58,8 @@ def test_a_cycle_or_a_missing_id_that_was_edited_in_is_named(desk):
 def test_dependents_of_a_dropped_entry_go_to_the_owner_until_it_is_reopened_or_they_are_retried(desk):
     desk.add("--id", "b", "--after", desk.add("--id", "a"))
     desk.run("decide", "drop", "a")
-    assert [(entry["id"], entry["reason"]) for entry in desk.json("decide")] == [("b", "dependency")]
+    (group,) = desk.json("decide")["groups"]
+    assert ([entry["id"] for entry in group["entries"]], group["reason"]) == (["b"], "dependency")
     desk.run("reopen", "a")
     assert desk.show("b")["needs"] is None
     desk.run("decide", "drop", "a")
