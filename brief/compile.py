@@ -1,6 +1,6 @@
-"""The note and the report of a window, from the built-in templates or the owner's."""
+"""The note and the reports of a window, from the built-in templates or the owner's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -9,61 +9,99 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from msgspec import structs
 
 from brief import text
+from brief.chart import chart
 from brief.details import details
 from brief.facts import Facts, Message, facts
-from brief.fit import fit, fits
+from brief.fit import fit, fits, headline
+from brief.history import NightCount
+from brief.links import Links
 from gate.events import Window
 
 NOTE = "note.txt.j2"
 REPORT = "report.md.j2"
+HTML_REPORT = "report.html.j2"
+
+Render = Callable[[Template, Facts], str]
 
 
-def note(window: Window, templates: Path | None = None) -> str:
-    """The morning note, with no final newline. `templates` is the folder of the owner's overrides."""
-    known = facts(window)
-    _, known = _override(templates, REPORT, partial(_report, window), known)
-    own, known = _override(templates, NOTE, _note_within_limit, known)
-    return own or _note(_environment(NOTE).get_template(NOTE), known)
+def note(window: Window, templates: Path | None = None, links: Links | None = None, limit: int | None = None) -> str:
+    """The morning note, with no final newline. `templates` is the folder of the owner's overrides.
+
+    `limit` is the most characters that a small channel takes, links included.
+    """
+    own, known = _overrides(window, templates, (), links)
+    if limit is None and NOTE in own:
+        return own[NOTE]
+    render = partial(_note, links, limit)
+    result = _override(templates, NOTE, render, known)[0] if NOTE in own else None
+    result = result or render(_built_in(NOTE), known)
+    return result if limit is None or len(result) <= limit else headline(known, links, limit)
 
 
-def report(window: Window, templates: Path | None = None) -> str:
+def report(window: Window, templates: Path | None = None, history: Sequence[NightCount] = ()) -> str:
     """The dated report, in Markdown."""
-    known = facts(window)
-    _, known = _override(templates, NOTE, _note_within_limit, known)
-    own, known = _override(templates, REPORT, partial(_report, window), known)
-    return own or _report(window, _environment(REPORT).get_template(REPORT), known)
+    own, known = _overrides(window, templates, history, None)
+    return own.get(REPORT) or _report(window, history, _built_in(REPORT), known)
+
+
+def html_report(window: Window, history: Sequence[NightCount], templates: Path | None = None) -> str:
+    """The dated report, as one page that needs no other file."""
+    own, known = _overrides(window, templates, history, None)
+    return own.get(HTML_REPORT) or _report(window, history, _built_in(HTML_REPORT), known)
+
+
+def _built_in(name: str) -> Template:
+    return _environment(name).get_template(name)
 
 
 @cache
 def _environment(name: str) -> ImmutableSandboxedEnvironment:
-    # In the report every value passes through `text.markdown`. Autoescape marks what macros return as done.
+    # In a report every value passes through `finalize`. Autoescape marks what macros return as done.
     environment = ImmutableSandboxedEnvironment(
         loader=PackageLoader("brief"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        autoescape=name == REPORT,
-        finalize=text.markdown if name == REPORT else None,
+        autoescape=name != NOTE,
+        finalize={REPORT: text.markdown, HTML_REPORT: text.html}.get(name),
     )
     environment.filters.update(
-        plural=text.plural, ordinal=text.ordinal, argument=text.argument, code=text.code, link=text.link
+        plural=text.plural, ordinal=text.ordinal, argument=text.argument, web_address=text.web_address
     )
+    if name != HTML_REPORT:
+        environment.filters.update(code=text.code, link=text.link)
     return environment
 
 
-def _note(template: Template, known: Facts) -> str:
-    return fit(known, lambda named, rest: _tidy(template.render(facts=known, named=named, rest=rest)))
+def _note(links: Links | None, limit: int | None, template: Template, known: Facts) -> str:
+    return fit(
+        known, lambda named, rest: _tidy(template.render(facts=known, named=named, rest=rest, links=links)), limit
+    )
 
 
-def _note_within_limit(template: Template, known: Facts) -> str:
-    result = _note(template, known)
+def _note_within_limit(links: Links | None, template: Template, known: Facts) -> str:
+    result = _note(links, None, template, known)
     if not fits(result):
         raise ValueError("its note does not fit the length limit")
     return result
 
 
-def _report(window: Window, template: Template, known: Facts) -> str:
-    return _tidy(template.render(facts=known, details=details(window))) + "\n"
+def _report(window: Window, history: Sequence[NightCount], template: Template, known: Facts) -> str:
+    return _tidy(template.render(facts=known, details=details(window), history=history, chart=chart(history))) + "\n"
+
+
+def _overrides(
+    window: Window, templates: Path | None, history: Sequence[NightCount], links: Links | None
+) -> tuple[dict[str, str], Facts]:
+    """What each of the owner's working templates gives; and the facts, with the faults of the broken ones."""
+    known, own = facts(window), {}
+    as_report = partial(_report, window, history)
+    renders: dict[str, Render] = {HTML_REPORT: as_report, REPORT: as_report, NOTE: partial(_note_within_limit, links)}
+    for name, render in renders.items():
+        result, known = _override(templates, name, render, known)
+        if result:
+            own[name] = result
+    return own, known
 
 
 def _tidy(rendered: str) -> str:
@@ -71,9 +109,7 @@ def _tidy(rendered: str) -> str:
     return "\n\n".join(filter(None, (block.strip("\n") for block in rendered.strip().split("\n\n"))))
 
 
-def _override(
-    templates: Path | None, name: str, render: Callable[[Template, Facts], str], known: Facts
-) -> tuple[str | None, Facts]:
+def _override(templates: Path | None, name: str, render: Render, known: Facts) -> tuple[str | None, Facts]:
     """What the owner's template gives, if there is one and it works; and the facts, with its fault if it has one."""
     if templates is None:
         return None, known

@@ -104,6 +104,13 @@ class Facts(Struct, kw_only=True):
     skipped: int
     unreadable: int
 
+    @property
+    def needs(self) -> int:
+        """How many things stand under "Needs you". Missed nights are one."""
+        entries = (self.reviews, self.decisions, self.untakeable, self.overdue)
+        troubles = (self.cut_short, self.risks, self.refusals, self.outages, self.faults)
+        return sum(map(len, entries + troubles)) + bool(self.missed)
+
 
 def facts(window: Window) -> Facts:
     series = runs.split(window)

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import structs
 
 from brief.facts import Facts, Item, Message, Review
-from brief.text import clip
+from brief.links import Links
+from brief.text import clip, plural
 
 MAX_CHARACTERS = 700
 MAX_WORDS = 130
@@ -39,13 +40,15 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
 Render = Callable[[Facts, Facts], str]
 
 
-def fits(note: str) -> bool:
+def fits(note: str, limit: int | None = None) -> bool:
     """Whether the note keeps the limit, with room for the newline that ends it when printed."""
+    if limit is not None and len(note) > limit:
+        return False
     spoken = _URL.sub("", note)
     return len(spoken) < MAX_CHARACTERS and len(spoken.split()) <= MAX_WORDS and len(note.encode()) < MAX_BYTES
 
 
-def fit(facts: Facts, render: Render) -> str:
+def fit(facts: Facts, render: Render, limit: int | None = None) -> str:
     """The fullest note that fits, or else the one that only counts. `render` takes the named facts and the rest."""
     lists = {name: _nameable_first(name, getattr(facts, name)) for tier in _TIERS for name in tier}
 
@@ -54,7 +57,7 @@ def fit(facts: Facts, render: Render) -> str:
         return render(structs.replace(facts, **named), structs.replace(facts, **rest))
 
     whole = note({name: [_clipped(i, MAX_CHARACTERS) for i in news[:_MOST_NAMED]] for name, (news, _) in lists.items()})
-    if fits(whole):
+    if fits(whole, limit):
         return whole
     named: dict[str, list[Any]] = {name: [] for name in lists}
     for tier in _TIERS:
@@ -64,8 +67,18 @@ def fit(facts: Facts, render: Render) -> str:
                 news = lists[name][0]
                 if len(named[name]) == turn < len(news):
                     options = (named | {name: [*named[name], _clipped(news[turn], width)]} for width in widths)
-                    named = next((option for option in options if fits(note(option))), named)
+                    named = next((option for option in options if fits(note(option), limit)), named)
     return note(named)
+
+
+def headline(facts: Facts, links: Links | None, limit: int) -> str:
+    """The note for a channel that has no room even for the counts: one number, and a link if it fits whole."""
+    count = facts.needs
+    said = plural(count, "thing needs", "things need") + " you." if count else "Nothing needs you."
+    to_decide = bool(facts.decisions or facts.reviews)
+    places = [links.decide if to_decide else links.report] if links else []
+    options = [f"{said} {place}" for place in [*places, "Run: nightdesk brief"]]
+    return next((option for option in options if len(option) <= limit), said[:limit])
 
 
 def _nameable_first(name: str, items: list[Any]) -> tuple[list[Any], list[Any]]:

@@ -50,6 +50,11 @@ def markdown(value: object) -> object:
     return Markdown(_LIST_NUMBER.sub(r"\1\\\2", text).translate(_ENTITIES))
 
 
+def html(value: object) -> object:
+    """The value without control characters, for Jinja to escape."""
+    return value if hasattr(value, "__html__") else _printable(str(value))
+
+
 def code(text: str) -> Markdown:
     text = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

@@ -30,7 +30,7 @@ def test_a_busy_night_has_all_four_headings():
         "The max_tries limit left 4 tasks untried.",
         "1 place could not be scanned.",
         "",
-        "What waits: nightdesk list",
+        "What waits: nightdesk decide",
         "Full report: nightdesk brief --report",
     ]
 
@@ -76,7 +76,7 @@ def test_a_trace_without_its_closing_event_still_tells_what_waits():
         "- api: speed up the import, branch not delivered yet",
         "- Decide: site, pick a licence (needs your approval), 4 days old",
         "",
-        "What waits: nightdesk list",
+        "What waits: nightdesk decide",
         "Full report: nightdesk brief --report",
     ]
 
