@@ -4,11 +4,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brief import compile as brief
+from brief.history import NightCount, history
+from brief.links import Links
 from fleet import files
 from fleet.errors import DeskError
 from fleet.home import Home
+from fleet.settings import Settings
 from gate import trace
 from gate.events import Window
+from nightdesk.delivery import reach
+from nightdesk.page.links import links
 
 
 class Told(NamedTuple):
@@ -25,7 +30,24 @@ def recall(home: Home, night: str | None) -> Window:
 
 
 def tell(home: Home, night: str) -> Told:
-    window = recall(home, night)
+    window, nights = recall(home, night), nights_to(home, night)
     report = home.reports / f"{night}.md"
-    files.replace(report, brief.report(window, home.templates).encode())
-    return Told(window, brief.note(window, home.templates), report)
+    files.replace(report, brief.report(window, home.templates, nights).encode())
+    files.replace(report.with_suffix(".html"), brief.html_report(window, nights, home.templates).encode())
+    return Told(window, linked_note(home, window), report)
+
+
+def nights_to(home: Home, night: str) -> list[NightCount]:
+    return history(trace.backwards(trace.paths(home.traces)), night)
+
+
+def linked_note(home: Home, window: Window) -> str:
+    return brief.note(window, home.templates, links_of(home, reach.load(home), window.night))
+
+
+def links_of(home: Home, settings: Settings, night: str) -> Links | None:
+    """Where the key cannot be had, a note without links is better than none."""
+    try:
+        return links(home, settings, night)
+    except (OSError, DeskError):
+        return None

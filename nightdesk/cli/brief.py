@@ -11,7 +11,7 @@ from brief.facts import facts
 from gate import trace
 from gate.events import Window
 from nightdesk import telling
-from nightdesk.cli.common import command, current_home, json_option, out, out_json
+from nightdesk.cli.common import caller, command, current_home, json_option, out, out_json
 
 
 @command("brief")
@@ -27,11 +27,15 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
         raise click.UsageError("give --date or --trace, not both")
     home = current_home()
     window = trace.window_of_file(file) if file else telling.recall(home, date.date().isoformat() if date else None)
+    # A link lets its holder answer for the owner.
+    linked = not file and caller().role == "owner"
+    note = telling.linked_note(home, window) if linked else compiler.note(window, home.templates)
+    nights = telling.nights_to(home, window.night) if report and not file else []
+    markdown = compiler.report(window, home.templates, nights) if report else None
     if as_json:
-        markdown = {"markdown": compiler.report(window, home.templates)} if report else {}
-        out_json(told_json(window, compiler.note(window, home.templates)) | markdown)
+        out_json(told_json(window, note) | ({"markdown": markdown} if markdown else {}))
     else:
-        out((compiler.report if report else compiler.note)(window, home.templates).rstrip("\n"))
+        out((markdown or note).rstrip("\n"))
 
 
 def told_json(window: Window, note: str) -> dict[str, Any]:

@@ -11,10 +11,12 @@ from nightdesk.cli.common import caller, command, json_option, open_gate, out, o
 @click.option("--scheduled", is_flag=True, help="Started by the timer: if it is late, only scan and repair.")
 @json_option
 def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
-    """Scan, file, drain, and print the note. Running it again resumes it."""
+    """Scan, file, drain, and print and deliver the note. Running it again resumes it."""
     from nightdesk import night as job
     from nightdesk import rehearsal
     from nightdesk.cli.brief import told_json
+    from nightdesk.cli.deliver import say_failures
+    from nightdesk.delivery import watch
 
     gate, actor = open_gate(), caller()
     if actor.role != "owner":
@@ -24,9 +26,10 @@ def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
         rehearsed = rehearsal.rehearse(gate.home)
         out_json(rehearsed) if as_json else out(rehearsal.describe(rehearsed))
         return
-    told, error = job.run(gate.home, say, scheduled=scheduled)
+    told, error, sent = watch.over(gate.home, lambda: job.run(gate.home, say, scheduled=scheduled), say)
     out_json(told_json(told.window, told.note) | {"report": str(told.report)}) if as_json else out(told.note)
+    undelivered = say_failures(sent)
     if isinstance(error, BadInput):
         raise error
-    if error:
+    if error or undelivered:
         click.get_current_context().exit(1)

@@ -1,0 +1,13 @@
+"""Getting the note to the owner, and telling a monitor that the night ran."""
+
+from fleet.home import Home
+from fleet.settings import Settings
+from nightdesk.delivery import channels, sending
+
+_TEST = "This is a test. The morning note of the desk in {name} will arrive here."
+
+
+def send_test(home: Home, settings: Settings) -> list[tuple[str, str | None]]:
+    """Send a test note. Each channel's name, with why it failed or None."""
+    message = sending.Message.fixed("nightdesk: a test", _TEST.format(name=home.root.name))
+    return list(sending.send(channels.named(settings.notify), message, pauses=()))

@@ -1,0 +1,96 @@
+"""However a night ends, the owner hears of it."""
+
+import fcntl
+from collections.abc import Callable
+from contextlib import suppress
+
+from fleet import clock
+from fleet.bugs import explain
+from fleet.home import Home
+from fleet.settings import Settings
+from gate import trace
+from gate.events import NightClosed, Outage, Window
+from gate.roles import Refused
+from nightdesk.delivery import heartbeat, post, reach
+from nightdesk.delivery.post import Sent
+from nightdesk.telling import Told
+
+_DIED = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
+
+
+def over(
+    home: Home, run: Callable[[], tuple[Told, Exception | None]], say: Callable[[str], None]
+) -> tuple[Told, Exception | None, Sent]:
+    """Run a night between the heartbeat's pings, and deliver its note or word of its death."""
+    settings, night = reach.load(home), clock.night_of(clock.now())
+    pinged = _ping(home, settings, "/start", say)
+    try:
+        told, error = run()
+        held = post.is_held(settings, told.window.night)
+        sent = [] if held else post.send_note(home, settings, told.window)
+    except Refused:  # Another night is running, and will speak for itself.
+        raise
+    except Exception as death:
+        why = explain(death, home).splitlines()[0].replace(f"{home.root}/", "")
+        post.send_alarm(home, settings, night, _DIED.format(why=f": {why.rstrip('.')}"), again=True)
+        _ping(home, settings, "/fail", say, record=pinged)
+        raise
+    if held and settings.notify and not post.is_holiday(told.window):
+        say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
+    failed = error or _failed(told.window) or any(why for _, why in sent)
+    _ping(home, settings, "/fail" if failed else "", say, record=pinged)
+    return told, error, sent
+
+
+def deliver_kept(home: Home, say: Callable[[str], None]) -> Sent:
+    """Send the latest note where it has not gone. A night that is still running sends its own."""
+    settings, window = reach.load(home), trace.window(home.traces)
+    if window is None or (not _is_closed(window) and _night_is_running(home)):
+        return []
+    sent = post.send_note(home, settings, window)
+    if any(why for _, why in sent):
+        _ping(home, settings, "/fail", say)
+    return sent
+
+
+def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
+    """After a timer saw the night fail, perhaps with no chance to say so."""
+    settings, night, window = reach.load(home), clock.night_of(clock.now()), None
+    if _night_is_running(home):
+        return []
+    with suppress(OSError):
+        window = trace.window(home.traces, night)
+    _ping(home, settings, "/fail", say)
+    if window and (post.is_holiday(window) or post.is_held(settings, night)):
+        return []
+    if window and _is_closed(window):
+        return post.send_note(home, settings, window)
+    return post.send_alarm(home, settings, night, _DIED.format(why=""), again=False)
+
+
+def _ping(
+    home: Home, settings: Settings, signal: heartbeat.Signal, say: Callable[[str], None], *, record: bool = True
+) -> bool:
+    if error := heartbeat.ping(settings.heartbeat, signal):
+        say(reason := f"the heartbeat was not pinged: {error}")
+        if record:
+            post.record(home, Outage(reason=reason))
+    return not error
+
+
+def _is_closed(window: Window) -> bool:
+    return isinstance(window.events[-1], NightClosed)
+
+
+def _failed(window: Window) -> bool:
+    last = window.events[-1]
+    return not isinstance(last, NightClosed) or last.failure is not None
+
+
+def _night_is_running(home: Home) -> bool:
+    try:
+        with (home.root / ".night.lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,47 @@
+"""Whether the note can reach the owner. Nothing is sent or pinged."""
+
+from collections.abc import Iterator
+
+from fleet.errors import DeskError
+from fleet.home import Home
+from fleet.settings import Settings
+from gate import trace
+from gate.events import Delivery
+from nightdesk.delivery import channels, heartbeat
+from nightdesk.doctor.result import Result
+
+_RECENT_FILES = 7
+_TRY = "Run `nightdesk deliver --test` to try it."
+
+
+def check(home: Home, settings: Settings) -> Iterator[Result]:
+    if not settings.notify:
+        yield Result("warn", "The note is sent nowhere.", f"Add an Apprise URL under `notify` in {home.config}.")
+    recent = trace.backwards(trace.paths(home.traces)[-_RECENT_FILES:]) if settings.notify else ()
+    last = {event.channel: event for event in reversed([event for event in recent if isinstance(event, Delivery)])}
+    for channel in channels.named(settings.notify):
+        yield _channel(channel, last.get(channel.name))
+    if settings.heartbeat:
+        try:
+            heartbeat.address(settings.heartbeat)
+        except DeskError as error:
+            yield Result("fail", f"The heartbeat cannot be pinged: {error}.", _mend("heartbeat"))
+        else:
+            yield Result("ok", "The heartbeat has an address.")
+
+
+def _channel(channel: channels.Channel, last: Delivery | None) -> Result:
+    try:
+        channel.service()
+    except DeskError as error:
+        return Result("fail", f"The note cannot go to {channel.name}: {error}.", _mend("notify"))
+    if last and last.error:
+        mend = "Check the URL and its server, then run `nightdesk deliver`."
+        return Result("warn", f"The note of {last.night} did not reach {channel.name}: {last.error}.", mend)
+    if last:
+        return Result("ok", f"The note of {last.night} went to {channel.name}.")
+    return Result("ok", f"The URL for {channel.name} is valid. {_TRY}")
+
+
+def _mend(key: str) -> str:
+    return f"Correct `{key}` in the config, or set its variables here and for the timer."
