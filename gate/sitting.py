@@ -1,5 +1,6 @@
 """All that waits for the owner, as a few questions. `decide --json` prints these records, so they are public."""
 
+import textwrap
 from datetime import datetime
 
 from msgspec import Struct, field
@@ -33,9 +34,10 @@ _EFFECTS: dict[Answer, str] = {
     "snooze": "You are asked again in a week.",
     "mine": "You hold it, and no worker touches it.",
     "done": "It is closed as done, by your word.",
-    "merge": "It is merged now. This cannot be undone.",
+    "merge": "Its whole branch is merged now. This cannot be undone.",
 }
 _RECENT_TRIES = 3
+_PROPOSAL_LENGTH = 500
 
 
 class Choice(Struct):
@@ -66,13 +68,11 @@ class Group(Struct):
 
 def groups(batch: Batch) -> list[Group]:
     """By class and reason. Both the groups and their entries come oldest first."""
-    found: dict[tuple[str, str], Group] = {}
+    found: dict[tuple[str, str], list[Page]] = {}
     for entry in sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id)):
         if (reason := asks(batch, entry)) and (page := batch.readable(entry.id)):
-            if (entry.cls, reason) not in found:
-                found[entry.cls, reason] = _group(entry, reason)
-            found[entry.cls, reason].entries.append(_item(page, batch.now))
-    return list(found.values())
+            found.setdefault((entry.cls, reason), []).append(page)
+    return [_group(reason, pages, batch.now) for (_, reason), pages in found.items()]
 
 
 def asks(batch: Batch, entry: Entry) -> str | None:
@@ -89,14 +89,32 @@ def concern(batch: Batch, entry: Entry) -> str | None:
     return "overdue" if overdue else None
 
 
-def _group(first: Entry, reason: str) -> Group:
-    question, answers = _QUESTIONS[reason]
-    effects = dict(_EFFECTS)
-    if first.state == "review":
-        effects["retry"] = "The work is redone, with your note, on a new branch."
-    if not first.key:
-        effects["drop"] = "It is closed, and what comes after it is put to you."
-    return Group(first.cls, reason, question, [Choice(answer, effects[answer]) for answer in answers], [])
+def _group(reason: str, pages: list[Page], now: datetime) -> Group:
+    """Only answers that the gate takes for every entry are offered, since one refusal would stop the whole sitting."""
+    entries = [page.entry for page in pages]
+    question, usual = _QUESTIONS[reason]
+    answers = [answer for answer in usual if all(_fits(answer, entry, reason) for entry in entries)]
+    choices = [Choice(answer, _effect(answer, entries, reason)) for answer in answers]
+    return Group(entries[0].cls, reason, question, choices, [_item(page, now) for page in pages])
+
+
+def _fits(answer: Answer, entry: Entry, reason: str) -> bool:
+    is_held = entry.holder not in (None, "owner") and reason != "overdue"
+    if answer == "retry":
+        return not (is_held or entry.lacks_contract)
+    if answer == "mine":
+        return not (is_held or entry.state == "review")
+    return True
+
+
+def _effect(answer: Answer, entries: list[Entry], reason: str) -> str:
+    if answer == "retry" and reason == "overdue":
+        return "It goes back to the queue, and its holder's lease ends."
+    if answer == "retry" and any(entry.state == "review" for entry in entries):
+        return "The work is redone, with your note, on a new branch."
+    if answer == "drop" and not any(entry.key for entry in entries):
+        return "It is closed, and what comes after it is put to you."
+    return _EFFECTS[answer]
 
 
 def _item(page: Page, now: datetime) -> Item:
@@ -105,8 +123,10 @@ def _item(page: Page, now: datetime) -> Item:
         evidence = [f"{a.night}, {a.worker}: {a.detail}" for a in page.body.counted[-_RECENT_TRIES:]] or [entry.why]
     elif entry.needs:
         evidence = [entry.why]
+        if (proposal := page.body.read("Proposal")) and not page.proposal_is_stale:
+            evidence.append(f"Proposed: {textwrap.shorten(proposal, _PROPOSAL_LENGTH)}")
     elif entry.lease:
-        evidence = [f"Held by {entry.holder}."]
+        evidence = [f"Held by {'you' if entry.holder == 'owner' else entry.holder}."]
     else:
         evidence = [line.removeprefix("- ") for line in page.body.read("Result").splitlines() if line]
     branch, url = (review.branch, review.url) if review else (None, None)

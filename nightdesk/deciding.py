@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from fleet.bugs import explain
 from fleet.errors import DeskError
-from gate.door import Gate
-from gate.roles import Actor
+from gate.door import Batch, Gate
+from gate.roles import Actor, Refused
 from gate.verbs import deciding
 from gate.verbs.deciding import Decision
 
@@ -32,13 +32,32 @@ def commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> Sat:
         answers = [decision for decision in current if decision.answer != "merge"]
         sat.settled = [page.entry.id for page in deciding.decide(batch, answers)]
         number = batch.number if answers else None
-    for decision in current:
-        if decision.id not in sat.settled:
-            try:
-                sat.settled += merge(gate, actor, decision, number)
-            except DeskError as error:
-                sat.not_merged[decision.id] = explain(error, gate.home)
+        branches = _branches(batch, current)
+    held_back = {*sat.changed, *(decision.id for decision in answers if decision.answer == "snooze")}
+    for merges, on_branch in branches:
+        ids = [decision.id for decision in merges]
+        if others := sorted(held_back & on_branch):
+            why = f"not merged, because its branch also holds {', '.join(others)}, which is snoozed or has changed"
+            sat.not_merged |= dict.fromkeys(ids, why)
+            continue
+        try:
+            sat.settled += merge(gate, actor, merges[0], number)
+        except (DeskError, OSError) as error:
+            if isinstance(error, Refused) and error.stale:
+                sat.changed += ids
+            else:
+                sat.not_merged |= dict.fromkeys(ids, explain(error, gate.home))
     return sat
+
+
+def _branches(batch: Batch, decisions: list[Decision]) -> list[tuple[list[Decision], set[str]]]:
+    """The merges by branch, since a branch is merged whole, each with the ids of all that is in review on it."""
+    places = {entry.id: (entry.project, entry.review.branch) for entry in batch.busy() if entry.review}
+    merges: dict[object, list[Decision]] = {}
+    for decision in decisions:
+        if decision.answer == "merge":
+            merges.setdefault(places.get(decision.id, decision.id), []).append(decision)
+    return [(together, {id for id in places if places[id] == place}) for place, together in merges.items()]
 
 
 def merge(gate: Gate, actor: Actor, decision: Decision, part_of: int | None = None) -> list[str]:

@@ -69,7 +69,7 @@ def withdrawn(batch: Batch, id: str, why: str) -> None:
 def conflicted(batch: Batch, id: str, why: str) -> None:
     page = _judged(batch, id)
     _back_to_pending(page.entry)
-    add_result(page, why)
+    _add_result(page, why)
     batch.save(page, "conflict", why)
 
 
@@ -87,7 +87,7 @@ def renamed(batch: Batch, id: str, branch: str) -> None:
     page = _judged(batch, id)
     assert page.entry.review
     page.entry.review.branch = branch
-    add_result(page, f"That name was taken, so the work is on the branch {branch}.")
+    _add_result(page, f"That name was taken, so the work is on the branch {branch}.")
     batch.save(page, "edit", branch)
 
 
@@ -121,8 +121,9 @@ def sweep(batch: Batch) -> None:
 
 
 def ask_about_dependents(batch: Batch) -> None:
+    """What the owner holds is left alone until they release it."""
     for entry in list(batch.listing().entries.values()):
-        if entry.kind == "task" and not entry.needs:
+        if entry.kind == "task" and not entry.needs and entry.holder != "owner":
             dropped = [other for other in entry.after if batch.state_of(other) == "dropped"]
             if dropped:
                 page = batch.page(entry.id)
@@ -158,9 +159,9 @@ def _judged(batch: Batch, id: str) -> Page:
 
 
 def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None:
-    page.entry.state, page.entry.lease = state, None
+    page.entry.state, page.entry.lease, page.entry.snoozed = state, None, None
     page.entry.settle()
-    add_result(page, why)
+    _add_result(page, why)
     batch.save(page, verb, why)
     if state == "dropped":
         ask_about_dependents(batch)
@@ -174,7 +175,7 @@ def _back_to_pending(entry: Entry) -> None:
         spot.spared = False
 
 
-def add_result(page: Page, line: str) -> None:
+def _add_result(page: Page, line: str) -> None:
     page.body.write("Result", f"{page.body.read('Result')}\n- {line}")
 
 

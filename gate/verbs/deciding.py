@@ -30,6 +30,7 @@ _RESTORED = (
     "repair_failed",
     "approved",
     "review",
+    "lease",
     "snoozed",
     "since",
 )
@@ -49,8 +50,9 @@ def decide(batch: Batch, decisions: list[Decision]) -> list[Page]:
     """All or nothing. A merge needs git, so the drain makes it, and then calls `merged`."""
     pages = [batch.open_page(decision.id, decision.version) for decision in decisions]
     batch.actor.require("decide")
-    events = [_case(batch, page.entry, decision) for page, decision in zip(pages, decisions, strict=True)]
-    for page, decision in zip(pages, decisions, strict=True):
+    events = [_undoable(batch, page, decision) for page, decision in zip(pages, decisions, strict=True)]
+    # Drops go last, so that no other answer settles the question that a drop raises for what comes after it.
+    for page, decision in sorted(zip(pages, decisions, strict=True), key=lambda pair: pair[1].answer == "drop"):
         page.entry.snoozed = None
         _answer(batch, page, decision)
     for page, event in zip(pages, events, strict=True):
@@ -70,8 +72,6 @@ def undo(batch: Batch) -> list[Page]:
     """Refused if any entry of the last batch has been written since."""
     batch.actor.require("undo")
     last = _last_batch(batch)
-    if not last:
-        raise Refused("there is no decision to take back; a merge cannot be")
     pages = [batch.page(event.entry) for event in last]
     for page, event in zip(pages, last, strict=True):
         if page.entry.version != event.version:
@@ -88,7 +88,6 @@ def too_long() -> BadInput:
 
 
 def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
-    before = {name: msgspec.to_builtins(getattr(entry, name)) for name in _RESTORED}
     return Decided(
         batch=batch.number,
         entry=entry.id,
@@ -98,19 +97,46 @@ def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
         reason=sitting.concern(batch, entry),
         answer=decision.answer,
         note=decision.note,
-        before={} if decision.answer == "merge" else before,
     )
+
+
+def _undoable(batch: Batch, page: Page, decision: Decision) -> Decided:
+    event = _case(batch, page.entry, decision)
+    event.before = {name: msgspec.to_builtins(getattr(page.entry, name)) for name in _RESTORED}
+    if decision.answer in ("drop", "done"):
+        event.before["result"] = page.body.read("Result")
+    return event
 
 
 def _answer(batch: Batch, page: Page, decision: Decision) -> None:
     entry = page.entry
-    if decision.answer == "retry" and sitting.concern(batch, entry) == "overdue":
-        entry.state, entry.lease = "pending", None
-    if decision.answer in ("snooze", "mine"):
-        (_snooze if decision.answer == "snooze" else _take)(batch, page, decision)
+    if decision.answer == "snooze":
+        _snooze(batch, page, decision)
+    elif decision.answer == "mine":
+        _take(batch, page, decision)
+    elif decision.answer == "retry" and _may_take_back(batch, entry):
+        _give_back(batch, page, decision)
     else:
         verbs = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
         verbs[decision.answer](batch, entry.id, decision.note, None)
+
+
+def _may_take_back(batch: Batch, entry: Entry) -> bool:
+    is_own = entry.holder == "owner" and batch.actor.role == "owner"
+    return is_own or sitting.concern(batch, entry) == "overdue"
+
+
+def _give_back(batch: Batch, page: Page, decision: Decision) -> None:
+    """An entry with no contract cannot be tried, so it goes back to waiting for one."""
+    entry = page.entry
+    entry.state, entry.lease = "pending", None
+    if entry.lacks_contract:
+        _prepare(batch, page, decision)
+        entry.settle()
+        page.body.add_retry(batch.night)
+        batch.save(page, "retry")
+    else:
+        closing.retry(batch, entry.id, decision.note)
 
 
 def _snooze(batch: Batch, page: Page, decision: Decision) -> None:
@@ -126,10 +152,11 @@ def _take(batch: Batch, page: Page, decision: Decision) -> None:
     entry = page.entry
     if entry.state == "review":
         raise Refused(f"{entry.id} is in review: merge it, drop it or have it redone")
-    if entry.lease and sitting.concern(batch, entry) != "overdue":
+    if entry.lease and not _may_take_back(batch, entry):
         raise Refused(f"{entry.id} is held by {entry.holder}: release it first")
     _prepare(batch, page, decision)
     entry.state, entry.lease = "in_progress", Lease(holder="owner", since=batch.now)
+    entry.since = batch.now
     entry.settle()
     batch.save(page, "mine")
 
@@ -142,28 +169,41 @@ def _prepare(batch: Batch, page: Page, decision: Decision) -> None:
 
 
 def _last_batch(batch: Batch) -> list[Decided]:
-    """The owner's newest, unless that is taken back already. Its merges are left out."""
+    """The owner's newest, without its merges. Refused where that leaves nothing to take back."""
     found: list[Decided] = []
     for event in trace.backwards(trace.paths(batch.store.home.traces)):
-        if isinstance(event, Undone) or (found and event and event.seq < found[0].batch):
+        if found and event and event.seq < found[0].batch:
             break
+        if isinstance(event, Undone) and (not found or event.batch == found[0].batch):
+            raise Refused("your last answers are taken back already, and undo goes no further")
         if isinstance(event, Decided) and event.actor == "owner" and (not found or event.batch == found[0].batch):
             found.append(event)
-    return [event for event in reversed(found) if event.answer != "merge"]
+    if not (answers := [event for event in reversed(found) if event.answer != "merge"]):
+        raise Refused("your last answer was a merge, which cannot be undone" if found else "you have given no answer")
+    return answers
 
 
 def _restore(batch: Batch, page: Page, event: Decided) -> None:
     entry = page.entry
+    if event.note and event.answer in ("retry", "snooze", "mine"):
+        note(
+            batch, entry.id, f"I take back that {event.answer}, and its note."
+        )  # Notes only grow, and workers read them.
     before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, Front)
-    for name in event.before:
+    if before.lease and entry.lease != before.lease and _has_moved_on(batch, before.lease):
+        before.state, before.lease = "pending", None
+    for name in event.before.keys() & _RESTORED:
         setattr(entry, name, getattr(before, name))
-    if entry.state == "in_progress" and event.answer != "snooze":
-        entry.state = "pending"  # The holder has been told that its token is void.
-    if entry.state != "in_progress":
-        entry.lease = None
     if event.answer == "retry":
         page.body.take_back_retry(batch.night)
-    if event.answer in ("drop", "done"):
-        closing.add_result(page, "The owner took that back.")
+    if "result" in event.before:
+        page.body.write("Result", event.before["result"])
     batch.keep_since(entry)
     batch.save(page, "undo", event.answer)
+
+
+def _has_moved_on(batch: Batch, lease: Lease) -> bool:
+    """The night gives up a try whose lease has ended, and a worker holds one entry at a time."""
+    if lease.holder == "owner":
+        return False
+    return bool(lease.process) or any(entry.holder == lease.holder for entry in batch.busy(held=True))

@@ -16,7 +16,7 @@ from gate.roles import Actor
 from gate.verbs import deciding
 from gate.verbs.deciding import Decision
 from nightdesk import views
-from nightdesk.cli import entries
+from nightdesk.cli import entries, questions, terminal
 from nightdesk.cli.common import (
     caller,
     command,
@@ -123,12 +123,8 @@ def _sit(gate: Gate, actor: Actor, as_json: bool) -> None:
         out_json({"groups": groups, "offers": offers})
     elif not groups and not offers:
         say("Nothing waits for you.")
+    elif actor.role == "owner" and sys.stdin.isatty() and sys.stdout.isatty():
+        terminal.sit(gate, actor, groups)
     else:
-        from nightdesk.cli import questions
-        from nightdesk.cli import sitting as terminal
-
-        if actor.role == "owner" and sys.stdin.isatty() and sys.stdout.isatty():
-            terminal.sit(gate, actor, groups)
-        else:
-            click.echo(questions.listing(groups, offers, clock.now()))
-            say("Answer with `nightdesk decide ANSWER ID...`, or run `nightdesk decide` on a terminal.")
+        click.echo(questions.listing(groups, offers, clock.now()))
+        say("Answer with `nightdesk decide ANSWER ID...`, or run `nightdesk decide` on a terminal.")
