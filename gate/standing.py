@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container
 
-from gate import plan, sitting
+from gate import plan, rules, sitting
 from gate.door import Batch
 from gate.entry import Entry
 from gate.events import Standing, Waiting
@@ -42,6 +42,7 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container
         overdue=[waiting(entry) for entry in awake if sitting.concern(batch, entry) == "overdue"],
         faults=[
             *listing.unreadable,
+            *rules.faults(batch),
             *plan.faults(listing.entries, batch.state_of),
             *(f"queue/{id}.md: no project is called {name!r}" for id, name in lost.items()),
         ],

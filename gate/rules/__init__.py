@@ -1,9 +1,13 @@
-"""Standing rules."""
+"""Standing rules: offered from the owner's own answers, and acting only once accepted."""
 
 from msgspec import Struct, field
 
 from gate.door import Batch
-from gate.events import Answer
+from gate.events import Answer, Event, RuleChanged
+from gate.roles import Refused
+from gate.rules import history, learning, overruling, settling
+from gate.rules.rule import Rule
+from gate.rules.shelf import Shelf
 
 
 class Offer(Struct):
@@ -14,20 +18,123 @@ class Offer(Struct):
     decision: Answer
     sentence: str
     cases: list[str]
+    reason: str = ""
+    project: str | None = None
+
+
+class Kept(Struct):
+    """A rule that has a file."""
+
+    id: str
+    cls: str = field(name="class")
+    decision: Answer
+    sentence: str
+    reason: str
+    project: str | None
+    file: str
+
+
+class Overview(Struct):
+    """`rules --json` prints this, so it is public."""
+
+    offered: list[Offer]
+    active: list[Kept]
+    suspended: list[Kept]
+    faults: list[str]
 
 
 def offers(batch: Batch) -> list[Offer]:
-    return []
+    """Writes nothing."""
+    return _offers(batch, Shelf(batch.store.home))
+
+
+def overview(batch: Batch) -> Overview:
+    shelf = Shelf(batch.store.home)
+    _suspend_overruled(batch, shelf)
+
+    def kept(rules: dict[str, Rule]) -> list[Kept]:
+        return [
+            Kept(id, rule.cls, rule.decision, rule.sentence, rule.reason, rule.project, str(shelf.paths[id]))
+            for id, rule in rules.items()
+        ]
+
+    return Overview(_offers(batch, shelf), kept(shelf.active), kept(shelf.suspended), shelf.faults)
+
+
+def faults(batch: Batch) -> list[str]:
+    return Shelf(batch.store.home).faults
 
 
 def accept(batch: Batch, id: str) -> None:
-    raise NotImplementedError
+    """An offered rule, or a suspended one. Accepting an active one forgives any answer against it."""
+    _require_owner(batch, "accept")
+    shelf = Shelf(batch.store.home)
+    if id in shelf.suspended:
+        shelf.resume(id)
+    elif id not in shelf.active:
+        shelf.add(id, _offered(batch, shelf, id))
+    batch.emit(RuleChanged(rule=id, change="accepted", what=shelf.active[id].sentence))
 
 
 def decline(batch: Batch, id: str) -> None:
     """It is not offered again until the owner has given the answer three more times."""
-    raise NotImplementedError
+    _require_owner(batch, "decline")
+    rule = _offered(batch, Shelf(batch.store.home), id)
+    batch.emit(RuleChanged(rule=id, change="declined", what=rule.sentence))
+
+
+def revoke(batch: Batch, id: str) -> None:
+    """Revoking a rule that is only offered declines it."""
+    _require_owner(batch, "revoke")
+    shelf = Shelf(batch.store.home)
+    if id not in shelf.paths:
+        decline(batch, id)
+        return
+    rule = (shelf.active | shelf.suspended).get(id)
+    shelf.revoke(id)
+    batch.emit(RuleChanged(rule=id, change="revoked", what=rule.sentence if rule else ""))
 
 
 def apply(batch: Batch) -> None:
     """Settle what waits, each in its rule's name."""
+    shelf = Shelf(batch.store.home)
+    if shelf.active:
+        batch.listing()  # adopts hand edits, one of which may overrule a rule
+        events = _suspend_overruled(batch, shelf)
+        settling.settle(batch, shelf.active, events)
+
+
+def _suspend_overruled(batch: Batch, shelf: Shelf) -> list[Event]:
+    """Returns the history that it read."""
+    events = history.read(batch) if shelf.active else []
+    for id, how in overruling.overruled(events, shelf.active).items():
+        shelf.suspend(id)
+        batch.emit(RuleChanged(rule=id, change="suspended", what=how))
+    return events
+
+
+def _lessons(batch: Batch, shelf: Shelf) -> dict[str, learning.Lesson]:
+    def steps_of(id: str) -> str | None:
+        return page.entry.approved if (page := batch.readable(id)) else None
+
+    found = learning.lessons(history.read(batch), shelf.active | shelf.suspended, steps_of)
+    return {id: lesson for id, lesson in found.items() if id not in shelf.paths}
+
+
+def _offers(batch: Batch, shelf: Shelf) -> list[Offer]:
+    found = []
+    for id, (rule, cases) in _lessons(batch, shelf).items():
+        named = [f"{case.project}: {case.title}" for case in cases]
+        found.append(Offer(id, rule.cls, rule.decision, rule.sentence, named, rule.reason, rule.project))
+    return found
+
+
+def _offered(batch: Batch, shelf: Shelf, id: str) -> Rule:
+    if lesson := _lessons(batch, shelf).get(id):
+        return lesson.rule
+    raise Refused(f"no rule {id!r} is offered: `nightdesk rules` lists the rules, and the files that cannot be read")
+
+
+def _require_owner(batch: Batch, verb: str) -> None:
+    if batch.actor.role != "owner":
+        raise Refused(f"only the owner may {verb} a rule, and {batch.actor.signature} is not the owner")

@@ -1,0 +1,44 @@
+"""Settling entries through the gate, in a rule's name."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from gate import sitting
+from gate.door import Batch
+from gate.events import Decided, Event, Refusal
+from gate.page import Page
+from gate.roles import Actor, Refused
+from gate.rules.history import rule_behind
+from gate.rules.rule import CLOSING, Rule, chosen, is_spent
+from gate.verbs import deciding
+from gate.verbs.writing import note
+
+
+def settle(batch: Batch, rules: Mapping[str, Rule], events: Iterable[Event]) -> None:
+    """In rounds, since a drop puts to the owner what comes after it."""
+    earlier = Counter((rule_behind(event), event.entry) for event in events if isinstance(event, Decided))
+    seen: set[str] = set()
+    while waiting := [e.id for e in batch.listing().entries.values() if e.id not in seen and sitting.asks(batch, e)]:
+        seen.update(waiting)
+        for page in filter(None, map(batch.readable, sorted(waiting))):
+            reason = sitting.asks(batch, page.entry)
+            if reason and (id := chosen(rules, page.entry, reason)):
+                # The rule's notes on the entry keep the count for longer than the trace is read.
+                times = max(earlier[id, page.entry.id], sum(note.by == id for note in page.body.notes))
+                if not is_spent(rules[id], times):
+                    _answer(batch, page, id, rules[id], times + 1)
+
+
+def _answer(batch: Batch, page: Page, id: str, rule: Rule, time: int) -> None:
+    entry = page.entry
+    count = None if rule.decision in CLOSING else f"A standing rule answered {rule.decision}, {time} of {rule.limit}."
+    text = (rule.note or "").strip() or count
+    caller, batch.actor = batch.actor, Actor("rule", id)
+    try:
+        deciding.decide(batch, [deciding.Decision(entry.id, rule.decision, note=text, length=rule.length)])
+        if rule.decision == "approve":  # the one answer that leaves an entry open and keeps no note
+            note(batch, entry.id, text or "")
+    except Refused as refusal:
+        batch.emit(Refusal(verb="decide", reason=str(refusal), entry=entry.id, project=entry.project))
+    finally:
+        batch.actor = caller

@@ -1,0 +1,82 @@
+"""The rules' files. A rule's state is the folder that it is in, so the desk never rewrites what the owner typed."""
+
+import re
+from itertools import count
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from fleet import files
+from fleet.errors import BadInput
+from fleet.home import Home
+from fleet.typed_yaml import Document
+from gate.rules.rule import CLOSING, FORMAT, Rule, objection
+
+_MAX_BYTES = 1 << 16
+_ID = re.compile(r"\w[\w.-]*")
+_HEADING = "# A standing rule of nightdesk. You may edit it; without `project` it holds in every project.\n"
+
+
+class _Versioned(msgspec.Struct):
+    format: int = FORMAT
+
+
+class Shelf:
+    """To be used under the gate's lock. `paths` also has the files that cannot be read, and `faults` says why."""
+
+    def __init__(self, home: Home) -> None:
+        self._root = home.root
+        self._folder = home.root / "rules"
+        self.paths: dict[str, Path] = {}
+        self.faults: list[str] = []
+        self.active = self._load(self._folder)
+        self.suspended = self._load(self._folder / "suspended")
+
+    def add(self, id: str, rule: Rule) -> None:
+        fields = {key: value for key, value in msgspec.to_builtins(rule).items() if value is not None}
+        if rule.decision in CLOSING:
+            del fields["limit"]
+        self.paths[id], self.active[id] = self._folder / f"{id}.yaml", rule
+        files.replace(self.paths[id], (_HEADING + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)).encode())
+
+    def suspend(self, id: str) -> None:
+        self._move(id, self._folder / "suspended")
+        self.suspended[id] = self.active.pop(id)
+
+    def resume(self, id: str) -> None:
+        self._move(id, self._folder)
+        self.active[id] = self.suspended.pop(id)
+
+    def revoke(self, id: str) -> None:
+        self._move(id, self._folder / "revoked")
+
+    def _move(self, id: str, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        target = folder / self.paths[id].name
+        if target.exists():
+            target.rename(next(aside for n in count(1) if not (aside := folder / f"{target.name}.{n}").exists()))
+        self.paths[id] = self.paths[id].rename(target)
+
+    def _load(self, folder: Path) -> dict[str, Rule]:
+        rules = {}
+        for path in sorted(folder.glob("[!.]*")):
+            if path.suffix.lower() in (".yaml", ".yml"):
+                try:
+                    rules[path.stem] = self._read(path)
+                except BadInput as error:
+                    self.faults.append(files.printable(str(error).replace(f"{self._root}/", "")))
+        return rules
+
+    def _read(self, path: Path) -> Rule:
+        if (first := self.paths.setdefault(path.stem, path)) != path:
+            raise BadInput(f"{path}: {first} has the same name")
+        if not _ID.fullmatch(path.stem):
+            raise BadInput(f"{path}: name a rule's file with letters, digits and .-_")
+        document = Document(files.decode(files.read_bytes(path, _MAX_BYTES), str(path)), str(path))
+        if (version := document.read(_Versioned).format) > FORMAT:
+            raise document.error(["format"], f"{version} is newer than {FORMAT}; upgrade nightdesk")
+        rule = document.read(Rule)
+        if why := objection(rule):
+            raise BadInput(f"{path}: {why}")
+        return rule
