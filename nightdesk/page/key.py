@@ -13,7 +13,7 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.home import Home
 
-Purpose = Literal["link", "session"]
+Purpose = Literal["link", "session", "form"]
 
 _FILE = "page.key"
 _BYTES = 32
@@ -34,9 +34,6 @@ class Key:
         except BadSignature:
             return None
         return expires if clock.now().timestamp() < expires else None
-
-    def form_token(self, session: str) -> str:
-        return Signer(self._secret, salt="form").get_signature(session).decode()
 
 
 def read(home: Home) -> Key | None:

@@ -19,3 +19,9 @@ def links(home: Home, settings: Settings, night: str) -> Links | None:
 def link(home: Home, settings: Settings, url: str, path: str = "") -> str:
     expires = int(clock.now().timestamp() + clock.seconds(settings.page.link_lasts))
     return f"{url.rstrip('/')}/{path}?{PARAMETER}={key.ensure(home).token('link', expires)}"
+
+
+def address(host: str, port: int) -> str:
+    """Where this machine reaches a page that listens on `host`."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
