@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from fleet.errors import BadInput
 from gate import sitting
 from gate.door import Batch
 from gate.events import Decided, Event, Refusal
@@ -38,7 +39,7 @@ def _answer(batch: Batch, page: Page, id: str, rule: Rule, time: int) -> None:
         deciding.decide(batch, [deciding.Decision(entry.id, rule.decision, note=text, length=rule.length)])
         if rule.decision == "approve":  # the one answer that leaves an entry open and keeps no note
             note(batch, entry.id, text or "")
-    except Refused as refusal:
+    except (Refused, BadInput) as refusal:
         batch.emit(Refusal(verb="decide", reason=str(refusal), entry=entry.id, project=entry.project))
     finally:
         batch.actor = caller

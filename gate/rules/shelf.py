@@ -7,13 +7,14 @@ from pathlib import Path
 import msgspec
 import yaml
 
-from fleet import files
+from fleet import clock, files
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.typed_yaml import Document
 from gate.rules.rule import CLOSING, FORMAT, Rule, objection
 
 _MAX_BYTES = 1 << 16
+_LONGEST_SNOOZE = "365d"
 _ID = re.compile(r"\w[\w.-]*")
 _HEADING = "# A standing rule of nightdesk. You may edit it; without `project` it holds in every project.\n"
 
@@ -79,4 +80,6 @@ class Shelf:
         rule = document.read(Rule)
         if why := objection(rule):
             raise BadInput(f"{path}: {why}")
+        if rule.length and clock.seconds(rule.length) > clock.seconds(_LONGEST_SNOOZE):
+            raise document.error(["length"], f"a rule snoozes for {_LONGEST_SNOOZE} at most")
         return rule
