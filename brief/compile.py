@@ -11,10 +11,11 @@ from msgspec import structs
 from brief import text
 from brief.chart import chart
 from brief.details import details
-from brief.facts import Facts, Message, facts
+from brief.facts import facts
 from brief.fit import fit, fits, headline
 from brief.history import NightCount
 from brief.links import Links
+from brief.model import Facts, Message
 from gate.events import Window
 
 NOTE = "note.txt.j2"
@@ -35,7 +36,7 @@ def note(window: Window, templates: Path | None = None, links: Links | None = No
     render = partial(_note, links, limit)
     result = _override(templates, NOTE, render, known)[0] if NOTE in own else None
     result = result or render(_built_in(NOTE), known)
-    return result if limit is None or len(result) <= limit else headline(known, links, limit)
+    return result if fits(result, limit) else headline(known, links, limit)
 
 
 def report(window: Window, templates: Path | None = None, history: Sequence[NightCount] = ()) -> str:

@@ -2,9 +2,22 @@
 
 from msgspec import Struct
 
-from brief import runs, standing
+from brief import news, runs, standing
 from brief.facts import skips
-from gate.events import Confined, Ignored, Limited, Refusal, Sighting, Skipped, Standing, Try, Waiting, Window, Written
+from gate.events import (
+    Confined,
+    Decided,
+    Ignored,
+    Limited,
+    Refusal,
+    Sighting,
+    Skipped,
+    Standing,
+    Try,
+    Waiting,
+    Window,
+    Written,
+)
 
 
 class Details(Struct, kw_only=True):
@@ -13,6 +26,7 @@ class Details(Struct, kw_only=True):
     reviews: list[list[Waiting]]
     evidence: dict[str, Try]
     tries: list[Written]
+    settled: list[Decided]
     refusals: list[Refusal]
     limits: list[Limited]
     skips: list[Skipped]
@@ -37,6 +51,7 @@ def details(window: Window) -> Details:
         reviews=standing.by_branch(after.reviews),
         evidence={w.entry.id: w.attempt for w in writes if w.attempt and w.attempt.outcome == "verified"},
         tries=[write for write in writes if write.attempt],
+        settled=news.settled(window),
         refusals=list(refusals.values()),
         limits=runs.limits(series),
         skips=skips(window),

@@ -1,115 +1,14 @@
-"""What the note has to tell, as data. Every text in it is one printable line."""
+"""From a window of the trace to the facts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from msgspec import Struct, field
-
-from brief import runs, standing
+from brief import news, runs, standing
+from brief.model import Cut, Facts, Item, Limit, Message, Review, Spending, Work
 from brief.text import one_line, web_address
-from gate.events import Reason, Recovered, Skipped, Stamp, Waiting, Window, Written
-
-
-class Item(Struct, kw_only=True):
-    """An entry. `days` is how long it has waited, `nights` its fruitless nights (0 after a failed repair)."""
-
-    id: str
-    project: str
-    title: str
-    new: bool = True
-    days: int = 0
-    nights: int = 0
-    reason: Reason | None = None
-    why: str = ""
-
-
-class Work(Struct, kw_only=True):
-    """A review's entries of one class. `title` is that of the first."""
-
-    cls: str = field(name="class")
-    title: str
-    entries: int
-    findings: int
-    repaired: bool
-
-
-class Review(Struct, kw_only=True):
-    project: str
-    ids: list[str]
-    branch: str | None
-    url: str | None
-    published: bool
-    new: bool
-    days: int
-    work: list[Work]
-
-
-class Message(Struct, kw_only=True):
-    """A text, how often it came, and the projects or workers that it is about. A refusal has a `verb`."""
-
-    text: str
-    where: list[str] = []
-    count: int = 1
-    new: bool = True
-    verb: str | None = None
-
-
-class Cut(Struct, kw_only=True):
-    """A run that was cut short, with the cause if known. `resumed`: a later run finished that night."""
-
-    night: str
-    text: str
-    resumed: bool
-
-
-class Limit(Struct, kw_only=True):
-    key: str
-    left: int
-
-
-class Spending(Struct, kw_only=True):
-    """What agents used. `notional_usd` is use of a subscription, priced as if by key, and is on no bill."""
-
-    tries: int
-    billed_usd: float
-    notional_usd: float
-    unreported: int
-    tokens: int
-
-
-class Facts(Struct, kw_only=True):
-    night: str
-    looked_at: int
-    changed: int
-    missed: int
-    cut_short: list[Cut]
-    reviews: list[Review]
-    risks: list[Message]
-    decisions: list[Item]
-    refusals: list[Message]
-    outages: list[Message]
-    faults: list[Message]
-    untakeable: list[Item]
-    overdue: list[Item]
-    stuck: list[Item]
-    handled: list[Item]
-    merged: int
-    mended: list[Item]
-    gone: list[Item]
-    reaped: list[Item]
-    recovered: list[Message]
-    limits: list[Limit]
-    spending: Spending
-    skipped: int
-    unreadable: int
-
-    @property
-    def needs(self) -> int:
-        """How many things stand under "Needs you". Missed nights are one."""
-        entries = (self.reviews, self.decisions, self.untakeable, self.overdue)
-        troubles = (self.cut_short, self.risks, self.refusals, self.outages, self.faults)
-        return sum(map(len, entries + troubles)) + bool(self.missed)
+from gate.events import Decided, Recovered, Skipped, Stamp, Waiting, Window, Written
 
 
 def facts(window: Window) -> Facts:
@@ -120,28 +19,36 @@ def facts(window: Window) -> Facts:
     risks = [(project, s) for project, s in runs.sightings(series) if s.new and s.cls == "risk"]
     in_place = {w.entry.id: w.attempt.detail for w in writes if w.attempt and w.entry.cls == "stale-gate"}
     told_faults = set(before.faults)
+    tonight = runs.openings(window)
     return Facts(
         night=window.night,
         looked_at=len(looked_at),
         changed=len(looked_at & {scan.project for scan in runs.scans(series) if scan.changed}),
+        late=bool(tonight) and all(opening.late for opening in tonight),
+        holiday=bool(tonight) and all(opening.holiday for opening in tonight),
+        paused=[one_line(name) for opening in tonight[-1:] for name in opening.paused],
+        snoozed=after.snoozed,
         missed=runs.missed(window, series),
         cut_short=_cuts(series),
         reviews=_reviews(after.reviews, before.reviews, now),
         risks=_fold((f"{s.message} ({s.file})", None, project, 1) for project, s in risks),
         decisions=_waiting(after.decisions, before.decisions, now),
         refusals=_fold((*key, count) for key, count in runs.refusals(series).items()),
-        outages=_fold((text, None, _place(p, w), count) for (text, p, w), count in runs.outages(series).items()),
+        outages=_outages(series),
         faults=[Message(text=one_line(text), new=text not in told_faults) for text in dict.fromkeys(after.faults)],
+        undelivered=_fold((failure.error or "", None, failure.channel, 1) for failure in news.undelivered(window)),
+        suspended=_fold((change.what or change.rule, None, None, 1) for change in news.suspended(window)),
         untakeable=_waiting(after.untakeable, before.untakeable, now),
         overdue=_waiting(after.overdue, before.overdue, now),
         stuck=_stuck(writes, {waiting.id for waiting in after.decisions}),
         handled=[_item(entry) for entry in _done_by("try", writes) if entry.id not in in_place],
         mended=[_item(entry, why=in_place[entry.id]) for entry in _done_by("try", writes) if entry.id in in_place],
+        settled=[_settled(answer) for answer in news.settled(window)],
         merged=_merged(writes, before.reviews),
         gone=[_item(entry) for entry in _done_by("gone", writes)],
         reaped=list({w.entry.id: _item(w.entry) for w in writes if w.verb == "reap"}.values()),
         recovered=_fold((e.what, None, None, 1) for e in window.events if isinstance(e, Recovered)),
-        limits=_limits(series),
+        limits=_limits(series, after.reviews),
         spending=_spending(writes),
         skipped=len(skips(window)),
         unreadable=window.unreadable,
@@ -218,11 +125,30 @@ def _item(entry: Stamp | Waiting, *, new: bool = True, days: int = 0, nights: in
     )
 
 
+def _settled(decided: Decided) -> Item:
+    id, project, title = one_line(decided.entry), one_line(decided.project), one_line(decided.title)
+    return Item(id=id, project=project, title=title, answer=decided.answer)
+
+
 def _waiting(current: list[Waiting], earlier: list[Waiting], now: datetime) -> list[Item]:
     """The oldest first."""
     told = {(w.id, w.since) for w in earlier}
     items = [_item(w, new=(w.id, w.since) not in told, days=_days(w, now), why=w.why) for w in current]
     return sorted(items, key=lambda item: -item.days)
+
+
+def _outages(series: list[runs.Run]) -> list[Message]:
+    """Errors that differ only by their project's name in a path are one, with `*` for that name."""
+    counts = runs.outages(series)
+    general = {
+        (text, project): re.sub(rf"(?<=/){re.escape(project)}(?![\w-])", "*", text) if project else text
+        for text, project, _ in counts
+    }
+    wordings = Counter(pattern for pattern, _ in {(pattern, text) for (text, _), pattern in general.items()})
+    return _fold(
+        (general[text, project] if wordings[general[text, project]] > 1 else text, None, _place(project, worker), count)
+        for (text, project, worker), count in counts.items()
+    )
 
 
 def _place(project: str | None, worker: str | None) -> str | None:
@@ -257,12 +183,12 @@ def _stuck(writes: list[Written], with_owner: set[str]) -> list[Item]:
 
 
 def _done_by(verb: str, writes: list[Written]) -> list[Stamp]:
-    """The entries that this verb left done and that still are, the owner's own work apart."""
+    """The entries that this verb left done and that still are, the owner's and the rules' answers apart."""
     done: dict[str, Stamp] = {}
     for write in writes:
         if write.entry.state != "done":
             done.pop(write.entry.id, None)
-        elif write.verb == verb and write.actor != "owner":
+        elif write.verb == verb and write.actor != "owner" and not news.is_rule(write.actor):
             done[write.entry.id] = write.entry
     return list(done.values())
 
@@ -272,11 +198,13 @@ def _merged(writes: list[Written], earlier: list[Waiting]) -> int:
     return len({(entry.project, branches.get(entry.id) or entry.id) for entry in _done_by("merged", writes)})
 
 
-def _limits(series: list[runs.Run]) -> list[Limit]:
-    left: Counter[str] = Counter()
-    for limited in runs.limits(series):
-        left[one_line(limited.limit)] += limited.left
-    return [Limit(key=key, left=count) for key, count in left.most_common()]
+def _limits(series: list[runs.Run], reviews: list[Waiting]) -> list[Limit]:
+    waiting = Counter(one_line(group[0].project) for group in standing.by_branch(reviews))
+    limits = [
+        Limit(key=m.text, left=m.count, where=m.where, reviews=sum(waiting[project] for project in m.where))
+        for m in _fold((limited.limit, None, limited.project, limited.left) for limited in runs.limits(series))
+    ]
+    return sorted(limits, key=lambda limit: -limit.left)
 
 
 def _spending(writes: list[Written]) -> Spending:

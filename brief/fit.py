@@ -1,20 +1,18 @@
 """The note's length limit, and the choice of what is named and what is only counted."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from msgspec import structs
 
-from brief.facts import Facts, Item, Message, Review
 from brief.links import Links
-from brief.text import clip, plural
+from brief.model import Cut, Facts, Item, Limit, Message, Review
+from brief.text import URL, clip, plural, short_paths, shorten
 
 MAX_CHARACTERS = 700
 MAX_WORDS = 130
 MAX_BYTES = 4000
 
-_URL = re.compile(r"https?://\S+")
 _PROJECT_WIDTH = 40
 _TITLE_WIDTH = 80
 _MOST_NAMED = 30
@@ -24,17 +22,19 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
     {
         "faults": (160, 70),
         "cut_short": (400, 200, 100, 50),
-        "refusals": (MAX_CHARACTERS, 300, 200, 120, 60),
+        "refusals": (600, 300, 200, 120, 60),
         "risks": (160, 70),
         "reviews": (80, 40),
         "decisions": (100, 40),
         "outages": (160, 70),
+        "undelivered": (120, 50),
+        "suspended": (120, 60),
         "limits": (40,),
         "untakeable": (80, 40),
         "overdue": (80, 40),
     },
     {"stuck": (80, 40)},
-    {"handled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
+    {"handled": (80,), "settled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
 )
 
 Render = Callable[[Facts, Facts], str]
@@ -44,7 +44,7 @@ def fits(note: str, limit: int | None = None) -> bool:
     """Whether the note keeps the limit, with room for the newline that ends it when printed."""
     if limit is not None and len(note) > limit:
         return False
-    spoken = _URL.sub("", note)
+    spoken = URL.sub("", note)
     return len(spoken) < MAX_CHARACTERS and len(spoken.split()) <= MAX_WORDS and len(note.encode()) < MAX_BYTES
 
 
@@ -71,14 +71,17 @@ def fit(facts: Facts, render: Render, limit: int | None = None) -> str:
     return note(named)
 
 
-def headline(facts: Facts, links: Links | None, limit: int) -> str:
-    """The note for a channel that has no room even for the counts: one number, and a link if it fits whole."""
-    count = facts.needs
-    said = plural(count, "thing needs", "things need") + " you." if count else "Nothing needs you."
-    to_decide = bool(facts.decisions or facts.reviews)
+def headline(facts: Facts, links: Links | None, limit: int | None) -> str:
+    """The note for a channel that has no room even for all the counts: what needs the owner, and where to look."""
+    kinds = {"review": len(facts.reviews), "decision": len(facts.decisions)}
+    to_decide = sum(kinds.values())
+    kinds["other thing" if to_decide else "thing"] = facts.needs - to_decide
+    counted = ", ".join(plural(count, kind) for kind, count in kinds.items() if count)
+    total = f"{plural(facts.needs, 'thing needs', 'things need')} you."
+    sayings = [f"Needs you: {counted}.", total] if facts.needs else ["Nothing needs you."]
     places = [links.decide if to_decide else links.report] if links else []
-    options = [f"{said} {place}" for place in [*places, "Run: nightdesk brief"]]
-    return next((option for option in options if len(option) <= limit), said[:limit])
+    options = [f"{said} {place}" for place in [*places, "See nightdesk brief"] for said in sayings]
+    return next((option for option in options if fits(option, limit)), sayings[-1][:limit])
 
 
 def _nameable_first(name: str, items: list[Any]) -> tuple[list[Any], list[Any]]:
@@ -92,14 +95,17 @@ def _nameable_first(name: str, items: list[Any]) -> tuple[list[Any], list[Any]]:
 
 
 def _clipped(item: Any, width: int) -> Any:
+    """With texts of at most `width`. Unless the note has room for everything, long paths lose their beginning."""
     project, title = min(width, _PROJECT_WIDTH), min(width, _TITLE_WIDTH)
     if isinstance(item, Review):
-        work = [structs.replace(work, title=clip(work.title, title)) for work in item.work]
+        work = [structs.replace(work, title=shorten(work.title, title)) for work in item.work]
         return structs.replace(item, project=clip(item.project, project), work=work)
     if isinstance(item, Item):
-        return structs.replace(
-            item, project=clip(item.project, project), title=clip(item.title, title), why=clip(item.why, width)
-        )
-    if isinstance(item, Message):
+        why = shorten(item.why, width)
+        return structs.replace(item, project=clip(item.project, project), title=shorten(item.title, title), why=why)
+    if isinstance(item, Message | Limit):
         item = structs.replace(item, where=[clip(place, project) for place in item.where])
-    return structs.replace(item, text=clip(item.text, width)) if hasattr(item, "text") else item
+    if isinstance(item, Message | Cut):
+        text = item.text if width == MAX_CHARACTERS else short_paths(item.text)
+        return structs.replace(item, text=shorten(text, width))
+    return item

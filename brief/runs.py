@@ -36,13 +36,23 @@ def split(window: Window) -> list[Run]:
     return runs
 
 
+def openings(window: Window) -> list[NightOpened]:
+    """How each run of the window's own night began."""
+    return [event for event in window.events if isinstance(event, NightOpened) and event.night == window.night]
+
+
 def missed(window: Window, runs: list[Run]) -> int:
-    """How many nights since the previous one were never opened."""
+    """How many nights since the previous one were never opened, holidays apart."""
     if window.previous is None:
         return 0
     first, last = window.previous.night, window.night
     opened = {run.night for run in runs if run.night and first < run.night < last}
-    return max(0, (date.fromisoformat(last) - date.fromisoformat(first)).days - 1 - len(opened))
+    excused: Counter[str] = Counter()
+    for event in window.events:
+        if isinstance(event, NightOpened):
+            excused[event.night] = max(excused[event.night], event.excused)
+    between = (date.fromisoformat(last) - date.fromisoformat(first)).days - 1
+    return max(0, between - len(opened) - excused.total())
 
 
 def scans(runs: list[Run]) -> Iterator[Scanned]:

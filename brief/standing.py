@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec import structs
 
-from gate.events import NightClosed, Standing, Waiting, Window, Written
+from gate.events import Delivery, NightClosed, Standing, Waiting, Window, Written
 
 
 def before(window: Window) -> Standing:
@@ -12,8 +12,8 @@ def before(window: Window) -> Standing:
 
 
 def now(window: Window) -> datetime:
-    """The time of the last event."""
-    last = next((event.at for event in reversed(window.events) if event.at), None)
+    """The time of the last event. A delivery does not count, since it must not change the note that it carried."""
+    last = next((event.at for event in reversed(window.events) if event.at and not isinstance(event, Delivery)), None)
     return last or datetime.fromisoformat(window.night).replace(tzinfo=UTC)
 
 

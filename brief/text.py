@@ -9,6 +9,9 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x0
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
+URL = re.compile(r"https?://\S+")
+_PATH_WIDTH = 32
+_LONG_WORD = re.compile(r"\S{41,}")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -28,11 +31,33 @@ def one_line(text: str) -> str:
 
 
 def clip(text: str, width: int) -> str:
-    """At most `width` characters, cut between words where one ends near the cut."""
+    """At most `width` characters, cut between words where one ends near the cut, and never within a link."""
     if len(text) <= width:
         return text
     words = text[:width].rpartition(" ")[0]
-    return (words if len(words) > width * 2 // 3 else text[: width - 1]) + "…"
+    end = len(words) if len(words) > width * 2 // 3 else width - 1
+    return text[: next((url.start() for url in URL.finditer(text) if url.start() < end < url.end()), end)] + "…"
+
+
+def short_paths(text: str) -> str:
+    """With each long path cut to its end, which says most."""
+
+    def short(match: re.Match[str]) -> str:
+        word = match[0]
+        if "/" not in word or URL.search(word):
+            return word
+        end = word[-_PATH_WIDTH:]
+        return "…" + end[max(end.rstrip("/:,;.").find("/"), 0) :]
+
+    return _LONG_WORD.sub(short, text)
+
+
+def shorten(text: str, width: int) -> str:
+    """At most `width` characters. Paths give way first, then the middle, since a cause most often comes last."""
+    if len(text) <= width or len(text := short_paths(text)) <= width:
+        return text
+    end = text[-(width // 2) :].partition(" ")[2]
+    return f"{clip(text, width - len(end) - 1)} {end}" if end else clip(text, width)
 
 
 def web_address(url: str | None) -> str | None:

@@ -1,7 +1,8 @@
 import msgspec
 
 from brief.compile import note
-from brief.facts import Facts, facts
+from brief.facts import facts
+from brief.model import Facts
 from gate import events as ev
 from tests.brief.nights import NIGHT, attempt, busy, closed, links, night, opened, scanned, waiting, window, wrote
 
@@ -27,7 +28,7 @@ def test_a_busy_night_has_all_four_headings():
         "Handled: api, renew the certificate.",
         "Fixed itself: docs, 1 dead link in FAQ.md, now gone.",
         "",
-        "The max_tries limit left 4 tasks untried.",
+        "4 tasks were not tried: the night reached its limit of agent tries.",
         "1 place could not be scanned.",
         "",
         "What waits: nightdesk decide",
@@ -51,10 +52,10 @@ def test_a_broken_night_names_each_cause_once():
         "- The night was cut short: config.yaml:4: unknown key 'chek'",
         "- 2 nights were missed",
         "- site and 2 others: the forge does not answer",
-        "- worker night: not logged in (2 times)",
+        "- worker night: not logged in (twice)",
         "- e7.md: no title",
         "",
-        "2 trace lines are unreadable.",
+        "2 lines of the trace could not be read.",
         "",
         "Full report: nightdesk brief --report",
     ]

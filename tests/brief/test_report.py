@@ -57,7 +57,7 @@ def page(window):
         "- Try again: `nightdesk decide retry d3`",
         "- `escalate` by child:night in api: a proposal is never escalated",
         "  - Log: `logs/s1.log`",
-        "- The `max_tries` limit left 4 tasks",
+        "- 4 tasks: the night reached its limit of agent tries (`max_tries`)",
         "- docs: dead-path skipped `old.md`: not UTF-8",
         "- site, `a.md:3`, doubtful-path `b.md`: may be generated",
         "- `add`, api: tidy the changelog (`mine`)",
