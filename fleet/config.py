@@ -5,7 +5,7 @@ from os.path import expanduser, normpath
 
 from msgspec import Struct
 
-from fleet import files
+from fleet import files, secrets
 from fleet.config_names import check_names
 from fleet.errors import BadInput
 from fleet.home import Home
@@ -21,6 +21,8 @@ class _Version(Struct):
 
 
 def load(home: Home) -> Settings:
+    """Also puts the home's secrets in the environment, even where the config then proves broken."""
+    secrets.load(home)
     return parse(read(home), home)
 
 

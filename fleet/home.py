@@ -10,6 +10,9 @@ class Home:
     def __init__(self, root: Path) -> None:
         self.root = root = root.expanduser().absolute()
         self.config = root / "config.yaml"
+        self.secrets = root / "secrets.env"
+        self.pauses = root / "pauses.json"
+        self.timer = root / "timer"
         self.queue = root / "queue"
         self.closed = root / "queue" / "closed"
         self.traces = root / "traces"

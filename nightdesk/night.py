@@ -5,7 +5,7 @@ import signal
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import takewhile
 
 from drain import bench, housekeeping, intake, loop, reconcile, takers
@@ -18,40 +18,64 @@ from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.process import HALT
 from gate import pulse, rules, standing
-from gate.door import Gate
-from gate.events import Confined, NightClosed, NightOpened, Outage
+from gate.door import Batch, Gate
+from gate.events import Confined, NightClosed, NightOpened, Outage, Standing
 from gate.roles import Refused
 from gate.verbs import closing, leases
 from lenses.scan import scan_all
 from nightdesk import telling
 from nightdesk.telling import Told
+from nightdesk.timer import machine, network, opening
+from nightdesk.timer.plan import timeout_s
 
 
 def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> tuple[Told, Exception | None]:
     """The note, and what failed on the way to it, if anything."""
-    with _night_lock(home), _signals() as caught, pulse.beat(home) as process:
+    with lock(home), _signals() as caught, pulse.beat(home) as process, ExitStack() as stack:
         started, gate, night = time.monotonic(), Gate(home), clock.night_of(clock.now())
-        shift, error = None, None
-        gate.tell(NightOpened(night=night))
+        shift, error, opened = None, None, NightOpened(night=night)
         try:
             shift = Shift(home, config.load(home), say)
             shift.night, shift.process, shift.signal = night, process, lambda: next(iter(caught), None)
-            _work(shift)
+            opened = opening.judge(home, shift.settings, night, scheduled=scheduled)
         except Exception as failure:
             error = failure
+        if shift and opened.late and (finished := opening.finished(home, shift.settings)):
+            say(f"the night of {finished} has already run")
+            return telling.tell(home, finished), None
+        gate.tell(opened)
+        if shift and not (error or opened.holiday):
+            stack.enter_context(machine.awake())
+            if scheduled:
+                stack.enter_context(machine.killed_after(timeout_s(shift.settings)))
+            try:
+                _work(shift, opened)
+            except Exception as failure:
+                error = failure
         with gate.batch() as batch:
-            projects = {project.name for project in shift.settings.projects} if shift else None
-            queue = standing.take(batch, lambda entry: not shift or takers.is_takeable(shift.settings, entry), projects)
+            queue = _standing(batch, shift, opened.paused)
             seconds = round(time.monotonic() - started, 2)
             batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=_failure(home, error, caught)))
         return telling.tell(home, night), error
 
 
-def _work(shift: Shift) -> None:
+def _standing(batch: Batch, shift: Shift | None, paused: list[str]) -> Standing:
+    if not shift:
+        return standing.take(batch, lambda _: True, None)
+    settings = shift.settings
+    projects = {project.name for project in settings.projects}
+    return standing.take(batch, lambda entry: entry.project in paused or takers.is_takeable(settings, entry), projects)
+
+
+def _work(shift: Shift, opened: NightOpened) -> None:
     limits = Limits.so_far(shift)
+    if opened.late:
+        limits.no_children = "late"
+        if not network.wait(shift.settings, shift.signal):
+            shift.say("no host of the config answers; going on without the network")
     shift.gate.tell(Confined(name=shift.sandbox.name, why=shift.sandbox.why))
     _reap(shift)
-    bases = _sync(shift)
+    bases = _sync(shift, opened.paused)
     _scan_and_file(shift, bases)
     _apply_rules(shift)
     if refusal := shift.sandbox.refusal():
@@ -77,11 +101,11 @@ def _apply_rules(shift: Shift) -> None:
         rules.apply(batch)
 
 
-def _sync(shift: Shift) -> dict[str, Base]:
+def _sync(shift: Shift, paused: list[str]) -> dict[str, Base]:
     bases = {}
     for project in shift.settings.projects:
         with _guard(shift, project.name):
-            if not shift.signal():
+            if not shift.signal() and project.name not in paused:
                 bases[project.name] = Base.sync(shift.home, shift.settings, project)
     return bases
 
@@ -125,12 +149,12 @@ def _guard(shift: Shift, project: str) -> Iterator[None]:
 
 
 @contextmanager
-def _night_lock(home: Home) -> Iterator[None]:
-    with (home.root / ".night.lock").open("a") as lock:
+def lock(home: Home, refusal: str = "another night is already running in this home") -> Iterator[None]:
+    with (home.root / ".night.lock").open("a") as file:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Refused("another night is already running in this home") from None
+            raise Refused(refusal) from None
         yield
 
 

@@ -5,12 +5,13 @@ from msgspec import Struct
 from drain import intake, takers
 from drain.base import Base
 from drain.shift import Shift
-from fleet import config
+from fleet import clock, config
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate import plan
 from gate.events import Skipped, Written
 from lenses.scan import scan_all
+from nightdesk.timer import pauses
 
 
 class Step(Struct):
@@ -29,7 +30,11 @@ class Rehearsal(Struct):
 
 def rehearse(home: Home) -> Rehearsal:
     shift, steps, bases = Shift(home, config.load(home)), [], {}
+    paused = pauses.read(home).projects(shift.settings, clock.now())
     for project in shift.settings.projects:
+        if project.name in paused:
+            steps.append(Step("skip", project.name, "it is paused"))
+            continue
         try:
             bases[project.name] = Base.sync(home, shift.settings, project)
         except DeskError as error:

@@ -1,0 +1,73 @@
+"""The text of config.yaml without one project, and with every other character as the owner typed it."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import yaml
+
+from fleet import config
+from fleet.config_edit import _end
+from fleet.errors import BadInput
+from fleet.home import Home
+from fleet.settings import Settings
+from fleet.typed_yaml import field_name
+
+_Path = Sequence[str | int]
+
+
+def without(home: Home, name: str) -> str:
+    text = config.read(home).removesuffix("\n") + "\n"
+    wanted = config.parse(text, home)
+    index = wanted.projects.index(wanted.project(name))
+    del wanted.projects[index]
+    cuts: list[tuple[_Path, int]] = [(["projects"], index)]
+    for path, names in _lists_of_projects(wanted):
+        if set(names) == {name}:
+            where = ".".join(map(str, path))
+            raise BadInput(
+                f"{where} is only for {name}, and would then be for every project: change or delete it first"
+            )
+        while name in names:
+            cuts.append(([*path, "projects"], names.index(name)))
+            names.remove(name)
+    with suppress(BadInput, LookupError, yaml.YAMLError):
+        for path, index in cuts:
+            text = _cut(text, _find(text, path), index)
+        if config.parse(text, home) == wanted:
+            return _as_saved(text, home.config.read_bytes())
+    raise BadInput(f"{name} cannot be cut cleanly out of {home.config}: delete it by hand, then run this again")
+
+
+def _lists_of_projects(settings: Settings) -> Iterator[tuple[_Path, list[str]]]:
+    yield from ((["packs", index], pack.projects) for index, pack in enumerate(settings.packs))
+    yield from ((["lenses", name], lens.projects) for name, lens in settings.lenses.items())
+    yield from ((["workers", name], worker.projects) for name, worker in settings.workers.items())
+
+
+def _find(text: str, path: _Path) -> yaml.Node:
+    node: yaml.Node = yaml.compose(text, yaml.CBaseLoader)
+    for step in path:
+        if isinstance(step, str):
+            node = {field_name(key.value): value for key, value in node.value}[field_name(step)]
+        elif isinstance(node, yaml.SequenceNode):
+            node = node.value[step]
+    return node
+
+
+def _cut(text: str, listed: yaml.Node, index: int) -> str:
+    if not isinstance(listed, yaml.SequenceNode):  # The schema lets a single item stand without its dash.
+        return text[: listed.start_mark.index].rstrip(" ") + text[_end(listed) :]
+    start, end = listed.value[index].start_mark.index, _end(listed.value[index])
+    if not listed.flow_style:
+        dashes = [dash.start() for dash in re.finditer(r"^ *-\s", text[:start], re.MULTILINE)]
+        return text[: dashes[-1]] + text[text.index("\n", end - 1) + 1 :]
+    if comma := re.match(r"\s*, *", text[end:]):
+        return text[:start] + text[end + comma.end() :]
+    return re.sub(r", *\Z", "", text[:start]) + text[end:]
+
+
+def _as_saved(text: str, before: bytes) -> str:
+    mark = "\ufeff" if before.startswith(codecs.BOM_UTF8) else ""
+    return mark + (text.replace("\n", "\r\n") if b"\r\n" in before else text)
