@@ -1,5 +1,7 @@
 """`night`."""
 
+from functools import partial
+
 import click
 
 from fleet.errors import BadInput
@@ -26,7 +28,8 @@ def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
         rehearsed = rehearsal.rehearse(gate.home)
         out_json(rehearsed) if as_json else out(rehearsal.describe(rehearsed))
         return
-    told, error, sent = watch.over(gate.home, lambda: job.run(gate.home, say, scheduled=scheduled), say)
+    run = partial(job.run, gate.home, say, scheduled=scheduled)
+    told, error, sent = watch.over(gate.home, run, say, scheduled=scheduled)
     out_json(told_json(told.window, told.note) | {"report": str(told.report)}) if as_json else out(told.note)
     undelivered = say_failures(sent)
     if isinstance(error, BadInput):

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +28,8 @@ class Channel(NamedTuple):
 
         url = secrets.expand(self.written)
         asset = AppriseAsset(app_id="nightdesk", app_desc="nightdesk", image_url_mask="", image_url_logo="")
-        with overheard():
+        # Its mail plugin imports a module that Python has deprecated.
+        with overheard(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             service = Apprise.instantiate(url, asset=asset)
         if service is None:
             raise DeskError("this is not a URL that Apprise can use")

@@ -13,9 +13,8 @@ _NTFY_BYTES = 4095
 _NTFY_JSON = 7000  # Apprise turns a request of 8,000 characters into an attachment.
 _TITLE_MARKUP = 24  # what Apprise may put around a title that shares the body's room
 _LINK = re.compile(r"""(https?://[^\s<>"`]*[^\s<>"`'.,;:!?)\]…])""")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#&]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#]|&(?=#?\w+;)")
 _MENTION = re.compile(r"@(?=everyone|here|channel|room|all\b)|(?<=<)[@!#]")
-_CHATS = {"Discord", "Slack"}  # They read markup even in plain text, and keep line ends as they are.
 
 
 class Dressed(NamedTuple):
@@ -27,7 +26,7 @@ class Dressed(NamedTuple):
 def dress(service: "NotifyBase", title: str, note: Callable[[int | None], str]) -> Dressed:
     """The fullest note that the channel takes in one message. `note` writes one of at most so many characters."""
     name = str(service.service_name)
-    markup = service.resolve_format("markdown" if name in _CHATS else None).value
+    markup = _markup(service)
     room = service.body_maxlen
     if service.title_maxlen <= 0 or service.overflow_amalgamate_title:
         title = title if room >= 500 else ""
@@ -37,6 +36,12 @@ def dress(service: "NotifyBase", title: str, note: Callable[[int | None], str]) 
         limit = min(room, len(text) * 9 // 10)
         text = _whole_words(note(limit), limit)
     return Dressed(title, body, markup)
+
+
+def _markup(service: "NotifyBase") -> str:
+    # Discord reads Markdown even in plain text. Slack would show Markdown's backslashes, but needs it for blocks.
+    slack = "markdown" if getattr(service, "use_blocks", False) else "text"
+    return str(service.resolve_format({"Discord": "markdown", "Slack": slack}.get(str(service.service_name))).value)
 
 
 def _fits(body: str, room: int, service: str) -> bool:
@@ -56,8 +61,8 @@ def _marked(text: str, markup: str, service: str) -> str:
         return body if service == "Telegram" else body.replace("\n", "<br>\n")
     if markup == "markdown":
         body = _around_links(text, _markdown, "<{}>".format)
-        return body if service in _CHATS else body.replace("\n", "  \n")
-    return text
+        return body if service in ("Discord", "Slack") else body.replace("\n", "  \n")
+    return _around_links(text, _silent, str) if service in ("Discord", "Slack") else text
 
 
 def _around_links(text: str, words: Callable[[str], str], link: Callable[[str], str]) -> str:
@@ -69,4 +74,9 @@ def _anchor(url: str) -> str:
 
 
 def _markdown(words: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", _MENTION.sub("\\g<0>\N{ZERO WIDTH SPACE}", words))
+    return _MARKDOWN.sub(r"\\\g<0>", _silent(words))
+
+
+def _silent(words: str) -> str:
+    """So that an entry's title cannot call everyone in a room."""
+    return _MENTION.sub("\\g<0>\N{ZERO WIDTH SPACE}", words)

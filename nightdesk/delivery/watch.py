@@ -19,11 +19,12 @@ _DIED = "The night failed before it could write its note{why}. Run `nightdesk do
 
 
 def over(
-    home: Home, run: Callable[[], tuple[Told, Exception | None]], say: Callable[[str], None]
+    home: Home, run: Callable[[], tuple[Told, Exception | None]], say: Callable[[str], None], *, scheduled: bool
 ) -> tuple[Told, Exception | None, Sent]:
     """Run a night between the heartbeat's pings, and deliver its note or word of its death."""
     settings, night = reach.load(home), clock.night_of(clock.now())
-    pinged = _ping(home, settings, "/start", say)
+    # A timer may fire before a waking machine has its network, so then only the last ping counts.
+    untold = _ping(home, settings, "/start", say, record=not scheduled) or scheduled
     try:
         told, error = run()
         held = post.is_held(settings, told.window.night)
@@ -33,12 +34,12 @@ def over(
     except Exception as death:
         why = explain(death, home).splitlines()[0].replace(f"{home.root}/", "")
         post.send_alarm(home, settings, night, _DIED.format(why=f": {why.rstrip('.')}"), again=True)
-        _ping(home, settings, "/fail", say, record=pinged)
+        _ping(home, settings, "/fail", say, record=untold)
         raise
     if held and settings.notify and not post.is_holiday(told.window):
         say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
     failed = error or _failed(told.window) or any(why for _, why in sent)
-    _ping(home, settings, "/fail" if failed else "", say, record=pinged)
+    _ping(home, settings, "/fail" if failed else "", say, record=untold)
     return told, error, sent
 
 
