@@ -8,7 +8,8 @@ from fleet.errors import BadInput
 from fleet.home import Home
 
 _MAX_BYTES = 1 << 20
-_LINE = re.compile(r"""(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"([^"\0]*)"|'([^'\0]*)'|([^"'\0][^\0]*?)??)(?:\s+#.*)?""")
+_VALUE = r""""([^"\0]*)"|'([^'\0]*)'|([^"'\s\0][^\0]*?)"""
+_LINE = re.compile(rf"(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s*(?:{_VALUE}))??(?:\s+#.*)?")
 _HEADING = "# One NAME=value on each line, taken literally. A variable that is already set wins.\n"
 
 

@@ -3,6 +3,7 @@
 import os
 import plistlib
 import shutil
+import time
 from pathlib import Path
 
 from nightdesk.timer import script
@@ -10,6 +11,7 @@ from nightdesk.timer.plan import Plan
 from nightdesk.timer.programs import ask, do
 
 _JOBS = ("night", "deliver", "serve")
+_UNLOAD_S = 25
 
 
 def is_here() -> bool:
@@ -59,6 +61,10 @@ def _starts(plan: Plan) -> dict[str, dict[str, object]]:
 def _unload(plan: Plan, job: str) -> None:
     if _is_loaded(plan, job):
         do("launchctl", "bootout", _target(plan, job))
+        # A running job may outlive its bootout for a moment, and cannot be loaded again until it has gone.
+        deadline = time.monotonic() + _UNLOAD_S
+        while _is_loaded(plan, job) and time.monotonic() < deadline:
+            time.sleep(0.2)
 
 
 def _is_loaded(plan: Plan, job: str) -> bool:
