@@ -12,7 +12,7 @@ from fleet.errors import BadInput
 from gate import rules, sitting
 from gate.door import Gate
 from gate.events import Answer
-from gate.roles import OWNER
+from gate.roles import OWNER, Refused
 from gate.verbs.deciding import Decision, undo
 from nightdesk import deciding
 from nightdesk.page import reading
@@ -70,6 +70,7 @@ def _question(group: sitting.Group, kept: Form) -> Question:
 def _commit(gate: Gate, form: Form) -> Outcome:
     if not (decisions := _decisions(form)):
         return Outcome(problems=("No answer was chosen, so nothing was changed.",), kept=form)
+    _refuse_half_merges(gate, form, decisions)
     sat = deciding.commit(gate, OWNER, decisions)
     with gate.batch() as batch:
         titles = {id: page.entry.title for id in [*sat.changed, *sat.not_merged] if (page := batch.readable(id))}
@@ -83,6 +84,18 @@ def _commit(gate: Gate, form: Form) -> Outcome:
         kept={name: value for name, value in form.items() if problems and name.startswith("note:")},
         can_undo=any(decision.id in sat.settled and decision.answer != "merge" for decision in decisions),
     )
+
+
+def _refuse_half_merges(gate: Gate, form: Form, decisions: list[Decision]) -> None:
+    """A branch is merged whole, so it would take along an entry that was split off for later."""
+    with gate.batch() as batch:
+        reviews = {
+            entry.id: (entry.title, (entry.project, entry.review.branch)) for entry in batch.busy() if entry.review
+        }
+    merged = {reviews[each.id][1] for each in decisions if each.answer == "merge" and each.id in reviews}
+    for id, (title, branch) in reviews.items():
+        if branch in merged and form.get(f"answer:{id}") == _LATER:
+            raise Refused(f"“{title}” is on a branch that you chose to merge. Drop it, or leave the whole branch")
 
 
 def _decisions(form: Form) -> list[Decision]:

@@ -49,7 +49,9 @@ class Site:
         return [(entry["state"], entry["needs"]) for entry in sorted(self.desk.entries(), key=lambda e: e["id"])]
 
     def written(self):
-        return {path: path.read_bytes() for name in ("queue", "traces") for path in self.home.root.glob(f"{name}/*.*")}
+        return {
+            path: path.read_bytes() for name in ("queue", "traces") for path in self.home.root.glob(f"{name}/[!.]*.*")
+        }
 
 
 def review(desk, repo, text="[guide](guide.md)\n"):

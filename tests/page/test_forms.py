@@ -90,6 +90,14 @@ def test_a_night_is_read_and_its_review_merged(site, repo, monkeypatch):
     assert (repo.path / "README.md").read_text() == "[guide](docs/guide.md)\n"
 
 
+def test_an_entry_left_for_later_is_not_merged_with_its_branch(site, repo):
+    repo.commit({"USAGE.md": "[guide](guide.md)\n"})
+    id = review(site.desk, repo)
+    page = site.send({"answer:dead-path/review": "merge", f"answer:{id}": "later"})
+    assert "is on a branch that you chose to merge" in page and "They merge together." in page
+    assert site.states() == [("review", None)] * 2
+
+
 def test_the_server_answers_while_a_request_waits_for_the_gate(site, monkeypatch):
     waiting, batch = threading.Event(), Gate.batch
     reader = threading.Thread(target=site.client.get, args=("/board",))
