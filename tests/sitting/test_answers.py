@@ -124,3 +124,9 @@ def test_a_retry_beside_a_drop_does_not_answer_the_question_that_the_drop_raises
     assert asked(desk) == {"dependency": [second]}
     desk.run("decide", "undo")
     assert asked(desk) == {"escalated": [first, second]}
+
+
+def test_a_snooze_of_no_length_wakes_an_entry(desk):
+    desk.run("decide", "snooze", id := stuck(desk))
+    desk.run("decide", "snooze", id, "--for", "0s")
+    assert asked(desk) == {"escalated": [id]}

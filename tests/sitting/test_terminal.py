@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+import pytest
+
 from tests.gate.helpers import assert_agreement, queue
 from tests.sitting.helpers import HOSTILE, asked, reviews, stuck
 
@@ -77,3 +79,17 @@ def test_without_a_terminal_the_groups_are_printed_oldest_first_and_nothing_chan
     text = desk.run("decide", stdin="d\n").stdout
     assert all(part in text for part in ("How should it go on?", "(z, 2 days)", "\\x1b[2J", "asked again in a week"))
     assert desk.events() == before
+
+
+@pytest.mark.parametrize(("key", "changes", "left"), [("a", ["accepted"], 0), ("d", ["declined"], 0), ("n", [], 1)])
+def test_a_rule_is_offered_with_its_cases_after_the_answers(desk, sit, key, changes, left):
+    for title in ("first case", "second case"):
+        desk.run("decide", "drop", stuck(desk, "--class", "docs", title=title))
+        desk.date += timedelta(days=1)
+    stuck(desk, "--class", "docs")
+    terminal = sit()
+    terminal.press("d")
+    terminal.commit()
+    assert "first case" in terminal.press(key, at="n not now:")
+    terminal.end()
+    assert ([event["change"] for event in desk.events("rule")], len(desk.json("decide")["offers"])) == (changes, left)
