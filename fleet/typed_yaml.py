@@ -4,6 +4,7 @@ YAML's own typing makes 1410 of `23:30` and false of `no`. Here every scalar sta
 fills says what it is, and every error carries its line.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from types import NoneType, UnionType
@@ -20,6 +21,7 @@ T = TypeVar("T")
 MAX_DEPTH = 50
 _HARMLESS_DEPTH = 5000  # Each level takes one of five signs, and the C stack holds four times as many levels.
 MAX_VALUES = 1_000_000
+_URL_REST = re.compile(r"(?<=://)[^\s'\"]+")
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NAMES: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
@@ -178,6 +180,7 @@ class Document:
         return self._error_at(node.start_mark.line, f"{where}: {message}" if where else message)
 
     def _error_at(self, line: int, message: str) -> BadInput:
+        message = _URL_REST.sub("...", message)  # A URL may be a secret, and the error goes into the note.
         return BadInput(f"{self.source}:{line + self._first_line}: {message}")
 
 

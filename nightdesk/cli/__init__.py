@@ -57,7 +57,12 @@ class _Commands(click.Group):
             return None
         module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
-        return next(command for command in commands if command.name == cmd_name)
+        found = next(command for command in commands if command.name == cmd_name)
+        if ctx.resilient_parsing:
+            from nightdesk.cli.completion import teach
+
+            teach(found)
+        return found
 
     def invoke(self, ctx: click.Context) -> object:
         """The one error boundary."""

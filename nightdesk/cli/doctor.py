@@ -7,22 +7,18 @@ from nightdesk.cli.common import command, current_home, json_option, out, out_js
 
 
 @command("doctor")
+@click.option("--quick", is_flag=True, help="Do not run each project's `setup` and `check`.")
 @json_option
-def doctor(as_json: bool) -> None:
+def doctor(quick: bool, as_json: bool) -> None:
     """Say what would keep a night from its work, and how to mend it. Exits 1 if any check fails."""
-    from nightdesk.doctor import examine
+    from nightdesk.doctor import CHECKS, examine
 
-    results = list(examine(current_home()))
+    rows, width = [], max(map(len, CHECKS))
+    for name, result in examine(current_home(), quick=quick):
+        message, mend = printable(result.message), result.mend and printable(result.mend)
+        rows.append({"check": name, "status": result.status, "message": message, "mend": mend})
+        if not as_json:  # as they come, since a project's check can take minutes
+            out(f"{result.status:4}  {name:{width}}  {message}" + (f"\n{'':{width + 8}}{mend}" if mend else ""))
     if as_json:
-        rows = (
-            (name, each.status, printable(each.message), each.mend and printable(each.mend)) for name, each in results
-        )
-        out_json([dict(zip(("check", "status", "message", "mend"), row, strict=True)) for row in rows])
-    else:
-        width = max(len(name) for name, _ in results)
-        for name, result in results:
-            out(f"{result.status:4}  {name:{width}}  {result.message}")
-            if result.mend:
-                out(f"{'':{width + 8}}{result.mend}")
-    if any(result.status == "fail" for _, result in results):
-        click.get_current_context().exit(1)
+        out_json(rows)
+    click.get_current_context().exit(int(any(row["status"] == "fail" for row in rows)))

@@ -1,49 +1,97 @@
 """`init`."""
 
+import shutil
+import sys
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
-from fleet import config_edit
+from fleet import config
+from fleet.settings import Settings
+from fleet.settings.telling import Address
 from nightdesk import enrol
 from nightdesk.cli.common import command, current_home, json_option, out, out_json, say, table
+from nightdesk.setting_up import Wishes, grant
+
+_AGENTS = ("claude", "codex")
 
 
 @command("init")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option(
-    "--agent", type=click.Choice(["claude", "codex"]), help="Let this coding agent take what no repair can fix."
-)
+@click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--notify", metavar="URL", multiple=True, help="Send the note to this Apprise URL, and a test note now.")
+@click.option("--page-url", metavar="URL", help="The phone page's address, for the note's links.")
+@click.option("--push/--no-push", default=None, help="Push verified work and open merge requests.")
+@click.option("--agent", type=click.Choice(_AGENTS), help="Let this coding agent take what no repair can fix.")
+@click.option("--timer", type=click.Choice(["auto", "systemd", "cron", "launchd"]), help="Install the nightly timer.")
+@click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 @json_option
-def init(paths: tuple[Path, ...], agent: str | None, as_json: bool) -> None:
+def init(paths: tuple[Path, ...], no_input: bool, as_json: bool, **flags: Any) -> None:
     """Write the config from repositories, or folders of them.
 
-    In a folder, only repositories that you have committed to are enrolled. Running it again keeps your edits.
+    In a folder, only repositories that you have committed to are enrolled. On a terminal it then offers whatever is
+    not yet set up. Running it again keeps your edits, and needs no PATH.
     """
-    outcome = enrol.enrol(current_home(), list(paths))
-    if agent:
-        config_edit.set_key(current_home(), ["workers", agent], {"agent": agent}, keep=True)
-        say(f"{agent} will work with its own login. To use an API key, name that variable under the worker's `env`.")
+    home, wishes = current_home(), Wishes(**flags)
+    if not paths and not home.config.exists():
+        raise click.UsageError("name a repository, or a folder of them, such as ~/code")
+    outcome = enrol.enrol(home, list(paths))
+    if not as_json:
+        _tell(outcome)
+        if sys.stdin.isatty() and sys.stdout.isatty() and not no_input:
+            wishes = _ask(config.load(home), wishes)
+    failed = False
+    for step in grant(home, wishes):
+        say(step.said)
+        failed |= step.failed
     if as_json:
         out_json(outcome)
-        return
+    else:
+        out(f"\nThe config is {outcome.config}\nNext: nightdesk doctor, nightdesk night --dry-run, nightdesk night")
+    click.get_current_context().exit(int(failed))
+
+
+def _tell(outcome: enrol.Outcome) -> None:
     if outcome.enrolled:
         rows = [
-            [added.name, added.path, f"(check: {added.suggested_check}?)" * bool(added.suggested_check)]
-            for added in outcome.enrolled
+            [a.name, a.path, f"(check: {a.suggested_check}?)" if a.suggested_check else ""] for a in outcome.enrolled
         ]
-        out("Enrolled:\n" + _indented(table(rows)))
+        out(f"Enrolled:\n{_indented(rows)}\nNo check runs until you uncomment it in the config.")
     if outcome.already:
         out(f"Already enrolled: {', '.join(outcome.already)}")
     if outcome.left_out:
-        out(
-            "Left out (name one directly to enrol it):\n"
-            + _indented(table([[r.path, r.reason] for r in outcome.left_out]))
+        out(f"Left out (name one directly to enrol it):\n{_indented([[r.path, r.reason] for r in outcome.left_out])}")
+
+
+def _indented(rows: list[list[str]]) -> str:
+    return "  " + table(rows).replace("\n", "\n  ")
+
+
+def _ask(settings: Settings, wishes: Wishes) -> Wishes:
+    """Only about what neither a flag nor the config has settled. Enter always means no."""
+    out("\nThe rest is optional. Enter skips a question.")
+    if not (wishes.notify or settings.notify):
+        url = click.prompt(
+            "Where should the note go? An Apprise URL, such as ntfys://ntfy.sh/TOPIC", "", show_default=False
         )
-    out(f"\nThe config is {outcome.config}")
-    if outcome.enrolled:
-        out("No check runs until you uncomment it there. Next: nightdesk night --dry-run, then nightdesk night")
+        wishes = wishes._replace(notify=tuple(url.split()))
+    if not (wishes.page_url or settings.page.url):
+        question = "At which address will your phone reach this machine's page?"
+        wishes = wishes._replace(page_url=click.prompt(question, "", value_proc=_address, show_default=False))
+    if wishes.push is None and not settings.push and click.confirm("Push verified work, and open merge requests?"):
+        wishes = wishes._replace(push=True)
+    for agent in filter(shutil.which, _AGENTS):
+        question = f"Let {agent} take what no repair can fix, up to {settings.night.max_tries} tries a night?"
+        if not (wishes.agent or settings.workers) and click.confirm(question):
+            wishes = wishes._replace(agent=agent)
+    if not wishes.timer and click.confirm(f"Install a timer that runs the night at {settings.night.at}?"):
+        wishes = wishes._replace(timer="auto")
+    return wishes
 
 
-def _indented(text: str) -> str:
-    return "  " + text.replace("\n", "\n  ")
+def _address(answer: str) -> str:
+    try:
+        return answer.strip() and str(msgspec.convert(answer.strip(), Address))
+    except msgspec.ValidationError:
+        raise click.BadParameter("it starts with http:// or https://") from None

@@ -7,16 +7,21 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
-from nightdesk.doctor import repositories, sandbox
+from nightdesk.doctor import commands, delivery, forges, queue, repositories, sandbox, workers
 from nightdesk.doctor.result import Result
 
 CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
     "repository": repositories.check,
     "sandbox": sandbox.check,
+    "commands": commands.check,
+    "workers": workers.check,
+    "forge": forges.check,
+    "delivery": delivery.check,
+    "queue": queue.check,
 }
 
 
-def examine(home: Home) -> Iterator[tuple[str, Result]]:
+def examine(home: Home, *, quick: bool = False) -> Iterator[tuple[str, Result]]:
     """Each check's name with each of its results. The config comes first, since all the others need it."""
     try:
         settings = config.load(home)
@@ -26,6 +31,8 @@ def examine(home: Home) -> Iterator[tuple[str, Result]]:
         return
     yield "config", Result("ok", f"{home.config} is valid.")
     for name, check in CHECKS.items():
+        if quick and name == "commands":
+            continue
         try:
             yield from ((name, result) for result in check(home, settings))
         except Exception as error:

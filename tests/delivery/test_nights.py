@@ -166,7 +166,7 @@ def test_a_config_that_never_worked_still_gives_a_note_and_a_failure_ping(desk, 
     assert web.paths[:2] == ["/x/start", "/x/fail"]
 
 
-@pytest.mark.parametrize("broken", ["notify: [{url}\n", "notify: {url}\n", "notify:\n- {url}: x\n", ""])
+@pytest.mark.parametrize("broken", ["notify: [{url}\n", "notify: {url}\n", "notify:\n- {url}: x\n", "{url}: x\n", ""])
 def test_channels_are_remembered_when_their_own_lines_break(desk, phone, broken):
     desk.configure(notify=[phone.url])
     desk.night()

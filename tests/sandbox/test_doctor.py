@@ -8,7 +8,7 @@ def statuses(desk, status=0):
 
 
 def test_a_sound_desk_passes(boxed, task, repo):
-    assert statuses(boxed) == [("config", "ok"), ("repository", "ok"), ("sandbox", "ok")]
+    assert statuses(boxed)[:3] == [("config", "ok"), ("repository", "ok"), ("sandbox", "ok")]
     boxed.enrol(repo, reads=["~/mistyped"])
     assert "mistyped, which does not exist" in boxed.run("doctor").stdout
 
@@ -19,7 +19,7 @@ def test_a_sound_desk_passes(boxed, task, repo):
 )
 def test_no_sandbox_fails_only_where_it_stops_work(bare, task, mode, agent, status):
     bare.configure(sandbox=mode, workers={"w": {"agent": "claude"}} if agent else {})
-    [row] = [row for row in bare.json("doctor", status=int(status == "fail")) if row["check"] == "sandbox"]
+    [row] = [row for row in bare.json("doctor", status=int(status == "fail" or agent)) if row["check"] == "sandbox"]
     assert (row["status"], "bubblewrap" in row["mend"]) == (status, True)
 
 

@@ -1,0 +1,31 @@
+"""Whether each project that pushes can push, and can reach its forge. Nothing is changed there."""
+
+from collections.abc import Iterator
+
+from drain.base import Base
+from fleet.clone import OURS
+from fleet.errors import DeskError
+from fleet.git import Git
+from fleet.home import Home
+from fleet.settings import Settings
+from nightdesk.doctor.result import Result
+
+_MEND = "Check the project's `remote`, and its host's token under `forges`. The token must be able to write."
+
+
+def check(home: Home, settings: Settings) -> Iterator[Result]:
+    for project in filter(settings.pushes, settings.projects):
+        try:
+            yield Result("ok", f"{project.name}: {_try(Base.sync(home, settings, project))}.")
+        except DeskError as error:
+            yield Result("fail", f"{project.name}: {str(error).rstrip('.')}.", _MEND)
+
+
+def _try(base: Base) -> str:
+    assert base.remote
+    if forge := base.remote.forge():
+        forge.checks(base.commit)
+    env = {**base.remote.environment, "GIT_DIR": str(base.mirror.path)}
+    refspec = f"{base.commit}:refs/heads/{OURS}doctor"
+    Git(base.mirror.path).run("push", "--dry-run", "--end-of-options", base.remote.push_url, refspec, env=env)
+    return "it can push, and its forge answers" if forge else "it can push; its remote is no forge"

@@ -1,0 +1,39 @@
+"""Whether each worker's program is there, with its key or login. No model is called."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import Literal
+
+from drain.agents import AGENTS
+from fleet import process
+from fleet.home import Home
+from fleet.settings import Settings, Worker
+from nightdesk.doctor.result import Result
+
+
+def check(home: Home, settings: Settings) -> Iterator[Result]:
+    workers = {name: worker for name, worker in settings.workers.items() if worker.mode == "exec"}
+    if not workers:
+        yield Result("ok", "There is no worker for the night, so it only makes its own repairs.")
+    for name, worker in workers.items():
+        yield from list(_faults(name, worker)) or [Result("ok", f"{name} is ready to start.")]
+
+
+def _faults(name: str, worker: Worker) -> Iterator[Result]:
+    program = worker.command[0] if worker.command else worker.agent or ""
+    in_checkout = "/" in program and not program.startswith("/")
+    if not in_checkout and not shutil.which(program):
+        yield Result("fail", f"{name}: {program} is not found.", "Install it, or give its full path as `command`.")
+    agent = AGENTS[worker.agent] if worker.agent else None
+    keys = [key for key in agent.KEYS if key in worker.env] if agent else []
+    for variable in (variable for variable in worker.env if not os.environ.get(variable)):
+        mend = "Set it in the home's secrets file, or take it out of `env`."
+        yield Result("fail" if variable in keys else "warn", f"{name}: {variable} is not set.", mend)
+    login = agent.login(process.environment(worker.env)) if agent and not keys else None
+    if login and not login.file.is_file():
+        # On macOS the login may be in the keychain.
+        status: Literal["fail", "warn"] = "fail" if sys.platform == "linux" else "warn"
+        mend = f"Run `{program}` once and log in, or name an API key's variable under `env`."
+        yield Result(status, f"{name}: there is no login in {login.file}.", mend)

@@ -1,0 +1,95 @@
+"""The rest of `init`: where the note goes, the page, pushing, an agent and the timer."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet import config, config_edit
+from fleet.clone import Clone
+from fleet.errors import DeskError
+from fleet.forges.registry import recognise
+from fleet.forges.remote import parse
+from fleet.home import Home
+from fleet.settings import Settings
+
+_TOKEN_VARIABLES = {"github": "GITHUB_TOKEN", "gitlab": "GITLAB_TOKEN"}
+
+
+class Wishes(NamedTuple):
+    """None leaves a thing as it is. `timer` is a kind of timer, or `auto`."""
+
+    notify: tuple[str, ...] = ()
+    page_url: str | None = None
+    push: bool | None = None
+    agent: str | None = None
+    timer: str | None = None
+
+
+class Step(NamedTuple):
+    said: str
+    failed: bool = False
+
+
+def grant(home: Home, wishes: Wishes) -> Iterator[Step]:
+    """The timer comes last, since it is made from the config."""
+    if wishes.page_url:
+        config_edit.set_key(home, ["page", "url"], wishes.page_url)
+        yield Step(f"The note will link to {wishes.page_url}, which `nightdesk serve` must answer.")
+    if wishes.push is not None:
+        config_edit.set_key(home, ["push"], wishes.push)
+        yield from _name_tokens(home) if wishes.push else ()
+    if wishes.agent:
+        config_edit.set_key(home, ["workers", wishes.agent], {"agent": wishes.agent}, keep=True)
+        yield Step(
+            f"{wishes.agent} will use its own login. For an API key, name the variable under the worker's `env`."
+        )
+    if wishes.notify:
+        yield from _notify(home, wishes.notify)
+    if wishes.timer:
+        from nightdesk import timer
+
+        yield from map(Step, timer.install(home, config.load(home), None if wishes.timer == "auto" else wishes.timer))
+
+
+def _notify(home: Home, urls: tuple[str, ...]) -> Iterator[Step]:
+    from nightdesk.delivery import send_test
+
+    config_edit.set_key(home, ["notify"], list(dict.fromkeys([*config.load(home).notify, *urls])))
+    for channel, error in send_test(home, config.load(home)):
+        if error:
+            yield Step(
+                f"The test note to {channel} failed: {error}. Mend `notify`, then: nightdesk deliver --test", True
+            )
+        else:
+            yield Step(f"A test note went to {channel}.")
+
+
+def _name_tokens(home: Home) -> Iterator[Step]:
+    settings = config.load(home)
+    for host in sorted(_hosts(settings)):
+        kind = recognise(host)
+        if any(key.lower().partition(":")[0] == host for key in settings.forges):
+            continue
+        if not kind:
+            yield Step(f"Say which forge {host} is, and where its token is, under `forges` in the config.")
+        elif kind == "github" and shutil.which("gh"):
+            config_edit.set_key(home, ["forges", host], {"token_command": f"gh auth token --hostname {host}"})
+            yield Step(f"The token for {host} will come from `gh auth token`.")
+        else:
+            variable = _TOKEN_VARIABLES.get(kind, "GITEA_TOKEN")
+            config_edit.set_key(home, ["forges", host], {"token_env": variable})
+            yield Step(f"Put a token for {host} in {variable}, in the home's secrets file.")
+
+
+def _hosts(settings: Settings) -> set[str]:
+    """A host's name comes from a clone's config and may go into a shell command, so only a plain one counts."""
+    hosts = set()
+    for project in settings.projects:
+        with suppress(DeskError):
+            address = project.url or Clone(Path(project.path or "")).addresses(project.remote)[0]
+            if (remote := parse(address)) and re.fullmatch(r"[a-z0-9][a-z0-9.-]*", remote.host):
+                hosts.add(remote.host)
+    return hosts
