@@ -17,7 +17,9 @@ class Site:
     def __init__(self, desk, address, mount):
         self.desk, self.address, self._mount = desk, address, mount
         self.home = Home(desk.home)
-        self.client = httpx.Client(base_url=address, follow_redirects=True, trust_env=False, verify=False)
+        self.client = httpx.Client(
+            base_url=address, follow_redirects=True, trust_env=False, verify=False
+        )  # Plain HTTP, and loading the CA bundle is slow.
 
     def publish(self, url):
         self.desk.configure(page={"url": url})
