@@ -13,7 +13,7 @@ from fleet.git import Git
 from fleet.mirror import IDENTITY
 from gate.events import Outage
 
-_RECORDED = ("queue", "traces", ":!queue/.stage")
+_RECORDED = ("queue", "traces", "rules", ":!queue/.stage")
 _MOST_CHARACTERS = 400
 
 

@@ -43,7 +43,7 @@ def _within(text: str, mapping: yaml.MappingNode, path: Sequence[str], value: An
             return _within(text, old, rest, value, keep=keep)
         if keep and not rest:
             return text
-        return f"{text[: key.end_mark.index]}: {_inline(rest, value)}{text[max(_end(old), key.end_mark.index + 1) :]}"
+        return f"{text[: key.end_mark.index]}: {_inline(rest, value)}{text[max(end_of(old), key.end_mark.index + 1) :]}"
     pair = f"{name}: {_inline(rest, value)}"
     if mapping.flow_style:
         at = mapping.start_mark.index + 1
@@ -52,15 +52,15 @@ def _within(text: str, mapping: yaml.MappingNode, path: Sequence[str], value: An
     if not indent:
         block = f"{name}:\n  {rest[0]}: {_inline(rest[1:], value)}" if rest else pair
         return f"{text}{block}\n"
-    at = text.index("\n", _end(mapping) - 1) + 1
+    at = text.index("\n", end_of(mapping) - 1) + 1
     return f"{text[:at]}{' ' * indent}{pair}\n{text[at:]}"
 
 
-def _end(node: yaml.Node) -> int:
+def end_of(node: yaml.Node) -> int:
     """Of its last value. A block's own end lies past the comments that follow it."""
     if isinstance(node, yaml.CollectionNode) and not node.flow_style:
         last = node.value[-1]
-        return _end(last[1] if isinstance(node, yaml.MappingNode) else last)
+        return end_of(last[1] if isinstance(node, yaml.MappingNode) else last)
     end: int = node.end_mark.index
     return end
 

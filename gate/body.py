@@ -94,8 +94,8 @@ class Body:
         detail = " ".join(attempt.detail.split())
         self._append("Attempts", f"- {attempt.night} {attempt.worker}: {attempt.outcome}. {detail}".rstrip())
 
-    def add_retry(self, night: str) -> None:
-        self._append("Attempts", f"- {night} owner: retry. The count starts again.")
+    def add_retry(self, night: str, by: str = "owner") -> None:
+        self._append("Attempts", f"- {night} {by}: retry. The count starts again.")
 
     def take_back_retry(self, night: str) -> None:
         self._append("Attempts", f"- {night} owner: undo. The count goes on as before.")

@@ -8,7 +8,7 @@ from contextlib import suppress
 import yaml
 
 from fleet import config
-from fleet.config_edit import _end
+from fleet.config_edit import end_of
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.settings import Settings
@@ -58,8 +58,8 @@ def _find(text: str, path: _Path) -> yaml.Node:
 
 def _cut(text: str, listed: yaml.Node, index: int) -> str:
     if not isinstance(listed, yaml.SequenceNode):  # The schema lets a single item stand without its dash.
-        return text[: listed.start_mark.index].rstrip(" ") + text[_end(listed) :]
-    start, end = listed.value[index].start_mark.index, _end(listed.value[index])
+        return text[: listed.start_mark.index].rstrip(" ") + text[end_of(listed) :]
+    start, end = listed.value[index].start_mark.index, end_of(listed.value[index])
     if not listed.flow_style:
         dashes = [dash.start() for dash in re.finditer(r"^ *-\s", text[:start], re.MULTILINE)]
         return text[: dashes[-1]] + text[text.index("\n", end - 1) + 1 :]

@@ -141,6 +141,7 @@ def _merges_itself(shift: Shift, base: Base, review: Review, entries: list[Entry
         and shift.settings.pushes(base.project)
         and all(entry.cls in base.project.auto_merge and entry.reason in (None, "ci") for entry in entries)
         and all(entry.key or entry.by == "owner" for entry in entries)  # A worker names its own entry's class.
+        and not any(entry.is_snoozed(clock.now()) for entry in entries)
         and not _holds_unwanted(base, review, entries)
     )
 

@@ -26,7 +26,7 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
     entry.repair_failed = bool(entry.review and entry.review.repaired)
     _back_to_pending(entry)
     entry.settle()
-    page.body.add_retry(batch.night)
+    page.body.add_retry(batch.night, batch.actor.signature)
     batch.save(page, "retry")
     return page
 

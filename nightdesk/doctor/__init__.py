@@ -7,7 +7,7 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
-from nightdesk.doctor import commands, delivery, forges, queue, repositories, sandbox, workers
+from nightdesk.doctor import commands, delivery, forges, queue, repositories, sandbox, timer, workers
 from nightdesk.doctor.result import Result
 
 CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
@@ -17,6 +17,7 @@ CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
     "workers": workers.check,
     "forge": forges.check,
     "delivery": delivery.check,
+    "timer": timer.check,
     "queue": queue.check,
 }
 

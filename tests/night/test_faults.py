@@ -90,7 +90,7 @@ def test_a_broken_config_gives_a_note_that_names_the_cause(desk, task):
     with (desk.home / "config.yaml").open("a") as config:
         config.write("wrokers: {}\n")
     result = desk.run("night", status=2)
-    assert "config.yaml:3" in result.stderr and "did you mean 'workers'" in result.stderr
+    assert "config.yaml:4" in result.stderr and "did you mean 'workers'" in result.stderr
     assert "wrokers" in result.stdout
     assert desk.show(task)["state"] == "pending"
 

@@ -65,7 +65,7 @@ def test_each_offer_has_a_flag(desk, repo, inbox, programs, tmp_path):
     settings = config.load(Home(desk.home))
     assert (settings.notify, settings.page.url, settings.push) == ([inbox[0]], "https://desk.example.invalid", True)
     assert settings.forges["gitlab.example.invalid"].token_env == "GITLAB_TOKEN"
-    assert (len(inbox[1]), "night --scheduled" in (tmp_path / "table").read_text()) == (1, True)
+    assert (len(inbox[1]), "15 4 * * *" in (tmp_path / "table").read_text()) == (1, True)
 
 
 def test_a_terminal_is_asked_and_a_wrong_address_asked_again(desk, inbox, programs):

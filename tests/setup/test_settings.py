@@ -34,7 +34,7 @@ def load(tmp_path):
         ("projects: []\nnight:\n  max_duration: 4\n", 3, "a duration such as 90s"),
         ("projects: []\nnight:\n  max_tries: -1\n", 3, "0 or more"),
         ("projects: []\nworkers:\n  w: {mode: exce}\n", 3, "did you mean 'exec'?"),
-        ("projects: []\nworkers:\n  w: {timeout: 1m}\n", 3, "needs a 'command'"),
+        ("projects: []\nworkers:\n  w: {timeout: 1m}\n", 3, "needs an 'agent' or a 'command'"),
         ("projects:\n\t- a\n", 2, "not tabs"),
         ("format: 99\nprojects: []\nnew_key: 1\n", 1, "upgrade nightdesk"),
         ("night: {}\n", 1, "'projects' is missing"),
@@ -74,7 +74,7 @@ def test_paths_are_completed_and_give_the_names(load, tmp_path):
 def test_the_starters_commented_limits_are_the_defaults(load):
     text = starter.starter()
     uncommented = re.sub(r"^# (allow:|night:|  max_duration:|  max_tries:)", r"\1", text, flags=re.MULTILINE)
-    assert "\nnight:\n  max_" in uncommented
+    assert "\nnight:\n" in uncommented and "\n  max_tries: 10" in uncommented
     assert load(uncommented) == load(text)
 
 
