@@ -75,9 +75,10 @@ def _environment(name: str) -> ImmutableSandboxedEnvironment:
 
 
 def _note(links: Links | None, limit: int | None, template: Template, known: Facts) -> str:
-    return fit(
-        known, lambda named, rest: _tidy(template.render(facts=known, named=named, rest=rest, links=links)), limit
-    )
+    def render(told: Facts, named: Facts, rest: Facts) -> str:
+        return _tidy(template.render(facts=told, named=named, rest=rest, links=links, spared=told != known))
+
+    return fit(known, render, limit)
 
 
 def _note_within_limit(links: Links | None, template: Template, known: Facts) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from brief.links import Links
-from brief.model import Cut, Facts, Item, Limit, Message, Review
+from brief.model import Cut, Facts, Item, Limit, Message, Review, Spending
 from brief.text import URL, clip, plural, short_paths, shorten
 
 MAX_CHARACTERS = 700
@@ -37,7 +37,14 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
     {"handled": (80,), "settled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
 )
 
-Render = Callable[[Facts, Facts], str]
+# Where even the counts do not fit, what asks nothing of the owner is left to the report, in this order.
+_SPARED: tuple[dict[str, Any], ...] = (
+    {},
+    {"limits": [], "spending": Spending(), "skipped": 0, "late": False, "paused": [], "snoozed": 0},
+    {"merged": 0, **{name: [] for tier in _TIERS[1:] for name in tier}},
+)
+
+Render = Callable[[Facts, Facts, Facts], str]
 
 
 def fits(note: str, limit: int | None = None) -> bool:
@@ -49,17 +56,28 @@ def fits(note: str, limit: int | None = None) -> bool:
 
 
 def fit(facts: Facts, render: Render, limit: int | None = None) -> str:
-    """The fullest note that fits, or else the one that only counts. `render` takes the named facts and the rest."""
+    """The fullest note that fits, or else the shortest. `render` takes the facts, those named, and the rest."""
+    for left_to_report in _SPARED:
+        facts = structs.replace(facts, **left_to_report)
+        note = _fullest(facts, render, limit)
+        if fits(note, limit):
+            break
+    return note
+
+
+def _fullest(facts: Facts, render: Render, limit: int | None) -> str:
     lists = {name: _nameable_first(name, getattr(facts, name)) for tier in _TIERS for name in tier}
 
     def note(named: dict[str, list[Any]]) -> str:
         rest = {name: (news + told)[len(named[name]) :] for name, (news, told) in lists.items()}
-        return render(structs.replace(facts, **named), structs.replace(facts, **rest))
+        return render(facts, structs.replace(facts, **named), structs.replace(facts, **rest))
 
     whole = note({name: [_clipped(i, MAX_CHARACTERS) for i in news[:_MOST_NAMED]] for name, (news, _) in lists.items()})
     if fits(whole, limit):
         return whole
     named: dict[str, list[Any]] = {name: [] for name in lists}
+    if not fits(counted := note(named), limit):
+        return counted
     for tier in _TIERS:
         # The lists take turns, so that a long one does not crowd out the others.
         for turn in range(_MOST_NAMED):

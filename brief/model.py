@@ -73,11 +73,11 @@ class Limit(Struct, kw_only=True):
 class Spending(Struct, kw_only=True):
     """What agents used. `notional_usd` is use of a subscription, priced as if by key, and is on no bill."""
 
-    tries: int
-    billed_usd: float
-    notional_usd: float
-    unreported: int
-    tokens: int
+    tries: int = 0
+    billed_usd: float = 0
+    notional_usd: float = 0
+    unreported: int = 0
+    tokens: int = 0
 
 
 class Facts(Struct, kw_only=True):
@@ -116,6 +116,6 @@ class Facts(Struct, kw_only=True):
     @property
     def needs(self) -> int:
         """How many things stand under "Needs you". Missed nights are one."""
-        entries = (self.reviews, self.decisions, self.untakeable, self.overdue)
-        troubles = (self.cut_short, self.risks, self.refusals, self.outages, self.faults, self.undelivered)
-        return sum(map(len, entries + troubles)) + len(self.suspended) + bool(self.missed)
+        entries = [*self.reviews, *self.decisions, *self.untakeable, *self.overdue, *self.cut_short]
+        messages = self.risks + self.refusals + self.outages + self.faults + self.undelivered + self.suspended
+        return len(entries) + len(messages) + bool(self.missed)

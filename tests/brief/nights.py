@@ -2,9 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
+from brief.links import Links
 from gate import events as ev
 
 NIGHT = "2026-03-10"
+LINKS = Links("https://desk.test/decide?key=" + "k" * 60, "https://desk.test/report?key=" + "k" * 60)
 NOW = datetime(2026, 3, 10, 5, tzinfo=UTC)
 
 
@@ -30,8 +32,17 @@ def scanned(project, changed=False, reported=(), commit="c1"):
     return ev.Scanned(project=project, commit=commit, changed=changed, reported=list(reported))
 
 
-def opened(night=NIGHT):
-    return ev.NightOpened(at=NOW, night=night)
+def opened(night=NIGHT, **fields):
+    return ev.NightOpened(at=NOW, night=night, **fields)
+
+
+def decided(id, answer="drop", actor="rule:r1", project="site", title="a task", batch=1):
+    fields = {"entry": id, "project": project, "title": title, "cls": "dead-path", "reason": "fruitless"}
+    return ev.Decided(actor=actor, batch=batch, answer=answer, **fields)
+
+
+def delivered(night="2026-03-09", channel="ntfy", error=None):
+    return ev.Delivery(at=NOW + timedelta(days=2), night=night, channel=channel, digest="d", error=error)
 
 
 def closed(night=NIGHT, failure=None, **standing):

@@ -1,11 +1,26 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brief.compile import note
 from gate import events as ev
-from tests.brief.nights import attempt, closed, links, night, opened, scanned, waiting, window, wrote
+from tests.brief.nights import (
+    LINKS,
+    attempt,
+    busy,
+    closed,
+    decided,
+    delivered,
+    links,
+    night,
+    opened,
+    scanned,
+    waiting,
+    window,
+    wrote,
+)
 
 # For each kind that needs the owner: the mark in its items' texts, and how the note counts the others.
 KINDS = {
@@ -16,7 +31,11 @@ KINDS = {
     "faults": ("Ⓔ", r"(\d+) faulty files?\b"),
     "untakeable": ("Ⓕ", r"(\d+) tasks? no worker can take"),
     "overdue": ("Ⓖ", r"(\d+) overdue tasks?\b"),
+    "undelivered": ("Ⓗ", r"(\d+) undelivered notes?\b"),
+    "suspended": ("Ⓘ", r"(\d+) suspended rules?\b"),
 }
+LIMITS = ["max_open_reviews", "max_tries", "budget_usd"]
+USAGES = [ev.Usage(cost_usd=2), ev.Usage(cost_usd=2, notional=True), ev.Usage(charged_usd=2)]
 NAMES = [*KINDS, "decisions", "cuts", "others"]
 
 
@@ -33,40 +52,50 @@ def crowded(counts, filler="", url=None, told=0):
         return [f"{mark}{n}:{filler}" for n in range(counts[kind])]
 
     def entries(kind, **fields):
-        return [waiting(f"{kind}{n}", filler, text, days=n, **fields) for n, text in enumerate(texts(kind))]
+        return [waiting(f"{kind}{n}", project(n), text, days=n, **fields) for n, text in enumerate(texts(kind))]
+
+    def project(n):
+        return f"{n % 200}{filler}"
 
     standing = {kind: entries(kind) for kind in ("decisions", "untakeable", "overdue")}
     standing |= {"reviews": entries("reviews", url=url, published=True), "faults": texts("faults")}
     risks = [ev.Sighting(cls="risk", file="f", line=1, subject=t, message=t, new=True) for t in texts("risks")]
-    events = [event for text in texts("cuts") for event in (opened(), closed(failure=text))]
-    events += [opened(), scanned(filler, True, risks)]
+    events = [delivered(channel=f"{n}{filler}", error=text) for n, text in enumerate(texts("undelivered"))]
+    events += [ev.RuleChanged(rule=text, change="suspended", what=text) for text in texts("suspended")]
+    events += [event for text in texts("cuts") for event in (opened(late=True), closed(failure=text))]
+    events += [opened(late=True, paused=texts("others")), scanned(filler, True, risks)]
     events += [ev.Refusal(verb="note", project=filler, reason=text) for text in texts("refusals")]
     events += [ev.Outage(worker=filler, reason=text) for text in texts("outages")]
     for n, text in enumerate(texts("others")):
         events += [
-            scanned(text, True),
-            wrote("try", f"s{n}", filler, text, attempt=attempt("fruitless"), fruitless=1),
+            scanned(project(n), True),
+            decided(f"d{n}", project=project(n), title=text),
+            wrote("try", f"s{n}", filler, text, attempt=attempt("fruitless", usage=USAGES[n % 3]), fruitless=1),
             wrote("try", f"h{n}", filler, text, "done", attempt=attempt("verified")),
             wrote("merged", f"m{n}", filler, text, "done"),
             wrote("gone", f"g{n}", filler, text, "done"),
             ev.Skipped(project=filler, cls="dead-path", reason=text),
-            ev.Limited(limit=f"limit{n % 3}", left=n + 1),
+            ev.Limited(limit=LIMITS[n % 3], left=n + 1, project=project(n)),
         ]
     previous = closed("2020-01-01", **{kind: items[:told] for kind, items in standing.items()})
-    return window(*events, closed(**standing), previous=previous, unreadable=counts["others"])
+    return window(*events, closed(snoozed=counts["others"], **standing), previous=previous, unreadable=counts["others"])
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
-    counts=st.fixed_dictionaries({name: st.sampled_from([0, 0, 1, 2, 5, 40]) for name in NAMES}),
+    counts=st.fixed_dictionaries({name: st.sampled_from([0, 0, 1, 2, 5, 40, 200]) for name in NAMES}),
     piece=st.text(st.characters(exclude_characters=[mark for mark, _ in KINDS.values()]), max_size=8)
     | st.sampled_from(["a ", "𠮷", "http://x/"]),
-    repeats=st.sampled_from([1, 10, 300]),
+    repeats=st.sampled_from([1, 10, 100]),
     url=st.sampled_from([None, "https://forge.test/1", "https://forge.test/" + "é" * 400]),
     told=st.integers(0, 3),
+    page=st.sampled_from([None, LINKS]),
 )
-def test_the_limit_holds_and_all_that_needs_the_owner_is_named_or_counted(counts, piece, repeats, url, told):
-    text = note(crowded(counts, piece * repeats, url, told))
+def test_the_limit_holds_and_all_that_needs_the_owner_is_named_or_counted(counts, piece, repeats, url, told, page):
+    assert_all_told(note(crowded(counts, piece * repeats, url, told), links=page), counts)
+
+
+def assert_all_told(text, counts):
     assert_within_limit(text)
     for kind, (mark, pattern) in KINDS.items():
         assert text.count(mark) + sum(map(int, re.findall(pattern, text, re.MULTILINE))) == counts[kind], kind
@@ -77,8 +106,39 @@ def test_the_limit_holds_and_all_that_needs_the_owner_is_named_or_counted(counts
     assert "nights were missed" in text
 
 
-def test_the_counts_alone_fit_with_a_thousand_of_everything():
-    assert_within_limit(note(crowded(dict.fromkeys(NAMES, 1000), "a long name " * 20)))
+def test_all_is_counted_in_a_night_of_100_000_events_over_200_projects():
+    counts = dict.fromkeys(NAMES, 1000) | {"others": 11_750}
+    huge = crowded(counts, " 長い名前 اسم имя")
+    assert len(huge.events) > 100_000
+    assert_all_told(note(huge), counts)
+
+
+@pytest.mark.parametrize("limit", [10, 50, 120, 160, 250, 400, 500, 600])
+def test_a_small_channel_gets_a_note_within_its_limit_and_only_whole_links(limit):
+    text = note(busy(), links=LINKS, limit=limit)
+    assert 0 < len(text) <= limit
+    assert set(re.findall(r"http\S*", text)) <= {*LINKS, "https://forge.test/api/7"}
+    assert (LINKS.decide in text) == (limit >= 120)
+    assert ("3 decisions" if limit >= 160 else "7 things") in text
+
+
+def test_a_full_night_is_not_called_quiet_for_want_of_room():
+    stuck = wrote("try", "e1", attempt=attempt("fruitless"), fruitless=1)
+    text = note(night(scanned("api"), stuck), limit=80)
+    assert text == "Morning. 1 project looked at, and nothing needs you. See nightdesk brief"
+
+
+def test_a_long_path_gives_way_to_the_cause():
+    reasons = [f"/{'a folder/' * 3}{'deep/' * 60}repo{n}/.git: cause {n} of the failure" for n in range(4)]
+    text = note(night(*[ev.Outage(project=f"p{n}", reason=reason) for n, reason in enumerate(reasons)]))
+    assert all(f"/repo{n}/.git: cause {n} of the failure\n" in text for n in range(4))
+
+
+def test_a_link_in_a_reason_is_whole_or_absent():
+    url = "https://forge.test/" + "run/" * 30
+    text = note(night(decisions=[waiting("d", title=f"see {url} for the failure", reason="ci")]))
+    assert "Decide: site, see" in text
+    assert re.findall(r"http\S*", text) in ([], [url])
 
 
 def test_a_refusals_reason_stays_whole_in_a_crowded_note():

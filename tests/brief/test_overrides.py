@@ -2,7 +2,7 @@ from importlib.resources import files
 
 import pytest
 
-from brief.compile import note, report
+from brief.compile import html_report, note, report
 from tests.brief.nights import busy, night
 
 
@@ -16,10 +16,24 @@ def test_overrides_replace_the_note_and_the_report(tmp_path):
 
 
 def test_copies_of_the_built_in_templates_change_nothing(tmp_path):
-    for name in ("note.txt.j2", "report.md.j2"):
+    for name in ("note.txt.j2", "report.md.j2", "report.html.j2"):
         (tmp_path / name).write_bytes((files("brief") / "templates" / name).read_bytes())
     assert note(busy(), tmp_path) == note(busy(), tmp_path / "absent") == note(busy())
     assert report(busy(), tmp_path) == report(busy())
+    assert html_report(busy(), [], tmp_path) == html_report(busy(), [])
+
+
+def test_an_override_of_the_page_is_escaped_and_a_broken_one_is_told(tmp_path):
+    (tmp_path / "report.html.j2").write_text("<h1>{{ facts.night ~ '<' }}</h1>")
+    assert html_report(busy(), [], tmp_path) == "<h1>2026-03-10&lt;</h1>\n"
+    (tmp_path / "report.html.j2").write_text("{{ 1 / 0 }}")
+    for text in (note(night(), tmp_path), html_report(night(), [], tmp_path)):
+        assert "templates/report.html.j2 was not used: division by zero" in text
+
+
+def test_an_override_too_long_for_one_channel_is_no_fault(tmp_path):
+    (tmp_path / "note.txt.j2").write_text("word " * 100)
+    assert note(busy(), tmp_path, limit=80) == "Needs you: 3 reviews, 3 decisions, 1 other thing. See nightdesk brief"
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import shlex
 import pyromark
 import pytest
 
-from brief.compile import note, report
+from brief.compile import html_report, note, report
+from brief.history import NightCount
 from gate import events as ev
-from tests.brief.nights import attempt, busy, night, scanned, waiting, wrote
+from tests.brief.nights import attempt, busy, decided, delivered, night, opened, scanned, waiting, wrote
 
 HOSTILE = [
     "{{ 7 * 7 }} {% raise %}",
@@ -32,6 +33,11 @@ def everywhere(text):
         ev.Outage(reason=text, project=text),
         ev.Skipped(project=text, cls=text, reason=text, file=text),
         ev.Recovered(what=text),
+        ev.RuleChanged(rule=text, change="suspended", what=text),
+        ev.Limited(limit=text, left=1, project=text),
+        decided(text, actor=f"rule:{text}", project=text, title=text),
+        delivered(channel=text, error=text),
+        opened(paused=[text]),
         reviews=[entry],
         decisions=[entry],
         untakeable=[entry],
@@ -67,6 +73,39 @@ def test_the_report_of_a_busy_night_has(line):
     assert line in report(busy()).splitlines()
 
 
+HISTORY = [
+    NightCount(night="2026-03-08", filed=8, needed=1),
+    NightCount(night="2026-03-09", ran=False),
+    NightCount(night="2026-03-10", filed=4, closed=2),
+]
+
+
+def test_the_report_draws_the_last_nights_as_text():
+    chart = "```\nFiled      █ ▄ 12 in all\nClosed     · ▂ 2 in all\nNeeded you ▁ · 1 in all\n```"
+    assert chart in report(busy(), history=HISTORY)
+
+
+def test_the_page_stands_alone_and_tells_evidence_cost_and_history():
+    text = html_report(busy(), HISTORY)
+    assert re.findall(r"<script|<link|src=|url\(|@import", text) == []
+    assert re.findall('href="(.*?)"', text) == ["https://forge.test/api/7"]
+    assert "Red at <code>aaaaaaaaaaaa</code>" in text
+    assert re.findall(r'height="([\d.]+)"><title>(.*?)<', text)[:2] == [
+        ("40.0", "2026-03-08: 8"),
+        ("20.0", "2026-03-10: 4"),
+    ]
+    paid = wrote("try", "e1", attempt=attempt("verified", usage=ev.Usage(cost_usd=0.5, tokens_in=9, tokens_out=2)))
+    assert "Used 9 tokens in and 2 out: $0.50" in html_report(night(paid), [])
+
+
+@pytest.mark.parametrize("text", [*HOSTILE, "javascript:alert(1)"])
+def test_users_text_adds_no_markup_to_the_page(text):
+    plain, hostile = html_report(everywhere("plain"), []), html_report(everywhere(text), [])
+    assert re.findall("<[^>]*>", hostile) == re.findall("<[^>]*>", plain)
+    assert f"Decision in {text}<" in html.unescape(hostile)
+    assert f"Paused: {text}." in html.unescape(hostile)
+
+
 def test_a_quiet_report_has_no_empty_section():
     assert "##" not in report(night(scanned("site")))
 
@@ -100,5 +139,5 @@ def test_users_text_stands_in_the_note_as_typed(text):
 def test_control_characters_reach_neither_note_nor_report():
     text = "red\x1b[31m\x1b]0;title\x07\r\nNeeds\u2028you:\x9b\u202e\udcff\x00end"
     assert "- red Needs you: end\n" in note(night(ev.Outage(reason=text)))
-    for result in (note(everywhere(text)), report(everywhere(text))):
+    for result in (note(everywhere(text)), report(everywhere(text)), html_report(everywhere(text), [])):
         assert result.replace("\n", "").isprintable()
