@@ -77,6 +77,7 @@ projects:
 
 # The limits of one night.
 # night:
+#   at: "04:15"            # When the timer starts it. Run `schedule --install` after changing this.
 #   parallel: 1            # Tries at one time.
 #   max_duration: 4h       # No try starts or goes on after this long.
 #   until:                 # No child starts or goes on after this time of day.
@@ -89,6 +90,22 @@ projects:
 
 # `auto` uses bubblewrap if it works, and without it starts no `agent`.
 # sandbox: auto
+
+# Where the note goes, as Apprise URLs. `${NAME}` reads the environment.
+# notify: []
+
+# Hold the note until this time of day.
+# notify_at: null
+
+# A URL to ping at a night's start, success and failure.
+# heartbeat: null
+
+# The phone page.
+# page:
+#   url:                   # Its address as your phone reaches it. With this, the note carries links.
+#   host: 127.0.0.1        # The address that it listens on.
+#   port: 8737             # The port that it listens on.
+#   link_lasts: 3d         # How long a link in a note works.
 
 # Push verified work and open merge requests, instead of making local branches.
 # push: false

@@ -87,6 +87,12 @@ class Mirror:
         own = {"GIT_DIR": str(self.path), "GIT_REF_PARANOIA": "0"}
         return Git(self.path).text(*args, env={**(env or {}), **own})
 
+    @classmethod
+    def existing(cls, home: Home, name: str) -> list["Mirror"]:
+        """A project has several only if it was once enrolled another way."""
+        folders = (_folder(home, name, suffix) for suffix in ("borrowed-sha1", "git", "borrowed-sha256"))
+        return [cls(folder) for folder in folders if (folder / "HEAD").exists()]
+
     def contains(self, commit: str, ancestor: str) -> bool:
         return self.git.holds("merge-base", "--is-ancestor", ancestor, commit)
 

@@ -6,13 +6,12 @@ from typing import NamedTuple
 from fleet.errors import DeskError
 from fleet.git import Git
 from fleet.home import Home
-from fleet.mirror import _folder
+from fleet.mirror import Mirror
 from gate.entry import Review
 
 MAX_BYTES = 200_000
 MAX_LINES = 3000
 
-_MIRRORS = ("borrowed-sha1", "git", "borrowed-sha256")
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")  # These can make code read as other code.
 
@@ -26,9 +25,8 @@ class Diff(NamedTuple):
 
 def of(home: Home, project: str, review: Review) -> Diff | None:
     """None if no mirror has the commits any more."""
-    for path in (_folder(home, project, suffix) for suffix in _MIRRORS):
-        git = Git(path, isolated=True)
-        if (path / "HEAD").exists() and (base := git.commit(review.base)) and (tip := git.commit(review.tip)):
+    for git in (mirror.git for mirror in Mirror.existing(home, project)):
+        if (base := git.commit(review.base)) and (tip := git.commit(review.tip)):
             return _read(git, base, tip)
     return None
 
