@@ -49,9 +49,9 @@ def grant(home: Home, wishes: Wishes) -> Iterator[Step]:
     if wishes.notify:
         yield from _notify(home, wishes.notify)
     if wishes.timer:
-        from nightdesk import timer
+        from nightdesk.timer import install
 
-        yield from map(Step, timer.install(home, config.load(home), None if wishes.timer == "auto" else wishes.timer))
+        yield from map(Step, install(home, config.load(home), None if wishes.timer == "auto" else wishes.timer))
 
 
 def _notify(home: Home, urls: tuple[str, ...]) -> Iterator[Step]:

@@ -41,13 +41,15 @@ def without(home: Home, name: str) -> str:
 
 
 def _lists_of_projects(settings: Settings) -> Iterator[tuple[_Path, list[str]]]:
-    yield from ((["packs", index], pack.projects) for index, pack in enumerate(settings.packs))
+    for index, pack in enumerate(settings.packs):
+        yield ["packs", index], pack.projects
     yield from ((["lenses", name], lens.projects) for name, lens in settings.lenses.items())
     yield from ((["workers", name], worker.projects) for name, worker in settings.workers.items())
 
 
 def _find(text: str, path: _Path) -> yaml.Node:
-    node: yaml.Node = yaml.compose(text, yaml.CBaseLoader)
+    node = yaml.compose(text, yaml.CBaseLoader)
+    assert node is not None
     for step in path:
         if isinstance(step, str):
             node = {field_name(key.value): value for key, value in node.value}[field_name(step)]
