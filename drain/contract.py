@@ -42,9 +42,16 @@ def findings_left(shift: Shift, base: Base, contract: Contract, commit: str) -> 
     return [finding for finding in in_file if printable(finding.subject) in contract.targets]
 
 
+def is_vouched(shift: Shift, entry: Entry) -> bool:
+    """Whether its `verify` may be run here."""
+    return not entry.unvouched or shift.sandbox.active
+
+
 def why_red(bench: Bench, contract: Contract, commit: str) -> str | None:
     """For a commit that no try made: the base, or where a piece of work started."""
     if contract.verify:
+        if not is_vouched(bench.shift, contract.entry):
+            raise Unknown(f"the verify of {contract.entry.id} was never approved, and there is no sandbox to run it in")
         ended = bench.shell("verify", contract.verify, bench.runnable(commit))
         return None if ended.ok else f"verify {ended.with_last_line()}"
     left = findings_left(bench.shift, bench.base, contract, commit)

@@ -15,7 +15,7 @@ from fleet.git import Git, GitError
 from gate.entry import Review
 from gate.events import Try
 from gate.roles import DESK, Actor, Refused
-from gate.verbs import tries
+from gate.verbs import approving, tries
 from gate.verbs.tries import Verdict
 
 
@@ -32,6 +32,12 @@ def finish(shift: Shift, actor: Actor, id: str, work: Work, if_version: int | No
         entry = batch.page(id, if_version).entry
         actor.require("finish")
         actor.require_lease(entry)
+    if not contract.is_vouched(shift, entry):
+        with shift.gate.batch() as batch:
+            approving.require_for_verify(batch, id)
+            entry = batch.page(id).entry
+    if entry.reason == "approval":
+        raise Refused(f"{id} waits for the owner's approval. You still hold it", news=False)
     base = Base.sync(shift.home, shift.settings, shift.settings.project(entry.project))
     commit = _find(base, work) if work.rev or work.bundle else base.commit
     on_base = base.mirror.contains(base.commit, commit)

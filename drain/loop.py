@@ -4,9 +4,10 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cache
 from typing import NamedTuple
 
-from drain import agents, hooks, repairs, takers
+from drain import agents, contract, hooks, repairs, takers
 from drain.attempt import attempt
 from drain.base import Base
 from drain.limits import Job, Limits
@@ -17,7 +18,7 @@ from gate.body import REPAIR
 from gate.door import Batch
 from gate.entry import Entry
 from gate.events import Limited, Try
-from gate.verbs import leases
+from gate.verbs import approving, leases, requests
 from gate.verbs.leases import Claim, Hold
 
 _POLL_S = 0.2
@@ -97,6 +98,9 @@ class Drain:
 
     def _claim_next(self, batch: Batch) -> _Started | None:
         offers = [offer for offer in self._offers(batch) if not offer.obstacle]
+        for offer in [offer for offer in offers if not contract.is_vouched(self._shift, offer.entry)]:
+            approving.require_for_verify(batch, offer.entry.id)
+            offers.remove(offer)
         if not offers:
             return None
         # `min` keeps the first of equals, so within a turn the queue's own order decides.
@@ -119,15 +123,17 @@ class Drain:
         shift, entries, running = self._shift, batch.listing().entries.values(), self._jobs()
         branches = {(entry.project, entry.review.branch) for entry in entries if entry.review}
         waiting, now, offers = Counter(project for project, _ in branches), clock.now(), []
-        for entry in plan.ready(entries, batch):
+        attended = cache(lambda project: bool(requests.present(batch, project)))
+        for entry in plan.ready(entries, batch, shift.settings.workers):
             usable = entry.project in self._bases and entry.project not in shift.projects_out
             if not usable or entry.id in self._taken or entry.tried == shift.night:
                 continue
             choices = []
-            for taker in takers.at_night(shift.settings, entry):
+            for taker in takers.at_night(shift.settings, entry, plan.addressee(entry, now)):
                 if taker not in shift.workers_out:
                     job, rests = self._job(entry, taker), shift.resting.get(taker, now) > now
                     obstacle = self._limits.obstacle(job, waiting[entry.project], running)
+                    obstacle = "attended" if job.child and attended(entry.project) else obstacle
                     choices.append(_Offer(entry, taker, job, obstacle or ("wait_for_quota" if rests else None)))
             offers += sorted(choices, key=lambda offer: offer.obstacle is not None)[:1]
         return offers

@@ -8,11 +8,13 @@ from gate.entry import Entry
 CHECKER = "desk"
 
 
-def at_night(settings: Settings, entry: Entry) -> list[str]:
+def at_night(settings: Settings, entry: Entry, addressee: str | None = None) -> list[str]:
     """First choice first: the desk itself, or the strongest worker whose night has come."""
     project = next((project for project in settings.projects if project.name == entry.project), None)
     if not project or (entry.key and entry.cls not in settings.allowed(project)):
         return []
+    if addressee:
+        return [addressee] if settings.workers[addressee].mode == "exec" and not is_hook(entry) else []
     if repairs.has_repair(entry) or is_hook(entry):
         return [REPAIR]
     if entry.check_only:
@@ -23,7 +25,9 @@ def at_night(settings: Settings, entry: Entry) -> list[str]:
 
 
 def is_takeable(settings: Settings, entry: Entry) -> bool:
-    by_day = any(w.mode != "exec" and w.takes(entry.project, entry.cls) for w in settings.workers.values())
+    by_day = any(
+        w.mode in ("manual", "accept") and w.takes(entry.project, entry.cls) for w in settings.workers.values()
+    )
     return by_day or bool(at_night(settings, entry))
 
 

@@ -35,6 +35,31 @@ class Lease(Part):
     length: Duration | None = None
     process: str | None = None
     verify: str | None = None
+    by_night: bool = False
+
+
+class Assignment(Part):
+    """Until `until`, only `to` may take the entry. Where it is `expected` to, not doing so is a miss."""
+
+    to: str
+    since: Moment | None = None
+    until: Moment | None = None
+    expected: bool = False
+
+
+class Acceptance(Part):
+    by: str
+    at: Moment
+
+
+class Message(Part):
+    """A worker's request to another, which the entry is."""
+
+    id: str
+    sender: str
+    to: str
+    reply: str | None = None
+    declined: bool = False
 
 
 class Review(Part):
@@ -112,6 +137,11 @@ class Front(Terms, kw_only=True):
     approved: str | None = None
     red_at: str | None = None
     proposed_on: str | None = None
+    unvouched: bool = False
+    assignment: Assignment | None = None
+    accepted: Acceptance | None = None
+    misses: int = 0
+    message: Message | None = None
     lease: Lease | None = None
     review: Review | None = None
     by: str = "owner"
@@ -139,6 +169,10 @@ class Entry(Front, kw_only=True):
     @property
     def holder(self) -> str | None:
         return self.lease.holder if self.lease else None
+
+    @property
+    def expected(self) -> bool:
+        return self.state == "pending" and self.assignment is not None and self.assignment.expected
 
     def is_snoozed(self, now: datetime) -> bool:
         return self.snoozed is not None and now < self.snoozed

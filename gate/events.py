@@ -11,7 +11,17 @@ Kind = Literal["task", "proposal"]
 State = Literal["pending", "in_progress", "review", "done", "dropped"]
 Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
 Reason = Literal[
-    "fruitless", "escalated", "approval", "interrupted", "unsafe", "green", "contract", "dependency", "returning", "ci"
+    "fruitless",
+    "escalated",
+    "approval",
+    "interrupted",
+    "unsafe",
+    "green",
+    "contract",
+    "dependency",
+    "returning",
+    "ci",
+    "missed",
 ]
 Answer = Literal["retry", "approve", "drop", "snooze", "mine", "done", "merge"]
 Verb = Literal[
@@ -19,6 +29,9 @@ Verb = Literal[
     "file",  # by a lens
     "refresh",  # the lens's findings changed
     "adopt",  # a hand edit; with the state `dropped` and the detail `deleted`, a file that was removed
+    "assign",
+    "miss",  # an assignment's window ran out
+    "reply",
     "claim",
     "renew",
     "release",
@@ -63,6 +76,7 @@ class Stamp(Record):
     state: State
     reason: Reason | None = None
     holder: str | None = None
+    expected: bool = False
     fruitless: int = 0
     key: str | None = None
     digest: str = ""
@@ -210,6 +224,22 @@ class Delivery(Event, tag="delivery"):
     error: str | None = None
 
 
+class Attending(Event, tag="attending"):
+    """A worker is present in a project until then."""
+
+    worker: str
+    project: str
+    until: datetime
+
+
+class StopAsked(Event, tag="stop_asked"):
+    worker: str
+
+
+class StopConfirmed(Event, tag="stop_confirmed"):
+    worker: str
+
+
 class Refusal(Event, tag="refused"):
     """The gate refused a write by someone other than the owner. `stale` means a stale --if-version."""
 
@@ -293,6 +323,9 @@ class NightClosed(Event, tag="night_closed"):
 
 AnyEvent = (
     Written
+    | Attending
+    | StopAsked
+    | StopConfirmed
     | Decided
     | Undone
     | RuleChanged

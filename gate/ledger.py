@@ -7,6 +7,7 @@ made again from the trace.
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -17,7 +18,7 @@ from fleet.errors import DeskError
 from fleet.home import Home
 from gate import trace
 from gate.entry import generated_number
-from gate.events import FORMAT, Stamp, State, Written
+from gate.events import FORMAT, Attending, Stamp, State, StopAsked, StopConfirmed, Written
 
 _SHARDS = 256
 
@@ -49,6 +50,9 @@ class _Head(Struct):
     seq: int = 0
     last_number: int = 0
     busy: dict[str, Busy] = {}
+    expected: set[str] = set()
+    attending: dict[str, dict[str, datetime]] = {}
+    stopping: set[str] = set()
     shards: dict[int, int] = {}
 
 
@@ -74,6 +78,21 @@ class Ledger:
     @property
     def busy(self) -> dict[str, Busy]:
         return self._head.busy
+
+    @property
+    def expected(self) -> list[str]:
+        """The entries whose assignment can be missed."""
+        return sorted(self._head.expected)
+
+    @property
+    def attending(self) -> dict[str, dict[str, datetime]]:
+        """By project and worker, when its attendance ends or ended."""
+        return self._head.attending
+
+    @property
+    def stopping(self) -> set[str]:
+        """The workers that were asked to stop, and have not yet confirmed it."""
+        return self._head.stopping
 
     def file_for(self, night: str) -> Path:
         """Never a file before the newest, so that `seq` rises across files even when the clock is set back."""
@@ -121,12 +140,19 @@ class Ledger:
         self._head.seq = max(self._head.seq, header.seq if header else 0)
         if isinstance(event, Written):
             self._stamp(event.entry)
+        elif isinstance(event, Attending):
+            self._head.attending.setdefault(event.project, {})[event.worker] = event.until
+        elif isinstance(event, StopAsked):
+            self._head.stopping.add(event.worker)
+        elif isinstance(event, StopConfirmed):
+            self._head.stopping.discard(event.worker)
 
     def _stamp(self, stamp: Stamp) -> None:
         self._change(stamp.id).lines[stamp.id] = Line(stamp.version, stamp.digest, stamp.state)
         if stamp.key and stamp.id not in (ids := self._change(stamp.key).keys.setdefault(stamp.key, [])):
             ids.append(stamp.id)
         self._head.last_number = max(self._head.last_number, generated_number(stamp.id))
+        (self._head.expected.add if stamp.expected else self._head.expected.discard)(stamp.id)
         if stamp.state in ("in_progress", "review"):
             self._head.busy[stamp.id] = Busy(stamp.project, stamp.holder)
         else:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from datetime import datetime
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from fleet import clock
 from gate.entry import Entry, covers, spell_state
 from gate.events import State
+from gate.patience import standing_of
 
 StateOf = Callable[[str], State | None]
 
@@ -44,8 +45,16 @@ def rank(entry: Entry) -> tuple[int, str]:
     return (entry.priority, entry.id)
 
 
-def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook) -> str | None:
-    """Why `entry` is not workable, as the rest of a sentence about it. `busy` holds the locks."""
+def addressee(entry: Entry, now: datetime) -> str | None:
+    """The worker for whom an entry is being kept."""
+    return entry.assignment.to if entry.assignment and standing_of(entry.assignment, now) != "over" else None
+
+
+def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook, workers: Container[str] = ()) -> str | None:
+    """Why `entry` is not workable, as the rest of a sentence about it. `busy` holds the locks.
+
+    An assignment to one of `workers` is no obstacle.
+    """
     if entry.kind == "proposal":
         return "is a proposal, which is not worked until it is ranked"
     if entry.state != "pending":
@@ -54,26 +63,28 @@ def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook) -> str | Non
         return f"needs the owner: {entry.why}"
     if entry.snoozed and entry.is_snoozed(outlook.now):
         return f"is snoozed until {entry.snoozed:%Y-%m-%d}"
+    if entry.assignment and (to := addressee(entry, outlook.now)) and to not in workers:
+        return f"is assigned to {to}"
     for other_id in entry.after:
         if (state := outlook.state_of(other_id)) != "done":
             return f"comes after {other_id}, which is {spell_state(state)}"
     for other in busy if entry.locks else ():
-        if other.project == entry.project and (lock := _shared_lock(entry, other)):
+        if other.project == entry.project and (lock := shared_lock(entry, other)):
             return f"shares the lock on {lock} with {other.id}"
     return None
 
 
-def ready(entries: Collection[Entry], outlook: Outlook) -> list[Entry]:
+def ready(entries: Collection[Entry], outlook: Outlook, workers: Container[str] = ()) -> list[Entry]:
     """The workable entries, next first."""
     busy = _busy_by_project(entries)
-    return sorted((entry for entry in entries if not obstacle(entry, busy[entry.project], outlook)), key=rank)
+    return sorted((entry for entry in entries if not obstacle(entry, busy[entry.project], outlook, workers)), key=rank)
 
 
 def apart(entries: Iterable[Entry]) -> list[Entry]:
     """Those of one project's entries that can be held at once, earlier ones first."""
     held: list[Entry] = []
     for entry in entries:
-        if not any(_shared_lock(entry, other) for other in held):
+        if not any(shared_lock(entry, other) for other in held):
             held.append(entry)
     return held
 
@@ -170,5 +181,5 @@ def _busy_by_project(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     return busy
 
 
-def _shared_lock(entry: Entry, other: Entry) -> str | None:
+def shared_lock(entry: Entry, other: Entry) -> str | None:
     return next((a for a in entry.locks for b in other.locks if covers(a, b) or covers(b, a)), None)

@@ -21,9 +21,11 @@ _VERBS: dict[Role, set[str]] = {
         "reopen",
         "decide",
         "undo",
+        "assign",
+        "stop",
         "run a night",
     },
-    "worker": {"add", "claim", "renew", "release", "finish", "note", "propose", "escalate"},
+    "worker": {"add", "claim", "renew", "release", "finish", "attend", "reply", "note", "propose", "escalate"},
     "child": {"add", "note", "propose", "escalate"},
     "lens": {"file"},
     "rule": {"decide", "note"},
@@ -47,6 +49,7 @@ class Actor(NamedTuple):
     role: Role
     name: str = ""
     token: str | None = None
+    remote: bool = False
 
     def __str__(self) -> str:
         return f"{self.role}:{self.name}" if self.name else self.role

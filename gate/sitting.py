@@ -10,7 +10,7 @@ from gate.door import Batch
 from gate.entry import Entry
 from gate.events import Answer
 from gate.page import Page
-from gate.verbs.leases import standing_of
+from gate.patience import standing_of
 
 _USUAL: tuple[Answer, ...] = ("retry", "drop", "snooze", "mine", "done")
 _QUESTIONS: dict[str, tuple[str, tuple[Answer, ...]]] = {
@@ -25,6 +25,7 @@ _QUESTIONS: dict[str, tuple[str, tuple[Answer, ...]]] = {
     "dependency": ("What this comes after was dropped. Go on without it?", _USUAL),
     "returning": ("This keeps coming back after it is done. Mend it again?", _USUAL),
     "ci": ("The desk verified this work, but the forge's CI fails. Redo it?", ("retry", "drop", "snooze", "merge")),
+    "missed": ("It was assigned twice, and never accepted. Put it back in the queue?", _USUAL),
     "overdue": ("This has been in progress for over a week. Take it back?", _USUAL),
 }
 _EFFECTS: dict[Answer, str] = {

@@ -21,7 +21,7 @@ from gate import pulse, rules, standing
 from gate.door import Batch, Gate
 from gate.events import Confined, NightClosed, NightOpened, Outage, Standing
 from gate.roles import Refused
-from gate.verbs import closing, leases
+from gate.verbs import closing, dispatch, leases
 from lenses.scan import scan_all
 from nightdesk import telling
 from nightdesk.telling import Told
@@ -93,6 +93,7 @@ def _reap(shift: Shift) -> None:
     bench.clear_leftovers(shift)
     with shift.gate.batch() as batch:
         leases.reap(batch)
+        dispatch.lapse(batch)
         closing.sweep(batch)
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from gate.entry import Entry
 from gate.page import Page
 
@@ -20,7 +22,7 @@ def summary(entry: Entry) -> dict[str, Any]:
         "why": entry.why or None,
         "version": entry.version,
         "holder": entry.holder,
-        "assignee": None,
+        "assignee": entry.assignment.to if entry.assignment and entry.is_open else None,
         "fruitless": entry.fruitless,
         "branch": review.branch if review else None,
         "url": review.url if review else None,
@@ -44,6 +46,11 @@ def whole(page: Page) -> dict[str, Any]:
         "returns": entry.returns,
         "by": entry.by,
         "lease_until": entry.lease.until if entry.lease else None,
+        "assigned_until": entry.assignment.until if entry.assignment else None,
+        "accepted": entry.accepted and msgspec.structs.asdict(entry.accepted),
+        "misses": entry.misses,
+        "message": message(entry),
+        "approved": entry.approved is not None,
         "facts": body.facts,
         "proposal": body.read("Proposal") or None,
         "proposal_stale": page.proposal_is_stale,
@@ -51,3 +58,7 @@ def whole(page: Page) -> dict[str, Any]:
         "notes": body.notes,
         "attempts": body.attempts,
     }
+
+
+def message(entry: Entry) -> dict[str, Any] | None:
+    return msgspec.structs.asdict(entry.message) if entry.message else None

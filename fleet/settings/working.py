@@ -12,8 +12,16 @@ class Worker(Section):
     """Someone who takes entries."""
 
     mode: Annotated[
-        Literal["exec", "manual"], doc("`exec`: the night starts it. `manual`: it claims entries itself.")
+        Literal["exec", "verify", "manual", "accept"],
+        doc(
+            "`exec`: the desk starts it. `verify`: it takes only check-only entries. "
+            "`manual`: it claims entries itself. `accept`: it wakes by itself, and takes only what was assigned to it."
+        ),
     ] = "exec"
+    window: Annotated[
+        Duration | None, doc("How long an assignment is kept for it. Default: 180m for `accept`, else 10m.")
+    ] = None
+    wakes: Annotated[Duration | None, doc("How often it wakes. `doctor` compares this with its window.")] = None
     agent: Annotated[Literal["claude", "codex"] | None, doc("The coding agent to run: `claude` or `codex`.")] = None
     command: Annotated[
         list[str],
@@ -41,11 +49,21 @@ class Worker(Section):
         return project in (self.projects or [project]) and cls in (self.classes or [cls])
 
 
+class Tls(Section):
+    """Paths of PEM files."""
+
+    ca: Annotated[str, doc("The authority that signed the cluster's certificates.")]
+    cert: Annotated[str, doc("The desk's certificate.")]
+    key: Annotated[str | None, doc("Its key, unless that is in the same file.")] = None
+
+
 class Night(Section):
     """The limits of one night, however many times it is run."""
 
     at: Annotated[Hour, doc("When the timer starts it. Run `schedule --install` after changing this.")] = "04:15"
     parallel: Annotated[int, Meta(ge=1, le=1024, title="a number from 1 to 1024"), doc("Tries at one time.")] = 1
+    cluster: Annotated[str | None, doc("A Dask scheduler's address. Children then run on its workers.")] = None
+    cluster_tls: Annotated[Tls | None, doc("The certificates for a `tls://` scheduler.")] = None
     max_duration: Annotated[Duration, doc("No try starts or goes on after this long.")] = "4h"
     until: Annotated[Hour | None, doc("No child starts or goes on after this time of day.")] = None
     max_tries: Annotated[Count, doc("How many children may be started. Repairs are free.")] = 10

@@ -45,6 +45,7 @@ def add(batch: Batch, drafts: list[Draft], projects: Collection[str]) -> list[Pa
             if len(drafts) > 1:
                 error.args = (f"entry {number} of {len(drafts)}: {error}; none was added",)
             raise
+        page.entry.unvouched = bool(page.entry.verify) and (batch.actor.role == "child" or batch.actor.remote)
         batch.create(page, "add")
         pages.append(page)
     check_after(batch, [page.entry for page in pages])

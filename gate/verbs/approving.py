@@ -2,7 +2,7 @@
 
 from gate.door import Batch
 from gate.entry import Entry
-from gate.page import Page
+from gate.page import Page, digest
 from gate.roles import Refused
 
 
@@ -25,6 +25,22 @@ def approve(batch: Batch, id: str, text: str | None = None, if_version: int | No
         raise Refused(f"{id} is not waiting for an approval")
     detail = text or entry.why
     entry.approved = entry.approval
+    entry.unvouched &= entry.approval != _seal_of_verify(entry)
     entry.settle()
     batch.save(page, "approve", detail)
     return page
+
+
+def require_for_verify(batch: Batch, id: str) -> None:
+    """A child or a remote worker wrote this entry's `verify`, and there is no sandbox to run it in."""
+    page = batch.open_page(id)
+    batch.actor.require("judge")
+    entry = page.entry
+    if entry.approval != _seal_of_verify(entry) or not entry.needs:
+        author = entry.by.partition(":")[2]
+        require(entry, _seal_of_verify(entry), f"{author} wrote its verify, which would run as you: {entry.verify}")
+        batch.save(page, "escalate", entry.why)
+
+
+def _seal_of_verify(entry: Entry) -> str:
+    return digest(f"verify {entry.verify}".encode())

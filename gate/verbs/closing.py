@@ -23,6 +23,7 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
     if text:
         note(batch, id, text)
     entry.after = [other for other in entry.after if batch.state_of(other) != "dropped"]
+    entry.misses = 0
     entry.repair_failed = bool(entry.review and entry.review.repaired)
     _back_to_pending(entry)
     entry.settle()

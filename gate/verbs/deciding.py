@@ -28,6 +28,8 @@ _RESTORED = (
     "after",
     "findings",
     "repair_failed",
+    "misses",
+    "unvouched",
     "approved",
     "review",
     "lease",

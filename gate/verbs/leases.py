@@ -1,21 +1,20 @@
 """Taking an entry and giving it back: `claim`, `renew`, `release`, and the reaper."""
 
 import os
-from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from fleet import clock
 from gate import plan, pulse
 from gate.body import REPAIR
+from gate.crew import Member
 from gate.door import Batch
-from gate.entry import Lease
+from gate.entry import Acceptance, Entry, Lease
 from gate.events import Try
 from gate.page import Page
+from gate.patience import standing_of
 from gate.roles import Refused, proof
 from gate.verbs.tries import end_try
-
-_ASK_AFTER = timedelta(days=7)
 
 
 class Hold(NamedTuple):
@@ -24,6 +23,7 @@ class Hold(NamedTuple):
     holder: str
     length: str | None = None
     process: str | None = None
+    member: Member | None = None
 
 
 class Claim(NamedTuple):
@@ -31,27 +31,27 @@ class Claim(NamedTuple):
     token: str
 
 
-def standing_of(lease: Lease, now: datetime, is_alive: Callable[[str], bool]) -> Literal["good", "overdue", "over"]:
-    """The one place that decides whether a holder was waited for too long."""
-    if lease.process:
-        return "good" if is_alive(lease.process) else "over"
-    if lease.until and now >= lease.until:
-        return "over"
-    return "overdue" if lease.since and now - lease.since > _ASK_AFTER else "good"
-
-
 def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> Claim:
     batch.actor.require("claim")
     page = batch.page(id, if_version)
     entry = page.entry
     _require_free(batch, hold)
-    if why := plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch):
+    addressee = plan.addressee(entry, batch.now) if entry.state == "pending" else None
+    if addressee not in (None, hold.holder):
+        raise Refused(f"{id} is assigned to {addressee}, not to {hold.holder}")
+    if why := plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch, [hold.holder]):
         raise Refused(f"{id} {why}", news=entry.kind == "proposal")
+    if objection := _objection(entry, hold):
+        raise Refused(objection)
+    if _is_addressed(entry, hold):
+        entry.accepted, entry.misses = Acceptance(by=hold.holder, at=batch.now), 0
+    entry.assignment = None
     token = f"{hold.holder}.{os.urandom(16).hex()}"
     entry.state = "in_progress"
     entry.lease = Lease(
         holder=hold.holder, proof=proof(token), since=batch.now, process=hold.process, verify=entry.verify
     )
+    entry.lease.by_night = batch.actor.role == "desk"
     _extend(entry.lease, hold.length, batch.now)
     batch.save(page, "claim")
     return Claim(page, token)
@@ -60,10 +60,16 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
 def claim_next(batch: Batch, hold: Hold, project: str | None = None) -> Claim:
     batch.actor.require("claim")
     _require_free(batch, hold)
-    for entry in plan.ready(batch.listing().entries.values(), batch):
+    for entry in offered(batch, hold):
         if project in (None, entry.project):
             return claim(batch, entry.id, hold)
     raise Refused("nothing is ready to claim", news=False)
+
+
+def offered(batch: Batch, hold: Hold) -> list[Entry]:
+    """What a worker may claim: its own inbox first, then in the queue's order."""
+    ready = plan.ready(batch.listing().entries.values(), batch, [hold.holder])
+    return sorted((e for e in ready if not _objection(e, hold)), key=lambda entry: not _is_addressed(entry, hold))
 
 
 def renew(batch: Batch, id: str, length: str | None = None, if_version: int | None = None) -> Page:
@@ -103,6 +109,16 @@ def reap(batch: Batch) -> None:
                 child=bool(lease.process) and lease.holder != REPAIR,
             )
             end_try(batch, batch.page(entry.id), attempt, "reap")
+
+
+def _is_addressed(entry: Entry, hold: Hold) -> bool:
+    return entry.assignment is not None and entry.assignment.to == hold.holder
+
+
+def _objection(entry: Entry, hold: Hold) -> str | None:
+    if hold.member and hold.member.mode == "accept" and not _is_addressed(entry, hold):
+        return f"{hold.holder} takes only what is assigned to it, and {entry.id} is not"
+    return hold.member.objection(entry) if hold.member else None
 
 
 def _require_free(batch: Batch, hold: Hold) -> None:

@@ -5,10 +5,12 @@ from gate.door import Batch
 from gate.events import Try
 from gate.page import Page, digest
 from gate.roles import Refused
+from gate.verbs import approving
 from gate.verbs.adding import check_text
 from gate.verbs.tries import end_try
 
 _MAX_REASON = 2000
+_PROPOSAL = "proposal-"
 
 
 def note(batch: Batch, id: str, text: str, if_version: int | None = None) -> Page:
@@ -19,13 +21,17 @@ def note(batch: Batch, id: str, text: str, if_version: int | None = None) -> Pag
     return page
 
 
-def propose(batch: Batch, id: str, text: str, if_version: int | None = None) -> Page:
+def propose(batch: Batch, id: str, text: str, if_version: int | None = None, *, approval: bool = False) -> Page:
+    """With `approval` it goes to the owner's sitting. So does any change to a proposal that once went there."""
     page = _permitted(batch, "propose", id, if_version)
     check_text(text, "proposal")
     if not page.entry.is_open:
         raise Refused(f"{id} is already {page.entry.state}")
     page.body.write("Proposal", text)
     page.entry.proposed_on = digest(page.body.facts.encode())
+    if approval or (page.entry.approval or "").startswith(_PROPOSAL):
+        what = _PROPOSAL + digest(f"{page.entry.proposed_on} {page.body.read('Proposal')}".encode())
+        approving.require(page.entry, what, f"{batch.actor.signature} proposes: {_gist(text, _MAX_REASON)}")
     batch.save(page, "propose", _gist(text))
     return page
 

@@ -13,10 +13,11 @@ from fleet.errors import BadInput
 from fleet.settings import Settings
 from fleet.typed_yaml import Document
 from gate.entry import DEFAULT_PRIORITY, TASK
-from gate.verbs import adding
+from gate.verbs import adding, requests
 from gate.verbs.adding import Draft
 from nightdesk import views
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, outbox, say
+from nightdesk.counter import crew_of
 
 MAX_FILE_BYTES = 32 << 20
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
@@ -64,6 +65,8 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
             draft.project = here
     with gate.batch(caller(), "add") as batch:
         pages = adding.add(batch, drafts, {project.name for project in settings.projects})
+        for page in pages:
+            requests.route(batch, page, crew_of(settings))
     if as_json:
         out_json([views.whole(page) for page in pages] if source else views.whole(pages[0]))
     elif pages:

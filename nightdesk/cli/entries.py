@@ -11,6 +11,8 @@ def standing(entry: Entry) -> str:
         return "needs you"
     if entry.kind == "proposal" and entry.is_open:
         return "proposal"
+    if entry.assignment and entry.state == "pending":
+        return f"for {entry.assignment.to}"
     return f"held by {entry.holder}" if entry.lease else spell_state(entry.state)
 
 

@@ -1,43 +1,27 @@
 """`claim`, `renew`, `release` and `finish`."""
 
-import os
 from pathlib import Path
 
 import click
 
-from fleet import clock
-from gate import roles
 from gate.verbs import leases
-from nightdesk import views
 from nightdesk.cli import entries
 from nightdesk.cli.common import (
     caller,
     command,
     json_option,
     open_gate,
-    out,
-    out_json,
-    require_project,
     token_option,
     version_option,
 )
+from nightdesk.cli.workers import as_option, counter_of, lease_option, show_taken
 
-
-def _duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
-    if value is not None:
-        clock.seconds(value)
-    return value
-
-
-lease_option = click.option(
-    "--lease", metavar="D", callback=_duration, help="Let the lease run out after this long, such as 2h."
-)
 needed_token = click.option("--token", metavar="T", required=True, help="The token that `claim` gave.")
 
 
 @command("claim")
 @click.argument("id", required=False)
-@click.option("--as", "name", metavar="NAME", envvar="NIGHTDESK_AS", required=True, help="The worker's name.")
+@as_option
 @click.option("--project", metavar="P", help="Without an id: the next entry of this project.")
 @lease_option
 @version_option
@@ -48,19 +32,7 @@ def claim(
     """Take an entry, or the next workable one, and print its token."""
     if if_version is not None and not id:
         raise click.UsageError("--if-version needs an id")
-    gate, actor = open_gate(), roles.worker(os.environ.get("NIGHTDESK_AS") or name)
-    require_project(project)
-    with gate.batch() as batch:
-        leases.reap(batch)
-    with gate.batch(actor, "claim") as batch:
-        if actor.name != name:
-            raise roles.Refused(f"NIGHTDESK_AS makes this worker {actor.name}, so it cannot claim as {name}")
-        hold = leases.Hold(name, lease)
-        taken = leases.claim(batch, id, hold, if_version) if id else leases.claim_next(batch, hold, project)
-    if as_json:
-        out_json(views.whole(taken.page) | {"token": taken.token})
-    else:
-        out(f"{entries.in_full(taken.page)}\n\ntoken: {taken.token}")
+    show_taken(counter_of(name).claim(id, project, lease, if_version), as_json)
 
 
 @command("renew")

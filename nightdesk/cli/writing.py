@@ -27,7 +27,7 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
     @token_option
     @version_option
     @json_option
-    def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool) -> None:
+    def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool, **options: bool) -> None:
         text = files.decode(sys.stdin.buffer.read(), "stdin") if text == "-" else text
         if letters := outbox():
             from gate.outbox import Letter, post
@@ -38,7 +38,7 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
                 out_json({"posted": name})
             return
         with open_gate().batch(caller(token), name) as batch:
-            page = getattr(writing, name)(batch, id, text, if_version)
+            page = getattr(writing, name)(batch, id, text, if_version, **options)
         entries.answer(page, as_json)
 
     write.help = f"{summary}\n\nWith --token as the holder, without as the owner. A {metavar} of - is read from stdin."
@@ -50,3 +50,4 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
 note = _verb("note", "TEXT", "Append a note to an entry.")
 propose = _verb("propose", "TEXT", "Write an entry's proposal: how the work would be done.")
 escalate = _verb("escalate", "REASON", "Hand an entry to the owner.")
+propose.params.append(click.Option(["--approval"], is_flag=True, help="Ask the owner to approve it before you finish."))

@@ -38,7 +38,7 @@ def test_nightdesk_as_is_never_the_owner(desk, verb):
 
 def test_a_worker_cannot_use_anothers_name_or_token(desk):
     id = desk.add()
-    assert "cannot claim as ann" in refused(desk, "claim", "--as", "ann", NIGHTDESK_AS="bot")
+    assert "cannot act as ann" in refused(desk, "claim", "--as", "ann", NIGHTDESK_AS="bot")
     assert "cannot name a worker" in refused(desk, "claim", "--as", "owner", status=2)
     assert "holds no lease" in refused(desk, "note", id, "x", "--token", claim(desk, id), NIGHTDESK_AS="bot")
 

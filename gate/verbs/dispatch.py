@@ -1,0 +1,94 @@
+"""Putting entries in workers' inboxes: `assign`, `accept`, and windows that run out. It adds no state."""
+
+from collections import Counter
+from datetime import timedelta
+
+from gate import plan
+from gate.crew import Crew, Member
+from gate.door import Batch
+from gate.entry import Assignment, Entry, spell_state
+from gate.page import Page
+from gate.patience import standing_of
+from gate.roles import Refused
+from gate.verbs import leases
+from gate.verbs.leases import Claim, Hold
+
+MISSES_ALLOWED = 2
+
+
+def assign(batch: Batch, id: str, member: Member, if_version: int | None = None) -> Page:
+    page = batch.open_page(id, if_version)
+    batch.actor.require("assign")
+    entry = page.entry
+    if entry.kind == "proposal" or entry.state != "pending":
+        what = "a proposal" if entry.kind == "proposal" else spell_state(entry.state)
+        raise Refused(f"{id} is {what}, so it cannot be assigned")
+    if entry.needs:
+        raise Refused(f"{id} needs the owner first: {entry.why}")
+    if objection := member.objection(entry):
+        raise Refused(objection)
+    address(batch, page, member, expected=member.mode != "accept")
+    return page
+
+
+def hand_out(batch: Batch, crew: Crew, project: str | None = None, cls: str | None = None) -> list[Page]:
+    """All that is ready, each to the least loaded of those that take it. Entries that share a lock wait their turn."""
+    batch.actor.require("assign")
+    entries = list(batch.listing().entries.values())
+    assigned = [entry for entry in entries if entry.state == "pending" and plan.addressee(entry, batch.now)]
+    load = Counter(entry.holder or plan.addressee(entry, batch.now) for entry in entries)
+    pages = []
+    for entry in plan.ready(entries, batch):
+        able = [member for member in crew.values() if not member.objection(entry)]
+        rivals = [other for other in assigned if other.project == entry.project and other.locks]
+        free = not any(plan.shared_lock(entry, other) for other in rivals)
+        if able and free and project in (None, entry.project) and cls in (None, entry.cls):
+            member = min(able, key=lambda member: load[member.name])
+            load[member.name] += 1
+            assigned.append(entry)
+            pages.append(assign(batch, entry.id, member))
+    return pages
+
+
+def address(batch: Batch, page: Page, member: Member, *, expected: bool) -> None:
+    """`expected`: letting the window run out is a miss."""
+    until = batch.now + timedelta(seconds=member.window_s)
+    page.entry.assignment = Assignment(to=member.name, since=batch.now, until=until, expected=expected)
+    batch.save(page, "assign", member.name)
+
+
+def inbox(batch: Batch, name: str) -> list[Entry]:
+    """Next first. An entry whose window has run out stays here until someone takes it, unless that was a miss."""
+    entries = batch.listing().entries.values()
+    mine = (e for e in entries if e.state == "pending" and e.assignment and e.assignment.to == name)
+    return sorted(mine, key=plan.rank)
+
+
+def accept(batch: Batch, id: str | None, hold: Hold, if_version: int | None = None) -> Claim:
+    """A claim of one's own assignment."""
+    batch.actor.require("claim")
+    if id is None:
+        ready = {entry.id for entry in plan.ready(batch.listing().entries.values(), batch, [hold.holder])}
+        id = next((entry.id for entry in inbox(batch, hold.holder) if entry.id in ready), None)
+        if id is None:
+            raise Refused(f"nothing is ready in the inbox of {hold.holder}", news=False)
+    entry = batch.page(id, if_version).entry
+    if entry.state == "pending" and not (entry.assignment and entry.assignment.to == hold.holder):
+        to = entry.assignment.to if entry.assignment else "nobody"
+        raise Refused(f"{id} is assigned to {to}, not to {hold.holder}")
+    return leases.claim(batch, id, hold)
+
+
+def lapse(batch: Batch) -> None:
+    """Count the misses. A worker that wakes by its own schedule misses nothing, nor does one that could not start."""
+    batch.actor.require("judge")
+    for id in list(batch.store.ledger.expected):
+        page = batch.readable(id)
+        if not (page and (assignment := page.entry.assignment)) or standing_of(assignment, batch.now) != "over":
+            continue
+        entry = page.entry
+        entry.assignment = None
+        entry.misses += not plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch)
+        if entry.misses >= MISSES_ALLOWED and not entry.needs:
+            entry.ask_owner("missed", f"it was assigned {entry.misses} times and not accepted, last by {assignment.to}")
+        batch.save(page, "miss", assignment.to)

@@ -1,0 +1,79 @@
+"""`attend`, `ask` and `reply`."""
+
+from typing import Any
+
+import click
+
+from fleet import clock
+from gate.verbs.adding import Draft
+from nightdesk.cli.common import command, json_option, out, out_json, say
+from nightdesk.cli.workers import as_option, counter_of, duration
+from nightdesk.counter import ATTENDANCE, View
+
+_LONGEST_WAIT_S = 24 * 3600
+
+
+@command("attend")
+@click.argument("project")
+@as_option
+@click.option("--for", "length", metavar="D", default=ATTENDANCE, callback=duration, help="Default: 1h. 0s leaves.")
+@json_option
+def attend(project: str, name: str, length: str, as_json: bool) -> None:
+    """Be present in a project: requests come to you, and the night starts no child there."""
+    attendance = counter_of(name).attend(project, length)
+    if as_json:
+        out_json(attendance)
+    else:
+        say(f"{name} attends {project} for {length}.")
+
+
+@command("ask")
+@click.option("--project", metavar="P", required=True, help="Whoever is present there is asked.")
+@click.option("--title", metavar="T", required=True, help="What is to be done.")
+@click.option("--verify", metavar="CMD", required=True, help="The acceptance test.")
+@click.option("--facts", metavar="TEXT", default="", help="What whoever takes it should know.")
+@click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work.")
+@click.option(
+    "--wait",
+    metavar="[D]",
+    is_flag=False,
+    flag_value="1d",
+    callback=duration,
+    help="Wait for the answer, at most this long.",
+)
+@as_option
+@json_option
+def ask(name: str, wait: str | None, as_json: bool, **terms: Any) -> None:
+    """Send a task to whoever is present in its project, and print its id. Unanswered, it is an ordinary entry."""
+    counter = counter_of(name)
+    [view] = counter.add([Draft(**terms)])
+    if wait:
+        view = counter.answer(view["id"], min(clock.seconds(wait), _LONGEST_WAIT_S))
+    if as_json:
+        out_json(view)
+    else:
+        out(view["id"])
+        say(_how_it_stands(view))
+
+
+@command("reply")
+@click.argument("message")
+@click.argument("text")
+@click.option("--decline", is_flag=True, help="Leave the entry to the queue.")
+@as_option
+@json_option
+def reply(message: str, text: str, decline: bool, name: str, as_json: bool) -> None:
+    """Answer a message in your inbox. To take its entry, use `accept`."""
+    view = counter_of(name).reply(message, text, decline)
+    if as_json:
+        out_json(view)
+    else:
+        say(_how_it_stands(view))
+
+
+def _how_it_stands(view: View) -> str:
+    if not (message := view["message"]):
+        return f"Nobody is present in {view['project']}, so it waits in the queue."
+    if message["reply"] is not None:
+        return f"{message['to']} {'declined' if message['declined'] else 'replied'}: {message['reply']}"
+    return f"{view['accepted']['by']} accepted it." if view["accepted"] else f"Sent to {message['to']}; no answer yet."

@@ -1,0 +1,87 @@
+import pytest
+
+FILES = {"answer": "41\n", "test.sh": 'test "$(cat answer)" = 42\n'}
+
+
+def at(desk, minutes):
+    return {"NIGHTDESK_NOW": f"{desk.date}T{(255 + minutes) // 60:02}:{(255 + minutes) % 60:02}:00"}
+
+
+@pytest.fixture
+def crew(desk, repo):
+    repo.commit(FILES)
+    desk.configure(workers={"laptop": {"mode": "accept"}, "editor": {"mode": "manual"}, "ci": {"mode": "verify"}})
+    desk.add("--id", "a")
+    return desk
+
+
+def test_assigning_adds_no_state_and_acceptance_is_stamped(crew):
+    entry = crew.json("assign", "a", "laptop")
+    assert (entry["state"], entry["assignee"], crew.json("list", "--ready")) == ("pending", "laptop", [])
+    assert [each["id"] for each in crew.json("inbox", "--as", "laptop")] == ["a"]
+    taken = crew.json("accept", "--as", "laptop")
+    assert (taken["holder"], taken["accepted"]["by"]) == ("laptop", "laptop")
+    crew.run("note", "a", "Mine now", "--token", taken["token"])
+
+
+@pytest.mark.parametrize("verb", ["accept", "claim"])
+def test_anyone_else_is_refused_by_name_with_nothing_changed(crew, verb):
+    before = crew.json("assign", "a", "laptop")
+    assert "assigned to laptop, not to editor" in crew.run(verb, "a", "--as", "editor", status=3).stderr
+    assert crew.show("a") == before
+
+
+def test_each_mode_is_offered_only_what_it_takes(crew):
+    crew.run("claim", "--as", "laptop", status=3)
+    crew.run("claim", "a", "--as", "laptop", status=3)
+    assert "only check-only" in crew.run("assign", "a", "ci", status=3).stderr
+    crew.add("--id", "b", "--check-only")
+    assert crew.json("claim", "--as", "ci")["id"] == "b"
+
+
+@pytest.mark.parametrize(("minutes", "taken"), [(60, False), (200, True)])
+@pytest.mark.parametrize("rival", ["claim", "night"])
+def test_nothing_takes_an_entry_inside_its_window(crew, rival, minutes, taken):
+    crew.hire("echo 42 > answer")
+    crew.run("assign", "a", "laptop")
+    (crew.home / "work/tries/left-over").mkdir(parents=True)  # so that the orphan check runs too
+    if rival == "night":
+        crew.run("night", **at(crew, minutes))
+    else:
+        crew.run("claim", "--as", "editor", status=0 if taken else 3, **at(crew, minutes))
+    entry = crew.show("a")
+    assert (entry["state"] != "pending", entry["assignee"] is None, entry["misses"]) == (taken, taken, 0)
+
+
+def test_a_late_accept_worker_can_still_accept_and_has_missed_nothing(crew):
+    crew.run("assign", "a", "laptop")
+    crew.run("night", **at(crew, 200))
+    assert [entry["id"] for entry in crew.json("list", "--ready", **at(crew, 200))] == ["a"]
+    assert crew.json("accept", "--as", "laptop", **at(crew, 201))["misses"] == 0
+
+
+def test_two_misses_go_to_the_owner_and_retry_forgives_them(crew):
+    crew.run("assign", "a", "editor")
+    assert crew.json("assign", "a", "editor", **at(crew, 11))["misses"] == 1
+    assert "never accepted" in crew.run("night", **at(crew, 22)).stdout
+    assert crew.json("decide", "retry", "a")[0]["misses"] == 0
+
+
+def test_the_night_runs_an_assigned_entry_with_its_own_worker(crew):
+    crew.hire("true", "first")
+    crew.hire("echo 42 > answer", "second")
+    crew.run("assign", "a", "second")
+    crew.night()
+    assert [attempt["worker"] for attempt in crew.show("a")["attempts"]] == ["second"]
+
+
+def test_handing_out_goes_by_class_and_load_and_keeps_locks_apart(crew):
+    crew.configure(workers={"one": {"mode": "accept"}, "two": {"mode": "accept", "classes": ["task"]}})
+    for flags in (["b"], ["c", "--class", "docs"], ["d", "--lock", "x"], ["e", "--lock", "x/y"]):
+        crew.add("--id", *flags)
+    handed = {entry["id"]: entry["assignee"] for entry in crew.json("assign", "--all")}
+    assert handed == {"a": "one", "b": "two", "c": "one", "d": "two"}
+
+
+def test_a_worker_cannot_assign(crew):
+    crew.run("assign", "a", "editor", status=3, NIGHTDESK_AS="editor")
