@@ -29,6 +29,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
         "outages": (160, 70),
         "undelivered": (120, 50),
         "suspended": (120, 60),
+        "outdated": (120,),
         "limits": (40,),
         "untakeable": (80, 40),
         "overdue": (80, 40),
@@ -40,7 +41,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
 # Where even the counts do not fit, what asks nothing of the owner is left to the report, in this order.
 _SPARED: tuple[dict[str, Any], ...] = (
     {},
-    {"limits": [], "spending": Spending(), "skipped": 0, "late": False, "paused": [], "snoozed": 0},
+    {"limits": [], "spending": Spending(), "skipped": 0, "late": False, "paused": [], "snoozed": 0, "by_day": 0},
     {"merged": 0, **{name: [] for tier in _TIERS[1:] for name in tier}},
 )
 

@@ -88,6 +88,7 @@ class Facts(Struct, kw_only=True):
     holiday: bool
     paused: list[str]
     snoozed: int
+    by_day: int
     missed: int
     cut_short: list[Cut]
     reviews: list[Review]
@@ -98,6 +99,7 @@ class Facts(Struct, kw_only=True):
     faults: list[Message]
     undelivered: list[Message]
     suspended: list[Message]
+    outdated: list[Message]
     untakeable: list[Item]
     overdue: list[Item]
     stuck: list[Item]
@@ -118,4 +120,4 @@ class Facts(Struct, kw_only=True):
         """How many things stand under "Needs you". Missed nights are one."""
         entries = [*self.reviews, *self.decisions, *self.untakeable, *self.overdue, *self.cut_short]
         messages = self.risks + self.refusals + self.outages + self.faults + self.undelivered + self.suspended
-        return len(entries) + len(messages) + bool(self.missed)
+        return len(entries) + len(messages) + len(self.outdated) + bool(self.missed)

@@ -38,6 +38,7 @@ def after(window: Window) -> Standing:
         reviews=list(reviews.values()),
         decisions=list(decisions.values()),
         untakeable=[w for w in recorded.untakeable if states.get(w.id, "pending") == "pending"],
+        by_day=[w for w in recorded.by_day if states.get(w.id, "pending") == "pending"],
         overdue=[w for w in recorded.overdue if states.get(w.id, "in_progress") == "in_progress"],
     )
 

@@ -1,17 +1,20 @@
 """Who can take an entry."""
 
+from datetime import datetime
+
 from drain import hooks, repairs
 from fleet.settings import Settings
+from gate import plan
 from gate.body import REPAIR
 from gate.entry import Entry
+from gate.standing import TONIGHT, Prospect
 
 CHECKER = "desk"
 
 
 def at_night(settings: Settings, entry: Entry, addressee: str | None = None) -> list[str]:
     """First choice first: the desk itself, or the strongest worker whose night has come."""
-    project = next((project for project in settings.projects if project.name == entry.project), None)
-    if not project or (entry.key and entry.cls not in settings.allowed(project)):
+    if not _is_wanted(settings, entry):
         return []
     if addressee:
         return [addressee] if settings.workers[addressee].mode == "exec" and not is_hook(entry) else []
@@ -24,11 +27,33 @@ def at_night(settings: Settings, entry: Entry, addressee: str | None = None) -> 
     return sorted(due, key=lambda name: -able[name].from_night)
 
 
-def is_takeable(settings: Settings, entry: Entry) -> bool:
-    by_day = any(
-        w.mode in ("manual", "accept") and w.takes(entry.project, entry.cls) for w in settings.workers.values()
-    )
-    return by_day or bool(at_night(settings, entry))
+def suits_work(settings: Settings, entry: Entry, name: str) -> bool:
+    """Whether `work` tries an entry that the gate offers it. Repairs and hooks are the night's, and cost nothing."""
+    if not _is_wanted(settings, entry) or entry.lacks_contract or repairs.has_repair(entry) or is_hook(entry):
+        return False
+    addressed = entry.assignment is not None and entry.assignment.to == name
+    return addressed or entry.check_only or settings.workers[name].from_night <= entry.fruitless + 1
+
+
+def prospect(settings: Settings, entry: Entry, now: datetime) -> Prospect:
+    """Who will come for a workable or assigned entry."""
+    if addressee := plan.addressee(entry, now):
+        worker = settings.workers.get(addressee)
+        return TONIGHT if worker and worker.mode == "exec" else Prospect("day", f"assigned to {addressee}")
+    if at_night(settings, entry):
+        return TONIGHT
+    if entry.assignment:
+        return Prospect("day", f"past its window, in the inbox of {entry.assignment.to}")
+    able = {name: w.mode for name, w in settings.workers.items() if w.takes(entry.project, entry.cls)}
+    if manual := [name for name, mode in able.items() if mode == "manual"]:
+        return Prospect("day", f"for {' or '.join(manual)} to claim")
+    sleepers = [name for name, mode in able.items() if mode == "accept"]
+    return Prospect("never", f"it is not assigned to {' or '.join(sleepers)}" if sleepers else "")
+
+
+def _is_wanted(settings: Settings, entry: Entry) -> bool:
+    project = next((project for project in settings.projects if project.name == entry.project), None)
+    return project is not None and (not entry.key or entry.cls in settings.allowed(project))
 
 
 def is_hook(entry: Entry) -> bool:

@@ -26,13 +26,17 @@ class Part(Struct, kw_only=True, omit_defaults=True):
 
 
 class Lease(Part):
-    """Who holds an entry. `proof` is the token's digest, so that reading the queue grants nothing."""
+    """Who holds an entry. `proof` is the token's digest, so that reading the queue grants nothing.
+
+    `window` is the end of the assignment that was accepted. The lease does not run out before it.
+    """
 
     holder: str
     proof: str = ""
     since: Moment | None = None
     until: Moment | None = None
     length: Duration | None = None
+    window: Moment | None = None
     process: str | None = None
     verify: str | None = None
     by_night: bool = False

@@ -152,13 +152,18 @@ class Waiting(Record):
 
 
 class Standing(Record):
-    """The queue as a night left it."""
+    """The queue as a night left it. `by_day` waits for a worker that the night does not start.
+
+    `outdated` names each running `work` or `serve` that is older than the installed version or the config.
+    """
 
     reviews: list[Waiting] = []
     decisions: list[Waiting] = []
     untakeable: list[Waiting] = []
     overdue: list[Waiting] = []
+    by_day: list[Waiting] = []
     faults: list[str] = []
+    outdated: list[str] = []
     pending: int = 0
     in_progress: int = 0
     proposals: int = 0

@@ -24,6 +24,7 @@ _VERBS: dict[Role, set[str]] = {
         "assign",
         "stop",
         "run a night",
+        "start a worker",
     },
     "worker": {"add", "claim", "renew", "release", "finish", "attend", "reply", "note", "propose", "escalate"},
     "child": {"add", "note", "propose", "escalate"},

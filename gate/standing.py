@@ -1,6 +1,7 @@
 """The queue's standing, which a night's closing event records for the note."""
 
 from collections.abc import Callable, Container
+from typing import Literal, NamedTuple
 
 from gate import plan, rules, sitting
 from gate.door import Batch
@@ -8,16 +9,27 @@ from gate.entry import Entry
 from gate.events import Standing, Waiting
 
 
-def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container[str] | None) -> Standing:
+class Prospect(NamedTuple):
+    """When a worker will come for an entry, as things stand."""
+
+    when: Literal["night", "day", "never"]
+    why: str = ""
+
+
+TONIGHT = Prospect("night")
+
+
+def take(batch: Batch, prospect: Callable[[Entry], Prospect], projects: Container[str] | None) -> Standing:
     """`projects` are those of the config, or None where it could not be read."""
     listing = batch.listing()
     entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
     tasks = [entry for entry in entries if entry.kind == "task"]
     awake = [entry for entry in tasks if not entry.is_snoozed(batch.now)]
     lost = {e.id: e.project for e in tasks if projects is not None and e.project not in projects}
-    ready = [entry for entry in plan.ready(tasks, batch) if entry.id not in lost]
+    addressees = {entry.assignment.to for entry in tasks if entry.assignment}
+    ready = [(entry, prospect(entry)) for entry in plan.ready(tasks, batch, addressees) if entry.id not in lost]
 
-    def waiting(entry: Entry) -> Waiting:
+    def waiting(entry: Entry, why: str = "") -> Waiting:
         review = entry.review
         return Waiting(
             id=entry.id,
@@ -27,7 +39,7 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container
             since=entry.since or batch.now,
             findings=sum(not spot.spared for spot in entry.findings),
             reason=entry.reason,
-            why=entry.why,
+            why=why or entry.why,
             holder=entry.holder,
             branch=review.branch if review else None,
             url=review.url if review else None,
@@ -38,7 +50,8 @@ def take(batch: Batch, is_takeable: Callable[[Entry], bool], projects: Container
     return Standing(
         reviews=[waiting(entry) for entry in awake if entry.state == "review"],
         decisions=[waiting(entry) for entry in awake if entry.needs],
-        untakeable=[waiting(entry) for entry in ready if not is_takeable(entry)],
+        untakeable=[waiting(entry, why) for entry, (when, why) in ready if when == "never"],
+        by_day=[waiting(entry, why) for entry, (when, why) in ready if when == "day"],
         overdue=[waiting(entry) for entry in awake if sitting.concern(batch, entry) == "overdue"],
         faults=[
             *listing.unreadable,

@@ -17,13 +17,15 @@ from fleet.bugs import explain
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.process import HALT
+from fleet.settings import Project
 from gate import pulse, rules, standing
 from gate.door import Batch, Gate
+from gate.entry import Entry
 from gate.events import Confined, NightClosed, NightOpened, Outage, Standing
 from gate.roles import Refused
 from gate.verbs import closing, dispatch, leases
 from lenses.scan import scan_all
-from nightdesk import telling
+from nightdesk import running, telling
 from nightdesk.telling import Told
 from nightdesk.timer import machine, network, opening
 from nightdesk.timer.plan import timeout_s
@@ -31,7 +33,7 @@ from nightdesk.timer.plan import timeout_s
 
 def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> tuple[Told, Exception | None]:
     """The note, and what failed on the way to it, if anything."""
-    with lock(home), _signals() as caught, pulse.beat(home) as process, ExitStack() as stack:
+    with lock(home), signals() as caught, pulse.beat(home) as process, ExitStack() as stack:
         started, gate, night = time.monotonic(), Gate(home), clock.night_of(clock.now())
         shift, error, opened = None, None, NightOpened(night=night)
         try:
@@ -54,6 +56,7 @@ def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> t
                 error = failure
         with gate.batch() as batch:
             queue = _standing(batch, shift, opened.paused)
+            queue.outdated = running.complaints(home)
             seconds = round(time.monotonic() - started, 2)
             batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=_failure(home, error, caught)))
         return telling.tell(home, night), error
@@ -61,10 +64,14 @@ def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> t
 
 def _standing(batch: Batch, shift: Shift | None, paused: list[str]) -> Standing:
     if not shift:
-        return standing.take(batch, lambda _: True, None)
+        return standing.take(batch, lambda _: standing.TONIGHT, None)
     settings = shift.settings
     projects = {project.name for project in settings.projects}
-    return standing.take(batch, lambda entry: entry.project in paused or takers.is_takeable(settings, entry), projects)
+
+    def prospect(entry: Entry) -> standing.Prospect:
+        return standing.TONIGHT if entry.project in paused else takers.prospect(settings, entry, batch.now)
+
+    return standing.take(batch, prospect, projects)
 
 
 def _work(shift: Shift, opened: NightOpened) -> None:
@@ -107,8 +114,15 @@ def _sync(shift: Shift, paused: list[str]) -> dict[str, Base]:
     for project in shift.settings.projects:
         with _guard(shift, project.name):
             if not shift.signal() and project.name not in paused:
-                bases[project.name] = Base.sync(shift.home, shift.settings, project)
+                bases[project.name] = sync(shift, project)
     return bases
+
+
+def sync(shift: Shift, project: Project) -> Base:
+    """One process at a time, since git fails the second of two fetches into a mirror."""
+    with (shift.home.root / ".sync.lock").open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return Base.sync(shift.home, shift.settings, project)
 
 
 def _scan_and_file(shift: Shift, bases: dict[str, Base]) -> None:
@@ -150,8 +164,10 @@ def _guard(shift: Shift, project: str) -> Iterator[None]:
 
 
 @contextmanager
-def lock(home: Home, refusal: str = "another night is already running in this home") -> Iterator[None]:
-    with (home.root / ".night.lock").open("a") as file:
+def lock(
+    home: Home, refusal: str = "another night is already running in this home", name: str = "night"
+) -> Iterator[None]:
+    with (home.root / f".{name}.lock").open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -160,7 +176,7 @@ def lock(home: Home, refusal: str = "another night is already running in this ho
 
 
 @contextmanager
-def _signals() -> Iterator[list[str]]:
+def signals() -> Iterator[list[str]]:
     """A signal only leaves its name here. The work in hand sees it and ends, and the note is still written."""
     caught: list[str] = []
     numbers = [n for n in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]

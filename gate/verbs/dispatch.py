@@ -53,6 +53,7 @@ def hand_out(batch: Batch, crew: Crew, project: str | None = None, cls: str | No
 def address(batch: Batch, page: Page, member: Member, *, expected: bool) -> None:
     """`expected`: letting the window run out is a miss."""
     until = batch.now + timedelta(seconds=member.window_s)
+    page.entry.accepted = None  # That of an earlier assignment would pass for the answer to this one.
     page.entry.assignment = Assignment(to=member.name, since=batch.now, until=until, expected=expected)
     batch.save(page, "assign", member.name)
 

@@ -43,6 +43,7 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
         raise Refused(f"{id} {why}", news=entry.kind == "proposal")
     if objection := _objection(entry, hold):
         raise Refused(objection)
+    window = entry.assignment.until if entry.assignment and addressee else None
     if _is_addressed(entry, hold):
         entry.accepted, entry.misses = Acceptance(by=hold.holder, at=batch.now), 0
     entry.assignment = None
@@ -51,7 +52,7 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
     entry.lease = Lease(
         holder=hold.holder, proof=proof(token), since=batch.now, process=hold.process, verify=entry.verify
     )
-    entry.lease.by_night = batch.actor.role == "desk"
+    entry.lease.by_night, entry.lease.window = batch.actor.role == "desk", window
     _extend(entry.lease, hold.length, batch.now)
     batch.save(page, "claim")
     return Claim(page, token)
@@ -131,4 +132,5 @@ def _require_free(batch: Batch, hold: Hold) -> None:
 
 def _extend(lease: Lease, length: str | None, now: datetime) -> None:
     if length:
-        lease.length, lease.until = length, now + timedelta(seconds=clock.seconds(length))
+        until = now + timedelta(seconds=clock.seconds(length))
+        lease.length, lease.until = length, max(until, lease.window or until)

@@ -7,7 +7,7 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
-from nightdesk.doctor import commands, delivery, forges, queue, repositories, sandbox, timer, workers
+from nightdesk.doctor import commands, delivery, forges, queue, repositories, running, sandbox, timer, workers
 from nightdesk.doctor.result import Result
 
 CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
@@ -15,6 +15,7 @@ CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
     "sandbox": sandbox.check,
     "commands": commands.check,
     "workers": workers.check,
+    "running": running.check,
     "forge": forges.check,
     "delivery": delivery.check,
     "timer": timer.check,

@@ -1,4 +1,4 @@
-"""Whether each worker's program is there, with its key or login. No model is called."""
+"""Whether each worker's program is there, with its key or login, and its window long enough. No model is called."""
 
 import os
 import shutil
@@ -7,18 +7,24 @@ from collections.abc import Iterator
 from typing import Literal
 
 from drain.agents import AGENTS
-from fleet import process
+from fleet import clock, process
 from fleet.home import Home
 from fleet.settings import Settings, Worker
+from nightdesk.counter import crew_of
 from nightdesk.doctor.result import Result
 
 
 def check(home: Home, settings: Settings) -> Iterator[Result]:
-    workers = {name: worker for name, worker in settings.workers.items() if worker.mode == "exec"}
-    if not workers:
+    if not any(worker.mode == "exec" for worker in settings.workers.values()):
         yield Result("ok", "There is no worker for the night, so it only makes its own repairs.")
-    for name, worker in workers.items():
-        yield from list(_faults(name, worker)) or [Result("ok", f"{name} is ready to start.")]
+    crew = crew_of(settings)
+    for name, worker in settings.workers.items():
+        if worker.command or worker.agent:
+            yield from list(_faults(name, worker)) or [Result("ok", f"{name} is ready to start.")]
+        if worker.wakes and crew[name].window_s < clock.seconds(worker.wakes):
+            window = clock.spell(crew[name].window_s)
+            message = f"{name} wakes every {worker.wakes}, but its window is {window}: it can sleep through one."
+            yield Result("warn", message, f"Set its `window` to more than {worker.wakes}.")
 
 
 def _faults(name: str, worker: Worker) -> Iterator[Result]:

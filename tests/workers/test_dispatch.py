@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 FILES = {"answer": "41\n", "test.sh": 'test "$(cat answer)" = 42\n'}
@@ -85,3 +87,33 @@ def test_handing_out_goes_by_class_and_load_and_keeps_locks_apart(crew):
 
 def test_a_worker_cannot_assign(crew):
     crew.run("assign", "a", "editor", status=3, NIGHTDESK_AS="editor")
+
+
+@pytest.mark.parametrize(("lease", "holder_at_200"), [([], "laptop"), (["--lease", "30m"], None)])
+def test_an_accepted_entry_is_kept_at_least_to_the_end_of_its_window(crew, lease, holder_at_200):
+    crew.run("assign", "a", "laptop")
+    crew.run("accept", "--as", "laptop", *lease)
+    (crew.home / "work/tries/left-over").mkdir(parents=True)
+    for minutes, holder in ((60, "laptop"), (200, holder_at_200)):
+        crew.run("inbox", "--as", "editor", **at(crew, minutes))  # The reaper runs before it.
+        assert crew.show("a")["holder"] == holder
+        crew.run("night", **at(crew, minutes))
+        assert (crew.show("a")["holder"], crew.show("a")["misses"]) == (holder, 0)
+
+
+def test_the_note_tells_work_that_waits_for_a_day_worker_from_work_that_nobody_will_take(crew):
+    assert "1 task waits for a day worker" in crew.night()
+    assert "for editor to claim" in crew.report()
+    crew.configure(workers={"laptop": {"mode": "accept"}})
+    assert 'no worker can take "a task": it is not assigned to laptop' in crew.next_night()
+    crew.run("assign", "a", "laptop")
+    for _ in ("inside its window", "past it"):
+        note = crew.night()
+        assert ("1 task waits for a day worker" in note, "no worker can take" in note) == (True, False)
+        crew.date += timedelta(days=1)
+
+
+def test_doctor_warns_of_a_window_shorter_than_the_wake_period(crew):
+    crew.configure(workers={"slow": {"mode": "accept", "wakes": "4h"}, "hourly": {"mode": "accept", "wakes": "1h"}})
+    said = crew.run("doctor", "--quick").stdout
+    assert ("slow wakes every 4h, but its window is 3h" in said, "hourly wakes" in said) == (True, False)

@@ -1,0 +1,1 @@
+"""A worker that helps itself: `work`, and the request that stops it."""

@@ -1,0 +1,32 @@
+"""Asking a worker to stop, and waiting for its word."""
+
+import time
+
+from fleet import clock
+from fleet.errors import DeskError
+from gate import roles
+from gate.door import Gate
+from gate.verbs import requests
+
+_POLL_S = 0.2
+
+
+def ask(gate: Gate, actor: roles.Actor, name: str) -> None:
+    with gate.batch(actor, "stop") as batch:
+        requests.ask_to_stop(batch, roles.worker(name).name)
+
+
+def confirm(gate: Gate, name: str) -> bool:
+    with gate.batch(roles.worker(name), "stop") as batch:
+        return requests.confirm_stop(batch)
+
+
+def wait(gate: Gate, name: str, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        with gate.batch() as batch:
+            if name not in batch.store.ledger.stopping:
+                return
+        if time.monotonic() >= deadline:
+            raise DeskError(f"{name} has not confirmed after {clock.spell(seconds)}; the request stands")
+        time.sleep(_POLL_S)
