@@ -44,7 +44,7 @@ def states(desk):
 
 def cut_off_after_the_commit_point(desk, command):
     for _ in each_failure(desk, command, "kill"):
-        if (desk.home / "traces/2027-03-01.jsonl").read_text().count('"verb":"drop"') == 2:
+        if (desk.home / "traces/2027-03-01.jsonl").read_text().count('"answer":"drop"') == 2:
             break
     shutil.rmtree(desk.home.with_name("saved"))
     assert sorted(queue(desk)) == ["a.md", "b.md"]
