@@ -41,5 +41,5 @@ class Merges:
         base = night.sync(self._shift, project)
         states = {entry.id: (entry.review.branch, base.commit) for entry in entries if entry.review}
         if unjudged := [entry for entry in entries if self._judged.get(entry.id) != states[entry.id]]:
-            reconcile.reconcile(self._shift, base, unjudged)
             self._judged |= states
+            reconcile.reconcile(self._shift, base, unjudged)

@@ -75,6 +75,18 @@ def test_its_inbox_comes_first_and_an_entry_gets_one_try_a_night(desk):
     desk.run("assign", "b", "script")
     assert work(desk, "--max-entries", "1") == ("max_entries", [("b", "fruitless")])
     assert work(desk) == ("idle", [("a", "fruitless")])
+    desk.run("decide", "retry", "b")
+    assert work(desk) == ("idle", [("b", "fruitless")])
+
+
+def test_it_pushes_its_work_and_notices_a_merge_on_the_remote(desk, repo):
+    desk.configure(projects=[{"name": "site", "url": str(repo.path), "push": True}])
+    desk.hire(FIX)
+    desk.add("--id", "a")
+    desk.add("--id", "b", "--check-only", "--after", "a")
+    assert work(desk) == ("idle", [("a", "verified")])
+    repo.git("merge", *repo.branches())
+    assert work(desk) == ("idle", [("b", "verified")])
 
 
 def test_a_verify_worker_takes_only_checks_and_an_accept_worker_only_its_own(desk):
