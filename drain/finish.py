@@ -39,7 +39,7 @@ def finish(shift: Shift, actor: Actor, id: str, work: Work, if_version: int | No
     if entry.reason == "approval":
         raise Refused(f"{id} waits for the owner's approval. You still hold it", news=False)
     base = Base.sync(shift.home, shift.settings, shift.settings.project(entry.project))
-    commit = _find(base, work) if work.rev or work.bundle else base.commit
+    commit = _find(base, work, afar=actor.remote) if work.rev or work.bundle else base.commit
     on_base = base.mirror.contains(base.commit, commit)
     attempt = Try(night=shift.night, worker=entry.holder or "", outcome="verified", red_at=entry.red_at)
     with open_bench(shift, base, id) as bench:
@@ -52,7 +52,7 @@ def finish(shift: Shift, actor: Actor, id: str, work: Work, if_version: int | No
         elif on_base:
             tries.still_red(batch, id, base.commit)
     if isinstance(verdict, str):
-        log = f" (see {bench.log.path})" if attempt.log else ""
+        log = f" (see {bench.log.path})" if attempt.log and not actor.remote else ""
         raise Refused(f"the contract of {id} is red: {verdict}{log}. You still hold it", news=False)
     if verdict.review:
         reviews.publish(shift, base, verdict.review)
@@ -98,22 +98,37 @@ def _refuse_unpushed(base: Base, commit: str) -> None:
         )
 
 
-def _find(base: Base, work: Work) -> str:
+def _find(base: Base, work: Work, *, afar: bool) -> str:
+    """A worker from `afar` names only what it sent or pushed, and so cannot have the owner's own work published."""
     if work.bundle:
         return _from_bundle(base, work.bundle, work.rev)
     assert work.rev
-    if commit := (_local(base).commit(work.rev) if base.clone else base.mirror.git.commit(f"origin/{work.rev}")):
-        return commit
-    remote = base.remote
-    if url := remote.url if remote else base.project.url or base.shelf.setting(f"remote.{base.project.remote}.url"):
-        landing_ref = f"refs/incoming/{os.getpid()}"
-        with suppress(GitError):
-            base.mirror.fetch(url, f"+{work.rev}:{landing_ref}", remote.environment if remote else None)
-            commit = base.mirror.git.commit(landing_ref)
-            base.mirror.git.run("update-ref", "-d", landing_ref)
+    if afar:
+        return _pushed(base, work.rev)
+    commit = _local(base).commit(work.rev) if base.clone else base.mirror.git.commit(f"origin/{work.rev}")
+    commit = commit or _fetched(base, work.rev)
     if commit := commit or (base.mirror.git.commit(work.rev) if work.rev != "HEAD" else None):
         return commit
     raise BadInput(f"{work.rev!r} is no commit of {base.project.name}, in the owner's clone or on its remote")
+
+
+def _pushed(base: Base, rev: str) -> str:
+    if commit := _fetched(base, rev):
+        return commit
+    raise BadInput(f"{rev!r} is no branch on the remote of {base.project.name}: push it, or send it with --bundle")
+
+
+def _fetched(base: Base, rev: str) -> str | None:
+    remote = base.remote
+    url = remote.url if remote else base.project.url or base.shelf.setting(f"remote.{base.project.remote}.url")
+    if url and rev.isprintable():
+        landing_ref = f"refs/incoming/{os.urandom(8).hex()}"
+        with suppress(GitError):
+            base.mirror.fetch(url, f"+{rev}:{landing_ref}", remote.environment if remote else None)
+            commit = base.mirror.git.commit(landing_ref)
+            base.mirror.git.run("update-ref", "-d", landing_ref)
+            return commit
+    return None
 
 
 def _local(base: Base) -> Git:
@@ -131,10 +146,13 @@ def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
     try:
         lines = base.mirror.git.text("bundle", "unbundle", str(bundle.absolute())).splitlines()
     except GitError as error:
-        raise BadInput(f"{bundle}: {error.cause}") from None
+        raise BadInput(
+            f"the bundle cannot be used: {error.cause.replace(str(bundle.absolute()), bundle.name)}"
+        ) from None
     heads = {name.removeprefix("refs/heads/"): oid for oid, _, name in (line.partition(" ") for line in lines)}
-    if rev and (commit := base.mirror.git.commit(heads.get(rev.removeprefix("refs/heads/"), rev))):
+    commit = rev and rev.isprintable() and base.mirror.git.commit(heads.get(rev.removeprefix("refs/heads/"), rev))
+    if commit and any(base.mirror.contains(head, commit) for head in heads.values()):
         return commit
     if not rev and len(set(heads.values())) == 1:
         return next(iter(heads.values()))
-    raise BadInput(f"{bundle} holds {', '.join(heads)}: name one with --rev")
+    raise BadInput(f"the bundle holds {', '.join(heads)}: name one with --rev")

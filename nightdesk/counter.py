@@ -16,7 +16,7 @@ from gate.door import Batch, Gate
 from gate.verbs import adding, dispatch, leases, requests, writing
 from gate.verbs.adding import Draft
 from gate.verbs.leases import Claim, Hold
-from nightdesk import views
+from nightdesk import listing, views
 
 View = dict[str, Any]
 ATTENDANCE = "1h"
@@ -48,6 +48,9 @@ class Counter:
     def show(self, id: str) -> View:
         with self._gate.batch(roles.OWNER) as batch:  # A read that fails is no refused write.
             return views.whole(batch.page(id))
+
+    def listed(self, ready: bool = False, everything: bool = False, project: str | None = None) -> View:
+        return listing.find(self._gate, ready, everything, project)
 
     def ready(self) -> list[View]:
         """What this worker could claim now, next first."""

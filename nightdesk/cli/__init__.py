@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs, since agents call the verbs all day."""
 
 import atexit
+import copy
 import gc
 import importlib
 import io
@@ -8,8 +9,8 @@ import sys
 
 import click
 
-from fleet.errors import DeskError
-from nightdesk.cli.common import current_home, home_option, outbox, say
+from fleet.errors import BadInput, DeskError
+from nightdesk.cli.common import current_home, home_option, outbox, remote_url, say
 
 COMMANDS = {
     "demo": "demo",
@@ -56,6 +57,40 @@ COMMANDS = {
 }
 _FOR_CHILDREN = {"add", "note", "propose", "escalate", "scan"}
 _ONLY_READ = {"list", "show", "plan", "brief", "logs", "board", "stats"}
+_FOR_REMOTE = set(
+    "list show claim accept inbox renew release finish note propose escalate add ask reply attend mcp".split()
+)
+_NEED_NO_DESK = {"demo", "scan"}
+
+
+def _take_remote(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value == "":  # An unset shell variable must not turn a remote worker into this desk's owner.
+        raise BadInput("--remote is empty: give the desk's address")
+    if value:
+        ctx.meta["nightdesk.remote"] = value
+    verb = ctx.command.name
+    if ctx.resilient_parsing or not ctx.parent or verb in _FOR_REMOTE:
+        return
+    if "nightdesk.remote" in ctx.meta or (remote_url() and verb not in _NEED_NO_DESK):
+        from gate.roles import Refused
+
+        raise Refused(
+            f"`{verb}` runs only on the desk's own machine, not with --remote or NIGHTDESK_REMOTE. "
+            f"A remote worker has {', '.join(sorted(_FOR_REMOTE))}"
+        )
+
+
+def _remote_option(*, hidden: bool = False) -> click.Option:
+    help = "Work at the desk that serves this address, with $NIGHTDESK_TOKEN. Default: $NIGHTDESK_REMOTE."
+    return click.Option(
+        ["--remote"], metavar="URL", expose_value=False, callback=_take_remote, hidden=hidden, help=help
+    )
+
+
+def _with_option(command: click.Command, option: click.Option) -> click.Command:
+    widened = copy.copy(command)
+    widened.params = [*command.params, option]
+    return widened
 
 
 class _Commands(click.Group):
@@ -68,11 +103,22 @@ class _Commands(click.Group):
         module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         found = next(command for command in commands if command.name == cmd_name)
+        if cmd_name in _FOR_REMOTE:
+            found = _with_option(found, _remote_option())
         if ctx.resilient_parsing:
             from nightdesk.cli.completion import teach
 
             teach(found)
         return found
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """The other commands take --remote only to refuse it."""
+        name, found, rest = super().resolve_command(ctx, args)
+        if found and name not in _FOR_REMOTE:
+            found = _with_option(found, _remote_option(hidden=True))
+        return name, found, rest
 
     def invoke(self, ctx: click.Context) -> object:
         """The one error boundary."""
@@ -87,7 +133,7 @@ class _Commands(click.Group):
             ctx.exit(error.exit_code if isinstance(error, DeskError) else 1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, params=[_remote_option()], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nightdesk")
 @home_option
 @click.pass_context

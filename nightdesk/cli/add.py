@@ -16,8 +16,8 @@ from gate.entry import DEFAULT_PRIORITY, TASK
 from gate.verbs import adding, requests
 from gate.verbs.adding import Draft
 from nightdesk import views
-from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, outbox, say
-from nightdesk.counter import crew_of
+from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, outbox, remote_counter, say
+from nightdesk.counter import View, crew_of
 
 MAX_FILE_BYTES = 32 << 20
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
@@ -57,6 +57,19 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
         if as_json:
             out_json({"posted": "add"})
         return
+    if remote := remote_counter():
+        if not all(draft.project for draft in drafts):
+            raise BadInput("a desk elsewhere does not know the current folder: pass --project")
+        added = remote.add(drafts)
+    else:
+        added = _add_here(drafts, whole=as_json)
+    if as_json:
+        out_json(added if source else added[0])
+    elif added:
+        out("\n".join(view["id"] for view in added))
+
+
+def _add_here(drafts: list[Draft], *, whole: bool) -> list[View]:
     gate = open_gate()
     settings = config.load(gate.home)
     if unplaced := [draft for draft in drafts if not draft.project]:
@@ -67,10 +80,7 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
         pages = adding.add(batch, drafts, {project.name for project in settings.projects})
         for page in pages:
             requests.route(batch, page, crew_of(settings))
-    if as_json:
-        out_json([views.whole(page) for page in pages] if source else views.whole(pages[0]))
-    elif pages:
-        out("\n".join(page.entry.id for page in pages))
+    return [views.whole(page) if whole else {"id": page.entry.id} for page in pages]
 
 
 def _from_flags(flags: dict[str, Any]) -> Draft:

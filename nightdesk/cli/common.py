@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from fleet.errors import BadInput
 from fleet.files import printable
 from fleet.home import Home
 
 if TYPE_CHECKING:
     from gate.door import Gate
     from gate.roles import Actor
+    from nightdesk.remote.client import RemoteCounter
 
 
 def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -48,6 +50,21 @@ def open_gate() -> "Gate":
     home = current_home()
     home.require()
     return Gate(home)
+
+
+def remote_url() -> str | None:
+    return click.get_current_context().meta.get("nightdesk.remote") or os.environ.get("NIGHTDESK_REMOTE") or None
+
+
+def remote_counter(name: str | None = None) -> "RemoteCounter | None":
+    """The desk elsewhere, where the caller names one."""
+    if not (url := remote_url()):
+        return None
+    if "nightdesk.home" in click.get_current_context().meta:
+        raise BadInput("--home and --remote (or NIGHTDESK_REMOTE) name two desks: give one")
+    from nightdesk.remote.client import connect
+
+    return connect(url, name or os.environ.get("NIGHTDESK_AS"))
 
 
 def require_project(name: str | None) -> None:

@@ -9,7 +9,7 @@ from gate.verbs import dispatch
 from nightdesk import views
 from nightdesk.cli import entries
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say, table, version_option
-from nightdesk.cli.workers import as_option, counter_of, lease_option, show_taken
+from nightdesk.cli.workers import counter_for, lease_option, name_option, show_taken
 from nightdesk.counter import crew_of
 
 
@@ -49,21 +49,21 @@ def assign(
 
 @command("accept")
 @click.argument("id", required=False)
-@as_option
+@name_option
 @lease_option
 @version_option
 @json_option
-def accept(id: str | None, name: str, lease: str | None, if_version: int | None, as_json: bool) -> None:
+def accept(id: str | None, name: str | None, lease: str | None, if_version: int | None, as_json: bool) -> None:
     """Take an entry from your inbox, or the next one there, and print its token."""
-    show_taken(counter_of(name).accept(id, lease, if_version), as_json)
+    show_taken(counter_for(name).accept(id, lease, if_version), as_json)
 
 
 @command("inbox")
-@as_option
+@name_option
 @json_option
-def inbox(name: str, as_json: bool) -> None:
+def inbox(name: str | None, as_json: bool) -> None:
     """List what is assigned to you, next first. An empty inbox prints nothing."""
-    waiting = counter_of(name).inbox()
+    waiting = counter_for(name).inbox()
     if as_json:
         out_json(waiting)
     elif waiting:

@@ -1,62 +1,78 @@
 """Entries as people see them, and the answer of a verb that wrote one."""
 
+from typing import Any
+
+import msgspec
+
 from gate.entry import Entry, spell_state
 from gate.page import Page
 from nightdesk import views
 from nightdesk.cli.common import out, out_json, table
 
-
-def standing(entry: Entry) -> str:
-    if entry.needs:
-        return "needs you"
-    if entry.kind == "proposal" and entry.is_open:
-        return "proposal"
-    if entry.assignment and entry.state == "pending":
-        return f"for {entry.assignment.to}"
-    return f"held by {entry.holder}" if entry.lease else spell_state(entry.state)
+View = dict[str, Any]
 
 
 def rows(entries: list[Entry]) -> str:
-    return table([[entry.id, standing(entry), entry.project, entry.title + _aside(entry)] for entry in entries])
+    return lines([views.summary(entry) for entry in entries])
 
 
 def in_full(page: Page) -> str:
-    entry, body = page.entry, page.body
-    fields = {
-        "project": entry.project,
-        "class": entry.cls,
-        "state": standing(entry) + (f": {entry.why}" if entry.why else ""),
-        "branch": entry.review and (entry.review.url or entry.review.branch),
-        "verify": entry.verify,
-        "after": ", ".join(entry.after),
-        "locks": ", ".join(entry.locks),
-        "protect": ", ".join(entry.protect or ()),
-        "priority": str(entry.priority),
-        "estimate": entry.estimate,
-        "version": str(entry.version),
-    }
-    parts = {
-        "Facts": body.facts,
-        "Proposal (stale: the facts have changed since)" if page.proposal_is_stale else "Proposal": body.read(
-            "Proposal"
-        ),
-        "Result": body.read("Result"),
-        "Attempts": "\n".join(f"- {a.night} {a.worker}: {a.outcome}. {a.detail}" for a in body.attempts),
-        "Notes": "\n".join(f"- {note.at[:16].replace('T', ' ')} {note.by}: {note.text}" for note in body.notes),
-    }
-    head = table([[name, value] for name, value in fields.items() if value])
-    prose = (f"{name}\n  " + text.replace("\n", "\n  ") for name, text in parts.items() if text)
-    return "\n\n".join([f"{entry.id}: {' '.join(entry.title.split())}", head, *prose])
+    return spelled_out(views.whole(page))
 
 
 def answer(page: Page, as_json: bool) -> None:
+    tell(views.whole(page) if as_json else views.summary(page.entry), as_json)
+
+
+def lines(found: list[View]) -> str:
+    return table([[view["id"], _standing(view), view["project"], view["title"] + _aside(view)] for view in found])
+
+
+def spelled_out(view: View) -> str:
+    fields = {
+        "project": view["project"],
+        "class": view["class"],
+        "state": _standing(view) + (f": {view['why']}" if view["why"] else ""),
+        "branch": view["url"] or view["branch"],
+        "verify": view["verify"],
+        "after": ", ".join(view["after"]),
+        "locks": ", ".join(view["locks"]),
+        "protect": ", ".join(view["protect"] or ()),
+        "priority": str(view["priority"]),
+        "estimate": view["estimate"],
+        "version": str(view["version"]),
+    }
+    attempts, notes = msgspec.to_builtins((view["attempts"], view["notes"]))
+    parts = {
+        "Facts": view["facts"],
+        "Proposal (stale: the facts have changed since)" if view["proposal_stale"] else "Proposal": view["proposal"],
+        "Result": view["result"],
+        "Attempts": "\n".join(f"- {a['night']} {a['worker']}: {a['outcome']}. {a['detail']}" for a in attempts),
+        "Notes": "\n".join(f"- {note['at'][:16].replace('T', ' ')} {note['by']}: {note['text']}" for note in notes),
+    }
+    head = table([[name, value] for name, value in fields.items() if value])
+    prose = (f"{name}\n  " + text.replace("\n", "\n  ") for name, text in parts.items() if text)
+    return "\n\n".join([f"{view['id']}: {' '.join(view['title'].split())}", head, *prose])
+
+
+def tell(view: View, as_json: bool) -> None:
     if as_json:
-        out_json(views.whole(page))
+        out_json(view)
     else:
-        out(rows([page.entry]))
+        out(lines([view]))
 
 
-def _aside(entry: Entry) -> str:
-    if entry.needs:
-        return f" ({entry.reason})"
-    return f" ({entry.review.url or entry.review.branch})" if entry.review and entry.state == "review" else ""
+def _standing(view: View) -> str:
+    if view["needs"]:
+        return "needs you"
+    if view["kind"] == "proposal" and view["state"] not in ("done", "dropped"):
+        return "proposal"
+    if view["assignee"] and view["state"] == "pending":
+        return f"for {view['assignee']}"
+    return f"held by {view['holder']}" if view["holder"] else spell_state(view["state"])
+
+
+def _aside(view: View) -> str:
+    if view["needs"]:
+        return f" ({view['reason']})"
+    return f" ({view['url'] or view['branch']})" if view["branch"] and view["state"] == "review" else ""

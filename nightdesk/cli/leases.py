@@ -11,28 +11,29 @@ from nightdesk.cli.common import (
     command,
     json_option,
     open_gate,
+    remote_counter,
     token_option,
     version_option,
 )
-from nightdesk.cli.workers import as_option, counter_of, lease_option, show_taken
+from nightdesk.cli.workers import counter_for, lease_option, name_option, show_taken
 
 needed_token = click.option("--token", metavar="T", required=True, help="The token that `claim` gave.")
 
 
 @command("claim")
 @click.argument("id", required=False)
-@as_option
+@name_option
 @click.option("--project", metavar="P", help="Without an id: the next entry of this project.")
 @lease_option
 @version_option
 @json_option
 def claim(
-    id: str | None, name: str, project: str | None, lease: str | None, if_version: int | None, as_json: bool
+    id: str | None, name: str | None, project: str | None, lease: str | None, if_version: int | None, as_json: bool
 ) -> None:
     """Take an entry, or the next workable one, and print its token."""
     if if_version is not None and not id:
         raise click.UsageError("--if-version needs an id")
-    show_taken(counter_of(name).claim(id, project, lease, if_version), as_json)
+    show_taken(counter_for(name).claim(id, project, lease, if_version), as_json)
 
 
 @command("renew")
@@ -43,6 +44,9 @@ def claim(
 @json_option
 def renew(id: str, token: str, lease: str | None, if_version: int | None, as_json: bool) -> None:
     """Start a lease's time again."""
+    if remote := remote_counter():
+        entries.tell(remote.renew(id, token, lease, if_version), as_json)
+        return
     with open_gate().batch(caller(token), "renew") as batch:
         page = leases.renew(batch, id, lease, if_version)
     entries.answer(page, as_json)
@@ -55,6 +59,9 @@ def renew(id: str, token: str, lease: str | None, if_version: int | None, as_jso
 @json_option
 def release(id: str, token: str | None, if_version: int | None, as_json: bool) -> None:
     """Give an entry back. The owner needs no token."""
+    if remote := remote_counter():
+        entries.tell(remote.release(id, token or "", if_version), as_json)
+        return
     with open_gate().batch(caller(token), "release") as batch:
         page = leases.release(batch, id, if_version)
     entries.answer(page, as_json)
@@ -71,6 +78,9 @@ def release(id: str, token: str | None, if_version: int | None, as_json: bool) -
 @json_option
 def finish(id: str, token: str, rev: str | None, bundle: Path | None, if_version: int | None, as_json: bool) -> None:
     """Have the desk verify your work, or else the base. Red exits 3 and keeps the lease."""
+    if remote := remote_counter():
+        entries.tell(remote.finish(id, token, rev, bundle, if_version), as_json)
+        return
     from drain import finish as judge
     from drain.shift import Shift
     from fleet import config

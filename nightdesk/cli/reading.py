@@ -3,10 +3,11 @@
 import click
 
 from fleet import clock
-from gate import index, plan
+from gate import plan
 from nightdesk import views
 from nightdesk.cli import entries
-from nightdesk.cli.common import command, json_option, open_gate, out, out_json, require_project, say, table
+from nightdesk.cli.common import command, json_option, open_gate, out, out_json, remote_counter, say, table
+from nightdesk.listing import find
 
 
 @command("list")
@@ -18,23 +19,14 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
     """List the open entries."""
     if ready and everything:
         raise click.UsageError("give --ready or --all, not both")
-    with open_gate().batch() as batch:
-        closed = index.closed_entries(batch.store) if everything else index.Listing({}, [])
-        listing = batch.listing()
-        faults = [*listing.unreadable, *closed.unreadable, *plan.faults(listing.entries, batch.state_of)]
-        if ready:
-            found = plan.ready(listing.entries.values(), batch)
-        else:
-            found = sorted((closed.entries | listing.entries).values(), key=lambda entry: entry.id)
-    found = [entry for entry in found if project in (None, entry.project)]
-    if not found:
-        require_project(project)
-    for fault in faults:
+    remote = remote_counter()
+    found = remote.listed(ready, everything, project) if remote else find(open_gate(), ready, everything, project)
+    for fault in found["faults"]:
         say(fault)
     if as_json:
-        out_json([views.summary(entry) for entry in found])
-    elif found:
-        out(entries.rows(found))
+        out_json(found["entries"])
+    elif found["entries"]:
+        out(entries.lines(found["entries"]))
     else:
         say("Nothing is ready." if ready else "The queue is empty.")
 
@@ -46,12 +38,15 @@ def show(id: str, as_json: bool) -> None:
     """Show one entry, with its facts, attempts and notes."""
     from gate.roles import OWNER
 
-    with open_gate().batch(OWNER) as batch:
-        page = batch.page(id)
-    if as_json:
-        out_json(views.whole(page))
+    if remote := remote_counter():
+        view = remote.show(id)
     else:
-        out(entries.in_full(page))
+        with open_gate().batch(OWNER) as batch:
+            view = views.whole(batch.page(id))
+    if as_json:
+        out_json(view)
+    else:
+        out(entries.spelled_out(view))
 
 
 @command("plan")

@@ -7,7 +7,7 @@ import click
 from fleet import clock
 from gate.verbs.adding import Draft
 from nightdesk.cli.common import command, json_option, out, out_json, say
-from nightdesk.cli.workers import as_option, counter_of, duration
+from nightdesk.cli.workers import counter_for, duration, name_option
 from nightdesk.counter import ATTENDANCE, View
 
 _LONGEST_WAIT_S = 24 * 3600
@@ -15,16 +15,16 @@ _LONGEST_WAIT_S = 24 * 3600
 
 @command("attend")
 @click.argument("project")
-@as_option
+@name_option
 @click.option("--for", "length", metavar="D", default=ATTENDANCE, callback=duration, help="Default: 1h. 0s leaves.")
 @json_option
-def attend(project: str, name: str, length: str, as_json: bool) -> None:
+def attend(project: str, name: str | None, length: str, as_json: bool) -> None:
     """Be present in a project: requests come to you, and the night starts no child there."""
-    attendance = counter_of(name).attend(project, length)
+    attendance = counter_for(name).attend(project, length)
     if as_json:
         out_json(attendance)
     else:
-        say(f"{name} attends {project} for {length}.")
+        say(f"{attendance['worker']} attends {project} for {length}.")
 
 
 @command("ask")
@@ -41,11 +41,11 @@ def attend(project: str, name: str, length: str, as_json: bool) -> None:
     callback=duration,
     help="Wait for the answer, at most this long.",
 )
-@as_option
+@name_option
 @json_option
-def ask(name: str, wait: str | None, as_json: bool, **terms: Any) -> None:
+def ask(name: str | None, wait: str | None, as_json: bool, **terms: Any) -> None:
     """Send a task to whoever is present in its project, and print its id. Unanswered, it is an ordinary entry."""
-    counter = counter_of(name)
+    counter = counter_for(name)
     [view] = counter.add([Draft(**terms)])
     if wait:
         view = counter.answer(view["id"], min(clock.seconds(wait), _LONGEST_WAIT_S))
@@ -60,11 +60,11 @@ def ask(name: str, wait: str | None, as_json: bool, **terms: Any) -> None:
 @click.argument("message")
 @click.argument("text")
 @click.option("--decline", is_flag=True, help="Leave the entry to the queue.")
-@as_option
+@name_option
 @json_option
-def reply(message: str, text: str, decline: bool, name: str, as_json: bool) -> None:
+def reply(message: str, text: str, decline: bool, name: str | None, as_json: bool) -> None:
     """Answer a message in your inbox. To take its entry, use `accept`."""
-    view = counter_of(name).reply(message, text, decline)
+    view = counter_for(name).reply(message, text, decline)
     if as_json:
         out_json(view)
     else:

@@ -13,7 +13,7 @@ from nightdesk.page import key, links
 @click.option("--link", "only_link", is_flag=True, help="Print a fresh link, and do not serve.")
 @click.option("--rotate-key", is_flag=True, help="Void all links and sessions, print a fresh link, and do not serve.")
 def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool) -> None:
-    """Serve the phone page, and print a link that opens it."""
+    """Serve the phone page and the remote gate, and print a link that opens the page."""
     home = open_gate().home
     caller().require("decide")
     if rotate_key:  # before the config is read, so that a broken one cannot keep a leaked link alive
@@ -25,9 +25,11 @@ def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool)
         out(links.link(home, settings, settings.page.url or links.address(host, port)))
         return
     from nightdesk.page import app, server
+    from nightdesk.running import registered
 
-    with server.listen(host, port) as listener:
+    site = app.build(home, settings.page.url)
+    with server.listen(host, port) as listener, registered(home, "serve"):
         address = links.address(host, listener.getsockname()[1])
         say(f"Listening on {address}. Whoever has this link can decide as you, for {settings.page.link_lasts}:")
         out(links.link(home, settings, settings.page.url or address))
-        server.build(app.build(home, settings.page.url)).run([listener])
+        server.build(site).run([listener])

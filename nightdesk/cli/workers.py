@@ -1,13 +1,17 @@
 """What the workers' commands share."""
 
 import os
+from typing import TYPE_CHECKING
 
 import click
 
 from fleet import clock
 from gate import roles
-from nightdesk.cli.common import current_home, open_gate, out, out_json
+from nightdesk.cli.common import current_home, open_gate, out, out_json, remote_counter
 from nightdesk.counter import Counter, View
+
+if TYPE_CHECKING:
+    from nightdesk.remote.client import AnyCounter
 
 
 def duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
@@ -19,9 +23,21 @@ def duration(_: click.Context, __: click.Parameter, value: str | None) -> str | 
 as_option = click.option(
     "--as", "name", metavar="NAME", envvar="NIGHTDESK_AS", required=True, help="The worker's name."
 )
+name_option = click.option(
+    "--as", "name", metavar="NAME", envvar="NIGHTDESK_AS", help="The worker's name. With --remote, the token gives it."
+)
 lease_option = click.option(
     "--lease", metavar="D", callback=duration, help="Let the lease run out after this long, such as 2h."
 )
+
+
+def counter_for(name: str | None) -> "AnyCounter":
+    """At the desk here, or at the one that --remote names."""
+    if remote := remote_counter(name):
+        return remote
+    if not name:
+        raise click.UsageError("Missing option '--as'.")
+    return counter_of(name)
 
 
 def counter_of(name: str) -> Counter:

@@ -14,6 +14,7 @@ from nightdesk.cli.common import (
     open_gate,
     out_json,
     outbox,
+    remote_counter,
     say,
     token_option,
     version_option,
@@ -36,6 +37,9 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
             say("Posted. The desk writes it when this try ends.")
             if as_json:
                 out_json({"posted": name})
+            return
+        if remote := remote_counter():
+            entries.tell(getattr(remote, name)(id, token or "", text, if_version=if_version, **options), as_json)
             return
         with open_gate().batch(caller(token), name) as batch:
             page = getattr(writing, name)(batch, id, text, if_version, **options)

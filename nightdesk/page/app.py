@@ -12,6 +12,7 @@ from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from fleet import config
 from fleet.bugs import explain
@@ -20,6 +21,7 @@ from fleet.home import Home
 from gate.door import Gate
 from nightdesk.page import guard, proposals, reading, render, sitting
 from nightdesk.page.visit import Form, Missing, Outcome, Visit
+from nightdesk.remote.routes import RemoteGate
 
 View = Callable[[Visit], dict[str, Any] | bytes]
 Action = Callable[[Gate, Form], Outcome]
@@ -27,7 +29,7 @@ Action = Callable[[Gate, Form], Outcome]
 _OUTCOMES_KEPT = 20
 
 
-def build(home: Home, url: str | None) -> Starlette:
+def build(home: Home, url: str | None) -> ASGIApp:
     site = _Site(home)
     app = Starlette(
         routes=[
@@ -42,7 +44,7 @@ def build(home: Home, url: str | None) -> Starlette:
         exception_handlers={HTTPException: _turn_away, ClientDisconnect: lambda *_: Response(status_code=400)},
     )
     app.router.redirect_slashes = False  # It would redirect without the prefix.
-    return app
+    return RemoteGate(home, url, app)
 
 
 class _Site:

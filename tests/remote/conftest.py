@@ -1,0 +1,52 @@
+import threading
+
+import pytest
+
+from fleet.home import Home
+from nightdesk.page import app, links, server
+
+
+@pytest.fixture(scope="session")
+def _gate_server():
+    """One real server on loopback, which hands each request to the running test's desk."""
+    current = {}
+
+    async def relay(scope, receive, send):
+        await current["app"](scope, receive, send)
+
+    with server.listen("127.0.0.1", 0) as listener:
+        running = server.build(relay)
+        thread = threading.Thread(target=running.run, args=([listener],))
+        thread.start()
+        yield current, links.address(*listener.getsockname()).rstrip("/")
+        running.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def url(desk, _gate_server, monkeypatch):
+    current, address = _gate_server
+    monkeypatch.setenv("NIGHTDESK_NOW", desk.env()["NIGHTDESK_NOW"])
+    current["app"] = app.build(Home(desk.home), f"{address}/desk")
+    return address
+
+
+@pytest.fixture
+def far(desk, url, tmp_path):
+    """Runs a command as the worker `far`, on a machine with no home."""
+    token = desk.json("token", "issue", "far")["token"]
+    world = {"NIGHTDESK_HOME": str(tmp_path / "nowhere"), "NIGHTDESK_REMOTE": url, "NIGHTDESK_TOKEN": token}
+
+    def run(*args, **options):
+        return desk.run(*args, **world | options)
+
+    run.token, run.world, run.headers = token, world, {"Authorization": f"Bearer {token}"}
+    yield run
+    assert not (tmp_path / "nowhere").exists()
+
+
+@pytest.fixture
+def task(desk, repo):
+    """The id of a task that is done once the file `answer` holds 42."""
+    repo.commit({"answer": "41\n", "test.sh": 'test "$(cat answer)" = 42\n'})
+    return desk.add(title="find the answer")
