@@ -1,5 +1,6 @@
 """A project as the desk sees it now: its mirror, and the commit that work starts from."""
 
+import fcntl
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,12 @@ class Base(NamedTuple):
         A project that pushes has a `remote`, and its base is the remote's. `pushed` asks for the base of a review
         that was made under the other setting.
         """
+        with (home.root / ".sync.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # git fails the second of two fetches into one mirror.
+            return cls._sync(home, settings, project, pushed)
+
+    @classmethod
+    def _sync(cls, home: Home, settings: Settings, project: Project, pushed: bool | None) -> "Base":
         clone = Clone(Path(project.path)) if project.path else None
         remote = Remote(project, clone, settings) if (settings.pushes(project) if pushed is None else pushed) else None
         env = remote.environment if remote else None

@@ -17,7 +17,6 @@ from fleet.bugs import explain
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.process import HALT
-from fleet.settings import Project
 from gate import pulse, rules, standing
 from gate.door import Batch, Gate
 from gate.entry import Entry
@@ -114,15 +113,8 @@ def _sync(shift: Shift, paused: list[str]) -> dict[str, Base]:
     for project in shift.settings.projects:
         with _guard(shift, project.name):
             if not shift.signal() and project.name not in paused:
-                bases[project.name] = sync(shift, project)
+                bases[project.name] = Base.sync(shift.home, shift.settings, project)
     return bases
-
-
-def sync(shift: Shift, project: Project) -> Base:
-    """One process at a time, since git fails the second of two fetches into a mirror."""
-    with (shift.home.root / ".sync.lock").open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        return Base.sync(shift.home, shift.settings, project)
 
 
 def _scan_and_file(shift: Shift, bases: dict[str, Base]) -> None:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Container
 
 from drain import reconcile
+from drain.base import Base
 from drain.shift import Shift, Stopped
 from fleet.errors import DeskError
 from fleet.settings import Project
 from gate.entry import Entry
-from nightdesk import night
 
 
 class Merges:
@@ -38,7 +38,7 @@ class Merges:
 
     def _reconcile(self, project: Project, entries: list[Entry]) -> None:
         """Once for each review and commit of the base, since it may run the entry's `verify`."""
-        base = night.sync(self._shift, project)
+        base = Base.sync(self._shift.home, self._shift.settings, project)
         states = {entry.id: (entry.review.branch, base.commit) for entry in entries if entry.review}
         if unjudged := [entry for entry in entries if self._judged.get(entry.id) != states[entry.id]]:
             self._judged |= states

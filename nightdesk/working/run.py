@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from drain import agents, reconcile
 from drain.attempt import attempt
+from drain.base import Base
 from drain.shift import Shift
 from fleet import clock, config
 from fleet.bugs import explain
@@ -154,7 +155,7 @@ class _Run:
         """The base is synced after the claim, so that it holds all that the entry comes after."""
         shift = self._shift
         try:
-            base = night.sync(shift, shift.settings.project(claim.page.entry.project))
+            base = Base.sync(shift.home, shift.settings, shift.settings.project(claim.page.entry.project))
         except Exception as error:
             return self._give_back(claim, error)
         ended = attempt(shift, base, claim, self._taker.dollars_left() if self._priced else 0)
