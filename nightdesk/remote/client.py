@@ -59,6 +59,7 @@ class RemoteCounter:
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=root.scheme == "https",  # A proxy would read a plain request's token.
+            verify=root.scheme == "https",  # Loading the certificates is slow, and plain http has no use for them.
         )
 
     def listed(self, ready: bool = False, everything: bool = False, project: str | None = None) -> View:

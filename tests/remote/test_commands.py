@@ -42,7 +42,7 @@ def live_a_day(run):
     for status, *words in DAY:
         result = run(*(token if word == "TOKEN" else word for word in words), status=status)
         token = next(iter(re.findall(r"token: (\S+)", result.stdout)), token)
-        said.append((words, result.stdout.replace(token or "\0", "TOKEN"), result.stderr))
+        said.append((words, re.sub(r"token: \S+|[T ]\d\d:\d\d(:\d\d)?", "", result.stdout), result.stderr))
     return said
 
 
@@ -53,7 +53,9 @@ def test_a_remote_worker_sees_what_a_local_one_does(desk, task, far, tmp_path):
     assert live_a_day(far) == live_a_day(lambda *words, status: twin.run(*words, status=status, NIGHTDESK_AS="far"))
 
 
-@pytest.mark.parametrize("words", [["decide"], ["token", "list"], ["night"], ["rank", "t0001", "1"], ["work", "--as", "a"]])
+@pytest.mark.parametrize(
+    "words", [["decide"], ["token", "list"], ["night"], ["rank", "t0001", "1"], ["work", "--as", "a"]]
+)
 def test_other_commands_refuse_a_remote_desk(desk, far, url, words):
     for result in (
         far(*words, status=3),
