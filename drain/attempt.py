@@ -5,17 +5,17 @@ from contextlib import suppress
 
 import msgspec
 
-from drain import child, contract, diffs, landing, prompt, reviews
+from drain import child, cluster, contract, diffs, landing, prompt, reviews
 from drain.base import Base
-from drain.bench import Bench, open_bench
+from drain.bench import Bench, Hand, named_variables, open_bench
 from drain.contract import Contract
 from drain.shift import Shift, Stopped, Unavailable
 from fleet.bugs import explain
 from fleet.checkout import Checkout
-from fleet.git import GitError
+from gate import outbox
 from gate.entry import Review
 from gate.events import Outcome, Try
-from gate.roles import DESK, Refused
+from gate.roles import DESK, Actor, Refused
 from gate.verbs import tries
 from gate.verbs.leases import Claim
 from gate.verbs.tries import Verdict
@@ -24,7 +24,7 @@ from gate.verbs.tries import Verdict
 class Attempt:
     def __init__(self, bench: Bench, claim: Claim, allowance_usd: float) -> None:
         self._allowance_usd = allowance_usd
-        self._left: tuple[Checkout, str] | None = None
+        self._left = child.Left()
         self._bench = bench
         self._base = bench.base
         self._claim = claim
@@ -40,7 +40,7 @@ class Attempt:
         except Stopped as stop:
             return self._verdict("interrupted", str(stop))
         except Exception as error:
-            if isinstance(error, Unavailable) and error.worker and not self._bench.usage:
+            if isinstance(error, Unavailable) and error.worker and not self._left.usage:
                 self._try.child = False  # Nothing was spent, so it is none of the night's tries.
             self._bench.shift.take_out(self._base.project.name, error)
             return self._verdict("outage", explain(error, self._bench.shift.home))
@@ -59,29 +59,44 @@ class Attempt:
         return self._run_child(checkout)
 
     def _run_child(self, checkout: Checkout) -> Verdict:
-        bench, base, name = self._bench, self._base, self._try.worker
-        text = prompt.compose(bench, self._claim.page, self._contract, name)
-        before = checkout.snapshot()
-        self._try.child, self._left = True, (checkout, before)
-        ran = child.run(bench, checkout, self._claim, text, self._allowance_usd)
-        if ran.escalation:
-            return self._verdict("escalated", ran.escalation)
-        try:
-            # Against `before`, so that what `setup` and `verify` left in the checkout is not taken for work.
-            changes = base.mirror.changes(before, checkout.snapshot())
-        except GitError as error:
-            return self._fruitless(f"it {ran.ended} and left a checkout that cannot be committed: {error.cause}")
+        bench, base, name, left = self._bench, self._base, self._try.worker, self._left
+        if escalation := self._launch(checkout):
+            return self._verdict("escalated", escalation)
+        if left.outage:
+            raise Unavailable(left.outage, name, left.resets_at)
+        if not left.trees:
+            return self._fruitless(f"it {left.ended} and {left.flaw}")
+        changes = base.mirror.changes(*left.trees)
         commit = base.mirror.commit(base.commit, changes, landing.message_for(self._entry, f"Made by {name}."))
-        if problem := diffs.leak(bench, base.commit, commit) or contract.breach(
-            bench, self._contract, base.commit, commit
-        ):
-            if ran.out_of_budget:
+        leak = diffs.leak(bench, named_variables(bench.shift.settings, base.project), base.commit, commit)
+        if problem := leak or contract.breach(bench, self._contract, base.commit, commit):
+            if left.out_of_budget:
                 return self._verdict("interrupted", "it reached its share of the night's budget")
-            return self._fruitless(f"it {ran.ended}, and {problem}")
+            return self._fruitless(f"it {left.ended}, and {problem}")
         branch = landing.reserve(base, landing.branch_for(self._entry), commit)
         self._try.green_at, self._try.check, self._try.branch = commit, contract.check_word(base), branch
         review = Review(branch=branch, commit=commit, tip=commit, base=base.commit, pushed=bool(base.remote))
         return self._verdict("verified", "the contract holds")._replace(review=review)
+
+    def _launch(self, checkout: Checkout) -> str | None:
+        """Run the child, here or on the cluster, and replay what it asked of the gate. Returns its escalation."""
+        bench, shift, id, name = self._bench, self._bench.shift, self._entry.id, self._try.worker
+        text = prompt.compose(bench, self._claim.page, self._contract, name).encode(errors="replace")
+        order = child.Order(id, Hand(name, shift.settings.workers[name]), text, self._allowance_usd)
+        projects = [project.name for project in shift.settings.projects]
+        replay = outbox.Replay(shift.gate, Actor("child", name, self._claim.token), id, projects)
+        self._try.child = True
+        with shift.gate.batch() as batch:
+            if batch.page(id).entry.holder not in shift.settings.workers:
+                raise Stopped(f"{id} was taken from its worker")
+        try:
+            if shift.settings.night.cluster:
+                cluster.run(bench, order, self._left)
+            else:
+                child.run(bench, checkout, order, self._left)
+        finally:
+            replay.run(self._left.outbox)
+        return replay.escalation
 
     def _fruitless(self, detail: str) -> Verdict:
         contract.require_sound_base(self._bench)
@@ -89,9 +104,9 @@ class Attempt:
 
     def _verdict(self, outcome: Outcome, detail: str) -> Verdict:
         seconds = round(time.monotonic() - self._started, 2)
-        if self._left and outcome != "verified":
-            self._try.diff = diffs.keep(self._bench, *self._left)
-        self._try.usage, self._try.log = self._bench.usage, self._bench.log_name
+        if self._left.trees and outcome != "verified":
+            self._try.diff = diffs.keep(self._bench, *self._left.trees)
+        self._try.usage, self._try.log = self._left.usage, self._bench.log_name
         ending = {"outcome": outcome, "detail": self._bench.log.mask.text(detail), "seconds": seconds}
         return Verdict(msgspec.structs.replace(self._try, **ending))
 

@@ -3,41 +3,56 @@
 import itertools
 import os
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from drain.base import Base
 from drain.shift import Shift, Stopped, Unavailable
 from fleet import clock, process
 from fleet.checkout import Checkout
 from fleet.log import Log, Mask
-from fleet.sandbox import files_named, object_stores
+from fleet.mirror import Mirror
+from fleet.sandbox import Sandbox, files_named, object_stores
+from fleet.settings import Project, Settings, Worker
 from gate import pulse
-from gate.events import Recovered, Usage
+from gate.events import Recovered
 
 
-class Bench:
-    def __init__(self, shift: Shift, base: Base, folder: Path, log: Log) -> None:
-        self.shift = shift
-        self.base = base
-        self.folder = folder
-        self.log = log
-        self.usage: Usage | None = None
-        self.login_tokens: list[str] = []
-        self._numbers = itertools.count(1)
+class Hand(NamedTuple):
+    """A worker of the config, with its name."""
 
-    @property
-    def log_name(self) -> str | None:
-        return str(self.log.path.relative_to(self.shift.home.root)) if self.log.path.exists() else None
+    name: str
+    worker: Worker
+
+
+@dataclass
+class Room:
+    """What running a command takes, on the desk's machine or a cluster's. `lent` variables came from the desk."""
+
+    project: Project
+    mirror: Mirror
+    branch: str
+    folder: Path
+    log: Log
+    sandbox: Sandbox
+    why_stop: Callable[[], str | None]
+    lent: Mapping[str, str] = field(default_factory=dict)
+    login_tokens: list[str] = field(default_factory=list)
+    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def environment(self, named: Collection[str]) -> dict[str, str]:
+        return process.environment(named) | {name: value for name, value in self.lent.items() if name in named}
 
     def checkout(self, commit: str) -> Checkout:
         self.log.say(f"checkout of {commit}")
-        return Checkout(self.base.mirror, commit, self.base.branch, self.folder / f"checkout-{next(self._numbers)}")
+        return Checkout(self.mirror, commit, self.branch, self.folder / f"checkout-{next(self._numbers)}")
 
     def set_up(self, checkout: Checkout) -> str | None:
         """Run the project's `setup`, and say what went wrong."""
-        if (setup := self.base.project.setup) and not (ended := self.shell("setup", setup, checkout)).ok:
+        if (setup := self.project.setup) and not (ended := self.shell("setup", setup, checkout)).ok:
             return f"setup {ended.with_last_line()}"
         return None
 
@@ -49,8 +64,8 @@ class Bench:
         return checkout
 
     def shell(self, label: str, command: str, checkout: Checkout) -> process.Ended:
-        project = self.base.project
-        job = self.job(["/bin/sh", "-c", command], checkout, process.environment(project.env), project.timeout)
+        project = self.project
+        job = self.job(["/bin/sh", "-c", command], checkout, self.environment(project.env), project.timeout)
         return self.run(f"{label}: {command}", job)
 
     def job(self, command: Sequence[str], checkout: Checkout, env: Mapping[str, str], timeout: str) -> process.Job:
@@ -62,40 +77,30 @@ class Bench:
         }
         return process.Job(command, checkout.path, {**env, **own}, clock.seconds(timeout))
 
-    def run(self, label: str, job: process.Job) -> process.Ended:
-        """In the sandbox, if there is one. A job with NIGHTDESK_ENTRY set is a child, and gets its worker's paths."""
-        if why := self.shift.why_stop():
+    def run(self, label: str, job: process.Job, hand: Hand | None = None) -> process.Ended:
+        """In the sandbox, if there is one. A job with a `hand` is a child, and gets that worker's paths."""
+        if why := self.why_stop():
             raise Stopped(why)
-        sandbox, worker = self.shift.sandbox, self._worker_of(job)
+        sandbox = self.sandbox
         if refusal := sandbox.refusal():
             raise Unavailable(refusal)
-        if worker and self.shift.settings.workers[worker].agent and (refusal := sandbox.refusal(agent=True)):
-            raise Unavailable(refusal, worker)
+        if hand and hand.worker.agent and (refusal := sandbox.refusal(agent=True)):
+            raise Unavailable(refusal, hand.name)
         self.log.say(label)
         checkout = self.folder / job.cwd.relative_to(self.folder).parts[0]
         if sandbox.active:
-            job = self._with_paths(job, checkout, worker)
+            job = self._with_paths(job, checkout, hand.worker if hand else None)
         # A scratch for each checkout, so that nothing a child leaves in its HOME is there when its work is judged.
-        ended = sandbox.run(job, checkout.with_suffix(".scratch"), self.log, lambda: self.shift.why_stop() is not None)
+        ended = sandbox.run(job, checkout.with_suffix(".scratch"), self.log, lambda: self.why_stop() is not None)
         self.log.say(f"it {ended}")
         if ended.how == "stopped":
-            raise Stopped(self.shift.why_stop() or "something else ended its process")
+            raise Stopped(self.why_stop() or "something else ended its process")
         return ended
 
-    def _worker_of(self, job: process.Job) -> str | None:
-        if not (id := job.env.get("NIGHTDESK_ENTRY")):
-            return None
-        with self.shift.gate.batch() as batch:
-            holder = batch.page(id).entry.holder
-        if holder not in self.shift.settings.workers:
-            raise Stopped(f"{id} was taken from its worker")
-        return holder
-
-    def _with_paths(self, job: process.Job, checkout: Path, name: str | None) -> process.Job:
-        reads, writes = [*object_stores(self.base.mirror.path)], [checkout]
-        named_reads, named_writes = self.base.project.reads, self.base.project.writes
-        if name:
-            worker = self.shift.settings.workers[name]
+    def _with_paths(self, job: process.Job, checkout: Path, worker: Worker | None) -> process.Job:
+        reads, writes = [*object_stores(self.mirror.path)], [checkout]
+        named_reads, named_writes = self.project.reads, self.project.writes
+        if worker:
             reads += [self.folder / "bin", *files_named([*worker.command, *worker.args])]
             writes.append(self.folder / "tmp")
             named_reads, named_writes = named_reads + worker.reads, named_writes + worker.writes
@@ -107,11 +112,27 @@ class Bench:
         )
 
 
+class Bench(Room):
+    """A room at the desk."""
+
+    def __init__(self, shift: Shift, base: Base, folder: Path, log: Log) -> None:
+        super().__init__(base.project, base.mirror, base.branch, folder, log, shift.sandbox, shift.why_stop)
+        self.shift = shift
+        self.base = base
+
+    @property
+    def log_name(self) -> str | None:
+        return str(self.log.path.relative_to(self.shift.home.root)) if self.log.path.exists() else None
+
+
+def named_variables(settings: Settings, project: Project) -> set[str]:
+    return {*project.env, *(variable for worker in settings.workers.values() for variable in worker.env)}
+
+
 @contextmanager
 def open_bench(shift: Shift, base: Base, name: str) -> Iterator[Bench]:
     """`name`, an entry's id, names the log."""
-    settings = shift.settings
-    named = {*base.project.env, *(variable for worker in settings.workers.values() for variable in worker.env)}
+    named = named_variables(shift.settings, base.project)
     logs = (shift.home.logs / shift.night / f"{name}.{number}.log" for number in itertools.count(1))
     log = Log(next(path for path in logs if not path.exists()), Mask(os.environ.get(name, "") for name in named))
     with pulse.beat(shift.home) as beat:

@@ -1,55 +1,92 @@
-"""Running a worker's program on one entry, and replaying what it asked of the gate."""
+"""Running a worker's program on one entry. It needs no gate, so it is the same at the desk and on a cluster."""
 
 import shlex
 import sys
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from drain.agents.interface import Terms
 from drain.agents.run import AgentRun
-from drain.bench import Bench
+from drain.bench import Hand, Room
 from drain.shift import Unavailable
 from fleet import process
 from fleet.checkout import Checkout
+from fleet.git import GitError
 from gate import outbox
-from gate.roles import Actor
-from gate.verbs.leases import Claim
+from gate.events import Usage
 
 
-class Ran(NamedTuple):
-    ended: process.Ended
-    escalation: str | None
+class Order(Struct):
+    entry: str
+    hand: Hand
+    prompt: bytes
+    allowance_usd: float
+
+
+class Left(Struct):
+    """What a child left, filled in however it ends.
+
+    Its work is the change between two `trees`, unless a `flaw` says why there is none to take.
+    `outage` is what its agent reported, which counts unless the child escalated.
+    """
+
+    ended: str = ""
+    outbox: bytes = b""
+    usage: Usage | None = None
     out_of_budget: bool = False
+    outage: str | None = None
+    resets_at: Annotated[datetime, Meta(tz=True)] | None = None
+    trees: tuple[str, str] | None = None
+    flaw: str | None = None
 
 
-def run(bench: Bench, checkout: Checkout, claim: Claim, prompt: str, allowance_usd: float) -> Ran:
-    """Leaves what the child used in `bench.usage`, however it ends."""
-    shift, id, name = bench.shift, claim.page.entry.id, claim.page.entry.holder or ""
-    worker = shift.settings.workers[name]
-    letters = bench.folder / "tmp" / "outbox.jsonl"
-    env = process.environment([*worker.env, *bench.base.project.env])
-    env |= {"NIGHTDESK_ENTRY": id, "NIGHTDESK_OUTBOX": str(letters), "PATH": f"{_shim(bench.folder)}:{env['PATH']}"}
-    job = bench.job(worker.command, checkout, env, worker.timeout)._replace(stdin=prompt.encode(errors="replace"))
-    terms = Terms(worker, allowance_usd, shift.sandbox.active, letters.parent)
-    agent = AgentRun(name, terms, bench.log) if worker.agent else None
-    if agent:
-        bench.login_tokens = agent.login_tokens(job)
-        bench.log.mask.add(bench.login_tokens)
-        job = agent.dress(job)
-    projects = [project.name for project in shift.settings.projects]
-    replay = outbox.Replay(shift.gate, Actor("child", name, claim.token), id, projects)
+def run(room: Room, checkout: Checkout, order: Order, left: Left) -> None:
+    # Against `before`, so that what `setup` and `verify` left in the checkout is not taken for work.
+    before = checkout.snapshot()
     try:
-        ended = bench.run(f"child: {shlex.join(job.command)}", job)
+        _run_program(room, checkout, order, left)
+    finally:
+        try:
+            left.trees = before, checkout.snapshot()
+        except GitError as error:
+            left.flaw = f"left a checkout that cannot be committed: {error.cause}"
+
+
+def _run_program(room: Room, checkout: Checkout, order: Order, left: Left) -> None:
+    name, worker = order.hand
+    letters = room.folder / "tmp" / "outbox.jsonl"
+    env = room.environment([*worker.env, *room.project.env])
+    env |= {"NIGHTDESK_ENTRY": order.entry, "NIGHTDESK_OUTBOX": str(letters)}
+    env["PATH"] = f"{_shim(room.folder)}:{env['PATH']}"
+    job = room.job(worker.command, checkout, env, worker.timeout)._replace(stdin=order.prompt)
+    terms = Terms(worker, order.allowance_usd, room.sandbox.active, letters.parent)
+    agent = AgentRun(name, terms, room.log) if worker.agent else None
+    if agent:
+        room.login_tokens = agent.login_tokens(job)
+        room.log.mask.add(room.login_tokens)
+        job = agent.dress(job)
+    try:
+        ended = room.run(f"child: {shlex.join(job.command)}", job, order.hand)
     finally:
         if agent:
-            bench.usage = agent.usage()
+            left.usage, left.out_of_budget = agent.usage(), agent.account.out_of_budget
             agent.return_login()
-        replay.run(bench.log.mask(outbox.collect(letters)))
+        left.outbox = room.log.mask(outbox.collect(letters))
+    left.ended = str(ended)
     if ended.how == "unstartable":
         raise Unavailable(f"its program {ended}", name)
-    if agent and not replay.escalation:
+    if agent:
+        _note_outage(agent, ended, left)
+
+
+def _note_outage(agent: AgentRun, ended: process.Ended, left: Left) -> None:
+    try:
         agent.raise_outage(ended)
-    return Ran(ended, replay.escalation, bool(agent and agent.account.out_of_budget))
+    except Unavailable as error:
+        left.outage, left.resets_at = str(error), error.resets_at
 
 
 def _shim(folder: Path) -> Path:

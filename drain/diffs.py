@@ -2,10 +2,10 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
-from drain.bench import Bench
-from fleet.checkout import Checkout
+from drain.bench import Bench, Room
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.log import SHORTEST_SECRET
@@ -14,14 +14,10 @@ MAX_BYTES = 8 << 20
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
-def keep(bench: Bench, checkout: Checkout, before: str) -> str | None:
+def keep(bench: Bench, before: str, after: str) -> str | None:
     """Beside the log, in a form that `git apply` takes. Returns its path in the home."""
     with suppress(DeskError, OSError):
-        git = bench.base.mirror.git
-        with git.start("diff-tree", "-p", "--binary", before, checkout.snapshot()) as process:
-            assert process.stdout
-            patch = process.stdout.read(MAX_BYTES + 1)
-            process.kill()
+        patch = bench.mirror.patch(before, after, MAX_BYTES + 1, "-p", "--binary")
         if len(patch) > MAX_BYTES:
             patch = patch[:MAX_BYTES] + f"\n== cut off at {MAX_BYTES:,} bytes\n".encode()
         if patch:
@@ -31,15 +27,14 @@ def keep(bench: Bench, checkout: Checkout, before: str) -> str | None:
     return None
 
 
-def leak(bench: Bench, start: str, commit: str) -> str | None:
+def leak(room: Room, named: Collection[str], start: str, commit: str) -> str | None:
     """A child that was given a key must not get it pushed."""
-    workers = bench.shift.settings.workers.values()
-    named = {*bench.base.project.env, *(name for worker in workers for name in worker.env)}
-    values = {os.environ.get(name, ""): f"the value of {name}" for name in sorted(named) if _SECRET_NAME.search(name)}
-    values |= dict.fromkeys(bench.login_tokens, "its login token")
+    env = room.environment(named)
+    values = {env.get(name, ""): f"the value of {name}" for name in sorted(named) if _SECRET_NAME.search(name)}
+    values |= dict.fromkeys(room.login_tokens, "its login token")
     if not (secrets := {os.fsencode(value): name for value, name in values.items() if len(value) >= SHORTEST_SECRET}):
         return None
-    mirror = bench.base.mirror
+    mirror = room.mirror
     for path, blob in mirror.changes(start, commit).items():
         content = mirror.read(blob) if blob.mode.startswith(("100", "120")) else b""
         for secret in (secret for secret in secrets if secret in content):

@@ -30,6 +30,10 @@ class Unknown(DeskError):
     """A lens skipped what it was asked about. The skip is told already, and stops nothing else."""
 
 
+class Lost(DeskError):
+    """An outage of one try alone: a cluster's worker went away with it, or sent back something unusable."""
+
+
 class Stopped(DeskError):
     """The run is ending, and the work in hand was cut off."""
 
@@ -67,7 +71,10 @@ class Shift:
         return "until" if self.until and clock.now() >= self.until else None
 
     def take_out(self, project: str, error: Exception) -> None:
-        """Stop a project or a worker for the rest of the run, and say so once."""
+        """Stop a project or a worker for the rest of the run, and say so once. A lost try stops neither."""
+        if isinstance(error, Lost):
+            self.gate.tell(Outage(reason=str(error)))
+            return
         worker = error.worker if isinstance(error, Unavailable) else None
         name, out = (worker, self.workers_out) if worker else (project, self.projects_out)
         with self._lock:

@@ -1,5 +1,6 @@
 """Reading config.yaml into Settings."""
 
+import ipaddress
 import re
 from os.path import expanduser, normpath
 
@@ -9,11 +10,12 @@ from fleet import files, secrets
 from fleet.config_names import check_names
 from fleet.errors import BadInput
 from fleet.home import Home
-from fleet.settings import FORMAT, Pack, Project, Settings, Worker, default_name
+from fleet.settings import FORMAT, Night, Pack, Project, Settings, Worker, default_name
 from fleet.typed_yaml import Document
 
 MAX_BYTES = 1 << 20
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
+_SCHEDULER = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})/?")
 
 
 class _Version(Struct):
@@ -53,6 +55,7 @@ def parse(text: str, home: Home) -> Settings:
         holder.reads, holder.writes = (
             [_absolute(path, home) for path in paths] for paths in (holder.reads, holder.writes)
         )
+    _check_cluster(document, settings.night, home)
     check_names(document, settings)
     return settings
 
@@ -61,6 +64,30 @@ def _place(document: Document, where: list[str | int], repository: Project | Pac
     if repository.path and _URL.match(repository.path):
         raise document.error([*where, "path"], "this is a URL; give it as 'url'")
     repository.path = repository.path and _absolute(repository.path, home)
+
+
+def _check_cluster(document: Document, night: Night, home: Home) -> None:
+    if not night.cluster:
+        return
+    where: list[str | int] = ["night", "cluster"]
+    if not (address := _SCHEDULER.fullmatch(night.cluster)):
+        raise document.error(where, "a scheduler's address is HOST:PORT, after tls:// or tcp://")
+    scheme, host, port = address.groups("tcp")
+    if scheme == "tcp" and not _is_loopback(host):
+        raise document.error(where, f"{host} is not loopback, so it needs a tls:// address and 'cluster_tls'")
+    if (scheme == "tls") != bool(night.cluster_tls):
+        raise document.error(where, "a tls:// address and 'cluster_tls' go together")
+    night.cluster = f"{scheme}://{host}:{port}"
+    if tls := night.cluster_tls:
+        tls.ca, tls.cert = _absolute(tls.ca, home), _absolute(tls.cert, home)
+        tls.key = tls.key and _absolute(tls.key, home)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _absolute(path: str, home: Home) -> str:

@@ -44,6 +44,13 @@ class Mirror:
         return mirror
 
     @classmethod
+    def scratch(cls, path: Path, commit: str) -> "Mirror":
+        """An empty one, whose object names are of the same kind as `commit`."""
+        mirror = cls(path)
+        mirror._create("sha256" if len(commit) == 64 else "sha1")
+        return mirror
+
+    @classmethod
     def fetching(cls, home: Home, name: str, url: str, env: Environment = None) -> tuple["Mirror", str | None]:
         """The mirror of a remote, brought up to date, and that remote's default branch."""
         mirror = cls(_folder(home, name, "git"))
@@ -100,6 +107,14 @@ class Mirror:
         fields = self.git.names("diff-tree", "-r", "-z", "--no-renames", before, after)
         rows = (row.split() for row in fields[::2])
         return {path: Blob(row[1], row[3]) for row, path in zip(rows, fields[1::2], strict=True)}
+
+    def patch(self, before: str, after: str, limit: int, *options: str) -> bytes:
+        """The first `limit` bytes of the difference, however long it is."""
+        with self.git.start("diff-tree", *options, before, after) as process:
+            assert process.stdout
+            start = process.stdout.read(limit)
+            process.kill()
+        return start
 
     def blobs(self, commit: str, paths: Iterable[str]) -> dict[str, Blob]:
         """Those of `paths` that are files at `commit`."""

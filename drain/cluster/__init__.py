@@ -1,0 +1,16 @@
+"""Running a child on a Dask cluster. Only `launch`, `task` and `line` import Dask, which is an extra."""
+
+from importlib.util import find_spec
+
+from drain.bench import Bench
+from drain.child import Left, Order
+from drain.shift import Unavailable
+
+
+def run(bench: Bench, order: Order, left: Left) -> None:
+    """Like `child.run`, with a checkout that a worker of the cluster makes for itself."""
+    if not find_spec("distributed"):
+        raise Unavailable("`night.cluster` needs Dask: install `nightdesk[cluster]`", order.hand.name)
+    from drain.cluster import launch
+
+    launch.run(bench, order, left)

@@ -1,0 +1,154 @@
+"""The desk's side of a try on a cluster: send it, watch it, and take in what comes back."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import dask
+from distributed import Client, Security
+
+from drain.bench import Bench
+from drain.child import Left, Order
+from drain.cluster import bundles, parcels, task
+from drain.cluster.line import ANSWER_S, Line
+from drain.shift import Lost, Stopped, Unavailable
+from fleet import clock
+from fleet.errors import DeskError
+from fleet.files import printable
+from fleet.mirror import Mirror, borrow
+from fleet.settings import Night
+from gate.events import Usage
+
+PATIENCE_S = 10  # for a scheduler to answer, for it to have a worker, and for a stopped child to be reported
+_TRANSFER_S = 300
+_LOOK_S = 1
+_POLL_S = 0.05
+
+
+def run(bench: Bench, order: Order, left: Left) -> None:
+    scratch = Mirror.scratch(bench.folder / "cluster.git", bench.base.commit)
+    borrow(scratch.path, bench.mirror.path)
+    start, bundle = bundles.of_base(scratch, bench.base.commit)
+    flight = _Flight(bench, order)
+    try:
+        reply = parcels.open_reply(flight.fly(parcels.wrap(bench, order, start, bundle)), bench.log.mask)
+    except DeskError:
+        if flight.taker and order.allowance_usd:  # What it spent is unknown, so the budget counts all that it might.
+            left.usage = Usage(charged_usd=order.allowance_usd)
+        raise
+    bench.log.write(1, reply.log)
+    bench.log.end_output()
+    for name in Left.__struct_fields__:
+        setattr(left, name, getattr(reply.left, name))
+    if reply.commit:
+        left.trees = bench.base.commit, bundles.take_work(scratch, bench.mirror, start, reply.commit, reply.bundle)
+    if reply.blame == "stop" and (why := bench.why_stop()):
+        raise Stopped(why)
+    if reply.trouble and reply.blame in ("project", "worker"):
+        raise Unavailable(f"on the cluster, {reply.trouble}", order.hand.name if reply.blame == "worker" else None)
+    if reply.trouble or not (left.trees or left.flaw):
+        raise Lost(f"on the cluster, {reply.trouble or 'no work came back'}")
+
+
+class _Flight:
+    """`taker` is the address of the cluster's worker that started the try."""
+
+    def __init__(self, bench: Bench, order: Order) -> None:
+        self.taker: str | None = None
+        self._bench = bench
+        self._name = order.hand.name
+        self._night = bench.shift.settings.night
+        self._longest_s = clock.seconds(bench.project.timeout) + clock.seconds(order.hand.worker.timeout) + _TRANSFER_S
+        self._deadline = math.inf
+        self._staffed_at = math.inf
+
+    def fly(self, parcel: bytes) -> object:
+        key = f"nightdesk-{os.urandom(16).hex()}"
+        try:
+            with _connect(self._night) as client, closing(Line(client, key)) as line:
+                line.offer_ticket()
+                future = client.submit(task.run, key, parcels.VERSION, parcel, key=key, retries=0)
+                try:
+                    return self._watch(client, line, future)
+                except BaseException:
+                    with suppress(Exception):
+                        line.take_ticket()
+                        line.say("stop")
+                    raise
+        except DeskError:
+            raise
+        except Exception as error:  # Dask raises many kinds, and also whatever a worker raised.
+            if why := self._bench.why_stop():
+                raise Stopped(why) from None
+            cause = printable(self._bench.log.mask.text(str(error.__cause__ or error) or type(error).__name__))[:200]
+            if self.taker:
+                raise Lost(f"the cluster lost the try: {cause}") from None
+            raise Unavailable(f"the cluster at {self._night.cluster} cannot be used: {cause}", self._name) from None
+
+    def _watch(self, client: Any, line: Line, future: Any) -> object:
+        self._staffed_at, look_at = time.monotonic(), 0.0
+        while not future.done():
+            if why := self._bench.why_stop():
+                self._call_off(line, future, why)
+            elif time.monotonic() >= look_at:
+                self._look(client, line)
+                look_at = time.monotonic() + _LOOK_S
+            time.sleep(_POLL_S)
+        self._learn_taker(line)
+        if (reply := future.result(timeout=_TRANSFER_S)) is None:
+            raise self._lost()
+        return reply
+
+    def _look(self, client: Any, line: Line) -> None:
+        self._learn_taker(line)
+        present = client.nthreads([self.taker] if self.taker else None, callback_timeout=ANSWER_S)
+        if self.taker:
+            if not present or time.monotonic() > self._deadline:
+                raise self._lost()
+            line.say("go on")
+        elif present:
+            self._staffed_at = time.monotonic()
+        elif time.monotonic() > self._staffed_at + PATIENCE_S:
+            raise Unavailable(f"the cluster at {self._night.cluster} has no worker", self._name)
+
+    def _learn_taker(self, line: Line) -> None:
+        if not self.taker and (taker := line.taker()):
+            self.taker, self._deadline = printable(taker[:100]), time.monotonic() + self._longest_s
+            self._bench.log.say(f"on the cluster's worker {self.taker}")
+
+    def _call_off(self, line: Line, future: Any, why: str) -> None:
+        """Returns once a child that had started has been reported, with its log and its usage."""
+        if line.take_ticket():
+            raise Stopped(why)
+        line.say("stop")
+        self._learn_taker(line)
+        future.result(timeout=PATIENCE_S)
+
+    def _lost(self) -> Lost:
+        return Lost(f"the cluster lost its worker {self.taker or 'at the start'}")
+
+
+@contextmanager
+def _connect(night: Night) -> Iterator[Any]:
+    """A connection for each try: closing it frees all that the try held on the scheduler."""
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures are told as outages.
+    dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * bundles.MAX_BASE_BYTES})
+    security = None
+    if tls := night.cluster_tls:
+        for path in filter(None, (tls.ca, tls.cert, tls.key)):
+            os.close(os.open(path, os.O_RDONLY))  # The ssl module's own error names no file.
+        security = Security(  # type: ignore[no-untyped-call]
+            require_encryption=True, tls_ca_file=tls.ca, tls_client_cert=tls.cert, tls_client_key=tls.key
+        )
+    client: Any = Client(  # type: ignore[no-untyped-call]
+        night.cluster, timeout=PATIENCE_S, security=security, set_as_default=False, direct_to_workers=False
+    )
+    try:
+        yield client
+    finally:
+        with suppress(Exception):
+            client.close(timeout=ANSWER_S)
