@@ -1,31 +1,15 @@
-import threading
-
 import pytest
 
 from fleet.home import Home
-from nightdesk.page import app, links, server
+from nightdesk.page import app
+from tests.page.conftest import _server
 
-
-@pytest.fixture(scope="session")
-def _gate_server():
-    """One real server on loopback, which hands each request to the running test's desk."""
-    current = {}
-
-    async def relay(scope, receive, send):
-        await current["app"](scope, receive, send)
-
-    with server.listen("127.0.0.1", 0) as listener:
-        running = server.build(relay)
-        thread = threading.Thread(target=running.run, args=([listener],))
-        thread.start()
-        yield current, links.address(*listener.getsockname()).rstrip("/")
-        running.should_exit = True
-        thread.join()
+__all__ = ["_server"]
 
 
 @pytest.fixture
-def url(desk, _gate_server, monkeypatch):
-    current, address = _gate_server
+def url(desk, _server, monkeypatch):
+    current, address = _server[0], _server[1].rstrip("/")
     monkeypatch.setenv("NIGHTDESK_NOW", desk.env()["NIGHTDESK_NOW"])
     current["app"] = app.build(Home(desk.home), f"{address}/desk")
     return address

@@ -60,10 +60,10 @@ def test_an_agent_works_an_entry_through_the_tools(desk, repo, task, far, url, w
     assert ("unvouched: true" in (desk.home / "queue" / "t0002.md").read_text()) == (way != "stdio")
 
 
-def test_without_the_sdk_only_mcp_is_missing(desk, far, url, _gate_server, monkeypatch):
+def test_without_the_sdk_only_mcp_is_missing(desk, far, url, _server, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert "nightdesk[mcp]" in desk.run("mcp", "--as", "near", status=1).stderr
-    _gate_server[0]["app"] = app.build(Home(desk.home), None)
+    _server[0]["app"] = app.build(Home(desk.home), None)
     with httpx.Client(trust_env=False) as http:
         assert "nightdesk[mcp]" in http.post(f"{url}/mcp", headers=far.headers).text
         assert "nightdesk serve --link" in http.get(url).text
