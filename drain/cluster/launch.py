@@ -5,6 +5,7 @@ import math
 import os
 import time
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -84,7 +85,7 @@ class _Flight:
         except Exception as error:  # Dask raises many kinds, and also whatever a worker raised.
             if why := self._bench.why_stop():
                 raise Stopped(why) from None
-            cause = printable(self._bench.log.mask.text(str(error.__cause__ or error) or type(error).__name__))[:200]
+            cause = printable(self._bench.log.mask.text(_cause(error)))[:200]
             if self.taker:
                 raise Lost(f"the cluster lost the try: {cause}") from None
             raise Unavailable(f"the cluster at {self._night.cluster} cannot be used: {cause}", self._name) from None
@@ -132,10 +133,17 @@ class _Flight:
         return Lost(f"the cluster lost its worker {self.taker or 'at the start'}")
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, CancelledError):
+        return "the scheduler went away, or cancelled it"
+    return " ".join(str(error.__cause__ or error).split()) or type(error).__name__
+
+
 @contextmanager
 def _connect(night: Night) -> Iterator[Any]:
     """A connection for each try: closing it frees all that the try held on the scheduler."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures are told as outages.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # Their failures are told as outages.
     dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * bundles.MAX_BASE_BYTES})
     security = None
     if tls := night.cluster_tls:
