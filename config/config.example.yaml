@@ -62,7 +62,9 @@ projects:
 # Who takes the entries that no repair can fix.
 # workers:
 #   my-name:
-#     mode: exec             # `exec`: the night starts it. `manual`: it claims entries itself.
+#     mode: exec             # `exec`: the desk starts it. `verify`: it takes only check-only entries. `manual`: it claims entries itself. `accept`: it wakes by itself, and takes only what was assigned to it.
+#     window:                # How long an assignment is kept for it. Default: 180m for `accept`, else 10m.
+#     wakes:                 # How often it wakes. `doctor` compares this with its window.
 #     agent:                 # The coding agent to run: `claude` or `codex`.
 #     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that agent's program is.
 #     model:                 # The agent's model. Default: the agent's own.
@@ -79,6 +81,8 @@ projects:
 # night:
 #   at: "04:15"            # When the timer starts it. Run `schedule --install` after changing this.
 #   parallel: 1            # Tries at one time.
+#   cluster:               # A Dask scheduler's address. Children then run on its workers.
+#   cluster_tls:           # The certificates for a `tls://` scheduler.
 #   max_duration: 4h       # No try starts or goes on after this long.
 #   until:                 # No child starts or goes on after this time of day.
 #   max_tries: 10          # How many children may be started. Repairs are free.
