@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/nightdesk demo
 
 test: setup
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

@@ -37,7 +37,8 @@ def test_the_night_waits_for_a_near_reset_and_goes_on(rig, desk):
     desk.configure(night={"wait_for_quota": "1h"})
     rig.log_in()
     # Codex names a reset by its minute, so the desk's clock starts just before one ends.
-    reset = datetime.now(UTC).replace(second=59)
+    # Claude Code leaves out a reset that is past by the real clock, so it is one of a later minute.
+    reset = (datetime.now(UTC) + timedelta(minutes=2)).replace(second=59)
     rig.model.script = [rig.quota(reset), Shell("echo 42 > answer"), Say("Done.")]
     rig.hire(key=False)
     rig.night(NIGHTDESK_NOW=reset.replace(second=56).isoformat())
