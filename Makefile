@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Four even on two cores, since many tests wait for a server or a timeout.
+TEST_PROCESSES ?= 4
 BIN := .venv/bin
 
 .PHONY: setup demo test lint generated test-install tools
@@ -15,7 +17,7 @@ demo: setup
 	$(BIN)/nightdesk demo
 
 test: setup
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n $(TEST_PROCESSES)
 
 lint: setup
 	$(BIN)/ruff check .
