@@ -1,5 +1,6 @@
-"""Reading the files that people write, and replacing files whole."""
+"""Reading the files that people write, replacing files whole, and locking."""
 
+import fcntl
 import os
 import threading
 from collections.abc import Iterator
@@ -52,6 +53,14 @@ def replace(path: Path, data: bytes) -> None:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Raises BlockingIOError where it may not wait. Never remove or replace the file: that lets a second holder in."""
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
 
 
 def cached(path: Path, schema: type[T]) -> T | None:

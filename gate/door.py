@@ -1,10 +1,9 @@
 """The one door. Every read and write of the queue happens inside `Gate.batch`."""
 
-import fcntl
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 
-from fleet import clock
+from fleet import clock, files
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from gate import index
@@ -135,9 +134,7 @@ class Gate:
     @contextmanager
     def batch(self, actor: Actor = DESK, verb: str = "write") -> Iterator[Batch]:
         """Lock, recover, and commit on leaving. A refusal of `verb` to anyone but the owner goes in the trace."""
-        # The lock file is never removed or replaced: that would let a second holder in.
-        with (self.home.root / ".gate.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with files.locked(self.home.root / ".gate.lock"):
             batch = Batch(Store(self.home), actor)
             try:
                 yield batch
