@@ -13,21 +13,29 @@ _USUAL_BASES = ("main", "master", "trunk")
 
 
 class Clone:
+    """Its branches are as they were when it was opened. For the usual layout that takes one git process."""
+
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
             raise DeskError(f"its folder does not exist: {path}")
         self.path = path
         self.git = Git(path)
         try:
-            where = self.git.text("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
+            self._refs = self._list_refs()
         except GitError as error:
             problem = "not a git repository" if "not a git repository" in error.cause else error.cause
             raise DeskError(f"{problem}: {path}") from None
-        self.object_format, _, common = where.partition("\n")
-        self.common_dir = Path(common)
 
     @cached_property
-    def _refs(self) -> dict[str, str]:
+    def common_dir(self) -> Path:
+        return common_dir(self.git)
+
+    @cached_property
+    def object_format(self) -> str:
+        commit = next((value for value in self._refs.values() if "/" not in value), None)
+        return format_of(commit) if commit else self.git.text("rev-parse", "--show-object-format")
+
+    def _list_refs(self) -> dict[str, str]:
         """Each branch's commit, and for origin's HEAD the ref that it points to."""
         layout = "--format=%(refname) %(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end)"
         lines = self.git.text("for-each-ref", layout, "refs/heads/", "refs/remotes/origin/").splitlines()
@@ -81,3 +89,15 @@ class Clone:
         git = ["git", "-C", str(self.path)]
         switch = [] if self.current() == base else [shlex.join([*git, "switch", base])]
         return " && ".join([*switch, shlex.join([*git, "merge", branch])])
+
+
+def common_dir(git: Git) -> Path:
+    """Where a repository keeps what its worktrees share. git is asked only about an unusual layout."""
+    folder = git.path / ".git" if (git.path / ".git").exists() else git.path
+    if (folder / "objects").is_dir() and (folder / "HEAD").is_file() and not (folder / "commondir").exists():
+        return folder.resolve()
+    return Path(git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+
+def format_of(oid: str) -> str:
+    return "sha256" if len(oid) == 64 else "sha1"

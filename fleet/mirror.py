@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from fleet import clock, files
+from fleet.clone import format_of
 from fleet.errors import DeskError
 from fleet.git import Git, GitError
 from fleet.home import Home
@@ -47,7 +48,7 @@ class Mirror:
     def scratch(cls, path: Path, commit: str) -> "Mirror":
         """An empty one, whose object names are of the same kind as `commit`."""
         mirror = cls(path)
-        mirror._create("sha256" if len(commit) == 64 else "sha1")
+        mirror._create(format_of(commit))
         return mirror
 
     @classmethod
@@ -62,7 +63,7 @@ class Mirror:
         listing = ("ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*")
         if not (head := Git(self.path).text(*listing, env=env).split()):
             raise DeskError("the remote is empty: it has no commits yet")
-        self._create("sha256" if len(head[-2]) == 64 else "sha1")
+        self._create(format_of(head[-2]))
         self.fetch(url, "+refs/heads/*:refs/remotes/origin/*", env)
         return head[1].removeprefix("refs/heads/") if head[0] == "ref:" else None
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import marshal
+import math
 import os
 import sys
+import time
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -15,9 +17,11 @@ import msgspec
 
 from fleet import files
 
-MAX_FILES = 2000
-MAX_BYTES = 128 << 20
-_PARSERS = ("pyromark", "pathspec")
+MAX_BYTES = 256 << 20  # A small project takes about ten blocks, so this holds several thousand.
+BLOCK_BYTES = 4096
+PRUNE_EVERY_S = 600
+_PARSERS = ("pyromark", "pathspec", "yaml", "packaging", "semver", "msgspec")
+_pruned_at: dict[Path, float] = {}
 
 T = TypeVar("T")
 
@@ -27,7 +31,6 @@ class Cache:
 
     def __init__(self, folder: Path | None) -> None:
         self.root = folder
-        self._pruned = False
         self._folder = folder / "lenses" if folder else None
 
     def get(self, key: object, shape: type[T]) -> T | None:
@@ -52,8 +55,9 @@ class Cache:
         data = marshal.dumps(msgspec.to_builtins(value, builtin_types=(bytes,)))
         with suppress(OSError):
             files.replace(self._folder / _name(key), _checksum(data) + data)
-            if not self._pruned:
-                self._pruned = True
+            # It looks at every file, so doing it for every project would cost the square of their number.
+            if time.monotonic() >= _pruned_at.get(self._folder, -math.inf) + PRUNE_EVERY_S:
+                _pruned_at[self._folder] = time.monotonic()
                 _prune(self._folder)
 
 
@@ -67,10 +71,11 @@ def _name(key: object) -> str:
 
 @cache
 def _code() -> str:
-    """Changes with the lenses' source, and when Python or a parser is replaced."""
+    """Changes with the source of the lenses or of what they read through, and when Python or a parser is replaced."""
     digest = hashlib.sha256(sys.version.encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    for package in (Path(__file__).parent, Path(files.__file__).parent):
+        for source in sorted(package.rglob("*.py")):
+            digest.update(source.read_bytes())
     for name in _PARSERS:
         if (spec := find_spec(name)) and spec.origin:
             digest.update(str(Path(spec.origin).stat().st_ctime_ns).encode())
@@ -84,7 +89,7 @@ def _prune(folder: Path) -> None:
             with suppress(FileNotFoundError):
                 kept.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.name))
     total = 0
-    for count, (_, size, name) in enumerate(sorted(kept, reverse=True)):
-        total += size
-        if count >= MAX_FILES or total > MAX_BYTES:
+    for _, size, name in sorted(kept, reverse=True):
+        total += max(size, BLOCK_BYTES)
+        if total > MAX_BYTES:
             (folder / name).unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from fleet.clone import common_dir
 from fleet.errors import DeskError
 from fleet.git import Git
 from fleet.settings import Project, Settings
@@ -117,15 +118,7 @@ def _state(target: Target) -> tuple[str, bytes, str] | None:
     """All that an answer depends on: the commit, where a shallow history ends, and the config. None if unknown."""
     config = ascii((target.project, msgspec.structs.replace(target.settings, projects=[])))
     try:
-        shallow = _shallow_file(target.git)
+        shallow = common_dir(target.git) / "shallow"
         return target.commit, shallow.read_bytes() if shallow.exists() else b"", config
     except (DeskError, OSError):
         return None
-
-
-def _shallow_file(git: Git) -> Path:
-    """Without a process where the layout is the usual one: on a quiet night that is most of a scan's time."""
-    for folder in (git.path / ".git", git.path):
-        if (folder / "objects").is_dir() and (folder / "HEAD").is_file():
-            return folder / "shallow"
-    return git.path / git.text("rev-parse", "--git-path", "shallow")

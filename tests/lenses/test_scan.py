@@ -112,7 +112,8 @@ def test_new_lens_code_does_not_see_old_results(tmp_path, monkeypatch):
 
 
 def test_the_cache_stays_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_FILES", 3)
+    monkeypatch.setattr(cache, "MAX_BYTES", 3 * cache.BLOCK_BYTES)
+    monkeypatch.setattr(cache, "PRUNE_EVERY_S", 0)
     for key in range(9):
         cache.Cache(tmp_path).put(key, key)
     assert len(list((tmp_path / "lenses").iterdir())) == 3
