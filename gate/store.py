@@ -13,7 +13,7 @@ from fleet.errors import DeskError
 from fleet.home import Home
 from gate.entry import Entry, Lease, is_id
 from gate.events import Event, Recovered, Stamp, Try, Verb, Written
-from gate.journal import Change, Journal
+from gate.journal import Change, Journal, Rename
 from gate.ledger import Ledger
 from gate.page import MAX_BYTES, Page, digest
 from gate.roles import DESK, OWNER, Actor, Refused
@@ -37,6 +37,7 @@ class Writes:
         self._now = now
         self.events: list[Event] = []
         self.changes: dict[str, Change] = {}
+        self.renames: list[Rename] = []
 
     def emit(self, actor: Actor, event: Event) -> None:
         event.at, event.actor = self._now, str(actor)
@@ -79,7 +80,7 @@ class Store:
         for seq, event in enumerate(writes.events, self.ledger.seq + 1):
             event.seq = seq
         file = self.ledger.file_for(clock.night_of(self.now))
-        intent = self._journal.commit(file, _encode(writes.events), list(writes.changes.values()))
+        intent = self._journal.commit(file, _encode(writes.events), list(writes.changes.values()), writes.renames)
         with suppress(OSError, DeskError) if last else nullcontext():
             told = self._journal.finish(intent)
             self.ledger.catch_up()
