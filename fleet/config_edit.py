@@ -1,5 +1,7 @@
 """Setting one key in config.yaml, with every other character left as the owner typed it."""
 
+import codecs
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,10 +29,12 @@ def set_key(home: Home, path: Sequence[str], value: Any, *, keep: bool = False) 
 
 
 def save(home: Home, text: str) -> None:
+    """With the mode, the byte order mark and the line ends that the file had."""
     home.create()
     target = home.config.resolve()
-    mode = target.stat().st_mode if target.exists() else 0o600
-    files.replace(target, text.encode())
+    mode, before = (target.stat().st_mode, target.read_bytes()) if target.exists() else (0o600, b"")
+    text = text.replace("\n", "\r\n") if b"\r\n" in before else text
+    files.replace(target, text.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8"))
     target.chmod(mode)
 
 
@@ -51,9 +55,18 @@ def _within(text: str, mapping: yaml.MappingNode, path: Sequence[str], value: An
     indent = mapping.value[0][0].start_mark.column
     if not indent:
         block = f"{name}:\n  {rest[0]}: {_inline(rest[1:], value)}" if rest else pair
-        return f"{text}{block}\n"
+        at = _place_for(text, mapping, name)
+        return f"{text[:at]}{block}\n{text[at:]}"
     at = text.index("\n", end_of(mapping) - 1) + 1
     return f"{text[:at]}{' ' * indent}{pair}\n{text[at:]}"
+
+
+def _place_for(text: str, root: yaml.MappingNode, name: str) -> int:
+    """Below the starter's comment on a top-level key, where the owner will look for it. Else at the end."""
+    comment = re.search(rf"^# {re.escape(name)}:.*\n(#  .*\n)*", text, re.MULTILINE)
+    if not comment or any(key.start_mark.index < comment.end() <= end_of(value) for key, value in root.value):
+        return len(text)
+    return comment.end() if comment.start() > root.start_mark.index else len(text)
 
 
 def end_of(node: yaml.Node) -> int:

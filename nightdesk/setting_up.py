@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet import config, config_edit
+from fleet import config, config_edit, secrets
 from fleet.clone import Clone
 from fleet.errors import DeskError
 from fleet.forges.registry import recognise
 from fleet.forges.remote import parse
 from fleet.home import Home
-from fleet.settings import Settings
+from fleet.settings import Project, Settings
+from nightdesk import timer
 
 _TOKEN_VARIABLES = {"github": "GITHUB_TOKEN", "gitlab": "GITLAB_TOKEN"}
 
@@ -40,7 +41,9 @@ def grant(home: Home, wishes: Wishes) -> Iterator[Step]:
         yield Step(f"The note will link to {wishes.page_url}, which `nightdesk serve` must answer.")
     if wishes.push is not None:
         config_edit.set_key(home, ["push"], wishes.push)
-        yield from _name_tokens(home) if wishes.push else ()
+    if wishes.push:
+        yield from _warn_of_no_remote(home)
+        yield from _name_tokens(home)
     if wishes.agent:
         config_edit.set_key(home, ["workers", wishes.agent], {"agent": wishes.agent}, keep=True)
         yield Step(
@@ -49,9 +52,9 @@ def grant(home: Home, wishes: Wishes) -> Iterator[Step]:
     if wishes.notify:
         yield from _notify(home, wishes.notify)
     if wishes.timer:
-        from nightdesk.timer import install
-
-        yield from map(Step, install(home, config.load(home), None if wishes.timer == "auto" else wishes.timer))
+        yield from map(Step, timer.install(home, config.load(home), None if wishes.timer == "auto" else wishes.timer))
+    elif (wishes.page_url or wishes.agent) and timer.installed(home):
+        yield Step("The timer does not know of this until you run `nightdesk schedule --install`.")
 
 
 def _notify(home: Home, urls: tuple[str, ...]) -> Iterator[Step]:
@@ -65,6 +68,14 @@ def _notify(home: Home, urls: tuple[str, ...]) -> Iterator[Step]:
             )
         else:
             yield Step(f"A test note went to {channel}.")
+
+
+def _warn_of_no_remote(home: Home) -> Iterator[Step]:
+    """A project with nowhere to push would be out of every night."""
+    settings = config.load(home)
+    for project in filter(settings.pushes, settings.projects):
+        if not address_of(project):
+            yield Step(f"{project.name} has no remote {project.remote!r}: add one, or give that project `push: false`.")
 
 
 def _name_tokens(home: Home) -> Iterator[Step]:
@@ -81,15 +92,22 @@ def _name_tokens(home: Home) -> Iterator[Step]:
         else:
             variable = _TOKEN_VARIABLES.get(kind, "GITEA_TOKEN")
             config_edit.set_key(home, ["forges", host], {"token_env": variable})
-            yield Step(f"Put a token for {host} in {variable}, in the home's secrets file.")
+            secrets.create(home)
+            yield Step(f"Put a token for {host} in {home.secrets}, as {variable}=...")
 
 
 def _hosts(settings: Settings) -> set[str]:
     """A host's name comes from a clone's config and may go into a shell command, so only a plain one counts."""
     hosts = set()
-    for project in settings.projects:
+    for address in filter(None, map(address_of, settings.projects)):
         with suppress(DeskError):
-            address = project.url or Clone(Path(project.path or "")).addresses(project.remote)[0]
             if (remote := parse(address)) and re.fullmatch(r"[a-z0-9][a-z0-9.-]*", remote.host):
                 hosts.add(remote.host)
     return hosts
+
+
+def address_of(project: Project) -> str | None:
+    """Of the remote that its work would be pushed to."""
+    with suppress(DeskError):
+        return project.url or Clone(Path(project.path or "")).addresses(project.remote)[0]
+    return None

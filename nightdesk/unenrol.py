@@ -1,6 +1,5 @@
 """The text of config.yaml without one project, and with every other character as the owner typed it."""
 
-import codecs
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -36,7 +35,7 @@ def without(home: Home, name: str) -> str:
         for path, index in cuts:
             text = _cut(text, _find(text, path), index)
         if config.parse(text, home) == wanted:
-            return _as_saved(text, home.config.read_bytes())
+            return text
     raise BadInput(f"{name} cannot be cut cleanly out of {home.config}: delete it by hand, then run this again")
 
 
@@ -68,8 +67,3 @@ def _cut(text: str, listed: yaml.Node, index: int) -> str:
     if comma := re.match(r"\s*, *", text[end:]):
         return text[:start] + text[end + comma.end() :]
     return re.sub(r", *\Z", "", text[:start]) + text[end:]
-
-
-def _as_saved(text: str, before: bytes) -> str:
-    mark = "\ufeff" if before.startswith(codecs.BOM_UTF8) else ""
-    return mark + (text.replace("\n", "\r\n") if b"\r\n" in before else text)

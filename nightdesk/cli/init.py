@@ -9,11 +9,12 @@ import click
 import msgspec
 
 from fleet import config
+from fleet.home import Home
 from fleet.settings import Settings
 from fleet.settings.telling import Address
-from nightdesk import enrol
+from nightdesk import enrol, timer
 from nightdesk.cli.common import command, current_home, json_option, out, out_json, say, table
-from nightdesk.setting_up import Wishes, grant
+from nightdesk.setting_up import Wishes, address_of, grant
 
 _AGENTS = ("claude", "codex")
 
@@ -37,10 +38,11 @@ def init(paths: tuple[Path, ...], no_input: bool, as_json: bool, **flags: Any) -
     if not paths and not home.config.exists():
         raise click.UsageError("name a repository, or a folder of them, such as ~/code")
     outcome = enrol.enrol(home, list(paths))
+    settings = config.load(home)
     if not as_json:
         _tell(outcome)
-        if sys.stdin.isatty() and sys.stdout.isatty() and not no_input:
-            wishes = _ask(config.load(home), wishes)
+        if settings.projects and sys.stdin.isatty() and sys.stdout.isatty() and not no_input:
+            wishes = _ask(home, settings, wishes)
     failed = False
     for step in grant(home, wishes):
         say(step.said)
@@ -48,8 +50,14 @@ def init(paths: tuple[Path, ...], no_input: bool, as_json: bool, **flags: Any) -
     if as_json:
         out_json(outcome)
     else:
-        out(f"\nThe config is {outcome.config}\nNext: nightdesk doctor, nightdesk night --dry-run, nightdesk night")
+        out(f"\nThe config is {outcome.config}\n{_next(settings, outcome)}")
     click.get_current_context().exit(int(failed))
+
+
+def _next(settings: Settings, outcome: enrol.Outcome) -> str:
+    if not settings.projects:
+        return "No project is enrolled yet. Name a repository itself: nightdesk init PATH"
+    return "Next: nightdesk doctor" + (", nightdesk night --dry-run, nightdesk night" if outcome.enrolled else "")
 
 
 def _tell(outcome: enrol.Outcome) -> None:
@@ -68,7 +76,7 @@ def _indented(rows: list[list[str]]) -> str:
     return "  " + table(rows).replace("\n", "\n  ")
 
 
-def _ask(settings: Settings, wishes: Wishes) -> Wishes:
+def _ask(home: Home, settings: Settings, wishes: Wishes) -> Wishes:
     """Only about what neither a flag nor the config has settled. Enter always means no."""
     out("\nThe rest is optional. Enter skips a question.")
     if not (wishes.notify or settings.notify):
@@ -77,15 +85,19 @@ def _ask(settings: Settings, wishes: Wishes) -> Wishes:
         )
         wishes = wishes._replace(notify=tuple(url.split()))
     if not (wishes.page_url or settings.page.url):
-        question = "At which address will your phone reach this machine's page?"
+        question = (
+            "To answer from your phone, the note can link to `nightdesk serve`. Its address, as the phone sees it"
+        )
         wishes = wishes._replace(page_url=click.prompt(question, "", value_proc=_address, show_default=False))
-    if wishes.push is None and not settings.push and click.confirm("Push verified work, and open merge requests?"):
+    could_push = not settings.push and any(map(address_of, settings.projects))
+    if wishes.push is None and could_push and click.confirm("Push verified work, and open merge requests?"):
         wishes = wishes._replace(push=True)
     for agent in filter(shutil.which, _AGENTS):
         question = f"Let {agent} take what no repair can fix, up to {settings.night.max_tries} tries a night?"
         if not (wishes.agent or settings.workers) and click.confirm(question):
             wishes = wishes._replace(agent=agent)
-    if not wishes.timer and click.confirm(f"Install a timer that runs the night at {settings.night.at}?"):
+    question = f"Install a timer that runs the night at {settings.night.at}?"
+    if not (wishes.timer or timer.installed(home)) and click.confirm(question):
         wishes = wishes._replace(timer="auto")
     return wishes
 

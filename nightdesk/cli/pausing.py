@@ -64,9 +64,8 @@ def remove(project: str) -> None:
 
     closed = removal.remove(owners_gate("remove"), project)
     entries = "1 open entry was" if closed == 1 else f"{closed} open entries were"
-    out(
-        f"{project} is off the desk{f', and {entries} closed' if closed else ''}. Its clone and branches are as before."
-    )
+    also = f", and {entries} closed" if closed else ""
+    out(f"{project} is off the desk{also}. Its clone and branches are as before.")
 
 
 def _tell_pauses(home: Home) -> None:

@@ -25,11 +25,13 @@ CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
 
 def examine(home: Home, *, quick: bool = False) -> Iterator[tuple[str, Result]]:
     """Each check's name with each of its results. The config comes first, since all the others need it."""
+    if not home.config.exists():
+        yield "config", Result("fail", f"{home.config} does not exist.", "Run `nightdesk init PATH`.")
+        return
     try:
         settings = config.load(home)
     except DeskError as error:
-        mend = f"Correct {home.config}." if home.config.exists() else "Run `nightdesk init PATH`."
-        yield "config", Result("fail", str(error), mend)
+        yield "config", Result("fail", str(error), "Correct that file, then run `nightdesk doctor` again.")
         return
     yield "config", Result("ok", f"{home.config} is valid.")
     for name, check in CHECKS.items():

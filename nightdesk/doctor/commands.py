@@ -1,7 +1,6 @@
 """Each project's `setup` and `check`, really run on its base, as a night would run them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from drain.base import Base
 from drain.bench import open_bench
@@ -16,12 +15,16 @@ def check(home: Home, settings: Settings) -> Iterator[Result]:
     shift = Shift(home, settings)
     if unchecked := [project.name for project in settings.projects if not project.check]:
         names = ", ".join(unchecked[:5]) + (f" and {len(unchecked) - 5} more" if len(unchecked) > 5 else "")
-        yield Result("warn", f"No `check` guards the work in {names}.", "Give each the command that runs its tests.")
+        mend = "Set each one's `check` in the config to the command that runs its tests."
+        yield Result("warn", f"No `check` guards the work in {names}.", mend)
     for project in settings.projects:
         # A repository that cannot be reached, or a missing sandbox, is another check's to tell.
         if (project.setup or project.check) and not shift.sandbox.refusal():
-            with suppress(DeskError):
-                yield _run(shift, Base.sync(home, settings, project))
+            try:
+                base = Base.sync(home, settings, project)
+            except DeskError:
+                continue
+            yield _run(shift, base)
 
 
 def _run(shift: Shift, base: Base) -> Result:

@@ -16,25 +16,25 @@ _TRY = "Run `nightdesk deliver --test` to try it."
 
 def check(home: Home, settings: Settings) -> Iterator[Result]:
     if not settings.notify:
-        yield Result("warn", "The note is sent nowhere.", f"Add an Apprise URL under `notify` in {home.config}.")
+        yield Result("warn", "The note is sent nowhere.", "Run `nightdesk init --notify URL` with an Apprise URL.")
     recent = trace.backwards(trace.paths(home.traces)[-_RECENT_FILES:]) if settings.notify else ()
     last = {event.channel: event for event in reversed([event for event in recent if isinstance(event, Delivery)])}
     for channel in channels.named(settings.notify):
-        yield _channel(channel, last.get(channel.name))
+        yield _channel(home, channel, last.get(channel.name))
     if settings.heartbeat:
         try:
             heartbeat.address(settings.heartbeat)
         except DeskError as error:
-            yield Result("fail", f"The heartbeat cannot be pinged: {error}.", _mend("heartbeat"))
+            yield Result("fail", f"The heartbeat cannot be pinged: {error}.", _mend(home, "heartbeat"))
         else:
             yield Result("ok", "The heartbeat has an address.")
 
 
-def _channel(channel: channels.Channel, last: Delivery | None) -> Result:
+def _channel(home: Home, channel: channels.Channel, last: Delivery | None) -> Result:
     try:
         channel.service()
     except DeskError as error:
-        return Result("fail", f"The note cannot go to {channel.name}: {error}.", _mend("notify"))
+        return Result("fail", f"The note cannot go to {channel.name}: {error}.", _mend(home, "notify"))
     if last and last.error:
         mend = "Check the URL and its server, then run `nightdesk deliver`."
         return Result("warn", f"The note of {last.night} did not reach {channel.name}: {last.error}.", mend)
@@ -43,5 +43,5 @@ def _channel(channel: channels.Channel, last: Delivery | None) -> Result:
     return Result("ok", f"The URL for {channel.name} is valid. {_TRY}")
 
 
-def _mend(key: str) -> str:
-    return f"Correct `{key}` in the config, or set its variables here and for the timer."
+def _mend(home: Home, key: str) -> str:
+    return f"Correct `{key}` in the config, or set its variables in {home.secrets}."

@@ -24,7 +24,7 @@ def check(home: Home, settings: Settings) -> Iterator[Result]:
         if shutil.which(program) and not shutil.which(program, path=record.path):
             yield Result("fail", f"{program} is not on the timer's PATH.", _INSTALL)
     if record.kind == "systemd" and not systemd.lingers():
-        yield Result("warn", "Linger is off, so the timer stops when you log out.", "Run `loginctl enable-linger`.")
+        yield Result("warn", "Linger is off, so the timer stops when you log out.", f"Run `{systemd.LINGER}`.")
     for warning in plan.gaps(wanted):
         yield Result("warn", warning, "Choose another time, then run `nightdesk schedule --install`.")
 

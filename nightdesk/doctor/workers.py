@@ -20,14 +20,14 @@ def check(home: Home, settings: Settings) -> Iterator[Result]:
     crew = crew_of(settings)
     for name, worker in settings.workers.items():
         if worker.command or worker.agent:
-            yield from list(_faults(name, worker)) or [Result("ok", f"{name} is ready to start.")]
+            yield from list(_faults(home, name, worker)) or [Result("ok", f"{name} is ready to start.")]
         if worker.wakes and crew[name].window_s < clock.seconds(worker.wakes):
             window = clock.spell(crew[name].window_s)
             message = f"{name} wakes every {worker.wakes}, but its window is {window}: it can sleep through one."
             yield Result("warn", message, f"Set its `window` to more than {worker.wakes}.")
 
 
-def _faults(name: str, worker: Worker) -> Iterator[Result]:
+def _faults(home: Home, name: str, worker: Worker) -> Iterator[Result]:
     program = worker.command[0] if worker.command else worker.agent or ""
     in_checkout = "/" in program and not program.startswith("/")
     if not in_checkout and not shutil.which(program):
@@ -35,7 +35,7 @@ def _faults(name: str, worker: Worker) -> Iterator[Result]:
     agent = AGENTS[worker.agent] if worker.agent else None
     keys = [key for key in agent.KEYS if key in worker.env] if agent else []
     for variable in (variable for variable in worker.env if not os.environ.get(variable)):
-        mend = "Set it in the home's secrets file, or take it out of `env`."
+        mend = f"Set it in {home.secrets}, or take it out of `env`."
         yield Result("fail" if variable in keys else "warn", f"{name}: {variable} is not set.", mend)
     login = agent.login(process.environment(worker.env)) if agent and not keys else None
     if login and not login.file.is_file():

@@ -87,7 +87,7 @@ def _describe(home: Home, settings: Settings, kind: str) -> list[str]:
         lines.append(f"The page is served{' from the next boot' if kind == 'cron' else ''}, for {settings.page.url}.")
     lines.append(f"A timer does not see your shell's variables: put keys and tokens in {home.secrets}.")
     if kind == "systemd" and not systemd.lingers():
-        lines.append("The timer stops when you log out, unless you run `loginctl enable-linger`.")
+        lines.append(f"The timer stops when you log out, unless you run `{systemd.LINGER}`.")
     if kind == "cron":
         lines.append("cron does not make up for a night that the machine sleeps through.")
     return lines

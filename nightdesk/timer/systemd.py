@@ -9,6 +9,8 @@ from nightdesk.timer.plan import Plan
 from nightdesk.timer.programs import ask, do
 
 _SYSTEMCTL = ("systemctl", "--user")
+# Without polkit, as on a plain Debian server, a user may not turn it on alone.
+LINGER = "sudo loginctl enable-linger $USER"
 _SUFFIXES = (".service", ".timer", "-failed.service", "-deliver.service", "-deliver.timer", "-serve.service")
 
 
@@ -30,7 +32,9 @@ def files(plan: Plan) -> dict[Path, str]:
         units["-deliver.service"] = _service(plan, "deliver", f"send the held note\nAfter={name}.service", once)
         units["-deliver.timer"] = _timer(plan, "deliver", "send the held note on time")
     if plan.serves:
-        always = "Restart=on-failure\nRestartSec=30\n\n[Install]\nWantedBy=default.target\n"
+        # `serve` prints a link that decides as the owner, and others may read the journal.
+        quiet = "StandardOutput=null\nStandardError=journal\n"
+        always = f"{quiet}Restart=on-failure\nRestartSec=30\n\n[Install]\nWantedBy=default.target\n"
         units["-serve.service"] = _service(plan, "serve", "the phone page", always)
     return {_folder() / f"{name}{suffix}": text for suffix, text in units.items()}
 

@@ -15,6 +15,8 @@ def edited(tmp_path, text, path, value):
     ("before", "after"),
     [
         ("# mine", "# mine\nnight:\n  parallel: 2\n"),
+        ("# night:\n#   at:\n\n# push:\n", "# night:\n#   at:\nnight:\n  parallel: 2\n\n# push:\n"),
+        ("allow:\n# night:\n- advisory\n", "allow:\n# night:\n- advisory\nnight:\n  parallel: 2\n"),
         ("night:\n", "night: {parallel: 2}\n"),
         ("night: {}\n", "night: {parallel: 2}\n"),
         ("night: {max_tries: 1}\n", "night: {parallel: 2, max_tries: 1}\n"),
@@ -28,6 +30,12 @@ def test_a_key_is_set_and_all_else_stays(tmp_path, before, after):
 
 def test_a_block_list_is_replaced_whole(tmp_path):
     assert edited(tmp_path, "allow:\n  - advisory\n# end\n", ["allow"], ["dead-path"]) == "allow: [dead-path]\n# end\n"
+
+
+def test_an_edit_keeps_the_mark_and_the_line_ends(tmp_path):
+    (tmp_path / "config.yaml").write_bytes(b"\xef\xbb\xbfprojects: []\r\n")
+    config_edit.set_key(Home(tmp_path), ["push"], True)
+    assert (tmp_path / "config.yaml").read_bytes() == b"\xef\xbb\xbfprojects: []\r\npush: true\r\n"
 
 
 def test_a_value_that_breaks_the_config_is_not_saved(tmp_path):

@@ -68,7 +68,8 @@ def test_each_offer_has_a_flag(desk, repo, inbox, programs, tmp_path):
     assert (len(inbox[1]), "15 4 * * *" in (tmp_path / "table").read_text()) == (1, True)
 
 
-def test_a_terminal_is_asked_and_a_wrong_address_asked_again(desk, inbox, programs):
+def test_a_terminal_is_asked_and_a_wrong_address_asked_again(desk, repo, inbox, programs):
+    repo.git("remote", "add", "origin", "/srv/site.git")
     settings = on_a_terminal(desk, [inbox[0], "desk", "http://desk.invalid", "n", "y", "n"], programs)
     assert (settings.notify, settings.page.url, settings.push) == ([inbox[0]], "http://desk.invalid", False)
     assert (list(settings.workers), len(inbox[1])) == (["claude"], 1)
@@ -82,3 +83,21 @@ def test_enter_turns_nothing_on(desk, programs):
 def test_a_test_note_that_fails_exits_1_and_keeps_the_url(desk):
     assert "deliver --test" in desk.run("init", "--notify", "nonsense://x", status=1).stderr
     assert config.load(Home(desk.home)).notify == ["nonsense://x"]
+
+
+def test_nobody_is_asked_to_push_without_a_remote_or_for_a_second_timer(desk, programs):
+    desk.run("init", "--timer", "cron", PATH=programs)
+    settings = on_a_terminal(desk, ["", "", "y"], programs)
+    assert (settings.push, list(settings.workers)) == (False, ["claude"])
+
+
+def test_init_says_what_its_changes_still_need(desk, programs):
+    desk.run("init", "--timer", "cron", PATH=programs)
+    said = desk.run("init", "--push", "--page-url", "https://desk.example.invalid").stderr
+    assert "site has no remote 'origin'" in said
+    assert "schedule --install" in said
+
+
+def test_with_nothing_enrolled_the_next_step_is_to_enrol(fresh, repo):
+    said = fresh.run("init", repo.path.parent).stdout
+    assert ("No project is enrolled" in said, "nightdesk night" in said) == (True, False)
