@@ -38,8 +38,8 @@ class Clone:
     def _list_refs(self) -> dict[str, str]:
         """Each branch's commit, and for origin's HEAD the ref that it points to."""
         layout = "--format=%(refname) %(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end)"
-        lines = self.git.text("for-each-ref", layout, "refs/heads/", "refs/remotes/origin/").splitlines()
-        return {name: value for name, _, value in (line.partition(" ") for line in lines)}
+        lines = self.git.text("for-each-ref", layout, "refs/heads/", "refs/remotes/origin/").split("\n")
+        return {name: value for name, _, value in (line.partition(" ") for line in lines if line)}
 
     def sure_default(self) -> str | None:
         """The default branch, where that does not depend on what is checked out."""
@@ -51,7 +51,7 @@ class Clone:
 
     def current(self) -> str | None:
         head = self.git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).stdout
-        return os.fsdecode(head).strip().removeprefix("refs/heads/") or None
+        return os.fsdecode(head.strip()).removeprefix("refs/heads/") or None
 
     def base(self, configured: str | None) -> tuple[str, str]:
         """The base's branch and commit."""
@@ -87,8 +87,18 @@ class Clone:
 
     def merge_command(self, base: str, branch: str) -> str:
         git = ["git", "-C", str(self.path)]
-        switch = [] if self.current() == base else [shlex.join([*git, "switch", base])]
-        return " && ".join([*switch, shlex.join([*git, "merge", branch])])
+        switch = [] if self.current() == base else [[*git, "switch", *["--"] * base.startswith("-"), base]]
+        return " && ".join(" ".join(map(_typed, words)) for words in [*switch, [*git, "merge", branch]])
+
+
+def _typed(word: str) -> str:
+    """A shell word that can be copied from a terminal, where control characters are only spelled out."""
+    if word.isprintable():
+        return shlex.quote(word)
+    octal = "".join(
+        chr(byte) if bytes([byte]).isalnum() or byte in b"/." else f"\\{byte:03o}" for byte in os.fsencode(word)
+    )
+    return f"\"$(printf '{octal}')\""
 
 
 def common_dir(git: Git) -> Path:

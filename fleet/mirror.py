@@ -4,7 +4,9 @@ A local project's mirror borrows the clone's objects instead of copying them. Th
 for a shallow clone or one that lacks a blob, which git refuses to fetch from.
 """
 
+import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -61,7 +63,7 @@ class Mirror:
     def follow(self, url: str, env: Environment = None) -> str | None:
         """Bring refs/remotes/origin up to date, and return the remote's default branch."""
         listing = ("ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*")
-        if not (head := Git(self.path).text(*listing, env=env).split()):
+        if not (head := re.findall(r"[^ \t\n]+", Git(self.path).text(*listing, env=env))):
             raise DeskError("the remote is empty: it has no commits yet")
         self._create(format_of(head[-2]))
         self.fetch(url, "+refs/heads/*:refs/remotes/origin/*", env)
@@ -74,8 +76,10 @@ class Mirror:
     def ask(self, url: str, branch: str, env: Environment = None) -> str | None:
         """Where a branch of the remote is at this moment."""
         ref = f"refs/heads/{branch}"
-        rows = (row.split("\t") for row in self._reach(["ls-remote", "--end-of-options", url, ref], env).splitlines())
-        return next((commit for commit, name in rows if name == ref), None)
+        rows = (
+            row.partition("\t") for row in self._reach(["ls-remote", "--end-of-options", url, ref], env).split("\n")
+        )
+        return next((commit for commit, _, name in rows if name == ref), None)
 
     def push_new(self, url: str, commit: str, branch: str, env: Environment = None) -> None:
         """Only creates. The empty lease makes git refuse a branch that exists, even one that it could fast-forward."""
@@ -176,7 +180,10 @@ class Mirror:
 def borrow(git_dir: Path, lender: Path) -> None:
     """Let one repository read another's objects, and end its history where the other's ends."""
     shallow = lender / "shallow"
-    _keep(git_dir / "objects/info/alternates", os.fsencode(lender / "objects") + b"\n")
+    objects = os.fsencode(lender / "objects")
+    if b"\n" in objects:  # git reads a quoted line as C does.
+        objects = b'"%s"' % objects.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    _keep(git_dir / "objects/info/alternates", objects + b"\n")
     if shallow.exists():
         _keep(git_dir / "shallow", shallow.read_bytes())
     else:
@@ -189,4 +196,6 @@ def _keep(path: Path, content: bytes) -> None:
 
 
 def _folder(home: Home, name: str, suffix: str) -> Path:
-    return home.work / "mirrors" / f"{quote(name, safe='')[:200]}.{suffix}"
+    if len(stem := quote(name, safe="")) > 200:  # 23 letters of Chinese are that long, and two names may share them.
+        stem = f"{stem[:180]}-{hashlib.sha256(stem.encode()).hexdigest()[:16]}"
+    return home.work / "mirrors" / f"{stem}.{suffix}"
