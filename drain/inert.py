@@ -16,6 +16,7 @@ _TRIGGER = re.compile(
     | /(?=(?i:issues|pulls?|merge_requests|work_items|discussions|epics)/)
     | \[(?=(?i:skip|ci|no|actions)[ _-]|\w+:\S)   # [skip ci], and GitLab's [issue:12]
     | (?i:skip|authored)(?=-(?i:checks|by):)      # trailers that skip CI or credit a person
+    | ^(?i:fixup|squash|amend)(?=!)               # a commit that `rebase --autosquash` folds into another
     | ^[^\S\n]*(?=/)                              # a quick action
     """,
     re.VERBOSE | re.MULTILINE,

@@ -22,7 +22,7 @@ def compose(bench: Bench, page: Page, contract: Contract, worker: str) -> str:
     environment = SandboxedEnvironment(
         loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    environment.filters.update(quoted=_quoted, data=lambda text: json.dumps(text, ensure_ascii=False))
+    environment.filters.update(quoted=_quoted, data=_data)
     variables = {
         "entry": page.entry,
         "facts": body.facts,
@@ -44,3 +44,7 @@ def compose(bench: Bench, page: Page, contract: Contract, worker: str) -> str:
 
 def _quoted(text: str) -> str:
     return "\n".join(f"> {printable(line)}" for line in text.splitlines())
+
+
+def _data(text: str) -> str:
+    return printable(json.dumps(text, ensure_ascii=False))

@@ -29,17 +29,14 @@ def logs(id: str, number: int | None, diff: bool, as_json: bool) -> None:
     if not kept or (number or 0) > len(kept):
         raise DeskError(f"{id} has only {len(kept)} logs" if kept else f"no log of {id} is kept")
     log = kept[(number or 0) - 1]
-    patch = log.with_suffix(".diff")
+    number, night, patch = kept.index(log) + 1, log.parent.name, log.with_suffix(".diff")
     if as_json:
-        texts = {path.suffix[1:]: path.read_text(errors="replace") if path.exists() else None for path in (log, patch)}
-        out_json({"id": id, "night": log.parent.name, "try": kept.index(log) + 1, "tries": len(kept), **texts})
+        texts = {path.suffix[1:]: path.read_text(errors="replace") if _is_kept(path) else None for path in (log, patch)}
+        out_json({"id": id, "night": night, "try": number, "tries": len(kept), **texts})
     elif not diff:
-        say(
-            f"Try {kept.index(log) + 1} of {len(kept)}, night of {log.parent.name}."
-            + patch.exists() * " --diff shows its change."
-        )
+        say(f"Try {number} of {len(kept)}, night of {night}." + _is_kept(patch) * " --diff shows its change.")
         out(log.read_text(errors="replace").rstrip("\n"))
-    elif not patch.exists():
+    elif not _is_kept(patch):
         raise DeskError("that try kept no diff: it changed nothing, or its work is on a branch")
     elif sys.stdout.isatty():
         out(patch.read_text(errors="replace"))
@@ -55,4 +52,9 @@ def _logs_of(home: Home, id: str) -> list[Path]:
         for event in trace.backwards([path for path in trace.paths(home.traces) if path.stem in nights]):
             if isinstance(event, Written) and event.entry.id == id and event.attempt and event.attempt.log:
                 paths.add(home.root / event.attempt.log)
-    return sorted(filter(Path.exists, paths), key=lambda path: (path.parent.name, path.stat().st_mtime_ns))
+    return sorted(filter(_is_kept, paths), key=lambda path: (path.parent.name, path.stat().st_mtime_ns))
+
+
+def _is_kept(path: Path) -> bool:
+    """The desk makes no link, so what one leads to is no log."""
+    return path.is_file() and not (path.is_symlink() or path.parent.is_symlink())

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
+from fleet.files import printable
 from gate.events import Answer
 from gate.rules import Offer
 from gate.sitting import Group, Item
 from nightdesk.cli import layout
 
 _LINES_OF_EVIDENCE = 4
+_BULLET = "     - "
 
 
 def listing(groups: list[Group], offers: list[Offer], now: datetime) -> str:
@@ -18,7 +20,7 @@ def listing(groups: list[Group], offers: list[Offer], now: datetime) -> str:
 
 def question(group: Group, now: datetime, place: str = "") -> str:
     """Evidence that every entry shares is given once."""
-    items = group.entries
+    items, evidence = group.entries, _verbatim if group.reason == "approval" else _gist
     shared = [line for line in items[0].evidence if len(items) > 1 and all(line in item.evidence for item in items)]
     lines = [
         layout.heading(place + group.question),
@@ -26,9 +28,10 @@ def question(group: Group, now: datetime, place: str = "") -> str:
         "",
     ]
     for number, item in enumerate(items, 1):
-        lines += _item(item, f"{number:>3}  ", shared, now)
+        lines += _item(item, f"{number:>3}  ", now)
+        lines += (evidence(line) for line in item.evidence if line not in shared)
     if shared:
-        lines += ["     For each:", *(_evidence(line, 5) for line in shared)]
+        lines += ["     For each:", *map(evidence, shared)]
     return "\n".join(lines)
 
 
@@ -47,12 +50,16 @@ def count(entries: int) -> str:
     return "1 entry" if entries == 1 else f"{entries} entries"
 
 
-def _item(item: Item, lead: str, shared: list[str], now: datetime) -> Iterator[str]:
+def _item(item: Item, lead: str, now: datetime) -> Iterator[str]:
     yield layout.wrapped(f"{item.project}: {item.title} ({item.id}, {layout.age((now - item.since).days)})", lead)
     if item.url and not any(item.url in line for line in item.evidence):
         yield " " * len(lead) + layout.flat(item.url)  # never wrapped, so that it can be clicked
-    yield from (_evidence(line, len(lead)) for line in item.evidence if line not in shared)
 
 
-def _evidence(line: str, indent: int) -> str:
-    return layout.faint(layout.wrapped(line, " " * indent + "- ", _LINES_OF_EVIDENCE))
+def _gist(evidence: str) -> str:
+    return layout.faint(layout.wrapped(evidence, _BULLET, _LINES_OF_EVIDENCE))
+
+
+def _verbatim(evidence: str) -> str:
+    """What is to be approved is neither cut nor flowed: a command's lines, run together, read as another command."""
+    return _BULLET + printable(evidence).replace("\n", "\n" + " " * len(_BULLET))

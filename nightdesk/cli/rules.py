@@ -3,6 +3,7 @@
 import click
 
 from gate import rules
+from nightdesk.cli import layout
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say
 
 
@@ -36,12 +37,12 @@ def standing_rules(action: str | None, id: str | None, as_json: bool) -> None:
 
 def _print(overview: rules.Overview) -> None:
     for offer in overview.offered:
-        out(f"offered: {offer.id}\n  {offer.sentence}\n  It would have settled:")
+        out(f"offered: {offer.id}\n  {layout.flat(offer.sentence)}\n  It would have settled:")
         for case in offer.cases:
-            out(f"  - {' '.join(case.split())}")
+            out(f"  - {layout.flat(case)}")
     for state, kept in (("active", overview.active), ("suspended", overview.suspended)):
         for rule in kept:
-            out(f"{state}: {rule.id}\n  {rule.sentence}\n  {rule.file}")
+            out(f"{state}: {rule.id}\n  {layout.flat(rule.sentence)}\n  {rule.file}")
     if overview.offered or overview.suspended:
         say("`nightdesk rules accept RULE` lets one act.")
     elif not overview.active:

@@ -1,8 +1,11 @@
 """`serve`."""
 
+import re
+
 import click
 
 from fleet import config
+from fleet.errors import BadInput
 from nightdesk.cli.common import caller, command, open_gate, out, say
 from nightdesk.page import key, links
 
@@ -21,6 +24,8 @@ def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool)
         say("Every earlier link and session is void.")
     settings = config.load(home)
     host, port = host or settings.page.host, settings.page.port if port is None else port
+    if not re.fullmatch(r"[\w.:%-]+", host):
+        raise BadInput(f"{host!r} is no host's name or address")
     if only_link or rotate_key:
         out(links.link(home, settings, settings.page.url or links.address(host, port)))
         return

@@ -11,7 +11,7 @@ from gate.sitting import Group
 from gate.verbs.deciding import Decision
 from nightdesk import deciding
 from nightdesk.cli import asking, layout, questions
-from nightdesk.cli.common import out
+from nightdesk.cli.common import out, say
 
 
 def sit(gate: Gate, actor: Actor, groups: list[Group]) -> None:
@@ -45,7 +45,7 @@ def _commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> deciding.Sat
     if any(decision.answer != "merge" and decision.id in sat.settled for decision in decisions):
         out("`nightdesk decide undo` takes back all but the merges.")
     for why in dict.fromkeys(sat.not_merged.values()):
-        out(f"{', '.join(id for id, its in sat.not_merged.items() if its == why)}: {why}")
+        say(f"{', '.join(id for id, its in sat.not_merged.items() if its == why)}: {why}")
     return sat
 
 
