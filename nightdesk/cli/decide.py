@@ -2,7 +2,7 @@
 
 import sys
 from datetime import datetime
-from typing import get_args
+from typing import cast, get_args
 
 import click
 
@@ -82,8 +82,7 @@ def decide(
     elif not ids:
         raise click.UsageError(f"{answer} which entries? Give their ids")
     else:
-        given = next(known for known in get_args(Answer) if known == answer)
-        decisions = [Decision(id, given, if_version, text, length) for id in dict.fromkeys(ids)]
+        decisions = [Decision(id, cast(Answer, answer), if_version, text, length) for id in dict.fromkeys(ids)]
         pages = _merge(gate, actor, decisions) if answer == "merge" else _answer(gate, actor, decisions, until)
     if as_json:
         out_json([views.whole(page) for page in pages])

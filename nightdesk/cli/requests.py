@@ -1,5 +1,6 @@
 """`attend`, `ask` and `reply`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -11,6 +12,11 @@ from nightdesk.cli.workers import counter_for, duration, name_option
 from nightdesk.counter import ATTENDANCE, View
 
 _LONGEST_WAIT_S = 24 * 3600
+
+
+def wait_option(what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    help = f"Wait for {what}, at most this long."
+    return click.option("--wait", metavar="[D]", is_flag=False, flag_value="1d", callback=duration, help=help)
 
 
 @command("attend")
@@ -33,14 +39,7 @@ def attend(project: str, name: str | None, length: str, as_json: bool) -> None:
 @click.option("--verify", metavar="CMD", required=True, help="The acceptance test.")
 @click.option("--facts", metavar="TEXT", default="", help="What whoever takes it should know.")
 @click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work.")
-@click.option(
-    "--wait",
-    metavar="[D]",
-    is_flag=False,
-    flag_value="1d",
-    callback=duration,
-    help="Wait for the answer, at most this long.",
-)
+@wait_option("the answer")
 @name_option
 @json_option
 def ask(name: str | None, wait: str | None, as_json: bool, **terms: Any) -> None:

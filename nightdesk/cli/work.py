@@ -4,6 +4,7 @@ import click
 
 from fleet import clock
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say, table
+from nightdesk.cli.requests import wait_option
 from nightdesk.cli.workers import as_option, counter_of, duration
 
 _SHORTEST_INTERVAL_S = 0.05
@@ -46,14 +47,7 @@ def work(name: str, interval: str, max_idle: int, max_entries: int | None, as_js
 
 @command("stop")
 @click.argument("name")
-@click.option(
-    "--wait",
-    metavar="[D]",
-    is_flag=False,
-    flag_value="1d",
-    callback=duration,
-    help="Wait for the worker to confirm, at most this long.",
-)
+@wait_option("the worker to confirm")
 @json_option
 def stop(name: str, wait: str | None, as_json: bool) -> None:
     """Ask a worker to stop once it has finished the entry in hand."""

@@ -1,6 +1,6 @@
 """What every request passes: the link or its session, the form's token, and the headers of the answer."""
 
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -11,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from fleet import clock
 from fleet.errors import DeskError
 from fleet.home import Home
+from nightdesk import incoming
 from nightdesk.page import key, links, render
 from nightdesk.page.visit import Form
 
@@ -31,13 +32,11 @@ _NO_LINK = "This page opens from a link that has not expired. Use the latest not
 class Guard:
     def __init__(self, home: Home, url: str | None) -> None:
         self._home = home
-        self._public = urlsplit(url or "")
-        self._prefix = unquote(self._public.path).rstrip("/")
+        self._scheme = urlsplit(url or "").scheme
+        self._prefix = incoming.prefix_of(url)
 
     async def __call__(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        # A proxy may or may not have taken the prefix off.
-        if f"{request.scope['path']}/".startswith(f"{self._prefix}/"):
-            request.scope["path"] = request.scope["path"].removeprefix(self._prefix) or "/"
+        request.scope["path"] = incoming.route(request.scope["path"], self._prefix)
         request.state.root = quote(self._prefix)
         response = await run_in_threadpool(self._stop, request) or await call_next(request)
         for name, value in _HEADERS.items():
@@ -69,7 +68,7 @@ class Guard:
             session,
             max_age=expires - int(clock.now().timestamp()),
             path=request.state.root or "/",
-            secure="https" in (self._public.scheme, request.scope["scheme"]),
+            secure="https" in (self._scheme, request.scope["scheme"]),
             httponly=True,
             samesite="lax",  # Strict would be withheld after the redirect when the link is opened from another site.
         )
@@ -80,11 +79,8 @@ async def form(request: Request) -> Form:
     """The fields of a form that this page gave out."""
     if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
         raise HTTPException(403, "That form came from another site, so nothing was changed.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY:
-            raise HTTPException(413, f"That is more than the limit of {MAX_BODY:,} bytes, so nothing was changed.")
+    if (body := await incoming.body(request, MAX_BODY)) is None:
+        raise HTTPException(413, f"That is more than the limit of {MAX_BODY:,} bytes, so nothing was changed.")
     try:
         pairs = parse_qsl(body.decode(), errors="strict")
     except UnicodeDecodeError:

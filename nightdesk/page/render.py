@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
+from brief.text import plural
 from fleet import clock, files
 
 _STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
@@ -20,13 +21,9 @@ POLICY = f"{_NOTHING}; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'"
 REPORT_POLICY = f"{_NOTHING}; style-src 'unsafe-inline'; form-action 'none'"  # A report brings its own style.
 
 
-def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def _age(since: datetime | None) -> str:
     days = (clock.now() - since).days if since else 0
-    return count(days, "day") if days > 0 else "new"
+    return plural(days, "day") if days > 0 else "new"
 
 
 def _printable(value: object) -> object:
@@ -41,7 +38,7 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     finalize=_printable,
 )
-_ENVIRONMENT.filters.update(plural=count, age=_age)
+_ENVIRONMENT.filters.update(plural=plural, age=_age)
 _ENVIRONMENT.globals["style"] = Markup(_STYLE)
 
 

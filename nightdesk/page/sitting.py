@@ -8,6 +8,7 @@ from collections import Counter
 from typing import Any, NamedTuple, cast, get_args
 from urllib.parse import quote
 
+from brief.text import plural
 from fleet.errors import BadInput
 from gate import rules, sitting
 from gate.door import Gate
@@ -16,7 +17,6 @@ from gate.roles import OWNER, Refused
 from gate.verbs.deciding import Decision, undo
 from nightdesk import deciding
 from nightdesk.page import reading
-from nightdesk.page.render import count
 from nightdesk.page.visit import Form, Outcome, Visit, number
 
 MAX_SHOWN = 200
@@ -49,7 +49,7 @@ def view(visit: Visit) -> dict[str, Any]:
 def act(gate: Gate, form: Form) -> Outcome:
     if "undo" in form:
         with gate.batch(OWNER, "undo") as batch:
-            return Outcome(f"Took back {count(len(undo(batch)), 'answer')}.")
+            return Outcome(f"Took back {plural(len(undo(batch)), 'answer')}.")
     if "accept" in form:
         with gate.batch(OWNER, "decide") as batch:
             rules.accept(batch, form["accept"])
@@ -79,7 +79,7 @@ def _commit(gate: Gate, form: Form) -> Outcome:
         *(f"“{titles.get(id, id)}”: {why}" for id, why in sat.not_merged.items()),
     ]
     return Outcome(
-        said=f"Settled {count(len(sat.settled), 'entry', 'entries')}." if sat.settled else "",
+        said=f"Settled {plural(len(sat.settled), 'entry', 'entries')}." if sat.settled else "",
         problems=tuple(problems),
         kept={name: value for name, value in form.items() if problems and name.startswith("note:")},
         can_undo=any(decision.id in sat.settled and decision.answer != "merge" for decision in decisions),

@@ -2,7 +2,6 @@
 
 from functools import partial
 from importlib.util import find_spec
-from urllib.parse import unquote, urlsplit
 
 import anyio
 import msgspec
@@ -14,6 +13,7 @@ from fleet.bugs import explain
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from gate.roles import Refused
+from nightdesk import incoming
 from nightdesk.counter import Counter
 from nightdesk.remote import MAX_BUNDLE, NEEDS_SDK, calls, tokens
 
@@ -32,7 +32,7 @@ class _TurnedAway(DeskError):
 class RemoteGate:
     def __init__(self, home: Home, url: str | None, page: ASGIApp) -> None:
         self._home, self._page = home, page
-        self._prefix = unquote(urlsplit(url or "").path).rstrip("/")
+        self._prefix = incoming.prefix_of(url)
         self._threads = anyio.CapacityLimiter(_THREADS)
         self._tools = None
         if find_spec("mcp"):
@@ -41,9 +41,7 @@ class RemoteGate:
             self._tools = tools
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope["path"]
-        if path.startswith(f"{self._prefix}/"):  # A proxy may or may not have taken the prefix off.
-            path = path.removeprefix(self._prefix)
+        path = incoming.route(scope["path"], self._prefix)
         if path not in ("/mcp", "/mcp/") and not path.startswith("/v1/"):
             return await self._page(scope, receive, send)
         request = Request(scope, receive)
@@ -73,14 +71,12 @@ class RemoteGate:
     async def _verb(self, request: Request, worker: str, verb: str) -> Response:
         if request.method != "POST":
             raise _TurnedAway(405, "a verb is sent with POST", {"Allow": "POST"})
-        body, limit = bytearray(), _MAX_UPLOAD if verb == "finish" else MAX_BODY
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                raise _TurnedAway(413, f"the request is larger than the desk's limit of {limit:,} bytes")
+        limit = _MAX_UPLOAD if verb == "finish" else MAX_BODY
+        if (body := await incoming.body(request, limit)) is None:
+            raise _TurnedAway(413, f"the request is larger than the desk's limit of {limit:,} bytes")
 
         def run() -> Response:
-            call = calls.read(calls.ROUTES, verb, bytes(body) or b"{}")
+            call = calls.read(calls.ROUTES, verb, body or b"{}")
             return _json(call.run(Counter(self._home, worker, remote=True)))
 
         return await anyio.to_thread.run_sync(run, limiter=self._threads)

@@ -18,6 +18,7 @@ from fleet.home import Home
 from gate.roles import Refused
 from nightdesk.counter import View
 from nightdesk.remote import calls
+from nightdesk.remote.calls.call import Call
 from nightdesk.remote.client import AnyCounter
 
 _INSTRUCTIONS = (
@@ -69,7 +70,7 @@ async def serve_request(server: Server[Any], scope: Scope, receive: Receive, sen
 
 
 @cache
-def _tool(name: str, call: type[calls.Call]) -> types.Tool:
+def _tool(name: str, call: type[Call]) -> types.Tool:
     schema = msgspec.json.schema(call)["$defs"][call.__name__]
     return types.Tool(
         name=name,

@@ -180,7 +180,6 @@ class _Run:
         while (now := time.monotonic()) < end and not shift.signal():
             if now >= look:
                 look = now + _STOP_POLL_S
-                with shift.gate.batch() as batch:
-                    if self._name in batch.store.ledger.stopping:
-                        return
+                if stopping.is_asked(shift.gate, self._name):
+                    return
             time.sleep(min(_NAP_S, end - now))

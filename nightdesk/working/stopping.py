@@ -16,6 +16,11 @@ def ask(gate: Gate, actor: roles.Actor, name: str) -> None:
         requests.ask_to_stop(batch, roles.worker(name).name)
 
 
+def is_asked(gate: Gate, name: str) -> bool:
+    with gate.batch() as batch:
+        return name in batch.store.ledger.stopping
+
+
 def confirm(gate: Gate, name: str) -> bool:
     with gate.batch(roles.worker(name), "stop") as batch:
         return requests.confirm_stop(batch)
@@ -23,10 +28,7 @@ def confirm(gate: Gate, name: str) -> bool:
 
 def wait(gate: Gate, name: str, seconds: float) -> None:
     deadline = time.monotonic() + seconds
-    while True:
-        with gate.batch() as batch:
-            if name not in batch.store.ledger.stopping:
-                return
+    while is_asked(gate, name):
         if time.monotonic() >= deadline:
             raise DeskError(f"{name} has not confirmed after {clock.spell(seconds)}; the request stands")
         time.sleep(_POLL_S)
