@@ -2,16 +2,11 @@ from datetime import timedelta
 
 import pytest
 
-FILES = {"answer": "41\n", "test.sh": 'test "$(cat answer)" = 42\n'}
-
-
-def at(desk, minutes):
-    return {"NIGHTDESK_NOW": f"{desk.date}T{(255 + minutes) // 60:02}:{(255 + minutes) % 60:02}:00"}
+from tests.workers.conftest import at
 
 
 @pytest.fixture
-def crew(desk, repo):
-    repo.commit(FILES)
+def crew(desk):
     desk.configure(workers={"laptop": {"mode": "accept"}, "editor": {"mode": "manual"}, "ci": {"mode": "verify"}})
     desk.add("--id", "a")
     return desk

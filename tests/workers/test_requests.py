@@ -3,14 +3,9 @@ import json
 import pytest
 
 from tests.desk import wait_for
-from tests.workers.test_dispatch import FILES, at
+from tests.workers.conftest import at
 
 ASK = ["ask", "--project", "site", "--title", "Find the answer", "--verify", "sh test.sh", "--as", "asker"]
-
-
-@pytest.fixture(autouse=True)
-def _files(repo):
-    repo.commit(FILES)
 
 
 @pytest.fixture

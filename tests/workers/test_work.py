@@ -11,15 +11,10 @@ from gate.roles import DESK
 from gate.verbs import leases, tries
 from nightdesk import running
 from tests.desk import is_running, wait_for
-from tests.workers.test_dispatch import FILES, at
+from tests.workers.conftest import at
 
 FIX = "echo 42 > answer"
 PATIENT = ["--interval", "0.2s", "--max-idle", "300", "--json"]
-
-
-@pytest.fixture(autouse=True)
-def _files(repo):
-    repo.commit(FILES)
 
 
 @pytest.fixture
