@@ -2,12 +2,15 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from fleet.errors import BadInput
+from fleet.errors import BadInput, DeskError
 from gate.events import FORMAT, AnyEvent, NightClosed, NightOpened, Window
 
 _NAME = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
@@ -23,7 +26,13 @@ class Header(msgspec.Struct):
 
 def paths(folder: Path) -> list[Path]:
     """The trace's files, oldest first."""
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a year of Paths costs every verb a millisecond)
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    return list(_paths(folder, tuple(names)))
+
+
+@lru_cache(maxsize=1)
+def _paths(folder: Path, names: tuple[str, ...]) -> list[Path]:
+    """A year of Paths takes a millisecond to make, and every batch asks for them."""
     return [folder / name for name in sorted(filter(_NAME.fullmatch, names))]
 
 
@@ -36,15 +45,23 @@ def lines(path: Path, offset: int = 0) -> Iterator[bytes]:
 def decode(line: bytes) -> AnyEvent | None:
     """None for a torn line, or an event that this version does not know."""
     try:
-        event: AnyEvent = _DECODER.decode(line.removeprefix(b"\xef\xbb\xbf"))
+        event: AnyEvent = _DECODER.decode(line.removeprefix(BOM_UTF8))
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
         return None
     return event if event.v <= FORMAT else None
 
 
+def read(line: bytes, path: Path) -> AnyEvent | None:
+    """As `decode`, but a newer format is refused: to go on without its events would give a wrong answer."""
+    event = decode(line)
+    if not event and (found := header(line)) and found.v > FORMAT:
+        raise DeskError(f"{path}: format {found.v} is newer than {FORMAT}; upgrade nightdesk")
+    return event
+
+
 def header(line: bytes) -> Header | None:
     try:
-        return msgspec.json.decode(line, type=Header)
+        return msgspec.json.decode(line.removeprefix(BOM_UTF8), type=Header)
     except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
         return None
 
@@ -65,7 +82,7 @@ def window(folder: Path, night: str | None = None) -> Window | None:
             index for index, path in enumerate(files[len(own) :]) if f'"night":"{night}"'.encode() in path.read_bytes()
         )
         files = files[: len(own) + 1 + next(later, -1)]
-    return _window(backwards(files), night)
+    return _window(_read_backwards(files), night)
 
 
 def window_of_file(path: Path) -> Window:
@@ -73,14 +90,18 @@ def window_of_file(path: Path) -> Window:
     if not path.is_file():
         raise BadInput(f"{path}: no such trace file")
     earlier = [other for other in paths(path.parent) if other.name < path.name] if _NAME.fullmatch(path.name) else []
-    own = list(backwards([path]))
+    own = list(_read_backwards([path]))
     if not any(own):
         raise BadInput(f"{path}: it holds no event that this version of nightdesk can read")
     if not any(isinstance(event, NightOpened | NightClosed) for event in own):
         raise BadInput(f"{path}: no night ran in this trace")
-    found = _window(backwards([*earlier, path]), None)
+    found = _window(chain(own, _read_backwards(earlier)), None)
     assert found is not None
     return found
+
+
+def _read_backwards(files: list[Path]) -> Iterator[AnyEvent | None]:
+    return (read(line, path) for path in reversed(files) for line in reversed(list(lines(path))))
 
 
 def _window(newest_first: Iterable[AnyEvent | None], night: str | None) -> Window | None:

@@ -1,3 +1,4 @@
+import re
 import shutil
 import time
 from datetime import timedelta
@@ -93,3 +94,23 @@ def test_a_window_holds_the_day_before_and_every_run_of_its_night(desk, monkeypa
     tell("03T04:00", *run("2027-03-03", "cut short")[:2])
     assert told() == ["not yet told", "cut short"]
     assert trace.window(desk.home / "traces", "2027-02-01") is None
+
+
+@pytest.mark.parametrize(
+    "start", [b"", b'{"type":"night_opened","v":1,"seq":1,"night":"2027-03-01"}\n', b"\xef\xbb\xbf"]
+)
+def test_whatever_reads_a_trace_refuses_a_newer_format_by_name(desk, start):
+    path = desk.home / "traces/2027-03-01.jsonl"
+    path.parent.mkdir()
+    path.write_bytes(start + b'{"type":"night_opened","v":2,"seq":2,"night":"2027-03-01"}\n')
+    for words in (["brief", "--trace", path], ["brief"], ["stats"]):
+        assert f"{path}: format 2 is newer than 1; upgrade nightdesk" in refused(desk, *words, status=1)
+
+
+@pytest.mark.parametrize(
+    ("moment", "said"), [("02T04:15:05", " 1d "), ("02T07:14:00", " 1d 3h "), ("01T06:20:05", " 2h 5m ")]
+)
+def test_stats_give_a_time_in_its_two_largest_units(desk, moment, said):
+    id = desk.add()
+    desk.run("decide", "done", id, NIGHTDESK_NOW=f"2027-03-{moment}")
+    assert f" {said} $0.00" in re.sub(" {2,}", "  ", desk.run("stats").stdout)
