@@ -1,7 +1,7 @@
 """From a scan to the queue: close what is gone, file what is new, and report the rest."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import islice
 
@@ -36,10 +36,23 @@ def last_scans(shift: Shift) -> dict[str, Scanned]:
     return found
 
 
+def take_in_all(shift: Shift, batch: Batch, scans: Iterable[tuple[Base, Scan]], last: Mapping[str, Scanned]) -> None:
+    """`last` is what `last_scans` gave."""
+    entries = defaultdict(list)
+    for entry in batch.listing().entries.values():
+        entries[entry.project].append(entry)
+    for base, scan in scans:
+        _take_in(shift, batch, base, scan, last.get(base.project.name), entries[base.project.name])
+
+
 def take_in(shift: Shift, batch: Batch, base: Base, scan: Scan, last: Scanned | None) -> None:
+    take_in_all(shift, batch, [(base, scan)], {base.project.name: last} if last else {})
+
+
+def _take_in(shift: Shift, batch: Batch, base: Base, scan: Scan, last: Scanned | None, entries: list[Entry]) -> None:
     name, settings = base.project.name, shift.settings
     outcome = policy.sort(scan.findings, settings, base.project)
-    _close_what_is_over(batch, base, scan, outcome)
+    _close_what_is_over(batch, entries, base.commit, scan, outcome)
     groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in outcome.filed:
         groups[finding.cls, printable(finding.file)].append(finding)
@@ -56,19 +69,19 @@ def take_in(shift: Shift, batch: Batch, base: Base, scan: Scan, last: Scanned | 
         batch.emit(Outage(project=name, reason=reason))
 
 
-def _close_what_is_over(batch: Batch, base: Base, scan: Scan, outcome: policy.Sorted) -> None:
+def _close_what_is_over(batch: Batch, entries: list[Entry], commit: str, scan: Scan, outcome: policy.Sorted) -> None:
     """A review is left to reconciling, and a skipped lens closes nothing."""
     unknown = {(skip.cls, skip.file and printable(skip.file)) for skip in scan.skips}
     seen = _identities(scan.findings)
     excused = dict.fromkeys(_identities(f for f in outcome.reported if f.report), "only reported now")
     for rule, hidden in outcome.ignored:
         excused |= dict.fromkeys(_identities(hidden), f"ignored by the config: {rule.reason}")
-    for entry in list(batch.listing().entries.values()):
-        if entry.project != base.project.name or not _is_judged(entry, unknown):
+    for entry in entries:
+        if not _is_judged(entry, unknown):
             continue
         left = [key for spot in entry.findings if (key := (entry.cls, entry.file or "", spot.subject)) in seen]
         if not left:
-            closing.gone(batch, entry.id, base.commit)
+            closing.gone(batch, entry.id, commit)
         elif entry.state == "pending" and all(key in excused for key in left):
             closing.withdrawn(batch, entry.id, f"Its findings are {excused[left[0]]}.")
 

@@ -7,11 +7,12 @@ import os
 import sys
 import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -32,6 +33,13 @@ class Cache:
     def __init__(self, folder: Path | None) -> None:
         self.root = folder
         self._folder = folder / "lenses" if folder else None
+        self._held: dict[str, Any] = {}
+
+    def once(self, key: object, make: Callable[[], T]) -> T:
+        """For what can change at any time. It is held in memory, for the projects of one scan."""
+        if (name := ascii(key)) not in self._held:
+            self._held[name] = make()
+        return cast("T", self._held[name])
 
     def get(self, key: object, shape: type[T]) -> T | None:
         if self._folder is None:

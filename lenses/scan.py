@@ -30,7 +30,7 @@ class Target(NamedTuple):
 
 def scan(target: Target, classes: Collection[str] | None = None, cache: Path | None = None) -> Scan:
     """The findings of `classes`, or of all. A lens that fails is a Skip for each of its classes."""
-    return _Job(target, classes, cache).finish()
+    return _Job(target, classes, cache).finish(Cache(cache))
 
 
 def scan_all(
@@ -42,15 +42,15 @@ def scan_all(
     process, where they share what they fetched and can be stopped.
     """
     jobs = [_Job(target, classes, cache) for target in targets]
-    cold = [job for job in jobs if job.cold]
+    cold, shared = [job for job in jobs if job.cold], Cache(cache)
     if len(cold) < 2:
-        yield from (job.finish() for job in jobs)
+        yield from (job.finish(shared) for job in jobs)
         return
     from lenses.workers import spread
 
     with closing(spread(_Job.warm, cold, _Job.size)) as warmed:
         for job in jobs:
-            yield (next(warmed) if job.cold else job).finish()
+            yield (next(warmed) if job.cold else job).finish(shared)
 
 
 class _Job:
@@ -59,12 +59,12 @@ class _Job:
     def __init__(self, target: Target, classes: Collection[str] | None, cache: Path | None) -> None:
         self._target = target
         self._classes = classes
-        self._cache = Cache(cache)
+        self._folder = cache
         self._state = _state(target) if cache else None
         self._results: dict[str, Scan] = {}
-        lenses = lenses_for(target.settings, classes)
+        lenses, kept = lenses_for(target.settings, classes), Cache(cache)
         for name, lens in lenses.items():
-            if lens.CACHED and self._state and (stored := self._cache.get((name, self._state), Scan)):
+            if lens.CACHED and self._state and (stored := kept.get((name, self._state), Scan)):
                 self._results[name] = stored
         self._wanted = list(lenses)
         self.cold = [name for name, lens in lenses.items() if lens.CACHED and name not in self._results]
@@ -75,22 +75,22 @@ class _Job:
         return index.stat().st_size if index.exists() else 0
 
     def warm(self) -> "_Job":
-        self._run({name: LENSES[name] for name in self.cold})
+        self._run({name: LENSES[name] for name in self.cold}, Cache(self._folder))
         return self
 
-    def finish(self) -> Scan:
+    def finish(self, cache: Cache) -> Scan:
         if pending := [name for name in self._wanted if name not in self._results]:
             lenses = lenses_for(self._target.settings, self._classes)
-            self._run({name: lenses[name] for name in pending})
+            self._run({name: lenses[name] for name in pending}, cache)
         return self._result()
 
-    def _run(self, lenses: dict[str, Lens]) -> None:
+    def _run(self, lenses: dict[str, Lens], cache: Cache) -> None:
         from lenses.view import View
 
-        with closing(View(self._target, self._cache)) as view:
-            self._look(view, lenses)
+        with closing(View(self._target, cache)) as view:
+            self._look(view, lenses, cache)
 
-    def _look(self, view: "View", lenses: dict[str, Lens]) -> None:
+    def _look(self, view: "View", lenses: dict[str, Lens], cache: Cache) -> None:
         for name in lenses:
             try:
                 seen = list(lenses[name].find(view))
@@ -101,7 +101,7 @@ class _Job:
             findings = [item for item in seen if isinstance(item, Finding)]
             self._results[name] = Scan(findings, [item for item in seen if isinstance(item, Skip)])
             if lenses[name].CACHED and self._state and view.whole:
-                self._cache.put((name, self._state), self._results[name])
+                cache.put((name, self._state), self._results[name])
 
     def _result(self) -> Scan:
         def wanted(cls: str) -> bool:
