@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from jinja2 import PackageLoader, StrictUndefined, Template, TemplateSyntaxError
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from msgspec import structs
 
@@ -52,13 +52,14 @@ def html_report(window: Window, history: Sequence[NightCount], templates: Path |
 
 
 def _built_in(name: str) -> Template:
-    return _environment(name).get_template(name)
+    """Outside the sandbox, whose checks would double the time of a long report."""
+    return _environment(Environment, name).get_template(name)
 
 
 @cache
-def _environment(name: str) -> ImmutableSandboxedEnvironment:
+def _environment(kind: type[Environment], name: str) -> Environment:
     # In a report every value passes through `finalize`. Autoescape marks what macros return as done.
-    environment = ImmutableSandboxedEnvironment(
+    environment = kind(
         loader=PackageLoader("brief"),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -117,7 +118,7 @@ def _override(templates: Path | None, name: str, render: Render, known: Facts) -
         return None, known
     try:
         source = (templates / name).read_text(encoding="utf-8-sig")
-        result = render(_environment(name).from_string(source), known)
+        result = render(_environment(ImmutableSandboxedEnvironment, name).from_string(source), known)
     except FileNotFoundError:
         return None, known
     except TemplateSyntaxError as error:
