@@ -1,0 +1,162 @@
+"""How a night grows with repositories, entries, events and history: python benchmarks/night"""
+
+import argparse
+import compileall
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import past
+import repositories
+from desks import Cost, Desk, measure, medians
+
+TENFOLD = 11.0
+NO_SLOWER = 1.15
+_REV_PARSE = 'for repository; do git -C "$repository" rev-parse HEAD || exit; done'
+
+
+class Row(NamedTuple):
+    """`cost` may take `times` as long as `against`, plus `grace` seconds. With no `times` it is only reported."""
+
+    what: str
+    against: Cost
+    cost: Cost
+    times: float | None = None
+    grace: float = 0
+
+    def holds(self, clock: str) -> bool:
+        if self.times is None:
+            return True
+        in_time: bool = getattr(self.cost, clock) <= self.times * getattr(self.against, clock) + self.grace
+        return in_time and (self.times != TENFOLD or self.cost.megabytes <= TENFOLD * self.against.megabytes)
+
+    def line(self, clock: str) -> str:
+        against, cost = getattr(self.against, clock), getattr(self.cost, clock)
+        limit = f"{self.times * against + self.grace:.2f} s" if self.times else "none"
+        memory = f"{self.against.megabytes:.0f} and {self.cost.megabytes:.0f} MB"
+        cells = [self.what, f"{against:.2f} s", f"{cost:.2f} s", f"{cost / against:.2f}", limit, memory]
+        return f"| {' | '.join(cells)} |{'' if self.holds(clock) else ' MISSED'}"
+
+
+class Bench:
+    def __init__(self, scratch: Path, runs: int, most: int) -> None:
+        self._scratch = scratch
+        self._runs = runs
+        self._most = most
+        self._advisories = repositories.advisories(scratch / "advisories")
+
+    def quiet(self) -> Iterator[Row]:
+        desk = self._settled("quiet", 200)
+        baseline = partial(measure, "sh", "-c", _REV_PARSE, "sh", *self._repositories[:200])
+        yield Row(
+            "200 `git rev-parse`; a night over the same, unchanged", *self._compare(baseline, desk.next_night), 5, 1.5
+        )
+        desk.require_quiet()
+        desk.configure(packs=[{"path": str(repositories.make_pack(self._scratch / "pack"))}])
+        desk.next_night()
+        yield Row("the same, with a pack that all use", *self._compare(baseline, desk.next_night), 5, 1.5)
+        desk.require_quiet()
+
+    def projects(self) -> Iterator[Row]:
+        few, many = (self._desk(f"projects-{count}", count) for count in (self._most // 10, self._most))
+        what = f"{self._most // 10:,}; {self._most:,} repositories"
+        yield Row(f"the first night over {what}", *medians(1, few.next_night, many.next_night), TENFOLD)
+        medians(1, few.next_night, many.next_night)
+        yield Row(f"a night over {what}", *self._compare(few.next_night, many.next_night), TENFOLD)
+        many.require_quiet()
+
+    def entries(self) -> Iterator[Row]:
+        few, many = (self._settled(f"entries-{count}", 30, count) for count in (1000, 10_000))
+        yield Row("a night with 1,000; 10,000 open entries", *self._compare(few.next_night, many.next_night), TENFOLD)
+        many.require_quiet()
+
+    def events(self) -> Iterator[Row]:
+        def busy_night(count: int) -> Cost:
+            """Each run starts from the same past."""
+            shutil.rmtree(desk.home)
+            shutil.copytree(saved, desk.home)
+            past.write_busy_day(desk.home / "traces", desk.date, desk.projects, count)
+            return desk.run("night")
+
+        desk = self._settled("events", 30)
+        saved = shutil.copytree(desk.home, self._scratch / "saved")
+        desk.date += timedelta(days=1)
+        costs = medians(min(self._runs, 3), partial(busy_night, 10_000), partial(busy_night, 100_000))
+        yield Row("a night that tells 10,000; 100,000 events", *costs, TENFOLD)
+        desk.require_quiet()
+
+    def history(self) -> Iterator[Row]:
+        new, old = self._settled("new", 30, 100), self._desk("old", 30)
+        count = past.write_year(old.home / "traces", old.date, new.home / "traces" / f"{new.date}.jsonl")
+        _settle(old, 100)
+        what = f"no history; a year of {count:,} events"
+        add = ["add", "--project", new.projects[0], "--title", "One more", "--verify", "make test"]
+        for words in (add, ["list"], ["brief"]):
+            costs = medians(3 * self._runs, partial(new.run, *words), partial(old.run, *words))
+            yield Row(f"`{words[0]}` with {what}", *costs, NO_SLOWER)
+        yield Row(f"a night with {what}", *medians(2 * self._runs, new.next_night, old.next_night), NO_SLOWER)
+        old.require_quiet()
+        costs = self._compare(partial(_without_cache, new, *add), partial(_without_cache, old, *add))
+        yield Row("the same, the first `add` after cache/ is deleted", *costs)
+
+    @cached_property
+    def _repositories(self) -> list[Path]:
+        return repositories.make(self._scratch / "code", max(self._most, 200))
+
+    def _desk(self, name: str, projects: int) -> Desk:
+        return Desk(self._scratch / name, self._repositories[:projects], self._advisories)
+
+    def _settled(self, name: str, projects: int, entries: int = 0) -> Desk:
+        desk = self._desk(name, projects)
+        _settle(desk, entries)
+        return desk
+
+    def _compare(self, against: Callable[[], Cost], job: Callable[[], Cost]) -> tuple[Cost, Cost]:
+        first, second = medians(self._runs, against, job)
+        return first, second
+
+
+def _settle(desk: Desk, entries: int) -> None:
+    """The first night files and repairs, and the second sees the branches that the first made."""
+    if entries:
+        desk.add(entries)
+    desk.next_night()
+    desk.next_night()
+
+
+def _without_cache(desk: Desk, *words: str) -> Cost:
+    shutil.rmtree(desk.home / "cache")
+    return desk.run(*words)
+
+
+def main() -> None:
+    parts = ["quiet", "projects", "entries", "events", "history"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=parts, help="one part; may be repeated")
+    parser.add_argument("--runs", type=int, default=5, help="how many runs each median is of")
+    parser.add_argument("--repositories", type=int, default=600, help="the larger number in the part `projects`")
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="build the homes here, and leave them for a profiler")
+    arguments = parser.parse_args()
+    compileall.compile_dir(Path(__file__).parents[2], quiet=2, rx=re.compile(r"/\."))  # as an install would
+    print(f"{arguments.clock} time of whole processes, median of {arguments.runs} or more, {os.cpu_count()} cores\n")
+    print("| first; second | first | second | ratio | limit | peak memory |\n|---|---|---|---|---|---|")
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench((arguments.keep or Path(scratch)).absolute(), arguments.runs, arguments.repositories)
+        for part in arguments.only or parts:
+            for row in getattr(bench, part)():
+                print(row.line(arguments.clock), flush=True)
+                rows.append(row)
+    sys.exit(not all(row.holds(arguments.clock) for row in rows))
+
+
+if __name__ == "__main__":
+    main()
