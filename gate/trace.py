@@ -4,7 +4,6 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -24,16 +23,19 @@ class Header(msgspec.Struct):
     seq: int
 
 
-def paths(folder: Path) -> list[Path]:
-    """The trace's files, oldest first."""
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
-    return list(_paths(folder, tuple(names)))
+def paths(folder: Path, since: str = "") -> list[Path]:
+    """The trace's files, oldest first, from the night or the file name `since` on."""
+    return [
+        folder / name for name in sorted(name for name in _names(folder) if name >= since and _NAME.fullmatch(name))
+    ]
 
 
-@lru_cache(maxsize=1)
-def _paths(folder: Path, names: tuple[str, ...]) -> list[Path]:
-    """A year of Paths takes a millisecond to make, and every batch asks for them."""
-    return [folder / name for name in sorted(filter(_NAME.fullmatch, names))]
+def newest(folder: Path) -> Path | None:
+    return next((folder / name for name in sorted(_names(folder), reverse=True) if _NAME.fullmatch(name)), None)
+
+
+def _names(folder: Path) -> list[str]:
+    return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a year of Paths takes a millisecond)
 
 
 def lines(path: Path, offset: int = 0) -> Iterator[bytes]:
