@@ -14,6 +14,10 @@ from fleet.errors import BadInput
 
 T = TypeVar("T")
 
+# Controls but for tab and newline; then the other line breaks, and the marks that can make text read as other text.
+_SPELLINGS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+_SPELLINGS |= {code: f"\\u{code:04x}" for code in (*range(0x2028, 0x202F), *range(0x2066, 0x206A))}
+
 
 def decode(data: bytes, source: str) -> str:
     try:
@@ -76,5 +80,4 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     spelled = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    controls = [*range(9), *range(11, 32), *range(127, 160)]
-    return spelled.translate({code: f"\\x{code:02x}" for code in controls})
+    return spelled.translate(_SPELLINGS)

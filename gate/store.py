@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from fleet import clock, files
-from fleet.errors import DeskError
+from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from gate.entry import Entry, Lease, is_id
 from gate.events import Event, Recovered, Stamp, Try, Verb, Written
@@ -105,7 +105,7 @@ class Store:
 
     def read(self, path: Path, adoption: Writes, data: bytes | None = None) -> Stored:
         """The page as it will stand once `adoption` is committed."""
-        data = files.read_bytes(path, MAX_BYTES) if data is None else data
+        data = self.content(path) if data is None else data
         stored = Stored(Page.parse(path.stem, data, self.label(path)), path, digest(data))
         entry, line = stored.page.entry, self.ledger.line(path.stem)
         if line and line.digest == stored.digest and entry.is_open == (path.parent == self.home.queue):
@@ -117,6 +117,13 @@ class Store:
         adoption.put(OWNER, stored, "adopt")
         change = adoption.changes[entry.id]
         return Stored(stored.page, change.target, digest(change.data))
+
+    def content(self, path: Path) -> bytes:
+        if path.is_symlink():  # What it leads to would be shown to workers, and copied into the queue.
+            raise BadInput(f"{self.label(path)}: this is a symbolic link; put the file itself there")
+        if not path.is_file():  # Opening a pipe would wait for ever, with the lock held.
+            raise BadInput(f"{self.label(path)}: not a plain file")
+        return files.read_bytes(path, MAX_BYTES)
 
     def label(self, path: Path) -> str:
         return files.printable(os.path.relpath(path, self.home.root))

@@ -29,12 +29,13 @@ def lines(found: list[View]) -> str:
 
 
 def spelled_out(view: View) -> str:
+    is_script = "\n" in (view["verify"] or "").strip()  # On one line, it would read as another command.
     fields = {
         "project": view["project"],
         "class": view["class"],
         "state": _standing(view) + (f": {view['why']}" if view["why"] else ""),
         "branch": view["url"] or view["branch"],
-        "verify": view["verify"],
+        "verify": None if is_script else view["verify"],
         "after": ", ".join(view["after"]),
         "locks": ", ".join(view["locks"]),
         "protect": ", ".join(view["protect"] or ()),
@@ -44,6 +45,7 @@ def spelled_out(view: View) -> str:
     }
     attempts, notes = msgspec.to_builtins((view["attempts"], view["notes"]))
     parts = {
+        "Verify": view["verify"] if is_script else None,
         "Facts": view["facts"],
         "Proposal (stale: the facts have changed since)" if view["proposal_stale"] else "Proposal": view["proposal"],
         "Result": view["result"],

@@ -51,9 +51,7 @@ def show_taken(view: View, as_json: bool) -> None:
     if as_json:
         out_json(view)
     else:
-        contract = f"verify: {view['verify']}" if view["verify"] else ""
-        out(
-            "\n\n".join(
-                filter(None, [f"{view['id']}: {view['title']}", contract, view["facts"], f"token: {view['token']}"])
-            )
-        )
+        # Indented, so that no line of the entry's own can pass for the token's.
+        contract, facts = view["verify"] and f"verify: {view['verify']}", view["facts"] and f"  {view['facts']}"
+        parts = filter(None, [f"{view['id']}: {view['title']}", contract, facts, f"token: {view['token']}"])
+        out("\n\n".join(part.replace("\n", "\n  ") for part in parts))
