@@ -16,6 +16,7 @@ TASK = "task"
 ID_RULE = "an id: a small letter, then up to 31 small letters, digits or dashes"
 _ID = re.compile(r"[a-z][a-z0-9-]{0,31}")
 _GENERATED = re.compile(r"[t-z](\d{4,10})")
+_SPELLED = {None: "missing", "in_progress": "in progress", "review": "in review"}
 
 Moment = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
@@ -205,7 +206,7 @@ def generated_number(id: str) -> int:
 
 
 def spell_state(state: State | None) -> str:
-    return {None: "missing", "in_progress": "in progress", "review": "in review"}.get(state) or str(state)
+    return _SPELLED.get(state) or str(state)
 
 
 def covers(lock: str, path: str) -> bool:
@@ -214,6 +215,6 @@ def covers(lock: str, path: str) -> bool:
 
 def _inside(name: str, path: str) -> str:
     clean = posixpath.normpath(path)
-    if not path or clean.startswith("/") or covers("..", clean):
+    if not path or "\0" in path or clean.startswith("/") or covers("..", clean):
         raise ValueError(f"{name}: {path!r} is not a path inside the repository, written from its root")
     return clean

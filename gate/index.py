@@ -1,7 +1,8 @@
-"""The open entries, all at once. A file is parsed again only when its status or its content has changed."""
+"""A folder's entries, all at once. A file is parsed again only when its status and its content have changed."""
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +12,13 @@ import msgspec
 from fleet import files
 from fleet.errors import BadInput
 from gate.entry import ID_RULE, Entry, is_id
-from gate.page import MAX_BYTES, digest
+from gate.page import digest
 from gate.store import Store, Writes
 
 # A file written twice within one tick of the file system's clock keeps its status, so a young one is read anyway.
 _YOUNG_NS = 2_000_000_000
+# Saving this many rows costs about as much as reading one file again, so a cache that is less stale is left as it is.
+_ROWS_PER_READ = 1000
 
 
 class Listing(NamedTuple):
@@ -24,50 +27,49 @@ class Listing(NamedTuple):
 
 
 class _Row(msgspec.Struct, array_like=True, gc=False):
-    status: tuple[int, int, int] | None
+    status: int | None
     digest: str | None
     entry: Entry
 
 
 def open_entries(store: Store) -> Listing:
-    cache = store.home.cache / "index-1.json"
-    known = _cached(cache)
-    rows: dict[str, _Row] = {}
-    unreadable, adoption, fresh = [], store.writes(), True
-    settled = time.time_ns() - _YOUNG_NS
-    for item in _entry_files(store.home.queue):
-        try:
-            stat = item.stat()
-            status = (stat.st_ctime_ns, stat.st_size, stat.st_ino)
-            row = known.get(item.name)
-            if not row or row.status != status:
-                row = _read(store, Path(item), row, adoption)
-                row.status = status if stat.st_ctime_ns < settled and row.entry.id not in adoption.changes else None
-                fresh = False
-            if row.entry.is_open:
-                rows[item.name] = row
-        except BadInput as error:
-            unreadable.append(str(error))
-        except OSError as error:
-            unreadable.append(f"{store.label(Path(item))}: cannot be read: {error.strerror}")
-    store.commit(adoption)
-    if not fresh or len(rows) != len(known):
-        with suppress(OSError):
-            files.replace(cache, msgspec.json.encode(rows))
-    return Listing({row.entry.id: row.entry for row in rows.values()}, sorted(unreadable))
+    return _listing(store, store.home.queue, _names(store.home.queue), lambda entry: entry.is_open)
 
 
 def closed_entries(store: Store) -> Listing:
-    entries, unreadable, adoption = {}, [], store.writes()
-    for item in _entry_files(store.home.closed):
+    """Also those that were just opened again by hand. A file in queue/ hides a closed one of its name."""
+    hidden = set(_names(store.home.queue))
+    names = [name for name in _names(store.home.closed) if name not in hidden]
+    return _listing(store, store.home.closed, names, lambda _: True)
+
+
+def _listing(store: Store, folder: Path, names: list[str], belongs: Callable[[Entry], bool]) -> Listing:
+    cache = store.home.cache / f"index-1-{folder.name}.json"
+    known = _cached(cache)
+    rows: dict[str, _Row] = {}
+    unreadable, adoption, read = [], store.writes(), 0
+    settled, prefix = time.time_ns() - _YOUNG_NS, f"{folder}/"
+    for name in names:
         try:
-            if not (store.home.queue / item.name).exists():
-                entry = _read(store, Path(item), None, adoption).entry
-                entries[entry.id] = entry
+            stat = os.lstat(prefix + name)
+            status = hash((stat.st_ctime_ns, stat.st_size, stat.st_ino))
+            row = known.get(name)
+            if not row or row.status != status:
+                row = _read(store, folder / name, row, adoption)
+                row.status = status if stat.st_ctime_ns < settled and row.entry.id not in adoption.changes else None
+                read += 1
+                if not belongs(row.entry):
+                    continue
+            rows[name] = row
         except BadInput as error:
             unreadable.append(str(error))
+        except OSError as error:
+            unreadable.append(f"{store.label(folder / name)}: cannot be read: {error.strerror}")
     store.commit(adoption)
-    return Listing(entries, sorted(unreadable))
+    if read + abs(len(known) - len(rows)) > len(rows) // _ROWS_PER_READ:
+        with suppress(OSError):
+            files.replace(cache, msgspec.json.encode(rows))
+    return Listing({row.entry.id: row.entry for row in rows.values()}, unreadable)
 
 
 def _cached(path: Path) -> dict[str, _Row]:
@@ -80,18 +82,14 @@ def _cached(path: Path) -> dict[str, _Row]:
 def _read(store: Store, path: Path, row: _Row | None, adoption: Writes) -> _Row:
     if not is_id(path.stem) or path.suffix != ".md":
         raise BadInput(f"{store.label(path)}: rename it to <id>.md, with {ID_RULE}")
-    if not path.is_file():
-        raise BadInput(f"{store.label(path)}: not a plain file")
-    data = files.read_bytes(path, MAX_BYTES)
+    data = store.content(path)
     if row and row.digest == digest(data) and (line := store.ledger.line(path.stem)) and line.digest == row.digest:
         return row
     stored = store.read(path, adoption, data)
     return _Row(None, stored.digest, stored.page.entry)
 
 
-def _entry_files(folder: Path) -> list[os.DirEntry[str]]:
+def _names(folder: Path) -> list[str]:
     """Without editors' swap, lock and backup files."""
-    if not folder.is_dir():
-        return []
-    with os.scandir(folder) as items:
-        return [item for item in items if item.name[-3:].lower() == ".md" and item.name[0] not in ".#~"]
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a Path for each would double the time)
+    return sorted(name for name in names if name[-3:].lower() == ".md" and name[0] not in ".#~")

@@ -128,6 +128,7 @@ def faults(entries: Mapping[str, Entry], state_of: StateOf) -> list[str]:
         for other in others
         if state_of(other) is None
     ]
+    after = {id: others for id, others in after.items() if not after.keys().isdisjoint(others)}
     while after and (loop := cycle(after)):
         members = loop.split(" -> ")
         found.append(f"queue/{members[0]}.md: its 'after' makes a cycle, {loop}")

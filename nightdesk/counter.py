@@ -13,6 +13,7 @@ from fleet.settings import Settings
 from gate import plan, roles
 from gate.crew import ACCEPT_WINDOW_S, WINDOW_S, Member
 from gate.door import Batch, Gate
+from gate.page import Page
 from gate.verbs import adding, dispatch, leases, requests, writing
 from gate.verbs.adding import Draft
 from gate.verbs.leases import Claim, Hold
@@ -30,6 +31,16 @@ def crew_of(settings: Settings) -> dict[str, Member]:
         window_s = clock.seconds(worker.window) if worker.window else usual
         crew[name] = Member(name, worker.mode, window_s, worker.classes, worker.projects)
     return crew
+
+
+def add_drafts(gate: Gate, actor: roles.Actor, settings: Settings, drafts: list[Draft]) -> list[Page]:
+    """A worker's task for a project where someone else is present goes to their inbox."""
+    crew = crew_of(settings)
+    with gate.batch(actor, "add") as batch:
+        pages = adding.add(batch, drafts, {project.name for project in settings.projects})
+        for page in pages:
+            requests.route(batch, page, crew)
+    return pages
 
 
 class Counter:
@@ -110,13 +121,7 @@ class Counter:
             return views.whole(writing.escalate(batch, id, reason, if_version))
 
     def add(self, drafts: list[Draft]) -> list[View]:
-        """A task for a project where someone else is present goes to their inbox."""
-        projects, crew = {project.name for project in self.settings.projects}, crew_of(self.settings)
-        with self._batch("add") as batch:
-            pages = adding.add(batch, drafts, projects)
-            for page in pages:
-                requests.route(batch, page, crew)
-            return [views.whole(page) for page in pages]
+        return [views.whole(page) for page in add_drafts(self._gate, self._actor, self.settings, drafts)]
 
     def answer(self, id: str, seconds: float) -> View:
         """Wait for a request to be taken, replied to, or left to the queue."""

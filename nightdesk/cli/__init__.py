@@ -1,8 +1,6 @@
 """The command line. A command's module is imported only when it runs, since agents call the verbs all day."""
 
-import atexit
 import copy
-import gc
 import importlib
 import io
 import sys
@@ -10,6 +8,7 @@ import sys
 import click
 
 from fleet.errors import BadInput, DeskError
+from fleet.files import printable
 from nightdesk.cli.common import current_home, home_option, outbox, remote_url, say
 
 COMMANDS = {
@@ -124,7 +123,10 @@ class _Commands(click.Group):
         """The one error boundary."""
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except click.ClickException as error:
+            error.message = printable(error.message).replace("\n", "\n  ")  # click repeats an extra argument raw.
+            raise
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
             from fleet.bugs import explain
@@ -152,9 +154,7 @@ def cli(ctx: click.Context) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Little here makes cycles, and the default looks for them every 700 objects.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    atexit.register(gc.freeze)  # or the interpreter sweeps every module on its way out
     cli(prog_name="nightdesk")

@@ -1,27 +1,20 @@
 """`add`."""
 
-import json
-import re
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fleet import clock, config, files
+from fleet import clock, config
 from fleet.errors import BadInput
 from fleet.settings import Settings
-from fleet.typed_yaml import Document
 from gate.entry import DEFAULT_PRIORITY, TASK
-from gate.verbs import adding, requests
 from gate.verbs.adding import Draft
 from nightdesk import views
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, outbox, remote_counter, say
-from nightdesk.counter import View, crew_of
+from nightdesk.counter import View, add_drafts
 
-MAX_FILE_BYTES = 32 << 20
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
-_UNLIKE_YAML = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 @command("add")
@@ -76,10 +69,7 @@ def _add_here(drafts: list[Draft], *, whole: bool) -> list[View]:
         here = _project_here(settings)
         for draft in unplaced:
             draft.project = here
-    with gate.batch(caller(), "add") as batch:
-        pages = adding.add(batch, drafts, {project.name for project in settings.projects})
-        for page in pages:
-            requests.route(batch, page, crew_of(settings))
+    pages = add_drafts(gate, caller(), settings, drafts)
     return [views.whole(page) if whole else {"id": page.entry.id} for page in pages]
 
 
@@ -103,25 +93,13 @@ def _from_file(source: str, flags: dict[str, Any]) -> list[Draft]:
         raise click.UsageError(
             "with --from, the entries' fields go in the file; only --project and --weak-verify apply"
         )
-    data = (
-        sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if source == "-" else files.read_bytes(Path(source), MAX_FILE_BYTES)
-    )
-    if len(data) > MAX_FILE_BYTES:
-        raise BadInput(f"stdin is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    drafts = Document(_as_yaml(files.decode(data, source)), source).read(list[Draft])
+    from nightdesk.drafts import read
+
+    drafts = read(source)
     for draft in drafts:
         draft.project = draft.project or flags["project"]
         draft.weak_verify |= flags["weak_verify"]
     return drafts
-
-
-def _as_yaml(text: str) -> str:
-    """JSON is YAML, but for the way that it escapes emoji and the characters that it leaves raw."""
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return _UNLIKE_YAML.sub(lambda match: "\\U" + format(ord(json.loads(f'"{match[0]}"')), "08x"), text)
 
 
 def _project_here(settings: Settings) -> str:

@@ -1,7 +1,8 @@
 """What the commands share: the home, the caller's role, and the two output streams."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from gate.door import Gate
     from gate.roles import Actor
     from nightdesk.remote.client import RemoteCounter
+
+_RAW_CONTROL = rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]"
 
 
 def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -37,7 +40,12 @@ token_option = click.option("--token", metavar="T", help="The token that `claim`
 
 def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
     """A command that also takes --home after its name."""
-    return lambda function: click.command(name)(home_option(function))
+
+    def make(function: Callable[..., None]) -> click.Command:
+        summary = (function.__doc__ or "").partition("\n")[0].partition(". ")[0].rstrip(".")
+        return click.command(name, short_help=summary and f"{summary}.")(home_option(function))  # or click cuts it
+
+    return make
 
 
 def current_home() -> Home:
@@ -90,7 +98,8 @@ def outbox() -> Path | None:
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), err=True)
+    """Lines after the first are indented, so that no title or file name in a message can pass for another."""
+    click.echo(re.sub(r"\n(?=\S)", "\n  ", printable(message)), err=True)
 
 
 def out(text: str) -> None:
@@ -98,11 +107,18 @@ def out(text: str) -> None:
 
 
 def out_json(value: Any) -> None:
-    click.echo(msgspec.json.encode(value))
+    data = msgspec.json.encode(value)
+    if not data.isascii() or b"\x7f" in data:  # JSON leaves some controls raw, and a terminal obeys them.
+        data = re.sub(_RAW_CONTROL, lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+    click.echo(data)
 
 
 def table(rows: list[list[str]]) -> str:
     """Left-aligned columns, each cell on one line."""
-    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    columns = [_on_one_line(column) for column in zip(*rows, strict=True)]
+    layout = "  ".join([*(f"%-{max(map(len, column))}s" for column in columns[:-1]), "%s"])
+    return "\n".join([(layout % row).rstrip() for row in zip(*columns, strict=True)])
+
+
+def _on_one_line(cells: Sequence[str]) -> Sequence[str]:
+    return cells if "".join(cells).isprintable() else [" ".join(cell.split()) for cell in cells]
