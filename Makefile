@@ -3,7 +3,7 @@ PYTHON ?= python3
 TEST_PROCESSES ?= 4
 BIN := .venv/bin
 
-.PHONY: setup demo test lint generated test-install tools
+.PHONY: setup demo test lint generated test-install tools peers
 
 setup: .venv/installed
 	@$(BIN)/python -m compileall -q nightdesk lenses drain brief gate fleet
@@ -27,6 +27,9 @@ lint: setup
 
 tools: setup
 	scripts/install-tools
+
+peers: tools
+	scripts/install-peers
 
 generated: setup
 	$(BIN)/python -m scripts.generate

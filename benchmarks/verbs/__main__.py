@@ -1,0 +1,115 @@
+"""The queue's verbs as whole processes, beside Backlog.md and Taskwarrior: python -m benchmarks.verbs"""
+
+import argparse
+import compileall
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.verbs import ours, peers
+from benchmarks.verbs.work import Command, Subject
+
+ROOT = Path(__file__).resolve().parents[2]
+SIZES = (100, 1000, 10_000)
+VERBS = ("list", "claim", "add", "claim ID", "note", "show")
+BACKLOG_ROUNDS = 3
+
+Medians = dict[tuple[str, int, str], float]
+
+
+def milliseconds(command: Command) -> float:
+    """Output goes to a file, since Backlog.md cuts it short in a pipe."""
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        subprocess.run(command.words, cwd=command.folder, stdout=output, stderr=subprocess.PIPE, check=True)
+        took = time.perf_counter() - started
+        output.seek(0)
+        if (lines := len(output.readlines())) < command.lines:
+            sys.exit(f"{command.words} printed {lines} lines, not {command.lines}")
+    if command.after:
+        command.after()
+    return took * 1000
+
+
+def measure(subjects: list[tuple[Subject, int]], rounds: int) -> Medians:
+    """Every round runs everything once, so that a slow minute hits all alike. The first only warms up."""
+    times = defaultdict(list)
+    for round in range(rounds + 1):
+        for subject, size in subjects:
+            if subject.name != peers.Backlog.name or round % max(rounds // BACKLOG_ROUNDS, 1) == 0:
+                for verb, command in subject.commands(round).items():
+                    times[subject.name, size, verb].append(milliseconds(command))
+    return {key: statistics.median(taken[1:]) for key, taken in times.items()}
+
+
+def print_table(medians: Medians) -> None:
+    print(f"| ms | open | {' | '.join(VERBS)} |\n{'|---' * (len(VERBS) + 2)}|")
+    for name in (ours.Desk.name, peers.Taskwarrior.name, peers.Backlog.name):
+        for size in SIZES:
+            cells = (f"{medians[name, size, verb]:,.0f}" if (name, size, verb) in medians else "" for verb in VERBS)
+            print(f"| {name} | {size:,} | {' | '.join(cells)} |")
+    print(f"\nA bare Python start takes {medians['Python', 0, 'start']:.1f} ms; {os.cpu_count()} cores.\n")
+
+
+def limits_hold(medians: Medians) -> bool:
+    small, large = SIZES[0], SIZES[-1]
+    ratios = []
+    for verb in VERBS:
+        took = medians[ours.Desk.name, large, verb]
+        if verb in ("list", "claim"):
+            ratios.append((f"{verb}, of Backlog.md's list", took / medians["Backlog.md", large, "list"], 1 / 20))
+            ratios.append((f"{verb}, of Taskwarrior's list", took / medians["Taskwarrior", large, "list"], 1.5))
+        else:
+            ratios.append((f"{verb}, of its time at {small}", took / medians[ours.Desk.name, small, verb], 1.3))
+            ratios.append((f"{verb}, in Python starts", took / medians["Python", 0, "start"], 8))
+    for what, ratio, limit in ratios:
+        print(f"at {large:,}, {what}: {ratio:.3g} (at most {limit:g}){' MISSED' * (ratio > limit)}")
+    return all(ratio <= limit for _, ratio, limit in ratios)
+
+
+def cache_is_harmless(desk: ours.Desk) -> bool:
+    seen, before = desk.sees_hand_edit(), desk.listed()
+    shutil.rmtree(desk.home.cache)
+    started = time.perf_counter()
+    same = desk.listed() == before
+    print(f"a hand edit is seen at once: {seen}")
+    print(f"with cache/ deleted, list takes {time.perf_counter() - started:.1f} s and gives the same answer: {same}")
+    return seen and same
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--closed", type=int, default=100_000, help="closed entries in each of our desks")
+    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="build the queues here, or use those that are there")
+    options = parser.parse_args()
+    path = f"{ROOT}/.tools/bin:{os.environ['PATH']}"
+    backlog, task = shutil.which("backlog", path=path), shutil.which("task", path=path)
+    if not (backlog and task):
+        sys.exit("Backlog.md or Taskwarrior is missing: run `make peers`")
+    for package in ("nightdesk", "gate", "fleet"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        if not (past := folder / "past").exists():
+            ours.make_past(past, options.closed)
+        subjects: list[tuple[Subject, int]] = [(peers.BarePython(), 0)]
+        for size in SIZES:
+            desk = ours.Desk(folder / f"nightdesk-{size}", size, past)
+            subjects.append((desk, size))
+            subjects.append((peers.Taskwarrior(folder / f"taskwarrior-{size}", size, task), size))
+            subjects.append((peers.Backlog(folder / f"backlog-{size}", size, backlog), size))
+        os.sync()
+        medians = measure(subjects, options.rounds)
+        print_table(medians)
+        sys.exit(not all([limits_hold(medians), cache_is_harmless(desk)]))
+
+
+if __name__ == "__main__":
+    main()

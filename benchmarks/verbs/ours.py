@@ -1,0 +1,101 @@
+"""Desks of a given size, filled through the gate, and the verbs that are timed on them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from benchmarks.verbs.work import PROJECTS, Command, project, title
+from fleet.home import Home
+from gate import roles
+from gate.door import Gate
+from gate.entry import generated_id
+from gate.verbs import adding, closing, leases
+from gate.verbs.adding import Draft
+
+NIGHTS = 365
+PROGRAM = str(Path(sys.executable).with_name("nightdesk"))
+
+
+def make_past(folder: Path, closed: int) -> None:
+    """A desk in which this many entries were added and done in the course of a year."""
+    home = Home(folder)
+    home.create()
+    home.config.write_text("projects:\n" + "".join(f"  - path: ~/code/{name}\n    check: make\n" for name in PROJECTS))
+    for night in range(NIGHTS):
+        os.environ["NIGHTDESK_NOW"] = f"{date.today() - timedelta(days=NIGHTS - night)}T09:00"  # noqa: DTZ011
+        with Gate(home).batch(roles.OWNER) as batch:
+            drafts = [_draft(number) for number in range(night, closed, NIGHTS)]
+            for page in adding.add(batch, drafts, PROJECTS):
+                closing.done(batch, page.entry.id)
+    del os.environ["NIGHTDESK_NOW"]
+
+
+class Desk:
+    name = "nightdesk"
+
+    def __init__(self, folder: Path, size: int, past: Path) -> None:
+        self.home = Home(folder)
+        if not folder.exists():
+            shutil.copytree(past, folder, copy_function=_link_if_closed)
+            with Gate(self.home).batch(roles.OWNER) as batch:
+                first = batch.store.ledger.last_number + 1
+                drafts = [_draft(number) for number in range(size)]
+                for number in range(9, size, 10):
+                    drafts[number].after = [generated_id(first + number - 3)]
+                adding.add(batch, drafts, PROJECTS)
+        ids = [entry["id"] for entry in self.listed("--ready")]
+        self._id = ids[len(ids) // 2]
+        self._least = len(ids)
+
+    def commands(self, round: int) -> dict[str, Command]:
+        desk, id = [PROGRAM, "--home", str(self.home.root)], self._id
+        new = ["--project", project(round), "--title", title(round), "--verify", "make test"]
+        return {
+            "list": Command([*desk, "list", "--ready"], lines=self._least),
+            "add": Command([*desk, "add", *new]),
+            "claim ID": Command([*desk, "claim", id, "--as", "one"], after=self._release),
+            "claim": Command([*desk, "claim", "--as", "one"], after=self._release),
+            "note": Command([*desk, "note", id, "Looked at it."]),
+            "show": Command([*desk, "show", id]),
+        }
+
+    def sees_hand_edit(self) -> bool:
+        """In place, with the file's size and time of change kept."""
+        path = self.home.queue / f"{self._id}.md"
+        before, text = path.stat(), path.read_text()
+        word = "Heal" if "Mend" in text else "Mend"
+        path.write_text(re.sub("Mend|Heal", word, text))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        return any(entry["id"] == self._id and word in entry["title"] for entry in self.listed())
+
+    def listed(self, *flags: str) -> list[dict[str, Any]]:
+        words = [PROGRAM, "--home", str(self.home.root), "list", "--json", *flags]
+        return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
+
+    def _release(self) -> None:
+        with Gate(self.home).batch(roles.OWNER) as batch:
+            (held,) = batch.busy(held=True)
+            leases.release(batch, held.id)
+
+
+def _draft(number: int) -> Draft:
+    """One in five has a lock, and one in four a priority."""
+    return Draft(
+        project=project(number),
+        title=title(number),
+        verify=f"pytest tests/test_part_{number}.py",
+        facts="It fails about one time in ten, and only when the whole suite runs.",
+        lock=[f"src/part_{number}.py"] * (number % 5 == 0),
+        priority=number % 200 if number % 4 == 0 else 100,
+        weak_verify=True,
+    )
+
+
+def _link_if_closed(source: str, target: str) -> None:
+    (os.link if Path(source).parent.name == "closed" else shutil.copy)(source, target)
