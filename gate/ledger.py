@@ -14,11 +14,10 @@ import msgspec
 from msgspec import Struct
 
 from fleet import files
-from fleet.errors import DeskError
 from fleet.home import Home
 from gate import trace
 from gate.entry import generated_number
-from gate.events import FORMAT, Attending, Stamp, State, StopAsked, StopConfirmed, Written
+from gate.events import Attending, Stamp, State, StopAsked, StopConfirmed, Written
 
 _SHARDS = 256
 
@@ -111,20 +110,19 @@ class Ledger:
 
     def catch_up(self) -> None:
         """Read what was appended to the trace since the last time."""
-        paths = trace.paths(self._traces)
         known = self._traces / self._head.file
-        if self._head.file and (known not in paths or known.stat().st_size < self._head.size):
+        if self._head.file and (not known.exists() or known.stat().st_size < self._head.size):
             self._forget()
         try:
-            self._replay(paths)
+            self._replay()
         except _Behind:
             self._forget()
-            self._replay(paths)
+            self._replay()
 
-    def _replay(self, paths: list[Path]) -> None:
+    def _replay(self) -> None:
         head = self._head
         before = (head.file, head.size)
-        for path in (path for path in paths if path.name >= before[0]):
+        for path in trace.paths(self._traces, since=head.file):
             for line in trace.lines(path, before[1] if path.name == before[0] else 0):
                 self._apply(line, path)
             head.file, head.size = path.name, path.stat().st_size
@@ -133,10 +131,8 @@ class Ledger:
                 self._save()
 
     def _apply(self, line: bytes, path: Path) -> None:
-        event = trace.decode(line)
+        event = trace.read(line, path)
         header = event or trace.header(line)
-        if header and header.v > FORMAT:
-            raise DeskError(f"{path}: format {header.v} is newer than {FORMAT}; upgrade nightdesk")
         self._head.seq = max(self._head.seq, header.seq if header else 0)
         if isinstance(event, Written):
             self._stamp(event.entry)
