@@ -1,5 +1,5 @@
 """The ways in for workers that do not call the gate themselves: MCP, and the remote gate with its client."""
 
-NEEDS_SDK = "MCP needs an extra: install nightdesk[mcp], as in `pip install 'nightdesk[mcp]'`"
+NEEDS_SDK = "MCP needs the extra nightdesk[mcp]: in nightdesk's clone, run `pipx install --force '.[mcp]'`"
 MAX_BUNDLE = 32 << 20
 LONGEST_WAIT_S = 50  # for one call: MCP clients and proxies commonly give up at 60
