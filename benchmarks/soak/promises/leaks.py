@@ -1,0 +1,36 @@
+"""What a night leaves behind. A struck one may leave things, and the next whole one must clear them."""
+
+from collections.abc import Iterator
+
+from benchmarks.soak import processes
+from benchmarks.soak.world import Run, World
+
+_LITTER = (
+    "tmp/*",
+    "home/work/tries/*",
+    "home/work/mirrors/*/tmp*",
+    "home/work/mirrors/**/*.lock",
+    "code/*/.git/**/*.lock",
+)
+
+
+def no_process(world: World, run: Run) -> Iterator[str]:
+    """A night that is killed alone takes its children with it."""
+    orphaned = any(other.blow in ("orphan", "power") for other in _since_whole(world))
+    if run.whole or not orphaned:
+        if not run.whole:
+            processes.wait_out(world.folder)
+        left = processes.alive(world.folder)
+        yield from (f"`{' '.join(each.info['cmdline'] or [])}` still runs" for each in left)
+        processes.kill(left)
+
+
+def no_litter(world: World, run: Run) -> Iterator[str]:
+    if run.whole:
+        for path in (path for pattern in _LITTER for path in world.folder.glob(pattern)):
+            yield f"{path.relative_to(world.folder)} is left over"
+        yield from (f"{entry.id} is still held" for entry in run.after.queue.values() if entry.state == "in_progress")
+
+
+def _since_whole(world: World) -> list[Run]:
+    return world.runs[max((run.number for run in world.runs if run.whole), default=0) :]
