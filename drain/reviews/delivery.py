@@ -1,7 +1,7 @@
 """Pushing a review's branch and opening its request, and closing the requests that no entry waits for.
 
 Each step can be run again. An entry forgets its review when it is retried or deleted, so the desk's open requests are
-also kept as refs of the mirror.
+also kept as refs of the mirror: under their number, and from before they are opened until that is known, under `new`.
 """
 
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ from gate.events import Outage
 from gate.verbs import closing
 
 _OPEN = "refs/requests/"
+_NEW = "new"
 
 
 @contextmanager
@@ -47,6 +48,7 @@ def deliver(shift: Shift, base: Base, review: Review) -> None:
         pages = [batch.page(entry.id) for entry in records.on_branch(batch, base, review)]
     number = url = None
     if pages and (forge := base.remote.forge()):
+        base.mirror.git.run("update-ref", f"{_OPEN}{_NEW}/{review.branch}", review.tip)
         opened = forge.open(review.branch, base.branch, request.title(pages), request.body(base, pages))
         number, url = opened.number, opened.url
         remember(base, review, number)
@@ -56,7 +58,8 @@ def deliver(shift: Shift, base: Base, review: Review) -> None:
 
 
 def remember(base: Base, review: Review, number: int) -> None:
-    base.mirror.git.run("update-ref", f"{_OPEN}{number}/{review.branch}", review.tip)
+    steps = f"update {_OPEN}{number}/{review.branch} {review.tip}\ndelete {_OPEN}{_NEW}/{review.branch}\n"
+    base.mirror.git.run("update-ref", "--stdin", stdin=steps.encode())
 
 
 def forget(base: Base, review: Review) -> None:
@@ -74,9 +77,9 @@ def close_unwanted(shift: Shift, base: Base) -> None:
             continue
         with trouble_told(shift, base, f"the request for {branch} could not be closed"):
             if forge := base.remote.forge():
-                found = forge.request(int(number))
+                found = forge.find(branch, base.branch) if number == _NEW else forge.request(int(number))
                 # By its head, since the number is someone else's if the project has moved to another remote.
-                if found.state == "open" and found.head in (tip, base.fetched(branch)):
+                if found and found.state == "open" and found.head in (tip, base.fetched(branch)):
                     forge.close(found.number)
             base.mirror.git.run("update-ref", "-d", ref)
 

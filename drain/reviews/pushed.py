@@ -58,12 +58,20 @@ def merge(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> Non
 
 
 def _follow(shift: Shift, scanned: Base, base: Base, review: Review, entries: list[Entry]) -> None:
-    if not review.published:
-        if not base.fetched(review.branch) and (fate := _why_redo(shift, base, review, entries)):
-            records.settle(shift, entries, fate)
-        else:
-            publish(shift, base, review)
-        return
+    if review.published:
+        _follow_published(shift, scanned, base, review, entries)
+    elif not base.fetched(review.branch) and (fate := _why_redo(shift, base, review, entries)):
+        records.settle(shift, entries, fate)
+    else:
+        publish(shift, base, review)
+        # A run that was cut off may have got as far as the request, and much may have become of that since.
+        with shift.gate.batch() as batch:
+            entries = records.on_branch(batch, base, review) if base.fetched(review.branch) else []
+        if entries and (recorded := entries[0].review) and recorded.published:
+            _follow_published(shift, scanned, base, recorded, entries)
+
+
+def _follow_published(shift: Shift, scanned: Base, base: Base, review: Review, entries: list[Entry]) -> None:
     assert base.remote
     with delivery.trouble_told(shift, base, _NOT_FOLLOWED):
         if review.request and (forge := base.remote.forge()):

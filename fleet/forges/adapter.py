@@ -41,14 +41,17 @@ class Adapter(ABC):
         return environment
 
     def open(self, branch: str, base: str, title: str, body: str) -> Request:
-        if found := _foremost(self._find(branch, base)):
+        if found := self.find(branch, base):
             return found
         try:
             return self._create(branch, base, title, body)
         except Refused as refusal:
-            if found := _foremost(self._find(branch, base)):
+            if found := self.find(branch, base):
                 return found
             raise ForgeError(str(refusal)) from None
+
+    def find(self, branch: str, base: str) -> Request | None:
+        return max(self._find(branch, base), key=lambda found: (found.state == "open", found.number), default=None)
 
     def checks(self, commit: str) -> Checks:
         seen = set(self._verdicts(commit))
@@ -111,7 +114,3 @@ class Adapter(ABC):
 
 def segment(text: str) -> str:
     return quote(text, safe="")
-
-
-def _foremost(requests: Iterable[Request]) -> Request | None:
-    return max(requests, key=lambda request: (request.state == "open", request.number), default=None)

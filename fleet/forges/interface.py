@@ -33,6 +33,9 @@ class Forge(Protocol):
     def open(self, branch: str, base: str, title: str, body: str) -> Request:
         """Idempotent: where this branch already has a request, in any state, that one is returned."""
 
+    def find(self, branch: str, base: str) -> Request | None:
+        """The branch's open request, or else its latest."""
+
     def request(self, number: int) -> Request: ...
 
     def checks(self, commit: str) -> Checks:

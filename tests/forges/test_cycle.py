@@ -182,23 +182,38 @@ class Crash(BaseException):
     pass
 
 
-def test_a_crash_after_each_step_leaves_one_branch_and_one_request(desk, site, monkeypatch):
+def crash_at(desk, monkeypatch, module, step):
     def crash(*args, **options):
         raise Crash
 
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(module, step, crash)
+        desk.night()
+
+
+def test_a_crash_after_each_step_leaves_one_branch_and_one_request(desk, site, monkeypatch):
     for module, step in [
         (delivery, "_push"),
         (delivery.request, "body"),
         (delivery, "remember"),
         (closing, "published"),
     ]:
-        with monkeypatch.context() as patch, pytest.raises(Crash):
-            patch.setattr(module, step, crash)
-            desk.night()
+        crash_at(desk, monkeypatch, module, step)
     note = desk.night()
     [request] = site.requests()
     assert request["html_url"] in note
     assert len(site.git("ls-remote", "origin", "refs/heads/nightdesk/*").splitlines()) == 1
+
+
+@pytest.mark.parametrize("way", ["drop", "close"])
+def test_a_request_that_a_crash_left_unrecorded_can_be_turned_down(desk, site, monkeypatch, way):
+    crash_at(desk, monkeypatch, delivery, "remember")
+    if way == "drop":
+        desk.run("decide", "drop", "t0001", "t0002")
+    else:
+        site.api("PATCH", "/pulls/1", state="closed")
+    assert "review" not in desk.next_night()
+    assert (states(desk), requests(site)) == (["dropped", "dropped"], ["closed"])
 
 
 def test_a_request_is_followed_and_nothing_written_once_pushing_is_off(desk, repo, site, tip):
