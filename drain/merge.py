@@ -5,11 +5,14 @@ from drain.base import Base
 from drain.shift import Shift
 from gate.entry import spell_state
 from gate.roles import Actor, Refused
-from gate.verbs import closing
+from gate.verbs import closing, deciding
 
 
-def merge(shift: Shift, actor: Actor, id: str, if_version: int | None = None) -> list[str]:
-    """Merge the review that holds `id`, and return the ids of all the entries on its branch."""
+def merge(shift: Shift, actor: Actor, id: str, if_version: int | None = None, part_of: int | None = None) -> list[str]:
+    """Merge the review that holds `id`, and return the ids of all the entries on its branch.
+
+    `part_of` is the batch of answers that the merge was decided with.
+    """
     with shift.gate.batch(actor, "decide") as batch:
         entry = batch.page(id, if_version).entry
         actor.require("decide")
@@ -22,7 +25,9 @@ def merge(shift: Shift, actor: Actor, id: str, if_version: int | None = None) ->
     if not base.mirror.contains(base.commit, review.commit):
         reviews.venue(shift, project, review).merge(shift, base, review, entries)
     with shift.gate.batch(actor, "decide") as batch:
-        for other in entries:
-            if batch.state_of(other.id) == "review":
-                closing.merged(batch, other.id, f"Merged into {base.branch} by the owner.")
+        batch.number = part_of or batch.number
+        waiting = [batch.page(other.id).entry for other in entries if batch.state_of(other.id) == "review"]
+        deciding.merged(batch, waiting)
+        for other in waiting:
+            closing.merged(batch, other.id, f"Merged into {base.branch} by the owner.")
     return [other.id for other in entries]

@@ -66,10 +66,4 @@ def merge(gate: Gate, actor: Actor, decision: Decision, part_of: int | None = No
     from drain.shift import Shift
     from fleet import config
 
-    with gate.batch(actor, "decide") as batch:
-        reviews = {entry.id: entry for entry in batch.busy()}
-    ids = merging.merge(Shift(gate.home, config.load(gate.home)), actor, decision.id, decision.version)
-    with gate.batch(actor, "decide") as batch:
-        batch.number = part_of or batch.number
-        deciding.merged(batch, [reviews[id] for id in ids if id in reviews])
-    return ids
+    return merging.merge(Shift(gate.home, config.load(gate.home)), actor, decision.id, decision.version, part_of)
