@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from fleet.git import Git
+from fleet.git import Git, GitError
 from fleet.mirror import IDENTITY, Mirror, borrow
 
 
@@ -18,6 +18,8 @@ class Checkout:
 
     def snapshot(self) -> str:
         """The tree of the files as they stand, less the ignored ones, written to the mirror."""
+        if self.path.is_symlink():
+            raise GitError("add", 128, "the checkout was replaced by a link")
         git = Git(self.path, isolated=True)
         env = {"GIT_DIR": str(self._mirror.path), "GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
         # In a repository that the index lists, `add` runs `git status`, and so any filter that its config names.
@@ -33,8 +35,9 @@ def check_out(git_dir: Path, commit: str, branch: str, path: Path) -> None:
     """Make `path` a repository at `commit`. It reads the objects of `git_dir`, and writes nothing there."""
     path.mkdir()
     git = Git(path, isolated=True)
-    git.run("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
+    hashing = "sha256" if len(commit) == 64 else "sha1"
+    git.run("init", "--quiet", "--template=", f"--initial-branch={branch}", f"--object-format={hashing}")
     borrow(path / ".git", git_dir)
     with (path / ".git" / "config").open("a") as config:
         config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")
-    git.run("checkout", "--quiet", "-B", branch, commit)
+    git.run("reset", "--quiet", "--hard", commit)  # `checkout -B` would refuse a branch whose name starts with a dash.

@@ -10,7 +10,8 @@ from drain.shift import Unavailable
 def run(bench: Bench, order: Order, left: Left) -> None:
     """Like `child.run`, with a checkout that a worker of the cluster makes for itself."""
     if not find_spec("distributed"):
-        raise Unavailable("`night.cluster` needs Dask: install `nightdesk[cluster]`", order.hand.name)
+        mend = "in nightdesk's clone, run `pipx install --force '.[cluster]'`"
+        raise Unavailable(f"`night.cluster` needs the extra nightdesk[cluster]: {mend}", order.hand.name)
     from drain.cluster import launch
 
     launch.run(bench, order, left)
