@@ -55,6 +55,7 @@ class Attempt:
             return self._verdict("verified", f"its verify passes on {base.branch}")
         self._try.red_at = base.commit
         if verify and entry.check_only:
+            bench.require_space()
             return self._verdict("fruitless", f"verify {ended.with_last_line()}")
         return self._run_child(checkout)
 

@@ -1,11 +1,11 @@
 """A project as the desk sees it now: its mirror, and the commit that work starts from."""
 
-import fcntl
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 from drain.remote import Remote
+from fleet import files
 from fleet.clone import Clone
 from fleet.errors import DeskError
 from fleet.git import Git
@@ -13,6 +13,11 @@ from fleet.home import Home
 from fleet.mirror import Mirror
 from fleet.settings import Project, Settings
 from lenses.scan import Target
+
+
+def sync_lock(home: Home) -> AbstractContextManager[None]:
+    """git fails the second of two fetches into one mirror."""
+    return files.locked(home.root / ".sync.lock")
 
 
 class Base(NamedTuple):
@@ -31,8 +36,7 @@ class Base(NamedTuple):
         A project that pushes has a `remote`, and its base is the remote's. `pushed` asks for the base of a review
         that was made under the other setting.
         """
-        with (home.root / ".sync.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # git fails the second of two fetches into one mirror.
+        with sync_lock(home):
             return cls._sync(home, settings, project, pushed)
 
     @classmethod

@@ -20,6 +20,9 @@ from fleet.settings import Project, Settings, Worker
 from gate import pulse
 from gate.events import Recovered
 
+_LEAST_BYTES = 1 << 20
+_LEAST_FILES = 16
+
 
 class Hand(NamedTuple):
     """A worker of the config, with its name."""
@@ -45,6 +48,12 @@ class Room:
 
     def environment(self, named: Collection[str]) -> dict[str, str]:
         return process.environment(named) | {name: value for name, value in self.lent.items() if name in named}
+
+    def require_space(self) -> None:
+        """Before work is blamed, and while its checkout still takes up the room."""
+        disk = os.statvfs(self.folder)
+        if disk.f_bavail * disk.f_frsize < _LEAST_BYTES or (disk.f_files and disk.f_favail < _LEAST_FILES):
+            raise Unavailable("the disk that holds the home is full")
 
     def checkout(self, commit: str) -> Checkout:
         self.log.say(f"checkout of {commit}")

@@ -88,10 +88,11 @@ def failure(bench: Bench, commit: str, verifies: list[str], *, with_check: bool 
 
 
 def require_sound_base(bench: Bench) -> None:
-    """Before work is blamed: a `check` that is red on the base is an outage.
+    """Before work is blamed: a full disk, or a `check` that is red on the base, is an outage.
 
     Asked only after a failure, so that a task whose job is to turn the check green can still be done.
     """
+    bench.require_space()
     base, passed = bench.base, bench.shift.passed_checks
     if base.project.check and (base.project.name, base.commit) not in passed:
         if not (ended := bench.shell("check", base.project.check, bench.runnable(base.commit))).ok:
@@ -114,12 +115,13 @@ def protected(base: Base, contract: Contract, start: str) -> list[str]:
 
 
 def _out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -> str | None:
-    changed, locks = [printable(path) for path in base.mirror.changes(start, commit)], contract.entry.locks
+    changed = [printable(path) for path in base.mirror.changes(start, commit)]
+    locks = [printable(lock) for lock in contract.entry.locks]
     if not changed:
         return "nothing was changed"
     if locks and (outside := [path for path in changed if not any(covers(lock, path) for lock in locks)]):
         return f"it changed {_some(outside)}, outside its locks"
-    guarded = protected(base, contract, start)
+    guarded = [printable(path) for path in protected(base, contract, start)]
     if touched := [path for path in changed if any(covers(guard, path) for guard in guarded)]:
         return f"it changed {_some(touched)}, which is protected"
     return None

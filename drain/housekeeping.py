@@ -1,9 +1,11 @@
-"""What a night does in the home itself: clearing old logs, and committing the queue."""
+"""What a night does in the home itself: clearing old logs and what a killed git left, and committing the queue."""
 
 import os
+import time
 from contextlib import suppress
 from datetime import date, timedelta
 
+from drain.base import sync_lock
 from drain.bench import remove_tree
 from drain.shift import Shift
 from fleet import clock
@@ -11,10 +13,32 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git import Git
 from fleet.mirror import IDENTITY
-from gate.events import Outage
+from gate.events import Outage, Recovered
 
 _RECORDED = ("queue", "traces", "rules", ":!queue/.stage")
 _MOST_CHARACTERS = 400
+_DEBRIS = ("*/*.lock", "*/refs/**/*.lock", "*/tmp*", "*/objects/pack/tmp_*")
+_LOCKS_LAST_S = 1
+
+
+def clear_mirrors(shift: Shift) -> None:
+    """A git that was killed leaves its locks, and each would fail every later fetch or pin.
+
+    They may be a living git's while any try runs, so then they wait for another night. Outside tries and syncs, a lock
+    is held for a moment only.
+    """
+    work = shift.home.work
+    with sync_lock(shift.home):
+        debris = [path for pattern in _DEBRIS for path in (work / "mirrors").glob(pattern)]
+        if not debris:
+            return
+        time.sleep(_LOCKS_LAST_S)
+        if any(work.glob("tries/*")):
+            return
+        if any(path.suffix == ".lock" and path.exists() for path in debris):
+            shift.gate.tell(Recovered(what="removed a lock that a killed git had left behind"))
+        for path in debris:
+            remove_tree(path)
 
 
 def clear_old_logs(shift: Shift) -> None:

@@ -126,7 +126,7 @@ class Drain:
         attended = cache(lambda project: bool(requests.present(batch, project)))
         for entry in plan.ready(entries, batch, shift.settings.workers):
             usable = entry.project in self._bases and entry.project not in shift.projects_out
-            if not usable or entry.id in self._taken or entry.tried == shift.night:
+            if not usable or entry.id in self._taken or takers.had_its_try(batch, entry, shift.night):
                 continue
             choices = []
             for taker in takers.at_night(shift.settings, entry, plan.addressee(entry, now)):

@@ -101,6 +101,7 @@ class _Bundle:
             self._verdicts[mend.contract.entry.id] = Verdict(attempt, review, mend.contract.targets)
 
     def _fail(self, entry: Entry, problem: str) -> None:
+        self._bench.require_space()
         self._verdicts[entry.id] = Verdict(self._try("fruitless", problem))
 
     def _outage(self, error: Exception) -> Verdict:

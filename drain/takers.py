@@ -6,6 +6,7 @@ from drain import hooks, repairs
 from fleet.settings import Settings
 from gate import plan
 from gate.body import REPAIR
+from gate.door import Batch
 from gate.entry import Entry
 from gate.standing import TONIGHT, Prospect
 
@@ -25,6 +26,16 @@ def at_night(settings: Settings, entry: Entry, addressee: str | None = None) -> 
     able = {name: w for name, w in settings.workers.items() if w.mode == "exec" and w.takes(entry.project, entry.cls)}
     due = [name for name, worker in able.items() if worker.from_night <= entry.fruitless + 1]
     return sorted(due, key=lambda name: -able[name].from_night)
+
+
+def had_its_try(batch: Batch, entry: Entry, night: str) -> bool:
+    """Once the clock has been set back, the try of this night need not be the last."""
+    if entry.tried in (None, night):
+        return entry.tried == night
+    page = batch.readable(entry.id)
+    return page is not None and any(
+        attempt.night == night and attempt.outcome not in ("outage", "interrupted") for attempt in page.body.counted
+    )
 
 
 def suits_work(settings: Settings, entry: Entry, name: str) -> bool:

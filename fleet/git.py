@@ -4,13 +4,16 @@ import os
 import re
 import signal
 import subprocess
+import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from fleet.errors import DeskError
+from fleet.halt import HALT
 
 TIMEOUT_S = 600
+_GRACE_S = 3  # what a command still gets once the run is told to stop
 
 # What `git rev-parse --local-env-vars` lists, less the two that carry the user's own settings. Inside a git hook
 # these are set, and they would outrank -C.
@@ -70,12 +73,13 @@ class Git:
         """Raises GitError unless the exit status is one of `ok`."""
         with self.start(*args, env=env) as process:
             try:
-                out, err = process.communicate(stdin, timeout=TIMEOUT_S)
+                out, err = _wait(process, stdin)
             except BaseException as error:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGTERM)
                 if isinstance(error, subprocess.TimeoutExpired):
-                    raise GitError(args[0], -1, f"no answer in {TIMEOUT_S} s") from None
+                    why = "no answer before the run was stopped" if HALT.is_set() else f"no answer in {TIMEOUT_S} s"
+                    raise GitError(args[0], -1, why) from None
                 raise
         if process.returncode not in ok:
             raise GitError(args[0], process.returncode, err.decode(errors="replace"))
@@ -119,3 +123,16 @@ class Git:
         inherited = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
         ceiling = {"GIT_CEILING_DIRECTORIES": str(self.path.resolve().parent)}
         return inherited | _UNATTENDED | ceiling | (_ISOLATED if self._isolated else {})
+
+
+def _wait(process: "subprocess.Popen[bytes]", stdin: bytes) -> tuple[bytes, bytes]:
+    """git is in a session of its own, so Ctrl-C does not reach one that waits for a silent remote."""
+    if stdin:  # `communicate` would not send the rest of it on a second call.
+        return process.communicate(stdin, timeout=TIMEOUT_S)
+    deadline = time.monotonic() + TIMEOUT_S
+    while True:
+        try:
+            return process.communicate(timeout=min(_GRACE_S, TIMEOUT_S))
+        except subprocess.TimeoutExpired:
+            if HALT.is_set() or time.monotonic() > deadline:
+                raise

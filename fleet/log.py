@@ -43,7 +43,7 @@ class Log:
         self.path = path
         self.mask = mask
         self._held: dict[int, bytes] = {}
-        self._tail = b""
+        self._tail = bytearray()
         self._seen = 0
 
     def say(self, line: str) -> None:
@@ -64,15 +64,16 @@ class Log:
             self._append(tail[-past_head:])
         if tail and not tail.endswith(b"\n"):
             self._append(b"\n")
-        self._held, self._tail, self._seen = {}, b"", 0
+        self._held, self._tail, self._seen = {}, bytearray(), 0
         return tail.decode(errors="replace")
 
     def _take(self, data: bytes) -> None:
         if data and self._seen < HEAD_BYTES:
             self._append(data[: HEAD_BYTES - self._seen])
         self._seen += len(data)
-        self._tail = (self._tail + data)[-TAIL_BYTES:]
+        self._tail += data
+        del self._tail[:-TAIL_BYTES]
 
-    def _append(self, data: bytes) -> None:
+    def _append(self, data: bytes | bytearray) -> None:
         with self.path.open("ab") as file:
             file.write(data)

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -19,14 +18,15 @@ from typing import Literal, NamedTuple
 from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
+from fleet.halt import HALT
 from fleet.log import Log
 
 # Every process of a try inherits this, with the try's folder as its value. It is how orphans are told from
 # other people's processes, which a stored pid cannot do.
 MARK = "NIGHTDESK_TRY"
 
-# Set by a signal handler. Every program that is running is then ended, whoever started it.
-HALT = threading.Event()
+# Of stdout and stderr together. A program that prints more is ended.
+MAX_OUTPUT_BYTES = 256 << 20
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|SSL_CERT_(FILE|DIR)")
@@ -34,7 +34,7 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_S = 0.1
 _KEEPER_PATIENCE_S = 10
 
-How = Literal["exit", "timeout", "stopped", "unstartable"]
+How = Literal["exit", "timeout", "flood", "stopped", "unstartable"]
 
 
 class Job(NamedTuple):
@@ -65,6 +65,8 @@ class Ended(NamedTuple):
     def __str__(self) -> str:
         if self.how == "timeout":
             return f"timed out after {clock.spell(self.seconds)}"
+        if self.how == "flood":
+            return f"was ended for printing more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
         if self.how != "exit":
             return f"could not start: {self.tail}" if self.how == "unstartable" else "was stopped"
         return f"exited {self.status}" if self.status >= 0 else f"was killed by signal {-self.status}"
@@ -108,7 +110,7 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[s
     if MARK in job.env and (not word or sys.platform != "linux"):
         end_marked({job.env[MARK]})
     tail, seconds = log.end_output(), time.monotonic() - started
-    if word == "exit":
+    if word == "exit" and cut != "flood":
         return Ended("exit", int(rest), seconds, tail)
     if word == "unstartable":
         return Ended("unstartable", -1, seconds, f"{job.command[0]}: {rest}")
@@ -151,7 +153,7 @@ def _pump(
 ) -> How | None:
     """Copy stdout and stderr to their sinks until the keeper is gone."""
     assert keeper.stdout and keeper.stderr
-    cut, give_up = None, math.inf
+    cut, give_up, printed = None, math.inf, 0
     with selectors.DefaultSelector() as selector:
         for pipe, sink in zip((keeper.stdout, keeper.stderr), sinks, strict=True):
             selector.register(pipe, selectors.EVENT_READ, sink)
@@ -161,11 +163,13 @@ def _pump(
             events = selector.select(0 if gone else _POLL_S)
             reads_left = (reads_left - 1 if events else 0) if gone else reads_left
             for key, _ in events:
-                if data := os.read(key.fd, 1 << 16):
-                    key.data(data)
-                else:
+                data = os.read(key.fd, 1 << 16)
+                printed += len(data)
+                if not data:
                     selector.unregister(key.fileobj)
-            if not cut and (cut := why_cut()):
+                elif printed <= MAX_OUTPUT_BYTES:
+                    key.data(data)
+            if not cut and (cut := "flood" if printed > MAX_OUTPUT_BYTES else why_cut()):
                 give_up = time.monotonic() + _KEEPER_PATIENCE_S
                 with suppress(OSError):
                     line.shutdown(socket.SHUT_WR)

@@ -1,6 +1,5 @@
 """The order of a night: reap, scan, file, drain, tell."""
 
-import fcntl
 import signal
 import time
 from collections import defaultdict
@@ -12,19 +11,20 @@ from drain import bench, housekeeping, intake, loop, reconcile, takers
 from drain.base import Base
 from drain.limits import Limits
 from drain.shift import Shift, Stopped
-from fleet import clock, config
+from fleet import clock, config, files
 from fleet.bugs import explain
 from fleet.errors import BadInput
+from fleet.halt import HALT
 from fleet.home import Home
-from fleet.process import HALT
 from gate import pulse, rules, standing
 from gate.door import Batch, Gate
 from gate.entry import Entry
 from gate.events import Confined, NightClosed, NightOpened, Outage, Standing
 from gate.roles import Refused
 from gate.verbs import closing, dispatch, leases
+from lenses.model import Scan
 from lenses.scan import scan_all
-from nightdesk import running, telling
+from nightdesk import running, telling, untold
 from nightdesk.telling import Told
 from nightdesk.timer import machine, network, opening
 from nightdesk.timer.plan import timeout_s
@@ -44,6 +44,7 @@ def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> t
         if shift and opened.late and (finished := opening.finished(home, shift.settings)):
             say(f"the night of {finished} has already run")
             return telling.tell(home, finished), None
+        untold.own_up(gate, night)
         gate.tell(opened)
         if shift and not (error or opened.holiday):
             stack.enter_context(machine.awake())
@@ -61,6 +62,81 @@ def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> t
         return telling.tell(home, night), error
 
 
+def _work(shift: Shift, opened: NightOpened) -> None:
+    shift.gate.tell(Confined(name=shift.sandbox.name, why=shift.sandbox.why))
+    _reap(shift)
+    limits = Limits.so_far(shift)  # Only now, since the tries that were reaped count too.
+    if opened.late:
+        limits.no_children = "late"
+        if not network.wait(shift.settings, shift.signal):
+            shift.say("no host of the config answers; going on without the network")
+    bases = _sync(shift, opened.paused)
+    scans = _scan(shift, bases)
+    if not shift.signal():
+        _file(shift, bases, scans)
+        _drain(shift, bases, limits)
+    housekeeping.clear_old_logs(shift)
+    housekeeping.commit_home(shift)
+
+
+def _reap(shift: Shift) -> None:
+    bench.clear_leftovers(shift)
+    housekeeping.clear_mirrors(shift)
+    with shift.gate.batch() as batch:
+        leases.reap(batch)
+        dispatch.lapse(batch)
+        closing.sweep(batch)
+
+
+def _sync(shift: Shift, paused: list[str]) -> dict[str, Base]:
+    if not shift.settings.projects:
+        shift.gate.tell(Outage(reason="no project is enrolled: run `nightdesk init PATH`"))
+    bases = {}
+    for project in shift.settings.projects:
+        with _guard(shift, project.name):
+            if not shift.signal() and project.name not in paused:
+                bases[project.name] = Base.sync(shift.home, shift.settings, project)
+    return bases
+
+
+def _scan(shift: Shift, bases: dict[str, Base]) -> list[Scan]:
+    if bases:
+        shift.say(f"scanning {', '.join(bases)}" if len(bases) < 6 else f"scanning {len(bases)} projects")
+    scanning = scan_all([base.target() for base in bases.values()], None, shift.home.cache)
+    scans = list(takewhile(lambda _: not shift.signal(), scanning))
+    scanning.close()
+    return scans
+
+
+def _file(shift: Shift, bases: dict[str, Base], scans: list[Scan]) -> None:
+    """Reviews are reconciled first, so that what they left open is filed anew."""
+    last, reviews = intake.last_scans(shift), defaultdict(list)
+    with shift.gate.batch() as batch:
+        for entry in batch.busy():
+            reviews[entry.project].append(entry)
+    for name, base in bases.items():
+        with _guard(shift, name):
+            reconcile.reconcile(shift, base, reviews[name])
+    with shift.gate.batch(verb="file") as batch:
+        intake.take_in_all(shift, batch, zip(bases.values(), scans, strict=True), last)
+    _apply_rules(shift)
+
+
+def _drain(shift: Shift, bases: dict[str, Base], limits: Limits) -> None:
+    if refusal := shift.sandbox.refusal():
+        shift.gate.tell(Outage(reason=refusal))
+    else:
+        loop.Drain(shift, bases, limits).run()
+    for base in bases.values():
+        reconcile.conclude(shift, base)
+    _apply_rules(shift)
+
+
+def _apply_rules(shift: Shift) -> None:
+    with shift.gate.batch(verb="decide") as batch:
+        rules.apply(batch)
+
+
 def _standing(batch: Batch, shift: Shift | None, paused: list[str]) -> Standing:
     if not shift:
         return standing.take(batch, lambda _: standing.TONIGHT, None)
@@ -71,69 +147,6 @@ def _standing(batch: Batch, shift: Shift | None, paused: list[str]) -> Standing:
         return standing.TONIGHT if entry.project in paused else takers.prospect(settings, entry, batch.now)
 
     return standing.take(batch, prospect, projects)
-
-
-def _work(shift: Shift, opened: NightOpened) -> None:
-    limits = Limits.so_far(shift)
-    if opened.late:
-        limits.no_children = "late"
-        if not network.wait(shift.settings, shift.signal):
-            shift.say("no host of the config answers; going on without the network")
-    shift.gate.tell(Confined(name=shift.sandbox.name, why=shift.sandbox.why))
-    _reap(shift)
-    bases = _sync(shift, opened.paused)
-    _scan_and_file(shift, bases)
-    _apply_rules(shift)
-    if refusal := shift.sandbox.refusal():
-        shift.gate.tell(Outage(reason=refusal))
-    else:
-        loop.Drain(shift, bases, limits).run()
-    for base in bases.values():
-        reconcile.conclude(shift, base)
-    _apply_rules(shift)
-    housekeeping.clear_old_logs(shift)
-    housekeeping.commit_home(shift)
-
-
-def _reap(shift: Shift) -> None:
-    bench.clear_leftovers(shift)
-    with shift.gate.batch() as batch:
-        leases.reap(batch)
-        dispatch.lapse(batch)
-        closing.sweep(batch)
-
-
-def _apply_rules(shift: Shift) -> None:
-    with shift.gate.batch(verb="decide") as batch:
-        rules.apply(batch)
-
-
-def _sync(shift: Shift, paused: list[str]) -> dict[str, Base]:
-    bases = {}
-    for project in shift.settings.projects:
-        with _guard(shift, project.name):
-            if not shift.signal() and project.name not in paused:
-                bases[project.name] = Base.sync(shift.home, shift.settings, project)
-    return bases
-
-
-def _scan_and_file(shift: Shift, bases: dict[str, Base]) -> None:
-    last, reviews = intake.last_scans(shift), defaultdict(list)
-    with shift.gate.batch() as batch:
-        for entry in batch.busy():
-            reviews[entry.project].append(entry)
-    shift.say(f"scanning {', '.join(bases)}" if len(bases) < 6 else f"scanning {len(bases)} projects")
-    scanning = scan_all([base.target() for base in bases.values()], None, shift.home.cache)
-    scans = list(takewhile(lambda _: not shift.signal(), scanning))
-    scanning.close()
-    if shift.signal():
-        return
-    for name, base in bases.items():
-        with _guard(shift, name):
-            reconcile.reconcile(shift, base, reviews[name])
-    with shift.gate.batch(verb="file") as batch:
-        for (name, base), scan in zip(bases.items(), scans, strict=True):
-            intake.take_in(shift, batch, base, scan, last.get(name))
 
 
 def _failure(home: Home, error: Exception | None, caught: list[str]) -> str | None:
@@ -159,9 +172,9 @@ def _guard(shift: Shift, project: str) -> Iterator[None]:
 def lock(
     home: Home, refusal: str = "another night is already running in this home", name: str = "night"
 ) -> Iterator[None]:
-    with (home.root / f".{name}.lock").open("a") as file:
+    with ExitStack() as stack:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.enter_context(files.locked(home.root / f".{name}.lock", wait=False))
         except BlockingIOError:
             raise Refused(refusal) from None
         yield

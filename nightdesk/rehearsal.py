@@ -41,15 +41,14 @@ def rehearse(home: Home) -> Rehearsal:
             steps.append(Step("skip", project.name, str(error)))
     scans = list(scan_all([base.target() for base in bases.values()], None, home.cache))
     with shift.gate.batch() as batch:
-        for base, scan in zip(bases.values(), scans, strict=True):
-            intake.take_in(shift, batch, base, scan, None)
+        intake.take_in_all(shift, batch, zip(bases.values(), scans, strict=True), {})
         for event in batch.discard():
             if isinstance(event, Written):
                 steps.append(Step(event.verb, event.entry.project, event.entry.title))
             elif isinstance(event, Skipped):
                 steps.append(Step("skip", event.project, f"{event.cls}: {event.reason}"))
         for entry in plan.ready(batch.listing().entries.values(), batch):
-            if entry.project in bases and entry.tried != shift.night:
+            if entry.project in bases and not takers.had_its_try(batch, entry, shift.night):
                 worker = next(iter(takers.at_night(shift.settings, entry)), None)
                 steps.append(Step("try" if worker else "wait", entry.project, entry.title, worker))
     return Rehearsal(shift.night, steps)
@@ -62,4 +61,4 @@ def describe(rehearsal: Rehearsal) -> str:
         + (f", by {step.worker}" if step.worker else "")
         for step in rehearsal.steps
     ]
-    return "\n".join(lines) or "The night would file and try nothing."
+    return "\n".join(line.replace("\n", " ") for line in lines) or "The night would file and try nothing."

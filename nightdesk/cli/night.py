@@ -15,7 +15,7 @@ from nightdesk.cli.common import caller, command, json_option, open_gate, out, o
 def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
     """Scan, file, drain, and print and deliver the note. Running it again resumes it."""
     from nightdesk import night as job
-    from nightdesk import rehearsal
+    from nightdesk import rehearsal, untold
     from nightdesk.cli.brief import told_json
     from nightdesk.cli.deliver import say_failures
     from nightdesk.delivery import watch
@@ -30,7 +30,11 @@ def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
         return
     run = partial(job.run, gate.home, say, scheduled=scheduled)
     told, error, sent = watch.over(gate.home, run, say, scheduled=scheduled)
-    out_json(told_json(told.window, told.note) | {"report": str(told.report)}) if as_json else out(told.note)
+    if as_json:
+        out_json(told_json(told.window, told.note) | {"report": told.report and str(told.report)})
+    else:
+        out(told.note)
+    untold.told(gate.home)
     undelivered = say_failures(sent)
     if isinstance(error, BadInput):
         raise error

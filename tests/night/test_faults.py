@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 
 import psutil
 import pytest
@@ -106,6 +107,11 @@ def test_a_project_inside_another_repository_is_not_taken_for_it(desk, renamed):
     assert renamed.branches() == []
 
 
+def test_a_desk_with_no_project_says_so(desk):
+    desk.configure(projects=[])
+    assert "no project is enrolled" in desk.night()
+
+
 def test_a_quiet_night_is_one_sentence(desk, repo):
     repo.commit({"README.md": "Fine.\n"})
     desk.night()
@@ -123,3 +129,12 @@ def test_a_signal_also_ends_a_lens_that_hangs(desk, renamed, tmp_path):
         wait_for((tmp_path / "began").exists)
         night.terminate()
         assert "cut short" in night.communicate(timeout=60)[0]
+
+
+def test_a_signal_also_ends_the_wait_for_a_silent_remote(desk):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        desk.configure(projects=[{"url": f"git://127.0.0.1:{server.getsockname()[1]}/site.git"}])
+        server.settimeout(60)
+        with desk.start("night") as night, server.accept()[0]:
+            night.send_signal(signal.SIGINT)
+            assert "cut short" in night.communicate(timeout=60)[0]

@@ -1,0 +1,71 @@
+"""What a killed night or a wrong clock leaves to the nights after it."""
+
+import os
+from datetime import timedelta
+
+import pytest
+
+from drain import bench, housekeeping
+from nightdesk.delivery import post
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def kill_at(desk, monkeypatch):
+    """Run tonight, and end it on entering this function."""
+
+    def die(*args, **options):
+        raise Killed
+
+    def run(module, name):
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(module, name, die)
+            desk.night()
+
+    return run
+
+
+def test_a_killed_runs_child_counts_against_the_reruns_max_tries(desk, task, kill_at, tmp_path):
+    desk.hire(f"touch {tmp_path}/ran")
+    desk.configure(night={"max_tries": 1})
+    kill_at(bench.Room, "run")
+    assert "limit of agent tries" in desk.night()
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_note_that_was_never_given_is_owned_up_to_once(desk, renamed, kill_at):
+    kill_at(post, "send_note")
+    assert "the night of 2027-03-01 was cut short before its note" in desk.next_night()
+    assert "cut short" not in desk.next_night()
+
+
+def test_the_locks_of_a_killed_git_do_not_stop_a_project_for_good(desk, renamed, monkeypatch):
+    monkeypatch.setattr(housekeeping, "_LOCKS_LAST_S", 0)
+    desk.configure(projects=[{"url": str(renamed.path)}], allow=[])
+    desk.night()
+    [mirror] = desk.home.glob("work/mirrors/*")
+    (mirror / "refs/remotes/origin/main.lock").touch()
+    (mirror / "tmpindex").mkdir()
+    renamed.commit({"news.md": "News.\n"})
+    note = desk.next_night()
+    assert "1 changed" in note and "removed a lock" in note
+    assert not (mirror / "tmpindex").exists()
+
+
+def test_a_clock_that_is_set_back_brings_no_second_try_of_a_night(desk, task, tmp_path):
+    desk.hire(f"echo >> {tmp_path}/runs")
+    desk.night()
+    desk.next_night()
+    desk.date -= timedelta(days=1)
+    desk.night()
+    assert len((tmp_path / "runs").read_text()) == 2
+
+
+def test_a_try_that_fails_on_a_full_disk_counts_against_no_entry(desk, task, monkeypatch):
+    desk.hire("exit 1")
+    monkeypatch.setattr(bench, "_LEAST_BYTES", 2 * os.statvfs(desk.home).f_blocks * os.statvfs(desk.home).f_frsize)
+    assert "the disk that holds the home is full" in desk.night()
+    assert [attempt["outcome"] for attempt in desk.show(task)["attempts"]] == ["outage"]
