@@ -4,8 +4,9 @@ The append is the commit point. A staged `intent` names the bytes that it adds, 
 can tell whether they all arrived. If so it finishes the renames; if not it takes the bytes back.
 """
 
+import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,13 @@ class Change(NamedTuple):
     data: bytes
 
 
+class Rename(NamedTuple):
+    """A file of the home that is no entry, such as a rule's, moves as it is to a name that is free."""
+
+    source: Path
+    target: Path
+
+
 class _Move(msgspec.Struct, array_like=True):
     staged: str
     source: str
@@ -42,6 +50,7 @@ class Intent(msgspec.Struct):
     length: int
     digest: str
     moves: list[_Move]
+    renames: list[tuple[str, str]]
 
 
 class Journal:
@@ -52,16 +61,16 @@ class Journal:
         self._stage = home.queue / ".stage"
         self._intent = self._stage / "intent"
 
-    def commit(self, file: Path, events: bytes, changes: list[Change]) -> Intent:
+    def commit(self, file: Path, events: bytes, changes: list[Change], renames: Sequence[Rename] = ()) -> Intent:
         """Make all of it count, or none. What is left to do is `finish`, by this caller or the next."""
         try:
-            intent = self._prepare(file, events, changes)
+            intent = self._prepare(file, events, changes, renames)
             _append(file, events, intent.offset)
         except OSError as error:
             outcome = "the next command finishes the write or takes it back"
             with suppress(OSError):
                 self._take_back()
-                outcome = "nothing was changed"
+                outcome = "that write was not made"
             raise DeskError(f"cannot write to {self._home.root}: {error.strerror}; {outcome}") from None
         return intent
 
@@ -79,27 +88,38 @@ class Journal:
             mended.append("removed a torn line from the end of the trace")
         return mended
 
-    def _prepare(self, file: Path, events: bytes, changes: list[Change]) -> Intent:
-        for folder in (self._stage, self._home.closed, self._home.traces):
+    def _prepare(self, file: Path, events: bytes, changes: list[Change], renames: Sequence[Rename]) -> Intent:
+        root, queue, moves = self._home.root, self._home.queue, []
+        beside = sorted({path.parent for rename in renames for path in rename})
+        for folder in (self._stage, queue, self._home.closed, self._home.traces, *beside):
             if not folder.is_dir():
                 folder.mkdir(parents=True, exist_ok=True)
-                _sync([folder.parent, self._home.root])
-        queue, moves = self._home.queue, []
+                _sync([folder.parent, root])
+            elif not os.access(folder, os.W_OK):  # A write that counts and cannot be finished would stop every verb.
+                raise OSError(errno.EACCES, f"{folder.relative_to(root)}/ is read-only")
         for change in changes:
             # Named by content, so that an old intent that a power cut brings back cannot move a newer file.
             staged = f"{change.target.stem}.{digest(change.data)}"
             (self._stage / staged).write_bytes(change.data)
             source, target = change.source.relative_to(queue), change.target.relative_to(queue)
             moves.append(_Move(staged, str(source), str(target), change.was))
-        intent = Intent(file.name, file.stat().st_size if file.exists() else 0, len(events), digest(events), moves)
+        names = [(str(source.relative_to(root)), str(target.relative_to(root))) for source, target in renames]
+        offset = file.stat().st_size if file.exists() else 0
+        intent = Intent(file.name, offset, len(events), digest(events), moves, names)
         self._intent.write_bytes(msgspec.json.encode(intent))
         _sync([*(self._stage / move.staged for move in moves), self._intent, self._stage])
+        _sync(beside)
         return intent
 
     def finish(self, intent: Intent) -> list[str]:
         """Returns what the owner should be told."""
         told = [line for move in intent.moves if (line := self._move(move))]
         _sync({(self._home.queue / name).parent for move in intent.moves for name in (move.source, move.target)})
+        for names in intent.renames:
+            source, target = (self._home.root / name for name in names)
+            if os.path.lexists(source) and not os.path.lexists(target):
+                source.rename(target)
+            _sync(folder for folder in {source.parent, target.parent} if folder.is_dir())
         self._intent.unlink()
         return told
 
@@ -144,6 +164,12 @@ class Journal:
         if self._stage.is_dir():
             for path in sorted(self._stage.iterdir(), key=lambda path: path != self._intent):
                 path.unlink()
+
+
+def unapplied(home: Home) -> list[str]:
+    """Writes that a hand edit crossed. A file is named until it is deleted, since its event may have been cut off."""
+    advice = "a write that crossed a hand edit; take from it what you need, and delete it"
+    return [f"queue/{path.name}: {advice}" for path in sorted(home.queue.glob("*.unapplied"))]
 
 
 def _append(file: Path, events: bytes, offset: int) -> None:

@@ -28,6 +28,8 @@ def beat(home: Home) -> Iterator[str]:
 
 
 def is_alive(home: Home, name: str) -> bool:
+    if not name.replace("-", "").isalnum():  # It comes from an entry's file, and must not name another path.
+        return False
     try:
         with (home.work / "alive" / name).open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from fleet.errors import BadInput, DeskError
+from fleet.names import RESERVED_WORKERS
 from gate.entry import Entry, spell_state
 from gate.page import digest
 
@@ -25,6 +26,10 @@ _VERBS: dict[Role, set[str]] = {
         "stop",
         "run a night",
         "start a worker",
+        "deliver the note",
+        "accept a rule",
+        "decline a rule",
+        "revoke a rule",
     },
     "worker": {"add", "claim", "renew", "release", "finish", "attend", "reply", "note", "propose", "escalate"},
     "child": {"add", "note", "propose", "escalate"},
@@ -32,7 +37,6 @@ _VERBS: dict[Role, set[str]] = {
     "rule": {"decide", "note"},
     "desk": {"claim", "release", "judge"},
 }
-_RESERVED = ("owner", "desk", "repair")
 
 
 class Refused(DeskError):
@@ -85,8 +89,9 @@ DESK = Actor("desk")
 def worker(name: str | None, token: str | None = None) -> Actor:
     """A worker by its name, or by the name that its token begins with."""
     name = name or (token or "").rpartition(".")[0] or "unknown"
-    if not re.fullmatch(r"\w[\w.@-]{0,63}", name) or name in _RESERVED:
-        raise BadInput(f"{name!r} cannot name a worker: use letters, digits and .@-_, and not {', '.join(_RESERVED)}")
+    if not re.fullmatch(r"\w[\w.@-]{0,63}", name) or name in RESERVED_WORKERS:
+        reserved = ", ".join(RESERVED_WORKERS)
+        raise BadInput(f"{name!r} cannot name a worker: use letters, digits and .@-_, and not {reserved}")
     return Actor("worker", name, token)
 
 

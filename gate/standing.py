@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container
 from typing import Literal, NamedTuple
 
-from gate import plan, rules, sitting
+from gate import journal, plan, rules, sitting
 from gate.door import Batch
 from gate.entry import Entry
 from gate.events import Standing, Waiting
@@ -55,6 +55,7 @@ def take(batch: Batch, prospect: Callable[[Entry], Prospect], projects: Containe
         overdue=[waiting(entry) for entry in awake if sitting.concern(batch, entry) == "overdue"],
         faults=[
             *listing.unreadable,
+            *journal.unapplied(batch.store.home),
             *rules.faults(batch),
             *plan.faults(listing.entries, batch.state_of),
             *(f"queue/{id}.md: no project is called {name!r}" for id, name in lost.items()),

@@ -45,11 +45,11 @@ class Overview(Struct):
 
 def offers(batch: Batch) -> list[Offer]:
     """Writes nothing."""
-    return _offers(batch, Shelf(batch.store.home))
+    return _offers(batch, Shelf(batch))
 
 
 def overview(batch: Batch) -> Overview:
-    shelf = Shelf(batch.store.home)
+    shelf = Shelf(batch)
     _suspend_overruled(batch, shelf)
 
     def kept(rules: dict[str, Rule]) -> list[Kept]:
@@ -62,13 +62,13 @@ def overview(batch: Batch) -> Overview:
 
 
 def faults(batch: Batch) -> list[str]:
-    return Shelf(batch.store.home).faults
+    return Shelf(batch).faults
 
 
 def accept(batch: Batch, id: str) -> None:
     """An offered rule, or a suspended one. Accepting an active one forgives any answer against it."""
-    _require_owner(batch, "accept")
-    shelf = Shelf(batch.store.home)
+    batch.actor.require("accept a rule")
+    shelf = Shelf(batch)
     if id in shelf.suspended:
         shelf.resume(id)
     elif id not in shelf.active:
@@ -78,15 +78,15 @@ def accept(batch: Batch, id: str) -> None:
 
 def decline(batch: Batch, id: str) -> None:
     """It is not offered again until the owner has given the answer three more times."""
-    _require_owner(batch, "decline")
-    rule = _offered(batch, Shelf(batch.store.home), id)
+    batch.actor.require("decline a rule")
+    rule = _offered(batch, Shelf(batch), id)
     batch.emit(RuleChanged(rule=id, change="declined", what=rule.sentence))
 
 
 def revoke(batch: Batch, id: str) -> None:
     """Revoking a rule that is only offered declines it."""
-    _require_owner(batch, "revoke")
-    shelf = Shelf(batch.store.home)
+    batch.actor.require("revoke a rule")
+    shelf = Shelf(batch)
     if id not in shelf.paths:
         decline(batch, id)
         return
@@ -97,7 +97,8 @@ def revoke(batch: Batch, id: str) -> None:
 
 def apply(batch: Batch) -> None:
     """Settle what waits, each in its rule's name."""
-    shelf = Shelf(batch.store.home)
+    batch.actor.require("judge")
+    shelf = Shelf(batch)
     if shelf.active:
         batch.listing()  # adopts hand edits, one of which may overrule a rule
         events = _suspend_overruled(batch, shelf)
@@ -133,8 +134,3 @@ def _offered(batch: Batch, shelf: Shelf, id: str) -> Rule:
     if lesson := _lessons(batch, shelf).get(id):
         return lesson.rule
     raise Refused(f"no rule {id!r} is offered: `nightdesk rules` lists the rules, and the files that cannot be read")
-
-
-def _require_owner(batch: Batch, verb: str) -> None:
-    if batch.actor.role != "owner":
-        raise Refused(f"only the owner may {verb} a rule, and {batch.actor.signature} is not the owner")

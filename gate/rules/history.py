@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gate import trace
 from gate.door import Batch
-from gate.events import Decided, Event, Undone
+from gate.events import Decided, Event, NightOpened, Undone
 
 NIGHTS = 90
 
@@ -23,6 +23,11 @@ def read(batch: Batch) -> list[Event]:
 def without_undone(events: Sequence[Event]) -> list[Event]:
     undone = {event.batch for event in events if isinstance(event, Undone)}
     return [e for e in events if not (isinstance(e, Decided) and e.batch in undone and e.answer != "merge")]
+
+
+def paused(events: Sequence[Event]) -> list[str]:
+    """The projects that the latest night leaves alone."""
+    return next((event.paused for event in reversed(events) if isinstance(event, NightOpened)), [])
 
 
 def rule_behind(event: Event) -> str | None:

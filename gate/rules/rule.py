@@ -30,6 +30,7 @@ _WHEN: dict[str, str] = {
     "dependency": "comes after one that was dropped",
     "returning": "keeps coming back",
     "ci": "fails the forge's CI",
+    "missed": "is assigned twice and never accepted",
     "review": "is ready for review",
     "overdue": "has been in progress for over a week",
 }

@@ -1,7 +1,7 @@
 """Settling entries through the gate, in a rule's name."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from fleet.errors import BadInput
 from gate import sitting
@@ -9,16 +9,17 @@ from gate.door import Batch
 from gate.events import Decided, Event, Refusal
 from gate.page import Page
 from gate.roles import Actor, Refused
-from gate.rules.history import rule_behind
+from gate.rules.history import paused, rule_behind
 from gate.rules.rule import CLOSING, Rule, chosen, is_spent
 from gate.verbs import deciding
 from gate.verbs.writing import note
 
 
-def settle(batch: Batch, rules: Mapping[str, Rule], events: Iterable[Event]) -> None:
+def settle(batch: Batch, rules: Mapping[str, Rule], events: Sequence[Event]) -> None:
     """In rounds, since a drop puts to the owner what comes after it."""
     earlier = Counter((rule_behind(event), event.entry) for event in events if isinstance(event, Decided))
-    seen: set[str] = set()
+    resting = paused(events)
+    seen = {entry.id for entry in batch.listing().entries.values() if entry.project in resting}
     while waiting := [e.id for e in batch.listing().entries.values() if e.id not in seen and sitting.asks(batch, e)]:
         seen.update(waiting)
         for page in filter(None, map(batch.readable, sorted(waiting))):

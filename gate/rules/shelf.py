@@ -1,5 +1,6 @@
 """The rules' files. A rule's state is the folder that it is in, so the desk never rewrites what the owner typed."""
 
+import os
 import re
 from itertools import count
 from pathlib import Path
@@ -9,8 +10,9 @@ import yaml
 
 from fleet import clock, files
 from fleet.errors import BadInput
-from fleet.home import Home
 from fleet.typed_yaml import Document
+from gate.door import Batch
+from gate.journal import Rename
 from gate.rules.rule import CLOSING, FORMAT, Rule, objection
 
 _MAX_BYTES = 1 << 16
@@ -24,11 +26,12 @@ class _Versioned(msgspec.Struct):
 
 
 class Shelf:
-    """To be used under the gate's lock. `paths` also has the files that cannot be read, and `faults` says why."""
+    """Files move when the batch commits. `paths` also has those that cannot be read, and `faults` says why."""
 
-    def __init__(self, home: Home) -> None:
-        self._root = home.root
-        self._folder = home.root / "rules"
+    def __init__(self, batch: Batch) -> None:
+        self._renames = batch.writes.renames
+        self._root = batch.store.home.root
+        self._folder = self._root / "rules"
         self.paths: dict[str, Path] = {}
         self.faults: list[str] = []
         self.active = self._load(self._folder)
@@ -39,7 +42,12 @@ class Shelf:
         if rule.decision in CLOSING:
             del fields["limit"]
         self.paths[id], self.active[id] = self._folder / f"{id}.yaml", rule
-        files.replace(self.paths[id], (_HEADING + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)).encode())
+        self._folder.mkdir(exist_ok=True)
+        with (draft := self._folder / f".{id}.draft").open("wb") as file:
+            file.write((_HEADING + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)).encode())
+            file.flush()
+            os.fsync(file.fileno())
+        self._renames.append(Rename(draft, self.paths[id]))
 
     def suspend(self, id: str) -> None:
         self._move(id, self._folder / "suspended")
@@ -53,11 +61,12 @@ class Shelf:
         self._move(id, self._folder / "revoked")
 
     def _move(self, id: str, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
         target = folder / self.paths[id].name
-        if target.exists():
-            target.rename(next(aside for n in count(1) if not (aside := folder / f"{target.name}.{n}").exists()))
-        self.paths[id] = self.paths[id].rename(target)
+        if os.path.lexists(target):
+            asides = (folder / f"{target.name}.{number}" for number in count(1))
+            self._renames.append(Rename(target, next(aside for aside in asides if not os.path.lexists(aside))))
+        self._renames.append(Rename(self.paths[id], target))
+        self.paths[id] = target
 
     def _load(self, folder: Path) -> dict[str, Rule]:
         rules = {}
