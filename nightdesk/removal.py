@@ -13,14 +13,10 @@ def remove(gate: Gate, name: str) -> int:
     with night.lock(home, "a night is running in this home: remove the project when it has ended"):
         settings = config.load(home)
         with gate.batch(verb="remove") as batch:
-            left = {id: entry for id, entry in batch.listing().entries.items() if entry.project == name}
-            closed, enrolled = len(left), any(project.name == name for project in settings.projects)
-            text = unenrol.without(home, name) if enrolled or not left else None
-            while left:  # Dependents go first, or the owner would be asked about each.
-                awaited = {other for entry in left.values() for other in entry.after}
-                for id in [id for id in left if id not in awaited] or list(left):
-                    closing.withdrawn(batch, left.pop(id).id, "Its project was taken off the desk.")
-            pauses.end(home, name)
+            closed, enrolled = closing.removed(batch, name), any(project.name == name for project in settings.projects)
+            text = unenrol.without(home, name) if enrolled or not closed else None
         if text is not None:
             config_edit.save(home, text)
+        with gate.batch():  # Last, or a removal that is cut off would let the night into a paused project.
+            pauses.end(home, name)
     return closed

@@ -33,6 +33,7 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
 
 
 def drop(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
+    """The caller ends its drops with `ask_about_dependents`, which reads the whole queue."""
     page = _decided(batch, id, if_version, proposals=True)
     _close(batch, page, "dropped", "drop", text or f"Dropped by {_decider(batch)}.")
     return page
@@ -58,13 +59,18 @@ def gone(batch: Batch, id: str, commit: str) -> None:
 
 def abandoned(batch: Batch, id: str, why: str) -> None:
     _close(batch, _judged(batch, id), "dropped", "drop", why)
+    ask_about_dependents(batch)
 
 
 def withdrawn(batch: Batch, id: str, why: str) -> None:
-    """Dropped without muting, so that the findings are filed again if they count again."""
-    page = _judged(batch, id)
-    page.entry.findings = []
-    _close(batch, page, "dropped", "withdraw", why)
+    _withdraw(batch, [id], why)
+
+
+def removed(batch: Batch, project: str) -> int:
+    """Withdraw all that is open in a project, and count it."""
+    ids = [id for id, entry in batch.listing().entries.items() if entry.project == project]
+    _withdraw(batch, ids, "Its project was taken off the desk.")
+    return len(ids)
 
 
 def conflicted(batch: Batch, id: str, why: str) -> None:
@@ -164,8 +170,15 @@ def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None
     page.entry.settle()
     _add_result(page, why)
     batch.save(page, verb, why)
-    if state == "dropped":
-        ask_about_dependents(batch)
+
+
+def _withdraw(batch: Batch, ids: list[str], why: str) -> None:
+    """Dropped without muting, so that the findings are filed again if they count again."""
+    for id in ids:
+        page = _judged(batch, id)
+        page.entry.findings = []
+        _close(batch, page, "dropped", "withdraw", why)
+    ask_about_dependents(batch)
 
 
 def _back_to_pending(entry: Entry) -> None:

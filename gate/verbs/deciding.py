@@ -57,6 +57,8 @@ def decide(batch: Batch, decisions: list[Decision]) -> list[Page]:
     for page, decision in sorted(zip(pages, decisions, strict=True), key=lambda pair: pair[1].answer == "drop"):
         page.entry.snoozed = None
         _answer(batch, page, decision)
+    if any(decision.answer == "drop" for decision in decisions):
+        closing.ask_about_dependents(batch)
     for page, event in zip(pages, events, strict=True):
         event.version = page.entry.version  # only now, since a drop also writes the entries that come after it
         batch.emit(event)
@@ -188,9 +190,8 @@ def _last_batch(batch: Batch) -> list[Decided]:
 def _restore(batch: Batch, page: Page, event: Decided) -> None:
     entry = page.entry
     if event.note and event.answer in ("retry", "snooze", "mine"):
-        note(
-            batch, entry.id, f"I take back that {event.answer}, and its note."
-        )  # Notes only grow, and workers read them.
+        # Notes only grow, and workers read them.
+        note(batch, entry.id, f"I take back that {event.answer}, and its note.")
     before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, Front)
     if before.lease and entry.lease != before.lease and _has_moved_on(batch, before.lease):
         before.state, before.lease = "pending", None
