@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from brief import compile as brief
 from brief.history import NightCount, history
 from brief.links import Links
@@ -11,15 +13,17 @@ from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
 from gate import trace
-from gate.events import Window
+from gate.events import Outage, Window
 from nightdesk.delivery import reach
 from nightdesk.page.links import links
 
 
 class Told(NamedTuple):
+    """`report` is None where none could be saved."""
+
     window: Window
     note: str
-    report: Path
+    report: Path | None
 
 
 def recall(home: Home, night: str | None) -> Window:
@@ -30,10 +34,16 @@ def recall(home: Home, night: str | None) -> Window:
 
 
 def tell(home: Home, night: str) -> Told:
+    """A report that cannot be saved does not hold up the note, which then says so."""
     window, nights = recall(home, night), nights_to(home, night)
     report = home.reports / f"{night}.md"
-    files.replace(report, brief.report(window, home.templates, nights).encode())
-    files.replace(report.with_suffix(".html"), brief.html_report(window, nights, home.templates).encode())
+    try:
+        files.replace(report, brief.report(window, home.templates, nights).encode())
+        files.replace(report.with_suffix(".html"), brief.html_report(window, nights, home.templates).encode())
+    except OSError as error:
+        unsaved = Outage(reason=f"the report could not be saved: {error.strerror}")
+        window = structs.replace(window, events=[*window.events[:-1], unsaved, window.events[-1]])
+        return Told(window, linked_note(home, window), None)
     return Told(window, linked_note(home, window), report)
 
 

@@ -1,12 +1,11 @@
 """Which note goes where, and when. The trace keeps the note, and knows where it has gone."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 
 from brief import compile as brief
-from fleet import clock
+from fleet import clock, files
 from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
@@ -87,5 +86,5 @@ def _one_sender(home: Home) -> Iterator[None]:
     """A night may end just as the timer delivers."""
     with ExitStack() as stack:
         with suppress(OSError):
-            fcntl.flock(stack.enter_context((home.root / ".deliver.lock").open("a")), fcntl.LOCK_EX)
+            stack.enter_context(files.locked(home.root / ".deliver.lock"))
         yield

@@ -6,10 +6,11 @@ from contextlib import suppress
 
 from fleet import clock
 from fleet.bugs import explain
+from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
 from gate import trace
-from gate.events import NightClosed, Outage, Window
+from gate.events import NightClosed, Outage, Standing, Window
 from gate.roles import Refused
 from nightdesk.delivery import heartbeat, post, reach
 from nightdesk.delivery.post import Sent
@@ -21,7 +22,7 @@ _DIED = "The night failed before it could write its note{why}. Run `nightdesk do
 def over(
     home: Home, run: Callable[[], tuple[Told, Exception | None]], say: Callable[[str], None], *, scheduled: bool
 ) -> tuple[Told, Exception | None, Sent]:
-    """Run a night between the heartbeat's pings, and deliver its note or word of its death."""
+    """Run a night between the heartbeat's pings, and deliver its note. Word of its death stands in for that."""
     settings, night = reach.load(home), clock.night_of(clock.now())
     # A timer may fire before a waking machine has its network, so then only the last ping counts.
     untold = _ping(home, settings, "/start", say, record=not scheduled) or scheduled
@@ -33,9 +34,11 @@ def over(
         raise
     except Exception as death:
         why = explain(death, home).splitlines()[0].replace(f"{home.root}/", "")
-        post.send_alarm(home, settings, night, _DIED.format(why=f": {why.rstrip('.')}"), again=True)
+        note = _DIED.format(why=f": {why.rstrip('.')}")
+        sent = post.send_alarm(home, settings, night, note, again=True)
         _ping(home, settings, "/fail", say, record=untold)
-        raise
+        ending = NightClosed(at=clock.now(), night=night, standing=Standing(), failure=why)
+        return Told(Window(night, [ending]), note, None), death, sent
     if held and settings.notify and not post.is_holiday(told.window):
         say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
     failed = error or _failed(told.window) or any(why for _, why in sent)
@@ -59,7 +62,7 @@ def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
     settings, night, window = reach.load(home), clock.night_of(clock.now()), None
     if _night_is_running(home):
         return []
-    with suppress(OSError):
+    with suppress(OSError, DeskError):
         window = trace.window(home.traces, night)
     _ping(home, settings, "/fail", say)
     if window and (post.is_holiday(window) or post.is_held(settings, night)):
