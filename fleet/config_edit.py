@@ -22,6 +22,8 @@ def set_key(home: Home, path: Sequence[str], value: Any, *, keep: bool = False) 
     assert isinstance(root, yaml.MappingNode)
     edited = _within(text, root, path, value, keep=keep)
     try:
+        with files.utf8_only():
+            _inline((), value).encode()
         config.parse(edited, home)
     except BadInput as error:
         raise BadInput(f"{'.'.join(path)} was not set: {error}") from None

@@ -1,5 +1,6 @@
 """Completing ids and projects in the shell. click does the commands and the flags."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -31,7 +32,9 @@ def _entries(home: Home) -> list[tuple[str, str]]:
 
 
 def _projects(home: Home) -> list[tuple[str, str]]:
-    return [(project.name, "") for project in config.load(home).projects]
+    """bash puts a completion on the line unquoted, so a name that it would act on is not offered."""
+    names = (project.name for project in config.load(home).projects)
+    return [(name, "") for name in names if re.fullmatch(r"\w[\w.@+ -]*", name)]
 
 
 def teach(command: click.Command) -> None:

@@ -18,7 +18,8 @@ def doctor(quick: bool, as_json: bool) -> None:
         message, mend = printable(result.message), result.mend and printable(result.mend)
         rows.append({"check": name, "status": result.status, "message": message, "mend": mend})
         if not as_json:  # as they come, since a project's check can take minutes
-            out(f"{result.status:4}  {name:{width}}  {message}" + (f"\n{'':{width + 8}}{mend}" if mend else ""))
+            lines = "\n".join(filter(None, [message, mend])).replace("\n", "\n" + " " * (width + 8))
+            out(f"{result.status:4}  {name:{width}}  {lines}")
     if as_json:
         out_json(rows)
     click.get_current_context().exit(int(any(row["status"] == "fail" for row in rows)))

@@ -27,10 +27,14 @@ def judge(home: Home, settings: Settings, night: str, *, scheduled: bool) -> Nig
 
 
 def finished(home: Home, settings: Settings) -> str | None:
-    """The night that the timer was last due for, or a later one, if it has run to its end."""
-    due = clock.night_of(_due(settings, clock.now()))
+    """The night that the timer was last due for, or a later one, if it has run to its end.
+
+    A night that is still to come ran under a wrong clock, and stands in for none.
+    """
+    due, tonight = clock.night_of(_due(settings, clock.now())), clock.night_of(clock.now())
     events = trace.backwards([path for path in trace.paths(home.traces) if path.stem >= due])
-    return next((e.night for e in events if isinstance(e, NightClosed) and e.night >= due and not e.failure), None)
+    ended = (event.night for event in events if isinstance(event, NightClosed) and not event.failure)
+    return next((night for night in ended if due <= night <= tonight), None)
 
 
 def _due(settings: Settings, now: datetime) -> datetime:

@@ -35,6 +35,13 @@ def test_a_late_run_of_a_finished_night_does_nothing(desk, repo):
     assert desk.events() == before
 
 
+def test_a_night_under_a_wrong_clock_does_not_stand_in_for_tonight(desk, repo):
+    repo.commit({"README.md": "# Site\n"})
+    desk.run("night", NIGHTDESK_NOW="2028-04-13T04:15:00")
+    assert "already run" not in scheduled(desk, "11:00").stderr
+    assert len(desk.events("night_closed")) == 2
+
+
 def test_the_network_is_judged_by_the_hosts_of_the_config(monkeypatch):
     monkeypatch.setattr(network, "PATIENCE_S", 0.1)
     assert network.wait(Settings(projects=[Project(path="/site"), Project(url="/srv/site.git")]), lambda: None)
