@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from nightdesk.cli import cli
 
 ROOT = Path(__file__).parent.parent
 MARK = "<!-- `make generated` writes the rest of this page. -->\n"
+_SHARED_BY = 5
 
 
 def generated() -> dict[str, str]:
@@ -26,7 +28,7 @@ def generated() -> dict[str, str]:
         "config/config.schema.json": _json(_config_schema()),
         "traces/events.schema.json": _json(msgspec.json.schema(AnyEvent)),
         "docs/config.md": _page("docs/config.md", key_tables(Settings)),
-        "docs/commands.md": _page("docs/commands.md", command_sections(click.Context(cli, info_name="nightdesk"))),
+        "docs/commands.md": _page("docs/commands.md", command_sections(cli)),
     }
 
 
@@ -57,10 +59,14 @@ def _sections(section: type[Section], path: str = "") -> Iterator[tuple[str, typ
 
 
 def key_tables(top: type[Section]) -> Iterator[str]:
+    first: dict[type[Section], str] = {}
     for path, section in _sections(top):
         yield f"### `{path}`" if path else "### The top level"
-        rows = [[f"`{key.name}`", _default(key), key.description] for key in starter.keys(section)]
-        yield _table(["key", "default", "meaning"], rows)
+        if first.setdefault(section, path) != path:
+            yield f"The same keys as `{first[section]}`."
+        else:
+            rows = [[f"`{key.name}`", _default(key), key.description] for key in starter.keys(section)]
+            yield _table(["key", "default", "meaning"], rows)
 
 
 def _default(key: starter.Key) -> str:
@@ -69,29 +75,31 @@ def _default(key: starter.Key) -> str:
     return "" if key.section or key.default in (None, "") else f"`{starter.spell(key.default)}`"
 
 
-def command_sections(parent: click.Context) -> Iterator[str]:
-    group = parent.command
-    if not isinstance(group, click.Group):
-        return
-    for name in group.list_commands(parent):
-        command = group.get_command(parent, name)
-        if command is None or command.hidden:
-            continue
-        context = click.Context(command, parent, info_name=name)
-        path = " ".join(filter(None, [*_names(parent), name]))
-        yield f"### `{path}`"
-        yield f"```\n{' '.join(['nightdesk', path, *command.collect_usage_pieces(context)])}\n```"
+def command_sections(group: click.Group) -> Iterator[str]:
+    """An option that many commands share is described once."""
+    top = click.Context(group)
+    commands = filter(None, (group.get_command(top, name) for name in group.list_commands(top)))
+    options = {command: _options(command) for command in commands}
+    uses = Counter(option for each in options.values() for option in each)
+    shared = [option for option, count in uses.most_common() if count >= _SHARED_BY]
+    yield "### Shared options"
+    yield _table(["option", "meaning"], [list(option) for option in shared])
+    for command, each in options.items():
+        usage = command.collect_usage_pieces(click.Context(command))
+        yield f"### `{command.name}`"
+        yield f"```text\n{' '.join(['nightdesk', str(command.name), *usage])}\n```"
         for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
-            yield f"```{paragraph[1:]}\n```" if paragraph.startswith("\b") else paragraph
-        options = (param for param in command.params if isinstance(param, click.Option) and param.name != "home")
-        records = filter(None, (option.get_help_record(context) for option in options))
-        if rows := [[f"`{flags}`", text] for flags, text in records]:
-            yield _table(["option", "meaning"], rows)
-        yield from command_sections(context)
+            yield f"```text{paragraph[1:]}\n```" if paragraph.startswith("\b") else paragraph
+        if own := [list(option) for option in each if option not in shared]:
+            yield _table(["option", "meaning"], own)
+        if also := [option[0] for option in each if option in shared]:
+            yield f"Also {', '.join(also)}."
 
 
-def _names(context: click.Context) -> list[str | None]:
-    return [*_names(context.parent), context.info_name] if context.parent else []
+def _options(command: click.Command) -> list[tuple[str, str]]:
+    options = (param for param in command.params if isinstance(param, click.Option) and param.name != "home")
+    records = filter(None, (option.get_help_record(click.Context(command)) for option in options))
+    return [(f"`{flags}`", text) for flags, text in records]
 
 
 def _table(head: list[str], rows: list[list[str]]) -> str:
