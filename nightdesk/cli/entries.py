@@ -1,9 +1,11 @@
 """Entries as people see them, and the answer of a verb that wrote one."""
 
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
+from fleet import clock
 from gate.entry import Entry, spell_state
 from gate.page import Page
 from nightdesk import views
@@ -65,6 +67,8 @@ def tell(view: View, as_json: bool) -> None:
 
 
 def _standing(view: View) -> str:
+    if view["snoozed"] and clock.now() < (until := msgspec.convert(view["snoozed"], datetime)):
+        return f"snoozed until {until:%Y-%m-%d}"
     if view["needs"]:
         return "needs you"
     if view["kind"] == "proposal" and view["state"] not in ("done", "dropped"):

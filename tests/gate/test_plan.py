@@ -65,3 +65,9 @@ def test_dependents_of_a_dropped_entry_go_to_the_owner_until_it_is_reopened_or_t
     desk.run("decide", "drop", "a")
     desk.run("decide", "retry", "b")
     assert ids(desk, "--ready") == ["b"]
+
+
+def test_list_shows_a_snooze_while_it_lasts(desk):
+    desk.run("decide", "snooze", desk.add(), "--for", "3d")
+    assert "snoozed until 2027-03-04" in desk.run("list").stdout
+    assert "pending" in desk.run("list", NIGHTDESK_NOW="2027-03-05T09:00").stdout
