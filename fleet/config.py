@@ -4,8 +4,6 @@ import ipaddress
 import re
 from os.path import expanduser, normpath
 
-from msgspec import Struct
-
 from fleet import files, secrets
 from fleet.config_names import check_names
 from fleet.errors import BadInput
@@ -16,10 +14,6 @@ from fleet.typed_yaml import Document
 MAX_BYTES = 1 << 20
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 _SCHEDULER = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})/?")
-
-
-class _Version(Struct):
-    format: int = FORMAT
 
 
 def load(home: Home) -> Settings:
@@ -36,8 +30,7 @@ def read(home: Home) -> str:
 
 def parse(text: str, home: Home) -> Settings:
     document = Document(text, str(home.config))
-    if (version := document.read(_Version).format) > FORMAT:
-        raise document.error(["format"], f"format {version} is newer than {FORMAT}; upgrade nightdesk")
+    document.require_format(FORMAT)
     settings = document.read(Settings)
     names: set[str] = set()
     for index, project in enumerate(settings.projects):
