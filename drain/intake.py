@@ -45,10 +45,6 @@ def take_in_all(shift: Shift, batch: Batch, scans: Iterable[tuple[Base, Scan]], 
         _take_in(shift, batch, base, scan, last.get(base.project.name), entries[base.project.name])
 
 
-def take_in(shift: Shift, batch: Batch, base: Base, scan: Scan, last: Scanned | None) -> None:
-    take_in_all(shift, batch, [(base, scan)], {base.project.name: last} if last else {})
-
-
 def _take_in(shift: Shift, batch: Batch, base: Base, scan: Scan, last: Scanned | None, entries: list[Entry]) -> None:
     name, settings = base.project.name, shift.settings
     outcome = policy.sort(scan.findings, settings, base.project)

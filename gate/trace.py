@@ -77,13 +77,9 @@ def backwards(files: list[Path]) -> Iterator[AnyEvent | None]:
 def window(folder: Path, night: str | None = None) -> Window | None:
     """What the note of `night` tells, by default of the last night that ran."""
     files = paths(folder)
-    if night:
-        own = [path for path in files if path.stem <= night]
-        # A night that ran past 18:00, or under a clock that was set back, wrote to a later file.
-        later = (
-            index for index, path in enumerate(files[len(own) :]) if f'"night":"{night}"'.encode() in path.read_bytes()
-        )
-        files = files[: len(own) + 1 + next(later, -1)]
+    # A night that ran past 18:00, or under a clock that was set back, wrote to a later file than its own.
+    while night and files and files[-1].stem > night and f'"night":"{night}"'.encode() not in files[-1].read_bytes():
+        files.pop()
     return _window(_read_backwards(files), night)
 
 

@@ -94,6 +94,9 @@ def test_a_window_holds_the_day_before_and_every_run_of_its_night(desk, monkeypa
     tell("03T04:00", *run("2027-03-03", "cut short")[:2])
     assert told() == ["not yet told", "cut short"]
     assert trace.window(desk.home / "traces", "2027-02-01") is None
+    for day, what in [("01", "set back"), ("04", "fourth"), ("01", "set back again")]:
+        tell(f"{day}T04:00", *run(f"2027-03-{day}", what))
+    assert told("2027-03-01") == ["set back again"]
 
 
 @pytest.mark.parametrize(
