@@ -52,7 +52,7 @@ class Taker:
             entry
             for entry in leases.offered(batch, self._hold)
             if entry.project not in paused
-            and entry.tried != shift.night
+            and not takers.had_its_try(batch, entry, shift.night)
             and (shift.night, entry.id) not in self._cut_off
             and takers.suits_work(shift.settings, entry, self._hold.holder)
         ]

@@ -1,5 +1,6 @@
 import json
 import signal
+from datetime import timedelta
 from importlib import metadata
 
 import pytest
@@ -72,6 +73,14 @@ def test_its_inbox_comes_first_and_an_entry_gets_one_try_a_night(desk):
     assert work(desk) == ("idle", [("a", "fruitless")])
     desk.run("decide", "retry", "b")
     assert work(desk) == ("idle", [("b", "fruitless")])
+
+
+def test_a_clock_that_is_set_back_brings_no_second_try(desk):
+    desk.hire("true")
+    id = desk.add()
+    for days, tries in ((0, [(id, "fruitless")]), (1, [(id, "fruitless")]), (-1, [])):
+        desk.date += timedelta(days=days)
+        assert work(desk) == ("idle", tries)
 
 
 def test_it_pushes_its_work_and_notices_a_merge_on_the_remote(desk, repo):
