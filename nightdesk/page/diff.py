@@ -1,6 +1,5 @@
 """What a review's branch changes, from the desk's mirror as it stands."""
 
-import re
 from typing import NamedTuple
 
 from fleet.errors import DeskError
@@ -13,7 +12,6 @@ MAX_BYTES = 200_000
 MAX_LINES = 3000
 
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
-_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")  # These can make code read as other code.
 
 
 class Diff(NamedTuple):
@@ -39,7 +37,7 @@ def _read(git: Git, base: str, tip: str) -> Diff:
             process.kill()
         elif (said := process.communicate()[1]) and process.returncode:
             raise DeskError(f"the diff cannot be read: {said.decode(errors='replace').strip()}")
-    text = _REORDERING.sub(lambda match: ascii(match[0])[1:-1], data[:MAX_BYTES].decode(errors="replace"))
+    text = data[:MAX_BYTES].decode(errors="replace")
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     return Diff(_marked(lines[:MAX_LINES]), len(data) > MAX_BYTES or len(lines) > MAX_LINES)
 
