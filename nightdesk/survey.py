@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
+from brief.text import plural
 from fleet import discovery
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.files import printable
@@ -121,10 +122,6 @@ def records(looked: list[Looked]) -> Survey:
 def describe(rule: Ignored) -> str:
     what = plural(rule.count, f"{rule.cls} finding" if rule.cls else "finding")
     return f"{what}{f' in {rule.path}' if rule.path else ''}: {rule.reason}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _known(settings: Settings, classes: Collection[str] | None) -> list[str]:

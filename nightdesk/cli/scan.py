@@ -9,9 +9,10 @@ from pathlib import Path
 
 import click
 
+from brief.text import plural
 from fleet.files import printable
 from nightdesk.cli.common import command, current_home, json_option, out_json, outbox, say
-from nightdesk.survey import Found, Survey, describe, plural, records, survey
+from nightdesk.survey import Found, Survey, describe, records, survey
 
 
 @command("scan")
