@@ -5,6 +5,7 @@ import pwd
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -42,6 +43,7 @@ class Sandbox:
         clones = [project.path for project in settings.projects] + [pack.path for pack in settings.packs]
         self._private = [desk, *(Path(clone) for clone in clones if clone), *_user_homes()]
         self._fixed: dict[tuple[Path, ...], Mounts] = {}
+        self._finding = threading.Lock()
         self._tools = Tools([*self._private, _TMP])
 
     @property
@@ -76,13 +78,16 @@ class Sandbox:
     def _mounts(self, job: process.Job, scratch: Path, home: Path) -> Mounts:
         """Of two words on the same path, the later holds."""
         certificates = [Path(job.env[name]) for name in _CERTIFICATES if name in job.env]
-        needed = (*self._tools.needed_by(job), *certificates)
-        if needed not in self._fixed:  # Following every link on a PATH costs more than starting the job.
-            fixed = Mounts()
-            fixed.read(needed)
-            fixed.hide([*self._private, *map(Path, _SYSTEM_SECRETS)])
-            fixed.read([*SYSTEM, Path("/etc/resolv.conf"), Path("/etc/hosts")])
-            self._fixed[needed] = fixed
+        # Following every link on a PATH costs more than starting the job, so one thread does it for all.
+        with self._finding:
+            # A child's PATH starts with a folder of its own try, which would make every try's list a new one.
+            needed = tuple(path for path in (*self._tools.needed_by(job), *certificates) if path not in job.reads)
+            if needed not in self._fixed:
+                fixed = Mounts()
+                fixed.read(needed)
+                fixed.hide([*self._private, *map(Path, _SYSTEM_SECRETS)])
+                fixed.read([*SYSTEM, Path("/etc/resolv.conf"), Path("/etc/hosts")])
+                self._fixed[needed] = fixed
         mounts = self._fixed[needed].copy()
         mounts.replace(_TMP, scratch / "tmp")
         mounts.replace(home, scratch / "home")
