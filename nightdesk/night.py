@@ -44,8 +44,8 @@ def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> t
         if shift and opened.late and (finished := opening.finished(home, shift.settings)):
             say(f"the night of {finished} has already run")
             return telling.tell(home, finished), None
-        untold.own_up(gate, night)
         gate.tell(opened)
+        untold.own_up(gate, night)
         if shift and not (error or opened.holiday):
             stack.enter_context(machine.awake())
             if scheduled:
@@ -54,11 +54,7 @@ def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> t
                 _work(shift, opened)
             except Exception as failure:
                 error = failure
-        with gate.batch() as batch:
-            queue = _standing(batch, shift, opened.paused)
-            queue.outdated = running.complaints(home)
-            seconds = round(time.monotonic() - started, 2)
-            batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=_failure(home, error, caught)))
+        _close(gate, shift, opened, time.monotonic() - started, _failure(home, error, caught))
         return telling.tell(home, night), error
 
 
@@ -135,6 +131,14 @@ def _drain(shift: Shift, bases: dict[str, Base], limits: Limits) -> None:
 def _apply_rules(shift: Shift) -> None:
     with shift.gate.batch(verb="decide") as batch:
         rules.apply(batch)
+
+
+def _close(gate: Gate, shift: Shift | None, opened: NightOpened, seconds: float, failure: str | None) -> None:
+    untold.mark(gate.home, opened.night)
+    with gate.batch() as batch:
+        queue = _standing(batch, shift, opened.paused)
+        queue.outdated = running.complaints(gate.home)
+        batch.emit(NightClosed(night=opened.night, standing=queue, seconds=round(seconds, 2), failure=failure))
 
 
 def _standing(batch: Batch, shift: Shift | None, paused: list[str]) -> Standing:

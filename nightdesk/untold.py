@@ -1,7 +1,7 @@
 """A note that was never given, because its night was killed between its closing event and its last word.
 
-The trace cannot show that: to it, a note that is only printed looks like one that was not. So a mark stands from the
-start of a run until its note is out.
+The trace cannot show that: to it, a note that is only printed looks like one that was not. So a mark with the night's
+name stands from just before the closing event until the note is out.
 """
 
 from contextlib import suppress
@@ -11,31 +11,30 @@ from fleet import files
 from fleet.home import Home
 from gate import trace
 from gate.door import Gate
-from gate.events import Delivery, NightClosed, NightOpened, Outage
+from gate.events import Delivery, NightClosed, Outage
 
 
-def own_up(gate: Gate, night: str) -> None:
-    """Before `night` opens. A rerun's note tells all of its night, and one that never closed is told as cut short."""
-    mark = _mark(gate.home)
-    if mark.exists() and (last := _closed_and_unsent(gate.home)) not in (None, night):
-        gate.tell(Outage(reason=f"the night of {last} was cut short before its note: `nightdesk brief --date {last}`"))
+def mark(home: Home, night: str) -> None:
     with suppress(OSError):
-        files.replace(mark, b"")
+        files.replace(_path(home), night.encode())
 
 
-def told(home: Home) -> None:
+def unmark(home: Home) -> None:
     with suppress(OSError):
-        _mark(home).unlink()
+        _path(home).unlink()
 
 
-def _closed_and_unsent(home: Home) -> str | None:
-    for event in trace.backwards(trace.paths(home.traces)):
-        if isinstance(event, NightClosed):
-            return event.night
-        if isinstance(event, NightOpened | Delivery):
-            break
-    return None
+def own_up(gate: Gate, tonight: str) -> None:
+    """A rerun's note tells all of its night, and a run that never closed is told as cut short."""
+    path = _path(gate.home)
+    if not path.exists() or (night := path.read_text(errors="replace")) == tonight:
+        return
+    events = trace.backwards(trace.paths(gate.home.traces))
+    last = next((event for event in events if isinstance(event, NightClosed | Delivery)), None)
+    if isinstance(last, NightClosed) and last.night == night:
+        gate.tell(Outage(reason=f"the night of {night} was cut short before its note: nightdesk brief --date {night}"))
+    unmark(gate.home)
 
 
-def _mark(home: Home) -> Path:
+def _path(home: Home) -> Path:
     return home.work / "untold"

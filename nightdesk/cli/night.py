@@ -34,7 +34,7 @@ def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
         out_json(told_json(told.window, told.note) | {"report": told.report and str(told.report)})
     else:
         out(told.note)
-    untold.told(gate.home)
+    untold.unmark(gate.home)
     undelivered = say_failures(sent)
     if isinstance(error, BadInput):
         raise error

@@ -36,8 +36,11 @@ def test_a_killed_runs_child_counts_against_the_reruns_max_tries(desk, task, kil
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_note_that_was_never_given_is_owned_up_to_once(desk, renamed, kill_at):
+@pytest.mark.parametrize("rerun_killed_too", [False, True])
+def test_a_note_that_was_never_given_is_owned_up_to_once(desk, renamed, kill_at, rerun_killed_too):
     kill_at(post, "send_note")
+    if rerun_killed_too:
+        kill_at(housekeeping, "clear_mirrors")
     assert "the night of 2027-03-01 was cut short before its note" in desk.next_night()
     assert "cut short" not in desk.next_night()
 

@@ -14,6 +14,7 @@ PROMISES: dict[str, list[Callable[[World, Run], Iterator[str]]]] = {
     "every night has a truthful note": [
         notes.delivered,
         notes.owns_up,
+        notes.missed,
         notes.shape,
         notes.needs_you,
         notes.outages,

@@ -32,13 +32,13 @@ def delivered(world: World, run: Run) -> Iterator[str]:
 
 
 def owns_up(world: World, run: Run) -> Iterator[str]:
-    """To each run that began and sent nothing, and to each night on which none ran."""
+    """To each run that began and sent nothing."""
     if not run.told:
         return
     facts, note, span = run.told["facts"], run.told["note"], _span(world, run)
     admitted = {cut["night"] for cut in facts["cut_short"]}
     heard = max((other.number for other in world.runs[:-1] if other.delivered), default=-1)
-    untold = {night for outage in facts["outages"] for night in _UNTOLD.findall(outage["text"])}
+    untold = _untold(run)
     for silent in world.runs[heard + 1 : -1]:
         # A rerun tells all of its night, and the note that was never sent tells of the runs before it.
         is_covered = any(other.night in untold for other in world.runs[silent.number : -1])
@@ -48,14 +48,24 @@ def owns_up(world: World, run: Run) -> Iterator[str]:
         yield f"the night of {min(invented)} is said to be cut short, and was not"
     if admitted and "cut short" not in note:
         yield "the text leaves out that a night was cut short"
-    if span[0].number:
-        last = world.runs[span[0].number - 1].night
-        between = max(0, (date.fromisoformat(run.night) - date.fromisoformat(last)).days - 1)
-        ran = [other for other in span if last < other.night < run.night]
-        least, most = (between - len({o.night for o in ran if o.begun or lenient}) for lenient in (True, False))
-        said = _number(r"(\d+) nights? w\w+ missed", note)
-        if not least <= said <= most:
-            yield f"{said} nights are said to be missed, and {least} were"
+
+
+def missed(world: World, run: Run) -> Iterator[str]:
+    """The nights since the latest one before this, by the desk's clock. After a later one, it need not count."""
+    if not run.told:
+        return
+    start = _span(world, run)[0].number
+    last = max((o.night for o in world.runs[:start] if o.delivered and o.night < run.night), default=run.night)
+    between = max(0, (date.fromisoformat(run.night) - date.fromisoformat(last)).days - 1)
+    ran = [other for other in world.runs if last < other.night < run.night]
+    least = between - len({other.night for other in ran})
+    most = between - len({other.night for other in ran if other.begun and other.number >= start})
+    if _untold(run) or world.runs[start - 1].night > run.night:
+        least = 0
+    if not start:
+        most = (date.fromisoformat(run.night) - date.fromisoformat(min(o.night for o in world.runs))).days
+    if not least <= (said := _number(r"(\d+) nights? w\w+ missed", run.told["note"])) <= most:
+        yield f"{said} nights are said to be missed, and {least} were"
 
 
 def shape(world: World, run: Run) -> Iterator[str]:
@@ -143,6 +153,12 @@ def _span(world: World, run: Run) -> list[Run]:
     """The runs that this one's note may tell of."""
     told = (other.number for other in world.runs if other.delivered and other.night != run.night)
     return world.runs[max(told, default=-1) + 1 :]
+
+
+def _untold(run: Run) -> set[str]:
+    """The nights whose notes, by this one's word, were never given."""
+    assert run.told
+    return {night for outage in run.told["facts"]["outages"] for night in _UNTOLD.findall(outage["text"])}
 
 
 def _done_in(run: Run) -> dict[str, tuple[str, str] | None]:
