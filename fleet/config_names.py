@@ -1,14 +1,15 @@
 """The names in config.yaml that must mean something: classes, projects and workers."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
 from fleet.errors import suggest
+from fleet.names import RESERVED_WORKERS
 from fleet.settings import FILED_CLASSES, LENS_GROUP, REPORTED_CLASSES, Settings
-from fleet.typed_yaml import Document
+from fleet.typed_yaml import Document, field_name
 
 _Path = list[str | int]
-_RESERVED = ("owner", "desk", "repair")
 
 
 def check_names(document: Document, settings: Settings) -> None:
@@ -38,13 +39,27 @@ def check_names(document: Document, settings: Settings) -> None:
     for name, worker in settings.workers.items():
         each(["workers", name, "projects"], worker.projects, projects, "a project")
     _check_reserved(document, settings)
+    _check_spelling(document, settings)
 
 
 def _check_reserved(document: Document, settings: Settings) -> None:
     for name in settings.lenses.keys() & {*FILED_CLASSES, *REPORTED_CLASSES, "task"}:
         raise document.error(["lenses", name], f"{name!r} is one of nightdesk's own classes; choose another name")
-    for name in settings.workers.keys() & _RESERVED:
-        raise document.error(["workers", name], f"a worker cannot be called {name!r}; choose another name")
+    for name in settings.workers:
+        if name in RESERVED_WORKERS or not re.fullmatch(r"\w[\w.@-]{0,63}", name):  # as the gate has it
+            why = f"a worker cannot be called {name!r}; choose another name, of letters, digits and .@-_"
+            raise document.error(["workers", name], why)
+
+
+def _check_spelling(document: Document, settings: Settings) -> None:
+    """An entry may have any class, but `Dead_Path` can only be meant for the known one, which it would never match."""
+    known = {field_name(name): name for name in (*FILED_CLASSES, *REPORTED_CLASSES, *settings.lenses, "task")}
+    lists: list[tuple[_Path, list[str]]] = [(["workers", n, "classes"], w.classes) for n, w in settings.workers.items()]
+    lists += [(["projects", n, "auto_merge"], project.auto_merge) for n, project in enumerate(settings.projects)]
+    for path, names in lists:
+        for index, name in enumerate(names):
+            if (meant := known.get(field_name(name), name)) != name:
+                raise document.error([*path, index], f"{name!r} is not a class; did you mean {meant!r}?")
 
 
 @cache

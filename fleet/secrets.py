@@ -7,9 +7,9 @@ from fleet import files
 from fleet.errors import BadInput
 from fleet.home import Home
 
-_MAX_BYTES = 1 << 20
-_VALUE = r""""([^"\0]*)"|'([^'\0]*)'|([^"'\s\0][^\0]*?)"""
-_LINE = re.compile(rf"(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s*(?:{_VALUE}))??(?:\s+#.*)?")
+MAX_BYTES = 1 << 16  # Linux starts no program while one variable is longer than twice this.
+_VALUE = r""""([^"\0]*)"|'([^'\0]*)'|([^"'\s\0](?:\s*+[^\s\0])*?)"""
+_LINE = rf"(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*=(?:\s*+(?:{_VALUE}))??(?:\s++#.*)?"
 _HEADING = "# One NAME=value on each line, taken literally. A variable that is already set wins.\n"
 
 
@@ -18,11 +18,13 @@ def load(home: Home) -> None:
     if not home.secrets.exists():
         return
     values, bad = {}, []
-    text = files.decode(files.read_bytes(home.secrets, _MAX_BYTES), str(home.secrets))
+    text = files.decode(files.read_bytes(home.secrets, MAX_BYTES), str(home.secrets))
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if match := _LINE.fullmatch(line):
-            values[match[1]] = match[2] or match[3] or match[4]
-        elif line and not line.startswith("#"):
+        if not line or line.startswith("#"):
+            continue
+        if match := re.fullmatch(_LINE, line):
+            values[match[1]] = os.fsdecode((match[2] or match[3] or match[4] or "").encode())  # in any locale
+        else:
             bad.append(number)
     os.environ.update({name: value for name, value in values.items() if value and not os.environ.get(name)})
     if bad:

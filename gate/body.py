@@ -5,7 +5,7 @@ the owner typed stays where it is.
 """
 
 import re
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from msgspec import Struct
 
@@ -15,11 +15,9 @@ PartName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
 REPAIR = "repair"
 
 _ORDER = [name.lower() for name in get_args(PartName)]
-_HEADING = re.compile(r"^(## .*\n?)", re.MULTILINE)
-_NOTE = re.compile(r"^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n(?:\n*  .*))*)", re.MULTILINE)
-_ATTEMPT = re.compile(
-    rf"^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)", re.MULTILINE
-)
+_HEADING = r"(?m)^(## .*\n?)"
+_NOTE = r"(?m)^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n\n*+  .*)*+)"
+_ATTEMPT = rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)"
 
 
 class Note(Struct):
@@ -37,7 +35,8 @@ class Attempt(Struct):
 
 class Body:
     def __init__(self, text: str = "") -> None:
-        self._preamble, *rest = _HEADING.split(text)
+        pieces: list[str] = re.split(_HEADING, text) if "## " in text else [text]
+        self._preamble, *rest = pieces
         self._parts = [[heading, content] for heading, content in zip(rest[::2], rest[1::2], strict=True)]
 
     def __str__(self) -> str:
@@ -47,12 +46,13 @@ class Body:
     def facts(self) -> str:
         """With any prose that a hand-written file has outside the known parts, or between the items of a list."""
         others = [heading + content for heading, content in self._parts if _name(heading) not in _ORDER]
-        strays = (_ATTEMPT.sub("", self._raw("Attempts")), _NOTE.sub("", self._raw("Notes")))
+        strays = (self._without(_ATTEMPT, "Attempts"), self._without(_NOTE, "Notes"))
         texts = (self._preamble, self.read("Facts"), *others, *strays)
         return "\n\n".join(text.strip() for text in texts if text.strip())
 
     def read(self, name: PartName) -> str:
-        return re.sub(r"(?m)^\\(\\*## )", r"\1", self._raw(name)).strip()
+        text = self._raw(name)
+        return (re.sub(r"(?m)^\\(\\*## )", r"\1", text) if "\\## " in text else text).strip()
 
     def write(self, name: PartName, text: str) -> None:
         escaped = re.sub(r"(?m)^(\\*## )", r"\\\1", _unix(text).strip())
@@ -61,22 +61,22 @@ class Body:
 
     @property
     def notes(self) -> list[Note]:
-        return [Note(by, at, text.replace("\n  ", "\n")) for at, by, text in _NOTE.findall(self._raw("Notes"))]
+        return [Note(by, at, text.replace("\n  ", "\n").strip()) for at, by, text in self._items(_NOTE, "Notes")]
 
     def add_note(self, note: Note) -> None:
         text = re.sub(r"\n(?=.)", "\n  ", _unix(note.text).strip())
-        self._append("Notes", f"- {note.at} {note.by}: {text}")
+        self._append("Notes", f"- {note.at} {_signed(note.by)}: {text}")
 
     @property
     def attempts(self) -> list[Attempt]:
-        lines = _ATTEMPT.findall(self._raw("Attempts"))
+        lines = self._items(_ATTEMPT, "Attempts")
         return [Attempt(*line) for line in lines if line[2] not in ("retry", "undo")]
 
     @property
     def counted(self) -> list[Attempt]:
         """The attempts since the owner last said `retry`."""
         runs: list[list[Attempt]] = [[]]
-        for night, worker, outcome, detail in _ATTEMPT.findall(self._raw("Attempts")):
+        for night, worker, outcome, detail in self._items(_ATTEMPT, "Attempts"):
             if outcome == "retry":
                 runs.append([])
             elif outcome != "undo":
@@ -91,17 +91,24 @@ class Body:
         return len({attempt.night for attempt in ended if outcome != "fruitless" or attempt.worker != REPAIR})
 
     def add_attempt(self, attempt: Attempt) -> None:
-        detail = " ".join(attempt.detail.split())
-        self._append("Attempts", f"- {attempt.night} {attempt.worker}: {attempt.outcome}. {detail}".rstrip())
+        worker, detail = _signed(attempt.worker), " ".join(attempt.detail.split())
+        self._append("Attempts", f"- {attempt.night} {worker}: {attempt.outcome}. {detail}".rstrip())
 
     def add_retry(self, night: str, by: str = "owner") -> None:
-        self._append("Attempts", f"- {night} {by}: retry. The count starts again.")
+        self._append("Attempts", f"- {night} {_signed(by)}: retry. The count starts again.")
 
     def take_back_retry(self, night: str) -> None:
         self._append("Attempts", f"- {night} owner: undo. The count goes on as before.")
 
     def _raw(self, name: PartName) -> str:
         return "".join(content for heading, content in self._parts if _name(heading) == name.lower())
+
+    def _items(self, pattern: str, name: PartName) -> list[Any]:
+        """Most lists are empty, and then cost no verb the time to compile their pattern."""
+        return re.findall(pattern, text) if (text := self._raw(name)).strip() else []
+
+    def _without(self, pattern: str, name: PartName) -> str:
+        return re.sub(pattern, "", text) if (text := self._raw(name)).strip() else ""
 
     def _append(self, name: PartName, line: str) -> None:
         part = self._part(name)
@@ -126,6 +133,11 @@ class Body:
 
 def _name(heading: str) -> str:
     return heading[3:].strip().lower()
+
+
+def _signed(name: str) -> str:
+    """A colon and a space end the name in an item, so the name must not hold them."""
+    return " ".join(name.split()).replace(": ", ":") or "unknown"
 
 
 def _unix(text: str) -> str:

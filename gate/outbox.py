@@ -1,5 +1,6 @@
 """A child's writes. It appends them to a file, and the desk replays them through the gate under the child's role."""
 
+import fcntl
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -17,6 +18,8 @@ from gate.verbs.adding import Draft
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 100
+_LIMITS = f"the limit of {MAX_LINES} lines or {MAX_BYTES:,} bytes"
+_LONGEST_REASON = 500
 
 
 class Letter(Struct, kw_only=True, omit_defaults=True):
@@ -30,15 +33,37 @@ class Letter(Struct, kw_only=True, omit_defaults=True):
 
 
 def post(path: Path, letter: Letter) -> None:
-    with files.utf8_only(), path.open("ab") as file:
-        file.write(msgspec.json.encode(letter) + b"\n")
+    """Refuses what the desk would not read, while the child can still do something about it."""
+    with files.utf8_only():
+        line = msgspec.json.encode(letter) + b"\n"
+    with path.open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        posted = file.read(MAX_BYTES + 1)
+        if posted and not posted.endswith(b"\n"):
+            line = b"\n" + line
+        if _within_limits(posted + line)[1]:
+            raise Refused(f"this would take the outbox past {_LIMITS}; it was not posted")
+        file.write(line)
 
 
 def collect(path: Path) -> bytes:
     """Read what a child left, which may be anything: a link is not followed, and a pipe not waited for."""
-    with suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+
+    def warily(name: str, flags: int) -> int:
+        return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+    with suppress(OSError), open(path, "rb", opener=warily) as file:
         return file.read(MAX_BYTES + 1) or b""
     return b""
+
+
+def _within_limits(outbox: bytes) -> tuple[list[bytes], bool]:
+    """Its whole lines up to the limits, and whether there is more."""
+    cut = len(outbox) > MAX_BYTES
+    whole = outbox[:MAX_BYTES].rpartition(b"\n")[0] if cut else outbox
+    lines = [line for line in whole.split(b"\n") if line.strip()]
+    return lines[:MAX_LINES], cut or len(lines) > MAX_LINES
 
 
 class Replay:
@@ -53,19 +78,16 @@ class Replay:
 
     def run(self, outbox: bytes) -> None:
         """Line by line: a refusal is an event, and the other lines stand."""
-        lines = [line for line in outbox[:MAX_BYTES].split(b"\n") if line.strip()]
-        overflow = len(outbox) > MAX_BYTES or len(lines) > MAX_LINES
-        for line in lines[: min(MAX_LINES, len(lines) - (len(outbox) > MAX_BYTES))]:
+        lines, overflow = _within_limits(outbox)
+        for line in lines:
             try:
-                letter = msgspec.json.decode(line, type=Letter)
+                letter = msgspec.json.decode(line.decode("utf-8-sig"), type=Letter)
             except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
                 self._refuse(f"a line of its outbox cannot be read: {error}")
             else:
                 self._attempt(letter.verb[:20], lambda batch, letter=letter: self._apply(batch, letter))
         if overflow:
-            self._refuse(
-                f"its outbox is past the limit of {MAX_LINES} lines or {MAX_BYTES:,} bytes; the rest was not read"
-            )
+            self._refuse(f"its outbox is past {_LIMITS}; the rest was not read")
 
     def _apply(self, batch: Batch, letter: Letter) -> None:
         held = batch.page(self._held).entry
@@ -93,7 +115,10 @@ class Replay:
             try:
                 write(batch)
             except BadInput as error:
-                raise Refused(str(error)) from None
+                raise Refused(str(error)[:_LONGEST_REASON]) from None
+            except Refused as error:
+                error.args = (str(error)[:_LONGEST_REASON],)  # It may quote the letter, and goes into the note.
+                raise
 
 
 def not_for_children(verb: str) -> Refused:

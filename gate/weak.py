@@ -14,8 +14,8 @@ _WRAPPERS = frozenset(
     {"!", "{", "}", "if", "then", "else", "elif", "fi", "do", "done", "env", "command", "exec", "time"}
 )
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh"})
-_SEPARATOR = re.compile(r"[;&|()\n]+")
-_SUBSTITUTION = re.compile(r"\$\(([^()]*)|`([^`]*)`")
+_OPERATORS = ";&|()\n"
+_SUBSTITUTION = r"\$\(([^()]*)|`([^`]*)`"
 
 
 def weakness(verify: str) -> str | None:
@@ -28,12 +28,13 @@ def weakness(verify: str) -> str | None:
     if not commands:
         return "it runs nothing"
     joint, last = next(step for step in reversed(steps) if step[1])
-    swallowed = last[0] in _CANNOT_FAIL or last in (["exit", "0"],)
+    swallowed = last[0] in _CANNOT_FAIL or last == ["exit", "0"]
     if swallowed and joint in ("||", ";", "\n", "") and not _can_stop_early(commands[:-1]):
         return "it cannot fail"
     if joint == "|" and last[0] in _FILTERS and not _can_stop_early(commands) and "&&" not in verify:
         return f"it cannot fail, since a pipe has the status of its last command, {last[0]}"
-    inner = [words for match in _SUBSTITUTION.finditer(verify) for words in _substituted(match[1] or match[2] or "")]
+    scripts = re.findall(_SUBSTITUTION, verify) if "$(" in verify or "`" in verify else []
+    inner = [words for script in scripts for words in _substituted("".join(script))]
     deciding = [words for words in commands + inner if words[0] not in ("exit", "false")]
     if deciding and all(map(_only_looks, deciding)):
         return f"it only runs {', '.join(dict.fromkeys(words[0] for words in deciding))}, which any edit can satisfy"
@@ -42,12 +43,17 @@ def weakness(verify: str) -> str | None:
 
 def _steps(script: str) -> list[tuple[str, list[str]]]:
     """Each simple command, with the operator before it."""
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=";&|()\n")
+    # shlex takes a comment's line break with it, and sees a comment even in the middle of a word.
+    script = script.replace("\\\n", "")
+    if "#" in script:
+        script = re.sub(r"(?<=[^\s;&|(])#", "_", script).replace("\n", "\n\n")
+    lexer = shlex.shlex(script, posix=True, punctuation_chars=_OPERATORS)
     lexer.whitespace, lexer.whitespace_split = " \t\r", True
     steps: list[tuple[str, list[str]]] = [("", [])]
     for token in lexer:
         words = steps[-1][1]
-        if _SEPARATOR.fullmatch(token) and not (token == "&" and words and words[-1][-1:] in "<>"):
+        is_redirection = token == "&" and words and words[-1].endswith(("<", ">"))
+        if token and not token.strip(_OPERATORS) and not is_redirection:
             joint = token.strip("()\n") or ("\n" if words else steps[-1][0])
             steps.append((joint, []))
         elif words:
@@ -55,8 +61,8 @@ def _steps(script: str) -> list[tuple[str, list[str]]]:
         elif token == "if":
             words.append("if")
             steps.append(("&&", []))
-        elif token not in _WRAPPERS and not re.match(r"\w+=", token):
-            words.append(re.sub(r"^(/usr)?/bin/", "", token))
+        elif token not in _WRAPPERS and not ("=" in token and token.partition("=")[0].isidentifier()):
+            words.append(token.removeprefix("/usr/bin/").removeprefix("/bin/"))
     return [step for joint, words in steps for step in _unwrapped(joint, words)]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta, field
 
 from fleet.clock import Duration
-from fleet.settings.section import Section, check_pattern, doc
+from fleet.settings.section import Arguments, Section, check_pattern, doc
 
 
 class Ignore(Section, kw_only=True):
@@ -54,7 +54,7 @@ class Advisories(Section):
 class CommandLens(Section):
     """A program that runs in a throwaway checkout and prints SARIF or `scan`'s JSON. Its name is its class."""
 
-    command: Annotated[list[str], Meta(min_length=1), doc("The program and its arguments.")] = []
+    command: Annotated[Arguments, Meta(min_length=1), doc("The program and its arguments.")] = []
     timeout: Annotated[Duration, doc("The limit for one run.")] = "10m"
     env: Annotated[list[str], doc("Variables passed on to it.")] = []
     projects: Annotated[list[str], doc("The projects that it looks at. Default: all.")] = []

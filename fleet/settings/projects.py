@@ -53,4 +53,4 @@ class Forge(Section):
 def default_name(place: str) -> str:
     """The last part of a path or a git URL, without `.git`."""
     last = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
-    return printable(last.rpartition(":")[2]) or "project"
+    return printable(last.rpartition(":")[2]).replace("\n", " ") or "project"

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from fleet.typed_yaml import UNSPLIT
+
 Name = Annotated[str, Meta(pattern=r"^[^\x00-\x1f/]{1,100}\Z", title="a name on one line, without a slash")]
 Variable = Annotated[str, Meta(pattern=r"^[^=\s$,]+\Z", title="a variable's name, without its value")]
 Class = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,39}\Z", title="a name of small letters, digits and dashes")]
@@ -15,6 +17,7 @@ Size = Annotated[
         title="a size such as 200 lines, 1500 words or 32kB; or off",
     ),
 ]
+Arguments = Annotated[list[str], UNSPLIT]
 Count = Annotated[int, Meta(ge=0, title="a whole number, 0 or more")]
 Hour = Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d\Z", title="a time of day such as 06:30")]
 

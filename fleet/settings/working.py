@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from fleet.clock import Duration
-from fleet.settings.section import Count, Hour, Section, Variable, doc
+from fleet.settings.section import Arguments, Count, Hour, Section, Variable, doc
 
 
 class Worker(Section):
@@ -24,11 +24,11 @@ class Worker(Section):
     wakes: Annotated[Duration | None, doc("How often it wakes. `doctor` compares this with its window.")] = None
     agent: Annotated[Literal["claude", "codex"] | None, doc("The coding agent to run: `claude` or `codex`.")] = None
     command: Annotated[
-        list[str],
+        Arguments,
         doc("Any other program, which gets the prompt on stdin. With `agent`: where that agent's program is."),
     ] = []
     model: Annotated[str | None, doc("The agent's model. Default: the agent's own.")] = None
-    args: Annotated[list[str], doc("More arguments for the agent.")] = []
+    args: Annotated[Arguments, doc("More arguments for the agent.")] = []
     timeout: Annotated[Duration, doc("The limit for one try.")] = "20m"
     env: Annotated[list[Variable], doc("Variables passed on to the child. An API key reaches it only from here.")] = []
     classes: Annotated[list[str], doc("The classes that it takes. Default: all.")] = []

@@ -5,7 +5,9 @@ import sys
 import click
 
 from fleet import files
+from gate.roles import Refused
 from gate.verbs import writing
+from gate.verbs.adding import MAX_TEXT, check_text
 from nightdesk.cli import entries
 from nightdesk.cli.common import (
     caller,
@@ -21,6 +23,14 @@ from nightdesk.cli.common import (
 )
 
 
+def _from_stdin() -> str:
+    most = 4 * MAX_TEXT + 3  # the longest characters that UTF-8 has, after a BOM
+    data = sys.stdin.buffer.read(most + 1)
+    if len(data) > most:
+        raise Refused(f"stdin is longer than the limit of {MAX_TEXT:,} characters")
+    return files.decode(data, "stdin")
+
+
 def _verb(name: str, metavar: str, summary: str) -> click.Command:
     @command(name)
     @click.argument("id")
@@ -29,10 +39,11 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
     @version_option
     @json_option
     def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool, **options: bool) -> None:
-        text = files.decode(sys.stdin.buffer.read(), "stdin") if text == "-" else text
+        text = _from_stdin() if text == "-" else text
         if letters := outbox():
             from gate.outbox import Letter, post
 
+            check_text(text, metavar.lower())
             post(letters, Letter(verb=name, id=id, text=text, if_version=if_version))
             say("Posted. The desk writes it when this try ends.")
             if as_json:

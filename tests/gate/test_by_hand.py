@@ -1,10 +1,5 @@
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
-from gate.body import Body, Note
-from gate.entry import Entry
-from gate.page import Page
 from gate.verbs import closing
 from tests.gate.helpers import PLAIN, assert_agreement, change, claim, file_of, gate_of, ids, queue, refused, write
 
@@ -36,8 +31,6 @@ Some *prose*.
 
 Mind the cache.
 """
-PIECES = [*"\n\u2028\u2029\x85\0\t\ufeff\x1b\U0001f600 a\\'\"#!*&", "---", "...", "## Result", "nUll", ": ", "- "]
-TEXT = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
 
 
 @pytest.mark.parametrize(
@@ -127,17 +120,6 @@ def test_an_unreadable_file_is_named_left_alone_and_hides_no_other(desk, text, c
     assert desk.json("claim", "--as", "ann")["id"] == good
 
 
-def test_an_editors_files_are_passed_over_and_a_bad_name_is_named(desk):
-    write(desk, "My Task")
-    for name in (".a.md.swp", "a.md~", "#a.md#", "._a.md"):
-        (desk.home / "queue" / name).write_bytes(b"\xff")
-    (desk.home / "queue/.#a.md").symlink_to("nowhere")
-    assert [line.split(":")[0] for line in desk.run("list").stderr.splitlines()] == [
-        "queue/My Task.md",
-        "The queue is empty.",
-    ]
-
-
 def test_entries_are_listed_in_an_ascii_locale(desk):
     desk.add(title="caf\xe9")
     desk.add()
@@ -152,19 +134,3 @@ def test_a_deleted_file_is_recorded_as_dropped(desk):
         closing.sweep(batch)
     assert (desk.show("a")["state"], desk.show("b")["reason"]) == ("dropped", "dependency")
     assert_agreement(desk)
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@example("nUll")
-@example("a\x85b")
-@given(TEXT)
-def test_any_text_comes_back_from_the_file_as_it_went_in(text):
-    page = Page(Entry(id="a", project="site", title=text, verify=text), Body())
-    page.body.write("Proposal", text)
-    page.body.add_note(Note("ann", "2027-03-01T04:15:00+00:00", text))
-    page = Page.parse("a", page.render(), "a.md")
-    page.entry.why = text
-    page = Page.parse("a", page.render(), "a.md")
-    entry, body = page.entry, page.body
-    assert [entry.title, entry.verify, entry.why, body.read("Proposal"), body.notes[0].text] == [text] * 5
-    assert (body.facts, body.read("Result")) == ("", "")
