@@ -84,7 +84,7 @@ class Journal:
                 self._take_back()
                 mended.append("took back a write that had been cut off before it counted")
         self._clear()
-        if (files := trace.paths(self._home.traces)) and _trim(files[-1]):
+        if (newest := trace.newest(self._home.traces)) and _trim(newest):
             mended.append("removed a torn line from the end of the trace")
         return mended
 

@@ -4,10 +4,10 @@ from fleet.home import Home
 from fleet.settings import Settings
 from nightdesk.delivery import channels, sending
 
-_TEST = "This is a test. The morning note of the desk in {name} will arrive here."
+_TEST = "This is a test. The morning note will arrive here, from the desk in {home}."
 
 
 def send_test(home: Home, settings: Settings) -> list[tuple[str, str | None]]:
     """Send a test note. Each channel's name, with why it failed or None."""
-    message = sending.Message.fixed("nightdesk: a test", _TEST.format(name=home.root.name))
+    message = sending.Message.fixed("nightdesk: a test", _TEST.format(home=home.root))
     return list(sending.send(channels.named(settings.notify), message, pauses=()))

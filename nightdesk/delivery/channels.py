@@ -32,7 +32,7 @@ class Channel(NamedTuple):
         with overheard(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             service = Apprise.instantiate(url, asset=asset)
         if service is None:
-            raise DeskError("this is not a URL that Apprise can use")
+            raise DeskError("this is not a URL that Apprise can use; one starts like ntfys:// or mailtos://")
         return service
 
 

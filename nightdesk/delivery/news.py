@@ -19,4 +19,6 @@ def digest(window: Window, templates: Path) -> str:
         if not isinstance(event, NightOpened | NightClosed | Delivery):
             once.setdefault(msgspec.json.encode(structs.replace(event, seq=0, at=None)), event)
     one_run = structs.replace(window, events=[*opened[:1], *once.values(), *closed[-1:]])
-    return hashlib.sha256(brief.note(one_run, templates).encode()).hexdigest()[:16]
+    # Another entry can be told in the very same words.
+    waiting = [entry.id for last in closed[-1:] for entry in (*last.standing.reviews, *last.standing.decisions)]
+    return hashlib.sha256(f"{brief.note(one_run, templates)}{waiting}".encode()).hexdigest()[:16]

@@ -28,8 +28,8 @@ def is_held(settings: Settings, night: str) -> bool:
     return settings.notify_at is not None and clock.now() < clock.hour_of(night, settings.notify_at)
 
 
-def send_note(home: Home, settings: Settings, window: Window) -> Sent:
-    """To each channel that does not have it yet."""
+def send_note(home: Home, settings: Settings, window: Window, *, again: bool = False) -> Sent:
+    """To each channel that does not have it yet, or `again` to all."""
     if not settings.notify or is_holiday(window):
         return []
     links = telling.links_of(home, settings, window.night)
@@ -40,7 +40,7 @@ def send_note(home: Home, settings: Settings, window: Window) -> Sent:
     )
     digest = news.digest(window, home.templates)
     with _one_sender(home):
-        gone = gone_to(home, window.night)
+        gone = {} if again else gone_to(home, window.night)
         return _post(home, settings, window.night, message, digest, {name for name in gone if gone[name] == digest})
 
 

@@ -10,7 +10,7 @@ from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
 from gate import trace
-from gate.events import NightClosed, Outage, Standing, Window
+from gate.events import NightClosed, NightOpened, Outage, Standing, Window
 from gate.roles import Refused
 from nightdesk.delivery import heartbeat, post, reach
 from nightdesk.delivery.post import Sent
@@ -27,9 +27,12 @@ def over(
     # A timer may fire before a waking machine has its network, so then only the last ping counts.
     untold = _ping(home, settings, "/start", say, record=not scheduled) or scheduled
     try:
+        earlier = _last_opening(home) if scheduled else None
         told, error = run()
         held = post.is_held(settings, told.window.night)
-        sent = [] if held else post.send_note(home, settings, told.window)
+        # The timer's night is heard even if one by hand, the evening before, said the same: silence means failure.
+        again = scheduled and _last_opening(home) != earlier
+        sent = [] if held else post.send_note(home, settings, told.window, again=again)
     except Refused:  # Another night is running, and will speak for itself.
         raise
     except Exception as death:
@@ -80,6 +83,10 @@ def _ping(
         if record:
             post.record(home, Outage(reason=reason))
     return not error
+
+
+def _last_opening(home: Home) -> NightOpened | None:
+    return next((event for event in trace.backwards(trace.paths(home.traces)) if isinstance(event, NightOpened)), None)
 
 
 def _is_closed(window: Window) -> bool:

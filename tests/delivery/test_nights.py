@@ -62,6 +62,26 @@ def test_a_rerun_after_real_work_sends_nothing(desk, phone, repo):
     assert len(phone.messages()) == 1
 
 
+def test_the_timers_night_is_heard_after_one_by_hand_but_not_when_it_fires_again_late(desk, web):
+    desk.configure(notify=[f"json://{web.address}"])
+    desk.run("night", **at(desk, "00:30"))
+    desk.run("night", "--scheduled")
+    assert "already run" in desk.run("night", "--scheduled", **at(desk, "12:00")).stderr
+    assert len(web.paths) == 2
+
+
+def test_a_rerun_sends_another_entry_that_is_told_in_the_same_words(desk, web, repo):
+    repo.commit()
+    desk.enrol(repo)
+    desk.configure(notify=[f"json://{web.address}"])
+    notes = []
+    for _ in range(2):
+        desk.run("escalate", id := desk.add(), "which API?")
+        notes.append(desk.night())
+        desk.run("decide", "drop", id)
+    assert notes[0] == notes[1] and len(web.paths) == 2
+
+
 def test_a_stumble_is_retried(desk, web):
     web.statuses = [503]
     desk.configure(notify=[f"json://{web.address}/hook"])

@@ -36,6 +36,11 @@ def test_nightdesk_as_is_never_the_owner(desk, verb):
     assert event["reason"] in message
 
 
+@pytest.mark.parametrize(("verb", "words"), [("deliver", "deliver the note"), ("rules accept x", "accept a rule")])
+def test_a_refusal_names_who_may(desk, verb, words):
+    assert f"only the owner may {words}, and bot is a worker" in refused(desk, *verb.split(), NIGHTDESK_AS="bot")
+
+
 def test_a_worker_cannot_use_anothers_name_or_token(desk):
     id = desk.add()
     assert "cannot act as ann" in refused(desk, "claim", "--as", "ann", NIGHTDESK_AS="bot")

@@ -1,7 +1,9 @@
 from datetime import timedelta
+from typing import get_args
 
 import pytest
 
+from gate.rules.rule import Question
 from tests.rules.helpers import DROP, answer, listed, ruled, stuck, teach, write_rule
 
 RULE = "format: 1\nclass: flaky\nreason: escalated\ndecision: drop\n"
@@ -99,6 +101,32 @@ def test_rules_that_disagree_leave_it_to_the_owner_unless_one_is_the_projects_ow
     own = stuck(desk, project="api")
     desk.night()
     assert ruled(desk) == own
+
+
+def test_a_rule_leaves_a_paused_project_alone_until_it_is_resumed(desk):
+    write_rule(desk, RULE)
+    resting, other = stuck(desk), stuck(desk, project="api")
+    desk.run("pause", "site")
+    desk.night()
+    assert ruled(desk) == other
+    desk.run("resume", "site")
+    desk.next_night()
+    assert ruled(desk) == other + resting
+
+
+def test_there_can_be_a_rule_for_every_question(desk):
+    reasons = get_args(Question)
+    for reason in reasons:
+        write_rule(desk, RULE.replace("escalated", reason), reason)
+    assert listed(desk, "active") == sorted(reasons)
+
+
+def test_a_rule_of_a_newer_format_is_refused_by_name(desk):
+    write_rule(desk, RULE.replace("format: 1", "format: 2") + "later: key\n")
+    said = desk.run("rules").stderr
+    assert "rules/mine.yaml:1" in said and "2 is newer than 1; upgrade nightdesk" in said
+    desk.run("rules", "accept", "mine", status=3)
+    assert listed(desk, "active") == []
 
 
 def test_a_file_saved_on_windows_is_the_same_rule(desk):
