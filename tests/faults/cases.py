@@ -1,0 +1,176 @@
+"""Every verb of the gate, with a home in which it writes. An act is a command line, or a function of the desk."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from gate import rules
+from gate.entry import Review, Spot
+from gate.events import Try
+from gate.outbox import Replay
+from gate.roles import DESK, OWNER, Actor, worker
+from gate.verbs import approving, closing, deciding, dispatch, filing, leases, requests, tries
+from tests.gate.helpers import change, file_of, gate_of, write
+from tests.rules.helpers import DROP, answer, stuck, write_rule
+
+TOKEN = "ann." + "00" * 16  # Chance is fixed, so that two runs write the same bytes.
+JUDGE = DESK._replace(token=TOKEN)
+
+
+class Case(NamedTuple):
+    """`given` follows the adding of `a`. `act` makes that many `commits`, and may go on to fail `afterwards`."""
+
+    act: object
+    given: Sequence = ()
+    commits: int = 1
+    afterwards: bool = False
+    status: int = 0
+
+
+def verb(function, *args, actor=DESK, **options):
+    """For a verb that has no command of its own."""
+
+    def act(desk):
+        with gate_of(desk).batch(actor) as batch:
+            function(batch, *args, **options)
+
+    return act
+
+
+def add(id, flags=""):
+    return f"add --project site --title {id} --verify make --id {id} {flags}"
+
+
+def later(desk):
+    desk.date += timedelta(days=1)
+
+
+def without(*folders):
+    return lambda desk: [shutil.rmtree(desk.home / name) for name in folders if (desk.home / name).exists()]
+
+
+def tried(outcome, review=None):
+    verdict = tries.Verdict(Try(night="2027-03-01", worker="ann", outcome=outcome), review)
+    return verb(tries.record, "a", verdict, actor=JUDGE)
+
+
+def filed(subject):
+    repair = filing.InPlace(subject, "mend it", "it changes the clone")
+    spots = [Spot(subject=subject)]
+    lead = filing.Lead("site", "dead-path", "a.md", [], spots, lambda _: ("Dead", subject), lambda _: repair)
+    return verb(filing.file, lead, ["dead-path"], actor=Actor("lens", "dead-path"))
+
+
+def drafts(count):
+    def save(desk):
+        entries = [{"project": "site", "title": str(number), "verify": "make"} for number in range(count)]
+        (desk.home / "drafts.json").write_text(json.dumps(entries))
+
+    return save
+
+
+def replay(desk):
+    letters = [{"verb": "note", "id": "a", "text": "x"}, {"verb": "escalate", "id": "a", "text": "x"}]
+    outbox = "".join(json.dumps(letter) + "\n" for letter in letters).encode()
+    Replay(gate_of(desk), Actor("child", "ann", TOKEN), "a", ["site"]).run(outbox)
+
+
+def merge(batch):
+    deciding.merged(batch, [batch.page("a").entry])
+    closing.merged(batch, "a", "Merged.")
+
+
+def rule(folder=""):
+    def save(desk):
+        (desk.home / "rules" / folder).mkdir(parents=True, exist_ok=True)
+        write_rule(desk, "class: flaky\nreason: escalated\ndecision: drop\n", f"{folder}mine")
+
+    return save
+
+
+def offer(desk):
+    answer(desk, "drop", 3)
+
+
+def crew(desk):
+    desk.configure(workers={"ann": {"mode": "manual"}})
+
+
+def by_hand(old, new):
+    return lambda desk: change(desk, "a", old, new)
+
+
+HELD = ["claim a --as ann"]
+REVIEW = [*HELD, tried("verified", Review(branch="nightdesk/a", commit="1", tip="1", base="0"))]
+FOLLOWED = [add("b", "--after a")]
+ASK = "ask --project site --title x --verify make --as bob"
+
+CASES = {
+    "add": Case(add("b")),
+    "add as the first write": Case(add("b"), [without("queue", "traces", "cache")]),
+    "add on a new day": Case(add("b"), [later]),
+    "add with no cache": Case(add("b"), [without("cache")]),
+    "add a batch": Case("add --from {home}/drafts.json", [drafts(2)]),
+    "add a batch that shares one sync": Case("add --from {home}/drafts.json", [drafts(7)]),
+    "claim": Case("claim a --as ann"),
+    "claim the next, after reaping": Case("claim --as bob", ["claim a --as ann --lease 1h", later], commits=2),
+    "renew": Case(f"renew a --token {TOKEN} --lease 2h", HELD),
+    "release": Case(f"release a --token {TOKEN}", HELD),
+    "note": Case("note a x"),
+    "propose": Case(f"propose a x --approval --token {TOKEN}", HELD),
+    "escalate": Case(f"escalate a x --token {TOKEN}", HELD),
+    "edit": Case("edit a --title x"),
+    "rank": Case("rank a 1"),
+    "reopen": Case("reopen a", [*FOLLOWED, "decide drop a"]),
+    "retry": Case("decide retry a --note x", ["escalate a x"]),
+    "approve": Case("decide approve t0001", [filed("x")]),
+    "drop a batch": Case("decide drop a c", [*FOLLOWED, add("c")]),
+    "snooze": Case("decide snooze a"),
+    "mine": Case("decide mine a"),
+    "done": Case("decide done a"),
+    "merge": Case(verb(merge, actor=OWNER), REVIEW),
+    "undo": Case("decide undo", [*FOLLOWED, "decide drop a"]),
+    "assign": Case("assign a ann"),
+    "assign all": Case("assign --all", [crew, add("b")]),
+    "accept": Case("accept --as ann", ["assign a ann"]),
+    "miss": Case(verb(dispatch.lapse), ["assign a ann", later]),
+    "attend": Case("attend site --as ann"),
+    "ask": Case(ASK, ["attend site --as ann"]),
+    "reply": Case("reply t0001 no --decline --as ann", ["attend site --as ann", ASK]),
+    "stop": Case("stop ann"),
+    "confirm a stop": Case(verb(requests.confirm_stop, actor=worker("ann")), ["stop ann"]),
+    "a refusal": Case(f"note a x --token {TOKEN}", status=3),
+    "an outbox": Case(replay, HELD, commits=2),
+    "file": Case(filed("x")),
+    "refresh": Case(filed("y"), [filed("x")]),
+    "a fruitless try": Case(tried("fruitless"), ["edit a --no-retry", *HELD]),
+    "a verified try": Case(REVIEW[-1], HELD),
+    "green before any work": Case(verb(tries.proves_nothing, "a", "0", actor=JUDGE), HELD),
+    "red": Case(verb(tries.still_red, "a", "0", actor=JUDGE), HELD),
+    "an unvouched verify": Case(verb(approving.require_for_verify, "a")),
+    "reap": Case(verb(leases.reap), ["claim a --as ann --lease 1h", later]),
+    "publish": Case(verb(closing.published, "a", pushed=False), REVIEW),
+    "rename a branch": Case(verb(closing.renamed, "a", "nightdesk/b"), REVIEW),
+    "CI fails": Case(verb(closing.ci_failed, "a", "x"), REVIEW),
+    "CI recovers": Case(verb(closing.ci_recovered, "a", "x"), [*REVIEW, verb(closing.ci_failed, "a", "x")]),
+    "conflict": Case(verb(closing.conflicted, "a", "x"), REVIEW),
+    "abandon": Case(verb(closing.abandoned, "a", "x"), REVIEW),
+    "withdraw": Case(verb(closing.withdrawn, "a", "x")),
+    "gone": Case(verb(closing.gone, "a", "0")),
+    "sweep": Case(verb(closing.sweep), [*FOLLOWED, lambda desk: file_of(desk, "a").unlink()]),
+    "a note after a hand edit": Case("note a x", [by_hand("title: a", "title: my words")]),
+    "closed by hand": Case("list", [by_hand("state: pending", "state: done")], commits=0),
+    "a closed entry's name, taken by hand": Case("list", ["decide done a", lambda desk: write(desk, "a")], commits=0),
+    "accept a rule": Case(f"rules accept {DROP}", [offer], afterwards=True),
+    "decline a rule": Case(f"rules revoke {DROP}", [offer], afterwards=True),
+    "resume a rule": Case("rules accept mine", [rule("suspended/")], afterwards=True),
+    "revoke a rule again": Case("rules revoke mine", [rule(), rule("revoked/")], afterwards=True),
+    "suspend a rule": Case("rules", [rule(), lambda desk: answer(desk, "done")]),
+    "settle by a rule": Case(verb(rules.apply), [rule(), stuck]),
+    "pause": Case("pause site"),
+    "resume": Case("resume site", ["pause site"]),
+    "remove": Case("remove site", [*FOLLOWED, "pause site"], commits=3),
+    "issue a token": Case("token issue ann"),
+}
