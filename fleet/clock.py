@@ -25,10 +25,11 @@ def now() -> datetime:
     if not given:
         return datetime.now(UTC).astimezone().replace(microsecond=0)
     try:
-        start = datetime.fromisoformat(given)
-    except ValueError:
+        moment = datetime.fromisoformat(given).astimezone() + timedelta(seconds=time.time() - _STARTED)
+        night_of(moment)  # The calendar's last evening has no morning.
+    except (ValueError, OverflowError):
         raise BadInput(f"NIGHTDESK_NOW is {given!r}, not an ISO 8601 time like 2027-01-31T04:15") from None
-    return (start.astimezone() + timedelta(seconds=time.time() - _STARTED)).replace(microsecond=0)
+    return moment.replace(microsecond=0)
 
 
 def night_of(moment: datetime) -> str:

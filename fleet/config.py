@@ -25,7 +25,7 @@ def load(home: Home) -> Settings:
 def read(home: Home) -> str:
     if not home.config.exists():
         raise BadInput(f"{home.config} does not exist: run `nightdesk init PATH` to write it")
-    return files.decode(files.read_bytes(home.config, MAX_BYTES), str(home.config))
+    return files.read_text(home.config, MAX_BYTES)
 
 
 def parse(text: str, home: Home) -> Settings:

@@ -47,6 +47,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
+def read_text(path: Path, limit: int) -> str:
+    """A file that the owner keeps. Opening a pipe in its place would wait for ever."""
+    if path.exists() and not path.is_file():
+        raise BadInput(f"{path}: not a plain file")
+    return decode(read_bytes(path, limit), str(path))
+
+
 def replace(path: Path, data: bytes) -> None:
     """Readers see the old content or the new, never a part. Not synced: the gate does that for itself."""
     path.parent.mkdir(parents=True, exist_ok=True)

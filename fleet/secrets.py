@@ -18,7 +18,7 @@ def load(home: Home) -> None:
     if not home.secrets.exists():
         return
     values, bad = {}, []
-    text = files.decode(files.read_bytes(home.secrets, MAX_BYTES), str(home.secrets))
+    text = files.read_text(home.secrets, MAX_BYTES)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue

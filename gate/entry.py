@@ -19,6 +19,7 @@ _GENERATED = re.compile(r"[t-z](\d{4,10})")
 _SPELLED = {None: "missing", "in_progress": "in progress", "review": "in review"}
 
 Moment = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
+Tally = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
 Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
 
 
@@ -145,14 +146,14 @@ class Front(Terms, kw_only=True):
     unvouched: bool = False
     assignment: Assignment | None = None
     accepted: Acceptance | None = None
-    misses: int = 0
+    misses: Tally = 0
     message: Message | None = None
     lease: Lease | None = None
     review: Review | None = None
     by: str = "owner"
     created: Moment | None = None
     since: Moment | None = None
-    version: int = 0
+    version: Tally = 0
     format: int = FORMAT
 
 

@@ -19,6 +19,7 @@ from gate.store import Store, Writes
 _YOUNG_NS = 2_000_000_000
 # Saving this many rows costs about as much as reading one file again, so a cache that is less stale is left as it is.
 _ROWS_PER_READ = 1000
+_ENDINGS = (".md", ".markdown", ".txt", ".yaml", ".yml")
 
 
 class Listing(NamedTuple):
@@ -81,7 +82,7 @@ def _cached(path: Path) -> dict[str, _Row]:
 
 def _read(store: Store, path: Path, row: _Row | None, adoption: Writes) -> _Row:
     if not is_id(path.stem) or path.suffix != ".md":
-        raise BadInput(f"{store.label(path)}: rename it to <id>.md, with {ID_RULE}")
+        raise BadInput(f"{store.label(path)}: not read; if it is no stray copy, rename it to <id>.md, with {ID_RULE}")
     data = store.content(path)
     if row and row.digest == digest(data) and (line := store.ledger.line(path.stem)) and line.digest == row.digest:
         return row
@@ -90,6 +91,6 @@ def _read(store: Store, path: Path, row: _Row | None, adoption: Writes) -> _Row:
 
 
 def _names(folder: Path) -> list[str]:
-    """Without editors' swap, lock and backup files."""
+    """Without editors' swap, lock and backup files, but with what was meant for an entry and got another ending."""
     names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a Path for each would double the time)
-    return sorted(name for name in names if name[-3:].lower() == ".md" and name[0] not in ".#~")
+    return sorted(name for name in names if name.lower().endswith(_ENDINGS) and name[0] not in ".#~")

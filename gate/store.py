@@ -18,7 +18,8 @@ from gate.ledger import Ledger
 from gate.page import MAX_BYTES, Page, digest
 from gate.roles import DESK, OWNER, Actor, Refused
 
-_KEPT_FOR_THE_DESK = 1 << 20
+MAX_GROWN_BYTES = MAX_BYTES - (1 << 20)  # The rest is kept so that an entry can always be worked and closed.
+_GROWING = ("add", "file", "refresh", "note", "propose", "escalate", "edit")
 
 
 class Stored(NamedTuple):
@@ -51,8 +52,8 @@ class Writes:
         page.count()
         with files.utf8_only():
             data = page.render()
-        if len(data) > MAX_BYTES - _KEPT_FOR_THE_DESK and verb in ("add", "file", "refresh", "note", "propose", "edit"):
-            raise Refused(f"{entry.id} would grow past the limit of {MAX_BYTES - _KEPT_FOR_THE_DESK:,} bytes")
+        if len(data) > MAX_GROWN_BYTES and verb in _GROWING:
+            raise Refused(f"{entry.id} would grow past the limit of {MAX_GROWN_BYTES:,} bytes")
         target = (self._home.queue if entry.is_open else self._home.closed) / f"{entry.id}.md"
         self.changes[entry.id] = Change(stored.path if stored.digest else target, target, stored.digest, data)
         self.emit(actor, Written(verb=verb, entry=_stamp(entry, digest(data)), detail=detail, attempt=attempt))

@@ -33,11 +33,13 @@ def crew_of(settings: Settings) -> dict[str, Member]:
     return crew
 
 
-def add_drafts(gate: Gate, actor: roles.Actor, settings: Settings, drafts: list[Draft]) -> list[Page]:
+def add_drafts(
+    gate: Gate, actor: roles.Actor, settings: Settings, drafts: list[Draft], places: list[str] | None = None
+) -> list[Page]:
     """A worker's task for a project where someone else is present goes to their inbox."""
     crew = crew_of(settings)
     with gate.batch(actor, "add") as batch:
-        pages = adding.add(batch, drafts, {project.name for project in settings.projects})
+        pages = adding.add(batch, drafts, {project.name for project in settings.projects}, places or ())
         for page in pages:
             requests.route(batch, page, crew)
     return pages

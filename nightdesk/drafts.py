@@ -15,14 +15,14 @@ MAX_BYTES = 32 << 20
 _UNLIKE_YAML = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
 
 
-def read(source: str) -> list[Draft]:
-    """A `source` of - is stdin."""
+def read(source: str) -> tuple[list[Draft], list[str]]:
+    """The drafts, and the file and line of each. A `source` of - is stdin."""
     name = "stdin" if source == "-" else source
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if source == "-" else files.read_bytes(Path(source), MAX_BYTES)
     if len(data) > MAX_BYTES:
         raise BadInput(f"stdin: larger than the limit of {MAX_BYTES:,} bytes")
     document = Document(_as_yaml(files.decode(data, name)), name)
-    return document.read(list[Draft])
+    return document.read(list[Draft]), document.places()
 
 
 def _as_yaml(text: str) -> str:

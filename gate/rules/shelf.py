@@ -15,14 +15,10 @@ from gate.door import Batch
 from gate.journal import Rename
 from gate.rules.rule import CLOSING, FORMAT, Rule, objection
 
-_MAX_BYTES = 1 << 16
+MAX_BYTES = 1 << 16
 _LONGEST_SNOOZE = "365d"
 _ID = re.compile(r"\w[\w.-]*")
 _HEADING = "# A standing rule of nightdesk. You may edit it; without `project` it holds in every project.\n"
-
-
-class _Versioned(msgspec.Struct):
-    format: int = FORMAT
 
 
 class Shelf:
@@ -83,9 +79,8 @@ class Shelf:
             raise BadInput(f"{path}: {first} has the same name")
         if not _ID.fullmatch(path.stem):
             raise BadInput(f"{path}: name a rule's file with letters, digits and .-_")
-        document = Document(files.decode(files.read_bytes(path, _MAX_BYTES), str(path)), str(path))
-        if (version := document.read(_Versioned).format) > FORMAT:
-            raise document.error(["format"], f"{version} is newer than {FORMAT}; upgrade nightdesk")
+        document = Document(files.read_text(path, MAX_BYTES), str(path))
+        document.require_format(FORMAT)
         rule = document.read(Rule)
         if why := objection(rule):
             raise BadInput(f"{path}: {why}")

@@ -1,6 +1,6 @@
 """Filing entries by hand: `add`, and the rules that an entry's terms must meet."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
@@ -30,8 +30,8 @@ class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
     proposal: bool = False
 
 
-def add(batch: Batch, drafts: list[Draft], projects: Collection[str]) -> list[Page]:
-    """Drafts may come after one another in any order."""
+def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Sequence[str] = ()) -> list[Page]:
+    """Drafts may come after one another in any order. `places` says where in a file each one stands."""
     batch.actor.require("add")
     if len(drafts) > MAX_BATCH:
         raise Refused(f"{len(drafts):,} entries are more than the limit of {MAX_BATCH:,} in one batch")
@@ -41,12 +41,14 @@ def add(batch: Batch, drafts: list[Draft], projects: Collection[str]) -> list[Pa
         try:
             page = _page(draft, _id(batch, draft, given))
             check_terms(page.entry, projects, weak_verify=draft.weak_verify)
+            page.entry.unvouched = bool(page.entry.verify) and (batch.actor.role == "child" or batch.actor.remote)
+            batch.create(page, "add")
         except (BadInput, Refused) as error:
             if len(drafts) > 1:
                 error.args = (f"entry {number} of {len(drafts)}: {error}; none was added",)
+            if places:
+                error.args = (f"{places[number - 1]}: {error}",)
             raise
-        page.entry.unvouched = bool(page.entry.verify) and (batch.actor.role == "child" or batch.actor.remote)
-        batch.create(page, "add")
         pages.append(page)
     check_after(batch, [page.entry for page in pages])
     return pages
@@ -64,6 +66,8 @@ def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -
         raise Refused(f"the title {name}... is longer than the limit of {MAX_TITLE:,} characters")
     if entry.lacks_contract and entry.reason != "contract":
         raise BadInput(f"{name} needs --verify, a command that proves it done; an idea without one is a --proposal")
+    if entry.verify and len(entry.verify) > MAX_TEXT:
+        raise Refused(f"the verify of {name} is longer than the limit of {MAX_TEXT:,} characters")
     if entry.verify and "\0" in entry.verify:
         raise BadInput(f"the verify of {name} holds a NUL character")
     if entry.verify and not weak_verify:

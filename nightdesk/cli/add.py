@@ -41,7 +41,7 @@ PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
 @json_option
 def add(source: str | None, as_json: bool, **flags: Any) -> None:
     """Add a task or a proposal, and print its id."""
-    drafts = _from_file(source, flags) if source else [_from_flags(flags)]
+    drafts, places = _from_file(source, flags) if source else ([_from_flags(flags)], [])
     if letters := outbox():
         from gate.outbox import Letter, post
 
@@ -55,21 +55,21 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
             raise BadInput("a desk elsewhere does not know the current folder: pass --project")
         added = remote.add(drafts)
     else:
-        added = _add_here(drafts, whole=as_json)
+        added = _add_here(drafts, places, whole=as_json)
     if as_json:
         out_json(added if source else added[0])
     elif added:
         out("\n".join(view["id"] for view in added))
 
 
-def _add_here(drafts: list[Draft], *, whole: bool) -> list[View]:
+def _add_here(drafts: list[Draft], places: list[str], *, whole: bool) -> list[View]:
     gate = open_gate()
     settings = config.load(gate.home)
     if unplaced := [draft for draft in drafts if not draft.project]:
         here = _project_here(settings)
         for draft in unplaced:
             draft.project = here
-    pages = add_drafts(gate, caller(), settings, drafts)
+    pages = add_drafts(gate, caller(), settings, drafts, places)
     return [views.whole(page) if whole else {"id": page.entry.id} for page in pages]
 
 
@@ -86,7 +86,7 @@ def _from_flags(flags: dict[str, Any]) -> Draft:
     return Draft(**flags | lists)
 
 
-def _from_file(source: str, flags: dict[str, Any]) -> list[Draft]:
+def _from_file(source: str, flags: dict[str, Any]) -> tuple[list[Draft], list[str]]:
     context = click.get_current_context()
     given = (name for name in flags if context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT)
     if set(given) - {"project", "weak_verify"}:
@@ -95,11 +95,11 @@ def _from_file(source: str, flags: dict[str, Any]) -> list[Draft]:
         )
     from nightdesk.drafts import read
 
-    drafts = read(source)
+    drafts, places = read(source)
     for draft in drafts:
         draft.project = draft.project or flags["project"]
         draft.weak_verify |= flags["weak_verify"]
-    return drafts
+    return drafts, places
 
 
 def _project_here(settings: Settings) -> str:

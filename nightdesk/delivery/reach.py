@@ -56,7 +56,8 @@ def _remembered(home: Home) -> dict[str, Any]:
 
 def _salvaged(home: Home) -> dict[str, Any]:
     try:
-        text = files.read_bytes(home.config, config.MAX_BYTES).decode("utf-8-sig", "replace")
+        data = files.read_bytes(home.config, config.MAX_BYTES) if home.config.is_file() else b""
+        text = data.decode("utf-8-sig", "replace")
     except BadInput:
         return {}
     found = {}
