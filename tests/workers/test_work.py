@@ -78,9 +78,9 @@ def test_its_inbox_comes_first_and_an_entry_gets_one_try_a_night(desk):
 def test_a_clock_that_is_set_back_brings_no_second_try(desk):
     desk.hire("true")
     id = desk.add()
-    for days, tries in ((0, [(id, "fruitless")]), (1, [(id, "fruitless")]), (-1, [])):
+    for days, tried in ((0, [(id, "fruitless")]), (1, [(id, "fruitless")]), (-1, [])):
         desk.date += timedelta(days=days)
-        assert work(desk) == ("idle", tries)
+        assert work(desk) == ("idle", tried)
 
 
 def test_it_pushes_its_work_and_notices_a_merge_on_the_remote(desk, repo):
