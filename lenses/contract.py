@@ -1,25 +1,31 @@
 """A lens entry's contract, its title, and carrying out its edits."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from fleet.errors import DeskError
 from fleet.files import printable
-from lenses import policy
+from lenses import apart, limits, policy
 from lenses.cache import Cache
 from lenses.model import EditRepair, Finding, Scan
 from lenses.registry import FILED, LENSES, Guard, lens_of
 from lenses.scan import Target, scan
 
 Identity = tuple[str, str, str]
+_APART_S = 600
 
 
 def objection(before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None) -> str | None:
     """Why going from `before` to `after` does not fix the targeted findings, as one sentence. None if it does."""
     wanted = set(targeted)
     classes = (FILED & before.settings.allowed(before.project)) | {cls for cls, _, _ in wanted}
-    old, new = scan(before, classes, cache), scan(after, classes, cache)
+    old = scan(before, classes, cache)
+    if not limits.is_timed() and any(limits.TOO_SLOW in skip.reason for skip in old.skips):
+        # That file is most likely still there, and nothing could interrupt this thread.
+        return apart.call(partial(objection, before, after, wanted, cache), "checking the work", _APART_S)
+    new = scan(after, classes, cache)
     gone = [finding for finding in old.findings if finding.identity in wanted]
     reason = (
         _unknown(before, old, new, wanted)

@@ -7,6 +7,7 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from fleet.git import Git, GitError
+from lenses.limits import MAX_PATH_CHARS
 
 PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _PATHS_PER_CALL = 500
@@ -47,7 +48,8 @@ class History:
 
     def load(self, paths: Iterable[str]) -> None:
         """Naming all paths here first lets the questions about them share one walk."""
-        new = sorted({path for path in paths if path and "\0" not in path} - self._changes.keys())
+        askable = {path for path in paths if 0 < len(path) <= MAX_PATH_CHARS and "\0" not in path}
+        new = sorted(askable - self._changes.keys())
         for start in range(0, len(new), _PATHS_PER_CALL):
             batch: dict[str, list[Change]] = {path: [] for path in new[start : start + _PATHS_PER_CALL]}
             for change in self._additions_and_deletions(batch):

@@ -2,17 +2,19 @@
 
 import os
 import posixpath
+import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from types import GenericAlias
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
-from fleet.errors import DeskError
+from fleet.errors import BadInput, DeskError
 from lenses.blobs import MISSING, Blobs
 from lenses.blobs import Unreadable as Unreadable
 from lenses.cache import Cache
 from lenses.history import PLAIN, History
+from lenses.limits import bounded
 from lenses.patterns import Patterns
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_SYMLINK_HOPS = 40
 _SYMLINK, _SUBMODULE = "120000", "160000"
+_FORBIDDEN = re.compile(r"/(\.\.?|\.[gG][iI][tT])?/")
 
 T = TypeVar("T")
 
@@ -35,6 +38,7 @@ class File(NamedTuple):
 
 class View:
     def __init__(self, target: "Target", cache: Cache | None = None) -> None:
+        self.target = target
         self.commit = target.commit
         self.project = target.project
         self.settings = target.settings
@@ -42,7 +46,7 @@ class View:
         self.git = target.git
         self._cache = cache or Cache(None)
         self.cache_folder = self._cache.root
-        self._contents: dict[str, bytes] = {}
+        self._contents: dict[str, bytes | Unreadable] = {}
         self._missed_a_blob = False
         self._blobs = Blobs(target.git)
         weakref.finalize(self, self._blobs.close)
@@ -59,6 +63,8 @@ class View:
         for line in self.git.names("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self.commit, env=PLAIN):
             head, _, path = line.partition("\t")
             mode, _, oid = head.split(" ")
+            if _FORBIDDEN.search(f"/{path}/"):  # Only a tree made by hand has one, and it may lead out of the checkout.
+                raise DeskError(f"the commit holds a path that git refuses to check out: {path!a}")
             found[path] = File(mode, oid)
         return found
 
@@ -83,7 +89,7 @@ class View:
 
     @cached_property
     def patterns(self) -> Patterns:
-        return Patterns(self.text)
+        return Patterns(self.text, self.folders)
 
     def has(self, path: str) -> bool:
         return path in self.files or path in self.folders
@@ -117,24 +123,26 @@ class View:
         if path not in self.files or not self.files[path].regular:
             return b""
         if path not in self._contents:
-            [(_, data)] = self.read([path])
-            if isinstance(data, Unreadable):
-                raise UnreadableFile(f"{path} cannot be read: {data.reason}")
-            self._contents[path] = data
-        return self._contents[path]
+            self._contents.update(self.read([path]))
+        if isinstance(data := self._contents[path], Unreadable):
+            raise UnreadableFile(f"{path} cannot be read: {data.reason}")
+        return data
 
     def text(self, path: str) -> str:
         return self.content(path).decode("utf-8-sig", "surrogateescape")
 
     def parsed(self, paths: Iterable[str], parse: Callable[[bytes], T], shape: type[T]) -> dict[str, T | Unreadable]:
-        """`parse` of each file, run only on the blobs that this repository's last scan did not have."""
+        """`parse` of each file, run only on the blobs that this repository's last scan did not have.
+
+        A file for which it raises BadInput, or takes too long, is Unreadable.
+        """
         key = (str(self.git.path), parse.__module__, parse.__qualname__)
         stored = self._cache.get(key, cast("type[dict[str, T]]", GenericAlias(dict, (str, shape)))) or {}
         oids = {path: self.files[path].oid for path in paths}
         known: dict[str, T | Unreadable] = {oid: stored[oid] for oid in oids.values() if oid in stored}
         new = {oid: path for path, oid in oids.items() if oid not in known}
         for path, data in self.read(new.values()):
-            known[oids[path]] = data if isinstance(data, Unreadable) else parse(data)
+            known[oids[path]] = data if isinstance(data, Unreadable) else _parsed(data, parse)
         if new:
             self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
         return {path: known[oid] for path, oid in oids.items()}
@@ -151,6 +159,14 @@ class View:
     def close(self) -> None:
         """End its git processes now, and not when it is collected."""
         self._blobs.close()
+
+
+def _parsed(data: bytes, parse: Callable[[bytes], T]) -> T | Unreadable:
+    try:
+        with bounded(len(data)):
+            return parse(data)
+    except BadInput as error:
+        return Unreadable(str(error))
 
 
 class UnreadableFile(DeskError):

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, Self
 
-from yaml.nodes import MappingNode, Node, SequenceNode
+from yaml.nodes import Node
 
-from fleet.errors import BadInput
-from fleet.typed_yaml import MAX_DEPTH, Document
+from lenses import plain_yaml
 
 WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml\Z")
-_MAX_VALUES = 200_000
-_HEADER = re.compile(r"\A(?:\s*#.*\n|\s*\n|---\s*\n)*spec:(?s:.*?)\n---[ \t\r]*\n")
+_HEADER = re.compile(r"\A(?:[ \t\r]*+(?:#.*)?\n|---[ \t\r]*\n)*+spec:(?s:.*?)\n---[ \t\r]*\n")
+_EXPRESSION = re.compile(r"\$\{\{[^}]*")
+_SECRET = re.compile(r"\b(secrets\b|github\.token)")
 
 Table = dict[str, Any]
 
@@ -29,34 +29,14 @@ class Text(str):
         return text
 
 
-class Reference(tuple[str, ...]):
-    """GitLab's `!reference [job, key]`."""
-
-
 def load(text: str, file: str) -> Table:
-    """With aliases and `<<` expanded, and without the header that declares a GitLab file's inputs."""
-    text = _HEADER.sub(lambda header: "\n" * header[0].count("\n"), text)
-    root = Document(text, file, foreign=True).root
-    budget = iter(range(_MAX_VALUES))
+    """Without the header that declares a GitLab file's inputs."""
 
-    def convert(node: Node, depth: int) -> Any:
-        if depth > MAX_DEPTH or next(budget, None) is None:
-            raise BadInput(f"{file}: too many values once its aliases are expanded")
-        if isinstance(node, SequenceNode):
-            items = [convert(item, depth + 1) for item in node.value]
-            return Reference(map(str, items)) if node.tag == "!reference" else items
-        if isinstance(node, MappingNode):
-            own, merged = {}, []
-            for key, value in node.value:
-                if key.value == "<<":
-                    merged += listed(convert(value, depth + 1))
-                else:
-                    own[str(key.value)] = convert(value, depth + 1)
-            return {key: value for other in (*reversed(merged), own) for key, value in table(other).items()}
+    def scalar(node: Node) -> Text:
         is_block = getattr(node, "style", None) in ("|", ">")
         return Text.at(node.value, file, node.start_mark.line + 1 + is_block)
 
-    return table(convert(root, 0)) if root else {}
+    return table(plain_yaml.load(_HEADER.sub(lambda header: "\n" * header[0].count("\n"), text), scalar))
 
 
 def table(value: object, *keys: str) -> Table:
@@ -85,4 +65,4 @@ def triggers(workflow: Table) -> Table:
 
 
 def uses_secrets(*parts: object) -> bool:
-    return any(re.search(r"\$\{\{[^}]*\b(secrets\b|github\.token)", text) for text in texts(list(parts)))
+    return any(_SECRET.search(found) for text in texts(list(parts)) for found in _EXPRESSION.findall(text))

@@ -2,13 +2,15 @@
 
 import posixpath
 import re
+from codecs import BOM_UTF8
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
-import yaml
 from msgspec import Struct
 
+from fleet.errors import DeskError
+from lenses import plain_yaml
 from lenses.advisory.model import Format
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ _RENOVATE = [
     ),
     ".renovaterc",
 ]
-_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*")|'((?:\\.|[^'\\])*)'|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 
 T = TypeVar("T")
 
@@ -51,7 +53,7 @@ class _Manifest(Struct):
 
 class Bots:
     def __init__(self, view: "View") -> None:
-        configs = (_load(view.text(path), _Dependabot) for path in _DEPENDABOT)
+        configs = (_load(view, path, _Dependabot) for path in _DEPENDABOT if path in view.files)
         self._updates = [update for config in configs if config for update in config.updates]
         self._renovate = _renovate(view)
 
@@ -90,10 +92,11 @@ def _renovate_covers(config: _Renovate, path: str, format: Format) -> bool:
 def _renovate(view: "View") -> _Renovate | None:
     """A config that cannot be read covers everything: to be unsure is to report."""
     if path := next((path for path in _RENOVATE if path in view.files), None):
-        return _load(_as_yaml(view.text(path)), _Renovate) or _Renovate()
-    text = view.text("package.json")
-    manifest = _load(_as_yaml(text), _Manifest) if '"renovate"' in text else None
-    return manifest.renovate if manifest else None
+        return _load(view, path, _Renovate) or _Renovate()
+    try:
+        return msgspec.json.decode(view.content("package.json").removeprefix(BOM_UTF8), type=_Manifest).renovate
+    except (DeskError, ValueError, RecursionError):
+        return None
 
 
 def _as_yaml(json5: str) -> str:
@@ -101,8 +104,9 @@ def _as_yaml(json5: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda match: match[0] if match[0][0] in "\"'" else "", json5).replace("\t", " ")
 
 
-def _load(text: str, shape: type[T]) -> T | None:
+def _load(view: "View", path: str, shape: type[T]) -> T | None:
     try:
-        return msgspec.convert(yaml.safe_load(text), shape)
-    except (yaml.YAMLError, ValueError, RecursionError):
+        text = view.text(path)
+        return msgspec.convert(plain_yaml.load(text if path in _DEPENDABOT else _as_yaml(text)), shape)
+    except (DeskError, ValueError):
         return None

@@ -1,7 +1,6 @@
 """Keeping each ecosystem's index up to date with its source."""
 
 import atexit
-import fcntl
 import hashlib
 import os
 import re
@@ -44,8 +43,7 @@ class Database:
     def look_up(self, names: Iterable[str]) -> dict[str, list[Advisory]]:
         """Raises NoDatabase where the source is missing, empty, corrupt or old."""
         try:
-            with self._index.with_suffix(".lock").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with files.locked(self._index.with_suffix(".lock")):
                 if self._is_url:
                     self._follow_url()
                 else:

@@ -64,7 +64,7 @@ def _finding(lock: Lock, package: Package, verdict: Verdict) -> Finding:
     message = f"{subject(package)} has {'; and '.join(parts)}"
     if verdict.fix and lock.bot:
         message += f"; {lock.bot} looks after this file"
-    elif verdict.fix and _NAME.fullmatch(package.name) and all(map(_VERSION.fullmatch, (package.version, verdict.fix))):
+    elif verdict.fix and not lock.linked and _can_be_named(package, verdict.fix):
         repair = FORMATS[lock.format].repair(Upgrade(lock, package, verdict.fix, verdict.named))
     return Finding(
         cls=ADVISORY,
@@ -76,6 +76,10 @@ def _finding(lock: Lock, package: Package, verdict: Verdict) -> Finding:
         report=not verdict.fix or bool(lock.bot),
         locks=(lock.path, *lock.manifests, *lock.companions),
     )
+
+
+def _can_be_named(package: Package, fix: str) -> bool:
+    return bool(_NAME.fullmatch(package.name) and _VERSION.fullmatch(package.version) and _VERSION.fullmatch(fix))
 
 
 def _some(ids: list[str]) -> str:

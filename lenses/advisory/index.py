@@ -79,5 +79,5 @@ def _rows(archive: Path | IO[bytes], ecosystem: str) -> Iterator[tuple[str, byte
                         yield name, msgspec.msgpack.encode(advisory)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise NoDatabase(f"it is corrupt: {error}") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise NoDatabase(f"its record {member.filename} is corrupt: {error}") from None

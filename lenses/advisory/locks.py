@@ -54,7 +54,8 @@ def _read(view: "View", name: str, paths: list[str]) -> list[Lock]:
         # A go.sum may have to be made.
         companions = [other for other in beside if view.has(other) or other.endswith("go.sum")]
         sources = _sources(view, path) if name == "requirements" and contents.generated else manifests[folder]
-        found.append(Lock(path, name, contents, sources, companions, bots.covering(path, format)))
+        linked = any(other in view.symlinks for other in (*manifests[folder], *companions))
+        found.append(Lock(path, name, contents, sources, companions, bots.covering(path, format), linked))
     return found
 
 

@@ -2,9 +2,10 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+import tomli
 
 from fleet.errors import DeskError
 from lenses.advisory.formats import FORMATS
@@ -14,8 +15,8 @@ from lenses.advisory.versions import GO, normal
 if TYPE_CHECKING:
     from lenses.view import View
 
-_LEADING_NAME = re.compile(r"^\s*([A-Za-z0-9][\w.-]*)", re.MULTILINE)
-_GO_IMPORT = re.compile(rb'^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w.~/-]+)"\s*(?://.*)?$', re.MULTILINE)
+_LEADING_NAME = re.compile(r"^[ \t]*([A-Za-z0-9][\w.-]*)", re.MULTILINE)
+_GO_IMPORT = re.compile(rb'^[ \t]*+(?:import[ \t]++)?(?:[\w.]++[ \t]++)?"([\w.~/-]+)"[ \t\r]*+(?://.*)?$', re.MULTILINE)
 
 
 def wanted(view: "View", lock: Lock) -> set[str]:
@@ -34,8 +35,8 @@ def _named_in(path: str, text: str) -> list[str]:
     if not text or not path.endswith((".json", ".toml")):
         return []
     try:
-        return list(_dependencies(json.loads(text) if path.endswith(".json") else tomllib.loads(text), inside=False))
-    except ValueError:
+        return list(_dependencies(json.loads(text) if path.endswith(".json") else tomli.loads(text), inside=False))
+    except (ValueError, RecursionError):
         raise DeskError(f"{path} cannot be parsed") from None
 
 

@@ -33,7 +33,10 @@ class Contents(Struct):
 
 
 class Lock(Struct):
-    """`companions` are the files that change along with it, and `bot` is whoever updates it already."""
+    """`companions` are the files that change along with it, and `bot` is whoever updates it already.
+
+    `linked`: one of those files is a symlink, through which its manager could write outside the checkout.
+    """
 
     path: str
     format: str
@@ -41,6 +44,7 @@ class Lock(Struct):
     manifests: list[str]
     companions: list[str]
     bot: str | None
+    linked: bool = False
 
     @property
     def folder(self) -> str:

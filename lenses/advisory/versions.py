@@ -31,7 +31,8 @@ def release(ecosystem: str, version: str) -> str:
     """The release that a pre-release leads to. Go's pseudo-versions only look like pre-releases."""
     parsed = order(ecosystem, version)
     if isinstance(parsed, Version):
-        return parsed.base_version if parsed.is_prerelease else version
+        post = f".post{parsed.post}" if parsed.is_postrelease and not parsed.pre else ""
+        return parsed.base_version + post if parsed.is_prerelease else version
     return str(parsed.finalize_version()) if parsed and parsed.prerelease and ecosystem != GO else version
 
 

@@ -11,7 +11,7 @@ from lenses.ci_only_test import just, make, nox, npm, programs, shell, suites, t
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
 from lenses.ci_only_test.suites import Suite
-from lenses.view import UnreadableFile
+from lenses.limits import PastLimit
 
 _READERS: dict[str, Callable[[Sources, list[str], Place], Iterator[Script]]] = {
     "make": make.scripts,
@@ -44,7 +44,10 @@ class Run(NamedTuple):
 
 
 class Trail:
-    """What a script leads to: `runs` of tests, all `commands`, the `places` it passed, and why it was `lost`."""
+    """What a script leads to: `runs` of tests, all `commands`, the `places` it passed, and why it was `lost`.
+
+    Raises DeskError at a file that cannot be read, and past a limit.
+    """
 
     def __init__(self, sources: Sources, script: Script) -> None:
         self._sources = sources
@@ -63,18 +66,16 @@ class Trail:
                 self._call(call.words, call.place, depth)
         except Lost as lost:
             self.lost.append(str(lost))
-        except RecursionError:
-            self.lost.append("its commands are nested too deeply")
 
     def _call(self, words: list[str], place: Place, depth: int) -> None:
         if depth > _MAX_DEPTH or len(self.commands) > _MAX_CALLS:
-            raise Lost("its commands call each other without end")
+            raise PastLimit(f"its commands go more than {_MAX_DEPTH} calls deep, or number over {_MAX_CALLS:,}")
         self.commands.append(" ".join(words))
         words, place = programs.unwrap(words, place)
         try:
             if words:
                 self._program(words, place, depth + 1)
-        except (Lost, UnreadableFile) as lost:
+        except Lost as lost:
             self.lost.append(str(lost))
 
     def _program(self, words: list[str], place: Place, depth: int) -> None:

@@ -6,9 +6,10 @@ from itertools import islice, product
 
 from lenses.ci_only_test.model import Place, Script, Step
 from lenses.ci_only_test.sources import Sources
-from lenses.workflows import Table, Text, listed, load, table, texts, triggers, uses_secrets
+from lenses.limits import Steps, expanded
+from lenses.workflows import Table, Text, listed, table, texts, triggers, uses_secrets
 
-_EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}", re.DOTALL)
+_EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{|\}\}).)*+)\}\}", re.DOTALL)
 _ROUTINE = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}
 _TOOLING = re.compile(
     r"checkout|cache|toolchain|harden-runner|upload-artifact|codecov|coveralls|pnpm/action-setup|install-(action|poetry)"
@@ -18,10 +19,10 @@ _MAX_CELLS, _MAX_NESTING = 24, 5
 
 
 def steps(sources: Sources, path: str) -> Iterator[Step]:
-    workflow = load(sources.text(path), path)
+    workflow, work = sources.ci_file(path), Steps("its jobs and actions")
     for name, job in table(workflow, "jobs").items():
         for cell in _cells(table(job, "strategy", "matrix")):
-            reader = _Job(sources, name, workflow, table(job), cell)
+            reader = _Job(sources, name, workflow, table(job), cell, work)
             yield from reader.steps(listed(table(job).get("steps")), reader.values, None, 0)
 
 
@@ -53,7 +54,7 @@ def _flat(prefix: str, value: object) -> dict[str, str]:
 
 
 def _fill(value: object, values: dict[str, str]) -> str:
-    text = _EXPRESSION.sub(lambda found: values.get(found[1], found[0]), str(value))
+    text = expanded(_EXPRESSION, lambda found: values.get(found[1].strip(), found[0]), str(value))
     return _EXPRESSION.sub("$expression", text)
 
 
@@ -69,8 +70,10 @@ def _holds(condition: object, values: dict[str, str]) -> bool:
 
 
 class _Job:
-    def __init__(self, sources: Sources, name: str, workflow: Table, job: Table, cell: dict[str, str]) -> None:
-        self._sources, self._name = sources, name
+    def __init__(
+        self, sources: Sources, name: str, workflow: Table, job: Table, cell: dict[str, str], work: Steps
+    ) -> None:
+        self._sources, self._name, self._work = sources, name, work
         self._defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
         self.values = {**cell, "github.workspace": "/.", "runner.os": "Linux"}
         self.values |= self._env(table(workflow, "env") | table(job, "env"), self.values)
@@ -87,6 +90,7 @@ class _Job:
     def steps(self, steps: list[object], values: dict[str, str], caller: Text | None, depth: int) -> Iterator[Step]:
         """A step of a composite action is told at its `caller`, the workflow's own `uses`."""
         for step in map(table, steps):
+            self._work.take()
             own = values | self._env(table(step, "env"), values)
             uses, run = step.get("uses"), step.get("run")
             if uses_secrets(step) and not _TOOLING.search(str(uses)):
@@ -108,7 +112,7 @@ class _Job:
 
     def _use(self, step: Table, uses: Text, values: dict[str, str], caller: Text, depth: int) -> Iterator[Step]:
         path = uses.startswith("./") and self._sources.first(Place().into(uses), "action.yml", "action.yaml")
-        action = load(self._sources.text(path), path) if path and depth < _MAX_NESTING else {}
+        action = self._sources.ci_file(path) if path and depth < _MAX_NESTING else {}
         if inner := listed(table(action, "runs").get("steps")):
             inputs = {key: table(about).get("default", "") for key, about in table(action, "inputs").items()}
             given = {f"inputs.{key}": _fill(value, values) for key, value in (inputs | table(step, "with")).items()}

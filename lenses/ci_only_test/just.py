@@ -7,13 +7,15 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
+from lenses.limits import Steps, expanded
 
 _RECIPE = re.compile(
-    r"""^((?:\[.*\]\n)*)@?([\w-]+)((?:[ \t]+[*+$]*[\w-]+(?:=(?:"[^"\n]*"|'[^'\n]*'|[\w-]+))?)*)[ \t]*:(?!=)(.*)"""
+    r"""^((?:\[.*\]\n){0,20})@?([\w-]+)((?:[ \t]+[*+$]*[\w-]+(?:=(?:"[^"\n]*"|'[^'\n]*'|[\w-]+))?)*)[ \t]*:(?!=)(.*)"""
     r"((?:\n(?:[ \t].*)?(?=\n|\Z))*)",
     re.MULTILINE,
 )
 _SETTING = re.compile(r"""^(?:export\s+)?([\w-]+)\s*:=\s*(["'])(.*)\2\s*$""", re.MULTILINE)
+_VALUE = re.compile(r"\{\{((?:(?!\{\{|\}\}).)*+)\}\}")
 _PARAMETER = re.compile(r"""([*+]?)\$?([\w-]+)(?:=("[^"]*"|'[^']*'|\S+))?""")
 
 
@@ -36,6 +38,7 @@ def scripts(sources: Sources, words: list[str], place: Place) -> Iterator[Script
 class _Justfile:
     def __init__(self, text: str, place: Place) -> None:
         self._place = place
+        self._steps = Steps("the recipes of just")
         self._values = {found[1]: found[3] for found in _SETTING.finditer(text)}
         self._aliases = dict(re.findall(r"^alias\s+([\w-]+)\s*:=\s*([\w-]+)", text, re.MULTILINE))
         self.recipes = {found[2]: found for found in _RECIPE.finditer(re.sub(r"\\\n\s*", " ", text))}
@@ -46,6 +49,7 @@ class _Justfile:
         raise Lost(f"{self._place.via[-1]} has no recipe {name}")
 
     def run(self, name: str, args: list[str], outer: tuple[str, ...]) -> Iterator[Script]:
+        self._steps.take()
         if name in outer:
             raise Lost(f"the recipe {name} depends on itself")
         attributes, _, takes, needs, body = self.recipe(name).groups()
@@ -56,7 +60,7 @@ class _Justfile:
         values = dict(self._values)
         for index, (many, parameter, default) in enumerate(_PARAMETER.findall(takes)):
             values[parameter] = " ".join(args[index : None if many else index + 1]) or default.strip("\"'")
-        body = re.sub(r"\{\{\s*(.*?)\s*\}\}", lambda found: values.get(found[1], "$expression"), body)
+        body = expanded(_VALUE, lambda found: values.get(found[1].strip(), "$expression"), body)
         body = textwrap.dedent(body).strip()
         folder = re.search(r"""working-directory\W+?["']([^"']+)""", attributes)
         place = self._place.into(folder[1] if folder else ".")

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.shell import ASSIGNMENT
 from lenses.ci_only_test.sources import Sources
+from lenses.limits import Steps, expanded
 
 _SETTING = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}|[?+!])=\s*(.*)")
-_RULE = re.compile(r"([^:=]+?)\s*(::?)(?!=)([^;]*)(?:;(.*))?")
+_RULE = re.compile(r"([^:=]++)(::?)(?!=)([^;]*)(?:;(.*))?")
 _REFERENCE = re.compile(r"\$(?:\(([\w.-]+)\)|\{([\w.-]+)\}|([$@<*^]))")
 _HEEDLESS = re.compile(r"(^| )(-?[a-z]{0,3}[int][a-z]{0,3}|--ignore-errors|--dry-run)( |$)")
 _VALUED = "-C --directory -f --file --makefile -I -o -W".split()
@@ -49,6 +50,7 @@ class _Makefile:
         self._values = {**place.env, "MAKE": "make", "CURDIR": f"/./{place.folder}", "RM": "rm", "CC": "cc"}
         self._rules: dict[str, _Rule] = {}
         self._read: set[str] = set()
+        self._steps = Steps("the rules and variables of make")
         self._built: set[tuple[str, bool]] = set()
 
     def read(self, path: str) -> None:
@@ -83,12 +85,10 @@ class _Makefile:
             if name == "$" or name in outer:
                 return "$" if name == "$" else ""
             raw = self._fixed.get(name, (own or {}).get(name, self._values.get(name, "")))
+            self._steps.take("$" in raw)
             return self.expand(raw, own, (*outer, name))
 
-        text = text.replace("$(shell pwd)", "$(CURDIR)")
-        if len(expanded := _REFERENCE.sub(value, text)) > 100_000:
-            raise Lost("a variable of make grows without bound")
-        return expanded
+        return expanded(_REFERENCE, value, text.replace("$(shell pwd)", "$(CURDIR)"))
 
     def rule(self, target: str) -> tuple[_Rule, str] | None:
         """With the part of `target` that a pattern's `%` stands for."""
@@ -144,6 +144,7 @@ class _Makefile:
         targets = self.expand(found[1]).split()
         pattern_needs = self.expand(found[3]).rpartition(":")[2]
         needs = re.findall(r"\$\((?:[^()]|\([^()]*\))*\)|[^\s|]+", pattern_needs)
+        self._steps.take(max(len(targets) - 1, 0) * len(needs))
         rules = [self._rules.setdefault(target, _Rule()) for target in targets]
         for target, rule in zip(targets, rules, strict=True):
             if not target.startswith(".") and "%" not in target:

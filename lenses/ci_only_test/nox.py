@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
+from lenses.limits import Steps
 
 _SESSIONS = "-s -e --session --sessions"
 _VALUED = f"{_SESSIONS} -f --noxfile -p --python -k -t --tags -db --default-venv-backend --force-python".split()
@@ -22,7 +23,7 @@ def scripts(sources: Sources, words: list[str], place: Place) -> Iterator[Script
     try:
         with warnings.catch_warnings(action="ignore"):
             noxfile = _Noxfile(ast.parse(sources.text(path)), given.rest)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, MemoryError):  # The last is how the parser says "too deep".
         raise Lost(f"{path} is not valid") from None
     for name in [*given.values(_SESSIONS), *given.words] or noxfile.defaults:
         yield from noxfile.session(name, place.through(path))
@@ -31,6 +32,7 @@ def scripts(sources: Sources, words: list[str], place: Place) -> Iterator[Script
 class _Noxfile:
     def __init__(self, module: ast.Module, args: list[str]) -> None:
         self._args = args
+        self._steps = Steps("the sessions of nox")
         self._functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
         self._sessions: dict[str, ast.FunctionDef] = {}
         self.defaults: list[str] = []
@@ -38,7 +40,7 @@ class _Noxfile:
             for mark in function.decorator_list:
                 if ast.unparse(mark).partition("(")[0].endswith("session"):
                     options = {option.arg: option.value for option in getattr(mark, "keywords", ())}
-                    name = self._words(options["name"])[0] if "name" in options else function.name
+                    name = "".join(self._words(options["name"])) if "name" in options else function.name
                     self._sessions[name] = function
                     self.defaults += [name] if getattr(options.get("default"), "value", True) else []
         for node in module.body:
@@ -53,6 +55,7 @@ class _Noxfile:
 
     def _body(self, function: ast.FunctionDef, place: Place) -> Iterator[Script]:
         for statement in function.body:
+            self._steps.take()
             for call in (node for node in ast.walk(statement) if isinstance(node, ast.Call)):
                 name, words = ast.unparse(call.func), [word for arg in call.args for word in self._words(arg)]
                 lenient = any(option.arg == "success_codes" for option in call.keywords)
@@ -71,7 +74,7 @@ class _Noxfile:
     def _words(self, node: ast.expr) -> list[str]:
         match node:
             case ast.Constant(value):
-                return [str(value)]
+                return [str(value).encode(errors="replace").decode()]  # A literal can spell half a character.
             case ast.Starred(value):
                 return self._words(value)
             case ast.List(items) | ast.Tuple(items):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lenses.ci_only_test.model import Lost, Place, Script
 from lenses.ci_only_test.syntax import Chain, Command, parse
+from lenses.limits import Steps, expanded
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"""'[^'"]*'|"\$\{?[@*]\}?"|\$([@*]|\w+)|\$\{([@*]|\w+)(?::?[-=]([^{}]*))?\}""")
@@ -41,12 +42,14 @@ class _Shell:
         self._may_have_left = False
         self._functions: dict[str, list[Chain]] = {}
         self._pushed: list[str] = []
+        self._steps = Steps("the commands of a shell script")
 
     def walk(self, chains: list[Chain], firm: bool, *, counts: bool) -> Iterator[Call]:
         """`counts`: whether the status of the last chain is passed on."""
         for number, chain in enumerate(chains, 1):
             last = counts and number == len(chains)
             for index, (command, _) in enumerate(chain):
+                self._steps.take(1 + len(chain) // 100)
                 always = firm and _always_runs(chain[:index])
                 yield from self._run(command, always, self._failure_counts(chain[index:], last))
             if len(chain) == 1 and chain[0][0].words[:1] in (["exit"], ["return"]):
@@ -112,10 +115,10 @@ class _Shell:
     def _expand(self, word: str) -> list[str]:
         own = posixpath.dirname(self._place.via[-1]) if self._place.via else ""
         word = _ROOT.sub("/.", _OWN_FOLDER.sub(lambda _: f"/./{own}", word))
-        word = _VISIT.sub(lambda found: f"/./{self._place.path(_VARIABLE.sub(self._value, found[1]))}", word)
+        word = _VISIT.sub(lambda found: f"/./{self._place.path(expanded(_VARIABLE, self._value, found[1]))}", word)
         word = _SUBSTITUTION.sub("$(...)", _HERE.sub(lambda _: f"/./{self._place.folder}", word))
         try:
-            return shlex.split(_VARIABLE.sub(self._value, word))
+            return shlex.split(expanded(_VARIABLE, self._value, word))
         except ValueError:
             raise Lost("a variable holds a quote") from None
 

@@ -9,6 +9,7 @@ from lenses.ci_only_test import CLASS, github, gitlab
 from lenses.ci_only_test.follow import Run, Trail
 from lenses.ci_only_test.model import Place, Script, Step
 from lenses.ci_only_test.sources import Sources
+from lenses.limits import bounded
 from lenses.model import Skip
 from lenses.view import View
 from lenses.workflows import WORKFLOW
@@ -33,13 +34,18 @@ class CiTest(NamedTuple):
 class Survey:
     def __init__(self, view: View) -> None:
         self._sources = Sources(view)
-        self.check = Trail(self._sources, Script(view.project.check or "", Place()))
+        try:
+            with bounded():
+                self.check = Trail(self._sources, Script(view.project.check or "", Place()))
+        except DeskError as error:
+            raise DeskError(f"`check` cannot be followed: {error}") from None
         self.tests: list[CiTest] = []
         self.skips: list[Skip] = []
         for path in ci_files(view):
             read = gitlab.steps if path == gitlab.FILE else github.steps
             try:
-                self.tests += self._tests(list(read(self._sources, path)))
+                with bounded():
+                    self.tests += list(self._tests(list(read(self._sources, path))))
             except DeskError as error:
                 self.skips.append(Skip(CLASS, str(error), path))
 

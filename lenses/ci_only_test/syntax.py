@@ -9,7 +9,7 @@ from lenses.ci_only_test.model import Lost
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _TOKEN = re.compile(
     rf"""[ \t]+ | \\\n | \#[^\n]* | (?P<redirect>(?:\d*[<>]+&?|&>+)(?!\()[ \t]*)?
-    (?P<word>(?:{_SUBSTITUTION} | \$\{{[^}}]*\}} | (?:=|[<>])\([^()]*\) | '[^']*' | `[^`]*` | \\.
+    (?P<word>(?:{_SUBSTITUTION} | \$\{{[^}}]{{0,500}}+\}} | (?:=|[<>])\([^()]*\) | '[^']*' | `[^`]*` | \\.
         | "(?:{_SUBSTITUTION}|\\.|[^"\\])*+" | [^\s;&|()<>'"`\\])++)
     | (?P<operator>&& | \|\| | ;; | \|& | [;&|()\n<>]) | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,

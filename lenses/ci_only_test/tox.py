@@ -7,10 +7,13 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
+from lenses.limits import Steps, expanded
 from lenses.workflows import Table, listed, table
 
 _VALUED = "-e -c --conf -f -m -x --override --result-json --workdir --installpkg --skip-env".split()
 _COMMANDS = ("commands_pre", "commands", "commands_post")
+_BORROWED = re.compile(r"\{\[([^][]+)\](\w+)\}")
+_POSARGS = re.compile(r"\{posargs(?::([^{}]*))?\}")
 _CONDITION = re.compile(r"([\w!{},.-]+):\s+(.*)")
 
 
@@ -66,8 +69,9 @@ def _names(text: str) -> list[str]:
     """`py{311,312}-a, b` is three names."""
     names = re.findall(r"(?:\{[^{}]*\}|[^\s,{}])+", re.sub(r"#.*", "", text))
     done: list[str] = []
-    while names and len(done) < 500:
-        name = names.pop(0)
+    steps = Steps("the environments of tox")
+    while names:
+        steps.take(1 + len(name := names.pop(0)) // 10)
         if group := re.search(r"\{([^{}]*)\}", name):
             names[:0] = [name.replace(group[0], part.strip(), 1) for part in group[1].split(",")]
         else:
@@ -81,7 +85,7 @@ def _ini(config: configparser.ConfigParser, name: str) -> Table:
         if section.startswith("testenv:") and name in _names(section.removeprefix("testenv:")):
             settings |= _section(config, section)
     for key, value in settings.items():
-        value = re.sub(r"\{\[([^\]]+)\](\w+)\}", lambda found: _section(config, found[1]).get(found[2], "$x"), value)
+        value = expanded(_BORROWED, lambda found: _section(config, found[1]).get(found[2], "$x"), value)
         lines = re.sub(r"\\\n", " ", value).splitlines()
         settings[key] = "\n".join(_for(name, line.strip()) for line in lines).strip()
     return settings
@@ -115,5 +119,5 @@ def _fill(line: str, args: list[str], place: Place) -> str:
     line = re.sub(r"\{(toxinidir|tox_root)\}", lambda _: f"/./{place.folder}", line).replace("{/}", "/")
     line = re.sub(r"\{env_?python\}", "python", re.sub(r"\{env_?bin_?dir\}/", "", line))
     line = re.sub(r"\{env:\w+:([^{}]*)\}", r"\1", line)
-    line = re.sub(r"\{posargs(?::([^{}]*))?\}", lambda found: shlex.join(args) or found[1] or "", line)
+    line = expanded(_POSARGS, lambda found: shlex.join(args) or found[1] or "", line)
     return re.sub(r"\{[^{}]*\}", "$tox", line)

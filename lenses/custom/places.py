@@ -17,6 +17,8 @@ def placed(item: Finding | Skip, view: View) -> Finding | Skip:
         return Skip(item.cls, f"it named {item.file}, which is outside the repository")
     if isinstance(item, Finding) and path not in view.files:
         return replace(item, file=path, report=True, repair=None)
+    if isinstance(item, Finding) and not view.files[path].regular:
+        return replace(item, file=path, repair=None)  # An edit of a symlink could make it lead anywhere.
     return replace(item, file=path)
 
 

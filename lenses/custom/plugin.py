@@ -1,25 +1,32 @@
-"""Lenses from Python packages. Their code is called behind a guard, and their answers are checked."""
+"""Lenses from Python packages. Their code runs in a process of its own, and their answers are checked."""
 
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.settings import FILED_CLASSES, LENS_GROUP, REPORTED_CLASSES, Class
+from lenses import apart
 from lenses.model import EditRepair, Finding, Skip
 
 if TYPE_CHECKING:
+    from lenses.scan import Target
     from lenses.view import View
 
+TIMEOUT_S = 120
+MAX_TIMEOUTS = 3  # In one night, or a lens that always hangs would cost its limit for every project.
+
 _TAKEN = frozenset({*FILED_CLASSES, *REPORTED_CLASSES, "task"})
-_STDOUT = threading.Lock()
+
+T = TypeVar("T")
 
 
 class Plugin:
@@ -30,26 +37,50 @@ class Plugin:
         self.FILED = frozenset({cls})
         self._cls = cls
         self._points = points
+        self._timeouts: Counter[object] = Counter()
 
     def find(self, view: "View") -> list[Finding | Skip]:
-        lens = self._load()
-        with _guard(f"{self._points[0].value} raised"):
-            return checked(lens, self._cls, view)
+        return self._call(_find, view.target)
 
     def cheat(self, before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
-        lens = self._load()
-        with _guard(f"the `cheat` of {self._points[0].value} raised"):
-            reason = lens.cheat(before, after, gone) if hasattr(lens, "cheat") else None
-            return printable(str(reason)) if reason else None
+        return self._call(_cheat, before.target, after.target, gone)
 
-    def _load(self) -> Any:
+    def _call(self, function: Callable[..., T], *args: object) -> T:
         point, *others = self._points
         if not _is_free(point.name):
             raise DeskError(f"{point.value} cannot be called {point.name!r}: the name is taken, or is no class name")
         if others:
             raise DeskError(f"both {point.value} and {others[0].value} are installed under this name")
-        with _guard(f"{point.value} could not be loaded:"):
-            return point.load()
+        night = clock.night_of(clock.now())
+        if self._timeouts[night] >= MAX_TIMEOUTS:
+            raise DeskError(f"{point.value} was not run: it has timed out {MAX_TIMEOUTS} times already")
+        try:
+            return apart.call(partial(function, point.name, point.value, *args), point.value, TIMEOUT_S)
+        except apart.TimedOut:
+            self._timeouts[night] += 1
+            raise
+
+
+def _find(cls: str, module: str, target: "Target") -> list[Finding | Skip]:
+    from lenses.view import View
+
+    lens = _load(cls, module)
+    with _guard(f"{module} raised"):
+        return checked(lens, cls, View(target))
+
+
+def _cheat(cls: str, module: str, before: "Target", after: "Target", gone: Sequence[Finding]) -> str | None:
+    from lenses.view import View
+
+    lens = _load(cls, module)
+    with _guard(f"the `cheat` of {module} raised"):
+        reason = lens.cheat(View(before), View(after), gone) if hasattr(lens, "cheat") else None
+        return printable(str(reason)) if reason else None
+
+
+def _load(cls: str, module: str) -> Any:
+    with _guard(f"{module} could not be loaded:"):
+        return EntryPoint(cls, module, LENS_GROUP).load()
 
 
 def installed() -> dict[str, Plugin]:
@@ -121,11 +152,10 @@ def _check_work(finding: Finding, view: "View") -> None:
 
 @contextmanager
 def _guard(what: str) -> Iterator[None]:
-    """Even `sys.exit` is only this lens's failure, and what it prints stays out of our stdout."""
+    """Even `sys.exit` is only this lens's failure."""
     try:
-        with _STDOUT, redirect_stdout(sys.stderr):
-            yield
-    except (DeskError, KeyboardInterrupt):
+        yield
+    except DeskError:
         raise
     except BaseException as error:
         raise DeskError(f"{what} {error!r:.300}") from None

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
+from lenses.limits import expanded
 from lenses.model import Finding, Skip
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,6})\}")
@@ -138,7 +139,7 @@ def _text(run: Run, message: _Message, rule: _Rule) -> str:
             return match[0][0]
         return message.arguments[int(match[1])] if int(match[1]) < len(message.arguments) else match[0]
 
-    return _PLACEHOLDER.sub(fill, text) if message.arguments else text
+    return expanded(_PLACEHOLDER, fill, text) if message.arguments else text
 
 
 def _place(run: Run, locations: list[_Location]) -> tuple[str | None, int]:

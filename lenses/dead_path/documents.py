@@ -4,19 +4,20 @@ import codecs
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
+from fleet.errors import BadInput
 from lenses.dead_path import embedded
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.reference import ELSEWHERE, Document, Reference, Syntax, join
+from lenses.limits import MAX_DOCUMENT_BYTES, MAX_PATH_CHARS, PastLimit, bounded, check_size
 from lenses.view import Unreadable, View
-
-MAX_PARSED_BYTES = 3_000_000  # The parser's events take about a hundred times the text.
 
 _MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DESTINATION = re.compile(rb"\](?:\((?!https?:|#[^)])\s*([^\s)]*)|:(?! ?https?:)\s*(\S*))")
 _VALUE = re.compile(rb"""(?:"([^"]*)"|'([^']*)')""")
-_PLAIN = re.compile(r"[^<>&\\()\s]+")
+_PLAIN = re.compile(rf"[^<>&\\()\s]{{1,{MAX_PATH_CHARS}}}")
 _MDX_COMMENT = re.compile(rb"\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 
 Glance = list[tuple[str, Syntax]] | None
@@ -31,9 +32,7 @@ def read(view: View, works: Callable[[str, Reference], bool]) -> dict[str, Docum
     for path in paths:
         seen = glances.get(path)
         urls = seen[0] if isinstance(seen, list) else None
-        folder = path.rpartition("/")[0]
-        unsure = (each for each in urls or () if not _plainly_reached(view, folder, *each))
-        if urls is None or not all(works(path, Reference(url, url, 0, 0, 0, syntax)) for url, syntax in unsure):
+        if urls is None or not _all_work(view, path, urls, works):
             by_parser.setdefault(parser(path), []).append(path)
     documents: dict[str, Document | Unreadable] = {}
     for parse, group in by_parser.items():
@@ -41,9 +40,17 @@ def read(view: View, works: Callable[[str, Reference], bool]) -> dict[str, Docum
     return documents
 
 
-def _plainly_reached(view: View, folder: str, url: str, syntax: Syntax) -> bool:
+def _all_work(view: View, path: str, urls: list[tuple[str, Syntax]], works: Callable[[str, Reference], bool]) -> bool:
     """Most links name a file that is there, and need none of the judge's rules."""
-    return syntax == "link" and view.has(join(folder, url.partition("#")[0]))
+    folder = path.rpartition("/")[0]
+    unsure = [
+        (url, syntax) for url, syntax in urls if syntax != "link" or not view.has(join(folder, url.partition("#")[0]))
+    ]
+    if not unsure:
+        return True
+    with suppress(PastLimit), bounded():
+        return all(works(path, Reference(url, url, 0, 0, 0, syntax)) for url, syntax in unsure)
+    return False
 
 
 def parser(path: str) -> Callable[[bytes], Document]:
@@ -64,27 +71,27 @@ def _glance(data: bytes) -> list[Glance]:
     return [local if all(_PLAIN.fullmatch(url) for url, _ in local) else None]
 
 
-def _refusal(data: bytes) -> Document | None:
+def _require_parsable(data: bytes) -> None:
     if data.startswith(_UTF16):
-        return Document(unreadable="it is UTF-16 text")
-    if len(data) > MAX_PARSED_BYTES:
-        return Document(unreadable=f"it is larger than {MAX_PARSED_BYTES:,} bytes")
-    return None
+        raise BadInput("it is UTF-16 text")
+    check_size(len(data), MAX_DOCUMENT_BYTES)
 
 
 def _markdown(data: bytes) -> Document:
     from lenses.dead_path import markdown
 
-    return _refusal(data) or markdown.parse(data)
+    _require_parsable(data)
+    return markdown.parse(data)
 
 
 def _mdx(data: bytes) -> Document:
     """Only a site renders MDX, so it is always a page."""
     document = _markdown(_MDX_COMMENT.sub(lambda found: re.sub(rb"[^\r\n]", b" ", found[0]), data))
-    return Document(document.references, True, document.generated, document.unreadable)
+    return Document(document.references, True, document.generated)
 
 
 def _rst(data: bytes) -> Document:
     from lenses.dead_path import rst
 
-    return _refusal(data) or rst.parse(data)
+    _require_parsable(data)
+    return rst.parse(data)

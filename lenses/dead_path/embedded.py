@@ -2,6 +2,8 @@
 
 import os
 import re
+from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from lenses.dead_path.reference import Place
@@ -21,14 +23,16 @@ _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(?:"\s*([^"]*)"|'\s*([^']*)'|([^\
 _CANDIDATE = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
 _DIRECTIVE = re.compile(rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE)
 _BOOK = re.compile(rb"\{(?<!\\\{)\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
-_SNIPPET = re.compile(rb"""^[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE)
+_SNIPPET = re.compile(
+    rb"""^(?:\xef\xbb\xbf)?[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE
+)
 _TAG = re.compile(
     rb"\{(?:%-?\s*(raw|comment)\b.*?(?:\{%-?\s*end\1|\Z)"
     rb"|%-?\s*link +([^\s{}%]+)\s*-?%\}"
     rb"""|\{[<%]\s*(?:rel)?ref +"([^"#\s]+)(?:#[^"\n]*)?"\s*[>%]\}\})""",
     re.DOTALL,
 )
-_SCISSORS = re.compile(rb"8<-")
+_SCISSORS = re.compile(rb"8<-.*")
 MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
 
 
@@ -45,10 +49,12 @@ def attributes(data: bytes, start: int, end: int) -> Iterator[Place]:
 
 
 def directives(data: bytes, hidden: list[tuple[int, int]]) -> Iterator[Place]:
-    """MyST's directives, but for those that begin inside a `hidden` span."""
+    """MyST's directives, but for those that begin inside a `hidden` span. Those are in order, and apart."""
     for found in _DIRECTIVE.finditer(data):
         line = data.rfind(b"\n", 0, found.start()) + 1
-        if not data[line : found.start()].strip(b" `~:") and not any(start < line < end for start, end in hidden):
+        before = bisect_left(hidden, (line, 0))
+        is_hidden = before and line < hidden[before - 1][1]
+        if not is_hidden and not data[line : found.start()].removeprefix(BOM_UTF8).strip(b" `~:"):
             yield Place.of(found, 2, "include" if found[1] == b"include" else "file")
 
 
@@ -58,7 +64,7 @@ def includes(data: bytes) -> Iterator[Place]:
     for tag in _TAG.finditer(data):
         if not tag[1]:
             yield Place.of(tag, 2, "tag") if tag[2] else Place.of(tag, 3, "ref")
-    for line in dict.fromkeys(data.rfind(b"\n", 0, sign.start()) + 1 for sign in _SCISSORS.finditer(data)):
+    for line in (data.rfind(b"\n", 0, sign.start()) + 1 for sign in _SCISSORS.finditer(data)):
         if found := _SNIPPET.match(data, line):
             yield Place.of(found, 1, "snippet")
 

@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 
 from fleet.files import printable
-from lenses.dead_path import CLASSES, DEAD, DOUBTFUL, documents
+from lenses.dead_path import DEAD, DOUBTFUL, documents
 from lenses.dead_path.judge import Judge
 from lenses.dead_path.meaning import Meanings
 from lenses.dead_path.reference import Document, Reference
 from lenses.dead_path.repair import Suspect, repair
+from lenses.dead_path.skipping import check_count, skips
 from lenses.dead_path.verdict import State, Verdict
+from lenses.limits import PastLimit, bounded
 from lenses.model import EditRepair, Finding, Skip
 from lenses.view import Unreadable, UnreadableFile, View
 
@@ -30,20 +33,17 @@ def find(view: View) -> Iterator[Finding | Skip]:
                 judge.note_includes(file, document)
     for file, document in read.items():
         if isinstance(document, Unreadable):
-            yield from _skips(file, document.reason)
-        elif document.unreadable:
-            yield from _skips(file, document.unreadable)
-        else:
-            try:
-                cases += list(_cases(judge, file, document))
-            except UnreadableFile as error:
-                yield from _skips(file, str(error))
+            yield from skips(file, document.reason)
+            continue
+        try:
+            with bounded():
+                own = list(_cases(judge, file, document))
+            check_count(len(own))
+            cases += own
+        except (UnreadableFile, PastLimit) as error:
+            yield from skips(file, str(error))
     yield from _doubts(cases)
     yield from _deaths(view, [case for case in cases if case[1].state in _MAY_BE_DEAD])
-
-
-def _skips(file: str, reason: str) -> list[Skip]:
-    return [Skip(cls, reason, file) for cls in CLASSES]
 
 
 def _cases(judge: Judge, file: str, document: Document) -> Iterator[_Case]:
@@ -77,21 +77,29 @@ def _doubts(cases: list[_Case]) -> Iterator[Finding | Skip]:
 
 def _deaths(view: View, cases: list[_Case]) -> Iterator[Finding | Skip]:
     meanings = Meanings(view, [suspect.wanted for suspect, _ in cases])
-    for suspect, verdict in cases:
-        wanted = suspect.wanted
-        answer = wanted.target if view.has(wanted.target) else meanings.answer(wanted)
-        edit = repair(suspect, answer) if answer else None
-        # In a site, a path that was deleted may be one that the build now makes.
-        gone = meanings.once_tracked(wanted) and not (suspect.site and suspect.site.adds_pages)
-        if verdict.state is State.DEAD_IF_KNOWN and not (gone or (edit and meanings.is_evident(wanted))):
-            yield _doubt(suspect, verdict)
-        elif edit and suspect.form.shows_extension:
-            yield _finding(DEAD, suspect, f"the site serves no page there; the link means {edit.path}", edit)
-        elif edit:
-            yield _finding(DEAD, suspect, f"{wanted.target} does not exist; the link means {edit.path}", edit)
-        else:
-            tense = "no longer exists" if meanings.once_tracked(wanted) else "does not exist"
-            yield _finding(DEAD, suspect, f"{wanted.target} {tense}")
+    for file, own in groupby(cases, lambda case: case[0].file):
+        try:
+            with bounded():
+                found = [_death(view, meanings, *case) for case in own]
+            yield from found
+        except PastLimit as error:
+            yield from skips(file, str(error))
+
+
+def _death(view: View, meanings: Meanings, suspect: Suspect, verdict: Verdict) -> Finding:
+    wanted = suspect.wanted
+    answer = wanted.target if view.has(wanted.target) else meanings.answer(wanted)
+    edit = repair(suspect, answer) if answer else None
+    # In a site, a path that was deleted may be one that the build now makes.
+    gone = meanings.once_tracked(wanted) and not (suspect.site and suspect.site.adds_pages)
+    if verdict.state is State.DEAD_IF_KNOWN and not (gone or (edit and meanings.is_evident(wanted))):
+        return _doubt(suspect, verdict)
+    if edit and suspect.form.shows_extension:
+        return _finding(DEAD, suspect, f"the site serves no page there; the link means {edit.path}", edit)
+    if edit:
+        return _finding(DEAD, suspect, f"{wanted.target} does not exist; the link means {edit.path}", edit)
+    tense = "no longer exists" if meanings.once_tracked(wanted) else "does not exist"
+    return _finding(DEAD, suspect, f"{wanted.target} {tense}")
 
 
 def _doubt(suspect: Suspect, verdict: Verdict) -> Finding:

@@ -11,7 +11,7 @@ _READABLE = (".md", ".mdx", ".markdown", ".rst")
 _ANCHOR = re.compile(
     r"""^ {0,3}#+ (.*)|^(\w.*)\r?\n[=~^-]{3,}\r?$|\b(?:id|name)=["']([^"']+)|\{:? ?#([^}]+)""", re.MULTILINE
 )
-_FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
 _TELLING_WORDS = 5  # A heading this long names one section, whatever became of its text.
 _TELLING_RUN = 6  # So many words in a row are not the same by chance.
 
@@ -31,7 +31,7 @@ class Headings:
         key = _letters(fragment)
         telling = len(re.findall(r"[^\W_]+", fragment)) >= _TELLING_WORDS
         old = self._view.git.run("cat-file", "blob", old_blob, ok=(0, 128), env=PLAIN).stdout if old_blob else b""
-        runs = _runs(_sections(old.decode(errors="replace")).get(key, ""))
+        runs = _runs(_sections(old.decode("utf-8-sig", "replace")).get(key, ""))
         if not runs and not telling:
             return None
         homes = [
@@ -53,7 +53,7 @@ class Headings:
 
 
 def _keys(data: bytes) -> list[str]:
-    return list(_sections(data.decode(errors="replace")))
+    return list(_sections(data.decode("utf-8-sig", "replace")))
 
 
 def _sections(text: str) -> dict[str, str]:
@@ -62,7 +62,7 @@ def _sections(text: str) -> dict[str, str]:
     sections: dict[str, str] = {}
     for anchor in _ANCHOR.finditer(text):
         title, _, own_id = anchor[anchor.lastindex or 0].partition("{#")
-        for name in filter(None, map(_letters, (re.sub(r"\]\([^)]*\)", "", title), own_id))):
+        for name in filter(None, map(_letters, (re.sub(r"\]\([^)]*\)?", "", title), own_id))):
             sections.setdefault(name, text[anchor.end() : anchor.end() + 400])
     return sections
 

@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pyromark import Markdown, Options
@@ -29,6 +29,8 @@ _BRACKETED = re.compile(r"\[([^][]+)\]")
 _ADMONITION = re.compile(r'^( *)(!!! |\?\?\?\+? |=== (?="))(?=\S)', re.MULTILINE)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
+_Span = tuple[int, int]
+
 
 def parse(data: bytes) -> Document:
     body = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
@@ -39,15 +41,17 @@ def parse(data: bytes) -> Document:
     if "!!! " in text or "???" in text or '=== "' in text:
         text = _ADMONITION.sub(lambda found: found[1] + "-   x"[: len(found[2])], text)
     with_html, with_directives = embedded.MAY_HAVE_HTML.search(data), embedded.MAY_HAVE_DIRECTIVE.search(data)
-    events = list(_PARSER.events_with_range(text)) if with_html or with_directives or _MAY_LINK.search(data) else []
-    places = list(_links(events, data))
+    places: list[Place] = []
+    spans: dict[str, list[_Span]] = {"HtmlBlock": [], "InlineHtml": [], "CodeBlock": []}
+    if with_html or with_directives or _MAY_LINK.search(data):
+        places += _links(_noting(_PARSER.events_with_range(text), spans), data)
     if _MAY_DEFINE.search(data):
         places += _definitions(text, data)
     if with_html:
-        for start, end in _spans(events, "HtmlBlock", "InlineHtml"):
+        for start, end in spans["HtmlBlock"] + spans["InlineHtml"]:
             places += embedded.attributes(data, start, end)
     if with_directives:
-        places += embedded.directives(data, _spans(events, "HtmlBlock", "CodeBlock"))
+        places += embedded.directives(data, sorted(spans["HtmlBlock"] + spans["CodeBlock"]))
     places += embedded.includes(data)
     return Document(
         references(places, data),
@@ -56,17 +60,17 @@ def parse(data: bytes) -> Document:
     )
 
 
-def _spans(events: Sequence[Any], *kinds: str) -> list[tuple[int, int]]:
-    spans = []
+def _noting(events: Iterable[Any], spans: dict[str, list[_Span]]) -> Iterator[Any]:
+    """Passes the events on, and notes where the kinds in `spans` lie. A list of them all could take gigabytes."""
     for event, span in events:
         if type(event) is dict:
             tag = event.get("Start", event)
-            if (tag if type(tag) is str else next(iter(tag))) in kinds:
-                spans.append((span["start"], span["end"]))
-    return spans
+            if (kind := tag if type(tag) is str else next(iter(tag))) in spans:
+                spans[kind].append((span["start"], span["end"]))
+        yield event, span
 
 
-def _links(events: Sequence[Any], data: bytes) -> Iterator[Place]:
+def _links(events: Iterable[Any], data: bytes) -> Iterator[Place]:
     opened: list[dict[str, str]] = []
     label_end = 0
     for event, span in events:

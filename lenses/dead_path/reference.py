@@ -10,6 +10,8 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from lenses.limits import MAX_PATH_CHARS, PastLimit
+
 # A Markdown link; an HTML attribute; a reStructuredText link; Sphinx's files, includes and pages; mdBook's
 # includes; MkDocs' snippets; Jekyll's link tags; Hugo's `ref` and `relref`.
 Syntax = Literal["link", "html", "url", "file", "include", "page", "book", "snippet", "tag", "ref"]
@@ -51,7 +53,6 @@ class Document(Struct, frozen=True, array_like=True):
     references: tuple[Reference, ...] = ()
     page: bool = False
     generated: bool = False
-    unreadable: str | None = None
 
 
 class Form(NamedTuple):
@@ -92,6 +93,8 @@ def references(places: Iterable[Place], data: bytes) -> tuple[Reference, ...]:
         if not ELSEWHERE.match(url):
             line += data.count(b"\n", counted, start)
             counted = start
+            if len(_SUFFIX.split(url, maxsplit=1)[0]) > MAX_PATH_CHARS:
+                raise PastLimit(f"line {line} has a path of more than {MAX_PATH_CHARS:,} characters")
             found.append(Reference(os.fsdecode(data[start:end]), url, line, start, end, syntax, angled, shown))
     return tuple(found)
 

@@ -110,8 +110,9 @@ class Routes:
         pages = [path for paths in self._routes.values() for path in paths]
         names = {basename(_route(path)) for path in pages if re.search(r"(^|/)(_\w+|posts|blog)/", path)}
         for _, data in self._view.read(pages):
-            if isinstance(data, bytes) and data.startswith((b"---", b"+++")):
-                for value in _DECLARED.findall(data[:2000].decode(errors="replace")):
+            start = data[:2000].decode("utf-8-sig", "replace") if isinstance(data, bytes) else ""
+            if start.startswith(("---", "+++")):
+                for value in _DECLARED.findall(start):
                     names.update(basename(_route(word.rstrip("/"))) for word in re.findall(r"[\w/][\w./-]*", value))
         return names
 

@@ -4,8 +4,9 @@ import re
 
 from msgspec import Struct
 
+from fleet.errors import DeskError
 from lenses.samples import SAMPLES
-from lenses.view import UnreadableFile, View
+from lenses.view import View
 
 _NAME = re.compile(r"(^|/)\.copier-answers[^/]*\.ya?ml\Z")
 
@@ -28,14 +29,12 @@ def files_in(view: View) -> list[Answers]:
 
 
 def read(view: View, file: str) -> Answers:
-    import yaml
+    from lenses import plain_yaml
 
     try:
-        said = yaml.load(view.text(file), yaml.BaseLoader) or {}  # All is text to it, so 1.10 stays 1.10.
-    except UnreadableFile as error:
+        said = plain_yaml.load(view.text(file), lambda node: node.value) or {}
+    except DeskError as error:
         return Answers(file, problem=str(error))
-    except (yaml.YAMLError, RecursionError):
-        return Answers(file, problem="it is not valid YAML")
     source, version = (said.get(key, "") if isinstance(said, dict) else None for key in ("_src_path", "_commit"))
     if not isinstance(source, str) or not isinstance(version, str):
         return Answers(file, problem="it is not an answers file that Copier wrote")

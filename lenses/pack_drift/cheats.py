@@ -2,8 +2,8 @@
 
 import re
 
-import yaml
-
+from fleet.errors import BadInput
+from lenses import plain_yaml
 from lenses.pack_drift import answers, copies, packs, remotes, templates
 from lenses.view import View
 
@@ -42,10 +42,11 @@ def _template_changed(view: View, url: str, old: str, new: str) -> bool:
     if not start or not end:
         return True
     try:
-        texts = [mirror.read(blob) for blob in mirror.blobs(end, _SETTINGS).values()]
-        documents = [each for text in texts for each in yaml.load_all(text, yaml.BaseLoader) if isinstance(each, dict)]
-    except yaml.YAMLError:
+        texts = [mirror.read(blob).decode("utf-8-sig", "replace") for blob in mirror.blobs(end, _SETTINGS).values()]
+        documents = [plain_yaml.load(part) for text in texts for part in plain_yaml.documents(text)]
+    except BadInput:
         return True
+    documents = [each for each in documents if isinstance(each, dict)]
     folder = next((str(each["_subdirectory"]) for each in documents if "_subdirectory" in each), "")
     prefix = re.sub(r"^\.(/|$)|\{.*", "", folder)  # Its name may hold a Jinja expression.
     return any(path.startswith(prefix) and path not in _SETTINGS for path in mirror.changes(start, end))

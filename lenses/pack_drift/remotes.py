@@ -1,6 +1,5 @@
 """Asking a remote once in a run, however many projects and commits need the answer."""
 
-import fcntl
 import hashlib
 import os
 import re
@@ -29,8 +28,7 @@ def once(cache: Path | None, key: str, ask: Callable[[], list[str]]) -> list[str
         return ask()
     path = cache / "packs" / _name(key)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with files.locked(path.with_suffix(".lock")):
         answer, run = files.cached(path, _Answer), _run()
         if not answer or answer.run != run:
             try:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from fleet.errors import BadInput
+from lenses.limits import bounded
 from lenses.model import Finding, Skip
 from lenses.risk import CLASS, secrets, untrusted
 from lenses.view import View
@@ -30,7 +31,9 @@ def find(view: View) -> Iterator[Finding | Skip]:
             yield Skip(CLASS, data.reason, path)
             continue
         try:
-            for line, subject, message in _risks(path, data.decode("utf-8-sig", "replace")):
+            with bounded():
+                risks = list(_risks(path, data.decode("utf-8-sig", "replace")))
+            for line, subject, message in risks:
                 yield Finding(cls=CLASS, file=path, line=line, subject=subject, message=message, report=True)
         except BadInput as error:
             yield Skip(CLASS, str(error), path)

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from fleet.errors import BadInput
+from lenses.limits import PastLimit, check_size
 from lenses.samples import SAMPLES
 from lenses.view import UnreadableFile, View
 
@@ -26,8 +28,8 @@ _CONFIGS: dict[Manager, list[str]] = {
 }
 _SCRIPT = re.compile(r"((?:[^/]+/)?(?:\.husky|[._]?(?:git[-_]?)?hooks))/([a-z-]+)")
 _OLD_STAGES = {"commit": "pre-commit", "merge-commit": "pre-merge-commit", "push": "pre-push"}
-_JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_JSON_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
+_JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_JSON_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[]}])')
 
 
 class Declaration(Struct, frozen=True):
@@ -52,13 +54,13 @@ def declarations_in(view: View) -> list[Declaration]:
 
 
 def configured(manager: Manager, path: str, content: bytes) -> Declaration:
-    from yaml import YAMLError
-
     try:
         config = _load(path, content.decode("utf-8-sig", "replace")) or {}
         hooks = _stages(config) if manager == "pre-commit" else _sections(config)
         return Declaration(manager, path, tuple(sorted(hooks & HOOKS)))
-    except (YAMLError, ValueError, TypeError, AttributeError, RecursionError):
+    except PastLimit as error:
+        return Declaration(manager, path, (), str(error))
+    except (BadInput, ValueError, TypeError, AttributeError, RecursionError):
         return Declaration(manager, path, (), f"it is not a valid {manager} config")
 
 
@@ -80,13 +82,14 @@ def _declarations(view: View) -> list[Declaration]:
 
 
 def _load(path: str, text: str) -> Any:
-    import tomllib
+    import tomli
 
-    import yaml
+    from lenses import plain_yaml
 
+    check_size(len(text))
     if path.endswith((".json", ".jsonc")):
         return json.loads(_JSON_LAST_COMMA.sub(r"\1", _JSON_COMMENT.sub(r"\1", text)))
-    return tomllib.loads(text) if path.endswith(".toml") else yaml.safe_load(text)
+    return tomli.loads(text) if path.endswith(".toml") else plain_yaml.load(text)
 
 
 def _stages(config: Any) -> set[str]:

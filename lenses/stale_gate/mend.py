@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from functools import cached_property
 from pathlib import Path
 
 from fleet import clock, files, process
 from fleet.errors import DeskError
+from fleet.log import Log, Mask
 from lenses.model import HookRepair
 from lenses.programs import search_path
 from lenses.stale_gate import programs
@@ -75,19 +75,7 @@ class _Mender:
     def run(self, package: str, name: str, *arguments: str) -> None:
         if not (program := programs.locate(name, self._wiring, package)):
             raise DeskError(f"{name} was not found")
-        try:
-            ended = subprocess.run(
-                [program, *arguments],
-                cwd=self._wiring.clone,
-                env=process.environment(_GIT_SETTINGS) | {"PATH": search_path(), "NO_COLOR": "1"},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                timeout=_TIMEOUT_S,
-                start_new_session=True,
-            )
-        except subprocess.TimeoutExpired:
-            raise DeskError(f"{name} did not finish in {_TIMEOUT_S} s") from None
-        if ended.returncode:
-            said = " ".join(ended.stdout.decode(errors="replace").split())
-            raise DeskError(f"{name} exited {ended.returncode}: {files.printable(said[-200:])}")
+        env = process.environment(_GIT_SETTINGS) | {"PATH": search_path(), "NO_COLOR": "1"}
+        job = process.Job([str(program), *arguments], self._wiring.clone, env, _TIMEOUT_S)
+        if not (ended := process.run(job, Log(Path(os.devnull), Mask(())), lambda: False)).ok:
+            raise DeskError(f"{name} {ended.with_last_line()}")

@@ -6,9 +6,8 @@ import re
 from pathlib import Path
 
 from fleet.git import Git
+from lenses.blobs import MAX_BYTES
 from lenses.stale_gate.declared import HOOKS
-
-_MOST_BYTES = 10_000_000
 
 
 class Wiring:
@@ -69,7 +68,7 @@ def content(path: Path) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:
-        return file.read(min(path.stat().st_size, _MOST_BYTES))
+        return file.read(min(path.stat().st_size, MAX_BYTES))
 
 
 def text(path: Path) -> str:

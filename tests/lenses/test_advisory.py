@@ -35,6 +35,7 @@ def uv_lock(*packages):
         ([record("A", "leaf", {"last_affected": "1.0"})], "A, with no fix yet"),
         ([record("A", "leaf", versions=["1.0.0"])], "A, with no fix yet"),
         ([record("A", "leaf", "2.0rc1")], "A, fixed in 2.0"),
+        ([record("A", "leaf", "1.0.post1.dev0")], "A, fixed in 1.0.post1"),
         ([record("A", "leaf", "3", {"introduced": "2"}, "1.5", {"introduced": "0.5"})], "A, fixed in 1.5"),
         (
             [record(id, "leaf", "2", aliases=list(to)) for id, to in [("A", "X"), ("B", "Y"), ("C", "XY")]],
@@ -52,6 +53,12 @@ def test_the_message_names_the_flaws_and_the_smallest_version_without_them(repo,
     assert skips == []
     expected = [(f"leaf 1.0 has {said}", "fixed in" not in said)] if said else []
     assert [(finding.message, finding.report) for finding in findings] == expected
+
+
+def test_no_manager_is_run_beside_a_manifest_that_is_a_symlink(repo, osv):
+    (repo.path / "package.json").symlink_to("../outside/package.json")
+    findings, _ = advisories(repo, osv, {"package-lock.json": npm_lock({"leaf": {"version": "1.0.0"}})})
+    assert [(finding.subject, finding.repair) for finding in findings] == [("leaf 1.0.0", None)]
 
 
 def test_only_the_projects_own_exact_versions_from_a_registry_are_found(repo, osv):

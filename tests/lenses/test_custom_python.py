@@ -5,8 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from fleet.errors import DeskError
+from lenses.custom import plugin
+from lenses.scan import scan
+from lenses.view import View
 from nightdesk import Finding, Skip
 from nightdesk.testing import run_lens
+from tests.lenses.helpers import target
 
 HTTPS = """
 import re
@@ -80,16 +85,10 @@ def test_its_cheat_can_refuse_work(desk, repo, install):
 def test_each_broken_lens_is_a_named_skip_and_the_rest_go_on(desk, repo, install):
     broken = {
         "unloadable": ("import no_such_module", "could not be loaded: ModuleNotFoundError"),
-        "leaves": ("raise SystemExit(1)", "could not be loaded: SystemExit"),
-        "blank": ("", "no attribute 'find'"),
+        "dies": ("import os\ndef find(view): os._exit(7)", "exited 7"),
         "raises": ("def find(view): 1 / 0", "raised ZeroDivisionError"),
         "exits": ("def find(view): raise SystemExit(0)", "raised SystemExit"),
-        "rubbish": ("def find(view): yield 'x'", "neither a Finding nor a Skip"),
-        "other": (giving("cls='dead-path'"), "may give only 'other'"),
-        "typed": (giving("cls='typed', line='1'"), "malformed Finding"),
-        "surrogate": (giving("cls='surrogate', message='\\ud800'"), "malformed Finding"),
         "outside": (giving("cls='outside', file='a/../../b'"), "outside the repository"),
-        "long": (giving("cls='long', repair=EditRepair('', '', (Edit(0, 999, b''),))"), "outside the file"),
     }
     for cls, (source, _) in broken.items():
         install(cls, source)
@@ -103,6 +102,42 @@ def test_each_broken_lens_is_a_named_skip_and_the_rest_go_on(desk, repo, install
     assert ("taken" in reasons["own-risk"], "both" in reasons["twice"], "risk" in reasons) == (True, True, False)
     assert {finding["class"] for finding in result["findings"]} - {"missing-contract"} == {"plain-http"}
     assert len(json.loads(output(desk, "scan", "--json", "--class", "plain-http"))["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("def find(view): yield 'x'", "neither a Finding nor a Skip"),
+        (giving("cls='dead-path'"), "may give only 'own'"),
+        (giving("cls='own', line='1'"), "malformed Finding"),
+        (giving("cls='own', message='\\ud800'"), "malformed Finding"),
+        (giving("cls='own', locks=('a/../../b',)"), "lock outside"),
+        (giving("cls='own', repair=EditRepair('', '', (Edit(0, 999, b''),))"), "outside the file"),
+    ],
+)
+def test_an_unsound_answer_is_refused(source, reason):
+    lens = SimpleNamespace()
+    exec(source, vars(lens))
+    with pytest.raises(DeskError, match=reason):
+        run_lens(lens, "own", PAGE)
+
+
+def test_a_lens_that_hangs_is_ended_and_then_left_out_for_the_night(repo, install, monkeypatch):
+    install("hangs", "import time\ndef find(view): time.sleep(600)")
+    repo.commit({"a.md": "[a](gone.txt)"})
+    monkeypatch.setattr(plugin, "TIMEOUT_S", 0.3)
+    monkeypatch.setattr(plugin, "MAX_TIMEOUTS", 1)
+    first, second = (scan(target(repo.path), ["hangs", "dead-path"]) for _ in range(2))
+    assert [finding.subject for finding in first.findings] == ["gone.txt"]
+    assert ("timed out after" in first.skips[0].reason, "was not run" in second.skips[0].reason) == (True, True)
+
+
+def test_a_symlink_gets_no_repair_since_it_could_be_made_to_lead_anywhere(repo):
+    lens = SimpleNamespace()
+    exec(giving("cls='own', file='link', repair=EditRepair('', '', (Edit(0, 0, b'../../'),))"), vars(lens))
+    (repo.path / "link").symlink_to("README.md")
+    repo.commit(PAGE)
+    assert [finding.repair for finding in plugin.checked(lens, "own", View(target(repo.path)))] == [None]
 
 
 def test_the_helper_gives_findings_and_repaired_files_in_one_call():

@@ -116,8 +116,8 @@ def test_without_copier_it_is_reported(repo, template, monkeypatch):
 
 def test_a_template_that_is_gone_and_a_broken_answers_file_are_named_skips(repo, tmp_path):
     repo.commit({**answers(tmp_path / "gone", "v1"), ".copier-answers.ci.yml": "a: [", f"tests/{ANSWERS}": "a: ["})
-    reasons = [skip.reason.partition(":")[0] for skip in look(repo).skips]
-    assert reasons == ["it is not valid YAML", "its template cannot be reached"]
+    reasons = [skip.reason for skip in look(repo).skips]
+    assert ("not valid YAML" in reasons[0], "its template cannot be reached" in reasons[1]) == (True, True)
 
 
 @pytest.mark.parametrize(

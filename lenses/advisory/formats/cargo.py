@@ -1,38 +1,29 @@
 """Cargo.lock."""
 
-import tomllib
-
-import msgspec
-from msgspec import Struct
-
-from lenses.advisory.formats.common import by_commands, first_lines, parser
-from lenses.advisory.model import Contents, Format, Package, Upgrade
+from lenses.advisory.formats import tables
+from lenses.advisory.formats.common import by_commands, parser
+from lenses.advisory.model import Contents, Format, Upgrade
 from lenses.advisory.versions import CRATES
 from lenses.model import Repair
 
 
-class _Entry(Struct):
-    name: str
-    version: str
+class _Entry(tables.Entry):
     source: str = ""
     dependencies: list[str] = []
 
+    def needs(self) -> list[str] | None:
+        if not self.source.startswith(("registry+", "sparse+")):
+            return None
+        return [need.partition(" ")[0] for need in self.dependencies]
 
-class _File(Struct):
+
+class _File(tables.File[_Entry]):
     package: list[_Entry]
 
 
 @parser
 def parse(data: bytes) -> Contents:
-    text = data.decode("utf-8-sig")
-    lines, found = first_lines(text), Contents()
-    for entry in msgspec.convert(tomllib.loads(text), _File).package:
-        if entry.source.startswith(("registry+", "sparse+")):
-            needs = tuple(need.partition(" ")[0] for need in entry.dependencies)
-            found.packages.append(Package(entry.name, entry.version, lines.get(f'name = "{entry.name}"', 0), needs))
-        else:
-            found.others.append(entry.name)
-    return found
+    return tables.read(data, _File, CRATES)
 
 
 def repair(upgrade: Upgrade) -> Repair:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 
+from fleet.errors import BadInput
 from lenses.advisory.model import Contents, Upgrade
 from lenses.model import CommandRepair
 
@@ -16,7 +17,7 @@ def parser(parse: Callable[[bytes], Contents]) -> Callable[[bytes], Contents]:
     def guarded(data: bytes) -> Contents:
         try:
             return parse(data)
-        except (ValueError, RecursionError) as error:
+        except (ValueError, RecursionError, BadInput) as error:
             return Contents(problem=" ".join(str(error).split())[:200])
 
     return guarded

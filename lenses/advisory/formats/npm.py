@@ -13,7 +13,7 @@ from lenses.model import Repair
 
 ENV = ("NPM_CONFIG_*", "npm_config_*", "NPM_TOKEN", "NODE_AUTH_TOKEN", "NODE_EXTRA_CA_CERTS")
 SIMPLE_RANGE = re.compile(r"([~^]?)\d+\.\d+\.\d+")
-_FROM_REGISTRY = re.compile(r"https?://.*/-/.*\.tgz")
+_FROM_REGISTRY = re.compile(r"https?://(?>.*?/-/).*\.tgz")
 _HOISTED, _NESTED = "hoisted", "nested"
 
 

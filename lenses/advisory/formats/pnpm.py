@@ -3,16 +3,16 @@
 import re
 
 import msgspec
-import yaml
 from msgspec import Struct
 
+from lenses import plain_yaml
 from lenses.advisory.formats.common import by_commands, first_lines, parser
 from lenses.advisory.formats.npm import ENV, SIMPLE_RANGE
 from lenses.advisory.model import Contents, Format, Package, Upgrade
 from lenses.advisory.versions import NPM, is_compatible
+from lenses.blobs import MAX_BYTES
 from lenses.model import Repair
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _KEY = re.compile(r"/?((?:@[^/]+/)?[^/@]+)[@/](?:(\d+\.\d+\.\d+[^(_]*)|.*)")
 _WORKSPACE = "pnpm-workspace.yaml"
 _HOOKS = (".pnpmfile.cjs", ".pnpmfile.mjs")
@@ -38,11 +38,10 @@ class _File(_Importer, kw_only=True):
 @parser
 def parse(data: bytes) -> Contents:
     text = data.decode("utf-8-sig")
-    try:
-        *_, document = None, *yaml.load_all(text, _LOADER)  # An earlier document locks pnpm itself.
-    except yaml.YAMLError as error:
-        raise ValueError(str(error)) from None
-    file, lines, found = msgspec.convert(document, _File), first_lines(text), Contents()
+    *earlier, last = plain_yaml.documents(text)  # An earlier document locks pnpm itself.
+    blank = "\n" * sum(part.count("\n") for part in earlier)
+    document = plain_yaml.load(blank + last, lambda node: node.value, most=MAX_BYTES)
+    file, lines, found = msgspec.convert(document, _File), first_lines(blank + last), Contents()
     needs = {key.partition("(")[0]: entry.dependencies for key, entry in file.snapshots.items()}
     wanted = {
         name: need.get("specifier", "")

@@ -1,40 +1,29 @@
 """poetry.lock."""
 
-import tomllib
-
-import msgspec
-from msgspec import Struct
-
-from lenses.advisory.formats.common import by_commands, first_lines, parser, restore
-from lenses.advisory.model import Contents, Format, Package, Upgrade
-from lenses.advisory.versions import PYPI, normal
+from lenses.advisory.formats import tables
+from lenses.advisory.formats.common import by_commands, parser, restore
+from lenses.advisory.model import Contents, Format, Upgrade
+from lenses.advisory.versions import PYPI
 from lenses.model import Repair
 
 
-class _Entry(Struct):
-    name: str
-    version: str
+class _Entry(tables.Entry):
     source: dict[str, object] = {}
     dependencies: dict[str, object] = {}
 
+    def needs(self) -> list[str] | None:
+        if self.source.get("type", "legacy") != "legacy":
+            return None
+        return [need for need, spec in self.dependencies.items() if isinstance(spec, str)]
 
-class _File(Struct):
+
+class _File(tables.File[_Entry]):
     metadata: dict[str, object]
-    package: list[_Entry] = []
 
 
 @parser
 def parse(data: bytes) -> Contents:
-    text = data.decode("utf-8-sig")
-    lines, found = first_lines(text), Contents()
-    for entry in msgspec.convert(tomllib.loads(text), _File).package:
-        name = normal(PYPI, entry.name)
-        if entry.source.get("type", "legacy") == "legacy":
-            needs = tuple(normal(PYPI, need) for need, spec in entry.dependencies.items() if isinstance(spec, str))
-            found.packages.append(Package(name, entry.version, lines.get(f'name = "{entry.name}"', 0), needs))
-        else:
-            found.others.append(name)
-    return found
+    return tables.read(data, _File, PYPI)
 
 
 def repair(upgrade: Upgrade) -> Repair:

@@ -1,12 +1,10 @@
 """uv.lock."""
 
-import tomllib
-
-import msgspec
 from msgspec import Struct
 
-from lenses.advisory.formats.common import by_commands, first_lines, parser
-from lenses.advisory.model import Contents, Format, Package, Upgrade
+from lenses.advisory.formats import tables
+from lenses.advisory.formats.common import by_commands, parser
+from lenses.advisory.model import Contents, Format, Upgrade
 from lenses.advisory.versions import PYPI
 from lenses.model import Repair
 
@@ -15,29 +13,22 @@ class _Need(Struct):
     name: str
 
 
-class _Entry(Struct):
-    name: str
-    source: dict[str, object]
+class _Entry(tables.Entry, kw_only=True):
     version: str = ""
+    source: dict[str, object]
     dependencies: list[_Need] = []
 
+    def needs(self) -> list[str] | None:
+        return [need.name for need in self.dependencies] if "registry" in self.source else None
 
-class _File(Struct):
+
+class _File(tables.File[_Entry]):
     version: int
-    package: list[_Entry] = []
 
 
 @parser
 def parse(data: bytes) -> Contents:
-    text = data.decode("utf-8-sig")
-    lines, found = first_lines(text), Contents()
-    for entry in msgspec.convert(tomllib.loads(text), _File).package:
-        if "registry" in entry.source:
-            needs = tuple(need.name for need in entry.dependencies)
-            found.packages.append(Package(entry.name, entry.version, lines.get(f'name = "{entry.name}"', 0), needs))
-        else:
-            found.others.append(entry.name)
-    return found
+    return tables.read(data, _File, PYPI)
 
 
 def repair(upgrade: Upgrade) -> Repair:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from fleet.errors import BadInput
 from lenses.dead_path.configs.formats import Format, format_of
 from lenses.dead_path.configs.place import Place
 from lenses.dead_path.reference import within
@@ -20,12 +21,13 @@ def cheat(before: View, after: View, gone: Sequence[Finding]) -> str | None:
         return _unreached(before, after, file, after.real(after.symlinks.get(file, "..")))
     if not (each := format_of(file)):
         return None
-    if reason := each.parse(after.content(file)).unreadable:
-        return f"{file} can no longer be read: {reason}."
+    try:
+        old, new = _places(before, file, each), _places(after, file, each)
+    except BadInput as error:
+        return f"{file} can no longer be read: {error}."
     if len(_TEMPLATE.findall(after.text(file))) > len(_TEMPLATE.findall(before.text(file))):
         return f"A path in {file} was hidden in a variable or a template, not fixed."
     subjects = {finding.subject for finding in gone}
-    old, new = _places(before, file, each), _places(after, file, each)
     held = [place for place in old if place.mention.written in subjects]
     others = {place.mention.written for place in old} - subjects
     for place in new:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fleet.files import printable
-from lenses.dead_path import CLASSES, DEAD, DOUBTFUL
+from lenses.dead_path import DEAD, DOUBTFUL
 from lenses.dead_path.configs import symlinks
 from lenses.dead_path.configs.evidence import Evidence, Verdict
 from lenses.dead_path.configs.formats import Format, format_of
@@ -12,6 +12,8 @@ from lenses.dead_path.configs.place import Place
 from lenses.dead_path.configs.repair import repair
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.reference import within
+from lenses.dead_path.skipping import check_count, skips
+from lenses.limits import PastLimit, bounded
 from lenses.model import Finding, Skip
 from lenses.view import Unreadable, UnreadableFile, View
 
@@ -20,32 +22,30 @@ MAX_DOUBTS = 3
 
 def find(view: View) -> Iterator[Finding | Skip]:
     named: dict[str, list[Place]] = {}
-    absent = [place for place in symlinks.dangling(view) if place.is_absent(view)]
-    for each, files in _by_format(view).items():
-        for file, mentions in view.parsed(files, each.parse, Mentions).items():
-            try:
-                named[file] = _places(file, each, mentions)
-                absent += [place for place in named[file] if place.is_absent(view)]
-            except UnreadableFile as error:
-                yield from (Skip(cls, printable(str(error)), file) for cls in CLASSES)
+    absent: list[Place] = []
+    for file, each, mentions in _read(view):
+        try:
+            if isinstance(mentions, Unreadable):
+                raise UnreadableFile(mentions.reason)
+            named[file] = [Place(file, each, mention) for mention in mentions.found]
+            with bounded():
+                own = [place for place in named[file] if place.is_absent(view)]
+            check_count(len(own))
+            absent += own
+        except (UnreadableFile, PastLimit) as error:
+            yield from skips(file, str(error))
     if absent:
         yield from _judged(view, absent, named)
 
 
-def _by_format(view: View) -> dict[Format, list[str]]:
-    found: dict[Format, list[str]] = {}
+def _read(view: View) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
+    yield from symlinks.dangling(view)
+    by_format: dict[Format, list[str]] = {}
     for path, file in view.files.items():
         if (each := format_of(path)) and file.regular and not (each.local and is_exempt(path)):
-            found.setdefault(each, []).append(path)
-    return found
-
-
-def _places(file: str, each: Format, mentions: Mentions | Unreadable) -> list[Place]:
-    if isinstance(mentions, Unreadable):
-        raise UnreadableFile(mentions.reason)
-    if mentions.unreadable:
-        raise UnreadableFile(mentions.unreadable)
-    return [Place(file, each, mention) for mention in mentions.found]
+            by_format.setdefault(each, []).append(path)
+    for each, files in by_format.items():
+        yield from ((file, each, found) for file, found in view.parsed(files, each.parse, Mentions).items())
 
 
 def _judged(view: View, absent: list[Place], named: dict[str, list[Place]]) -> Iterator[Finding | Skip]:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from lenses.dead_path.configs.mention import Mention, Proof
 from lenses.dead_path.configs.source import Source, is_literal, reader
 
 _TOKEN = re.compile(
-    r"""^[ \t>]*(?P<fence>```+(?!.*`)|~~~+)[\s\S]*?(?:^[ \t>]*(?P=fence)|\Z)
+    r"""^[ \t>]*(?P<fence>```++(?!.*`)|~~~+)[\s\S]*?(?:^[ \t>]*(?P=fence)|\Z)
     | <!--[\s\S]*?(?:-->|\Z)
     | \[[^\[\]\n]*\][(\[]
-    | (?P<ticks>`++)(?P<code>.+?)(?P=ticks)
+    | (?<!`)(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
     | (?<!\S)@(?P<imported>[\w./-]+\.\w+)(?![\w/@-])""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -26,6 +27,7 @@ _ABOUT_ABSENCE = re.compile(
 @reader
 def parse(source: Source) -> Iterator[Mention]:
     text = source.text
+    about_absence = cache(lambda line: _ABOUT_ABSENCE.search(source.line_text(line)))
     for token in _TOKEN.finditer(text):
         group = "code" if token["code"] else "imported"
         start, end = token.span(group)
@@ -34,11 +36,10 @@ def parse(source: Source) -> Iterator[Mention]:
         path = text[start:end]
         if not path or not is_literal(path) or not _PATH.search(path):
             continue
-        line = text[text.rfind("\n", 0, token.start()) + 1 : token.end()] + text[token.end() :].partition("\n")[0]
-        piece = source.piece(start, end)
+        piece, line = source.piece(start, end), source.line(start)
         if group == "imported":
-            alone = line.strip("-* \t\r") == token[0] and path.endswith(".md") and "local" not in path
+            alone = path.endswith(".md") and "local" not in path and source.line_text(line).strip("-* \t\r") == token[0]
             yield piece.mention(Proof.NONE if alone else Proof.TRACKED, kind="file")
-        elif not _ABOUT_ABSENCE.search(line):
+        elif not about_absence(line):
             kind = "folder" if path.endswith("/") else "any"
             yield piece.mention(Proof.OUTLIVED, kind=kind)

@@ -43,7 +43,6 @@ class Mention(Struct, frozen=True, array_like=True):
 
 
 class Mentions(Struct, frozen=True, array_like=True):
-    """What one blob names, or why it cannot be read."""
+    """What one blob names."""
 
     found: tuple[Mention, ...] = ()
-    unreadable: str | None = None

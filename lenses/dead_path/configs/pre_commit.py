@@ -9,7 +9,7 @@ from lenses.dead_path.configs.source import Source, Text, is_literal, reader
 from lenses.dead_path.configs.trees import at, from_yaml, texts
 
 _OPENING = re.compile(r"\s*(?:\(\?x\))?\s*(?P<anchor>\^)?\s*(?P<group>\((?:\?:)?(?!\?))?")
-_TOKEN = re.compile(r"\\.|\[[^\]]*\]|#.*|[()|]")
+_TOKEN = re.compile(r"\\.|\[[^\]]*\]?|#.*|[()|]")
 _LITERAL = re.compile(r"(?:\s|#.*)*+(?P<anchor>\^)?(?P<path>(?:(?:[\w/@-]|\\[./-]|\.)(?![*+?{]))+)(?P<tail>\S*)")
 
 

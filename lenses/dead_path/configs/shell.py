@@ -12,7 +12,7 @@ _TOKEN = re.compile(
     | (?P<heredoc><<-?[ \t]*["'\\]?(?P<end>\w+)[\s\S]*?(?:\n[ \t]*(?P=end)[ \t]*$|\Z))
     | (?P<operator>&&|\|\||[\n;|&()])
     | (?P<redirect>\d*[<>]+&?)
-    | (?:\$\{\{.*?\}\}|"(?:\\.|[^"\\])*+"|'[^']*'|\\.|[^\s;|&()<>])+""",
+    | (?:\$\{\{.{0,500}?\}\}|"(?:\\.|[^"\\])*+"|'[^']*'|\\.|[^\s;|&()<>])+""",
     re.VERBOSE | re.MULTILINE,
 )
 _SCRIPT = re.compile(r"\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat)$")

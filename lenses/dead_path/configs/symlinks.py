@@ -4,17 +4,23 @@ import os
 from collections.abc import Iterator
 
 from lenses.dead_path.configs.formats import Format
-from lenses.dead_path.configs.mention import Mention, Proof
-from lenses.dead_path.configs.place import Place
+from lenses.dead_path.configs.mention import Mention, Mentions, Proof
 from lenses.dead_path.exempt import is_exempt
-from lenses.view import View
+from lenses.limits import PastLimit, bounded
+from lenses.view import Unreadable, UnreadableFile, View
 
 SYMLINK = Format("symlinks", "", local=True)
 
 
-def dangling(view: View) -> Iterator[Place]:
+def dangling(view: View) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
     files = [file for file, target in view.symlinks.items() if not view.has(target) and not is_exempt(file)]
     for file, data in view.read(files):
-        if isinstance(data, bytes) and not data.startswith(b"/") and not view.patterns.ignored(file):
-            path = os.fsdecode(data)
-            yield Place(file, SYMLINK, Mention(path, path, 1, 0, Proof.KNOWN, vital=True, suspect=True))
+        try:
+            with bounded():
+                path = os.fsdecode(data) if isinstance(data, bytes) else "/"
+                if path.startswith("/") or view.patterns.ignored(file):
+                    continue
+            found: Mentions | Unreadable = Mentions((Mention(path, path, 1, 0, Proof.KNOWN, vital=True, suspect=True),))
+        except (UnreadableFile, PastLimit) as error:
+            found = Unreadable(str(error))
+        yield file, SYMLINK, found

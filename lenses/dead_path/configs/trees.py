@@ -1,5 +1,6 @@
 """YAML, TOML and JSON as dicts and lists whose strings are `Text`."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -11,34 +12,19 @@ from lenses.dead_path.configs.source import Source, Text
 MAX_DEPTH = 50
 
 _TOML_STRING = re.compile(
-    r'''\#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|\'\'\'[\s\S]*?'{3,5}'''
-    r"""|(?P<string>"(?:\\.|[^"\\\n])*+"|'[^'\n]*')(?P<key>[ \t]*[=.])?"""
+    r'''\#.*|"""(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\Z)|\'\'\'[\s\S]*?(?:'{3,5}|\Z)'''
+    r"""|(?P<string>"(?:\\.|[^"\\\n])*+"|'[^'\n]*')(?P<key>[ \t]*[=.])?|["'].*"""
 )
-_JSON_STRING = re.compile(r'(?P<string>"(?:\\.|[^"\\\n])*+")(?P<key>\s*:)?')
+_JSON_STRING = re.compile(r'(?P<string>"(?:\\.|[^"\\\n])*+")(?P<key>\s*:)?|".*')
 _TAG = re.compile("\ue000(\\d+),(\\d+)\ue000")
 
 
 def from_yaml(source: Source) -> object:
-    from fleet.typed_yaml import Document
+    from lenses import plain_yaml
 
-    try:
-        root = Document(source.text, "the file", foreign=True).root
-    except UnicodeError:
-        raise BadInput("it is not UTF-8") from None
-    left = 10_000 + 10 * len(source.text)
-
-    def convert(node: Any, depth: int) -> object:
-        nonlocal left
-        left -= 1 + len(node.value) // 20
-        if left < 0 or depth > MAX_DEPTH:
-            raise BadInput("it is too large or too deep once its YAML aliases are expanded")
-        if node.id == "scalar":
-            return Text(node.value, source, node.start_mark.index, node.end_mark.index)
-        if node.id == "sequence":
-            return [convert(item, depth + 1) for item in node.value]
-        return {key.value: convert(value, depth + 1) for key, value in node.value if key.id == "scalar"}
-
-    return root and convert(root, 0)
+    return plain_yaml.load(
+        source.text, lambda node: Text(node.value, source, node.start_mark.index, node.end_mark.index)
+    )
 
 
 def from_toml(source: Source) -> object:
@@ -115,5 +101,6 @@ def _untag(value: object, source: Source, depth: int) -> object:
     if isinstance(value, list):
         return [_untag(item, source, depth + 1) for item in value]
     if isinstance(value, str) and (tag := _TAG.match(value)):
+        os.fsencode(value)  # JSON can spell half a character, which is in no path.
         return Text(value[tag.end() :], source, int(tag[1]), int(tag[2]))
     return value
