@@ -1,9 +1,11 @@
 """What is workable, and in which order. Pure functions of entries."""
 
 import heapq
+import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import accumulate
 from typing import Protocol
 
 from msgspec import Struct
@@ -39,6 +41,24 @@ class Plan(Struct):
     critical_path: list[str]
     unestimated: list[str]
     waits: dict[str, str]
+
+
+class Locks:
+    """The locks of many entries, which cost no more to ask than those of one."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._held: set[tuple[str, str]] = set()
+        self._held_within: set[tuple[str, str]] = set()
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        self._held.update((entry.project, lock) for lock in entry.locks)
+        self._held_within.update(_covering(entry))
+
+    def admit(self, entry: Entry) -> bool:
+        own = ((entry.project, lock) for lock in entry.locks)
+        return self._held_within.isdisjoint(own) and self._held.isdisjoint(_covering(entry))
 
 
 def rank(entry: Entry) -> tuple[int, str]:
@@ -82,9 +102,10 @@ def ready(entries: Collection[Entry], outlook: Outlook, workers: Container[str] 
 
 def apart(entries: Iterable[Entry]) -> list[Entry]:
     """Those of one project's entries that can be held at once, earlier ones first."""
-    held: list[Entry] = []
+    held, locks = [], Locks()
     for entry in entries:
-        if not any(shared_lock(entry, other) for other in held):
+        if locks.admit(entry):
+            locks.add(entry)
             held.append(entry)
     return held
 
@@ -155,6 +176,13 @@ def make(entries: Mapping[str, Entry], outlook: Outlook, done: Iterable[str]) ->
     plan.serial_s = sum(map(_work_left, ordered))
     plan.critical_s, plan.critical_path = _critical(ordered)
     return plan
+
+
+def _covering(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Each of its locks, and every folder above one."""
+    for lock in entry.locks:
+        for path in [".", *accumulate(lock.split("/"), posixpath.join)]:
+            yield entry.project, path
 
 
 def _critical(ordered: list[Entry]) -> tuple[float, list[str]]:

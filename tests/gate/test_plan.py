@@ -1,3 +1,7 @@
+from itertools import product
+
+from gate import plan
+from gate.entry import Entry
 from tests.gate.helpers import change, claim, ids, refused
 
 
@@ -6,8 +10,8 @@ def test_the_plan_sets_total_work_against_the_critical_path(desk):
     desk.add("--id", "c", "--estimate", "3m", "--after", "a")
     desk.add("--id", "b", "--estimate", "4m", "--after", "a")
     desk.add("--id", "d", "--estimate", "1m", "--after", "b", "--after", "c")
-    plan = desk.json("plan")
-    assert (plan["order"], plan["serial_s"], plan["critical_s"]) == (list("abcd"), 600, 420)
+    made = desk.json("plan")
+    assert (made["order"], made["serial_s"], made["critical_s"]) == (list("abcd"), 600, 420)
     assert "10m of work; the critical path, a -> b -> d, takes 7m" in desk.run("plan").stdout
 
 
@@ -25,8 +29,8 @@ def test_the_plan_has_five_categories(desk):
     claim(desk, "b")
     change(desk, "c", "state: pending", "needs: owner\nreason: fruitless")
     desk.run("decide", "done", "d")
-    plan = desk.json("plan")
-    assert [plan[name] for name in ("ready", "running", "exhausted", "done", "blocked")] == [[id] for id in "abcde"]
+    made = desk.json("plan")
+    assert [made[name] for name in ("ready", "running", "exhausted", "done", "blocked")] == [[id] for id in "abcde"]
 
 
 def test_an_entry_is_ready_once_what_it_comes_after_is_done_even_if_that_file_is_cleared_away(desk):
@@ -71,3 +75,11 @@ def test_list_shows_a_snooze_while_it_lasts(desk):
     desk.run("decide", "snooze", desk.add(), "--for", "3d")
     assert "snoozed until 2027-03-04" in desk.run("list").stdout
     assert "pending" in desk.run("list", NIGHTDESK_NOW="2027-03-05T09:00").stdout
+
+
+def test_a_table_of_locks_agrees_with_comparing_two_entries():
+    paths = [[], ["."], ["a"], ["a/b"], ["a/b/c"], ["ab"], ["b", "a/bc"]]
+    entries = [Entry(id="e", project=project, title="t", locks=locks) for project in "xy" for locks in paths]
+    for held, asking in product(entries, entries):
+        clash = held.project == asking.project and plan.shared_lock(asking, held)
+        assert plan.Locks([held]).admit(asking) == (not clash), (held.locks, asking.locks)
