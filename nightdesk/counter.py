@@ -65,12 +65,6 @@ class Counter:
     def listed(self, ready: bool = False, everything: bool = False, project: str | None = None) -> View:
         return listing.find(self._gate, ready, everything, project)
 
-    def ready(self) -> list[View]:
-        """What this worker could claim now, next first."""
-        self._reap()
-        with self._gate.batch() as batch:
-            return [views.summary(entry) for entry in leases.offered(batch, self._hold(None))]
-
     def inbox(self) -> list[View]:
         self._reap()
         with self._gate.batch() as batch:
@@ -146,11 +140,6 @@ class Counter:
         with self._batch("attend") as batch:
             event = requests.attend(batch, project, clock.seconds(length))
         return {"worker": event.worker, "project": event.project, "until": event.until}
-
-    def should_stop(self) -> bool:
-        """True once for each request to stop, which it thereby confirms."""
-        with self._batch("stop") as batch:
-            return requests.confirm_stop(batch)
 
     def _hold(self, lease: str | None) -> Hold:
         return Hold(self.name, lease, member=crew_of(self.settings).get(self.name))

@@ -123,10 +123,11 @@ class _Commands(click.Group):
         """The one error boundary."""
         try:
             return super().invoke(ctx)
-        except click.ClickException as error:
-            error.message = printable(error.message).replace("\n", "\n  ")  # click repeats an extra argument raw.
+        except click.UsageError as error:
+            if type(error) is click.UsageError:  # click repeats an extra argument raw.
+                raise click.UsageError(printable(error.message).replace("\n", "\n  "), error.ctx) from None
             raise
-        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
             from fleet.bugs import explain
