@@ -1,11 +1,8 @@
 """A merge request, as a real Gitea takes and renders it."""
 
 from tests.desk import wait_for
-from tests.forges.conftest import gitea
 from tests.text.conftest import Screen, hostile_repo
 from tests.text.hostile import BRANCH, MARKUP, NAME, TEXT, Html, assert_plain
-
-__all__ = ["gitea"]
 
 
 def test_a_request_into_a_hostile_base_mentions_links_and_closes_nothing(gitea, tmp_path, monkeypatch):
