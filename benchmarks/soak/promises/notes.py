@@ -40,9 +40,10 @@ def owns_up(world: World, run: Run) -> Iterator[str]:
     heard = max((other.number for other in world.runs[:-1] if other.delivered), default=-1)
     untold = _untold(run)
     for silent in world.runs[heard + 1 : -1]:
-        # A rerun tells all of its night, and the note that was never sent tells of the runs before it.
+        # A note that was never given tells of the runs before it. A rerun gives one whose run had done all its work.
         is_covered = any(other.night in untold for other in world.runs[silent.number : -1])
-        if silent.begun and silent.night not in {*admitted, run.night} and not is_covered:
+        is_given_now = silent.night == run.night and all(e.state != "in_progress" for e in silent.after.queue.values())
+        if silent.begun and not (silent.night in admitted or is_covered or is_given_now):
             yield f"run {silent.number}, on {silent.night}, sent no note, and this one does not say so"
     if invented := (admitted | untold) - {other.night for other in span if not other.whole}:
         yield f"the night of {min(invented)} is said to be cut short, and was not"
