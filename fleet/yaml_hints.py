@@ -40,6 +40,8 @@ def explain(error: yaml.YAMLError | UnicodeError, text: str) -> tuple[int, str]:
     line = noticed = min(error.problem_mark.line, len(lines) - 1) if error.problem_mark else 0
     if error.context_mark and any(sign in problem for sign in _STARTS_EARLIER):
         line = min(error.context_mark.line, noticed)
+    if _by_line(lines[:1]):
+        line = 0  # YAML takes it for the start of a long text, and stumbles only later.
     hint = _hint(f"{error.context} {problem}", [lines[line], *lines[max(noticed - 1, 0) : noticed + 1]])
     if error.context and not error.context.startswith("while"):
         problem = f"{error.context}, {problem}"
@@ -52,5 +54,8 @@ def _hint(problem: str, lines: list[str]) -> str:
     """`lines` include the one before that complained of, which is often the one at fault."""
     if "\xa0" in "".join(lines):
         return "there is a no-break space on this line or the one before: type a plain space"
-    seen = (hint for signs, hint in _BY_LINE.items() if any(line.lstrip().startswith(signs) for line in lines))
-    return next(seen, None) or next((hint for sign, hint in _BY_PROBLEM.items() if sign in problem), "")
+    return _by_line(lines) or next((hint for sign, hint in _BY_PROBLEM.items() if sign in problem), "")
+
+
+def _by_line(lines: list[str]) -> str:
+    return next((hint for signs, hint in _BY_LINE.items() for line in lines if line.lstrip().startswith(signs)), "")
