@@ -348,9 +348,13 @@ AnyEvent = (
 
 
 class Window(Struct):
-    """What one note tells: all since the night before was closed, up to this night's last closing event."""
+    """What one note tells: all since the night before was closed, up to this night's last closing event.
+
+    `latest` is the latest earlier night to have closed, where a clock that was set back made that not `previous`.
+    """
 
     night: str
     events: list[AnyEvent]
     previous: NightClosed | None = None
     unreadable: int = 0
+    latest: str | None = None
