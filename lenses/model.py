@@ -27,7 +27,6 @@ class CommandRepair(Struct, frozen=True, tag="command"):
 
     `env` names the desk's variables that they may see, such as an index's address: `PIP_*` is a prefix, and
     `NAME=value` sets one.
-    `reads` names local folders outside the checkout that they need.
     """
 
     path: str
@@ -35,7 +34,6 @@ class CommandRepair(Struct, frozen=True, tag="command"):
     commands: tuple[tuple[str, ...], ...]
     folder: str = ""
     env: tuple[str, ...] = ()
-    reads: tuple[str, ...] = ()
 
 
 class HookRepair(Struct, frozen=True, tag="hook"):

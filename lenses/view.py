@@ -46,6 +46,7 @@ class View:
         self.git = target.git
         self._cache = cache or Cache(None)
         self.cache_folder = self._cache.root
+        self.once = self._cache.once
         self._contents: dict[str, bytes | Unreadable] = {}
         self._missed_a_blob = False
         self._blobs = Blobs(target.git)
@@ -147,9 +148,9 @@ class View:
             self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
         return {path: known[oid] for path, oid in oids.items()}
 
-    def remembered(self, derive: Callable[["View"], T], shape: type[T]) -> T:
-        """What `derive` makes of this commit alone, so that a lens that cannot be cached still reads little."""
-        key = (self.commit, derive.__module__, derive.__qualname__)
+    def remembered(self, derive: Callable[["View"], T], shape: type[T], *given: object) -> T:
+        """What `derive` makes of this commit and `given` alone, so that a lens that cannot be cached reads little."""
+        key = (self.commit, derive.__module__, derive.__qualname__, *given)
         if (value := self._cache.get(key, shape)) is None:
             value = derive(self)
             if self.whole:

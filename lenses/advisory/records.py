@@ -1,6 +1,7 @@
 """OSV's records, and what they say about one version of a package."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -93,7 +94,7 @@ def judge(ecosystem: str, version: str, advisories: list[Advisory]) -> Verdict |
 class _Flaw:
     def __init__(self, ecosystem: str, advisory: Advisory) -> None:
         self.id = advisory.id
-        self._listed = {order(ecosystem, version) for version in advisory.versions}
+        self._listed = _parsed(ecosystem, tuple(advisory.versions))
         self._ranges = [_Span(ecosystem, events) for events in advisory.ranges]
         fixes = (text for events in advisory.ranges for kind, text in events if kind == "fixed")
         self._fixes = [(parsed, text) for text in fixes if (parsed := order(ecosystem, text)) is not None]
@@ -103,6 +104,12 @@ class _Flaw:
 
     def fix_above(self, version: Order) -> tuple[Order, str] | None:
         return min((fix for fix in self._fixes if fix[0] > version and not self.affects(fix[0])), default=None)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(ecosystem: str, versions: tuple[str, ...]) -> frozenset[Order]:
+    """Django's records alone list thousands of versions, and every project that locks it asks again."""
+    return frozenset(order(ecosystem, version) for version in versions)
 
 
 class _Span:

@@ -56,7 +56,7 @@ def repair(suspect: Suspect, answer: str) -> EditRepair | None:
 
 def _spell(reference: Reference, form: Form, answer: str) -> str:
     """`answer` in the style of the reference, with its query and fragment."""
-    old = _SUFFIX.split(reference.written, maxsplit=1)[0]
+    old = _SUFFIX.split(reference.written, maxsplit=1)[0] if reference.is_url else reference.written
     if old.startswith("/") and "/blob/" not in old and "/tree/" not in old:
         new = "/" + posixpath.relpath(f"/{answer}", f"/{form.root}")
     else:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from lenses.model import Edit, EditRepair, Finding, Skip
 from lenses.pack_drift import DRIFT
-from lenses.pack_drift.packs import Source, sources
+from lenses.pack_drift.packs import Source, any_copy_differs, sources
 from lenses.versions import blob_id, earlier_versions
 from lenses.view import UnreadableFile, View
 
 
 def find(view: View) -> Iterator[Finding | Skip]:
+    if not any_copy_differs(view):
+        return
     packs = sources(view)
     same = {path for pack in packs for path in pack.shared if pack.view.files[path].oid == view.files[path].oid}
     sharing: dict[str, list[tuple[Source, set[str]]]] = defaultdict(list)

@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,21 +34,49 @@ class Source(NamedTuple):
     shared: list[str]
 
 
+def any_copy_differs(view: View) -> bool:
+    """Without a git process, where neither the project nor a pack has moved since it was last asked."""
+    tips = [(pack, _tip_once(view, pack)) for pack in _used(view)]
+
+    def differs(view: View) -> bool:
+        return any(
+            tip.files[path].oid != view.files[path].oid for pack, tip in tips for path in _shared(view, pack, tip)
+        )
+
+    return view.remembered(differs, bool, [(pack, tip.commit) for pack, tip in tips])
+
+
 def sources(view: View) -> list[Source]:
-    """Raises DeskError if one cannot be read: it might have the last word on any file."""
     found = []
-    for pack in view.settings.packs:
-        if pack.projects and view.project.name not in pack.projects:
-            continue
-        name = default_name(remotes.without_login(pack.path or pack.url or ""))
-        try:
-            tip = _tip(pack, view.cache_folder)
-            shared = _shared(pack, [path for path, file in tip.files.items() if file.regular and _has(view, path)])
-            if shared and not _places(pack) & _places(view.project):
-                found.append(Source(name, tip, shared))
-        except DeskError as error:
-            raise DeskError(f"the pack {name} cannot be read: {error}") from None
+    for pack in _used(view):
+        tip = _tip_once(view, pack)
+        if shared := _shared(view, pack, tip):
+            with _named(pack):
+                if not view.once(("places", pack), partial(_places, pack)) & _places(view.project):
+                    found.append(Source(_name(pack), tip, shared))
     return found
+
+
+def _used(view: View) -> list[Pack]:
+    return [pack for pack in view.settings.packs if not pack.projects or view.project.name in pack.projects]
+
+
+def _name(pack: Pack) -> str:
+    return default_name(remotes.without_login(pack.path or pack.url or ""))
+
+
+@contextmanager
+def _named(pack: Pack) -> Iterator[None]:
+    """A pack that cannot be read stops the lens: it might have the last word on any file."""
+    try:
+        yield
+    except DeskError as error:
+        raise DeskError(f"the pack {_name(pack)} cannot be read: {error}") from None
+
+
+def _tip_once(view: View, pack: Pack) -> View:
+    with _named(pack):
+        return view.once(("tip", pack), partial(_tip, pack, view.cache_folder))
 
 
 def _tip(pack: Pack, cache: Path | None) -> View:
@@ -65,7 +96,9 @@ def _has(view: View, path: str) -> bool:
     return path in view.files and view.files[path].regular and not answers.is_one(path)
 
 
-def _shared(pack: Pack, paths: list[str]) -> list[str]:
+def _shared(view: View, pack: Pack, tip: View) -> list[str]:
+    with _named(pack):
+        paths = [path for path, file in tip.files.items() if file.regular and _has(view, path)]
     if pack.files:
         return list(filter(GitIgnoreSpec.from_lines(pack.files).match_file, paths))
     return [path for path in paths if path.endswith(_CODE) or not _ITS_OWN.fullmatch(path)]

@@ -75,8 +75,7 @@ def _judge(view: View, answers: Answers) -> Finding | None:
         return _finding(answers, f"{message}; copier was not found")
     folder, name = posixpath.split(answers.file)
     command = (str(copier), "update", "--defaults", "--skip-answered", f"--vcs-ref={tag}", f"--answers-file={name}")
-    reads = (local,) if (local := url.removeprefix("file://")).startswith("/") else ()
-    repair = CommandRepair(answers.file, f"copier update to {tag}", (command,), folder, ("SSH_AUTH_SOCK",), reads)
+    repair = CommandRepair(answers.file, f"copier update to {tag}", (command,), folder, ("SSH_AUTH_SOCK",))
     return _finding(answers, message, repair)
 
 

@@ -34,7 +34,7 @@ def parse(data: bytes) -> Contents:
         if not pins or "*" in pins[0]:
             found.others.append(name)
             continue
-        place = re.compile(rf"==\s*({re.escape(pins[0])})").search(text, *statement.span())
+        place = re.compile(rf"===?+\s*({re.escape(pins[0])})").search(text, *statement.span())
         is_plain = len(requirement.specifier) == 1 and "+" not in pins[0]
         found.packages.append(Package(name, pins[0], line, span=place.span(1) if place and is_plain else None))
     return found

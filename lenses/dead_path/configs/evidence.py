@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Verdict(NamedTuple):
 class Evidence:
     def __init__(self, view: View, places: Sequence[Place]) -> None:
         self._view = view
-        self._recased = {place: path for place in places if (path := _in_other_case(view, place))}
+        self._recased = {place: path for place in places if (path := self._in_other_case(place))}
         places = [place for place in places if place not in self._recased and not _is_boilerplate(place)]
         # One walk settles the many that were never tracked and have no other way to be dead.
         past = view.history.fates({place.target for place in places if _needs_past(place)}, view.has)
@@ -55,6 +56,20 @@ class Evidence:
             dead = proof is Proof.NONE or tracked or bool(meant)
         doubtful = place.mention.suspect or (tracked and proof is Proof.MEANT)
         return Verdict(dead, doubtful and not dead, tracked, meant)
+
+    def _in_other_case(self, place: Place) -> str | None:
+        if _needs_past(place):
+            return None
+        kind, alike = place.mention.kind, self._by_lower_case.get(place.target.lower(), [])
+        found = [path for path in alike if kind in ("any", "file" if path in self._view.files else "folder")]
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in (*self._view.files, *self._view.folders):
+            paths.setdefault(path.lower(), []).append(path)
+        return paths
 
     def _fits_tail(self, place: Place, meant: str) -> bool:
         """The files that a glob was for may have gone elsewhere than the rest of their folder."""
@@ -84,15 +99,6 @@ def _wanted(place: Place) -> Wanted:
     if mention.marker:
         return Wanted(place.file, place.start, f"{mention.path.rstrip('/')}/{mention.marker}", kind="file")
     return Wanted(place.file, place.start, mention.path, kind=mention.kind)
-
-
-def _in_other_case(view: View, place: Place) -> str | None:
-    if _needs_past(place):
-        return None
-    paths = {"file": view.files, "folder": view.folders}.get(place.mention.kind, [*view.files, *view.folders])
-    lowered = place.target.lower()
-    found = [path for path in paths if path.lower() == lowered]
-    return found[0] if len(found) == 1 else None
 
 
 def _is_boilerplate(place: Place) -> bool:

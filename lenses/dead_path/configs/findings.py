@@ -1,6 +1,7 @@
 """From a commit's config files to findings: keep what is absent, then ask history about that alone."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from fleet.files import printable
 from lenses.dead_path import DEAD, DOUBTFUL
@@ -51,10 +52,16 @@ def _read(view: View) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
 def _judged(view: View, absent: list[Place], named: dict[str, list[Place]]) -> Iterator[Finding | Skip]:
     evidence = Evidence(view, absent)
     cases: dict[tuple[str, str], dict[Place, Verdict]] = {}
-    for place in absent:
-        verdict = _unless_covered(place, evidence.verdict(place), named.get(place.file, []))
-        if verdict.dead or verdict.doubtful:
-            cases.setdefault((place.file, place.mention.written), {})[place] = verdict
+    for file, places in groupby(absent, lambda place: place.file):
+        try:
+            with bounded():
+                verdicts = {place: _unless_covered(place, evidence.verdict(place), named[file]) for place in places}
+        except PastLimit as error:
+            yield from skips(file, str(error))
+            continue
+        for place, verdict in verdicts.items():
+            if verdict.dead or verdict.doubtful:
+                cases.setdefault((file, place.mention.written), {})[place] = verdict
     findings = [_finding(case) for case in cases.values()]
     doubts = [finding for finding in findings if finding.cls == DOUBTFUL]
     yield from (finding for finding in findings if finding.cls == DEAD)

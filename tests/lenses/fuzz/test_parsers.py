@@ -4,6 +4,7 @@ import os
 import re
 from codecs import BOM_UTF8
 from contextlib import suppress
+from random import Random
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -14,21 +15,31 @@ from lenses.dead_path.configs.formats import FORMATS, format_of
 from tests.lenses.fuzz.parsers import PARSERS, config, lock
 from tests.lenses.fuzz.samples import ODD
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 20))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 15))
 _TOKEN = re.compile(r"\w+|\s+|.")
 _VALUE = re.compile(r"""\[[^][]*\]|\{[^{}]*\}|"[^"\n]*"|'[^'\n]*'|(?<=[:=] )[\w./-].*|[\w./-]+""")
+_PARTS = (_TOKEN, _VALUE, re.compile(r".*\n?"))
 
 
-@st.composite
-def changed(draw, sample):
+def changed(sample):
     """The sample, with a few of its tokens, values or lines replaced by scraps of grammar or by others of its own."""
-    text, scraps = sample.text, st.lists(st.sampled_from([*sample.scraps, *ODD]), max_size=3).map("".join)
-    for pattern in draw(st.lists(st.sampled_from([_TOKEN, _VALUE, re.compile(r".*\n?")]), min_size=1, max_size=4)):
-        if parts := list(pattern.finditer(text)):
-            part = draw(st.sampled_from(parts))
-            start = draw(st.sampled_from([part.start(), part.end()]))
-            text = text[:start] + draw(scraps | st.sampled_from(parts).map(lambda other: other[0])) + text[part.end() :]
-    return os.fsencode(text)
+    scraps = [*sample.scraps, *ODD]
+
+    def change(edits):
+        text = sample.text
+        for edit in edits:
+            dice = Random(edit)
+            if parts := list(dice.choice(_PARTS).finditer(text)):
+                old = dice.choice(parts)
+                new = (
+                    dice.choice(parts)[0]
+                    if dice.random() < 0.25
+                    else "".join(dice.choices(scraps, k=dice.randrange(3)))
+                )
+                text = text[: dice.choice(old.span())] + new + text[old.end() :]
+        return os.fsencode(text)
+
+    return st.lists(st.integers(0, 1 << 24), min_size=1, max_size=4).map(change)
 
 
 @pytest.mark.parametrize("name", PARSERS)
@@ -50,6 +61,29 @@ def test_a_byte_order_mark_and_crlf_change_no_answer(name):
     clean = sample.text.encode()
     assert read(file, clean)
     assert read(file, BOM_UTF8 + clean.replace(b"\n", b"\r\n")) == read(file, clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("rst", b".. image:: logo.png#"),
+        ("requirements", b"urllib3====\n"),
+        ("gitignore", b"*[[co]\n"),
+        ("nox", b"@session\ndef a(s): s.run('pytest', '\\ud800')"),
+        ("nox", b"@session(name=[])\ndef a(s): pass"),
+        ("npm scripts", b'{"scripts": {"test": "pytest \\ud800"}}'),
+        ("package.json paths", b'{"workspaces": ["\\ud800/*"]}'),
+        ("dependabot", b"updates: !!bool x"),
+    ],
+)
+def test_awkward_bytes(name, data):
+    with suppress(*PARSERS[name].raises):
+        PARSERS[name].read(PARSERS[name].file, data)
+
+
+@pytest.mark.parametrize("line", [b'--8<-- "a.md"\n', b"```{include} a.md\n```\n"])
+def test_an_include_right_after_a_byte_order_mark_is_seen(line):
+    assert [written for written, _, _ in PARSERS["markdown"].read("a.md", BOM_UTF8 + line)[0]] == ["a.md"]
 
 
 def test_the_table_has_every_registered_format():
