@@ -30,9 +30,9 @@ from nightdesk.timer import machine, network, opening
 from nightdesk.timer.plan import timeout_s
 
 
-def run(home: Home, say: Callable[[str], None], *, scheduled: bool = False) -> tuple[Told, Exception | None]:
-    """The note, and what failed on the way to it, if anything."""
-    with lock(home), signals() as caught, pulse.beat(home) as process, ExitStack() as stack:
+def run(home: Home, say: Callable[[str], None], caught: list[str], *, scheduled: bool) -> tuple[Told, Exception | None]:
+    """The note, and what failed on the way to it, if anything. `caught` is from `signals`."""
+    with lock(home), pulse.beat(home) as process, ExitStack() as stack:
         started, gate, night = time.monotonic(), Gate(home), clock.night_of(clock.now())
         shift, error, opened = None, None, NightOpened(night=night)
         try:

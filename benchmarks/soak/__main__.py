@@ -6,6 +6,7 @@ The seed fixes the weather and the clock. Where a blow falls is a matter of timi
 import argparse
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -29,6 +30,7 @@ def main() -> None:
     hosted = -(-options.repositories // 6) if options.hosted is None else options.hosted
     if options.repositories < max(hosted, 1) or hosted < 0:
         parser.error("it takes at least one repository, and no more hosted ones than there are")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Gitea and the children are ended too
     folder, started = Path(tempfile.mkdtemp(prefix="soak-")).resolve(), time.monotonic()
     print(f"seed {options.seed}, {options.repositories} repositories, {hosted} on Gitea, in {folder}", flush=True)
     with build(folder, options.repositories, hosted, options.sandbox) as world:

@@ -28,13 +28,14 @@ def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
         rehearsed = rehearsal.rehearse(gate.home)
         out_json(rehearsed) if as_json else out(rehearsal.describe(rehearsed))
         return
-    run = partial(job.run, gate.home, say, scheduled=scheduled)
-    told, error, sent = watch.over(gate.home, run, say, scheduled=scheduled)
-    if as_json:
-        out_json(told_json(told.window, told.note) | {"report": told.report and str(told.report)})
-    else:
-        out(told.note)
-    untold.unmark(gate.home)
+    with job.signals() as caught:  # Until the note is out.
+        run = partial(job.run, gate.home, say, caught, scheduled=scheduled)
+        told, error, sent = watch.over(gate.home, run, say, scheduled=scheduled)
+        if as_json:
+            out_json(told_json(told.window, told.note) | {"report": told.report and str(told.report)})
+        else:
+            out(told.note)
+        untold.unmark(gate.home)
     undelivered = say_failures(sent)
     if isinstance(error, BadInput):
         raise error
