@@ -45,7 +45,7 @@ def missed(window: Window, runs: list[Run]) -> int:
     """How many nights since the previous one were never opened, holidays apart."""
     if window.previous is None:
         return 0
-    first, last = window.previous.night, window.night
+    first, last = window.latest or window.previous.night, window.night
     opened = {run.night for run in runs if run.night and first < run.night < last}
     excused: Counter[str] = Counter()
     for event in window.events:

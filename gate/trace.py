@@ -80,7 +80,8 @@ def window(folder: Path, night: str | None = None) -> Window | None:
     # A night that ran past 18:00, or under a clock that was set back, wrote to a later file than its own.
     while night and files and files[-1].stem > night and f'"night":"{night}"'.encode() not in files[-1].read_bytes():
         files.pop()
-    return _window(_read_backwards(files), night)
+    found = _window(_read_backwards(files), night)
+    return found and _with_latest(found, files)
 
 
 def window_of_file(path: Path) -> Window:
@@ -95,6 +96,15 @@ def window_of_file(path: Path) -> Window:
         raise BadInput(f"{path}: no night ran in this trace")
     found = _window(chain(own, _read_backwards(earlier)), None)
     assert found is not None
+    return _with_latest(found, [*earlier, path])
+
+
+def _with_latest(found: Window, files: list[Path]) -> Window:
+    """Only a clock that was set back leaves a closed night in a file between the previous night's and this one's."""
+    if previous := found.previous:
+        between = backwards([path for path in files if previous.night < path.stem < found.night])
+        closed = (event.night for event in between if isinstance(event, NightClosed))
+        found.latest = max((night for night in closed if previous.night < night < found.night), default=None)
     return found
 
 
