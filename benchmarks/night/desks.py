@@ -78,11 +78,10 @@ class Desk:
         """A night that failed early would be fast too."""
         told = subprocess.run([*self._command(), "brief", "--json"], capture_output=True, check=True)
         facts = json.loads(told.stdout)["facts"]
-        trouble = [
-            name for name in ("changed", "skipped", "outages", "cut_short", "faults", "unreadable") if facts[name]
-        ]
-        if trouble or facts["looked_at"] != len(self.projects):
-            sys.exit(f"this was no quiet night over {len(self.projects)} projects ({', '.join(trouble)}): {facts}")
+        troubles = ("changed", "skipped", "outages", "cut_short", "faults", "unreadable")
+        wrong = {name: facts[name] for name in troubles if facts[name]}
+        if wrong or facts["looked_at"] != len(self.projects):
+            sys.exit(f"no quiet night: {facts['looked_at']} of {len(self.projects)} projects were looked at; {wrong}")
 
     def _command(self) -> list[str | Path]:
         program = [sys.executable, "-P", "-m", "nightdesk", "--home", str(self.home)]
