@@ -1,6 +1,7 @@
 """What a killed night or a wrong clock leaves to the nights after it."""
 
 import os
+import signal
 from datetime import timedelta
 
 import pytest
@@ -45,6 +46,11 @@ def test_a_note_that_was_never_given_is_owned_up_to_once(desk, renamed, kill_at,
     assert "cut short" not in desk.next_night()
 
 
+def test_a_signal_during_the_delivery_does_not_cost_the_note(desk, renamed, monkeypatch):
+    monkeypatch.setattr(post, "send_note", lambda *_, **__: signal.raise_signal(signal.SIGINT) or [])
+    assert "1 dead link repaired" in desk.night()
+
+
 def test_the_locks_of_a_killed_git_do_not_stop_a_project_for_good(desk, renamed, monkeypatch):
     monkeypatch.setattr(housekeeping, "_LOCKS_LAST_S", 0)
     desk.configure(projects=[{"url": str(renamed.path)}], allow=[])
@@ -72,3 +78,10 @@ def test_a_try_that_fails_on_a_full_disk_counts_against_no_entry(desk, task, mon
     monkeypatch.setattr(bench, "_LEAST_BYTES", 2 * os.statvfs(desk.home).f_blocks * os.statvfs(desk.home).f_frsize)
     assert "the disk that holds the home is full" in desk.night()
     assert [attempt["outcome"] for attempt in desk.show(task)["attempts"]] == ["outage"]
+
+
+def test_nights_that_ran_before_the_clock_was_set_back_are_not_missed(desk):
+    for days in (0, 1, 1, -2, 4):
+        desk.date += timedelta(days=days)
+        note = desk.night()
+    assert "1 night was missed" in note
