@@ -123,7 +123,8 @@ def spell(value: Any) -> str:
     plain = (
         isinstance(value, str) and re.fullmatch(r"(~/|[\w/.])([\w/.+ -]*[\w/.+])?", value) and value.lower() != "null"
     )
-    return value if plain else json.dumps(value, ensure_ascii=False)
+    quoted = json.dumps(value, ensure_ascii=False)  # YAML folds or refuses some characters that JSON leaves raw.
+    return value if plain else re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", quoted)
 
 
 def _example(key: Key) -> list[str]:

@@ -7,10 +7,11 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
-from nightdesk.doctor import commands, delivery, forges, queue, repositories, running, sandbox, timer, workers
+from nightdesk.doctor import commands, delivery, disk, forges, queue, repositories, running, sandbox, timer, workers
 from nightdesk.doctor.result import Result
 
 CHECKS: dict[str, Callable[[Home, Settings], Iterable[Result]]] = {
+    "disk": disk.check,
     "repository": repositories.check,
     "sandbox": sandbox.check,
     "commands": commands.check,

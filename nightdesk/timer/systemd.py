@@ -32,9 +32,7 @@ def files(plan: Plan) -> dict[Path, str]:
         units["-deliver.service"] = _service(plan, "deliver", f"send the held note\nAfter={name}.service", once)
         units["-deliver.timer"] = _timer(plan, "deliver", "send the held note on time")
     if plan.serves:
-        # `serve` prints a link that decides as the owner, and others may read the journal.
-        quiet = "StandardOutput=null\nStandardError=journal\n"
-        always = f"{quiet}Restart=on-failure\nRestartSec=30\n\n[Install]\nWantedBy=default.target\n"
+        always = "Restart=on-failure\nRestartSec=30\n\n[Install]\nWantedBy=default.target\n"
         units["-serve.service"] = _service(plan, "serve", "the phone page", always)
     return {_folder() / f"{name}{suffix}": text for suffix, text in units.items()}
 
@@ -81,6 +79,7 @@ def _clear(plan: Plan, keep: set[Path]) -> bool:
     if started := [unit.name for unit in stale if _starts_itself(unit)]:
         do(*_SYSTEMCTL, "disable", "--now", *started)
     for unit in stale:
+        ask(*_SYSTEMCTL, "reset-failed", unit.name)  # or one that once failed stays listed, with no file
         unit.unlink()
     return bool(stale)
 
@@ -89,9 +88,11 @@ def _service(plan: Plan, job: str, about: str, rest: str) -> str:
     python, *arguments = plan.command(job)
     literal = ":" if "$" in f"{python}{plan.home}" else ""  # This prefix turns off the expansion of variables.
     command = " ".join(map(_quote, [literal + python, *arguments]))
+    # stdout has links that decide as the owner, and others may read the journal.
     return (
         f"[Unit]\nDescription=nightdesk: {about}\n\n"
-        f"[Service]\nEnvironment={_quote(f'PATH={plan.path}')}\nExecStart={command}\n{rest}"
+        f"[Service]\nEnvironment={_quote(f'PATH={plan.path}')}\nExecStart={command}\n"
+        f"StandardOutput=null\nStandardError=journal\n{rest}"
     )
 
 

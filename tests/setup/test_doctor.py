@@ -1,5 +1,7 @@
 import pytest
 
+from tests.faults.small import on_small_disk
+
 
 def faults(desk, check, *flags, status=1, **env):
     rows = [row for row in desk.json("doctor", *flags, status=status, **env) if row["check"] == check]
@@ -55,3 +57,13 @@ def test_a_lost_file_and_a_damaged_trace_are_named(desk):
         "traces/2027-03-01.jsonl: its events are out of order, or written twice.",
         "t0001 is open in the trace, and its file is gone.",
     ]
+
+
+@pytest.mark.parametrize("lack", ["blocks", "inodes"])
+def test_a_full_disk_is_named(desk, lack):
+    def test(disk):
+        assert faults(desk, "disk", status=0) == []
+        disk.fill()
+        assert faults(desk, "disk") == [f"The disk that holds {desk.home} is full."]
+
+    on_small_disk(desk, lack, test)
