@@ -1,0 +1,85 @@
+import re
+from typing import get_args
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from click.testing import CliRunner
+
+from brief.details import Details
+from brief.model import Facts
+from gate.events import Reason
+from nightdesk.cli import COMMANDS, cli
+from scripts.generate import ROOT
+from tests.docs import pages, shell
+
+PACKAGES = ["nightdesk", "lenses", "drain", "brief", "gate", "fleet"]
+FOLDERS = [*PACKAGES, "config", "traces", "scripts", "benchmarks", "tests", "docs"]
+each_page = pytest.mark.parametrize("name", pages.PAGES)
+
+
+def targets(name):
+    """Each relative link's file and anchor."""
+    page = pages.read(name)
+    for link in map(urlsplit, page.links):
+        if not link.scheme:
+            yield (page.path.parent / unquote(link.path)).resolve() if link.path else page.path, link.fragment
+
+
+@each_page
+def test_every_link_and_anchor_resolves(name):
+    for path, anchor in targets(name):
+        assert path.exists(), path
+        assert not anchor or anchor in pages.read(str(path.relative_to(ROOT))).anchors, f"{path.name}#{anchor}"
+
+
+@each_page
+def test_the_commands_flags_and_source_files_that_the_prose_names_exist(name):
+    spans = pages.read(name).spans
+    assert [span for span in spans if shell.unknown_words(span)] == []
+    ours = rf"({'|'.join([*PACKAGES, 'scripts', 'benchmarks'])})/[\w/.]+\.(py|j2|txt)"
+    assert [span for span in spans if re.fullmatch(ours, span) and not (ROOT / span).exists()] == []
+
+
+def test_every_page_can_be_reached_from_the_index():
+    listed = {path for name in ("docs/README.md", "docs/lenses.md") for path, _ in targets(name)}
+    assert {ROOT / name for name in pages.PAGES} - listed <= {ROOT / "README.md", ROOT / "docs/README.md"}
+
+
+def test_the_map_names_only_what_exists_and_every_package():
+    paths = [span for span in pages.read("docs/source.md").spans if span.partition("/")[0] in FOLDERS and "/" in span]
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+    packages = [init.parent for top in PACKAGES if top != "lenses" for init in (ROOT / top).glob("*/__init__.py")]
+    assert {f"{path.relative_to(ROOT)}/" for path in [*packages, *(ROOT / name for name in FOLDERS)]} <= set(paths)
+
+
+def test_every_make_target_is_described():
+    spans = pages.read("docs/source.md").spans
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert {f"make {target}" for target in targets} == {span for span in spans if span.startswith("make ")}
+
+
+def test_every_variable_that_the_source_reads_is_described():
+    source = "".join(path.read_text() for top in PACKAGES for path in (ROOT / top).rglob("*.py"))
+    variable = r"\bNIGHTDESK_[A-Z_]+"
+    assert set(re.findall(variable, source)) == set(re.findall(variable, (ROOT / "docs/commands.md").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("docs/note.md", Facts.__struct_fields__),
+        ("docs/note.md", Details.__struct_fields__),
+        ("docs/queue.md", get_args(Reason)),
+    ],
+)
+def test_a_table_written_by_hand_leaves_nothing_out(name, words):
+    assert words and set(words) - set(pages.read(name).spans) == set()
+
+
+def test_the_reference_has_every_flag_that_help_prints():
+    sections = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^##|\Z)", (ROOT / "docs/commands.md").read_text(), re.M | re.S))
+    assert list(sections) == list(COMMANDS)
+    for name, section in sections.items():
+        options = CliRunner().invoke(cli, [name, "--help"]).stdout.partition("\nOptions:\n")[2]
+        flags = set(re.findall(r"^  (--[\w-]+)", options, re.MULTILINE)) - {"--home", "--help"}
+        assert flags == set(re.findall(r"(?:^\| |^Also |, )`(--[\w-]+)", section, re.MULTILINE)), name
