@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from fleet import files
 from fleet.home import Home
 
 
@@ -19,8 +20,7 @@ def beat(home: Home) -> Iterator[str]:
     name = f"{os.getpid()}-{os.urandom(4).hex()}"
     path = home.work / "alive" / name
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    with files.locked(path):
         try:
             yield name
         finally:

@@ -1,5 +1,6 @@
 """From a home's trace to the note and the dated report."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.settings import Settings
 from gate import trace
+from gate.door import Gate
 from gate.events import Outage, Window
 from nightdesk.delivery import reach
 from nightdesk.page.links import links
@@ -26,8 +28,16 @@ class Told(NamedTuple):
     report: Path | None
 
 
+def window_of(home: Home, night: str | None = None) -> Window | None:
+    """The gate recovers first, since a killed writer may have left lines that do not count."""
+    if home.traces.exists():
+        with suppress(OSError, DeskError), Gate(home).batch():
+            pass
+    return trace.window(home.traces, night)
+
+
 def recall(home: Home, night: str | None) -> Window:
-    window = trace.window(home.traces, night)
+    window = window_of(home, night)
     if window is None:
         raise DeskError(f"no night ran on {night}" if night else "no night has run yet: try `nightdesk night`")
     return window

@@ -35,17 +35,15 @@ def hand_out(batch: Batch, crew: Crew, project: str | None = None, cls: str | No
     """All that is ready, each to the least loaded of those that take it. Entries that share a lock wait their turn."""
     batch.actor.require("assign")
     entries = list(batch.listing().entries.values())
-    assigned = [entry for entry in entries if entry.state == "pending" and plan.addressee(entry, batch.now)]
+    locks = plan.Locks(entry for entry in entries if entry.state == "pending" and plan.addressee(entry, batch.now))
     load = Counter(entry.holder or plan.addressee(entry, batch.now) for entry in entries)
     pages = []
     for entry in plan.ready(entries, batch):
         able = [member for member in crew.values() if not member.objection(entry)]
-        rivals = [other for other in assigned if other.project == entry.project and other.locks]
-        free = not any(plan.shared_lock(entry, other) for other in rivals)
-        if able and free and project in (None, entry.project) and cls in (None, entry.cls):
+        if able and locks.admit(entry) and project in (None, entry.project) and cls in (None, entry.cls):
             member = min(able, key=lambda member: load[member.name])
             load[member.name] += 1
-            assigned.append(entry)
+            locks.add(entry)
             pages.append(assign(batch, entry.id, member))
     return pages
 

@@ -14,7 +14,7 @@ from gate.events import NightClosed, NightOpened, Outage, Standing, Window
 from gate.roles import Refused
 from nightdesk.delivery import heartbeat, post, reach
 from nightdesk.delivery.post import Sent
-from nightdesk.telling import Told
+from nightdesk.telling import Told, window_of
 
 _DIED = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
 
@@ -51,7 +51,7 @@ def over(
 
 def deliver_kept(home: Home, say: Callable[[str], None]) -> Sent:
     """Send the latest note where it has not gone. A night that is still running sends its own."""
-    settings, window = reach.load(home), trace.window(home.traces)
+    settings, window = reach.load(home), window_of(home)
     if window is None or (not _is_closed(window) and _night_is_running(home)):
         return []
     sent = post.send_note(home, settings, window)
@@ -66,7 +66,7 @@ def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
     if _night_is_running(home):
         return []
     with suppress(OSError, DeskError):
-        window = trace.window(home.traces, night)
+        window = window_of(home, night)
     _ping(home, settings, "/fail", say)
     if window and (post.is_holiday(window) or post.is_held(settings, night)):
         return []

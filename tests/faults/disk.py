@@ -45,13 +45,14 @@ class Disk:
                     patch.setattr(os, name, self._stepping(name, getattr(os, name)))
             patch.setattr(os, "open", self._opening(os.open))
             patch.setattr(os, "write", self._writing(os.write))
-            patch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(syncfs=self._syncfs))
+            load, libc = ctypes.CDLL, SimpleNamespace(syncfs=self._syncfs)
+            patch.setattr(ctypes, "CDLL", lambda name, **options: load(name, **options) if name or options else libc)
             patch.setattr(builtins, "open", opener := self._file_opening(io.open))
             patch.setattr(io, "open", opener)
             yield self
 
     def _step(self, call, place):
-        path = self._paths.get(place, "") if isinstance(place, int) else os.fsdecode(place)
+        path = self._paths.get(_identity(place), "") if isinstance(place, int) else os.fsdecode(place)
         if not f"{path}/".startswith(self._root):
             return False
         self.steps.append(step := Step(call, path[len(self._root) :]))
@@ -70,7 +71,7 @@ class Disk:
             if flags & _WRITING:
                 self._step("open", path)
             descriptor = real(path, flags, mode, **options)
-            self._paths[descriptor] = os.fsdecode(path)
+            self._paths[_identity(descriptor)] = os.fsdecode(path)
             self._owed.pop(descriptor, None)
             return descriptor
 
@@ -116,6 +117,11 @@ class Disk:
         except OSError:
             return -1
         return 0
+
+
+def _identity(descriptor):
+    """A number alone may since have gone to a pipe."""
+    return descriptor, os.fstat(descriptor).st_ino
 
 
 class _File(io.FileIO):

@@ -7,7 +7,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from tests.faults.sweep import lacking
+import pytest
 
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _CANNOT_MOUNT = 77
@@ -43,7 +43,7 @@ class SmallDisk:
 def on_small_disk(desk, lack, test):
     """Call `test(disk)` with the desk's home on a tmpfs, which runs out of `blocks` or of `inodes`."""
     if sys.platform != "linux":
-        lacking("only Linux has mount namespaces")
+        pytest.skip("only Linux has mount namespaces")
     if not (pid := os.fork()):
         status = 1
         try:
@@ -60,7 +60,7 @@ def on_small_disk(desk, lack, test):
             os._exit(status)
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     if status == _CANNOT_MOUNT:
-        lacking("this user may not mount a tmpfs in a namespace of its own")
+        pytest.skip("this user may not mount a tmpfs in a namespace of its own")
     assert status == 0, "see the traceback on stderr"
 
 

@@ -35,11 +35,6 @@ class Ending(NamedTuple):
         return f"{self.fault} at {self.step}: status {self.status}, {self.said!r}"
 
 
-def lacking(reason):
-    """As `tests.tools.need` does for a program."""
-    (pytest.fail if os.environ.get("NEED_ALL_TOOLS") else pytest.skip)(reason)
-
-
 def hold_still(patch):
     """The clock stands where it is set, and chance is fixed, so that two runs write the same bytes."""
     patch.setattr(clock, "now", lambda: datetime.fromisoformat(os.environ["NIGHTDESK_NOW"]).astimezone())

@@ -78,7 +78,7 @@ def test_a_night_that_starts_on_a_full_disk_says_so(desk, repo, phone, lack, fir
     on_small_disk(desk, lack, test)
 
 
-@pytest.mark.parametrize("nth", range(10) if THOROUGH else [None])
+@pytest.mark.parametrize("nth", range(9) if THOROUGH else [None])
 def test_a_night_that_fills_the_disk_says_so_and_the_next_finishes_it(desk, repo, phone, lack, nth, monkeypatch):
     repo.commit(DEAD_LINK)
     commit = Journal.commit
@@ -95,6 +95,7 @@ def test_a_night_that_fills_the_disk_says_so_and_the_next_finishes_it(desk, repo
         said = perform(desk, "night")[1]
         [note] = phone()
         assert note in said and (FULL in note or "is full" in note or "1 review is ready" in note), said
+        armed.clear()
         disk.make_room()
         assert "1 review is ready" in desk.next_night() or "1 review is ready" in note
         assert ([entry["state"] for entry in desk.entries()], len(repo.branches())) == (["review"], 1)

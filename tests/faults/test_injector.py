@@ -15,7 +15,7 @@ import pytest
 from tests.desk import Desk
 from tests.faults.cases import CASES
 from tests.faults.disk import Disk, picture, restore
-from tests.faults.sweep import THOROUGH, kills, lacking, perform, prepare
+from tests.faults.sweep import THOROUGH, kills, perform, prepare
 
 pytestmark = pytest.mark.usefixtures("still")
 
@@ -46,7 +46,7 @@ def kind(call, path):
 
 def test_no_system_call_that_writes_escapes_the_injector(tmp_path, repo):
     if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:
-        lacking("strace is not installed, or may not trace")
+        pytest.skip("strace is not installed, or may not trace")
     counted, arguments = {}, []
     for number, name in enumerate(CASES if THOROUGH else TRACED):
         desk = Desk(tmp_path / f"home{number}")

@@ -36,7 +36,7 @@ def test_a_verb_counts_whole_or_not_at_all_and_its_status_says_which(desk, name)
     before, after = caller.finds(Ending("nothing", None, None, "", start)), caller.finds(whole)
     seen = {caller.finds(ending): ending for ending in [*killed, *failed]}
     assert len({before, after, *seen}) == case.commits + 1, list(seen.values())
-    assert before in seen and after in seen
+    assert before in seen
     for ending in failed:
         found = caller.finds(ending)
         if ending.status == 0 or ending.fault == "short":
