@@ -17,6 +17,10 @@ from fleet.typed_yaml import MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES, Document
 from gate import outbox, page, store
 from gate.rules import shelf
 from gate.verbs.adding import MAX_BATCH, MAX_TEXT, MAX_TITLE
+from lenses import blobs, limits
+from lenses.custom import plugin, running
+from lenses.dead_path import skipping
+from lenses.patterns import MAX_PATTERNS, MAX_WILDCARDS
 from nightdesk import drafts
 from tests.gate.helpers import PLAIN, claim, ids, queue, refused, write
 from tests.input.samples import RULE
@@ -40,6 +44,22 @@ TABLE = {
     "the length of those keys and values": [MAX_CHARACTERS],
     "a child's outbox, in one try": [outbox.MAX_LINES, outbox.MAX_BYTES],
     "output of a child, `setup`, `verify`, `check` or repair": [process.MAX_OUTPUT_BYTES],
+}
+SCAN = {
+    "any file that a lens reads, lock files included": [blobs.MAX_BYTES],
+    "a Markdown or reStructuredText file that has to be parsed": [limits.MAX_DOCUMENT_BYTES],
+    "a config, manifest, workflow, build file, script or `.gitignore`": [limits.MAX_CONFIG_BYTES],
+    "nesting of YAML, and of a config's JSON or TOML": [MAX_DEPTH],
+    "a path in a document or config": [limits.MAX_PATH_CHARS],
+    "absent paths in one file": [skipping.MAX_ABSENT],
+    "wildcards in an ignore pattern; patterns of one file that could fit one path": [MAX_WILDCARDS, MAX_PATTERNS],
+    "steps through one script, Makefile, justfile, noxfile or CI file; lines of a requirements file": [
+        limits.MAX_STEPS
+    ],
+    "what variables add to one value": [limits.MAX_GROWTH_CHARS],
+    "processor time for one pass over one file": [limits.SECONDS, limits.SECONDS_PER_MB],
+    "a command lens": [running.MAX_OUTPUT_BYTES],
+    "a Python lens": [plugin.TIMEOUT_S],
 }
 
 
@@ -65,14 +85,24 @@ def merges(levels, width):
     return with_key("\n".join(["m0: &m0 {priority: 1}", *lines, f"<<: *m{levels - 1}"]))
 
 
-def test_the_documented_numbers_are_the_codes():
-    text = (Path(__file__).parents[2] / "docs/limits.md").read_text().partition("\n## ")[0]
-    units = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20}
-    documented = {
-        what: [int(n.replace(",", "")) * units[unit] for n, unit in re.findall(r"([\d,]+)( .iB)?", limit)]
-        for what, limit in re.findall(r"(?m)^\| (.+?) \| (\d.*?) \|", text)
+def documented(section):
+    """The numbers in each row of that section's table."""
+    text = (Path(__file__).parents[2] / "docs/limits.md").read_text().partition(f"# {section}\n")[2]
+    units = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20, " MB": 10**6, " minutes": 60}
+    number = rf"(\d[\d,]*)({'|'.join(reversed(units))})"
+    return {
+        what: [int(digits.replace(",", "")) * units[unit] for digits, unit in re.findall(number, limit)]
+        for what, limit in re.findall(r"(?m)^\| ([^|]+) \| ([^|]*\d[^|]*) \|", text.partition("\n## ")[0])
     }
-    assert documented == TABLE
+
+
+def test_the_documented_numbers_are_the_codes():
+    assert documented("Limits") == TABLE
+
+
+def test_the_documented_sizes_and_times_of_a_scan_are_the_codes():
+    rows = documented("Scanned repositories")
+    assert {what: rows[what] for what in SCAN} == SCAN
 
 
 @pytest.mark.parametrize(
