@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import subprocess
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,15 +12,13 @@ from drain.base import Base
 from drain.shift import Shift, Stopped, Unavailable
 from fleet import clock, process
 from fleet.checkout import Checkout
+from fleet.disk import is_full, remove_tree
 from fleet.log import Log, Mask
 from fleet.mirror import Mirror
 from fleet.sandbox import Sandbox, files_named, object_stores
 from fleet.settings import Project, Settings, Worker
 from gate import pulse
 from gate.events import Recovered
-
-_LEAST_BYTES = 1 << 20
-_LEAST_FILES = 16
 
 
 class Hand(NamedTuple):
@@ -51,8 +48,7 @@ class Room:
 
     def require_space(self) -> None:
         """Before work is blamed, and while its checkout still takes up the room."""
-        disk = os.statvfs(self.folder)
-        if disk.f_bavail * disk.f_frsize < _LEAST_BYTES or (disk.f_files and disk.f_favail < _LEAST_FILES):
+        if is_full(self.folder):
             raise Unavailable("the disk that holds the home is full")
 
     def checkout(self, commit: str) -> Checkout:
@@ -164,12 +160,3 @@ def clear_leftovers(shift: Shift) -> None:
         with suppress(OSError):
             remove_tree(folder)
     pulse.clear_dead(home)
-
-
-def remove_tree(folder: Path) -> None:
-    """rm is several times faster than `shutil.rmtree`, and does not hold up the other tries' threads."""
-    remove = ["rm", "-rf", "--", str(folder)]
-    if subprocess.run(remove, capture_output=True, check=False).returncode:
-        # Go's module cache, for one, makes its folders read-only.
-        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True, check=False)
-        subprocess.run(remove, capture_output=True, check=False)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from drain.base import sync_lock
-from drain.bench import remove_tree
 from drain.shift import Shift
 from fleet import clock
+from fleet.disk import remove_tree
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git import Git

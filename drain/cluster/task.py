@@ -15,12 +15,13 @@ import msgspec
 from distributed import get_client, get_worker
 
 from drain import child, diffs
-from drain.bench import Room, remove_tree
+from drain.bench import Room
 from drain.cluster import bundles, parcels
 from drain.cluster.line import SILENCE_S, Line
 from drain.cluster.parcels import Parcel, Reply
 from drain.shift import Stopped, Unavailable
 from fleet.bugs import explain
+from fleet.disk import remove_tree
 from fleet.home import Home
 from fleet.log import Log, Mask
 from fleet.mirror import Mirror

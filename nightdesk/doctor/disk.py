@@ -1,17 +1,13 @@
 """Whether the home's disk has room for a night to write anything."""
 
-import os
 from collections.abc import Iterator
 
+from fleet.disk import is_full
 from fleet.home import Home
 from fleet.settings import Settings
 from nightdesk.doctor.result import Result
 
-_LEAST_BYTES = 1 << 20
-_LEAST_FILES = 16
-
 
 def check(home: Home, settings: Settings) -> Iterator[Result]:
-    disk = os.statvfs(home.root)
-    if disk.f_bavail * disk.f_frsize < _LEAST_BYTES or (disk.f_files and disk.f_favail < _LEAST_FILES):
+    if is_full(home.root):
         yield Result("fail", f"The disk that holds {home.root} is full.", "Make room. Its cache/ can be deleted.")

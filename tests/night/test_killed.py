@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from drain import bench, housekeeping
+from fleet import disk
 from nightdesk.delivery import post
 
 
@@ -75,7 +76,7 @@ def test_a_clock_that_is_set_back_brings_no_second_try_of_a_night(desk, task, tm
 
 def test_a_try_that_fails_on_a_full_disk_counts_against_no_entry(desk, task, monkeypatch):
     desk.hire("exit 1")
-    monkeypatch.setattr(bench, "_LEAST_BYTES", 2 * os.statvfs(desk.home).f_blocks * os.statvfs(desk.home).f_frsize)
+    monkeypatch.setattr(disk, "_LEAST_BYTES", 2 * os.statvfs(desk.home).f_blocks * os.statvfs(desk.home).f_frsize)
     assert "the disk that holds the home is full" in desk.night()
     assert [attempt["outcome"] for attempt in desk.show(task)["attempts"]] == ["outage"]
 
