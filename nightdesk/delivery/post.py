@@ -45,17 +45,19 @@ def send_note(home: Home, settings: Settings, window: Window, *, again: bool = F
 
 
 def send_alarm(home: Home, settings: Settings, night: str, text: str, *, again: bool) -> Sent:
-    """A short note in the place of the night's. It goes where a note has already gone only if `again`."""
+    """A short note in the place of the night's. It goes where the last run's has gone only if `again`."""
     with _one_sender(home):
-        spared = set() if again else set(gone_to(home, night))
+        spared = set() if again else set(gone_to(home, night, last_run=True))
         return _post(home, settings, night, Message.fixed(f"{_title(night)}: failed", text), _ALARM, spared)
 
 
-def gone_to(home: Home, night: str) -> dict[str, str]:
+def gone_to(home: Home, night: str, *, last_run: bool = False) -> dict[str, str]:
     """The digest of the last of this night's notes that each channel took."""
     gone: dict[str, str] = {}
     with suppress(OSError):
         for event in trace.backwards([path for path in trace.paths(home.traces) if path.stem >= night]):
+            if last_run and isinstance(event, NightOpened):
+                break
             if isinstance(event, Delivery) and event.night == night and not event.error:
                 gone.setdefault(event.channel, event.digest)
     return gone

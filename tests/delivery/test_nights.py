@@ -217,6 +217,15 @@ def test_the_timers_failure_note_goes_once_and_only_if_the_nights_has_not(desk, 
     assert ["failed" in got["title"] for got in phone.messages()] == [True, False]
 
 
+def test_a_rerun_that_was_killed_is_told_though_the_first_runs_note_has_gone(desk, phone, monkeypatch):
+    desk.configure(notify=[phone.url])
+    desk.night()
+    tell(desk, monkeypatch, NightOpened(night=str(desk.date)))
+    desk.run("deliver", "--failed")
+    desk.run("deliver", "--failed")
+    assert ["failed" in got["title"] for got in phone.messages()] == [False, True]
+
+
 def test_a_heartbeat_that_fails_a_scheduled_night_is_told_by_the_next(desk, web):
     web.statuses = [502, 502]
     desk.configure(heartbeat=f"http://{web.address}/x")
