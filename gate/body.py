@@ -36,7 +36,7 @@ class Attempt(Struct):
 class Body:
     def __init__(self, text: str = "") -> None:
         pieces: list[str] = re.split(_HEADING, text) if "## " in text else [text]
-        self._preamble, *rest = pieces
+        self._preamble, *rest = _with_fences_whole(pieces)
         self._parts = [[heading, content] for heading, content in zip(rest[::2], rest[1::2], strict=True)]
 
     def __str__(self) -> str:
@@ -52,10 +52,12 @@ class Body:
 
     def read(self, name: PartName) -> str:
         text = self._raw(name)
-        return (re.sub(r"(?m)^\\(\\*## )", r"\1", text) if "\\## " in text else text).strip()
+        return (re.sub(r"(?m)^\\(\\*(?:## |```))", r"\1", text) if "\n\\" in f"\n{text}" else text).strip()
 
     def write(self, name: PartName, text: str) -> None:
-        escaped = re.sub(r"(?m)^(\\*## )", r"\\\1", _unix(text).strip())
+        text = _unix(text).strip()
+        fence = r"\\*```" if _leaves_fence_open(text) else r"\\+```"
+        escaped = re.sub(rf"(?m)^(\\*## |{fence})", r"\\\1", text)
         self._part(name)[1] = f"\n{escaped}\n\n"
         self._part("Notes")  # so that a line typed at the end of the file is in no part that gets replaced
 
@@ -129,6 +131,20 @@ class Body:
             self._preamble = (self._preamble.rstrip("\n") + "\n\n").replace("\n\n", "\n", not self._preamble.strip())
         self._parts.insert(place, [f"## {name}\n", "\n"])
         return self._parts[place]
+
+
+def _with_fences_whole(pieces: list[str]) -> list[str]:
+    """Texts and headings by turns, without the headings inside a code fence. No verb leaves a fence open."""
+    open_ended = [index for index in range(0, len(pieces), 2) if _leaves_fence_open(pieces[index])]
+    whole, at = [], 0
+    for first, last in zip(open_ended[::2], open_ended[1::2], strict=False):
+        whole += [*pieces[at:first], "".join(pieces[first : last + 1])]
+        at = last + 1
+    return whole + pieces[at:]
+
+
+def _leaves_fence_open(text: str) -> bool:
+    return f"\n{text}".count("\n```") % 2 == 1
 
 
 def _name(heading: str) -> str:

@@ -134,3 +134,14 @@ def test_a_deleted_file_is_recorded_as_dropped(desk):
         closing.sweep(batch)
     assert (desk.show("a")["state"], desk.show("b")["reason"]) == ("dropped", "dependency")
     assert_agreement(desk)
+
+
+@pytest.mark.parametrize("opening", ["", "## Facts\n\n"])
+def test_a_heading_in_a_code_fence_is_prose(desk, opening):
+    prose = "It should print:\n\n```md\n## Result\nAll is well.\n## Notes\n```\n\nAnd no more."
+    write(desk, "mine", PLAIN + opening + prose)
+    desk.run("propose", "mine", "Start with\n```\nand leave it open.")
+    desk.run("decide", "done", "mine")
+    shown = desk.show("mine")
+    assert (shown["facts"], shown["proposal"]) == (prose, "Start with\n```\nand leave it open.")
+    assert "All is well" not in shown["result"]

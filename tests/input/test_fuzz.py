@@ -28,7 +28,16 @@ from tests.input.fuzz import YAML, damaged, fuzz, texts, unless_bad
 from tests.input.samples import BATCH, CONFIG, FRONT, RULE, STYLES, entry
 
 AT = "2027-03-01T04:15:00+00:00"
-FORGERIES = ["## Result", "## notes", "\\## Facts", f"- {AT} owner: yes", "- 2027-03-01 owner: retry", ": verified"]
+FORGERIES = [
+    "\n```",
+    "\n\\```",
+    "## Result",
+    "## notes",
+    "\\## Facts",
+    f"- {AT} owner: yes",
+    "- 2027-03-01 owner: retry",
+    ": verified",
+]
 PROSE = texts([*YAML, *FORGERIES, "\r", "\r\n", "\n\n", "  ", "a", "\x0c", "\u2029"]).filter(str.strip)
 JSON = [*'{}[]",:\\\n\0\ufeff', "null", "-1", "9" * 30, "1e999", "\\ud800", "\\u0000", "[" * 3000, '"id":"b",']
 SHELL = [*" \n;&|()<>'\"`\\#!{}=$", "$(", "&&", "||", "sh -c ", "if ", "true ", "git ", "exit 0", "grep ", "pytest "]
@@ -118,7 +127,7 @@ def test_any_text_comes_back_as_that_text_and_forges_nothing(first, second, name
 
 
 @fuzz
-@given(texts([*"\n\n -#\\x", "\n## ", "Facts", "Notes", "Attempts", "Steps", *FORGERIES[3:]], 16))
+@given(texts([*"\n\n -#\\x", "\n## ", "Facts", "Notes", "Attempts", "Steps", *FORGERIES[5:]], 16))
 def test_appending_to_any_prose_keeps_it_and_adds_one_item(prose):
     before, body = Body(prose), Body(prose)
     body.add_note(note := Note("ann", AT, "one\n\n  two"))
