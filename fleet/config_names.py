@@ -1,11 +1,10 @@
 """The names in config.yaml that must mean something: classes, projects and workers."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
 from fleet.errors import suggest
-from fleet.names import RESERVED_WORKERS
+from fleet.names import is_worker_name
 from fleet.settings import FILED_CLASSES, LENS_GROUP, REPORTED_CLASSES, Settings
 from fleet.typed_yaml import Document, field_name
 
@@ -46,7 +45,7 @@ def _check_reserved(document: Document, settings: Settings) -> None:
     for name in settings.lenses.keys() & {*FILED_CLASSES, *REPORTED_CLASSES, "task"}:
         raise document.error(["lenses", name], f"{name!r} is one of nightdesk's own classes; choose another name")
     for name in settings.workers:
-        if name in RESERVED_WORKERS or not re.fullmatch(r"\w[\w.@-]{0,63}", name):  # as the gate has it
+        if not is_worker_name(name):
             why = f"a worker cannot be called {name!r}; choose another name, of letters, digits and .@-_"
             raise document.error(["workers", name], why)
 

@@ -1,3 +1,9 @@
-"""Names that both the config and the gate keep for the desk."""
+"""What a worker may be called, in the config and at the gate."""
+
+import re
 
 RESERVED_WORKERS = ("owner", "desk", "repair")
+
+
+def is_worker_name(name: str) -> bool:
+    return re.fullmatch(r"\w[\w.@-]{0,63}", name) is not None and name not in RESERVED_WORKERS
