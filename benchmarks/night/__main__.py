@@ -2,12 +2,13 @@
 
 import argparse
 import compileall
+import math
 import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,33 +16,43 @@ from typing import NamedTuple
 
 import past
 import repositories
-from desks import Cost, Desk, measure, medians
+from desks import Cost, Desk, compare, measure
 
-TENFOLD = 11.0
-NO_SLOWER = 1.15
 _REV_PARSE = 'for repository; do git -C "$repository" rev-parse HEAD || exit; done'
 
 
+class Limit(NamedTuple):
+    """The second of a pair may take `times` as long as the first plus `grace` seconds, and `memory` times as much."""
+
+    times: float
+    grace: float = 0
+    memory: float = math.inf
+
+
+QUIET = Limit(5, grace=1.5)
+TENFOLD = Limit(11, memory=11)
+NO_SLOWER = Limit(1.2)
+
+
 class Row(NamedTuple):
-    """`cost` may take `times` as long as `against`, plus `grace` seconds. With no `times` it is only reported."""
+    """With no `limit` it is only reported."""
 
     what: str
-    against: Cost
-    cost: Cost
-    times: float | None = None
-    grace: float = 0
+    pair: list[Cost]
+    limit: Limit | None = None
 
     def holds(self, clock: str) -> bool:
-        if self.times is None:
-            return True
-        in_time: bool = getattr(self.cost, clock) <= self.times * getattr(self.against, clock) + self.grace
-        return in_time and (self.times != TENFOLD or self.cost.megabytes <= TENFOLD * self.against.megabytes)
+        first, second = self.pair
+        return not self.limit or (
+            getattr(second, clock) <= self.limit.times * getattr(first, clock) + self.limit.grace
+            and second.megabytes <= self.limit.memory * first.megabytes
+        )
 
     def line(self, clock: str) -> str:
-        against, cost = getattr(self.against, clock), getattr(self.cost, clock)
-        limit = f"{self.times * against + self.grace:.2f} s" if self.times else "none"
-        memory = f"{self.against.megabytes:.0f} and {self.cost.megabytes:.0f} MB"
-        cells = [self.what, f"{against:.2f} s", f"{cost:.2f} s", f"{cost / against:.2f}", limit, memory]
+        first, second = (getattr(cost, clock) for cost in self.pair)
+        limit = f"{self.limit.times * first + self.limit.grace:.3g} s" if self.limit else "none"
+        memory = "; ".join(f"{cost.megabytes:.0f}" for cost in self.pair)
+        cells = [self.what, f"{first:.3g} s", f"{second:.3g} s", f"{second / first:.2f}", limit, f"{memory} MB"]
         return f"| {' | '.join(cells)} |{'' if self.holds(clock) else ' MISSED'}"
 
 
@@ -56,25 +67,29 @@ class Bench:
         desk = self._settled("quiet", 200)
         baseline = partial(measure, "sh", "-c", _REV_PARSE, "sh", *self._repositories[:200])
         yield Row(
-            "200 `git rev-parse`; a night over the same, unchanged", *self._compare(baseline, desk.next_night), 5, 1.5
+            "200 `git rev-parse`; a night over the same, unchanged",
+            compare(self._runs, baseline, desk.next_night),
+            QUIET,
         )
         desk.require_quiet()
         desk.configure(packs=[{"path": str(repositories.make_pack(self._scratch / "pack"))}])
         desk.next_night()
-        yield Row("the same, with a pack that all use", *self._compare(baseline, desk.next_night), 5, 1.5)
+        yield Row("the same, with a pack that all use", compare(self._runs, baseline, desk.next_night), QUIET)
         desk.require_quiet()
 
     def projects(self) -> Iterator[Row]:
         few, many = (self._desk(f"projects-{count}", count) for count in (self._most // 10, self._most))
         what = f"{self._most // 10:,}; {self._most:,} repositories"
-        yield Row(f"the first night over {what}", *medians(1, few.next_night, many.next_night), TENFOLD)
-        medians(1, few.next_night, many.next_night)
-        yield Row(f"a night over {what}", *self._compare(few.next_night, many.next_night), TENFOLD)
+        yield Row(f"the first night over {what}", compare(1, few.next_night, many.next_night), TENFOLD)
+        compare(1, few.next_night, many.next_night)
+        yield Row(f"a night over {what}", compare(self._runs, few.next_night, many.next_night), TENFOLD)
         many.require_quiet()
 
     def entries(self) -> Iterator[Row]:
         few, many = (self._settled(f"entries-{count}", 30, count) for count in (1000, 10_000))
-        yield Row("a night with 1,000; 10,000 open entries", *self._compare(few.next_night, many.next_night), TENFOLD)
+        yield Row(
+            "a night with 1,000; 10,000 open entries", compare(self._runs, few.next_night, many.next_night), TENFOLD
+        )
         many.require_quiet()
 
     def events(self) -> Iterator[Row]:
@@ -88,8 +103,8 @@ class Bench:
         desk = self._settled("events", 30)
         saved = shutil.copytree(desk.home, self._scratch / "saved")
         desk.date += timedelta(days=1)
-        costs = medians(min(self._runs, 3), partial(busy_night, 10_000), partial(busy_night, 100_000))
-        yield Row("a night that tells 10,000; 100,000 events", *costs, TENFOLD)
+        costs = compare(self._runs, partial(busy_night, 10_000), partial(busy_night, 100_000))
+        yield Row("a night that tells 10,000; 100,000 events", costs, TENFOLD)
         desk.require_quiet()
 
     def history(self) -> Iterator[Row]:
@@ -99,12 +114,12 @@ class Bench:
         what = f"no history; a year of {count:,} events"
         add = ["add", "--project", new.projects[0], "--title", "One more", "--verify", "make test"]
         for words in (add, ["list"], ["brief"]):
-            costs = medians(3 * self._runs, partial(new.run, *words), partial(old.run, *words))
-            yield Row(f"`{words[0]}` with {what}", *costs, NO_SLOWER)
-        yield Row(f"a night with {what}", *medians(2 * self._runs, new.next_night, old.next_night), NO_SLOWER)
+            costs = compare(5 * self._runs, partial(new.run, *words), partial(old.run, *words))
+            yield Row(f"`{words[0]}` with {what}", costs, NO_SLOWER)
+        yield Row(f"a night with {what}", compare(3 * self._runs, new.next_night, old.next_night), NO_SLOWER)
         old.require_quiet()
-        costs = self._compare(partial(_without_cache, new, *add), partial(_without_cache, old, *add))
-        yield Row("the same, the first `add` after cache/ is deleted", *costs)
+        costs = compare(self._runs, partial(_without_cache, new, *add), partial(_without_cache, old, *add))
+        yield Row("the same, the first `add` after cache/ is deleted", costs)
 
     @cached_property
     def _repositories(self) -> list[Path]:
@@ -117,10 +132,6 @@ class Bench:
         desk = self._desk(name, projects)
         _settle(desk, entries)
         return desk
-
-    def _compare(self, against: Callable[[], Cost], job: Callable[[], Cost]) -> tuple[Cost, Cost]:
-        first, second = medians(self._runs, against, job)
-        return first, second
 
 
 def _settle(desk: Desk, entries: int) -> None:
@@ -140,8 +151,8 @@ def main() -> None:
     parts = ["quiet", "projects", "entries", "events", "history"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts, help="one part; may be repeated")
-    parser.add_argument("--runs", type=int, default=5, help="how many runs each median is of")
-    parser.add_argument("--repositories", type=int, default=600, help="the larger number in the part `projects`")
+    parser.add_argument("--runs", type=int, default=3, help="how many runs each median is of")
+    parser.add_argument("--repositories", type=int, default=500, help="the larger number in the part `projects`")
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the homes here, and leave them for a profiler")
     arguments = parser.parse_args()

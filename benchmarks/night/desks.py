@@ -36,8 +36,8 @@ def measure(*command: str | Path) -> Cost:
     return Cost(*map(float, ran.stdout.split()))
 
 
-def medians(runs: int, *jobs: Callable[[], Cost]) -> list[Cost]:
-    """The jobs take turns, so that a change in the machine's load falls on all alike."""
+def compare(runs: int, *jobs: Callable[[], Cost]) -> list[Cost]:
+    """Each job's median. They take turns, so that a change in the machine's load falls on all alike."""
     rounds = [[job() for job in jobs] for _ in range(runs)]
     return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
 
