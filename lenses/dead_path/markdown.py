@@ -23,7 +23,7 @@ _GENERATED = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(rb"\[(?:\\.|[^\]\\])*\]:", re.DOTALL)
-_DESTINATION = re.compile(rb"[ \t]*(?:[\r\n][\s>]*)?(?:<((?:\\.|[^>\\])*)>|(\S*))")
+_DESTINATION = re.compile(rb"[ \t\v\f]*(?:[\r\n][\s>]*)?(?:<((?:\\.|[^>\\])*)>|(\S*))")
 _BRACKETED = re.compile(r"\[([^][]+)\]")
 # MkDocs' admonitions and tabs indent their bodies as a list item does, so the parser is shown one.
 _ADMONITION = re.compile(r'^( *)(!!! |\?\?\?\+? |=== (?="))(?=\S)', re.MULTILINE)

@@ -21,7 +21,8 @@ _PROSE = frozenset(
 _MAY_REFER = re.compile(rb"(?:image|figure|include|toctree)::|:(?:doc|download):`|>`_|\.\. _[^\n]*: +[^\sh]|: h(?!ttp)")
 _DIRECTIVE = re.compile(rb"(?:[-*] +)*\.\. +(?:\|[^|]+\| +)?([\w:-]+?)::(?: +(\S.*))?$")
 _TARGET = re.compile(rb"\.\. +_[^:]+: +(\S*[^\s_])$")
-_LITERAL = re.compile(rb"``.{1,500}?``", re.DOTALL)
+_LITERAL = re.compile(rb"``.{1,500}?``")
+_PARAGRAPH_END = re.compile(rb"\n[ \t\r]*\n")
 _LINK = re.compile(rb"`(?:[^`<]{0,300}\s)?<([^\s<>`]*[^\s<>`_])>`_")
 _ROLE = re.compile(rb":(doc|download):`(?:[^`<]{0,300}<([^`<>\n]+)>|([^`<>\n]+))`")
 _ENTRY = re.compile(rb"(?:.*<([^<>]+)>|([^:].*))$")
@@ -35,8 +36,12 @@ def parse(data: bytes) -> Document:
     prose = bytearray(b" " * len(data))
     places: list[Place] = []
     for start, line, in_toctree in _lines(data):
-        prose[start : start + len(line)] = line
-        places += _on_line(line, start, in_toctree)
+        if own := list(_on_line(line, start, in_toctree)):
+            places += own
+        else:
+            prose[start : start + len(line)] = line
+    for end in _PARAGRAPH_END.finditer(data):  # The only line ends that are kept: no literal runs past one.
+        prose[end.start()] = ord("\n")
     text = _LITERAL.sub(lambda found: b" " * len(found[0]), bytes(prose))
     places += (Place.of(found, 1, "url") for found in _LINK.finditer(text))
     for found in _ROLE.finditer(text):

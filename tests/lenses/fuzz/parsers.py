@@ -87,7 +87,7 @@ def glance(_, data):
     """A document is parsed only if its glance shows a doubt, so the glance may miss nothing."""
     [urls] = documents._glance(data)
     if urls is not None:
-        assert {each.url for each in documents._markdown(data).references if each.url} <= {url for url, _ in urls}
+        assert {each.url for each in documents._markdown(data).references if each.path} <= {url for url, _ in urls}
     return urls
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
 
 from lenses.advisory.formats import FORMATS as LOCKS
@@ -49,6 +49,7 @@ def test_any_bytes_give_a_sound_answer_or_the_declared_error(name):
     @settings(max_examples=EXAMPLES, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
     @given(changed(parser.sample))
     def holds(data):
+        note(repr(data))
         with suppress(*parser.raises):
             parser.read(parser.file, data)
 
@@ -67,6 +68,8 @@ def test_a_byte_order_mark_and_crlf_change_no_answer(name):
     ("name", "data"),
     [
         ("rst", b".. image:: logo.png#"),
+        ("rst", b".. image:: a.png :doc:`\nb <b>` :doc:`c`"),
+        ("markdown", b"[b](\x0cc.md)"),
         ("requirements", b"urllib3====\n"),
         ("gitignore", b"*[[co]\n"),
         ("nox", b"@session\ndef a(s): s.run('pytest', '\\ud800')"),
@@ -84,6 +87,11 @@ def test_awkward_bytes(name, data):
 @pytest.mark.parametrize("line", [b'--8<-- "a.md"\n', b"```{include} a.md\n```\n"])
 def test_an_include_right_after_a_byte_order_mark_is_seen(line):
     assert [written for written, _, _ in PARSERS["markdown"].read("a.md", BOM_UTF8 + line)[0]] == ["a.md"]
+
+
+def test_a_stray_literal_mark_in_rst_hides_nothing_past_its_paragraph():
+    found, _ = PARSERS["rst"].read("a.rst", b"One `` alone.\n\n`a <a.rst>`_ and ``:doc:`code```.\n")
+    assert [written for written, _, _ in found] == ["a.rst"]
 
 
 def test_the_table_has_every_registered_format():
