@@ -136,5 +136,5 @@ def test_a_signal_also_ends_the_wait_for_a_silent_remote(desk):
         desk.configure(projects=[{"url": f"git://127.0.0.1:{server.getsockname()[1]}/site.git"}])
         server.settimeout(60)
         with desk.start("night") as night, server.accept()[0]:
-            night.send_signal(signal.SIGINT)
+            night.terminate()
             assert "cut short" in night.communicate(timeout=60)[0]
