@@ -10,6 +10,7 @@ from types import GenericAlias
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from fleet.errors import BadInput, DeskError
+from fleet.home import Home
 from lenses.blobs import MISSING, Blobs
 from lenses.blobs import Unreadable as Unreadable
 from lenses.cache import Cache
@@ -46,6 +47,7 @@ class View:
         self.git = target.git
         self._cache = cache or Cache(None)
         self.cache_folder = self._cache.root
+        self.home = Home(self.cache_folder.parent) if self.cache_folder else None
         self.once = self._cache.once
         self._contents: dict[str, bytes | Unreadable] = {}
         self._missed_a_blob = False

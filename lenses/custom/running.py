@@ -34,7 +34,7 @@ class Output(NamedTuple):
 
 def run(config: CommandLens, view: View) -> Output:
     """Raises DeskError unless the program came to an exit of its own."""
-    sandbox = Sandbox(view.settings, view.cache_folder.parent if view.cache_folder else Home.locate().root)
+    sandbox = Sandbox(view.settings, (view.home or Home.locate()).root)
     git_dir = Path(view.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
     with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=_scratch(view), ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()

@@ -115,6 +115,7 @@ def test_a_hook_that_stopped_is_repaired_once_and_then_the_owner_is_asked(desk, 
     hook = set_up(repo, name)
     desk.night()
     assert desk.entries() == []
+    shutil.rmtree(desk.home / "cache")
     hook.unlink()
     assert not is_blocked(repo)
     repo.write({"staged": "mine", "untracked": "mine"})
