@@ -11,7 +11,6 @@ import msgspec
 
 from fleet import files
 from fleet.errors import BadInput
-from fleet.typed_yaml import Document
 from gate.body import Body
 from gate.entry import FORMAT, Entry, Front
 
@@ -37,7 +36,7 @@ class Page:
         layout = _LAYOUT.match(text)
         if not layout:
             raise BadInput(f"{source}:1: an entry starts with YAML front matter between two `---` lines")
-        entry = _read(id, Document(layout[1], source, text.count("\n", 0, layout.start(1)) + 1))
+        entry = _read(id, layout[1], source, text.count("\n", 0, layout.start(1)) + 1)
         return cls(entry, Body(text[layout.end() :]), layout[1])
 
     @property
@@ -63,7 +62,7 @@ class Page:
         if len(data) > MAX_BYTES:
             raise BadInput(f"{source}: a write would take it past the limit of {MAX_BYTES:,} bytes; shorten its prose")
         try:
-            _read(self.entry.id, Document(front, source, 2))
+            _read(self.entry.id, front, source, 2)
         except BadInput as error:
             raise BadInput(f"{source} was left as it is, since it could not be read after the write: {error}") from None
         self._front, self._stored = front, new
@@ -79,7 +78,10 @@ def _values(entry: Entry) -> dict[str, Any]:
     return {key: values[key] for key in _KEYS if key in values}
 
 
-def _read(id: str, document: Document) -> Entry:
+def _read(id: str, front: str, source: str, first_line: int) -> Entry:
+    from fleet.typed_yaml import Document  # A listing that the cache answers needs no YAML.
+
+    document = Document(front, source, first_line)
     if document.root is None:
         raise BadInput(f"{document.source}:1: its front matter is empty; give a project, a title and a verify")
     document.require_format(FORMAT)
