@@ -47,10 +47,11 @@ def load(text: str, scalar: Callable[[Node], object] = _typed, *, most: int = MA
             return Reference(map(str, items)) if node.tag == "!reference" else items
         if not isinstance(node, MappingNode):
             return scalar(node)
-        own = {key.value: convert(value, depth + 1) for key, value in node.value if key.id == "scalar"}
-        if (merged := own.pop("<<", None)) is None:
-            return own
-        parts = [*reversed(merged), own] if isinstance(merged, list) else [merged, own]
-        return {key: value for part in parts if isinstance(part, dict) for key, value in part.items()}
+        pairs = [(key.value, convert(value, depth + 1)) for key, value in node.value if key.id == "scalar"]
+        merged: dict[str, Any] = {}
+        for parts in (value for key, value in pairs if key == "<<"):  # GitLab's jobs often have several.
+            for part in reversed(parts) if isinstance(parts, list) else [parts]:
+                merged |= part if isinstance(part, dict) else {}
+        return merged | {key: value for key, value in pairs if key != "<<"}
 
     return root and convert(root, 0)

@@ -133,6 +133,12 @@ def test_gitlab_jobs_are_read_through_includes_extends_anchors_and_references(re
     assert found == [(".gitlab-ci.yml", 4, "pytest", True), ("ci/base.yml", 6, "pytest slow in tests", False)]
 
 
+def test_a_gitlab_job_takes_all_of_its_merge_keys_and_the_last_wins(repo):
+    parts = ".db: &db {services: [postgres], script: make}\n.slow: &slow {script: pytest tests/slow}\n"
+    [finding] = look(repo, {".gitlab-ci.yml": f"{parts}job:\n  <<: *db\n  <<: *slow\n"}).findings
+    assert (finding.subject, finding.report) == (SLOW, True)
+
+
 @pytest.mark.parametrize("text", ["jobs: [", "jobs: &a {x: *a}"])
 def test_invalid_yaml_is_a_skip_of_that_file_alone(repo, text):
     seen = look(repo, {CI: workflow(), ".github/workflows/bad.yml": text})
