@@ -25,6 +25,7 @@ MAX_CHARACTERS = 50_000_000  # of all values, once aliases are expanded
 SPARE_VALUES, VALUES_PER_CHARACTER = 10_000, 10  # so that a small text is also a quick one, whatever its aliases
 UNSPLIT = msgspec.Meta(extra={"unsplit": True})  # for a list of arguments, which no rule could cut from one line
 _HARMLESS_DEPTH = 5000  # Each level takes one of five signs, and the C stack holds four times as many levels.
+_SENTENCES_AND_COMMANDS = {"title", "facts", "why", "note", "reason", "verify", "check", "setup"}
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NAMES: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
@@ -168,8 +169,8 @@ class Document:
         if node.tag.startswith("!"):
             raise self._error(node, where, _QUOTE_BANG)
         value: Any = node.value
-        if bare is str and not node.style and self._loses_a_number(node):
-            raise self._error(node, where, "` #` starts a comment; quote the value, or put a space after the #")
+        if bare is str and not node.style and self._text.startswith(" #", node.end_mark.index):
+            value += self._no_comment(node, where)
         if schema is str:
             return value
         if origin is Literal:
@@ -190,10 +191,12 @@ class Document:
             raise self._error(node, where, f"the year {value.year} is too far off")
         return value
 
-    def _loses_a_number(self, node: ScalarNode) -> bool:
-        """As `Fix bug #12` would."""
-        end = node.end_mark.index
-        return self._text.startswith(" #", end) and self._text[end + 2 : end + 3].isdigit()
+    def _no_comment(self, node: ScalarNode, where: str) -> str:
+        """What YAML cuts from `Fix bug #12`. A shell drops a real comment itself, and in a sentence it does no harm."""
+        if where.rpartition(".")[2] not in _SENTENCES_AND_COMMANDS:
+            return ""
+        rest = re.compile(r"(?m) #[^\s#].*?(?=[ \t]+#\s|  #|[ \t]*$)").match(self._text, node.end_mark.index)
+        return rest[0] if rest else ""
 
     def _mapping(self, node: Node, where: str) -> MappingNode:
         if not isinstance(node, MappingNode):

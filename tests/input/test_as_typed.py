@@ -84,6 +84,18 @@ def test_a_value_stays_text_where_text_goes(read, value):
     assert read("config", CONFIG.replace("site", value)).projects[0].name == value
 
 
+@pytest.mark.parametrize("value", ["Fix bug #12", "Café #12: it's slow", "Sort the #includes", 'grep "a #1" log'])
+@pytest.mark.parametrize("comment", ["", " # why", "  #why"])
+def test_a_sentence_or_a_command_goes_on_past_a_hash_that_starts_a_word(read, value, comment):
+    assert read("entry", entry(FRONT.replace("Fix the café", value + comment)))[0].title == value
+    assert read("batch", f"title: a\nVerify: {value}{comment}")[0].verify == value
+    assert read("config", CONFIG.replace("make test", value + comment)).projects[0].check == value
+
+
+def test_an_old_value_may_stay_behind_as_a_comment(read):
+    assert read("config", CONFIG.replace("20m", "20m #30m").replace("site", "site #2")) == read("config", CONFIG)
+
+
 def test_names_that_differ_only_in_case_are_two(read):
     assert len(read("config", "projects: []\nbudgets: {README.md: 1kB, readme.md: 2kB}").budgets) == 2
 
@@ -98,7 +110,6 @@ def test_json_keeps_the_characters_that_yaml_reads_otherwise(read):
     ("typed", "cause"),
     [
         (": Fix: the café", "put quotes around a value that holds ': '"),
-        (": Fix bug #12", "starts a comment; quote the value"),
         (": [WIP] café", "starts with a quote, [ or {"),
         (": [WIP]", "quote a value that starts with ["),
         (': "Big" café', "starts with a quote, [ or {"),
