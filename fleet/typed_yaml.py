@@ -130,13 +130,15 @@ class Document:
 
     def _unbracketed(self, node: ScalarNode, schema: Any, where: str) -> list[str]:
         text: str = self._scalar(node, str, where)
-        if UNSPLIT in getattr(schema, "__metadata__", ()) and len(text.split(maxsplit=1)) > 1:
+        unsplit = UNSPLIT in getattr(schema, "__metadata__", ())
+        if unsplit and len(text.split(maxsplit=1)) > 1:
             raise self._error(node, where, "no shell splits this line; list its words, as in [sh, -c, 'make test']")
-        if node.style:
+        if node.style or unsplit:
             return [text]
-        self._values += text.count(", ")
+        comma = ", " if "://" in text else ","  # A URL may list its recipients.
+        self._values += text.count(comma)
         self._check_size(node)
-        return [item.strip() for item in text.split(", ")]
+        return [item.strip() for item in text.split(comma) if item.strip()]
 
     def _struct(self, node: Node, schema: type[msgspec.Struct], where: str) -> msgspec.Struct:
         fields = _fields(schema)

@@ -96,6 +96,12 @@ def test_an_old_value_may_stay_behind_as_a_comment(read):
     assert read("config", CONFIG.replace("20m", "20m #30m").replace("site", "site #2")) == read("config", CONFIG)
 
 
+def test_a_list_without_brackets_is_split_at_its_commas_but_an_argument_or_a_url_is_not(read):
+    assert read("entry", entry(FRONT.replace("[src]", "src,docs, lib,")))[0].locks == ["src", "docs", "lib"]
+    settings = read("config", CONFIG.replace("timeout: 20m", "args: --tools=a,b") + "notify: mailto://h?to=a,b\n")
+    assert (settings.workers["day"].args, settings.notify) == (["--tools=a,b"], ["mailto://h?to=a,b"])
+
+
 def test_names_that_differ_only_in_case_are_two(read):
     assert len(read("config", "projects: []\nbudgets: {README.md: 1kB, readme.md: 2kB}").budgets) == 2
 
