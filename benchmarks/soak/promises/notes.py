@@ -32,12 +32,12 @@ def delivered(world: World, run: Run) -> Iterator[str]:
 
 
 def owns_up(world: World, run: Run) -> Iterator[str]:
-    """To each run that began and sent nothing."""
+    """To each run that began and gave no note. One that the phone already has is printed, and not sent again."""
     if not run.told:
         return
     facts, note, span = run.told["facts"], run.told["note"], _span(world, run)
     admitted = {cut["night"] for cut in facts["cut_short"]}
-    heard = max((other.number for other in world.runs[:-1] if other.delivered), default=-1)
+    heard = max((other.number for other in world.runs[:-1] if other.delivered or other.told), default=-1)
     untold = _untold(run)
     for silent in world.runs[heard + 1 : -1]:
         # A note that was never given tells of the runs before it. A rerun gives one whose run had done all its work.
