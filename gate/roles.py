@@ -1,10 +1,9 @@
 """Who may use which verb. Roles stop mistakes; they do not stop a program that can write the home."""
 
-import re
 from typing import Literal, NamedTuple
 
 from fleet.errors import BadInput, DeskError
-from fleet.names import RESERVED_WORKERS
+from fleet.names import RESERVED_WORKERS, is_worker_name
 from gate.entry import Entry, spell_state
 from gate.page import digest
 
@@ -89,7 +88,7 @@ DESK = Actor("desk")
 def worker(name: str | None, token: str | None = None) -> Actor:
     """A worker by its name, or by the name that its token begins with."""
     name = name or (token or "").rpartition(".")[0] or "unknown"
-    if not re.fullmatch(r"\w[\w.@-]{0,63}", name) or name in RESERVED_WORKERS:
+    if not is_worker_name(name):
         reserved = ", ".join(RESERVED_WORKERS)
         raise BadInput(f"{name!r} cannot name a worker: use letters, digits and .@-_, and not {reserved}")
     return Actor("worker", name, token)
