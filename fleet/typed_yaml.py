@@ -6,6 +6,7 @@ fills says what it is, and every error carries its line.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import MAXYEAR, MINYEAR, datetime
 from functools import cache
 from types import NoneType, UnionType
@@ -181,6 +182,9 @@ class Document:
             value = _TRUTHS.get(value.lower(), value)
         elif bare is int and value.lstrip("+").isdecimal():
             value = value.lstrip("+0") or "0"
+        elif bare is datetime:
+            with suppress(ValueError, OverflowError):  # A date, or a time without its zone, is a local one.
+                value = value if (typed := datetime.fromisoformat(value)).tzinfo else typed.astimezone()
         try:
             value = msgspec.convert(value, schema, strict=False)
         except msgspec.ValidationError:

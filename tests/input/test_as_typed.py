@@ -3,6 +3,7 @@
 import os
 import re
 import textwrap
+from datetime import datetime
 from unittest import mock
 
 import msgspec
@@ -100,6 +101,11 @@ def test_a_list_without_brackets_is_split_at_its_commas_but_an_argument_or_a_url
     assert read("entry", entry(FRONT.replace("[src]", "src,docs, lib,")))[0].locks == ["src", "docs", "lib"]
     settings = read("config", CONFIG.replace("timeout: 20m", "args: --tools=a,b") + "notify: mailto://h?to=a,b\n")
     assert (settings.workers["day"].args, settings.notify) == (["--tools=a,b"], ["mailto://h?to=a,b"])
+
+
+@pytest.mark.parametrize(("typed", "hour"), [("2027-01-31", 0), ("2027-01-31 09:00", 9)])
+def test_a_date_or_a_time_without_a_zone_is_local(read, typed, hour):
+    assert read("entry", entry(f"{FRONT}created: {typed}\n"))[0].created == datetime(2027, 1, 31, hour).astimezone()
 
 
 def test_names_that_differ_only_in_case_are_two(read):
