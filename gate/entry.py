@@ -16,7 +16,7 @@ TASK = "task"
 ID_RULE = "an id: a small letter, then up to 31 small letters, digits or dashes"
 _ID = re.compile(r"[a-z][a-z0-9-]{0,31}")
 _GENERATED = re.compile(r"[t-z](\d{4,10})")
-_SPELLED = {None: "missing", "in_progress": "in progress", "review": "in review"}
+_SPELLED: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
 
 Moment = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 Tally = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
@@ -206,7 +206,7 @@ def generated_number(id: str) -> int:
     return int(match[1]) if match and generated_id(int(match[1])) == id else 0
 
 
-def spell_state(state: State | None) -> str:
+def spell_state(state: str | None) -> str:
     return _SPELLED.get(state) or str(state)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -49,15 +49,13 @@ def _listing(store: Store, folder: Path, names: list[str], belongs: Callable[[En
     known = _cached(cache)
     rows: dict[str, _Row] = {}
     unreadable, adoption, read = [], store.writes(), 0
-    settled, prefix = time.time_ns() - _YOUNG_NS, f"{folder}/"
-    for name in names:
+    settled = time.time_ns() - _YOUNG_NS
+    for name, status, changed in _statuses(folder, names):
         try:
-            stat = os.lstat(prefix + name)
-            status = hash((stat.st_ctime_ns, stat.st_size, stat.st_ino))
             row = known.get(name)
             if not row or row.status != status:
                 row = _read(store, folder / name, row, adoption)
-                row.status = status if stat.st_ctime_ns < settled and row.entry.id not in adoption.changes else None
+                row.status = status if changed < settled and row.entry.id not in adoption.changes else None
                 read += 1
                 if not belongs(row.entry):
                     continue
@@ -71,6 +69,22 @@ def _listing(store: Store, folder: Path, names: list[str], belongs: Callable[[En
         with suppress(OSError):
             files.replace(cache, msgspec.json.encode(rows))
     return Listing({row.entry.id: row.entry for row in rows.values()}, unreadable)
+
+
+def _statuses(folder: Path, names: list[str]) -> Iterator[tuple[str, int, int]]:
+    """Each file that is still there, with a number that any change to it changes, and the time of the last."""
+    if not names:
+        return
+    descriptor = os.open(folder, os.O_RDONLY)  # or the folder's path is walked again for each file
+    try:
+        for name in names:
+            try:
+                stat = os.lstat(name, dir_fd=descriptor)
+            except FileNotFoundError:
+                continue
+            yield name, hash((stat.st_ctime_ns, stat.st_size, stat.st_ino)), stat.st_ctime_ns
+    finally:
+        os.close(descriptor)
 
 
 def _cached(path: Path) -> dict[str, _Row]:

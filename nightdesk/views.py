@@ -1,5 +1,6 @@
 """Entries as programs see them. These fields are public: add to them, and never take one away."""
 
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -8,34 +9,59 @@ from gate.entry import Entry
 from gate.page import Page
 
 
-def summary(entry: Entry) -> dict[str, Any]:
+class Summary(msgspec.Struct, gc=False):
+    """An entry as `list` gives it. Ten thousand dicts would cost that verb a tenth of its time."""
+
+    id: str
+    kind: str
+    project: str
+    title: str
+    cls: str = msgspec.field(name="class")
+    state: str
+    needs: str | None
+    reason: str | None
+    why: str | None
+    version: int
+    holder: str | None
+    assignee: str | None
+    fruitless: int
+    branch: str | None
+    url: str | None
+    priority: int
+    after: list[str]
+    snoozed: datetime | None
+    since: datetime | None
+
+
+def summary(entry: Entry) -> Summary:
     review = entry.review
-    return {
-        "id": entry.id,
-        "kind": entry.kind,
-        "project": entry.project,
-        "title": entry.title,
-        "class": entry.cls,
-        "state": entry.state,
-        "needs": entry.needs,
-        "reason": entry.reason,
-        "why": entry.why or None,
-        "version": entry.version,
-        "holder": entry.holder,
-        "assignee": entry.assignment.to if entry.assignment and entry.is_open else None,
-        "fruitless": entry.fruitless,
-        "branch": review.branch if review else None,
-        "url": review.url if review else None,
-        "priority": entry.priority,
-        "after": entry.after,
-        "snoozed": entry.snoozed,
-        "since": entry.since,
-    }
+    return Summary(
+        id=entry.id,
+        kind=entry.kind,
+        project=entry.project,
+        title=entry.title,
+        cls=entry.cls,
+        state=entry.state,
+        needs=entry.needs,
+        reason=entry.reason,
+        why=entry.why or None,
+        version=entry.version,
+        holder=entry.holder,
+        assignee=entry.assignment.to if entry.assignment and entry.is_open else None,
+        fruitless=entry.fruitless,
+        branch=review.branch if review else None,
+        url=review.url if review else None,
+        priority=entry.priority,
+        after=entry.after,
+        snoozed=entry.snoozed,
+        since=entry.since,
+    )
 
 
 def whole(page: Page) -> dict[str, Any]:
     entry, body = page.entry, page.body
-    return summary(entry) | {
+    short: dict[str, Any] = msgspec.to_builtins(summary(entry), builtin_types=[datetime])
+    return short | {
         "verify": entry.verify,
         "check_only": entry.check_only,
         "locks": entry.locks,

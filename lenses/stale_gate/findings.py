@@ -88,4 +88,4 @@ def _repair(wiring: Wiring, declaration: Declaration, hook: str, fault: Fault) -
 def _witness(view: View, wiring: Wiring, declaration: Declaration, hook: str) -> Path | None:
     """A mark that the hook was seen to run, since a deleted one leaves no trace. Without it the owner is asked."""
     key = ascii((str(wiring.common), wiring.common.stat().st_ino, declaration.path, hook))
-    return view.home and view.home.work / "hooks" / hashlib.sha256(key.encode()).hexdigest()[:32]
+    return view.home.work / "hooks" / hashlib.sha256(key.encode()).hexdigest()[:32] if view.home else None

@@ -113,7 +113,7 @@ def out_json(value: Any) -> None:
     click.echo(data)
 
 
-def table(rows: list[list[str]]) -> str:
+def table(rows: Sequence[Sequence[str]]) -> str:
     """Left-aligned columns, each cell on one line."""
     columns = [_on_one_line(column) for column in zip(*rows, strict=True)]
     layout = "  ".join([*(f"%-{max(map(len, column))}s" for column in columns[:-1]), "%s"])

@@ -1,6 +1,5 @@
 """Entries as people see them, and the answer of a verb that wrote one."""
 
-from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -10,6 +9,7 @@ from gate.entry import Entry, spell_state
 from gate.page import Page
 from nightdesk import views
 from nightdesk.cli.common import out, out_json, table
+from nightdesk.views import Summary
 
 View = dict[str, Any]
 
@@ -23,11 +23,14 @@ def in_full(page: Page) -> str:
 
 
 def answer(page: Page, as_json: bool) -> None:
-    tell(views.whole(page) if as_json else views.summary(page.entry), as_json)
+    if as_json:
+        out_json(views.whole(page))
+    else:
+        out(rows([page.entry]))
 
 
-def lines(found: list[View]) -> str:
-    return table([[view["id"], _standing(view), view["project"], view["title"] + _aside(view)] for view in found])
+def lines(found: list[Summary]) -> str:
+    return table([(entry.id, _standing(entry), entry.project, _title(entry)) for entry in found])
 
 
 def spelled_out(view: View) -> str:
@@ -35,7 +38,7 @@ def spelled_out(view: View) -> str:
     fields = {
         "project": view["project"],
         "class": view["class"],
-        "state": _standing(view) + (f": {view['why']}" if view["why"] else ""),
+        "state": _standing(msgspec.convert(view, Summary)) + (f": {view['why']}" if view["why"] else ""),
         "branch": view["url"] or view["branch"],
         "verify": None if is_script else view["verify"],
         "after": ", ".join(view["after"]),
@@ -63,22 +66,22 @@ def tell(view: View, as_json: bool) -> None:
     if as_json:
         out_json(view)
     else:
-        out(lines([view]))
+        out(lines([msgspec.convert(view, Summary)]))
 
 
-def _standing(view: View) -> str:
-    if view["snoozed"] and clock.now() < (until := msgspec.convert(view["snoozed"], datetime)):
-        return f"snoozed until {until:%Y-%m-%d}"
-    if view["needs"]:
+def _standing(entry: Summary) -> str:
+    if entry.snoozed and clock.now() < entry.snoozed:
+        return f"snoozed until {entry.snoozed:%Y-%m-%d}"
+    if entry.needs:
         return "needs you"
-    if view["kind"] == "proposal" and view["state"] not in ("done", "dropped"):
+    if entry.kind == "proposal" and entry.state not in ("done", "dropped"):
         return "proposal"
-    if view["assignee"] and view["state"] == "pending":
-        return f"for {view['assignee']}"
-    return f"held by {view['holder']}" if view["holder"] else spell_state(view["state"])
+    if entry.assignee and entry.state == "pending":
+        return f"for {entry.assignee}"
+    return f"held by {entry.holder}" if entry.holder else spell_state(entry.state)
 
 
-def _aside(view: View) -> str:
-    if view["needs"]:
-        return f" ({view['reason']})"
-    return f" ({view['url'] or view['branch']})" if view["branch"] and view["state"] == "review" else ""
+def _title(entry: Summary) -> str:
+    if entry.needs:
+        return f"{entry.title} ({entry.reason})"
+    return f"{entry.title} ({entry.url or entry.branch})" if entry.branch and entry.state == "review" else entry.title

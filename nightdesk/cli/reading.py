@@ -1,6 +1,7 @@
 """`list`, `show` and `plan`."""
 
 import click
+import msgspec
 
 from fleet import clock
 from gate import plan
@@ -26,7 +27,7 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
     if as_json:
         out_json(found["entries"])
     elif found["entries"]:
-        out(entries.lines(found["entries"]))
+        out(entries.lines(msgspec.convert(found["entries"], list[views.Summary])))
     else:
         say("Nothing is ready." if ready else "The queue is empty.")
 
