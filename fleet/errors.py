@@ -18,6 +18,6 @@ class BadInput(DeskError):
 def suggest(wrong: str, choices: Sequence[str]) -> str:
     import difflib
 
-    if near := difflib.get_close_matches(wrong.lower(), choices, 1, 0.5):
+    if near := difflib.get_close_matches(wrong.lower(), choices, 1):
         return f"did you mean {near[0]!r}?"
     return f"choose from {', '.join(choices)}" if choices else "there is none to choose from"

@@ -13,8 +13,8 @@ def find(gate: Gate, ready: bool, everything: bool, project: str | None) -> dict
     if ready and everything:
         raise BadInput("give ready or all, not both")
     with gate.batch() as batch:
+        listing = batch.listing()  # first, since it moves to closed/ what was closed by hand
         closed = index.closed_entries(batch.store) if everything else index.Listing({}, [])
-        listing = batch.listing()
         faults = [*listing.unreadable, *closed.unreadable, *plan.faults(listing.entries, batch.state_of)]
         if ready:
             found = plan.ready(listing.entries.values(), batch)

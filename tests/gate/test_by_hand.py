@@ -145,3 +145,16 @@ def test_a_heading_in_a_code_fence_is_prose(desk, opening):
     shown = desk.show("mine")
     assert (shown["facts"], shown["proposal"]) == (prose, "Start with\n```\nand leave it open.")
     assert "All is well" not in shown["result"]
+
+
+def test_list_all_has_at_once_what_was_closed_or_opened_by_hand(desk):
+    id = desk.add()
+    for folder, old, new in (("queue", "pending", "done"), ("queue/closed", "done", "pending")):
+        path = desk.home / folder / f"{id}.md"
+        path.write_text(path.read_text().replace(f"state: {old}", f"state: {new}"))
+        assert [entry["state"] for entry in desk.json("list", "--all")] == [new]
+
+
+def test_an_unknown_state_is_not_taken_for_a_slip_of_done(desk):
+    write(desk, "mine", PLAIN.replace("verify", "state: todo\nverify"))
+    assert "choose from pending" in desk.run("list").stderr

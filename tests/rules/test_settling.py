@@ -124,7 +124,7 @@ def test_there_can_be_a_rule_for_every_question(desk):
 def test_a_rule_of_a_newer_format_is_refused_by_name(desk):
     write_rule(desk, RULE.replace("format: 1", "format: 2") + "later: key\n")
     said = desk.run("rules").stderr
-    assert "rules/mine.yaml:1" in said and "2 is newer than 1; upgrade nightdesk" in said
+    assert "rules/mine.yaml:1" in said and "2 is newer than this release's 1; upgrade nightdesk" in said
     desk.run("rules", "accept", "mine", status=3)
     assert listed(desk, "active") == []
 
