@@ -74,6 +74,17 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
         yield
 
 
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
 def cached(path: Path, schema: type[T]) -> T | None:
     """A MessagePack file of the cache, or None if it is missing or torn."""
     try:

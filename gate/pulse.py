@@ -4,7 +4,6 @@ It holds a lock on a file for as long as it runs. Unlike a stored pid, that cann
 reboot or a clock that was set.
 """
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -30,14 +29,7 @@ def beat(home: Home) -> Iterator[str]:
 def is_alive(home: Home, name: str) -> bool:
     if not name.replace("-", "").isalnum():  # It comes from an entry's file, and must not name another path.
         return False
-    try:
-        with (home.work / "alive" / name).open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
+    return files.is_locked(home.work / "alive" / name)
 
 
 def clear_dead(home: Home) -> None:

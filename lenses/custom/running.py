@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from fleet import clock, process
 from fleet.checkout import check_out
+from fleet.clone import common_dir
 from fleet.errors import DeskError
 from fleet.git import Git
 from fleet.home import Home
@@ -35,7 +36,7 @@ class Output(NamedTuple):
 def run(config: CommandLens, view: View) -> Output:
     """Raises DeskError unless the program came to an exit of its own."""
     sandbox = Sandbox(view.settings, (view.home or Home.locate()).root)
-    git_dir = Path(view.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+    git_dir = common_dir(view.git)
     with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=_scratch(view), ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         check_out(git_dir, view.commit, "main", folder / "checkout")

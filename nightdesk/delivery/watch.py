@@ -1,10 +1,9 @@
 """However a night ends, the owner hears of it."""
 
-import fcntl
 from collections.abc import Callable
 from contextlib import suppress
 
-from fleet import clock
+from fleet import clock, files
 from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
@@ -99,9 +98,6 @@ def _failed(window: Window) -> bool:
 
 
 def _night_is_running(home: Home) -> bool:
-    try:
-        with (home.root / ".night.lock").open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
+    with suppress(OSError):
+        return files.is_locked(home.root / ".night.lock")
     return False
