@@ -17,7 +17,7 @@ demo: setup
 	$(BIN)/nightdesk demo
 
 test: setup
-	$(BIN)/pytest -n $(TEST_PROCESSES)
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist loadgroup
 
 lint: setup
 	$(BIN)/ruff check .

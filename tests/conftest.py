@@ -7,6 +7,16 @@ from tests.desk import Desk
 from tests.repos import Repo
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly server or desk run in one process, so that it is set up once."""
+    for item in items:
+        if "gitea" in item.fixturenames or "[gitea" in item.name:
+            item.add_marker(pytest.mark.xdist_group("gitea"))
+        elif item.path.parent.name in ("text", "cluster", "page"):
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 @pytest.fixture(autouse=True)
 def _own_world(tmp_path_factory, monkeypatch):
     """No test sees the developer's home, git settings or desk."""

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from tests.desk import Desk
 from tests.faults.cases import CASES
 from tests.faults.disk import Disk, picture, restore
 from tests.faults.sweep import THOROUGH, kills, perform, prepare
+from tests.tools import need
 
 pytestmark = pytest.mark.usefixtures("still")
 
@@ -45,8 +45,8 @@ def kind(call, path):
 
 
 def test_no_system_call_that_writes_escapes_the_injector(tmp_path, repo):
-    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:
-        pytest.skip("strace is not installed, or may not trace")
+    if subprocess.run([need("strace"), "true"], capture_output=True).returncode:
+        pytest.skip("strace may not trace here")
     counted, arguments = {}, []
     for number, name in enumerate(CASES if THOROUGH else TRACED):
         desk = Desk(tmp_path / f"home{number}")
@@ -58,7 +58,7 @@ def test_no_system_call_that_writes_escapes_the_injector(tmp_path, repo):
         counted[desk.home] = Counter(kind(*step) for step in disk.steps if step.call != "write more")
         arguments += [desk.home, str(desk.date), name]
     log = tmp_path / "calls"
-    strace = ["strace", "-f", "--seccomp-bpf", "-y", "-s0", "-e", "trace=%file,%desc", "-o", log]
+    strace = [need("strace"), "-f", "--seccomp-bpf", "-y", "-s0", "-e", "trace=%file,%desc", "-o", log]
     subprocess.run([*strace, sys.executable, "-c", PROGRAM, *arguments], cwd=Path(__file__).parents[2], check=True)
     calls = [line.split(maxsplit=1)[1] for line in log.read_text().splitlines() if f"{tmp_path}/home" in line]
     writes = [call for call in calls if not (READING.match(call) or call.startswith("execve"))]

@@ -25,7 +25,9 @@ def readings(desk):
 def record(folder):
     tour = Tour()
     answers = readings(tour.desk)
-    shutil.copytree(tour.desk.home, folder / "home", ignore=shutil.ignore_patterns(".*", "cache", "work", "logs"))
+    shutil.copytree(
+        tour.desk.home, folder / "home", ignore=shutil.ignore_patterns(".*", "cache", "work", "logs", "reports")
+    )
     tour.repo.git("bundle", "create", folder / "site.bundle", "--all")
     for name, value in {"answers": answers, "surface": surface.describe(tour.said)}.items():
         lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(item)}" for key, item in value.items())

@@ -1,6 +1,6 @@
 """Past each limit comes a refusal, from a process with little memory and time. Just inside it, all works.
 
-FULL_SIZE=1 in the environment adds the cases that take many seconds.
+THOROUGH=1 in the environment adds the cases that take many seconds.
 """
 
 import os
@@ -25,7 +25,7 @@ from nightdesk import drafts
 from tests.gate.helpers import PLAIN, claim, ids, queue, refused, write
 from tests.input.samples import RULE
 
-full_size = pytest.mark.skipif(not os.environ.get("FULL_SIZE"), reason="set FULL_SIZE=1")
+full_size = pytest.mark.skipif(not os.environ.get("THOROUGH"), reason="set THOROUGH=1")
 FROM = "add --project site --from"
 IDEA = "- {title: a, proposal: true}\n"
 TABLE = {

@@ -1,4 +1,4 @@
-"""Each parser on its sample, changed at random. FUZZ_EXAMPLES=5000 makes a long run of it."""
+"""Each parser on its sample, changed at random. FUZZ=5000 makes a long run of it."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from lenses.dead_path.configs.formats import FORMATS, format_of
 from tests.lenses.fuzz.parsers import PARSERS, config, lock
 from tests.lenses.fuzz.samples import ODD
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 15))
+EXAMPLES = int(os.environ.get("FUZZ", 15))
 _TOKEN = re.compile(r"\w+|\s+|.")
 _VALUE = re.compile(r"""\[[^][]*\]|\{[^{}]*\}|"[^"\n]*"|'[^'\n]*'|(?<=[:=] )[\w./-].*|[\w./-]+""")
 _PARTS = (_TOKEN, _VALUE, re.compile(r".*\n?"))
