@@ -14,7 +14,8 @@ from gate.events import Decided, Recovered, Skipped, Stamp, Waiting, Window, Wri
 def facts(window: Window) -> Facts:
     series = runs.split(window)
     before, after, now = standing.before(window), standing.after(window), standing.now(window)
-    looked_at = {scan.project for scan in runs.scans([run for run in series if run.night == window.night])}
+    # Not those of a killed rerun of the night before: what they call changed, that night's note has told.
+    scans = list(runs.scans([run for run in series if run.night == window.night]))
     writes = [event for event in window.events if isinstance(event, Written)]
     risks = [(project, s) for project, s in runs.sightings(series) if s.new and s.cls == "risk"]
     in_place = {w.entry.id: w.attempt.detail for w in writes if w.attempt and w.entry.cls == "stale-gate"}
@@ -22,8 +23,8 @@ def facts(window: Window) -> Facts:
     tonight = runs.openings(window)
     return Facts(
         night=window.night,
-        looked_at=len(looked_at),
-        changed=len(looked_at & {scan.project for scan in runs.scans(series) if scan.changed}),
+        looked_at=len({scan.project for scan in scans}),
+        changed=len({scan.project for scan in scans if scan.changed}),
         late=bool(tonight) and all(opening.late for opening in tonight),
         holiday=bool(tonight) and all(opening.holiday for opening in tonight),
         paused=[one_line(name) for opening in tonight[-1:] for name in opening.paused],

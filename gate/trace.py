@@ -4,6 +4,7 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from datetime import date
 from itertools import chain
 from pathlib import Path
 
@@ -100,10 +101,11 @@ def window_of_file(path: Path) -> Window:
 
 
 def _with_latest(found: Window, files: list[Path]) -> Window:
-    """Only a clock that was set back leaves a closed night in a file between the previous night's and this one's."""
-    if previous := found.previous:
-        between = backwards([path for path in files if previous.night < path.stem < found.night])
-        closed = (event.night for event in between if isinstance(event, NightClosed))
+    """It may be in any later file: once the clock has been ahead, all is written to the file of that date."""
+    previous = found.previous
+    if previous and (date.fromisoformat(found.night) - date.fromisoformat(previous.night)).days > 1:
+        later = backwards([path for path in files if previous.night < path.stem])
+        closed = (event.night for event in later if isinstance(event, NightClosed))
         found.latest = max((night for night in closed if previous.night < night < found.night), default=None)
     return found
 

@@ -1,10 +1,13 @@
 import os
+import signal
 import time
 
 import pytest
 
 from tests.desk import Desk
 from tests.repos import Repo
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it, and so would every child.
 
 
 @pytest.hookimpl(tryfirst=True)

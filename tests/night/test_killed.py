@@ -81,8 +81,16 @@ def test_a_try_that_fails_on_a_full_disk_counts_against_no_entry(desk, task, mon
     assert [attempt["outcome"] for attempt in desk.show(task)["attempts"]] == ["outage"]
 
 
-def test_nights_that_ran_before_the_clock_was_set_back_are_not_missed(desk):
-    for days in (0, 1, 1, -2, 4):
+@pytest.mark.parametrize("steps", [(0, 1, 1, -2, 4), (400, -400, -2, 4)])
+def test_nights_that_ran_before_the_clock_was_set_back_are_not_missed(desk, steps):
+    for days in steps:
         desk.date += timedelta(days=days)
         note = desk.night()
     assert "1 night was missed" in note
+
+
+def test_a_killed_rerun_does_not_have_a_change_told_twice(desk, repo, kill_at):
+    repo.commit({"README.md": "Fine.\n"})
+    assert "1 changed" in desk.night()
+    kill_at(housekeeping, "clear_old_logs")
+    assert "changed" not in desk.next_night()
