@@ -7,11 +7,10 @@ from os.path import expanduser, normpath
 from fleet import files, secrets
 from fleet.config_names import check_names
 from fleet.errors import BadInput
-from fleet.home import Home
+from fleet.home import MAX_CONFIG_BYTES, Home
 from fleet.settings import FORMAT, Night, Pack, Project, Settings, Worker, default_name
 from fleet.typed_yaml import Document
 
-MAX_BYTES = 1 << 20
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 _SCHEDULER = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})/?")
 
@@ -25,7 +24,7 @@ def load(home: Home) -> Settings:
 def read(home: Home) -> str:
     if not home.config.exists():
         raise BadInput(f"{home.config} does not exist: run `nightdesk init PATH` to write it")
-    return files.read_text(home.config, MAX_BYTES)
+    return files.read_text(home.config, MAX_CONFIG_BYTES)
 
 
 def parse(text: str, home: Home) -> Settings:

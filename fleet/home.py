@@ -5,6 +5,8 @@ from pathlib import Path
 
 from fleet.errors import BadInput
 
+MAX_CONFIG_BYTES = 1 << 20
+
 
 class Home:
     def __init__(self, root: Path) -> None:

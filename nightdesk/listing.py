@@ -1,10 +1,13 @@
 """What `list` finds, for a caller here or elsewhere."""
 
+from contextlib import suppress
 from typing import Any
 
-from fleet.errors import BadInput
+from fleet import files
+from fleet.errors import BadInput, suggest
+from fleet.home import MAX_CONFIG_BYTES
 from gate import index, plan
-from gate.door import Gate
+from gate.door import Batch, Gate
 from nightdesk import views
 
 
@@ -16,6 +19,8 @@ def find(gate: Gate, ready: bool, everything: bool, project: str | None) -> dict
         listing = batch.listing()  # first, since it moves to closed/ what was closed by hand
         closed = index.closed_entries(batch.store) if everything else index.Listing({}, [])
         faults = [*listing.unreadable, *closed.unreadable, *plan.faults(listing.entries, batch.state_of)]
+        with suppress(BadInput):  # A broken config must not hide the queue.
+            faults += _strays(batch)
         if ready:
             found = plan.ready(listing.entries.values(), batch)
         else:
@@ -26,3 +31,20 @@ def find(gate: Gate, ready: bool, everything: bool, project: str | None) -> dict
 
         config.load(gate.home).project(project)
     return {"entries": entries, "faults": faults}
+
+
+def _strays(batch: Batch) -> list[str]:
+    """Entries whose project the config lacks. Loading it is slow, so first its text is searched for their names."""
+    home, entries = batch.store.home, batch.listing().entries.values()
+    text = files.read_text(home.config, MAX_CONFIG_BYTES)
+    if not (absent := {name for name in {entry.project for entry in entries} if name not in text}):
+        return []
+    from fleet import config
+
+    names = [project.name for project in config.load(home).projects]
+    faults = []
+    for name in sorted(absent.difference(names)):
+        first, *others = (entry.id for entry in entries if entry.project == name)
+        where = f"queue/{first}.md:{batch.page(first).line_of('project')}" + f" and {len(others)} more" * bool(others)
+        faults.append(f"{where}: no project is called {name!r}; {suggest(name, names)}")
+    return faults

@@ -58,7 +58,7 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True):
     steps: str | None = None
 
     def covers(self, cls: str, reason: str | None, project: str) -> bool:
-        return (self.cls, self.reason) == (cls, reason) and self.project in (None, project)
+        return (self.cls.casefold(), self.reason) == (cls.casefold(), reason) and self.project in (None, project)
 
     @property
     def sentence(self) -> str:

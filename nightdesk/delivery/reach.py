@@ -10,7 +10,7 @@ import msgspec
 
 from fleet import config, files
 from fleet.errors import BadInput
-from fleet.home import Home
+from fleet.home import MAX_CONFIG_BYTES, Home
 from fleet.settings import Settings
 from fleet.typed_yaml import Document
 
@@ -56,7 +56,7 @@ def _remembered(home: Home) -> dict[str, Any]:
 
 def _salvaged(home: Home) -> dict[str, Any]:
     try:
-        data = files.read_bytes(home.config, config.MAX_BYTES) if home.config.is_file() else b""
+        data = files.read_bytes(home.config, MAX_CONFIG_BYTES) if home.config.is_file() else b""
         text = data.decode("utf-8-sig", "replace")
     except BadInput:
         return {}

@@ -158,3 +158,9 @@ def test_list_all_has_at_once_what_was_closed_or_opened_by_hand(desk):
 def test_an_unknown_state_is_not_taken_for_a_slip_of_done(desk):
     write(desk, "mine", PLAIN.replace("verify", "state: todo\nverify"))
     assert "choose from pending" in desk.run("list").stderr
+
+
+def test_list_names_a_mistyped_project_by_its_line(desk):
+    write(desk, "mine", "---\ntitle: By hand\nproject: Site\nverify: make test\n---\n")
+    desk.add()
+    assert desk.run("list").stderr == "queue/mine.md:3: no project is called 'Site'; did you mean 'site'?\n"

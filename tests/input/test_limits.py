@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from fleet import config, process, secrets, typed_yaml
+from fleet import process, secrets, typed_yaml
 from fleet.errors import BadInput
+from fleet.home import MAX_CONFIG_BYTES
 from fleet.typed_yaml import MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES, Document
 from gate import outbox, page, store
 from gate.rules import shelf
@@ -29,7 +30,7 @@ full_size = pytest.mark.skipif(not os.environ.get("THOROUGH"), reason="set THORO
 FROM = "add --project site --from"
 IDEA = "- {title: a, proposal: true}\n"
 TABLE = {
-    "`config.yaml`": [config.MAX_BYTES],
+    "`config.yaml`": [MAX_CONFIG_BYTES],
     "`secrets.env`": [secrets.MAX_BYTES],
     "a rule's file": [shelf.MAX_BYTES],
     "an entry's file": [page.MAX_BYTES],
@@ -121,7 +122,7 @@ def test_endless_input_is_refused(desk, line, status, limit):
 @pytest.mark.parametrize(
     ("name", "command", "limit"),
     [
-        ("config.yaml", "scan", config.MAX_BYTES),
+        ("config.yaml", "scan", MAX_CONFIG_BYTES),
         ("secrets.env", "scan", secrets.MAX_BYTES),
         ("rules/a.yaml", "rules", shelf.MAX_BYTES),
         ("queue/a.md", "list", page.MAX_BYTES),
@@ -194,7 +195,7 @@ def test_files_may_be_as_large_as_their_limits(desk):
     (desk.home / "rules").mkdir()
     (desk.home / "rules/big.yaml").write_text(padded(RULE, shelf.MAX_BYTES), "utf-8")
     (desk.home / "secrets.env").write_text("A=" + " " * (secrets.MAX_BYTES - 3) + "#")
-    (path := desk.home / "config.yaml").write_text(padded(path.read_text(), config.MAX_BYTES))
+    (path := desk.home / "config.yaml").write_text(padded(path.read_text(), MAX_CONFIG_BYTES))
     assert [rule["id"] for rule in desk.json("rules")["active"]] == ["big"]
     assert desk.add()
 

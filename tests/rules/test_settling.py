@@ -159,3 +159,10 @@ def test_a_broken_or_forbidden_rule_is_a_fault_and_settles_nothing(desk):
         assert cause in fault
         assert path.read_text() == text
     assert ruled(desk) == []
+
+
+def test_a_rules_class_may_be_typed_in_any_case(desk):
+    write_rule(desk, RULE.replace("flaky", "Flaky"))
+    (id,) = stuck(desk)
+    desk.night()
+    assert ruled(desk) == [id]
