@@ -1,8 +1,8 @@
-"""A folder's entries, all at once. A file is parsed again only when its status and its content have changed."""
+"""A folder's entries, all at once. A file is parsed again only when its status has changed."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,94 +17,110 @@ from gate.store import Store, Writes
 
 # A file written twice within one tick of the file system's clock keeps its status, so a young one is read anyway.
 _YOUNG_NS = 2_000_000_000
-# Saving this many rows costs about as much as reading one file again, so a cache that is less stale is left as it is.
-_ROWS_PER_READ = 1000
+# Saving this many entries costs about as much as reading one file again, so a cache that is less stale is left.
+_SAVED_PER_READ = 1000
 _ENDINGS = (".md", ".markdown", ".txt", ".yaml", ".yml")
 
 
 class Listing(NamedTuple):
+    """`entries` are in the order of their ids."""
+
     entries: dict[str, Entry]
     unreadable: list[str]
 
 
-class _Row(msgspec.Struct, array_like=True, gc=False):
-    status: int | None
-    digest: str | None
-    entry: Entry
+class _Saved(msgspec.Struct):
+    """Each entry's mark is its file's status, or for a file that was young, its digest."""
+
+    entries: list[Entry] = []
+    marks: list[int | str] = []
 
 
 def open_entries(store: Store) -> Listing:
-    return _listing(store, store.home.queue, _names(store.home.queue), lambda entry: entry.is_open)
+    return _listing(store, store.home.queue, ())
 
 
 def closed_entries(store: Store) -> Listing:
     """Also those that were just opened again by hand. A file in queue/ hides a closed one of its name."""
-    hidden = set(_names(store.home.queue))
-    names = [name for name in _names(store.home.closed) if name not in hidden]
-    return _listing(store, store.home.closed, names, lambda _: True)
+    return _listing(store, store.home.closed, _names(store.home.queue))
 
 
-def _listing(store: Store, folder: Path, names: list[str], belongs: Callable[[Entry], bool]) -> Listing:
+def _listing(store: Store, folder: Path, hidden: Container[str]) -> Listing:
     cache = store.home.cache / f"index-1-{folder.name}.json"
-    known = _cached(cache)
-    rows: dict[str, _Row] = {}
+    saved, unseen = _cached(cache), _names(folder)
+    if hidden:
+        unseen = {name for name in unseen if name not in hidden}
+    entries, marks = _unchanged(folder, saved, unseen)
+    stale = len(saved.entries) - len(entries)
+    young = {mark: entry for entry, mark in zip(saved.entries, saved.marks, strict=True) if isinstance(mark, str)}
     unreadable, adoption, read = [], store.writes(), 0
-    settled = time.time_ns() - _YOUNG_NS
-    for name, status, changed in _statuses(folder, names):
+    for name in sorted(filter(_is_meant_as_entry, unseen)):
         try:
-            row = known.get(name)
-            if not row or row.status != status:
-                row = _read(store, folder / name, row, adoption)
-                row.status = status if changed < settled and row.entry.id not in adoption.changes else None
-                read += 1
-                if not belongs(row.entry):
-                    continue
-            rows[name] = row
+            entry, mark = _read(store, folder / name, young, adoption)
         except BadInput as error:
             unreadable.append(str(error))
         except OSError as error:
             unreadable.append(f"{store.label(folder / name)}: cannot be read: {error.strerror}")
+        else:
+            if entry.is_open or folder == store.home.closed:
+                entries[entry.id], marks[entry.id], read = entry, mark, read + 1
     store.commit(adoption)
-    if read + abs(len(known) - len(rows)) > len(rows) // _ROWS_PER_READ:
+    if read:
+        entries = {id: entries[id] for id in sorted(entries)}
+    if max(read, stale) > len(entries) // _SAVED_PER_READ:
         with suppress(OSError):
-            files.replace(cache, msgspec.json.encode(rows))
-    return Listing({row.entry.id: row.entry for row in rows.values()}, unreadable)
+            files.replace(cache, msgspec.json.encode(_Saved(list(entries.values()), [marks[id] for id in entries])))
+    return Listing(entries, unreadable)
 
 
-def _statuses(folder: Path, names: list[str]) -> Iterator[tuple[str, int, int]]:
-    """Each file that is still there, with a number that any change to it changes, and the time of the last."""
-    if not names:
-        return
+def _unchanged(folder: Path, saved: _Saved, unseen: set[str]) -> tuple[dict[str, Entry], dict[str, int | str]]:
+    """The saved entries whose files have kept their status. Their names are taken out of `unseen`."""
+    entries: dict[str, Entry] = {}
+    marks: dict[str, int | str] = {}
+    if not unseen:
+        return entries, marks
     descriptor = os.open(folder, os.O_RDONLY)  # or the folder's path is walked again for each file
     try:
-        for name in names:
+        for entry, mark in zip(saved.entries, saved.marks, strict=True):
             try:
-                stat = os.lstat(name, dir_fd=descriptor)
-            except FileNotFoundError:
-                continue
-            yield name, hash((stat.st_ctime_ns, stat.st_size, stat.st_ino)), stat.st_ctime_ns
+                if (name := entry.id + ".md") in unseen and _status(os.lstat(name, dir_fd=descriptor)) == mark:
+                    entries[entry.id], marks[entry.id] = entry, mark
+                    unseen.remove(name)
+            except OSError:
+                continue  # Reading it will say why.
     finally:
         os.close(descriptor)
+    return entries, marks
 
 
-def _cached(path: Path) -> dict[str, _Row]:
-    """JSON, since MessagePack would forget the zone of a time."""
-    with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=dict[str, _Row])
-    return {}
-
-
-def _read(store: Store, path: Path, row: _Row | None, adoption: Writes) -> _Row:
+def _read(store: Store, path: Path, young: dict[str, Entry], adoption: Writes) -> tuple[Entry, int | str]:
     if not is_id(path.stem) or path.suffix != ".md":
         raise BadInput(f"{store.label(path)}: not read; if it is no stray copy, rename it to <id>.md, with {ID_RULE}")
+    settled, stat = time.time_ns() - _YOUNG_NS, path.lstat()
     data = store.content(path)
-    if row and row.digest == digest(data) and (line := store.ledger.line(path.stem)) and line.digest == row.digest:
-        return row
-    stored = store.read(path, adoption, data)
-    return _Row(None, stored.digest, stored.page.entry)
+    found, line = digest(data), store.ledger.line(path.stem)
+    entry = young.get(found)
+    if not (entry and entry.id == path.stem and line and line.digest == found):
+        stored = store.read(path, adoption, data)
+        entry, found = stored.page.entry, stored.digest or found
+    return entry, _status(stat) if stat.st_ctime_ns < settled and entry.id not in adoption.changes else found
 
 
-def _names(folder: Path) -> list[str]:
-    """Without editors' swap, lock and backup files, but with what was meant for an entry and got another ending."""
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a Path for each would double the time)
-    return sorted(name for name in names if name.lower().endswith(_ENDINGS) and name[0] not in ".#~")
+def _status(stat: os.stat_result) -> int:
+    return hash((stat.st_ctime_ns, stat.st_size, stat.st_ino))
+
+
+def _cached(path: Path) -> _Saved:
+    """JSON, since MessagePack would forget the zone of a time."""
+    with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=_Saved)
+    return _Saved()
+
+
+def _names(folder: Path) -> set[str]:
+    return set(os.listdir(folder) if folder.is_dir() else ())  # noqa: PTH208 (a Path for each would double the time)
+
+
+def _is_meant_as_entry(name: str) -> bool:
+    """Not an editor's swap, lock or backup file, though perhaps with a wrong ending."""
+    return name.lower().endswith(_ENDINGS) and name[0] not in ".#~"

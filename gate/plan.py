@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import accumulate
+from operator import attrgetter
 from typing import Protocol
 
 from msgspec import Struct
@@ -97,7 +98,8 @@ def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook, workers: Con
 def ready(entries: Collection[Entry], outlook: Outlook, workers: Container[str] = ()) -> list[Entry]:
     """The workable entries, next first."""
     busy = _busy_by_project(entries)
-    return sorted((entry for entry in entries if not obstacle(entry, busy[entry.project], outlook, workers)), key=rank)
+    workable = [entry for entry in entries if not obstacle(entry, busy[entry.project], outlook, workers)]
+    return sorted(sorted(workable, key=attrgetter("id")), key=attrgetter("priority"))  # by rank, with no tuples made
 
 
 def apart(entries: Iterable[Entry]) -> list[Entry]:

@@ -10,7 +10,7 @@ from gate.page import Page
 
 
 class Summary(msgspec.Struct, gc=False):
-    """An entry as `list` gives it. Ten thousand dicts would cost that verb a tenth of its time."""
+    """An entry as `list` gives it."""
 
     id: str
     kind: str
@@ -35,26 +35,26 @@ class Summary(msgspec.Struct, gc=False):
 
 def summary(entry: Entry) -> Summary:
     review = entry.review
-    return Summary(
-        id=entry.id,
-        kind=entry.kind,
-        project=entry.project,
-        title=entry.title,
-        cls=entry.cls,
-        state=entry.state,
-        needs=entry.needs,
-        reason=entry.reason,
-        why=entry.why or None,
-        version=entry.version,
-        holder=entry.holder,
-        assignee=entry.assignment.to if entry.assignment and entry.is_open else None,
-        fruitless=entry.fruitless,
-        branch=review.branch if review else None,
-        url=review.url if review else None,
-        priority=entry.priority,
-        after=entry.after,
-        snoozed=entry.snoozed,
-        since=entry.since,
+    return Summary(  # by position, which is three times as fast
+        entry.id,
+        entry.kind,
+        entry.project,
+        entry.title,
+        entry.cls,
+        entry.state,
+        entry.needs,
+        entry.reason,
+        entry.why or None,
+        entry.version,
+        entry.holder,
+        entry.assignment.to if entry.assignment and entry.is_open else None,
+        entry.fruitless,
+        review.branch if review else None,
+        review.url if review else None,
+        entry.priority,
+        entry.after,
+        entry.snoozed,
+        entry.since,
     )
 
 

@@ -1,7 +1,9 @@
 """Taking an entry and giving it back: `claim`, `renew`, `release`, and the reaper."""
 
 import os
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from fleet import clock
@@ -67,10 +69,12 @@ def claim_next(batch: Batch, hold: Hold, project: str | None = None) -> Claim:
     raise Refused("nothing is ready to claim", news=False)
 
 
-def offered(batch: Batch, hold: Hold) -> list[Entry]:
+def offered(batch: Batch, hold: Hold) -> Iterator[Entry]:
     """What a worker may claim: its own inbox first, then in the queue's order."""
     ready = plan.ready(batch.listing().entries.values(), batch, [hold.holder])
-    return sorted((e for e in ready if not _objection(e, hold)), key=lambda entry: not _is_addressed(entry, hold))
+    own = [entry for entry in ready if entry.assignment and _is_addressed(entry, hold)]
+    others = (entry for entry in ready if not _is_addressed(entry, hold))
+    return (entry for entry in chain(own, others) if not _objection(entry, hold))
 
 
 def renew(batch: Batch, id: str, length: str | None = None, if_version: int | None = None) -> Page:
