@@ -18,7 +18,7 @@ from benchmarks.verbs.work import Command, Subject
 ROOT = Path(__file__).resolve().parents[2]
 SIZES = (100, 1000, 10_000)
 VERBS = ("list", "claim", "add", "claim ID", "note", "show")
-BACKLOG_ROUNDS = 3
+BACKLOG_ROUNDS = 5
 
 Medians = dict[tuple[str, int, str], float]
 
@@ -86,7 +86,8 @@ def cache_is_harmless(desk: ours.Desk) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--closed", type=int, default=100_000, help="closed entries in each of our desks")
-    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--no-prose", action="store_true", help="give Backlog.md's tasks only their front matter")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the queues here, or use those that are there")
     options = parser.parse_args()
     path = f"{ROOT}/.tools/bin:{os.environ['PATH']}"
@@ -104,7 +105,9 @@ def main() -> None:
             desk = ours.Desk(folder / f"nightdesk-{size}", size, past)
             subjects.append((desk, size))
             subjects.append((peers.Taskwarrior(folder / f"taskwarrior-{size}", size, task), size))
-            subjects.append((peers.Backlog(folder / f"backlog-{size}", size, backlog), size))
+            subjects.append(
+                (peers.Backlog(folder / f"backlog-{size}", size, backlog, prose=not options.no_prose), size)
+            )
         os.sync()
         medians = measure(subjects, options.rounds)
         print_table(medians)

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from benchmarks.verbs.work import PROJECTS, Command, project, title
+from benchmarks.verbs.work import FACTS, PROJECTS, Command, project, title, verify
 from fleet.home import Home
 from gate import roles
 from gate.door import Gate
@@ -89,8 +89,8 @@ def _draft(number: int) -> Draft:
     return Draft(
         project=project(number),
         title=title(number),
-        verify=f"pytest tests/test_part_{number}.py",
-        facts="It fails about one time in ten, and only when the whole suite runs.",
+        verify=verify(number),
+        facts=FACTS,
         lock=[f"src/part_{number}.py"] * (number % 5 == 0),
         priority=number % 200 if number % 4 == 0 else 100,
         weak_verify=True,

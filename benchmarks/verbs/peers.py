@@ -1,4 +1,4 @@
-"""The same open work in Backlog.md and Taskwarrior. They get titles only, and no closed entries."""
+"""The same open work in Backlog.md and Taskwarrior, with no closed entries. Taskwarrior gets only the titles."""
 
 import json
 import subprocess
@@ -6,13 +6,40 @@ import sys
 import uuid
 from pathlib import Path
 
-from benchmarks.verbs.work import Command, title
+from benchmarks.verbs.work import FACTS, Command, project, title, verify
+
+# As `backlog task create` writes it, which would take hours.
+_TASK = """\
+---
+id: TASK-{number}
+title: {title}
+status: To Do
+assignee: []
+created_date: '2026-12-01 09:00'
+labels:
+  - {project}
+dependencies: []
+ordinal: {number}000
+---
+"""
+_PROSE = """
+## Description
+
+<!-- SECTION:DESCRIPTION:BEGIN -->
+{facts}
+<!-- SECTION:DESCRIPTION:END -->
+
+## Acceptance Criteria
+<!-- AC:BEGIN -->
+- [ ] #1 {verify}
+<!-- AC:END -->
+"""
 
 
 class Backlog:
     name = "Backlog.md"
 
-    def __init__(self, folder: Path, size: int, program: str) -> None:
+    def __init__(self, folder: Path, size: int, program: str, *, prose: bool) -> None:
         self._folder, self._size, self._program = folder, size, program
         if folder.exists():
             return
@@ -23,13 +50,10 @@ class Backlog:
             [program, "config", "set", "remoteOperations", "false"],
         ):
             subprocess.run(words, cwd=folder, check=True, capture_output=True)
-        for number in range(1, size + 1):  # As `task create` writes them, which would take hours.
-            front = (
-                f"id: TASK-{number}\ntitle: {title(number)}\nstatus: To Do\nassignee: []\n"
-                f"created_date: '2026-12-01 09:00'\nlabels: []\ndependencies: []\nordinal: {number * 1000}\n"
-            )
-            name = f"task-{number} - {title(number).replace(' ', '-')}.md"
-            (folder / "backlog" / "tasks" / name).write_text(f"---\n{front}---\n")
+        for number in range(1, size + 1):
+            text = _TASK.format(number=number, title=title(number), project=project(number))
+            text += _PROSE.format(facts=FACTS, verify=verify(number)) if prose else ""
+            (folder / "backlog" / "tasks" / f"task-{number} - {title(number).replace(' ', '-')}.md").write_text(text)
 
     def commands(self, round: int) -> dict[str, Command]:
         task, id = [self._program, "task"], str(self._size // 2 + round)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 PROJECTS = [f"project-{number}" for number in range(20)]
+FACTS = "It fails about one time in ten, and only when the whole suite runs."
 
 
 class Command(NamedTuple):
@@ -28,3 +29,7 @@ def project(number: int) -> str:
 
 def title(number: int) -> str:
     return f"Mend the flaky test of part {number}"
+
+
+def verify(number: int) -> str:
+    return f"pytest tests/test_part_{number}.py"
