@@ -10,6 +10,7 @@ from drain.base import Base
 from drain.bench import Bench, open_bench
 from drain.contract import Contract
 from drain.shift import Shift
+from fleet.clone import common_dir
 from fleet.errors import BadInput
 from fleet.git import Git, GitError
 from gate.entry import Review
@@ -137,7 +138,7 @@ def _local(base: Base) -> Git:
     here = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), None)
     if here and here != base.clone.path:
         with suppress(GitError):
-            if Path(Git(here).text("rev-parse", "--path-format=absolute", "--git-common-dir")) == base.clone.common_dir:
+            if common_dir(Git(here)) == base.clone.common_dir:
                 return Git(here)
     return base.clone.git
 

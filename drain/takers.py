@@ -33,9 +33,7 @@ def had_its_try(batch: Batch, entry: Entry, night: str) -> bool:
     if entry.tried in (None, night):
         return entry.tried == night
     page = batch.readable(entry.id)
-    return page is not None and any(
-        attempt.night == night and attempt.outcome not in ("outage", "interrupted") for attempt in page.body.counted
-    )
+    return page is not None and night in page.body.spent
 
 
 def suits_work(settings: Settings, entry: Entry, name: str) -> bool:

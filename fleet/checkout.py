@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from fleet.clone import format_of
 from fleet.git import Git, GitError
 from fleet.mirror import IDENTITY, Mirror, borrow
 
@@ -35,8 +36,7 @@ def check_out(git_dir: Path, commit: str, branch: str, path: Path) -> None:
     """Make `path` a repository at `commit`. It reads the objects of `git_dir`, and writes nothing there."""
     path.mkdir()
     git = Git(path, isolated=True)
-    hashing = "sha256" if len(commit) == 64 else "sha1"
-    git.run("init", "--quiet", "--template=", f"--initial-branch={branch}", f"--object-format={hashing}")
+    git.run("init", "--quiet", "--template=", f"--initial-branch={branch}", f"--object-format={format_of(commit)}")
     borrow(path / ".git", git_dir)
     with (path / ".git" / "config").open("a") as config:
         config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")

@@ -87,6 +87,11 @@ class Body:
                 runs[-2:] = [runs[-2] + runs[-1]]
         return runs[-1]
 
+    @property
+    def spent(self) -> list[str]:
+        """The night of each counted try. An outage or an interruption uses up none."""
+        return [attempt.night for attempt in self.counted if attempt.outcome not in ("outage", "interrupted")]
+
     def nights(self, outcome: Outcome) -> int:
         """On how many nights a counted try ended so. A failed repair spent no child, and is not fruitless."""
         ended = (attempt for attempt in self.counted if attempt.outcome == outcome)

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -37,19 +36,17 @@ class _Saved(msgspec.Struct):
 
 
 def open_entries(store: Store) -> Listing:
-    return _listing(store, store.home.queue, ())
+    return _listing(store, store.home.queue, _names(store.home.queue))
 
 
 def closed_entries(store: Store) -> Listing:
     """Also those that were just opened again by hand. A file in queue/ hides a closed one of its name."""
-    return _listing(store, store.home.closed, _names(store.home.queue))
+    return _listing(store, store.home.closed, _names(store.home.closed) - _names(store.home.queue))
 
 
-def _listing(store: Store, folder: Path, hidden: Container[str]) -> Listing:
+def _listing(store: Store, folder: Path, unseen: set[str]) -> Listing:
     cache = store.home.cache / f"index-1-{folder.name}.json"
-    saved, unseen = _cached(cache), _names(folder)
-    if hidden:
-        unseen = {name for name in unseen if name not in hidden}
+    saved = _cached(cache)
     entries, marks = _unchanged(folder, saved, unseen)
     stale = len(saved.entries) - len(entries)
     young = {mark: entry for entry, mark in zip(saved.entries, saved.marks, strict=True) if isinstance(mark, str)}

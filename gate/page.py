@@ -49,8 +49,8 @@ class Page:
         return 2 + (self._front.count("\n", 0, found.start()) if found else 0)
 
     def count(self) -> None:
-        """Work out what the attempt lines add up to. An outage or an interruption uses up no night."""
-        spent = [a.night for a in self.body.counted if a.outcome not in ("outage", "interrupted")]
+        """Work out what the attempt lines add up to."""
+        spent = self.body.spent
         self.entry.tried = spent[-1] if spent else None
         self.entry.fruitless = self.body.nights("fruitless") if spent else 0
 

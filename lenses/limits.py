@@ -32,6 +32,11 @@ def check_size(size: int, most: int = MAX_CONFIG_BYTES, what: str = "it") -> Non
         raise PastLimit(f"{what} is larger than {most:,} bytes")
 
 
+def check_path(length: int, line: int) -> None:
+    if length > MAX_PATH_CHARS:
+        raise PastLimit(f"line {line} has a path of more than {MAX_PATH_CHARS:,} characters")
+
+
 class Steps:
     """Counts work that a few lines can multiply, such as recipes that each call the next one twice."""
 

@@ -1,7 +1,7 @@
 """A worker's verbs, as the command line, MCP and the remote gate all offer them. Each returns JSON's kind of data."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -34,12 +34,12 @@ def crew_of(settings: Settings) -> dict[str, Member]:
 
 
 def add_drafts(
-    gate: Gate, actor: roles.Actor, settings: Settings, drafts: list[Draft], places: list[str] | None = None
+    gate: Gate, actor: roles.Actor, settings: Settings, drafts: list[Draft], places: Sequence[str] = ()
 ) -> list[Page]:
     """A worker's task for a project where someone else is present goes to their inbox."""
     crew = crew_of(settings)
     with gate.batch(actor, "add") as batch:
-        pages = adding.add(batch, drafts, {project.name for project in settings.projects}, places or ())
+        pages = adding.add(batch, drafts, {project.name for project in settings.projects}, places)
         for page in pages:
             requests.route(batch, page, crew)
     return pages

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from lenses.limits import MAX_PATH_CHARS, PastLimit
+from lenses.limits import check_path
 
 # A Markdown link; an HTML attribute; a reStructuredText link; Sphinx's files, includes and pages; mdBook's
 # includes; MkDocs' snippets; Jekyll's link tags; Hugo's `ref` and `relref`.
@@ -93,8 +93,7 @@ def references(places: Iterable[Place], data: bytes) -> tuple[Reference, ...]:
         if not ELSEWHERE.match(url):
             line += data.count(b"\n", counted, start)
             counted = start
-            if len(_SUFFIX.split(url, maxsplit=1)[0]) > MAX_PATH_CHARS:
-                raise PastLimit(f"line {line} has a path of more than {MAX_PATH_CHARS:,} characters")
+            check_path(len(_SUFFIX.split(url, maxsplit=1)[0]), line)
             found.append(Reference(os.fsdecode(data[start:end]), url, line, start, end, syntax, angled, shown))
     return tuple(found)
 

@@ -55,7 +55,7 @@ def gone_to(home: Home, night: str, *, last_run: bool = False) -> dict[str, str]
     """The digest of the last of this night's notes that each channel took."""
     gone: dict[str, str] = {}
     with suppress(OSError):
-        for event in trace.backwards([path for path in trace.paths(home.traces) if path.stem >= night]):
+        for event in trace.backwards(trace.paths(home.traces, since=night)):
             if last_run and isinstance(event, NightOpened):
                 break
             if isinstance(event, Delivery) and event.night == night and not event.error:

@@ -32,7 +32,7 @@ def finished(home: Home, settings: Settings) -> str | None:
     A night that is still to come ran under a wrong clock, and stands in for none.
     """
     due, tonight = clock.night_of(_due(settings, clock.now())), clock.night_of(clock.now())
-    events = trace.backwards([path for path in trace.paths(home.traces) if path.stem >= due])
+    events = trace.backwards(trace.paths(home.traces, since=due))
     ended = (event.night for event in events if isinstance(event, NightClosed) and not event.failure)
     return next((night for night in ended if due <= night <= tonight), None)
 

@@ -41,7 +41,7 @@ class Taker:
     def dollars_left(self) -> float:
         """Read from the trace, so that starting again brings no new budget."""
         shift, name = self._shift, self._hold.holder
-        events = trace.backwards([path for path in trace.paths(shift.home.traces) if path.stem >= shift.night])
+        events = trace.backwards(trace.paths(shift.home.traces, since=shift.night))
         tries = (event.attempt for event in events if isinstance(event, Written) and event.attempt)
         spent = sum(t.usage.charged_usd for t in tries if t.usage and (t.worker, t.night) == (name, shift.night))
         return shift.settings.night.budget_usd - spent

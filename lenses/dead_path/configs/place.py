@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lenses.dead_path.configs.formats import Format
 from lenses.dead_path.configs.mention import Mention, Proof
 from lenses.dead_path.reference import join
-from lenses.limits import MAX_PATH_CHARS, PastLimit
+from lenses.limits import check_path
 from lenses.view import View
 
 
@@ -42,8 +42,7 @@ class Place(NamedTuple):
 
     def is_absent(self, view: View) -> bool:
         """And not for a good reason. A folder that is not there has its own mention."""
-        if len(self.mention.path) + len(self.mention.folder) > MAX_PATH_CHARS:
-            raise PastLimit(f"line {self.mention.line} has a path of more than {MAX_PATH_CHARS:,} characters")
+        check_path(len(self.mention.path) + len(self.mention.folder), self.mention.line)
         real = view.real(self.target)
         if real is None or self.is_reached(view) or not view.has(self.start):
             return False
