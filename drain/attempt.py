@@ -22,8 +22,7 @@ from gate.verbs.tries import Verdict
 
 
 class Attempt:
-    def __init__(self, bench: Bench, claim: Claim, allowance_usd: float) -> None:
-        self._allowance_usd = allowance_usd
+    def __init__(self, bench: Bench, claim: Claim) -> None:
         self._left = child.Left()
         self._bench = bench
         self._base = bench.base
@@ -83,7 +82,8 @@ class Attempt:
         """Run the child, here or on the cluster, and replay what it asked of the gate. Returns its escalation."""
         bench, shift, id, name = self._bench, self._bench.shift, self._entry.id, self._try.worker
         text = prompt.compose(bench, self._claim.page, self._contract, name).encode(errors="replace")
-        order = child.Order(id, Hand(name, shift.settings.workers[name]), text, self._allowance_usd)
+        assert self._entry.lease
+        order = child.Order(id, Hand(name, shift.settings.workers[name]), text, self._entry.lease.allowance_usd)
         projects = [project.name for project in shift.settings.projects]
         replay = outbox.Replay(shift.gate, Actor("child", name, self._claim.token), id, projects)
         self._try.child = True
@@ -112,10 +112,10 @@ class Attempt:
         return Verdict(msgspec.structs.replace(self._try, **ending))
 
 
-def attempt(shift: Shift, base: Base, claim: Claim, allowance_usd: float = 0) -> Try | None:
+def attempt(shift: Shift, base: Base, claim: Claim) -> Try | None:
     id = claim.page.entry.id
     with open_bench(shift, base, id) as bench:
-        verdict = Attempt(bench, claim, allowance_usd).run()
+        verdict = Attempt(bench, claim).run()
     # Refused where the owner took the entry meanwhile. The gate has put that in the trace.
     with suppress(Refused):
         with shift.gate.batch(DESK._replace(token=claim.token), "record") as batch:

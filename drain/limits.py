@@ -10,7 +10,7 @@ from fleet.settings import Night
 from gate import trace
 from gate.events import NightClosed, Try, Written
 
-_SMALLEST_USD = 0.01
+SMALLEST_USD = 0.01
 _NIGHTS_OF_TURNS = 14
 
 
@@ -69,14 +69,14 @@ class Limits:
             "max_open_reviews": job.makes_review and waiting + coming.count(job.project) >= night.max_open_reviews,
             "max_new_reviews": job.makes_review and len(self._reviews) + len(coming) >= night.max_new_reviews,
             "max_tries": job.child and self._children + sum(other.child for other in running) >= night.max_tries,
-            "budget_usd": job.priced and self._dollars_left(running) < _SMALLEST_USD,
+            "budget_usd": job.priced and self._dollars_left(running) < SMALLEST_USD,
         }
         return next((key for key, reached in checks.items() if reached), None)
 
     def allowance(self, running: Collection[Job], rivals: int) -> float:
         """An even share of what is left, among the priced tries that could start now."""
         sharers = max(1, min(rivals, self._night.parallel - len(running)))
-        return max(self._dollars_left(running) / sharers, _SMALLEST_USD)
+        return max(self._dollars_left(running) / sharers, SMALLEST_USD)
 
     def turn(self, project: str) -> float:
         """Lower for a project whose last child is longer ago, tonight or on an earlier night."""

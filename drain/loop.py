@@ -85,7 +85,7 @@ class Drain:
             shift.say(f"{entry.project}: repairing")
             return [*repairs.repair(shift, base, started.claims)]
         shift.say(f"{entry.project}: {entry.holder} tries {entry.id}, {entry.title}")
-        return [attempt(shift, base, claim, started.job.allowance_usd)]
+        return [attempt(shift, base, claim)]
 
     def _count(self, entry: Entry, ended: Try | None) -> None:
         shift = self._shift
@@ -116,7 +116,7 @@ class Drain:
             rivals = sum(offer.job.priced for offer in offers)
             job = job._replace(allowance_usd=self._limits.allowance(self._jobs(), rivals))
         self._taken.update(entry.id for entry in entries)
-        hold = Hold(first.taker, process=self._shift.process)
+        hold = Hold(first.taker, process=self._shift.process, allowance_usd=job.allowance_usd)
         return _Started(job, [leases.claim(batch, entry.id, hold) for entry in entries])
 
     def _offers(self, batch: Batch) -> list[_Offer]:

@@ -31,6 +31,7 @@ class Lease(Part):
     """Who holds an entry. `proof` is the token's digest, so that reading the queue grants nothing.
 
     `window` is the end of the assignment that was accepted. The lease does not run out before it.
+    `allowance_usd` is what its agent may spend, and is charged in full if its process dies.
     """
 
     holder: str
@@ -42,6 +43,7 @@ class Lease(Part):
     process: str | None = None
     verify: str | None = None
     by_night: bool = False
+    allowance_usd: Annotated[float, Meta(ge=0, le=1e6, title="a number of dollars, which the gate keeps")] = 0.0
 
 
 class Assignment(Part):

@@ -12,7 +12,7 @@ from gate.body import REPAIR
 from gate.crew import Member
 from gate.door import Batch
 from gate.entry import Acceptance, Entry, Lease
-from gate.events import Try
+from gate.events import Try, Usage
 from gate.page import Page
 from gate.patience import standing_of
 from gate.roles import Refused, proof
@@ -26,6 +26,7 @@ class Hold(NamedTuple):
     length: str | None = None
     process: str | None = None
     member: Member | None = None
+    allowance_usd: float = 0.0
 
 
 class Claim(NamedTuple):
@@ -55,6 +56,7 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
         holder=hold.holder, proof=proof(token), since=batch.now, process=hold.process, verify=entry.verify
     )
     entry.lease.by_night, entry.lease.window = batch.actor.role == "desk", window
+    entry.lease.allowance_usd = hold.allowance_usd
     _extend(entry.lease, hold.length, batch.now)
     batch.save(page, "claim")
     return Claim(page, token)
@@ -112,6 +114,7 @@ def reap(batch: Batch) -> None:
                 outcome="interrupted",
                 detail="the process that held it is gone" if lease.process else "its lease ran out",
                 child=bool(lease.process) and lease.holder != REPAIR,
+                usage=Usage(charged_usd=lease.allowance_usd) if lease.allowance_usd else None,
             )
             end_try(batch, batch.page(entry.id), attempt, "reap")
 

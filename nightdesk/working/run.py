@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from drain import agents, reconcile
+from drain import reconcile
 from drain.attempt import attempt
 from drain.base import Base
 from drain.shift import Shift
@@ -28,7 +28,6 @@ from nightdesk.working.taking import Taker
 
 _NAP_S = 0.1
 _STOP_POLL_S = 1
-_SMALLEST_USD = 0.01
 
 Ending = Literal["stop", "idle", "max_entries", "budget", "outage", "signal"]
 
@@ -94,8 +93,6 @@ class _Run:
         self._complaint: str | None = None
         self._taker = Taker(shift, name)
         self._merges = Merges(shift)
-        worker = shift.settings.workers[name]
-        self._priced = agents.is_priced(worker) and worker.mode != "verify"
 
     def loop(self) -> tuple[Ending, str]:
         shift, idle = self._shift, 0
@@ -124,7 +121,7 @@ class _Run:
             return "stop", "it was asked to stop"
         if len(self.tried) == self._bounds.max_entries:
             return "max_entries", "it reached --max-entries"
-        if self._priced and self._taker.dollars_left() < _SMALLEST_USD:
+        if self._taker.is_out_of_budget():
             return "budget", f"it has spent night.budget_usd for {self._shift.night}"
         return None
 
@@ -158,7 +155,7 @@ class _Run:
             base = Base.sync(shift.home, shift.settings, shift.settings.project(claim.page.entry.project))
         except Exception as error:
             return self._give_back(claim, error)
-        ended = attempt(shift, base, claim, self._taker.dollars_left() if self._priced else 0)
+        ended = attempt(shift, base, claim)
         reconcile.conclude(shift, base)
         return ended
 

@@ -28,11 +28,11 @@ class Rig:
         names = [*self.env, *([self.key_name] if key else [])]
         self.desk.configure(workers={"night": {"agent": self.name, "env": names, "args": [*own_args, *args], **keys}})
 
-    def start(self, **more):
+    def start(self, *words, **more):
         """The key is always in the desk's environment, named or not."""
         env = {"HOME": str(self.user), "PATH": f"{BIN}:/usr/bin:/bin", "TZ": "UTC", self.key_name: KEY}
         env |= self.desk.env() | self.env | more
-        command = [sys.executable, "-P", "-m", "nightdesk", "night"]
+        command = [sys.executable, "-P", "-m", "nightdesk", *(words or ["night"])]
         return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     def night(self, **more):

@@ -83,6 +83,19 @@ def test_a_try_that_a_signal_cuts_off_is_charged_too(claude):
     assert (attempt["outcome"], attempt["usage"]["charged_usd"]) == ("interrupted", 5)
 
 
+@pytest.mark.parametrize("command", [["night"], ["work", "--as", "night", "--max-idle", "1"]], ids=["night", "work"])
+def test_a_killed_run_leaves_no_budget_to_the_next(claude, command):
+    claude.model.script = [Shell("true"), Hang()]
+    claude.hire(timeout="5s")
+    with claude.start(*command) as run:
+        wait_for(lambda: len(claude.model.requests) == 2)
+        run.kill()
+    with claude.start(*command) as run:
+        run.communicate()
+    [attempt] = claude.tries()
+    assert (attempt["outcome"], attempt["usage"]["charged_usd"], len(claude.model.requests)) == ("interrupted", 5, 2)
+
+
 def test_the_budget_ends_a_try_and_starts_no_other(claude, desk):
     desk.add(title="another task")
     desk.configure(night={"budget_usd": 0.02})
