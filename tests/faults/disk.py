@@ -5,6 +5,7 @@ import ctypes
 import errno
 import io
 import os
+import signal
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -50,6 +51,15 @@ class Disk:
             patch.setattr(builtins, "open", opener := self._file_opening(io.open))
             patch.setattr(io, "open", opener)
             yield self
+
+    def starting(self, real):
+        """Makes a step of starting a program, whose own writes are not seen here."""
+
+        def call(*args, **options):
+            self._step("start", self._root)
+            real(*args, **options)
+
+        return call
 
     def _step(self, call, place):
         path = self._paths.get(_identity(place), "") if isinstance(place, int) else os.fsdecode(place)
@@ -146,6 +156,10 @@ def failing(fault, nth):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     return before
+
+
+def kill_at(nth):
+    return lambda number, _: number == nth and os.kill(os.getpid(), signal.SIGKILL)
 
 
 def picture(root, skip=()):

@@ -13,7 +13,7 @@ import pytest
 
 from tests.desk import Desk
 from tests.faults.cases import CASES
-from tests.faults.disk import Disk, picture, restore
+from tests.faults.disk import Disk, kill_at, picture, restore
 from tests.faults.sweep import THOROUGH, kills, perform, prepare
 from tests.tools import need
 
@@ -104,10 +104,6 @@ def test_a_write_is_synced_before_it_counts_and_counts_before_it_shows(desk):
         "unlink queue/*",
     ]
     assert (set(order[7:-1]), order[-1]) == ({"fsync queue", "fsync queue/closed"}, "unlink queue/.stage/intent")
-
-
-def kill_at(nth):
-    return lambda number, _: number == nth and os.kill(os.getpid(), signal.SIGKILL)
 
 
 def outside_cache(files):
