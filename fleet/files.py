@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,8 +16,7 @@ from fleet.errors import BadInput
 T = TypeVar("T")
 
 # Controls but for tab and newline; then the other line breaks, and the marks that can make text read as other text.
-_SPELLINGS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
-_SPELLINGS |= {code: f"\\u{code:04x}" for code in (*range(0x2028, 0x202F), *range(0x2066, 0x206A))}
+CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 def decode(data: bytes, source: str) -> str:
@@ -98,4 +98,8 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     spelled = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return spelled.translate(_SPELLINGS)
+    return re.sub(CONTROLS, lambda found: _spell(ord(found[0])), spelled)
+
+
+def _spell(code: int) -> str:
+    return f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}"

@@ -19,7 +19,7 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.halt import HALT
-from fleet.log import Log
+from fleet.log import Log, Mask
 
 # Every process of a try inherits this, with the try's folder as its value. It is how orphans are told from
 # other people's processes, which a stored pid cannot do.
@@ -80,6 +80,10 @@ def environment(named: Collection[str]) -> dict[str, str]:
     """The harmless part of the desk's environment, and the variables that the config names."""
     kept = {name: value for name, value in os.environ.items() if name in named or _HARMLESS.fullmatch(name)}
     return {"PATH": os.defpath, "TERM": "dumb", "GIT_TERMINAL_PROMPT": "0"} | kept
+
+
+def run_unlogged(job: Job) -> Ended:
+    return run(job, Log(Path(os.devnull), Mask(())), lambda: False)
 
 
 def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[str] = ()) -> Ended:

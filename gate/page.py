@@ -43,10 +43,11 @@ class Page:
     def proposal_is_stale(self) -> bool:
         return self.entry.proposed_on not in (None, digest(self.body.facts.encode()))
 
-    def line_of(self, key: str) -> int:
-        """In the file as the gate last wrote it."""
-        found = re.search(rf"(?im)^[ {{]*{key} *:", self._front)
-        return 2 + (self._front.count("\n", 0, found.start()) if found else 0)
+    def error(self, key: str, message: str) -> BadInput:
+        """With the key's line in the file as the gate last wrote it."""
+        from fleet.typed_yaml import Document
+
+        return Document(self._front, f"queue/{self.entry.id}.md", 2).error([key], message)
 
     def count(self) -> None:
         """Work out what the attempt lines add up to."""

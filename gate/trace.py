@@ -69,10 +69,11 @@ def header(line: bytes) -> Header | None:
         return None
 
 
-def backwards(files: list[Path]) -> Iterator[AnyEvent | None]:
+def backwards(files: list[Path], *, refuse_newer: bool = False) -> Iterator[AnyEvent | None]:
     """Every event, newest first. Only as many files are read as the caller goes back."""
     for path in reversed(files):
-        yield from map(decode, reversed(list(lines(path))))
+        for line in reversed(list(lines(path))):
+            yield read(line, path) if refuse_newer else decode(line)
 
 
 def window(folder: Path, night: str | None = None) -> Window | None:
@@ -81,7 +82,7 @@ def window(folder: Path, night: str | None = None) -> Window | None:
     # A night that ran past 18:00, or under a clock that was set back, wrote to a later file than its own.
     while night and files and files[-1].stem > night and f'"night":"{night}"'.encode() not in files[-1].read_bytes():
         files.pop()
-    found = _window(_read_backwards(files), night)
+    found = _window(backwards(files, refuse_newer=True), night)
     return found and _with_latest(found, files)
 
 
@@ -90,12 +91,12 @@ def window_of_file(path: Path) -> Window:
     if not path.is_file():
         raise BadInput(f"{path}: no such trace file")
     earlier = [other for other in paths(path.parent) if other.name < path.name] if _NAME.fullmatch(path.name) else []
-    own = list(_read_backwards([path]))
+    own = list(backwards([path], refuse_newer=True))
     if not any(own):
         raise BadInput(f"{path}: it holds no event that this version of nightdesk can read")
     if not any(isinstance(event, NightOpened | NightClosed) for event in own):
         raise BadInput(f"{path}: no night ran in this trace")
-    found = _window(chain(own, _read_backwards(earlier)), None)
+    found = _window(chain(own, backwards(earlier, refuse_newer=True)), None)
     assert found is not None
     return _with_latest(found, [*earlier, path])
 
@@ -108,10 +109,6 @@ def _with_latest(found: Window, files: list[Path]) -> Window:
         closed = (event.night for event in later if isinstance(event, NightClosed))
         found.latest = max((night for night in closed if previous.night < night < found.night), default=None)
     return found
-
-
-def _read_backwards(files: list[Path]) -> Iterator[AnyEvent | None]:
-    return (read(line, path) for path in reversed(files) for line in reversed(list(lines(path))))
 
 
 def _window(newest_first: Iterable[AnyEvent | None], night: str | None) -> Window | None:

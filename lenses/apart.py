@@ -19,13 +19,12 @@ class TimedOut(DeskError):
 def call(function: Callable[[], T], name: str, timeout_s: float) -> T:
     """`function` and its result must pickle. Its DeskError is raised here, and what it prints goes to our stderr."""
     from fleet import process
-    from fleet.log import Log, Mask
 
     answer = bytearray()
     env = {key: value for key, value in os.environ.items() if key != process.MARK}
     command = (sys.executable, "-P", "-m", __name__)
     job = process.Job(command, Path(), env, timeout_s, pickle.dumps(function), on_stdout=answer.extend)
-    ended = process.run(job, Log(Path(os.devnull), Mask(())), lambda: False)
+    ended = process.run_unlogged(job)
     sys.stderr.write(ended.tail)
     if not (ended.ok and answer):
         raise (TimedOut if ended.how == "timeout" else DeskError)(f"{name} {ended.with_last_line()}")

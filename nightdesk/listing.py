@@ -1,5 +1,6 @@
 """What `list` finds, for a caller here or elsewhere."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -34,10 +35,10 @@ def find(gate: Gate, ready: bool, everything: bool, project: str | None) -> dict
 
 
 def _strays(batch: Batch) -> list[str]:
-    """Entries whose project the config lacks. Loading it is slow, so first its text is searched for their names."""
+    """Entries whose project the config lacks. Loading it is slow, so first their names are sought among its words."""
     home, entries = batch.store.home, batch.listing().entries.values()
-    text = files.read_text(home.config, MAX_CONFIG_BYTES)
-    if not (absent := {name for name in {entry.project for entry in entries} if name not in text}):
+    words = re.findall(r"[\w.-]+", files.read_text(home.config, MAX_CONFIG_BYTES))
+    if not (absent := {entry.project for entry in entries}.difference(word.removesuffix(".git") for word in words)):
         return []
     from fleet import config
 
@@ -45,6 +46,6 @@ def _strays(batch: Batch) -> list[str]:
     faults = []
     for name in sorted(absent.difference(names)):
         first, *others = (entry.id for entry in entries if entry.project == name)
-        where = f"queue/{first}.md:{batch.page(first).line_of('project')}" + f" and {len(others)} more" * bool(others)
-        faults.append(f"{where}: no project is called {name!r}; {suggest(name, names)}")
+        problem = f"no project is called {name!r}" + f" (named here and in {len(others)} more)" * bool(others)
+        faults.append(str(batch.page(first).error("project", f"{problem}; {suggest(name, names)}")))
     return faults

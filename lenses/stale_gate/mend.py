@@ -8,7 +8,6 @@ from pathlib import Path
 
 from fleet import clock, files, process
 from fleet.errors import DeskError
-from fleet.log import Log, Mask
 from lenses.model import HookRepair
 from lenses.programs import search_path
 from lenses.stale_gate import programs
@@ -77,5 +76,5 @@ class _Mender:
             raise DeskError(f"{name} was not found")
         env = process.environment(_GIT_SETTINGS) | {"PATH": search_path(), "NO_COLOR": "1"}
         job = process.Job([str(program), *arguments], self._wiring.clone, env, _TIMEOUT_S)
-        if not (ended := process.run(job, Log(Path(os.devnull), Mask(())), lambda: False)).ok:
+        if not (ended := process.run_unlogged(job)).ok:
             raise DeskError(f"{name} {ended.with_last_line()}")

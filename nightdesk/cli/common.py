@@ -10,15 +10,13 @@ import click
 import msgspec
 
 from fleet.errors import BadInput
-from fleet.files import printable
+from fleet.files import CONTROLS, printable
 from fleet.home import Home
 
 if TYPE_CHECKING:
     from gate.door import Gate
     from gate.roles import Actor
     from nightdesk.remote.client import RemoteCounter
-
-_RAW_CONTROL = rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]"
 
 
 def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -109,7 +107,7 @@ def out(text: str) -> None:
 def out_json(value: Any) -> None:
     data = msgspec.json.encode(value)
     if not data.isascii() or b"\x7f" in data:  # JSON leaves some controls raw, and a terminal obeys them.
-        data = re.sub(_RAW_CONTROL, lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+        data = re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", data.decode()).encode()
     click.echo(data)
 
 

@@ -160,7 +160,9 @@ def test_an_unknown_state_is_not_taken_for_a_slip_of_done(desk):
     assert "choose from pending" in desk.run("list").stderr
 
 
-def test_list_names_a_mistyped_project_by_its_line(desk):
-    write(desk, "mine", "---\ntitle: By hand\nproject: Site\nverify: make test\n---\n")
+@pytest.mark.parametrize("name", ["Site", "sit"])
+def test_list_names_a_mistyped_project_by_its_line(desk, name):
+    write(desk, "mine", f"---\ntitle: By hand\nproject: {name}\nverify: make test\n---\n")
     desk.add()
-    assert desk.run("list").stderr == "queue/mine.md:3: no project is called 'Site'; did you mean 'site'?\n"
+    said = desk.run("list").stderr
+    assert said == f"queue/mine.md:3: project: no project is called '{name}'; did you mean 'site'?\n"
