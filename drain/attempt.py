@@ -20,10 +20,14 @@ from gate.verbs import tries
 from gate.verbs.leases import Claim
 from gate.verbs.tries import Verdict
 
+# The shell's statuses for a program that it cannot run. That may be a typo, or the very thing that the work is to add.
+_CANNOT_RUN = (126, 127)
+
 
 class Attempt:
     def __init__(self, bench: Bench, claim: Claim) -> None:
         self._left = child.Left()
+        self._doubt = ""
         self._bench = bench
         self._base = bench.base
         self._claim = claim
@@ -53,6 +57,8 @@ class Attempt:
             self._try.red_at, self._try.green_at = entry.red_at, base.commit
             return self._verdict("verified", f"its verify passes on {base.branch}")
         self._try.red_at = base.commit
+        if verify and not entry.check_only and ended.status in _CANNOT_RUN:
+            self._doubt = f"; on {base.branch}, verify {ended.with_last_line()}"
         if verify and entry.check_only:
             bench.require_space()
             return self._verdict("fruitless", f"verify {ended.with_last_line()}")
@@ -101,7 +107,7 @@ class Attempt:
 
     def _fruitless(self, detail: str) -> Verdict:
         contract.require_sound_base(self._bench)
-        return self._verdict("fruitless", detail)
+        return self._verdict("fruitless", detail + self._doubt)
 
     def _verdict(self, outcome: Outcome, detail: str) -> Verdict:
         seconds = round(time.monotonic() - self._started, 2)

@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from drain.base import Base
 from drain.bench import Bench
 from drain.shift import Shift, Unavailable, Unknown
 from fleet.files import printable
-from gate.entry import Entry, covers
+from gate.entry import Entry, covers, is_pattern
 from lenses import contract as lens_contract
 from lenses.model import Finding
 from lenses.scan import scan
@@ -122,9 +123,17 @@ def _out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -> s
     if locks and (outside := [path for path in changed if not any(covers(lock, path) for lock in locks)]):
         return f"it changed {_some(outside)}, outside its locks"
     guarded = [printable(path) for path in protected(base, contract, start)]
-    if touched := [path for path in changed if any(covers(guard, path) for guard in guarded)]:
+    if touched := [path for path in changed if any(_guards(guard, path) for guard in guarded)]:
         return f"it changed {_some(touched)}, which is protected"
     return None
+
+
+def _guards(guard: str, path: str) -> bool:
+    """`*` also matches `/`, and a pattern that matches a folder guards all in it."""
+    if covers(guard, path):
+        return True
+    pattern = guard.replace("**/", "*")
+    return is_pattern(guard) and (fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"))
 
 
 def _paths_in(command: str) -> set[str]:

@@ -17,7 +17,7 @@ class Clone:
 
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
-            raise DeskError(f"its folder does not exist: {path}")
+            raise DeskError(f"the folder does not exist: {path}")
         self.path = path
         self.git = Git(path)
         try:
@@ -43,11 +43,13 @@ class Clone:
 
     def sure_default(self) -> str | None:
         """The default branch, where that does not depend on what is checked out."""
-        if remote := self._refs.get("refs/remotes/origin/HEAD", "").partition("refs/remotes/origin/")[2]:
-            return remote
+        remote = self._refs.get("refs/remotes/origin/HEAD", "").partition("refs/remotes/origin/")[2]
         local = [ref.removeprefix("refs/heads/") for ref in self._refs if ref.startswith("refs/heads/")]
         own = [name for name in local if not name.startswith(OURS)]
-        return next((name for name in _USUAL_BASES if name in own), own[0] if len(own) == 1 else None)
+        usual = next((name for name in _USUAL_BASES if name in own), None)
+        if usual and remote in _USUAL_BASES and remote not in own:
+            return usual  # After `git branch -m master main`, origin's HEAD still names the old branch.
+        return remote or usual or (own[0] if len(own) == 1 else None)
 
     def current(self) -> str | None:
         head = self.git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).stdout
@@ -77,8 +79,8 @@ class Clone:
         """Why `branch` cannot be fast-forwarded here without disturbing the owner."""
         if (current := self.current()) != branch:
             return f"{self.path} is on {current or 'a detached HEAD'}, not on {branch}"
-        if self.git.text("status", "--porcelain"):
-            return f"{self.path} has uncommitted changes"
+        if changes := self.git.names("status", "--porcelain", "-z"):
+            return f"{self.path} has uncommitted changes, such as {changes[0][3:]!r}"
         return None
 
     def fast_forward(self, commit: str) -> None:

@@ -70,6 +70,11 @@ class Document:
         if (version := self.read(_Versioned).format) > known:
             raise self.error(["format"], f"{version} is newer than this release's {known}; upgrade nightdesk")
 
+    def keys(self) -> set[str]:
+        """The top-level ones, by their `field_name`."""
+        self._values = self._characters = 0
+        return {field_name(key.value) for key, _ in self._pairs(self._mapping(cast(Node, self.root), ""), field_name)}
+
     def places(self) -> list[str]:
         """`file:line` of each item, where the text is a list."""
         items: list[Any] = self.root.value if isinstance(self.root, SequenceNode) else [self.root]

@@ -13,6 +13,7 @@ from gate.events import Outcome
 
 PartName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
 REPAIR = "repair"
+VERIFIED = "Verified by the desk"
 
 _ORDER = [name.lower() for name in get_args(PartName)]
 _HEADING = r"(?m)^(## .*\n?)"
@@ -60,6 +61,15 @@ class Body:
         escaped = re.sub(rf"(?m)^(\\*## |{fence})", r"\\\1", text)
         self._part(name)[1] = f"\n{escaped}\n\n"
         self._part("Notes")  # so that a line typed at the end of the file is in no part that gets replaced
+
+    def add_result(self, *lines: str) -> None:
+        self.write("Result", "\n- ".join([self.read("Result"), *lines]))
+
+    @property
+    def evidence(self) -> list[str]:
+        """The lines of the Result, from the desk's last verdict on."""
+        lines = [line.removeprefix("- ") for line in self.read("Result").splitlines() if line]
+        return lines[max((at for at, line in enumerate(lines) if line.startswith(VERIFIED)), default=0) :]
 
     @property
     def notes(self) -> list[Note]:

@@ -114,19 +114,6 @@ class Terms(Part, kw_only=True):
     estimate: Duration | None = None
     retry_safe: bool = True
 
-    def tidy(self) -> None:
-        """Bring what was typed into one spelling. Raises ValueError for what cannot be meant."""
-        self.title = self.title.strip()
-        if not self.title:
-            raise ValueError("the title is empty")
-        if self.after:
-            self.after = list(dict.fromkeys(re.findall(r"[^\s,]+", " ".join(self.after).lower())))
-        for other in self.after:
-            if not is_id(other):
-                raise ValueError(f"after: {other!r} is not {ID_RULE}")
-        self.locks = [_inside("locks", path) for path in self.locks]
-        self.protect = self.protect and [_inside("protect", path) for path in self.protect]
-
 
 class Front(Terms, kw_only=True):
     """All of the front matter that the gate knows."""
@@ -139,11 +126,13 @@ class Front(Terms, kw_only=True):
     key: str | None = None
     file: str | None = None
     findings: list[Spot] = []
+    described: str | None = None  # the digest of the facts, as its lens wrote them
     returns: str | None = None
     repair_failed: bool = False
     approval: str | None = None
     approved: str | None = None
     red_at: str | None = None
+    judged: str | None = None  # the seal of the contract that `red_at` and `review` speak of
     proposed_on: str | None = None
     unvouched: bool = False
     assignment: Assignment | None = None
@@ -157,6 +146,22 @@ class Front(Terms, kw_only=True):
     since: Moment | None = None
     version: Tally = 0
     format: int = FORMAT
+
+    def tidy(self) -> None:
+        """Bring what was typed into one spelling. Raises ValueError for what cannot be meant."""
+        self.title = self.title.strip()
+        if not self.title:
+            raise ValueError("the title is empty")
+        if self.after:
+            self.after = list(dict.fromkeys(re.findall(r"[^\s,]+", " ".join(self.after).lower())))
+        for other in self.after:
+            if not is_id(other):
+                raise ValueError(f"after: {other!r} is not {ID_RULE}")
+        self.locks = [_inside("locks", path) for path in self.locks]
+        self.protect = self.protect and [_inside("protect", path) for path in self.protect]
+        # The gate could not tell whether two patterns overlap. A lens names only real files.
+        if not self.key and (pattern := next(filter(is_pattern, self.locks), None)):
+            raise ValueError(f"locks: {pattern!r} is a pattern; name each file, or a folder")
 
 
 class Entry(Front, kw_only=True):
@@ -214,6 +219,11 @@ def spell_state(state: str | None) -> str:
 
 def covers(lock: str, path: str) -> bool:
     return lock in (".", path) or path.startswith(lock + "/")
+
+
+def is_pattern(path: str) -> bool:
+    """Brackets alone make none, since web frameworks name files with them."""
+    return "*" in path or "?" in path
 
 
 def _inside(name: str, path: str) -> str:

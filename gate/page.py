@@ -17,6 +17,7 @@ from gate.entry import FORMAT, Entry, Front
 MAX_BYTES = 4 << 20
 _LAYOUT = re.compile(r"\s*?^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _KEYS = Front.__struct_encode_fields__
+_FLAGS = {"lock": "locks", "no_retry": "retry_safe: false", "proposal": "kind: proposal"}
 _ALWAYS = {"state": "pending", "format": FORMAT}
 
 
@@ -79,6 +80,16 @@ def digest(data: bytes) -> str:
     return blake2b(data, digest_size=12).hexdigest()
 
 
+def seal(project: str, verify: str | None) -> str | None:
+    """Stands for a hand-filed contract. A lens's cannot be changed."""
+    return digest(f"{project}\0{verify}".encode(errors="replace")) if verify else None
+
+
+def has_new_contract(entry: Entry) -> bool:
+    """Whether what the desk last saw, red or green, was seen of another command or project."""
+    return entry.judged is not None and entry.judged != seal(entry.project, entry.verify)
+
+
 def _values(entry: Entry) -> dict[str, Any]:
     values = _ALWAYS | msgspec.to_builtins(entry)
     return {key: values[key] for key in _KEYS if key in values}
@@ -91,6 +102,8 @@ def _read(id: str, front: str, source: str, first_line: int) -> Entry:
     if document.root is None:
         raise BadInput(f"{document.source}:1: its front matter is empty; give a project, a title and a verify")
     document.require_format(FORMAT)
+    if flag := min(document.keys() & _FLAGS.keys(), default=None):  # As a key of the owner's own, it would do nothing.
+        raise document.error([flag], f"that is a flag of `add`; in an entry's file, write `{_FLAGS[flag]}`")
     entry = Entry(id=id, **msgspec.structs.asdict(document.read(Front)))
     if entry.state == "review" and not entry.review:
         raise document.error(["state"], "only the desk puts work in review, when you `finish` it; write pending")

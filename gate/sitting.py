@@ -129,6 +129,6 @@ def _item(page: Page, now: datetime) -> Item:
     elif entry.lease:
         evidence = [f"Held by {'you' if entry.holder == 'owner' else entry.holder}."]
     else:
-        evidence = [line.removeprefix("- ") for line in page.body.read("Result").splitlines() if line]
+        evidence = page.body.evidence
     branch, url = (review.branch, review.url) if review else (None, None)
     return Item(entry.id, entry.version, entry.project, entry.title, entry.since or now, evidence, branch, url)

@@ -15,7 +15,7 @@ from gate.entry import Entry, Lease, is_id
 from gate.events import Event, Recovered, Stamp, Try, Verb, Written
 from gate.journal import Change, Journal, Rename
 from gate.ledger import Ledger
-from gate.page import MAX_BYTES, Page, digest
+from gate.page import MAX_BYTES, Page, digest, has_new_contract
 from gate.roles import DESK, OWNER, Actor, Refused
 
 MAX_GROWN_BYTES = MAX_BYTES - (1 << 20)  # The rest is kept so that an entry can always be worked and closed.
@@ -47,6 +47,8 @@ class Writes:
     def put(self, actor: Actor, stored: Stored, verb: Verb, detail: str = "", attempt: Try | None = None) -> None:
         page, entry = stored.page, stored.page.entry
         entry.version += 1
+        if has_new_contract(entry):
+            entry.red_at = None
         if entry.lacks_contract and not entry.needs:
             entry.ask_owner("contract", f"it has no contract yet: `nightdesk edit {entry.id} --verify CMD`")
         page.count()
@@ -112,6 +114,8 @@ class Store:
         if line and line.digest == stored.digest and entry.is_open == (path.parent == self.home.queue):
             return stored
         entry.version = max(entry.version, line.version if line else 0)
+        if not line and _is_copy_of_other_work(entry):
+            entry.state = "pending"
         _make_consistent(entry, self.now, moved=not line or line.state != entry.state)
         if path.parent == self.home.queue and line and line.state in ("done", "dropped"):
             self._set_aside(self.home.closed / path.name, line.version)
@@ -139,6 +143,13 @@ class Store:
         for what in mended:
             writes.emit(DESK, Recovered(what=what))
         self.commit(writes)
+
+
+def _is_copy_of_other_work(entry: Entry) -> bool:
+    """A new file that began as a copy of an entry in progress or in review, and was given a contract of its own."""
+    if entry.state == "in_progress" and entry.lease:
+        return entry.lease.verify not in (None, entry.verify)
+    return entry.state == "review" and has_new_contract(entry)
 
 
 def _make_consistent(entry: Entry, now: datetime, *, moved: bool) -> None:

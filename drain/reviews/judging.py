@@ -8,6 +8,7 @@ from drain.reviews.records import Fate
 from drain.shift import Shift
 from fleet.git import Git
 from gate.entry import Entry, Review
+from gate.page import has_new_contract
 from gate.roles import Refused
 from gate.verbs import closing
 
@@ -62,7 +63,7 @@ def verified_merge(shift: Shift, base: Base, entries: list[Entry], tip: str) -> 
         if not (tree := base.mirror.merged_tree(base.commit, tip)):
             raise Refused(f"{review.branch} no longer merges into {base.branch}; the next night does the work again")
         tip = base.mirror.commit_tree(tree, [base.commit, tip], f"Merge branch '{review.branch}'\n")
-    if tip != review.tip:
+    if tip != review.tip or any(map(has_new_contract, entries)):
         _verify_again(shift, base, entries, tip)
     return tip
 

@@ -76,7 +76,7 @@ def removed(batch: Batch, project: str) -> int:
 def conflicted(batch: Batch, id: str, why: str) -> None:
     page = _judged(batch, id)
     _back_to_pending(page.entry)
-    _add_result(page, why)
+    page.body.add_result(why)
     batch.save(page, "conflict", why)
 
 
@@ -94,7 +94,7 @@ def renamed(batch: Batch, id: str, branch: str) -> None:
     page = _judged(batch, id)
     assert page.entry.review
     page.entry.review.branch = branch
-    _add_result(page, f"That name was taken, so the work is on the branch {branch}.")
+    page.body.add_result(f"That name was taken, so the work is on the branch {branch}.")
     batch.save(page, "edit", branch)
 
 
@@ -168,7 +168,7 @@ def _judged(batch: Batch, id: str) -> Page:
 def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None:
     page.entry.state, page.entry.lease, page.entry.snoozed = state, None, None
     page.entry.settle()
-    _add_result(page, why)
+    page.body.add_result(why)
     batch.save(page, verb, why)
 
 
@@ -187,10 +187,6 @@ def _back_to_pending(entry: Entry) -> None:
         entry.settle()
     for spot in entry.findings:
         spot.spared = False
-
-
-def _add_result(page: Page, line: str) -> None:
-    page.body.write("Result", f"{page.body.read('Result')}\n- {line}")
 
 
 def _last_stamps(batch: Batch, ids: set[str]) -> list[Stamp]:

@@ -70,7 +70,7 @@ def _revise(batch: Batch, page: Page, revision: Revision, projects: Collection[s
         setattr(entry, name, value)
     _check_types(entry)
     if new_contract:
-        entry.red_at, entry.unvouched = None, False
+        entry.unvouched = False
     if (new_contract and entry.reason in ("green", "contract")) or ("after" in terms and entry.reason == "dependency"):
         entry.settle()
     check_terms(

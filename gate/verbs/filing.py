@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from gate.body import Body
+from gate.body import Body, Note
 from gate.door import Batch
 from gate.entry import Entry, Spot
 from gate.page import Page, digest
@@ -92,6 +92,9 @@ def _refresh(batch: Batch, page: Page, lead: Lead, findings: list[Spot], closed:
         return
     entry.title, facts = lead.describe(findings)
     entry.findings, entry.locks, entry.repair_failed = findings, lead.locks, False
+    if digest((old := page.body.read("Facts")).encode()) != entry.described:
+        text = f"The findings have changed. These were the facts, as the owner had edited them:\n\n{old}"
+        page.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), text))
     _write_facts(page, facts)
     batch.save(page, "refresh")
 
@@ -110,6 +113,7 @@ def _ask_approval(entry: Entry, lead: Lead, findings: list[Spot], closed: list[E
 def _write_facts(page: Page, facts: str) -> None:
     returned = f"\n\nThis came back after {page.entry.returns} was done." if page.entry.returns else ""
     page.body.write("Facts", facts + returned)
+    page.entry.described = digest(page.body.read("Facts").encode())
 
 
 def _done_before(spot: Spot, closed: list[Entry]) -> list[str]:

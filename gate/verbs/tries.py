@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gate.body import REPAIR, Attempt
+from gate.body import REPAIR, VERIFIED, Attempt
 from gate.door import Batch
-from gate.entry import Review
+from gate.entry import Entry, Review
 from gate.events import Try, Verb
-from gate.page import Page
+from gate.page import Page, seal
 
 NIGHTS_ALLOWED = 3
 
@@ -24,7 +24,7 @@ def record(batch: Batch, id: str, verdict: Verdict) -> Page:
     """The batch's actor is the desk, with the token of the try that it judged."""
     page = _held(batch, id)
     entry, attempt = page.entry, verdict.attempt
-    entry.red_at = attempt.red_at or entry.red_at
+    _remember(entry, attempt.red_at or entry.red_at)
     if attempt.outcome != "verified":
         entry.repair_failed |= attempt.worker == REPAIR and attempt.outcome == "fruitless"
         end_try(batch, page, attempt, "try")
@@ -36,7 +36,7 @@ def record(batch: Batch, id: str, verdict: Verdict) -> Page:
         entry.settle()
     for spot in entry.findings:
         spot.spared = verdict.targets is not None and spot.subject not in verdict.targets
-    page.body.write("Result", _evidence(attempt))
+    page.body.add_result(*_evidence(attempt))
     page.body.add_attempt(Attempt(attempt.night, attempt.worker, attempt.outcome, attempt.detail))
     batch.save(page, "try", attempt=attempt)
     return page
@@ -54,7 +54,7 @@ def still_red(batch: Batch, id: str, base: str) -> None:
     """Remember that the contract was red, so that a green base later means that the work was done."""
     page = _held(batch, id)
     if not page.entry.red_at:
-        page.entry.red_at = base
+        _remember(page.entry, base)
         batch.save(page, "red", base)
 
 
@@ -78,6 +78,12 @@ def end_try(batch: Batch, page: Page, attempt: Try, verb: Verb) -> None:
     batch.save(page, "escalate", entry.why)
 
 
+def _remember(entry: Entry, red_at: str | None) -> None:
+    """The contract that was judged is that of the claim, which the owner may have changed since."""
+    assert entry.lease
+    entry.red_at, entry.judged = red_at, seal(entry.project, entry.lease.verify or entry.verify)
+
+
 def _held(batch: Batch, id: str) -> Page:
     page = batch.page(id)
     batch.actor.require("judge")
@@ -85,13 +91,13 @@ def _held(batch: Batch, id: str) -> Page:
     return page
 
 
-def _evidence(attempt: Try) -> str:
+def _evidence(attempt: Try) -> list[str]:
     checks = {"passed": "The project's check passes.", "none": "No check ran: the project has none."}
     lines = [
-        f"Verified by the desk on the night of {attempt.night}, after {attempt.worker}: {attempt.detail}",
+        f"{VERIFIED} on the night of {attempt.night}, after {attempt.worker}: {attempt.detail}",
         f"The contract was red at {attempt.red_at}." if attempt.red_at else "The contract was never seen red.",
         f"It is green at {attempt.green_at}.",
         checks.get(attempt.check or "", ""),
         f"The work is on the branch {attempt.branch}." if attempt.branch else "",
     ]
-    return "\n".join(f"- {line}" for line in lines if line)
+    return [line for line in lines if line]

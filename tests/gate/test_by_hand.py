@@ -166,3 +166,24 @@ def test_list_names_a_mistyped_project_by_its_line(desk, name):
     desk.add()
     said = desk.run("list").stderr
     assert said == f"queue/mine.md:3: project: no project is called '{name}'; did you mean 'site'?\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("No-Retry: true", "`retry_safe: false`"),
+        ("proposal: true", "`kind: proposal`"),
+        ("lock: src", "`locks`"),
+        ("locks: src/?.py", "is a pattern"),
+    ],
+)
+def test_a_line_that_would_do_nothing_is_named(desk, line, advice):
+    write(desk, "mine", PLAIN.replace("verify", f"{line}\nverify"))
+    listed = desk.run("list", "--json")
+    assert (listed.stdout, listed.stderr[:17], advice in listed.stderr) == ("[]\n", "queue/mine.md:4: ", True)
+
+
+def test_add_refuses_a_pattern_as_a_lock_but_takes_brackets_as_a_name(desk):
+    flags = ["--project", "site", "--title", "x", "--verify", "make", "--lock"]
+    assert "is a pattern" in desk.run("add", *flags, "tests/*", status=2).stderr
+    assert desk.json("add", *flags, "app/[id].tsx")["locks"] == ["app/[id].tsx"]

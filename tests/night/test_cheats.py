@@ -15,6 +15,21 @@ def test_the_test_that_verify_names_is_protected(desk, task, script):
     assert verdict(desk, task, script) == "fruitless: it exited 0, and it changed test.sh, which is protected"
 
 
+@pytest.mark.parametrize("guard", ["*.sh", "**/test.?h", "t*"])
+def test_a_glob_protects_what_it_matches_and_no_more(desk, task, guard):
+    desk.run("edit", task, "--protect", guard)
+    assert verdict(desk, task, "echo true > test.sh").endswith("it changed test.sh, which is protected")
+    desk.hire("echo 42 > answer")
+    desk.next_night()
+    assert desk.show(task)["state"] == "review"
+
+
+def test_a_verify_that_cannot_start_is_quoted_with_the_try(desk, task):
+    desk.run("edit", task, "--verify", "pyhton3 test.py")
+    said = verdict(desk, task, "true")
+    assert "; on main, verify exited 127: " in said and "pyhton3" in said
+
+
 def test_a_task_whose_job_is_to_write_its_test_may(desk, task):
     desk.run("edit", task, "--verify", "sh new-test.sh")
     assert verdict(desk, task, "echo 'test -f answer' > new-test.sh").startswith("verified")

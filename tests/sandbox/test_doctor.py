@@ -28,7 +28,7 @@ def test_each_repository_is_judged_alone(desk, tmp_path):
     desk.configure(projects=[str(tmp_path / "gone"), {"url": url}, {"url": url, "name": "b", "base": "nope"}])
     rows = [row for row in desk.json("doctor", status=1) if row["check"] == "repository"]
     assert [(row["status"], row["message"]) for row in rows] == [
-        ("fail", f"gone: its folder does not exist: {tmp_path}/gone."),
+        ("fail", f"gone: the folder does not exist: {tmp_path}/gone."),
         ("ok", "far: work starts from main."),
         ("fail", "b: the remote has no branch 'nope'."),
     ]

@@ -77,6 +77,6 @@ def test_an_empty_or_missing_repository_is_skipped_and_hides_no_other(desk, brok
     assert len(result["findings"]) == 1
     assert {skip["project"]: skip["reason"] for skip in result["skipped"]} == {
         "empty": "it is empty, with no commits yet",
-        "gone": f"its folder does not exist: {tmp_path}/gone",
+        "gone": f"the folder does not exist: {tmp_path}/gone",
     }
     assert "no commits yet" in desk.run("scan", empty.path).stdout
