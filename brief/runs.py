@@ -8,6 +8,8 @@ from msgspec import Struct, structs
 
 from gate.events import AnyEvent, Limited, NightClosed, NightOpened, Outage, Refusal, Scanned, Sighting, Window, Written
 
+_REAL_TRIES = ("verified", "fruitless", "escalated")
+
 
 class Run(Struct):
     """One run's events. With no `night`, those of the day between two runs."""
@@ -60,16 +62,23 @@ def scans(runs: list[Run]) -> Iterator[Scanned]:
 
 
 def outages(runs: list[Run]) -> Counter[tuple[str, str | None, str | None]]:
-    """Counts by reason, project and worker, without those of a project that a later run reached."""
+    """Counts by reason, project and worker, without those that a later run shows to be over."""
     standing: Counter[tuple[str, str | None, str | None]] = Counter()
+    recurring = {e.reason for run in runs for e in run.events if isinstance(e, Outage) and e.recurs}
     for run in runs:
         reached: set[str | None] = set()
+        worked: set[str | None] = set()
         for event in run.events:
             if isinstance(event, Scanned):
                 reached.add(event.project)
+            elif isinstance(event, Written) and event.attempt and event.attempt.outcome in _REAL_TRIES:
+                worked.add(event.attempt.worker)
             elif isinstance(event, Outage):
                 reached.discard(event.project)
-        standing = Counter({key: count for key, count in standing.items() if key[1] not in reached})
+                worked.discard(event.worker)
+        for reason, project, worker in list(standing):
+            if project in reached or worker in worked or (reason in recurring and reached and run.finished):
+                del standing[reason, project, worker]
         standing |= Counter((e.reason, e.project, e.worker) for e in run.events if isinstance(e, Outage))
     return standing
 

@@ -66,7 +66,7 @@ projects:
 #     window:                # How long an assignment is kept for it. Default: 180m for `accept`, else 10m.
 #     wakes:                 # How often it wakes. `doctor` compares this with its window.
 #     agent:                 # The coding agent to run: `claude` or `codex`.
-#     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that agent's program is.
+#     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded.
 #     model:                 # The agent's model. Default: the agent's own.
 #     args: []               # More arguments for the agent.
 #     timeout: 20m           # The limit for one try.

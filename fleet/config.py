@@ -8,7 +8,7 @@ from fleet import files, secrets
 from fleet.config_names import check_names
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES, Home
-from fleet.settings import FORMAT, Night, Pack, Project, Settings, Worker, default_name
+from fleet.settings import FORMAT, CommandLens, Night, Pack, Project, Settings, Worker, default_name
 from fleet.typed_yaml import Document
 
 _URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
@@ -47,6 +47,9 @@ def parse(text: str, home: Home) -> Settings:
         holder.reads, holder.writes = (
             [_absolute(path, home) for path in paths] for paths in (holder.reads, holder.writes)
         )
+    runners: list[Worker | CommandLens] = [*settings.workers.values(), *settings.lenses.values()]
+    for runner in runners:
+        runner.command = _with_home(runner.command)
     _check_cluster(document, settings.night, home)
     check_names(document, settings)
     return settings
@@ -80,6 +83,13 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _with_home(command: list[str]) -> list[str]:
+    """`~/` as a shell would read it. What follows `-c` is a script, which its own shell reads."""
+    end = command.index("-c") if "-c" in command else len(command)
+    words = [expanduser(word) if word.startswith("~/") else word for word in command[:end]]  # noqa: PTH111
+    return words + command[end:]
 
 
 def _absolute(path: str, home: Home) -> str:

@@ -302,11 +302,15 @@ class Skipped(Event, tag="skipped"):
 
 
 class Outage(Event, tag="outage"):
-    """A project or a worker could not be used, through no entry's fault. With neither, the desk itself."""
+    """A project or a worker could not be used, through no entry's fault. With neither, the desk itself.
+
+    One of the desk's that `recurs` is told by each run for as long as it holds.
+    """
 
     reason: str
     project: str | None = None
     worker: str | None = None
+    recurs: bool = False
 
 
 class Limited(Event, tag="limited"):

@@ -86,7 +86,7 @@ def _reap(shift: Shift) -> None:
 
 def _sync(shift: Shift, paused: list[str]) -> dict[str, Base]:
     if not shift.settings.projects:
-        shift.gate.tell(Outage(reason="no project is enrolled: run `nightdesk init PATH`"))
+        shift.gate.tell(Outage(reason="no project is enrolled: run `nightdesk init PATH`", recurs=True))
     bases = {}
     for project in shift.settings.projects:
         with _guard(shift, project.name):
@@ -120,7 +120,7 @@ def _file(shift: Shift, bases: dict[str, Base], scans: list[Scan]) -> None:
 
 def _drain(shift: Shift, bases: dict[str, Base], limits: Limits) -> None:
     if refusal := shift.sandbox.refusal():
-        shift.gate.tell(Outage(reason=refusal))
+        shift.gate.tell(Outage(reason=refusal, recurs=True))
     else:
         loop.Drain(shift, bases, limits).run()
     for base in bases.values():

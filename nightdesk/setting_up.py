@@ -58,8 +58,14 @@ def grant(home: Home, wishes: Wishes) -> Iterator[Step]:
 
 
 def _notify(home: Home, urls: tuple[str, ...]) -> Iterator[Step]:
-    from nightdesk.delivery import send_test
+    from nightdesk.delivery import channels, send_test
 
+    try:
+        for each in channels.named([url for url in urls if "${" not in url]):  # A variable may be set only later.
+            each.service()
+    except DeskError as problem:
+        yield Step(f"`notify` was left as it is: {problem}.", True)
+        return
     config_edit.set_key(home, ["notify"], list(dict.fromkeys([*config.load(home).notify, *urls])))
     for channel, error in send_test(home, config.load(home)):
         if error:

@@ -63,7 +63,9 @@ def _cut(text: str, listed: yaml.Node, index: int) -> str:
     start, end = listed.value[index].start_mark.index, end_of(listed.value[index])
     if not listed.flow_style:
         dashes = [dash.start() for dash in re.finditer(r"^ *-\s", text[:start], re.MULTILINE)]
-        return text[: dashes[-1]] + text[text.index("\n", end - 1) + 1 :]
+        indent = text.index("-", dashes[-1]) - dashes[-1]
+        own_comments = rf"\A(?: {{{indent + 1},}}#.*\n)*"  # such as the `check` that `init` suggests
+        return text[: dashes[-1]] + re.sub(own_comments, "", text[text.index("\n", end - 1) + 1 :])
     if comma := re.match(r"\s*, *", text[end:]):
         return text[:start] + text[end + comma.end() :]
     return re.sub(r", *\Z", "", text[:start]) + text[end:]

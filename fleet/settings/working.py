@@ -25,7 +25,7 @@ class Worker(Section):
     agent: Annotated[Literal["claude", "codex"] | None, doc("The coding agent to run: `claude` or `codex`.")] = None
     command: Annotated[
         Arguments,
-        doc("Any other program, which gets the prompt on stdin. With `agent`: where that agent's program is."),
+        doc("Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded."),
     ] = []
     model: Annotated[str | None, doc("The agent's model. Default: the agent's own.")] = None
     args: Annotated[Arguments, doc("More arguments for the agent.")] = []

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from fleet.errors import BadInput, DeskError
+from fleet.errors import BadInput, DeskError, suggest
 from fleet.files import printable
 from nightdesk.cli.common import current_home, home_option, outbox, remote_url, say
 
@@ -114,6 +114,8 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         """The other commands take --remote only to refuse it."""
+        if args[0].isalpha() and args[0] not in COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}; {suggest(args[0], list(COMMANDS))}")
         name, found, rest = super().resolve_command(ctx, args)
         if found and name not in _FOR_REMOTE:
             found = _with_option(found, _remote_option(hidden=True))

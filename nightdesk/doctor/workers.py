@@ -1,9 +1,11 @@
 """Whether each worker's program is there, with its key or login, and its window long enough. No model is called."""
 
 import os
+import shlex
 import shutil
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from drain.agents import AGENTS
@@ -30,7 +32,9 @@ def check(home: Home, settings: Settings) -> Iterator[Result]:
 def _faults(home: Home, name: str, worker: Worker) -> Iterator[Result]:
     program = worker.command[0] if worker.command else worker.agent or ""
     in_checkout = "/" in program and not program.startswith("/")
-    if not in_checkout and not shutil.which(program):
+    if program.startswith("/") and Path(program).is_file() and not shutil.which(program):
+        yield Result("fail", f"{name}: {program} is not executable.", f"Run `chmod +x {shlex.quote(program)}`.")
+    elif not in_checkout and not shutil.which(program):
         yield Result("fail", f"{name}: {program} is not found.", "Install it, or give its full path as `command`.")
     agent = AGENTS[worker.agent] if worker.agent else None
     keys = [key for key in agent.KEYS if key in worker.env] if agent else []

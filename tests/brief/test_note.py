@@ -19,7 +19,7 @@ def test_a_busy_night_has_all_four_headings():
         "",
         "Needs you:",
         "- site: 12 dead links repaired",
-        "- api: raise urllib3 https://forge.test/api/7",
+        "- api: raise urllib3, ready to merge https://forge.test/api/7",
         "- 1 earlier review, 3 days old",
         "- 3 decisions, the oldest 9 days; new: api, drop Python 3.9 (who still uses it?)",
         "- api: a request to escalate was refused: a proposal is never escalated",

@@ -122,7 +122,7 @@ def test_an_uncommented_check_is_run_by_the_night(fresh, code, tmp_path):
     repo = Repo(code / "site", {"Makefile": f"test:\n\ttouch {tmp_path}/ran\n", "test.sh": "test -f made\n"})
     fresh.run("init", code)
     text = (fresh.home / "config.yaml").read_text().replace("    # check", "    check")
-    write_config(fresh, text + "workers: {script: {command: [touch, made]}}\n")
+    write_config(fresh, text + "workers: {script: {command: [touch, made]}}\nsandbox: off\n")
     fresh.add()
     fresh.night()
     assert (tmp_path / "ran").exists()

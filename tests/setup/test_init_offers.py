@@ -81,8 +81,13 @@ def test_enter_turns_nothing_on(desk, programs):
 
 
 def test_a_test_note_that_fails_exits_1_and_keeps_the_url(desk):
-    assert "deliver --test" in desk.run("init", "--notify", "nonsense://x", status=1).stderr
-    assert config.load(Home(desk.home)).notify == ["nonsense://x"]
+    assert "deliver --test" in desk.run("init", "--notify", "${NOT_YET_SET}", status=1).stderr
+    assert config.load(Home(desk.home)).notify == ["${NOT_YET_SET}"]
+
+
+def test_a_url_that_can_never_work_is_not_saved(desk):
+    assert "not a URL that Apprise can use" in desk.run("init", "--notify", "nonsense://x", status=1).stderr
+    assert config.load(Home(desk.home)).notify == []
 
 
 def test_nobody_is_asked_to_push_without_a_remote_or_for_a_second_timer(desk, programs):

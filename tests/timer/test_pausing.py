@@ -78,6 +78,7 @@ def test_remove_closes_entries_without_muting(desk, repo):
         "projects:\n«- /site # gone\n»\n# kept\nsandbox: off\n",
         "projects: [«/site, »/a]\nworkers:\n  w: {command: [x], projects: [a«, site»]}\n",
         "projects: [/a«, {path: /site}»]\npacks:\n- path: /p\n  projects:\n«  - site\n»  - a\n",
+        "projects:\n  - /a\n«  - path: /site\n    # check: make\n»  # kept\n",
         "projects:« /site»\n",
         "\ufeffprojects:\r\n  - /a\r\n«  - /site\r\n»",
     ],
