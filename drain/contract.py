@@ -62,7 +62,7 @@ def why_red(bench: Bench, contract: Contract, commit: str) -> str | None:
 def breach(bench: Bench, contract: Contract, start: str, commit: str, *, with_check: bool = True) -> str | None:
     """Why the work from `start` to `commit` does not meet the contract, or None if it does."""
     base = bench.base
-    if problem := _out_of_bounds(base, contract, start, commit):
+    if problem := out_of_bounds(base, contract, start, commit):
         return problem
     if not contract.verify:
         targeted = {finding.identity for finding in findings_left(bench.shift, base, contract, start)}
@@ -115,7 +115,7 @@ def protected(base: Base, contract: Contract, start: str) -> list[str]:
     return sorted(base.mirror.blobs(start, named))
 
 
-def _out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -> str | None:
+def out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -> str | None:
     changed = [printable(path) for path in base.mirror.changes(start, commit)]
     locks = [printable(lock) for lock in contract.entry.locks]
     if not changed:
@@ -132,8 +132,8 @@ def _guards(guard: str, path: str) -> bool:
     """`*` also matches `/`, and a pattern that matches a folder guards all in it."""
     if covers(guard, path):
         return True
-    pattern = guard.replace("**/", "*")
-    return is_pattern(guard) and (fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"))
+    patterns = (guard, guard.replace("**/", "")) if is_pattern(guard) else ()
+    return any(fnmatchcase(path, pattern + below) for pattern in patterns for below in ("", "/*"))
 
 
 def _paths_in(command: str) -> set[str]:

@@ -14,7 +14,7 @@ from fleet.home import Home
 from gate.entry import Entry, Lease, is_id
 from gate.events import Event, Recovered, Stamp, Try, Verb, Written
 from gate.journal import Change, Journal, Rename
-from gate.ledger import Ledger
+from gate.ledger import Busy, Ledger
 from gate.page import MAX_BYTES, Page, digest, has_new_contract
 from gate.roles import DESK, OWNER, Actor, Refused
 
@@ -114,7 +114,7 @@ class Store:
         if line and line.digest == stored.digest and entry.is_open == (path.parent == self.home.queue):
             return stored
         entry.version = max(entry.version, line.version if line else 0)
-        if not line and _is_copy_of_other_work(entry):
+        if _holds_other_work(entry, self.ledger.busy.get(entry.id)):
             entry.state = "pending"
         _make_consistent(entry, self.now, moved=not line or line.state != entry.state)
         if path.parent == self.home.queue and line and line.state in ("done", "dropped"):
@@ -145,8 +145,10 @@ class Store:
         self.commit(writes)
 
 
-def _is_copy_of_other_work(entry: Entry) -> bool:
-    """A new file that began as a copy of an entry in progress or in review, and was given a contract of its own."""
+def _holds_other_work(entry: Entry, known: Busy | None) -> bool:
+    """It was moved out of the project where it is being tried, or is a busy entry's copy with a contract of its own."""
+    if known:
+        return entry.state == "in_progress" and known.project != entry.project
     if entry.state == "in_progress" and entry.lease:
         return entry.lease.verify not in (None, entry.verify)
     return entry.state == "review" and has_new_contract(entry)

@@ -34,10 +34,23 @@ def landed(shift: Shift, base: Base, entry: Entry, review: Review) -> Fate | Non
     return None
 
 
-def conflict(base: Base, review: Review, tip: str) -> Fate | None:
-    if base.commit == review.base or base.mirror.merged_tree(base.commit, tip):
+def conflict(shift: Shift, base: Base, review: Review, tip: str) -> Fate | None:
+    if base.commit == review.base:
+        return None
+    # The work may only be newer than this look at the base, so the base is looked at again.
+    if _restores(base, review, tip) and _restores(
+        Base.sync(shift.home, shift.settings, base.project, pushed=review.pushed), review, tip
+    ):
+        return Fate(closing.conflicted, f"{review.branch} holds commits that {base.branch} no longer has.")
+    if base.mirror.merged_tree(base.commit, tip):
         return None
     return Fate(closing.conflicted, f"{review.branch} no longer merges into {base.branch}.")
+
+
+def _restores(base: Base, review: Review, tip: str) -> bool:
+    """Whether a merge would bring back what a reset, an amend or a rebase took off the base."""
+    same_kind, contains = review.pushed == bool(base.remote), base.mirror.contains
+    return same_kind and not contains(base.commit, review.base) and contains(tip, review.base)
 
 
 def deleted(review: Review) -> Fate:
@@ -59,11 +72,18 @@ def verified_merge(shift: Shift, base: Base, entries: list[Entry], tip: str) -> 
     """What the base becomes with `tip` merged. Raises Refused unless every contract holds there."""
     review = entries[0].review
     assert review
+    if _restores(base, review, tip):
+        raise Refused(
+            f"{review.branch} holds commits that {base.branch} no longer has; the next night does the work again"
+        )
+    for entry in entries:  # The owner may have narrowed `locks` or `protect` since.
+        if not entry.key and (problem := contract.out_of_bounds(base, Contract.of(entry), review.base, review.commit)):
+            raise Refused(f"not merged: {problem}")
     if not base.mirror.contains(tip, base.commit):
         if not (tree := base.mirror.merged_tree(base.commit, tip)):
             raise Refused(f"{review.branch} no longer merges into {base.branch}; the next night does the work again")
         tip = base.mirror.commit_tree(tree, [base.commit, tip], f"Merge branch '{review.branch}'\n")
-    if tip != review.tip or any(map(has_new_contract, entries)):
+    if tip != review.tip or any(map(has_new_contract, entries)) or (base.project.check and not review.checked):
         _verify_again(shift, base, entries, tip)
     return tip
 

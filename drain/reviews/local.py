@@ -25,7 +25,7 @@ def publish(shift: Shift, base: Base, review: Review) -> None:
 
 
 def follow(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> None:
-    if fate := _fate(base, review):
+    if fate := _fate(shift, base, review):
         records.settle(shift, entries, fate)
     elif not review.published:
         publish(shift, base, review)
@@ -36,12 +36,15 @@ def merge(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> Non
     if not (clone := base.clone):
         pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
         raise DeskError(f"{base.project.name} has no clone here. Merge it in one of yours, and push:\n  {pull}")
-    by_hand = clone.merge_command(base.branch, review.branch if review.published else review.tip)
     if clone.git.commit(f"refs/heads/{review.branch}") not in (None, review.tip):
+        by_hand = clone.merge_command(base.branch, review.branch if review.published else review.tip)
         raise DeskError(f"{review.branch} has changed since it was verified. To merge it yourself:\n  {by_hand}")
-    tip = judging.verified_merge(shift, base, entries, _wanted_tip(base, review, entries))
+    wanted = _wanted_tip(base, review, entries)
+    tip = judging.verified_merge(shift, base, entries, wanted)
     base.mirror.send(tip, base.commit, clone.git)
     if why := clone.why_not_ready(base.branch):
+        whole = review.published and wanted == review.tip
+        by_hand = clone.merge_command(base.branch, review.branch if whole else wanted)
         raise DeskError(f"not merged, because {why}. When it suits you:\n  {by_hand}")
     clone.fast_forward(tip)
 
@@ -69,11 +72,11 @@ def _add_branch(base: Base, review: Review) -> None:
     base.shelf.run("update-ref", "-m", "nightdesk", ref, review.tip, "")  # The empty value: only if it is new.
 
 
-def _fate(base: Base, review: Review) -> Fate | None:
+def _fate(shift: Shift, base: Base, review: Review) -> Fate | None:
     tip = base.shelf.commit(f"refs/heads/{review.branch}") if review.published else review.tip
     if not base.mirror.git.commit(review.commit):
         # Deleted and since pruned, or lost with the mirror. Only the first is the owner's doing.
         return judging.deleted(review) if review.published and not tip and base.clone else judging.lost(review)
     if not tip:
         return None if judging.lives_on(base.shelf, review, "refs/heads/", "refs/remotes/") else judging.deleted(review)
-    return judging.conflict(base, review, tip)  # Someone may have worked on the branch, and settled the conflict.
+    return judging.conflict(shift, base, review, tip)  # Someone may have settled the conflict on the branch.

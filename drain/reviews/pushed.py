@@ -133,7 +133,7 @@ def _why_redo(shift: Shift, base: Base, review: Review, entries: list[Entry]) ->
         return judging.lost(review)
     if _holds_unwanted(base, review, entries) and records.waiting_branches(shift, base) is not None:
         return Fate(closing.conflicted, f"{review.branch} also holds work that is no longer wanted.")
-    return judging.conflict(base, review, review.tip)
+    return judging.conflict(shift, base, review, review.tip)
 
 
 def _holds_unwanted(base: Base, review: Review, entries: list[Entry]) -> bool:

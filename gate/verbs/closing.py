@@ -5,7 +5,7 @@ from gate.body import Body
 from gate.door import Batch
 from gate.entry import Entry
 from gate.events import Stamp, State, Verb, Written
-from gate.page import Page
+from gate.page import Page, has_new_contract
 from gate.roles import Refused
 from gate.verbs.writing import note
 
@@ -58,7 +58,12 @@ def gone(batch: Batch, id: str, commit: str) -> None:
 
 
 def abandoned(batch: Batch, id: str, why: str) -> None:
-    _close(batch, _judged(batch, id), "dropped", "drop", why)
+    """What was turned down is the work. An entry whose contract has changed since has had none yet."""
+    page = _judged(batch, id)
+    if has_new_contract(page.entry):
+        conflicted(batch, id, "Its verify or its project has changed, so the work is to be done again.")
+        return
+    _close(batch, page, "dropped", "drop", why)
     ask_about_dependents(batch)
 
 

@@ -1,5 +1,6 @@
 """Filing by a lens: one entry for a class's findings in one file."""
 
+import posixpath
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
@@ -90,11 +91,11 @@ def _refresh(batch: Batch, page: Page, lead: Lead, findings: list[Spot], closed:
     _ask_approval(entry, lead, findings, closed)
     if before == (_essence(findings), entry.approval, entry.needs):
         return
+    if digest((old := _description(page)).encode()) != entry.described:
+        text = f"The findings have changed. This was the entry, as the owner had edited it:\n\n{old}"
+        page.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), text))
     entry.title, facts = lead.describe(findings)
     entry.findings, entry.locks, entry.repair_failed = findings, lead.locks, False
-    if digest((old := page.body.read("Facts")).encode()) != entry.described:
-        text = f"The findings have changed. These were the facts, as the owner had edited them:\n\n{old}"
-        page.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), text))
     _write_facts(page, facts)
     batch.save(page, "refresh")
 
@@ -113,7 +114,13 @@ def _ask_approval(entry: Entry, lead: Lead, findings: list[Spot], closed: list[E
 def _write_facts(page: Page, facts: str) -> None:
     returned = f"\n\nThis came back after {page.entry.returns} was done." if page.entry.returns else ""
     page.body.write("Facts", facts + returned)
-    page.entry.described = digest(page.body.read("Facts").encode())
+    page.entry.described = digest(_description(page).encode())
+
+
+def _description(page: Page) -> str:
+    """All that new findings replace."""
+    locks = ", ".join(map(posixpath.normpath, page.entry.locks)) or "none"
+    return f"{page.entry.title.strip()}\nLocks: {locks}\n\n{page.body.read('Facts')}"
 
 
 def _done_before(spot: Spot, closed: list[Entry]) -> list[str]:

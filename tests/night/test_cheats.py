@@ -15,11 +15,11 @@ def test_the_test_that_verify_names_is_protected(desk, task, script):
     assert verdict(desk, task, script) == "fruitless: it exited 0, and it changed test.sh, which is protected"
 
 
-@pytest.mark.parametrize("guard", ["*.sh", "**/test.?h", "t*"])
+@pytest.mark.parametrize("guard", ["t*.sh", "**/test.?h"])
 def test_a_glob_protects_what_it_matches_and_no_more(desk, task, guard):
     desk.run("edit", task, "--protect", guard)
     assert verdict(desk, task, "echo true > test.sh").endswith("it changed test.sh, which is protected")
-    desk.hire("echo 42 > answer")
+    desk.hire("echo 42 | tee answer mytest.sh")
     desk.next_night()
     assert desk.show(task)["state"] == "review"
 

@@ -1,5 +1,7 @@
 """The owner edits an entry, or the clone, between the desk's steps."""
 
+import subprocess
+
 import pytest
 
 from tests.gate.helpers import change, file_of, refused, write
@@ -53,17 +55,17 @@ def test_a_copy_with_a_contract_of_its_own_is_a_new_task(desk, task, state):
     assert (desk.show(task)["state"], copy["state"], copy["holder"], copy["branch"]) == (state, "pending", None, None)
 
 
-@pytest.mark.parametrize("edited", [True, False])
-def test_facts_that_the_owner_edited_outlast_new_findings(desk, repo, edited):
+@pytest.mark.parametrize("edited", ["## Facts\n", "title: ", "locks:\n- ", None])
+def test_what_the_owner_edited_outlasts_new_findings(desk, repo, edited):
     repo.commit({"README.md": "[a](a.md)\n"})
     desk.night()
     if edited:
-        change(desk, "t0001", "## Facts\n", "## Facts\nAsk before deleting the link.\n")
+        change(desk, "t0001", f"\n{edited}", f"\n{edited}Ask first. ")
     repo.commit({"README.md": "[a](a.md) [b](b.md)\n"})
     desk.next_night()
     entry = desk.show("t0001")
     assert "b.md" in entry["facts"]
-    assert ["Ask before deleting the link." in note["text"] for note in entry["notes"]] == [True] * edited
+    assert ["Ask first." in note["text"] for note in entry["notes"]] == [True] * bool(edited)
 
 
 def test_deleting_a_lens_entry_mutes_nothing(desk, repo):
@@ -83,3 +85,58 @@ def test_a_default_branch_that_is_renamed_is_followed(desk, repo, tmp_path):
     clone.commit({"README.md": "[a](a.md)\n"})
     desk.night()
     assert [entry["class"] for entry in desk.entries()] == ["dead-path"]
+
+
+@pytest.mark.parametrize("undoing", ["reset --hard HEAD~", "commit --amend -m Mended"])
+def test_a_review_never_brings_back_what_was_taken_off_the_base(desk, repo, task, undoing):
+    repo.commit({"password": "secret\n", "other": ""})
+    desk.hire(FIX)
+    desk.night()
+    repo.git("rm", "password")
+    repo.git(*undoing.split())
+    assert "holds commits that main no longer has" in refused(desk, "decide", "merge", task)
+    desk.next_night()
+    desk.run("decide", "merge", task)
+    assert (repo.blob("main", "answer"), repo.git("log", "main", "--", "password")) == (b"42\n", "")
+
+
+@pytest.mark.parametrize(
+    ("terms", "why"), [("--protect README.md", "protected"), ("--lock answer", "outside its locks"), ("", "check")]
+)
+def test_terms_that_were_tightened_during_the_review_hold_at_the_merge(desk, repo, task, terms, why):
+    desk.hire("echo 42 | tee answer README.md")
+    desk.night()
+    if terms:
+        desk.run("edit", task, *terms.split())
+    else:
+        desk.enrol(repo, check="false")
+    assert why in refused(desk, "decide", "merge", task)
+
+
+def test_an_entry_that_is_moved_by_hand_leaves_its_try_behind(desk, task, tmp_path):
+    desk.enrol(Repo(tmp_path / "api", {"test.sh": "true\n"}))
+    desk.hire(f"sed -i.bak 's/project: site/project: api/' {file_of(desk, task)}")
+    desk.night()
+    desk.next_night()
+    assert (desk.show(task)["state"], desk.show(task)["reason"]) == ("pending", "green")
+
+
+def test_an_entry_that_is_moved_by_hand_in_review_is_done_again_there(desk, task, tmp_path):
+    desk.enrol(api := Repo(tmp_path / "api", {"test.sh": "grep 42 answer\n"}))
+    desk.hire(FIX)
+    desk.night()
+    change(desk, task, "project: site", "project: api")
+    desk.next_night()
+    assert api.branches() == [desk.show(task)["branch"]]
+
+
+def test_the_command_for_a_merge_by_hand_leaves_out_a_dropped_repair(desk, renamed):
+    renamed.commit({"a.md": "[a](docs/guide.md)\n"})
+    desk.night()
+    desk.run("decide", "drop", "t0001")
+    renamed.git("switch", "-c", "other")
+    command = desk.run("decide", "merge", "t0002", status=1).stderr.partition("When it suits you:")[2]
+    subprocess.run(["sh", "-c", command], check=True, capture_output=True)
+    assert [b"manual" in renamed.blob("main", name) for name in ("README.md", "a.md")] == [False, True]
+    desk.next_night()
+    assert [entry["state"] for entry in desk.entries()] == ["dropped", "done"]
