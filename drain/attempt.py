@@ -9,13 +9,13 @@ from drain import child, cluster, contract, diffs, landing, prompt, reviews
 from drain.base import Base
 from drain.bench import Bench, Hand, named_variables, open_bench
 from drain.contract import Contract
+from drain.leftovers import Sender
 from drain.shift import Shift, Stopped, Unavailable
 from fleet.bugs import explain
 from fleet.checkout import Checkout
-from gate import outbox
 from gate.entry import Review
 from gate.events import Outcome, Try
-from gate.roles import DESK, Actor, Refused
+from gate.roles import DESK, Refused
 from gate.verbs import tries
 from gate.verbs.leases import Claim
 from gate.verbs.tries import Verdict
@@ -90,8 +90,8 @@ class Attempt:
         text = prompt.compose(bench, self._claim.page, self._contract, name).encode(errors="replace")
         assert self._entry.lease
         order = child.Order(id, Hand(name, shift.settings.workers[name]), text, self._entry.lease.allowance_usd)
-        projects = [project.name for project in shift.settings.projects]
-        replay = outbox.Replay(shift.gate, Actor("child", name, self._claim.token), id, projects)
+        sender = Sender(id, name, self._claim.token)
+        sender.keep(bench.folder)
         self._try.child = True
         with shift.gate.batch() as batch:
             if batch.page(id).entry.holder not in shift.settings.workers:
@@ -102,8 +102,8 @@ class Attempt:
             else:
                 child.run(bench, checkout, order, self._left)
         finally:
-            replay.run(self._left.outbox)
-        return replay.escalation
+            escalation = sender.replay(shift, bench.folder, self._left.outbox)
+        return escalation
 
     def _fruitless(self, detail: str) -> Verdict:
         contract.require_sound_base(self._bench)

@@ -18,7 +18,6 @@ from fleet.mirror import Mirror
 from fleet.sandbox import Sandbox, files_named, object_stores
 from fleet.settings import Project, Settings, Worker
 from gate import pulse
-from gate.events import Recovered
 
 
 class Hand(NamedTuple):
@@ -148,15 +147,3 @@ def open_bench(shift: Shift, base: Base, name: str) -> Iterator[Bench]:
         finally:
             with suppress(OSError):
                 remove_tree(folder)
-
-
-def clear_leftovers(shift: Shift) -> None:
-    """End the processes and remove the folders of tries whose desk was killed."""
-    tries, home = shift.home.work / "tries", shift.home
-    left = [folder for folder in tries.iterdir() if not pulse.is_alive(home, folder.name)] if tries.is_dir() else []
-    if left and process.end_marked({str(folder) for folder in left}):
-        shift.gate.tell(Recovered(what="ended a child that a killed run had left behind"))
-    for folder in left:
-        with suppress(OSError):
-            remove_tree(folder)
-    pulse.clear_dead(home)

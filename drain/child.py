@@ -9,7 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from drain.agents.interface import Terms
-from drain.agents.run import AgentRun
+from drain.agents.run import AgentRun, login_tokens
 from drain.bench import Hand, Room
 from drain.shift import Unavailable
 from fleet import process
@@ -55,9 +55,13 @@ def run(room: Room, checkout: Checkout, order: Order, left: Left) -> None:
             left.flaw = f"left a checkout that cannot be committed: {error.cause}"
 
 
+def outbox_in(folder: Path) -> Path:
+    return folder / "tmp" / "outbox.jsonl"
+
+
 def _run_program(room: Room, checkout: Checkout, order: Order, left: Left) -> None:
     name, worker = order.hand
-    letters = room.folder / "tmp" / "outbox.jsonl"
+    letters = outbox_in(room.folder)
     env = room.environment([*worker.env, *room.project.env])
     env |= {"NIGHTDESK_ENTRY": order.entry, "NIGHTDESK_OUTBOX": str(letters)}
     env["PATH"] = f"{_shim(room.folder)}:{env['PATH']}"
@@ -65,7 +69,7 @@ def _run_program(room: Room, checkout: Checkout, order: Order, left: Left) -> No
     terms = Terms(worker, order.allowance_usd, room.sandbox.active, letters.parent)
     agent = AgentRun(name, terms, room.log) if worker.agent else None
     if agent:
-        room.login_tokens = agent.login_tokens(job)
+        room.login_tokens = login_tokens(worker, job.env)
         room.log.mask.add(room.login_tokens)
         job = agent.dress(job)
     try:

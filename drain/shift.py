@@ -70,6 +70,11 @@ class Shift:
             return "max_duration"
         return "until" if self.until and clock.now() >= self.until else None
 
+    def complain(self, project: str, reason: str) -> None:
+        """Of an outage that stops nothing else."""
+        self.say(f"{project}: {reason}")
+        self.gate.tell(Outage(reason=reason, project=project))
+
     def take_out(self, project: str, error: Exception) -> None:
         """Stop a project or a worker for the rest of the run, and say so once. A lost try stops neither."""
         if isinstance(error, Lost):

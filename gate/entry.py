@@ -191,6 +191,8 @@ class Entry(Front, kw_only=True):
         return self.snoozed is not None and now < self.snoozed
 
     def ask_owner(self, reason: Reason, why: str) -> None:
+        if (self.reason, reason) == ("approval", "escalated"):  # An answer to that alone would let the work go on.
+            reason, why = "approval", f"{self.why.rstrip('.')}. Then: {why}"
         self.needs, self.reason, self.why = "owner", reason, why
 
     def settle(self) -> None:

@@ -98,10 +98,11 @@ class Counter:
         self, id: str, token: str, rev: str | None = None, bundle: Path | None = None, if_version: int | None = None
     ) -> View:
         from drain import finish
+        from drain.handed_in import Work
         from drain.shift import Shift
 
         shift, actor = Shift(self._gate.home, self.settings), self._actor._replace(token=token)
-        finish.finish(shift, actor, id, finish.Work(rev, bundle), if_version)
+        finish.finish(shift, actor, id, Work(rev, bundle), if_version)
         return self.show(id)
 
     def note(self, id: str, token: str, text: str, if_version: int | None = None) -> View:

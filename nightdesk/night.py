@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import takewhile
 
-from drain import bench, housekeeping, intake, loop, reconcile, takers
+from drain import housekeeping, intake, leftovers, loop, reconcile, takers
 from drain.base import Base
 from drain.limits import Limits
 from drain.shift import Shift, Stopped
@@ -76,7 +76,7 @@ def _work(shift: Shift, opened: NightOpened) -> None:
 
 
 def _reap(shift: Shift) -> None:
-    bench.clear_leftovers(shift)
+    leftovers.clear(shift)
     housekeeping.clear_mirrors(shift)
     with shift.gate.batch() as batch:
         leases.reap(batch)

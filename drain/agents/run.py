@@ -1,6 +1,7 @@
 """One run of an agent: the job that starts it, and what its events add up to."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 import msgspec
@@ -12,11 +13,20 @@ from drain.shift import Unavailable
 from fleet import process
 from fleet.files import printable
 from fleet.log import Log
+from fleet.settings import Worker
 from gate.events import Usage
 
 LONGEST_EVENT = 8 << 20
 _LONGEST_REASON = 240
 _TOKEN = re.compile(r'"\w*(?:token|key)"\s*:\s*"([^"]+)"', re.IGNORECASE)
+
+
+def login_tokens(worker: Worker, env: Mapping[str, str]) -> list[str]:
+    """The child can read them, so they are secrets like any key."""
+    login = AGENTS[worker.agent].login(env) if worker.agent else None
+    with suppress(OSError):
+        return _TOKEN.findall(login.file.read_text(errors="replace")) if login else []
+    return []
 
 
 class AgentRun:
@@ -44,13 +54,6 @@ class AgentRun:
         job = job._replace(command=command, env=agent.environment(env), on_stdout=self.feed)
         login = agent.login(env) if self._terms.sandboxed and not self._keys else None
         return self._with_login(job, login) if login and login.file.is_file() else job
-
-    def login_tokens(self, job: process.Job) -> list[str]:
-        """The child can read them, so they are secrets like any key."""
-        login = self._agent.login(job.env)
-        with suppress(OSError):
-            return _TOKEN.findall(login.file.read_text(errors="replace")) if login else []
-        return []
 
     def return_login(self) -> None:
         if self._loan:

@@ -17,7 +17,6 @@ from fleet.clone import OURS
 from fleet.errors import DeskError
 from fleet.files import printable
 from gate.entry import Review
-from gate.events import Outage
 from gate.verbs import closing
 
 _OPEN = "refs/requests/"
@@ -37,7 +36,7 @@ def trouble_told(shift: Shift, base: Base, what: str) -> Iterator[None]:
     except DeskError as error:
         if not base.remote.trouble_told:
             base.remote.trouble_told = True
-            shift.gate.tell(Outage(reason=printable(f"{what}: {error}"), project=base.project.name))
+            shift.complain(base.project.name, printable(f"{what}: {error}"))
 
 
 def deliver(shift: Shift, base: Base, review: Review) -> None:

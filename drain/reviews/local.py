@@ -8,7 +8,6 @@ from drain.reviews.records import Fate
 from drain.shift import Shift
 from fleet.errors import DeskError
 from gate.entry import Entry, Review
-from gate.events import Outage
 from gate.verbs import closing
 
 
@@ -16,8 +15,7 @@ def publish(shift: Shift, base: Base, review: Review) -> None:
     try:
         _add_branch(base, review)
     except DeskError as error:
-        reason = f"the branch {review.branch} could not be made: {error}"
-        shift.gate.tell(Outage(reason=reason, project=base.project.name))
+        shift.complain(base.project.name, f"the branch {review.branch} could not be made: {error}")
         return
     with shift.gate.batch(verb="publish") as batch:
         for entry in records.on_branch(batch, base, review):

@@ -11,7 +11,6 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.forges.interface import Checks, Forge, Request
 from gate.entry import Entry, Review
-from gate.events import Outage
 from gate.roles import Refused
 from gate.verbs import closing
 
@@ -33,7 +32,7 @@ def follow(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> No
     try:
         theirs = Base.sync(shift.home, shift.settings, base.project, pushed=True)
     except DeskError as error:
-        shift.gate.tell(Outage(reason=printable(f"{_NOT_FOLLOWED}: {error}"), project=base.project.name))
+        shift.complain(base.project.name, printable(f"{_NOT_FOLLOWED}: {error}"))
         return
     if not any(entry.review and judging.landed(shift, theirs, entry, entry.review) for entry in entries):
         _follow(shift, base, theirs, review, entries)

@@ -12,6 +12,7 @@ from nightdesk.cli.common import (
     json_option,
     open_gate,
     remote_counter,
+    say,
     token_option,
     version_option,
 )
@@ -82,11 +83,13 @@ def finish(id: str, token: str, rev: str | None, bundle: Path | None, if_version
         entries.tell(remote.finish(id, token, rev, bundle, if_version), as_json)
         return
     from drain import finish as judge
+    from drain.handed_in import Work
     from drain.shift import Shift
     from fleet import config
 
     gate = open_gate()
-    judge.finish(Shift(gate.home, config.load(gate.home)), caller(token), id, judge.Work(rev, bundle), if_version)
+    shift = Shift(gate.home, config.load(gate.home), say)
+    judge.finish(shift, caller(token), id, Work(rev, bundle), if_version)
     with gate.batch() as batch:
         page = batch.page(id)
     entries.answer(page, as_json)

@@ -43,6 +43,8 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
         if letters := outbox():
             from gate.outbox import Letter, post
 
+            if options.get("approval"):
+                raise Refused("a child cannot wait for an approval: `propose` without it, then `escalate`")
             check_text(text, metavar.lower())
             post(letters, Letter(verb=name, id=id, text=text, if_version=if_version))
             say("Posted. The desk writes it when this try ends.")

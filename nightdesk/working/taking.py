@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from drain import agents, bench, contract, takers
+from drain import agents, contract, leftovers, takers
 from drain.limits import SMALLEST_USD
 from drain.shift import Shift
 from gate import roles, trace
@@ -24,7 +24,7 @@ class Taker:
 
     def claim(self, paused: Container[str]) -> Claim | None:
         shift, name = self._shift, self._hold.holder
-        bench.clear_leftovers(shift)
+        leftovers.clear(shift)
         with shift.gate.batch() as batch:
             leases.reap(batch)
             dispatch.lapse(batch)

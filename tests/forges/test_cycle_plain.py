@@ -88,6 +88,40 @@ def test_finish_publishes_neither_unpushed_commits_nor_the_workers_messages(desk
     assert "#1" not in origin.git("log", branch)
 
 
+@pytest.mark.parametrize("pushed", [False, True])
+def test_finish_does_not_publish_what_the_base_has_lost(desk, repo, origin, pushed):
+    repo.commit({"private": ""})
+    if pushed:
+        repo.git("push", "origin", "main")
+    repo.git("switch", "-c", "work")
+    repo.commit({"answer": "42\n"})
+    repo.git("branch", "-f", "main", "main~")
+    repo.git("push", "-f", "origin", "main")
+    token = desk.json("claim", "--as", "me")["token"]
+    assert "never publishes" in desk.run("finish", "t0001", "--token", token, "--rev", "work", status=3).stderr
+    assert origin.branches() == []
+
+
+def test_a_review_is_redone_once_a_force_push_has_purged_its_base(desk, repo, origin, refusal):
+    refusal.chmod(0o644)
+    repo.commit({"password": "secret"})
+    repo.git("push", "origin", "main")
+    refusal.chmod(0o755)
+    desk.night()
+    refusal.unlink()
+    repo.git("push", "-f", "origin", "main~:main")
+    desk.next_night()
+    [branch] = origin.branches()
+    assert origin.git("diff", "--name-only", "main", branch) == "answer"
+
+
+def test_finish_says_at_once_that_it_could_not_deliver(desk, repo, origin, refusal):
+    repo.git("switch", "-c", "work")
+    repo.commit({"answer": "42\n"})
+    token = desk.json("claim", "--as", "me")["token"]
+    assert "could not be delivered" in desk.run("finish", "t0001", "--token", token, "--rev", "work").stderr
+
+
 def test_a_login_in_a_remotes_address_is_not_repeated(desk, repo, gitea):
     repo.commit({"README.md": "# Site\n"})
     repo.git("remote", "add", "origin", f"http://s3cr3t@{gitea.host}/owner/missing.git")

@@ -59,6 +59,32 @@ def test_head_means_the_worktree_that_the_worker_is_in(desk, repo, task, token, 
     assert repo.git("rev-parse", desk.json("finish", task, "--token", token, "--rev", "HEAD")["branch"]) == commit
 
 
+def test_head_in_another_clone_is_never_the_owners(desk, repo, task, token, tmp_path, monkeypatch):
+    repo.git("clone", "-q", ".", str(tmp_path / "elsewhere"))
+    Repo(tmp_path / "elsewhere").commit({"answer": "42", "theirs": ""})
+    repo.git("switch", "-c", "private")
+    repo.commit({"answer": "42", "private": ""})
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert "--bundle" in desk.run("finish", task, "--token", token, "--rev", "HEAD", status=2).stderr
+    monkeypatch.chdir(Repo(tmp_path / "unrelated", {"a": ""}).path)
+    assert desk.json("finish", task, "--token", token, "--rev", "HEAD")["state"] == "review"
+
+
+def test_a_bundle_may_hold_a_tag(desk, repo, task, token, tmp_path):
+    commit = commit_on_branch(repo, {"answer": "42"})
+    repo.git("tag", "-m", "Done", "v1", "work")
+    repo.git("bundle", "create", str(tmp_path / "work.bundle"), "main..v1")
+    branch = desk.json("finish", task, "--token", token, "--bundle", tmp_path / "work.bundle")["branch"]
+    assert repo.git("rev-parse", branch) == commit
+
+
+def test_a_branch_that_is_only_older_than_the_fault_is_red(desk, repo, task, token):
+    repo.commit({"answer": "42\n"})
+    commit_on_branch(repo, {"unrelated": ""})
+    repo.commit({"answer": "43\n"})
+    assert "on top of today's main" in desk.run("finish", task, "--token", token, "--rev", "work", status=3).stderr
+
+
 def test_an_unknown_revision_is_named(desk, task, token):
     assert (
         "'--nonsense' is no commit" in desk.run("finish", task, "--token", token, "--rev=--nonsense", status=2).stderr

@@ -9,6 +9,7 @@ import pytest
 from drain import bench, housekeeping
 from fleet import disk
 from nightdesk.delivery import post
+from tests.desk import wait_for
 
 
 class Killed(BaseException):
@@ -36,6 +37,19 @@ def test_a_killed_runs_child_counts_against_the_reruns_max_tries(desk, task, kil
     kill_at(bench.Room, "run")
     assert "limit of agent tries" in desk.night()
     assert not (tmp_path / "ran").exists()
+
+
+def test_what_a_child_posted_outlasts_a_kill(desk, task, tmp_path, monkeypatch):
+    monkeypatch.setenv("FIX_TOKEN", "a-long-secret")
+    posts = f'nightdesk note {task} "It is $FIX_TOKEN"; nightdesk escalate {task} "Do not run again"'
+    desk.hire(f"{posts}; echo >> {tmp_path}/runs; sleep 60", env=["FIX_TOKEN"])
+    with desk.start("night") as night:
+        wait_for((tmp_path / "runs").exists)
+        night.kill()
+    assert "Do not run again" in desk.night()
+    desk.next_night()
+    assert [note["text"] for note in desk.show(task)["notes"]] == ["It is ***"]
+    assert (tmp_path / "runs").read_text() == "\n"
 
 
 @pytest.mark.parametrize("rerun_killed_too", [False, True])

@@ -76,6 +76,22 @@ def test_a_proposal_that_asks_for_approval_holds_up_finish_until_it_has_it(desk,
     assert desk.json("finish", id, *token)["state"] == "done"
 
 
+def test_an_escalation_does_not_take_the_place_of_an_approval(desk):
+    id = desk.add()
+    token = ["--token", desk.json("claim", id, "--as", "host")["token"]]
+    desk.run("propose", id, "Drop the table", "--approval", *token)
+    desk.run("escalate", id, "I cannot wait", *token)
+    assert "host proposes: Drop the table. Then: I cannot wait" in desk.run("decide").stdout
+    desk.run("decide", "retry", id, status=3)
+    desk.run("decide", "approve", id)
+
+
+def test_a_child_is_told_that_it_cannot_ask_for_approval(desk, tmp_path):
+    outbox = tmp_path / "outbox"
+    said = desk.run("propose", desk.add(), "Drop it", "--approval", status=3, NIGHTDESK_OUTBOX=str(outbox)).stderr
+    assert ("then `escalate`" in said, outbox.exists()) == (True, False)
+
+
 def test_a_childs_verify_never_runs_unsandboxed_without_approval(desk, tmp_path):
     desk.add()
     desk.hire(f"nightdesk add --id next --title More --verify 'sh -c \"mkdir {tmp_path}/ran\"; sh test.sh'")
