@@ -30,7 +30,8 @@ def test_after_kill_9_the_next_run_reaps_and_redoes_nothing(desk, repo, task, ha
     night, pids = hanging
     if keeper_too:
         night.send_signal(signal.SIGSTOP)
-        os.kill(psutil.Process(pids[0]).ppid(), signal.SIGKILL)
+        [keeper] = [own for own in psutil.Process(night.pid).children() if own == psutil.Process(pids[0]).parent()]
+        keeper.kill()
     night.kill()
     night.wait()
     assert desk.show("u-second")["state"] == "in_progress"
