@@ -1,7 +1,6 @@
 """The folder and the log of one try, in which checkouts are made and commands run."""
 
 import itertools
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -138,7 +137,7 @@ def open_bench(shift: Shift, base: Base, name: str) -> Iterator[Bench]:
     """`name`, an entry's id, names the log."""
     named = named_variables(shift.settings, base.project)
     logs = (shift.home.logs / shift.night / f"{name}.{number}.log" for number in itertools.count(1))
-    log = Log(next(path for path in logs if not path.exists()), Mask(os.environ.get(name, "") for name in named))
+    log = Log(next(path for path in logs if not path.exists()), Mask.of_variables(named))
     with pulse.beat(shift.home) as beat:
         folder = shift.home.work / "tries" / beat
         (folder / "tmp").mkdir(parents=True)

@@ -77,7 +77,7 @@ def _judge_work(bench: Bench, terms: Contract, commit: str, attempt: Try) -> Ver
 def _why_red_once_merged(bench: Bench, terms: Contract, start: str, commit: str) -> str | None:
     """Work on an old base may be green only because it is older than the fault."""
     base = bench.base
-    if start == base.commit or not (tree := base.mirror.merged_tree(base.commit, commit)):
+    if start == base.commit or not (merged := base.mirror.merge(base.commit, commit, "Merge\n")):
         return None
-    problem = contract.why_red(bench, terms, base.mirror.commit_tree(tree, [base.commit, commit], "Merge\n"))
+    problem = contract.why_red(bench, terms, merged)
     return problem and f"on top of today's {base.branch}, {problem}"

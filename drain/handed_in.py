@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drain.base import Base
+from fleet import discovery
 from fleet.clone import common_dir
 from fleet.errors import BadInput
 from fleet.git import Git, GitError
@@ -58,7 +59,7 @@ def _fetched(base: Base, rev: str) -> str | None:
 
 def _repository_here() -> Git | None:
     """The one that the worker is in, where HEAD means what the worker means by it."""
-    folder = next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), None)
+    folder = discovery.enclosing(Path.cwd())
     with suppress(GitError):
         return Git(folder) if folder and Git(folder).commit("HEAD") else None
     return None

@@ -1,6 +1,5 @@
 """What the tries of a killed run leave behind: processes, a child's outbox, and folders."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -67,7 +66,7 @@ def _mask(shift: Shift) -> Mask:
     """Every secret that any child could have read."""
     settings = shift.settings
     named = {name for project in settings.projects for name in named_variables(settings, project)}
-    mask = Mask(os.environ.get(name, "") for name in named)
+    mask = Mask.of_variables(named)
     for worker in settings.workers.values():
         mask.add(login_tokens(worker, process.environment(named)))
     return mask

@@ -43,6 +43,11 @@ def is_repository(path: Path) -> bool:
     return (path / ".git").exists() or ((path / "HEAD").is_file() and (path / "objects").is_dir())
 
 
+def enclosing(path: Path) -> Path | None:
+    """The top of the working tree that `path` is in."""
+    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
+
+
 def repositories(folder: Path, avoid: Path) -> Iterator[Path]:
     """The outermost repositories under `folder`, outside hidden folders and `avoid`."""
     for parent, names, _ in os.walk(folder):

@@ -1,5 +1,6 @@
 """A try's log: bounded on disk, with secrets masked."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,10 @@ class Mask:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._values: list[bytes] = []
         self.add(secrets)
+
+    @classmethod
+    def of_variables(cls, names: Iterable[str]) -> "Mask":
+        return cls(os.environ.get(name, "") for name in names)
 
     def add(self, secrets: Iterable[str]) -> None:
         values = {secret.encode(errors="replace") for secret in secrets if len(secret) >= SHORTEST_SECRET}

@@ -159,6 +159,11 @@ class Mirror:
             raise
         return None if merge.returncode else merge.stdout.split()[0].decode()
 
+    def merge(self, ours: str, theirs: str, message: str) -> str | None:
+        """A merge commit on no branch, or None where `merged_tree` has none."""
+        tree = self.merged_tree(ours, theirs)
+        return tree and self.commit_tree(tree, [ours, theirs], message)
+
     def pin(self, branch: str, commit: str) -> None:
         """Keep verified work, and its branch name taken, whether or not it is ever published."""
         self.git.run("update-ref", f"refs/pins/{branch}", commit)

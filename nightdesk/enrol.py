@@ -82,7 +82,7 @@ def _find(home: Home, paths: list[Path]) -> dict[Path, bool]:
             found[path] = True
         elif under := list(discovery.repositories(path, home.root)):
             found = dict.fromkeys(under, False) | found
-        elif root := next((parent for parent in path.parents if (parent / ".git").exists()), None):
+        elif root := discovery.enclosing(path):
             found[root] = True
         else:
             raise BadInput(f"there is no git repository in or under {path}")

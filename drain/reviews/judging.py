@@ -80,9 +80,9 @@ def verified_merge(shift: Shift, base: Base, entries: list[Entry], tip: str) -> 
         if not entry.key and (problem := contract.out_of_bounds(base, Contract.of(entry), review.base, review.commit)):
             raise Refused(f"not merged: {problem}")
     if not base.mirror.contains(tip, base.commit):
-        if not (tree := base.mirror.merged_tree(base.commit, tip)):
+        if not (merged := base.mirror.merge(base.commit, tip, f"Merge branch '{review.branch}'\n")):
             raise Refused(f"{review.branch} no longer merges into {base.branch}; the next night does the work again")
-        tip = base.mirror.commit_tree(tree, [base.commit, tip], f"Merge branch '{review.branch}'\n")
+        tip = merged
     if tip != review.tip or any(map(has_new_contract, entries)) or (base.project.check and not review.checked):
         _verify_again(shift, base, entries, tip)
     return tip

@@ -1,6 +1,5 @@
 """Running a command lens's program in a throwaway checkout."""
 
-import os
 import shutil
 import tempfile
 import time
@@ -60,7 +59,7 @@ def _run_in(checkout: Path, config: CommandLens, sandbox: Sandbox, reads: list[P
     env = process.environment(config.env) | own
     timeout_s = clock.seconds(config.timeout)
     job = process.Job(config.command, checkout, env, timeout_s, reads=reads, writes=[checkout], on_stdout=take)
-    mask, program = Mask(os.environ.get(name, "") for name in config.env), Path(config.command[0]).name
+    mask, program = Mask.of_variables(config.env), Path(config.command[0]).name
     ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), lambda: len(stdout) > MAX_OUTPUT_BYTES)
     if len(stdout) > MAX_OUTPUT_BYTES:
         raise DeskError(f"{program} printed more than {MAX_OUTPUT_BYTES:,} bytes")
