@@ -16,14 +16,14 @@ import zipfile
 from collections import defaultdict
 from pathlib import Path
 
-from fleet.git import Git
-from fleet.settings import Advisories, Project, Settings
+from fleet.config.settings import Advisories, Project, Settings
+from fleet.git.command import Git
 from lenses.advisory import findings, locks, records
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.versions import PYPI, normal, order
 from lenses.cache import Cache
 from lenses.scan import Target
-from lenses.view import View
+from lenses.view import CommitView
 
 SCANNER = Path(__file__).parent.parent / ".tools/bin/osv-scanner"
 VERSIONS_PER_PACKAGE = 6
@@ -75,7 +75,7 @@ def theirs(scratch, name, content):
 
 def compare(scratch, label, clone):
     git, settings = Git(clone), Settings(projects=[], advisories=Advisories(str(scratch / "osv-scanner")))
-    view = View(Target(Project(path=str(clone)), git, git.commit("HEAD"), settings), Cache(scratch / "cache"))
+    view = CommitView(Target(Project(path=str(clone)), git, git.commit("HEAD"), settings), Cache(scratch / "cache"))
     files = packages = shared = 0
     for lock in locks.survey(view):
         if lock.contents.problem:

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.tries import ROOMY, desk, make_repository
-from tests.cluster.rig import Cluster
+from tests.drain.child.cluster.rig import Cluster
 
 TASKS = 64
 AIM = 0.8

@@ -14,11 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fleet.home import Home
-from gate.door import Gate
-from gate.roles import Refused
+from gate.model.roles import Refused
+from gate.storage.batch import Gate
 from gate.verbs.adding import Draft
-from nightdesk.counter import Counter
-from nightdesk.remote import client, tokens
+from nightdesk.api.worker import WorkerApi
+from nightdesk.server.remote import client, tokens
 
 
 def make_desk(scratch, entries):
@@ -31,7 +31,7 @@ def make_desk(scratch, entries):
     home.create()
     home.config.write_text(json.dumps({"projects": [str(repository)], "sandbox": "off"}))
     drafts = [Draft(project="site", title=f"task {number}", verify="sh test.sh") for number in range(entries)]
-    return home, [view["id"] for view in Counter(home, "filer").add(drafts)]
+    return home, [view["id"] for view in WorkerApi(home, "filer").add(drafts)]
 
 
 @contextmanager
@@ -46,8 +46,8 @@ def served(home):
 
 def counters(home, url, name, token):
     """A function that gives the worker its counter, a new one for each call where it is local."""
-    remote = token and client.RemoteCounter(client.address(url, plain=False), token)
-    return lambda: remote or Counter(home, name)
+    remote = token and client.RemoteWorkerApi(client.address(url, plain=False), token)
+    return lambda: remote or WorkerApi(home, name)
 
 
 def drain(worker):
@@ -93,7 +93,9 @@ def run(scratch, count, entries, seconds):
         remotely = sum(len(own) for name, own in finished.items() if name.startswith("remote"))
         print(f"{count} workers drained {entries} entries in {elapsed:.1f} s, {remotely} of them remotely")
         print("none done twice, none lost")
-        Counter(home, "filer").add([Draft(project="site", title="spare", verify="sh test.sh") for _ in range(entries)])
+        WorkerApi(home, "filer").add(
+            [Draft(project="site", title="spare", verify="sh test.sh") for _ in range(entries)]
+        )
         for label, some in {"local": workers[::2], "remote": workers[1::2]}.items():
             started = time.perf_counter()
             rate = sum(pool.map(write, some, [seconds] * len(some))) / (time.perf_counter() - started)

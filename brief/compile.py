@@ -16,7 +16,7 @@ from brief.fit import fit, fits, headline
 from brief.history import NightCount
 from brief.links import Links
 from brief.model import Facts, Message
-from gate.events import Window
+from gate.model.events import Window
 
 NOTE = "note.txt.j2"
 REPORT = "report.md.j2"

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from brief import news, runs, standing
 from brief.facts import skips
-from gate.events import (
+from gate.model.events import (
     Confined,
     Decided,
     Ignored,

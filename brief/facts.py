@@ -8,7 +8,7 @@ from datetime import datetime
 from brief import news, runs, standing
 from brief.model import Cut, Facts, Item, Limit, Message, Review, Spending, Work
 from brief.text import one_line, web_address
-from gate.events import Decided, Recovered, Skipped, Stamp, Waiting, Window, Written
+from gate.model.events import Decided, Recovered, Skipped, Stamp, Waiting, Window, Written
 
 
 def facts(window: Window) -> Facts:

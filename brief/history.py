@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
-from gate.events import AnyEvent, NightClosed, NightOpened, Written
+from gate.model.events import AnyEvent, NightClosed, NightOpened, Written
 
 NIGHTS = 30
 

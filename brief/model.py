@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from gate.events import Answer, Reason
+from gate.model.events import Answer, Reason
 
 
 class Item(Struct, kw_only=True):

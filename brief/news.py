@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from gate.events import Decided, Delivery, NightClosed, RuleChanged, Undone, Window
+from gate.model.events import Decided, Delivery, NightClosed, RuleChanged, Undone, Window
 
 
 def is_rule(actor: str) -> bool:

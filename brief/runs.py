@@ -6,7 +6,18 @@ from datetime import date
 
 from msgspec import Struct, structs
 
-from gate.events import AnyEvent, Limited, NightClosed, NightOpened, Outage, Refusal, Scanned, Sighting, Window, Written
+from gate.model.events import (
+    AnyEvent,
+    Limited,
+    NightClosed,
+    NightOpened,
+    Outage,
+    Refusal,
+    Scanned,
+    Sighting,
+    Window,
+    Written,
+)
 
 _REAL_TRIES = ("verified", "fruitless", "escalated")
 

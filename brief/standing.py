@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec import structs
 
-from gate.events import Delivery, NightClosed, Standing, Waiting, Window, Written
+from gate.model.events import Delivery, NightClosed, Standing, Waiting, Window, Written
 
 
 def before(window: Window) -> Standing:

@@ -21,8 +21,8 @@ projects:
   - path: ~/code/site
     # check: make test
 
-# The classes that lenses may file. The rest are only reported.
-# allow: [dead-path, stale-gate, ci-only-test, pack-drift, advisory]
+# The classes that lenses may file. The rest are only reported. Default: every built-in one.
+# allow: null
 
 # A lens with more findings to file in one project files none, and says so.
 # max_filed: 50
@@ -65,7 +65,7 @@ projects:
 #     mode: exec             # `exec`: the desk starts it. `verify`: it takes only check-only entries. `manual`: it claims entries itself. `accept`: it wakes by itself, and takes only what was assigned to it.
 #     window:                # How long an assignment is kept for it. Default: 180m for `accept`, else 10m.
 #     wakes:                 # How often it wakes. `doctor` compares this with its window.
-#     agent:                 # The coding agent to run: `claude` or `codex`.
+#     agent:                 # The coding agent to run, such as `claude` or `codex`.
 #     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded.
 #     model:                 # The agent's model. Default: the agent's own.
 #     args: []               # More arguments for the agent.
@@ -117,7 +117,7 @@ projects:
 # Each forge by its host, such as `github.com`, with its token.
 # forges:
 #   my-name:
-#     kind:                  # `none` only pushes branches. Default: recognised from the host.
+#     kind:                  # Such as `github`, `gitlab` or `gitea`; `none` only pushes branches. Default: recognised from the host.
 #     api:                   # The API's root, where it is not in the usual place on that host.
 #     token_env:             # The variable that holds the token.
 #     token_command:         # A shell command that prints it, such as `gh auth token`.

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,12 +55,21 @@ def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit), str(path))
 
 
-def replace(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, never a part. Not synced: the gate does that for itself."""
+def replace(path: Path, data: bytes, *, mode: int | None = None, sync: bool = False) -> None:
+    """Write a whole file, so that readers see the old content or the new, and never a part.
+
+    With a `mode`, the file never has wider permissions than those. With `sync`, the content is on the disk first.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
-        draft.write_bytes(data)
+        with open(draft, "wb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)  # The umask may have taken some of it.
+            file.write(data)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from fleet.errors import DeskError
 from fleet.files import printable
-from lenses import apart, limits, policy
+from lenses import isolate, policy
 from lenses.cache import Cache
 from lenses.model import EditRepair, Finding, Scan
-from lenses.registry import FILED, LENSES, Guard, lens_of
+from lenses.readers import limits
+from lenses.registry import FILED, LENSES, CheatGuard, lens_of
 from lenses.scan import Target, scan
 
 Identity = tuple[str, str, str]
@@ -20,11 +21,13 @@ _APART_S = 600
 def objection(before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None) -> str | None:
     """Why going from `before` to `after` does not fix the targeted findings, as one sentence. None if it does."""
     wanted = set(targeted)
-    classes = (FILED & before.settings.allowed(before.project)) | {cls for cls, _, _ in wanted}
+    classes = policy.allowed_classes(before.settings, before.project).intersection(FILED) | {
+        cls for cls, _, _ in wanted
+    }
     old = scan(before, classes, cache)
     if not limits.is_timed() and any(limits.TOO_SLOW in skip.reason for skip in old.skips):
         # That file is most likely still there, and nothing could interrupt this thread.
-        return apart.call(partial(objection, before, after, wanted, cache), "checking the work", _APART_S)
+        return isolate.call(partial(objection, before, after, wanted, cache), "checking the work", _APART_S)
     new = scan(after, classes, cache)
     gone = [finding for finding in old.findings if finding.identity in wanted]
     reason = (
@@ -80,16 +83,16 @@ def _named(findings: list[Finding]) -> str:
 
 
 def _cheat(before: Target, after: Target, gone: list[Finding], cache: Path | None) -> str | None:
-    from lenses.view import View
+    from lenses.view import CommitView
 
-    old, new = (View(target, Cache(cache)) for target in (before, after))
+    old, new = (CommitView(target, Cache(cache)) for target in (before, after))
     by_identity = sorted(gone, key=lambda finding: finding.identity)
     try:
         for (cls, file), findings in groupby(by_identity, key=lambda finding: (finding.cls, finding.file)):
             if file not in new.files or old.files[file].regular != new.files[file].regular:
                 return f"{file} was deleted, moved or replaced, which fixes nothing in it."
             lens = lens_of(cls, before.settings)
-            if isinstance(lens, Guard) and (reason := lens.cheat(old, new, list(findings))):
+            if isinstance(lens, CheatGuard) and (reason := lens.cheat(old, new, list(findings))):
                 return reason
     except DeskError as error:
         return f"the work cannot be checked: {error}."

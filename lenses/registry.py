@@ -1,14 +1,15 @@
 """Every lens, by name."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from fleet.settings import Settings
+from fleet.config.settings import Settings
 from lenses import advisory, ci_only_test, dead_path, missing_contract, over_budget, pack_drift, risk, stale_gate
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 
 class Lens(Protocol):
@@ -23,14 +24,14 @@ class Lens(Protocol):
     CACHED: bool
     """Whether its answer depends only on the commit and the config, and so can be kept."""
 
-    def find(self, view: "View") -> Iterable[Finding | Skip]: ...
+    def find(self, view: "CommitView") -> Iterable[Finding | Skip]: ...
 
 
 @runtime_checkable
-class Guard(Protocol):
+class CheatGuard(Protocol):
     """What a lens adds if its findings can become work."""
 
-    def cheat(self, before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+    def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
         """How these findings of one file were made to vanish without being fixed, as a sentence; else None."""
 
 
@@ -45,14 +46,23 @@ LENSES: dict[str, Lens] = {
     "risk": risk,
 }
 
-CLASSES: frozenset[str] = frozenset(cls for lens in LENSES.values() for cls in lens.CLASSES)
-FILED: frozenset[str] = frozenset(cls for lens in LENSES.values() for cls in lens.FILED)
+CLASSES = [cls for lens in LENSES.values() for cls in lens.CLASSES]
+FILED = [cls for lens in LENSES.values() for cls in sorted(lens.FILED)]
+LENS_GROUP = "nightdesk.lenses"
+
+
+@cache
+def installed_classes() -> list[str]:
+    """Return the classes of the lenses that other packages have installed."""
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=LENS_GROUP).names)
 
 
 def lenses_for(settings: Settings, classes: Collection[str] | None = None) -> dict[str, Lens]:
     """The lenses that find any of `classes`. The user's own are looked for only when they could be among them."""
     found = LENSES
-    if classes is None or not CLASSES.issuperset(classes):
+    if classes is None or not set(CLASSES).issuperset(classes):
         from lenses.custom import users_lenses
 
         found = users_lenses(settings) | LENSES

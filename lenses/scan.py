@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from fleet.clone import common_dir
+from fleet.config.settings import Project, Settings
 from fleet.errors import DeskError
-from fleet.git import Git
-from fleet.settings import Project, Settings
+from fleet.git.clone import common_dir
+from fleet.git.command import Git
 from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
 from lenses.registry import LENSES, Lens, lenses_for
@@ -46,7 +46,7 @@ def scan_all(
     if len(errands) < 2:
         yield from (job.finish() for job in jobs)
         return
-    from lenses.workers import spread
+    from lenses.parallel import spread
 
     with closing(spread(_Errand.run, errands, _Errand.size)) as answers:
         for job in jobs:
@@ -101,10 +101,10 @@ class _Job:
 
 
 def _look(target: Target, lenses: dict[str, Lens], cache: Cache, state: _State | None) -> dict[str, Scan]:
-    from lenses.view import View
+    from lenses.view import CommitView
 
     results = {}
-    with closing(View(target, cache)) as view:
+    with closing(CommitView(target, cache)) as view:
         for name, lens in lenses.items():
             try:
                 seen = list(lens.find(view))

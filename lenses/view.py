@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
-from lenses.blobs import MISSING, Blobs
-from lenses.blobs import Unreadable as Unreadable
 from lenses.cache import Cache
-from lenses.history import PLAIN, History
-from lenses.limits import bounded
-from lenses.patterns import Patterns
+from lenses.readers.blobs import MISSING, Blobs, Unreadable
+from lenses.readers.history import PLAIN, History
+from lenses.readers.limits import bounded
+from lenses.readers.patterns import Patterns
 
 if TYPE_CHECKING:
     from lenses.scan import Target
@@ -37,7 +36,7 @@ class File(NamedTuple):
         return self.mode.startswith("100")
 
 
-class View:
+class CommitView:
     def __init__(self, target: "Target", cache: Cache | None = None) -> None:
         self.target = target
         self.commit = target.commit
@@ -150,7 +149,7 @@ class View:
             self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
         return {path: known[oid] for path, oid in oids.items()}
 
-    def remembered(self, derive: Callable[["View"], T], shape: type[T], *given: object) -> T:
+    def remembered(self, derive: Callable[["CommitView"], T], shape: type[T], *given: object) -> T:
         """What `derive` makes of this commit and `given` alone, so that a lens that cannot be cached reads little."""
         key = (self.commit, derive.__module__, derive.__qualname__, *given)
         if (value := self._cache.get(key, shape)) is None:

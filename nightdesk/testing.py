@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet.mirror import Blob, Mirror
-from fleet.settings import Project
+from fleet.config.settings import Project
+from fleet.git.mirror import Blob, Mirror
 from lenses.contract import apply
 from lenses.custom.plugin import checked
 from lenses.model import EditRepair, Finding, Skip
 from lenses.scan import Target
-from lenses.view import View
+from lenses.view import CommitView
 
 __all__ = ["Result", "run_lens"]
 
@@ -31,7 +31,7 @@ def run_lens(lens: object, cls: str, files: Mapping[str, str | bytes]) -> Result
     """
     with tempfile.TemporaryDirectory() as folder:
         mirror = Mirror(Path(folder))
-        view = View(Target(Project(path=folder, name="test"), mirror.git, _commit(mirror, files)))
+        view = CommitView(Target(Project(path=folder, name="test"), mirror.git, _commit(mirror, files)))
         seen = checked(lens, cls, view)
         findings = [item for item in seen if isinstance(item, Finding)]
         repairs: dict[str, list[EditRepair]] = {}

@@ -10,10 +10,10 @@ from typing import Any
 import click
 import msgspec
 
-from fleet import starter
-from fleet.settings import Section, Settings
-from gate.events import AnyEvent
+from fleet.config.settings import Section, Settings
+from gate.model.events import AnyEvent
 from nightdesk.cli import cli
+from nightdesk.setup import example
 
 ROOT = Path(__file__).parent.parent
 MARK = "<!-- `make generated` writes the rest of this page. -->\n"
@@ -22,9 +22,9 @@ _SHARED_BY = 5
 
 def generated() -> dict[str, str]:
     """The text that each file should have."""
-    example = starter.Enrolment({"path": "~/code/site"}, {"check": "make test"})
+    site = example.Enrolment({"path": "~/code/site"}, {"check": "make test"})
     return {
-        "config/config.example.yaml": starter.with_projects(starter.starter(), [example]),
+        "config/config.example.yaml": example.with_projects(example.starter(), [site]),
         "config/config.schema.json": _json(_config_schema()),
         "traces/events.schema.json": _json(msgspec.json.schema(AnyEvent)),
         "docs/config.md": _page("docs/config.md", key_tables(Settings)),
@@ -52,7 +52,7 @@ def _config_schema() -> dict[str, Any]:
 
 def _sections(section: type[Section], path: str = "") -> Iterator[tuple[str, type[Section]]]:
     yield path, section
-    for key in starter.keys(section):
+    for key in example.keys(section):
         if key.section:
             suffix = ".NAME" if isinstance(key.default, dict) else ""
             yield from _sections(key.section, f"{path}.{key.name}{suffix}".lstrip("."))
@@ -65,14 +65,14 @@ def key_tables(top: type[Section]) -> Iterator[str]:
         if first.setdefault(section, path) != path:
             yield f"The same keys as `{first[section]}`."
         else:
-            rows = [[f"`{key.name}`", _default(key), key.description] for key in starter.keys(section)]
+            rows = [[f"`{key.name}`", _default(key), key.description] for key in example.keys(section)]
             yield _table(["key", "default", "meaning"], rows)
 
 
-def _default(key: starter.Key) -> str:
+def _default(key: example.ConfigKey) -> str:
     if key.required:
         return "required"
-    return "" if key.section or key.default in (None, "") else f"`{starter.spell(key.default)}`"
+    return "" if key.section or key.default in (None, "") else f"`{example.spell(key.default)}`"
 
 
 def command_sections(group: click.Group) -> Iterator[str]:

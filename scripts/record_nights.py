@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from fleet.git import Git
+from fleet.git.command import Git
 
 TRACES = Path(__file__).parents[1] / "traces"
 _OWNER = {f"GIT_{who}_{key}": "owner" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}

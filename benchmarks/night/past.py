@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from gate import events as e
-from gate import trace
+from gate.model import events as e
+from gate.storage import trace
 
 TASKS_A_NIGHT = 20
 

@@ -18,7 +18,7 @@ from benchmarks.soak.faults import Fault
 from benchmarks.soak.forge import Hosted
 from benchmarks.soak.repository import Repository, Sight
 from benchmarks.soak.servers import Phone, Wire, serving
-from tests.forges import gitea
+from tests.fleet.forges import gitea
 from tests.tools import BIN
 
 MAX_TRIES, MAX_OPEN_REVIEWS, MAX_NEW_REVIEWS = 8, 3, 6

@@ -12,9 +12,9 @@ from typing import Any
 
 from benchmarks.verbs.work import FACTS, PROJECTS, Command, project, title, verify
 from fleet.home import Home
-from gate import roles
-from gate.door import Gate
-from gate.entry import generated_id
+from gate.model import roles
+from gate.model.entry import generated_id
+from gate.storage.batch import Gate
 from gate.verbs import adding, closing, leases
 from gate.verbs.adding import Draft
 

@@ -9,14 +9,13 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from drain import landing
-from drain.base import Base
-from drain.reviews import records, request
-from drain.shift import Shift, Stopped, Unknown
-from fleet.clone import OURS
+from drain.reviews import landing, records, request
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext, Stopped, Unknown
 from fleet.errors import DeskError
 from fleet.files import printable
-from gate.entry import Review
+from fleet.git.clone import OURS
+from gate.model.entry import Review
 from gate.verbs import closing
 
 _OPEN = "refs/requests/"
@@ -24,7 +23,7 @@ _NEW = "new"
 
 
 @contextmanager
-def trouble_told(shift: Shift, base: Base, what: str) -> Iterator[None]:
+def trouble_told(context: RunContext, base: Base, what: str) -> Iterator[None]:
     """A remote's failure changes no entry, and is one line in the note however many reviews meet it."""
     assert base.remote
     try:
@@ -36,22 +35,22 @@ def trouble_told(shift: Shift, base: Base, what: str) -> Iterator[None]:
     except DeskError as error:
         if not base.remote.trouble_told:
             base.remote.trouble_told = True
-            shift.complain(base.project.name, printable(f"{what}: {error}"))
+            context.complain(base.project.name, printable(f"{what}: {error}"))
 
 
-def deliver(shift: Shift, base: Base, review: Review) -> None:
+def deliver(context: RunContext, base: Base, review: Review) -> None:
     assert base.remote
     with base.remote.explained():
-        review = _push(shift, base, review)
-    with shift.gate.batch() as batch:
-        pages = [batch.page(entry.id) for entry in records.on_branch(batch, base, review)]
+        review = _push(context, base, review)
+    with context.gate.batch() as batch:
+        entry_files = [batch.get(entry.id) for entry in records.on_branch(batch, base, review)]
     number = url = None
-    if pages and (forge := base.remote.forge()):
+    if entry_files and (forge := base.remote.forge()):
         base.mirror.git.run("update-ref", f"{_OPEN}{_NEW}/{review.branch}", review.tip)
-        opened = forge.open(review.branch, base.branch, request.title(pages), request.body(base, pages))
+        opened = forge.open(review.branch, base.branch, request.title(entry_files), request.body(base, entry_files))
         number, url = opened.number, opened.url
         remember(base, review, number)
-    with shift.gate.batch(verb="publish") as batch:
+    with context.gate.batch(verb="publish") as batch:
         for entry in records.on_branch(batch, base, review):
             closing.published(batch, entry.id, pushed=True, request=number, url=url)
 
@@ -65,16 +64,16 @@ def forget(base: Base, review: Review) -> None:
     base.mirror.git.run("update-ref", "-d", f"{_OPEN}{review.request}/{review.branch}")
 
 
-def close_unwanted(shift: Shift, base: Base) -> None:
+def close_unwanted(context: RunContext, base: Base) -> None:
     assert base.remote
     rows = base.mirror.git.text("for-each-ref", "--format=%(refname) %(objectname)", _OPEN).splitlines()
-    if not rows or (wanted := records.waiting_branches(shift, base)) is None:
+    if not rows or (wanted := records.waiting_branches(context, base)) is None:
         return
     for ref, tip in map(str.split, rows):
         number, _, branch = ref.removeprefix(_OPEN).partition("/")
         if branch in wanted:
             continue
-        with trouble_told(shift, base, f"the request for {branch} could not be closed"):
+        with trouble_told(context, base, f"the request for {branch} could not be closed"):
             if forge := base.remote.forge():
                 found = forge.find(branch, base.branch) if number == _NEW else forge.request(int(number))
                 # By its head, since the number is someone else's if the project has moved to another remote.
@@ -83,7 +82,7 @@ def close_unwanted(shift: Shift, base: Base) -> None:
             base.mirror.git.run("update-ref", "-d", ref)
 
 
-def _push(shift: Shift, base: Base, review: Review) -> Review:
+def _push(context: RunContext, base: Base, review: Review) -> Review:
     """Returns the review under the name that it has on the remote."""
     mirror, remote = base.mirror, base.remote
     assert remote
@@ -95,15 +94,15 @@ def _push(shift: Shift, base: Base, review: Review) -> Review:
         )
         if mirror.contains(there, review.tip):
             return review
-        review = _rename(shift, base, review)
+        review = _rename(context, base, review)
     mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment)
     return review
 
 
-def _rename(shift: Shift, base: Base, review: Review) -> Review:
+def _rename(context: RunContext, base: Base, review: Review) -> Review:
     wanted = review.branch.removeprefix(OURS).partition(f"-{review.tip[:7]}")[0]
     branch = landing.reserve(base, wanted, review.tip)
-    with shift.gate.batch(verb="publish") as batch:
+    with context.gate.batch(verb="publish") as batch:
         for entry in records.on_branch(batch, base, review):
             closing.renamed(batch, entry.id, branch)
     return replace(review, branch=branch)

@@ -2,34 +2,34 @@
 
 import shlex
 
-from drain.base import Base
 from drain.reviews import judging, records
 from drain.reviews.records import Fate
-from drain.shift import Shift
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
 from fleet.errors import DeskError
-from gate.entry import Entry, Review
+from gate.model.entry import Entry, Review
 from gate.verbs import closing
 
 
-def publish(shift: Shift, base: Base, review: Review) -> None:
+def publish(context: RunContext, base: Base, review: Review) -> None:
     try:
         _add_branch(base, review)
     except DeskError as error:
-        shift.complain(base.project.name, f"the branch {review.branch} could not be made: {error}")
+        context.complain(base.project.name, f"the branch {review.branch} could not be made: {error}")
         return
-    with shift.gate.batch(verb="publish") as batch:
+    with context.gate.batch(verb="publish") as batch:
         for entry in records.on_branch(batch, base, review):
             closing.published(batch, entry.id, pushed=False)
 
 
-def follow(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> None:
-    if fate := _fate(shift, base, review):
-        records.settle(shift, entries, fate)
+def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
+    if fate := _fate(context, base, review):
+        records.settle(context, entries, fate)
     elif not review.published:
-        publish(shift, base, review)
+        publish(context, base, review)
 
 
-def merge(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> None:
+def merge(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
     """Verify again if the base has moved, then fast-forward a clean checkout."""
     if not (clone := base.clone):
         pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
@@ -38,7 +38,7 @@ def merge(shift: Shift, base: Base, review: Review, entries: list[Entry]) -> Non
         by_hand = clone.merge_command(base.branch, review.branch if review.published else review.tip)
         raise DeskError(f"{review.branch} has changed since it was verified. To merge it yourself:\n  {by_hand}")
     wanted = _wanted_tip(base, review, entries)
-    tip = judging.verified_merge(shift, base, entries, wanted)
+    tip = judging.verified_merge(context, base, entries, wanted)
     base.mirror.send(tip, base.commit, clone.git)
     if why := clone.why_not_ready(base.branch):
         whole = review.published and wanted == review.tip
@@ -70,11 +70,11 @@ def _add_branch(base: Base, review: Review) -> None:
     base.shelf.run("update-ref", "-m", "nightdesk", ref, review.tip, "")  # The empty value: only if it is new.
 
 
-def _fate(shift: Shift, base: Base, review: Review) -> Fate | None:
+def _fate(context: RunContext, base: Base, review: Review) -> Fate | None:
     tip = base.shelf.commit(f"refs/heads/{review.branch}") if review.published else review.tip
     if not base.mirror.git.commit(review.commit):
         # Deleted and since pruned, or lost with the mirror. Only the first is the owner's doing.
         return judging.deleted(review) if review.published and not tip and base.clone else judging.lost(review)
     if not tip:
         return None if judging.lives_on(base.shelf, review, "refs/heads/", "refs/remotes/") else judging.deleted(review)
-    return judging.conflict(shift, base, review, tip)  # Someone may have settled the conflict on the branch.
+    return judging.conflict(context, base, review, tip)  # Someone may have settled the conflict on the branch.

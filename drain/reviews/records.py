@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from drain.base import Base
-from drain.shift import Shift
-from gate.door import Batch
-from gate.entry import Entry, Review
-from gate.roles import Refused
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from gate.model.entry import Entry, Review
+from gate.model.roles import Refused
+from gate.storage.batch import Batch
 
 
 class Fate(NamedTuple):
@@ -21,18 +21,22 @@ def on_branch(batch: Batch, base: Base, review: Review) -> list[Entry]:
     return sorted((e for e in busy if e.review and e.review.branch == review.branch), key=lambda entry: entry.id)
 
 
-def waiting_branches(shift: Shift, base: Base) -> set[str] | None:
+def waiting_branches(context: RunContext, base: Base) -> set[str] | None:
     """None while one of the project's entries cannot be read, since that one may be on any branch."""
-    with shift.gate.batch() as batch:
+    with context.gate.batch() as batch:
         ids = [id for id, busy in batch.store.ledger.busy.items() if busy.project == base.project.name]
         if any(batch.store.locate(id) and not batch.readable(id) for id in ids):
             return None
         return {entry.review.branch for entry in batch.busy(project=base.project.name) if entry.review}
 
 
-def settle(shift: Shift, entries: list[Entry], fate: Fate) -> None:
+def settle(context: RunContext, entries: list[Entry], fate: Fate) -> None:
     """Passes over an entry that has left its review since it was read."""
-    with suppress(Refused), shift.gate.batch(verb="reconcile") as batch:
+    with suppress(Refused), context.gate.batch(verb="reconcile") as batch:
         for entry in entries:
-            if (page := batch.readable(entry.id)) and page.entry.is_open and page.entry.review == entry.review:
+            if (
+                (entry_file := batch.readable(entry.id))
+                and entry_file.entry.is_open
+                and entry_file.entry.review == entry.review
+            ):
                 fate.verb(batch, entry.id, fate.why)

@@ -3,21 +3,21 @@
 import re
 from collections.abc import Mapping
 
-from fleet import settings
+from fleet.config import settings
+from fleet.forges.address import parse
 from fleet.forges.interface import Forge, ForgeError
-from fleet.forges.remote import parse
 from fleet.forges.token import Token
 
 _API_ROOT = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#]*)?")
 
 
-def connect(remote_url: str, configured: Mapping[str, settings.Forge]) -> Forge | None:
+def connect(remote_url: str, configured: Mapping[str, settings.ForgeSettings]) -> Forge | None:
     """None for a remote that is a plain git repository. Makes no request, and fetches no token."""
     if (remote := parse(remote_url)) is None:
         return None
     sections = {key.lower(): section for key, section in configured.items()}
     key = next((key for key in remote.keys if key in sections), remote.place if remote.is_http else remote.host)
-    section = sections.get(key, settings.Forge())
+    section = sections.get(key, settings.ForgeSettings())
     if section.kind == "none":
         return None
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import ClassVar
 from urllib.parse import quote
 
-from fleet.forges.api import Api, Refused
+from fleet.forges.address import Address
+from fleet.forges.api import Api, ApiRefusal
 from fleet.forges.interface import Checks, ForgeError, NotMerged, Request
-from fleet.forges.remote import Remote
 from fleet.forges.token import Token
 
 MERGE_PAUSES_S = (0.25, 0.5, 1, 2, 4)
@@ -23,7 +23,7 @@ class NotYet(NotMerged):
 class Adapter(ABC):
     git_user: ClassVar[str]
 
-    def __init__(self, remote: Remote, api_root: str | None, token: Token) -> None:
+    def __init__(self, remote: Address, api_root: str | None, token: Token) -> None:
         if len(remote.parts) < 2:
             raise ForgeError(f"the remote at {remote.place} does not name an owner and a repository")
         self.remote = remote
@@ -45,7 +45,7 @@ class Adapter(ABC):
             return found
         try:
             return self._create(branch, base, title, body)
-        except Refused as refusal:
+        except ApiRefusal as refusal:
             if found := self.find(branch, base):
                 return found
             raise ForgeError(str(refusal)) from None

@@ -24,7 +24,7 @@ MAX_CAUSE = 200
 T = TypeVar("T")
 
 
-class Refused(ForgeError):
+class ApiRefusal(ForgeError):
     """A status that the caller asked to judge for itself."""
 
     def __init__(self, message: str, status: int, said: str) -> None:
@@ -89,7 +89,7 @@ class Api:
         message = f"{self._host} answered {status} to {method} {path}: {said}"
         if status in (401, 403, 404):
             message += f"; check that the token under {self._token.where} is valid and reaches this repository"
-        raise Refused(message, status, said) if status in judged else ForgeError(message)
+        raise ApiRefusal(message, status, said) if status in judged else ForgeError(message)
 
     def _follow(self, method: str, url: httpx.URL, body: Mapping[str, object] | None) -> httpx.Response:
         """A renamed repository redirects. The token goes along only to the same scheme, host and port."""

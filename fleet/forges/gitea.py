@@ -6,7 +6,7 @@ from itertools import takewhile
 from msgspec import Struct
 
 from fleet.forges.adapter import NotYet, segment
-from fleet.forges.api import Refused
+from fleet.forges.api import ApiRefusal
 from fleet.forges.interface import Checks, NotMerged, Request
 from fleet.forges.pulls import Pull, Pulls
 
@@ -60,7 +60,7 @@ class Gitea(Pulls):
         """The list cannot be narrowed to a branch, so it is read only where the direct answer is not enough."""
         try:
             answer = self.api.call("GET", f"{self._repo}/pulls/{segment(base)}/{segment(branch)}", judged=(404,))
-        except Refused:
+        except ApiRefusal:
             state = "open"  # older servers lack that endpoint
         else:
             pull = self.api.read(answer, Pull)
@@ -81,7 +81,7 @@ class Gitea(Pulls):
         wanted = {"Do": self.api.get(self._repo, _Repository).style(), "head_commit_id": commit}
         try:
             self.api.call("POST", f"{self._repo}/pulls/{number}/merge", wanted, judged=(405, 409, 422, 423))
-        except Refused as refusal:
+        except ApiRefusal as refusal:
             if "try again later" in refusal.said.lower():  # said of a conflict too
                 raise NotYet("it conflicts with its base, or the forge is still checking that") from None
             raise NotMerged(refusal.said) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from fleet.forges.adapter import NotYet, segment
-from fleet.forges.api import Refused
+from fleet.forges.api import ApiRefusal
 from fleet.forges.interface import Checks, NotMerged, Request
 from fleet.forges.pulls import Pull, Pulls
 
@@ -92,7 +92,7 @@ class GitHub(Pulls):
             wanted = {"sha": commit, "merge_method": method}
             try:
                 answer = self.api.call("PUT", f"{self._repo}/pulls/{number}/merge", wanted, judged=(405, 409, 422))
-            except Refused as refusal:
+            except ApiRefusal as refusal:
                 reason = refusal.said
                 if "base branch was modified" in reason.lower():
                     raise NotYet(reason) from None

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from fleet.forges.adapter import Adapter, NotYet, segment
-from fleet.forges.api import Refused
+from fleet.forges.api import ApiRefusal
 from fleet.forges.interface import Checks, NotMerged, Request
 
 _PAGE = {"per_page": "100"}
@@ -92,7 +92,7 @@ class GitLab(Adapter):
         try:
             # Here a 401 means that this user may not merge: the token has just been accepted.
             answer = self.api.call("PUT", path, {"sha": commit, "squash": squash}, judged=(401, 405, 406, 409, 422))
-        except Refused as refusal:
+        except ApiRefusal as refusal:
             if refusal.status == 401:
                 raise NotMerged("the token's user may not merge into its base") from None
             status = self._merge_request(number).detailed_merge_status

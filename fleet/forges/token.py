@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import suppress
 
-from fleet import settings
+from fleet.config import settings
 from fleet.forges.interface import ForgeError
 
 TIMEOUT_S = 30
@@ -16,7 +16,7 @@ TIMEOUT_S = 30
 class Token:
     """No error quotes the command or its output: either may hold the token."""
 
-    def __init__(self, key: str, section: settings.Forge) -> None:
+    def __init__(self, key: str, section: settings.ForgeSettings) -> None:
         self.configured = bool(section.token_env or section.token_command)
         self.where = f"`forges: {key}:` in config.yaml"
         self._section = section

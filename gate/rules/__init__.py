@@ -2,12 +2,12 @@
 
 from msgspec import Struct, field
 
-from gate.door import Batch
-from gate.events import Answer, Event, RuleChanged
-from gate.roles import Refused
-from gate.rules import history, learning, overruling, settling
+from gate.model.events import Answer, Event, RuleChanged
+from gate.model.roles import Refused
+from gate.rules import decisions, learning, overruling, settling
 from gate.rules.rule import Rule
-from gate.rules.shelf import Shelf
+from gate.rules.rule_files import RuleFiles
+from gate.storage.batch import Batch
 
 
 class Offer(Struct):
@@ -45,11 +45,11 @@ class Overview(Struct):
 
 def offers(batch: Batch) -> list[Offer]:
     """Writes nothing."""
-    return _offers(batch, Shelf(batch))
+    return _offers(batch, RuleFiles(batch))
 
 
 def overview(batch: Batch) -> Overview:
-    shelf = Shelf(batch)
+    shelf = RuleFiles(batch)
     _suspend_overruled(batch, shelf)
 
     def kept(rules: dict[str, Rule]) -> list[Kept]:
@@ -62,13 +62,13 @@ def overview(batch: Batch) -> Overview:
 
 
 def faults(batch: Batch) -> list[str]:
-    return Shelf(batch).faults
+    return RuleFiles(batch).faults
 
 
 def accept(batch: Batch, id: str) -> None:
     """An offered rule, or a suspended one. Accepting an active one forgives any answer against it."""
     batch.actor.require("accept a rule")
-    shelf = Shelf(batch)
+    shelf = RuleFiles(batch)
     if id in shelf.suspended:
         shelf.resume(id)
     elif id not in shelf.active:
@@ -79,14 +79,14 @@ def accept(batch: Batch, id: str) -> None:
 def decline(batch: Batch, id: str) -> None:
     """It is not offered again until the owner has given the answer three more times."""
     batch.actor.require("decline a rule")
-    rule = _offered(batch, Shelf(batch), id)
+    rule = _offered(batch, RuleFiles(batch), id)
     batch.emit(RuleChanged(rule=id, change="declined", what=rule.sentence))
 
 
 def revoke(batch: Batch, id: str) -> None:
     """Revoking a rule that is only offered declines it."""
     batch.actor.require("revoke a rule")
-    shelf = Shelf(batch)
+    shelf = RuleFiles(batch)
     if id not in shelf.paths:
         decline(batch, id)
         return
@@ -98,31 +98,31 @@ def revoke(batch: Batch, id: str) -> None:
 def apply(batch: Batch) -> None:
     """Settle what waits, each in its rule's name."""
     batch.actor.require("judge")
-    shelf = Shelf(batch)
+    shelf = RuleFiles(batch)
     if shelf.active:
         batch.listing()  # adopts hand edits, one of which may overrule a rule
         events = _suspend_overruled(batch, shelf)
         settling.settle(batch, shelf.active, events)
 
 
-def _suspend_overruled(batch: Batch, shelf: Shelf) -> list[Event]:
+def _suspend_overruled(batch: Batch, shelf: RuleFiles) -> list[Event]:
     """Returns the history that it read."""
-    events = history.read(batch) if shelf.active else []
+    events = decisions.read(batch) if shelf.active else []
     for id, how in overruling.overruled(events, shelf.active).items():
         shelf.suspend(id)
         batch.emit(RuleChanged(rule=id, change="suspended", what=how))
     return events
 
 
-def _lessons(batch: Batch, shelf: Shelf) -> dict[str, learning.Lesson]:
+def _lessons(batch: Batch, shelf: RuleFiles) -> dict[str, learning.Lesson]:
     def steps_of(id: str) -> str | None:
-        return page.entry.approved if (page := batch.readable(id)) else None
+        return entry_file.entry.approved if (entry_file := batch.readable(id)) else None
 
-    found = learning.lessons(history.read(batch), shelf.active | shelf.suspended, steps_of)
+    found = learning.lessons(decisions.read(batch), shelf.active | shelf.suspended, steps_of)
     return {id: lesson for id, lesson in found.items() if id not in shelf.paths}
 
 
-def _offers(batch: Batch, shelf: Shelf) -> list[Offer]:
+def _offers(batch: Batch, shelf: RuleFiles) -> list[Offer]:
     found = []
     for id, (rule, cases) in _lessons(batch, shelf).items():
         named = [f"{case.project}: {case.title}" for case in cases]
@@ -130,7 +130,7 @@ def _offers(batch: Batch, shelf: Shelf) -> list[Offer]:
     return found
 
 
-def _offered(batch: Batch, shelf: Shelf, id: str) -> Rule:
+def _offered(batch: Batch, shelf: RuleFiles, id: str) -> Rule:
     if lesson := _lessons(batch, shelf).get(id):
         return lesson.rule
     raise Refused(f"no rule {id!r} is offered: `nightdesk rules` lists the rules, and the files that cannot be read")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple, cast
 
-from gate.events import Decided, Event, RuleChanged
+from gate.model.events import Decided, Event, RuleChanged
 from gate.rules.rule import Question, Rule, family_of, name, objection
 
 RUN = 3

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gate.events import Decided, Event, NightClosed, NightOpened, RuleChanged, Written
-from gate.rules.history import rule_behind
+from gate.model.events import Decided, Event, NightClosed, NightOpened, RuleChanged, Written
+from gate.rules.decisions import rule_behind
 from gate.rules.rule import CLOSING, Rule, governing
 
 

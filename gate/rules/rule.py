@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from fleet.clock import Duration
-from gate.entry import TASK, Entry
-from gate.events import Answer, Reason
+from gate.model.entry import TASK, Entry
+from gate.model.events import Answer, Reason
 
 FORMAT = 1
 DEFAULT_LIMIT = 2

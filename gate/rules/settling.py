@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from fleet.errors import BadInput
-from gate import sitting
-from gate.door import Batch
-from gate.events import Decided, Event, Refusal
-from gate.page import Page
-from gate.roles import Actor, Refused
-from gate.rules.history import paused, rule_behind
+from gate.model.entry_file import EntryFile
+from gate.model.events import Decided, Event, Refusal
+from gate.model.roles import Actor, Refused
+from gate.policy import sitting
+from gate.rules.decisions import paused, rule_behind
 from gate.rules.rule import CLOSING, Rule, chosen, is_spent
+from gate.storage.batch import Batch
 from gate.verbs import deciding
 from gate.verbs.writing import note
 
@@ -22,17 +22,17 @@ def settle(batch: Batch, rules: Mapping[str, Rule], events: Sequence[Event]) -> 
     seen = {entry.id for entry in batch.listing().entries.values() if entry.project in resting}
     while waiting := [e.id for e in batch.listing().entries.values() if e.id not in seen and sitting.asks(batch, e)]:
         seen.update(waiting)
-        for page in filter(None, map(batch.readable, sorted(waiting))):
-            reason = sitting.asks(batch, page.entry)
-            if reason and (id := chosen(rules, page.entry, reason)):
+        for entry_file in filter(None, map(batch.readable, sorted(waiting))):
+            reason = sitting.asks(batch, entry_file.entry)
+            if reason and (id := chosen(rules, entry_file.entry, reason)):
                 # The rule's notes on the entry keep the count for longer than the trace is read.
-                times = max(earlier[id, page.entry.id], sum(note.by == id for note in page.body.notes))
+                times = max(earlier[id, entry_file.entry.id], sum(note.by == id for note in entry_file.body.notes))
                 if not is_spent(rules[id], times):
-                    _answer(batch, page, id, rules[id], times + 1)
+                    _answer(batch, entry_file, id, rules[id], times + 1)
 
 
-def _answer(batch: Batch, page: Page, id: str, rule: Rule, time: int) -> None:
-    entry = page.entry
+def _answer(batch: Batch, entry_file: EntryFile, id: str, rule: Rule, time: int) -> None:
+    entry = entry_file.entry
     count = None if rule.decision in CLOSING else f"A standing rule answered {rule.decision}, {time} of {rule.limit}."
     text = (rule.note or "").strip() or count
     caller, batch.actor = batch.actor, Actor("rule", id)

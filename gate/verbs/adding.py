@@ -6,12 +6,12 @@ import msgspec
 
 from fleet import files
 from fleet.errors import BadInput, suggest
-from gate import plan
-from gate.body import Body
-from gate.door import Batch
-from gate.entry import ID_RULE, Entry, Terms, is_id
-from gate.page import Page
-from gate.roles import Refused
+from gate.model.body import Body
+from gate.model.entry import ID_RULE, Entry, Terms, is_id
+from gate.model.entry_file import EntryFile
+from gate.model.roles import Refused
+from gate.policy import plan
+from gate.storage.batch import Batch
 
 MAX_BATCH = 100_000
 MAX_TITLE = 1000
@@ -30,28 +30,30 @@ class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
     proposal: bool = False
 
 
-def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Sequence[str] = ()) -> list[Page]:
+def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Sequence[str] = ()) -> list[EntryFile]:
     """Drafts may come after one another in any order. `places` says where in a file each one stands."""
     batch.actor.require("add")
     if len(drafts) > MAX_BATCH:
         raise Refused(f"{len(drafts):,} entries are more than the limit of {MAX_BATCH:,} in one batch")
     given = {draft.id for draft in drafts if draft.id}
-    pages = []
+    entry_files = []
     for number, draft in enumerate(drafts, 1):
         try:
-            page = _page(draft, _id(batch, draft, given))
-            check_terms(page.entry, projects, weak_verify=draft.weak_verify)
-            page.entry.unvouched = bool(page.entry.verify) and (batch.actor.role == "child" or batch.actor.remote)
-            batch.create(page, "add")
+            entry_file = _entry_file(draft, _id(batch, draft, given))
+            check_terms(entry_file.entry, projects, weak_verify=draft.weak_verify)
+            entry_file.entry.unvouched = bool(entry_file.entry.verify) and (
+                batch.actor.role == "child" or batch.actor.remote
+            )
+            batch.create(entry_file, "add")
         except (BadInput, Refused) as error:
             if len(drafts) > 1:
                 error.args = (f"entry {number} of {len(drafts)}: {error}; none was added",)
             if places:
                 error.args = (f"{places[number - 1]}: {error}",)
             raise
-        pages.append(page)
-    check_after(batch, [page.entry for page in pages])
-    return pages
+        entry_files.append(entry_file)
+    check_after(batch, [entry_file.entry for entry_file in entry_files])
+    return entry_files
 
 
 def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -> None:
@@ -71,7 +73,7 @@ def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -
     if entry.verify and "\0" in entry.verify:
         raise BadInput(f"the verify of {name} holds a NUL character")
     if entry.verify and not weak_verify:
-        from gate.weak import weakness
+        from gate.policy.weak_verify import weakness
 
         if why := weakness(entry.verify):
             raise Refused(f"the verify of {name} is too weak to prove work: {why}. Run a test, or pass --weak-verify")
@@ -89,7 +91,7 @@ def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
         entry = unseen.pop()
         if entry.id not in after and entry.is_open:
             after[entry.id] = entry.after
-            unseen += [page.entry for other in entry.after if (page := batch.readable(other))]
+            unseen += [entry_file.entry for other in entry.after if (entry_file := batch.readable(other))]
     if after and (loop := plan.cycle(after)):
         raise Refused(f"that would make a cycle: {loop}")
 
@@ -117,7 +119,7 @@ def _id(batch: Batch, draft: Draft, given: set[str]) -> str:
     return draft.id
 
 
-def _page(draft: Draft, id: str) -> Page:
+def _entry_file(draft: Draft, id: str) -> EntryFile:
     values = msgspec.structs.asdict(draft)
     entry = Entry(id=id, **{name: values[name] for name in Terms.__struct_fields__})
     entry.locks = [*draft.locks, *draft.lock]
@@ -127,4 +129,4 @@ def _page(draft: Draft, id: str) -> Page:
     if draft.facts:
         check_utf8(draft.facts)
         body.write("Facts", draft.facts)
-    return Page(entry, body)
+    return EntryFile(entry, body)

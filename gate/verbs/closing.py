@@ -1,19 +1,19 @@
 """How entries leave the queue or come back to it: the owner's decisions, and what the desk sees on the base."""
 
-from gate import trace
-from gate.body import Body
-from gate.door import Batch
-from gate.entry import Entry
-from gate.events import Stamp, State, Verb, Written
-from gate.page import Page, has_new_contract
-from gate.roles import Refused
+from gate.model.body import Body
+from gate.model.entry import Entry
+from gate.model.entry_file import EntryFile, has_new_contract
+from gate.model.events import Stamp, State, Verb, Written
+from gate.model.roles import Refused
+from gate.storage import trace
+from gate.storage.batch import Batch
 from gate.verbs.writing import note
 
 
-def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
+def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
     """Start the count again. On a review it asks for the work to be redone, on a new branch."""
-    page = _decided(batch, id, if_version, proposals=False)
-    entry = page.entry
+    entry_file = _decided(batch, id, if_version, proposals=False)
+    entry = entry_file.entry
     if entry.lease:
         raise Refused(f"{id} is held by {entry.holder}: release it first")
     if entry.reason == "approval":
@@ -27,30 +27,30 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
     entry.repair_failed = bool(entry.review and entry.review.repaired)
     _back_to_pending(entry)
     entry.settle()
-    page.body.add_retry(batch.night, batch.actor.signature)
-    batch.save(page, "retry")
-    return page
+    entry_file.body.add_retry(batch.night, batch.actor.signature)
+    batch.save(entry_file, "retry")
+    return entry_file
 
 
-def drop(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
+def drop(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
     """The caller ends its drops with `ask_about_dependents`, which reads the whole queue."""
-    page = _decided(batch, id, if_version, proposals=True)
-    _close(batch, page, "dropped", "drop", text or f"Dropped by {_decider(batch)}.")
-    return page
+    entry_file = _decided(batch, id, if_version, proposals=True)
+    _close(batch, entry_file, "dropped", "drop", text or f"Dropped by {_decider(batch)}.")
+    return entry_file
 
 
-def done(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> Page:
-    page = _decided(batch, id, if_version, proposals=False)
-    _close(batch, page, "done", "done", text or f"Done, by the word of {_decider(batch)}.")
-    return page
+def done(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
+    entry_file = _decided(batch, id, if_version, proposals=False)
+    _close(batch, entry_file, "done", "done", text or f"Done, by the word of {_decider(batch)}.")
+    return entry_file
 
 
-def merged(batch: Batch, id: str, how: str, if_version: int | None = None) -> Page:
+def merged(batch: Batch, id: str, how: str, if_version: int | None = None) -> EntryFile:
     """The desk's to say when it reconciles, and the owner's after `decide merge`."""
-    page = batch.open_page(id, if_version)
+    entry_file = batch.get_open(id, if_version)
     batch.actor.require("decide" if batch.actor.role == "owner" else "judge")
-    _close(batch, page, "done", "merged", how)
-    return page
+    _close(batch, entry_file, "done", "merged", how)
+    return entry_file
 
 
 def gone(batch: Batch, id: str, commit: str) -> None:
@@ -59,11 +59,11 @@ def gone(batch: Batch, id: str, commit: str) -> None:
 
 def abandoned(batch: Batch, id: str, why: str) -> None:
     """What was turned down is the work. An entry whose contract has changed since has had none yet."""
-    page = _judged(batch, id)
-    if has_new_contract(page.entry):
+    entry_file = _judged(batch, id)
+    if has_new_contract(entry_file.entry):
         conflicted(batch, id, "Its verify or its project has changed, so the work is to be done again.")
         return
-    _close(batch, page, "dropped", "drop", why)
+    _close(batch, entry_file, "dropped", "drop", why)
     ask_about_dependents(batch)
 
 
@@ -79,42 +79,42 @@ def removed(batch: Batch, project: str) -> int:
 
 
 def conflicted(batch: Batch, id: str, why: str) -> None:
-    page = _judged(batch, id)
-    _back_to_pending(page.entry)
-    page.body.add_result(why)
-    batch.save(page, "conflict", why)
+    entry_file = _judged(batch, id)
+    _back_to_pending(entry_file.entry)
+    entry_file.body.add_result(why)
+    batch.save(entry_file, "conflict", why)
 
 
 def published(batch: Batch, id: str, *, pushed: bool, request: int | None = None, url: str | None = None) -> None:
-    page = _judged(batch, id)
-    review = page.entry.review
+    entry_file = _judged(batch, id)
+    review = entry_file.entry.review
     assert review
     review.published, review.pushed, review.request, review.url = True, pushed, request, url
     review.opened = batch.now if request else None
-    batch.save(page, "publish", review.branch)
+    batch.save(entry_file, "publish", review.branch)
 
 
 def renamed(batch: Batch, id: str, branch: str) -> None:
     """Someone took the name of a review's branch before it was published."""
-    page = _judged(batch, id)
-    assert page.entry.review
-    page.entry.review.branch = branch
-    page.body.add_result(f"That name was taken, so the work is on the branch {branch}.")
-    batch.save(page, "edit", branch)
+    entry_file = _judged(batch, id)
+    assert entry_file.entry.review
+    entry_file.entry.review.branch = branch
+    entry_file.body.add_result(f"That name was taken, so the work is on the branch {branch}.")
+    batch.save(entry_file, "edit", branch)
 
 
 def ci_failed(batch: Batch, id: str, why: str) -> None:
-    page = _judged(batch, id)
-    if not page.entry.needs:
-        page.entry.ask_owner("ci", why)
-        batch.save(page, "checks", why)
+    entry_file = _judged(batch, id)
+    if not entry_file.entry.needs:
+        entry_file.entry.ask_owner("ci", why)
+        batch.save(entry_file, "checks", why)
 
 
 def ci_recovered(batch: Batch, id: str, why: str) -> None:
-    page = _judged(batch, id)
-    if page.entry.reason == "ci":
-        page.entry.settle()
-        batch.save(page, "checks", why)
+    entry_file = _judged(batch, id)
+    if entry_file.entry.reason == "ci":
+        entry_file.entry.settle()
+        batch.save(entry_file, "checks", why)
 
 
 def sweep(batch: Batch) -> None:
@@ -126,9 +126,9 @@ def sweep(batch: Batch) -> None:
     for stamp in _last_stamps(batch, {id for id in missing if not batch.store.locate(id)}):
         entry = Entry(id=stamp.id, project=stamp.project, title=stamp.title, cls=stamp.cls, kind=stamp.kind)
         entry.state, entry.version = "dropped", stamp.version
-        page = Page(entry, Body())
-        page.body.write("Result", "Its file was deleted by hand.")
-        batch.create(page, "adopt", "deleted")
+        entry_file = EntryFile(entry, Body())
+        entry_file.body.write("Result", "Its file was deleted by hand.")
+        batch.create(entry_file, "adopt", "deleted")
     ask_about_dependents(batch)
 
 
@@ -138,51 +138,51 @@ def ask_about_dependents(batch: Batch) -> None:
         if entry.kind == "task" and not entry.needs and entry.holder != "owner":
             dropped = [other for other in entry.after if batch.state_of(other) == "dropped"]
             if dropped:
-                page = batch.page(entry.id)
-                page.entry.ask_owner("dependency", f"it comes after {', '.join(dropped)}, which was dropped")
-                batch.save(page, "escalate", page.entry.why)
+                entry_file = batch.get(entry.id)
+                entry_file.entry.ask_owner("dependency", f"it comes after {', '.join(dropped)}, which was dropped")
+                batch.save(entry_file, "escalate", entry_file.entry.why)
 
 
 def free_dependents(batch: Batch, reopened: set[str]) -> None:
     for entry in list(batch.listing().entries.values()):
         waited = entry.reason == "dependency" and reopened.intersection(entry.after)
         if waited and all(batch.state_of(other) != "dropped" for other in entry.after):
-            page = batch.page(entry.id)
-            page.entry.settle()
-            batch.save(page, "edit", "what it comes after is open again")
+            entry_file = batch.get(entry.id)
+            entry_file.entry.settle()
+            batch.save(entry_file, "edit", "what it comes after is open again")
 
 
-def _decided(batch: Batch, id: str, if_version: int | None, *, proposals: bool) -> Page:
-    page = batch.open_page(id, if_version)
+def _decided(batch: Batch, id: str, if_version: int | None, *, proposals: bool) -> EntryFile:
+    entry_file = batch.get_open(id, if_version)
     batch.actor.require("decide")
-    if page.entry.kind == "proposal" and not proposals:
+    if entry_file.entry.kind == "proposal" and not proposals:
         raise Refused(f"{id} is a proposal: rank it or drop it")
-    return page
+    return entry_file
 
 
 def _decider(batch: Batch) -> str:
     return f"the rule {batch.actor.name}" if batch.actor.role == "rule" else "the owner"
 
 
-def _judged(batch: Batch, id: str) -> Page:
-    page = batch.open_page(id)
+def _judged(batch: Batch, id: str) -> EntryFile:
+    entry_file = batch.get_open(id)
     batch.actor.require("judge")
-    return page
+    return entry_file
 
 
-def _close(batch: Batch, page: Page, state: State, verb: Verb, why: str) -> None:
-    page.entry.state, page.entry.lease, page.entry.snoozed = state, None, None
-    page.entry.settle()
-    page.body.add_result(why)
-    batch.save(page, verb, why)
+def _close(batch: Batch, entry_file: EntryFile, state: State, verb: Verb, why: str) -> None:
+    entry_file.entry.state, entry_file.entry.lease, entry_file.entry.snoozed = state, None, None
+    entry_file.entry.settle()
+    entry_file.body.add_result(why)
+    batch.save(entry_file, verb, why)
 
 
 def _withdraw(batch: Batch, ids: list[str], why: str) -> None:
     """Dropped without muting, so that the findings are filed again if they count again."""
     for id in ids:
-        page = _judged(batch, id)
-        page.entry.findings = []
-        _close(batch, page, "dropped", "withdraw", why)
+        entry_file = _judged(batch, id)
+        entry_file.entry.findings = []
+        _close(batch, entry_file, "dropped", "withdraw", why)
     ask_about_dependents(batch)
 
 
@@ -190,8 +190,8 @@ def _back_to_pending(entry: Entry) -> None:
     entry.state, entry.review = "pending", None
     if entry.reason == "ci":
         entry.settle()
-    for spot in entry.findings:
-        spot.spared = False
+    for finding in entry.findings:
+        finding.spared = False
 
 
 def _last_stamps(batch: Batch, ids: set[str]) -> list[Stamp]:

@@ -7,12 +7,13 @@ import msgspec
 
 from fleet import clock
 from fleet.errors import BadInput
-from gate import sitting, trace
-from gate.door import Batch
-from gate.entry import Entry, Front, Lease
-from gate.events import Answer, Decided, Undone
-from gate.page import Page
-from gate.roles import Refused
+from gate.model.entry import Entry, FrontMatter, Lease
+from gate.model.entry_file import EntryFile
+from gate.model.events import Answer, Decided, Undone
+from gate.model.roles import Refused
+from gate.policy import sitting
+from gate.storage import trace
+from gate.storage.batch import Batch
 from gate.verbs import approving, closing
 from gate.verbs.writing import note
 
@@ -48,21 +49,25 @@ class Decision(NamedTuple):
     length: str | None = None
 
 
-def decide(batch: Batch, decisions: list[Decision]) -> list[Page]:
+def decide(batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
     """All or nothing. A merge needs git, so the drain makes it, and then calls `merged`."""
-    pages = [batch.open_page(decision.id, decision.version) for decision in decisions]
+    entry_files = [batch.get_open(decision.id, decision.version) for decision in decisions]
     batch.actor.require("decide")
-    events = [_undoable(batch, page, decision) for page, decision in zip(pages, decisions, strict=True)]
+    events = [
+        _undoable(batch, entry_file, decision) for entry_file, decision in zip(entry_files, decisions, strict=True)
+    ]
     # Drops go last, so that no other answer settles the question that a drop raises for what comes after it.
-    for page, decision in sorted(zip(pages, decisions, strict=True), key=lambda pair: pair[1].answer == "drop"):
-        page.entry.snoozed = None
-        _answer(batch, page, decision)
+    for entry_file, decision in sorted(
+        zip(entry_files, decisions, strict=True), key=lambda pair: pair[1].answer == "drop"
+    ):
+        entry_file.entry.snoozed = None
+        _answer(batch, entry_file, decision)
     if any(decision.answer == "drop" for decision in decisions):
         closing.ask_about_dependents(batch)
-    for page, event in zip(pages, events, strict=True):
-        event.version = page.entry.version  # only now, since a drop also writes the entries that come after it
+    for entry_file, event in zip(entry_files, events, strict=True):
+        event.version = entry_file.entry.version  # only now, since a drop also writes the entries that come after it
         batch.emit(event)
-    return pages
+    return entry_files
 
 
 def merged(batch: Batch, entries: list[Entry]) -> None:
@@ -72,19 +77,19 @@ def merged(batch: Batch, entries: list[Entry]) -> None:
         batch.emit(_case(batch, entry, Decision(entry.id, "merge")))
 
 
-def undo(batch: Batch) -> list[Page]:
+def undo(batch: Batch) -> list[EntryFile]:
     """Refused if any entry of the last batch has been written since."""
     batch.actor.require("undo")
     last = _last_batch(batch)
-    pages = [batch.page(event.entry) for event in last]
-    for page, event in zip(pages, last, strict=True):
-        if page.entry.version != event.version:
+    entry_files = [batch.get(event.entry) for event in last]
+    for entry_file, event in zip(entry_files, last, strict=True):
+        if entry_file.entry.version != event.version:
             raise Refused(f"{event.entry} has changed since you answered {event.answer}, so nothing was taken back")
-    for page, event in zip(pages, last, strict=True):
-        _restore(batch, page, event)
+    for entry_file, event in zip(entry_files, last, strict=True):
+        _restore(batch, entry_file, event)
     closing.free_dependents(batch, {event.entry for event in last if event.answer == "drop"})
     batch.emit(Undone(batch=last[0].batch))
-    return pages
+    return entry_files
 
 
 def too_long() -> BadInput:
@@ -104,22 +109,22 @@ def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
     )
 
 
-def _undoable(batch: Batch, page: Page, decision: Decision) -> Decided:
-    event = _case(batch, page.entry, decision)
-    event.before = {name: msgspec.to_builtins(getattr(page.entry, name)) for name in _RESTORED}
+def _undoable(batch: Batch, entry_file: EntryFile, decision: Decision) -> Decided:
+    event = _case(batch, entry_file.entry, decision)
+    event.before = {name: msgspec.to_builtins(getattr(entry_file.entry, name)) for name in _RESTORED}
     if decision.answer in ("drop", "done"):
-        event.before["result"] = page.body.read("Result")
+        event.before["result"] = entry_file.body.read("Result")
     return event
 
 
-def _answer(batch: Batch, page: Page, decision: Decision) -> None:
-    entry = page.entry
+def _answer(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
+    entry = entry_file.entry
     if decision.answer == "snooze":
-        _snooze(batch, page, decision)
+        _snooze(batch, entry_file, decision)
     elif decision.answer == "mine":
-        _take(batch, page, decision)
+        _take(batch, entry_file, decision)
     elif decision.answer == "retry" and _may_take_back(batch, entry):
-        _give_back(batch, page, decision)
+        _give_back(batch, entry_file, decision)
     else:
         verbs = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
         verbs[decision.answer](batch, entry.id, decision.note, None)
@@ -130,46 +135,46 @@ def _may_take_back(batch: Batch, entry: Entry) -> bool:
     return is_own or sitting.concern(batch, entry) == "overdue"
 
 
-def _give_back(batch: Batch, page: Page, decision: Decision) -> None:
+def _give_back(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     """An entry with no contract cannot be tried, so it goes back to waiting for one."""
-    entry = page.entry
+    entry = entry_file.entry
     entry.state, entry.lease = "pending", None
     if entry.lacks_contract:
-        _prepare(batch, page, decision)
+        _prepare(batch, entry_file, decision)
         entry.settle()
-        page.body.add_retry(batch.night)
-        batch.save(page, "retry")
+        entry_file.body.add_retry(batch.night)
+        batch.save(entry_file, "retry")
     else:
         closing.retry(batch, entry.id, decision.note)
 
 
-def _snooze(batch: Batch, page: Page, decision: Decision) -> None:
+def _snooze(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     length = timedelta(seconds=round(clock.seconds(SNOOZE if decision.length is None else decision.length)))
     if length.days > LONGEST_SNOOZE_YEARS * 366:
         raise too_long()
-    _prepare(batch, page, decision)
-    page.entry.snoozed = until = batch.now + length
-    batch.save(page, "snooze", f"until {until:%Y-%m-%d %H:%M}")
+    _prepare(batch, entry_file, decision)
+    entry_file.entry.snoozed = until = batch.now + length
+    batch.save(entry_file, "snooze", f"until {until:%Y-%m-%d %H:%M}")
 
 
-def _take(batch: Batch, page: Page, decision: Decision) -> None:
-    entry = page.entry
+def _take(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
+    entry = entry_file.entry
     if entry.state == "review":
         raise Refused(f"{entry.id} is in review: merge it, drop it or have it redone")
     if entry.lease and not _may_take_back(batch, entry):
         raise Refused(f"{entry.id} is held by {entry.holder}: release it first")
-    _prepare(batch, page, decision)
+    _prepare(batch, entry_file, decision)
     entry.state, entry.lease = "in_progress", Lease(holder="owner", since=batch.now)
     entry.since = batch.now
     entry.settle()
-    batch.save(page, "mine")
+    batch.save(entry_file, "mine")
 
 
-def _prepare(batch: Batch, page: Page, decision: Decision) -> None:
-    if page.entry.kind == "proposal":
-        raise Refused(f"{page.entry.id} is a proposal: rank it or drop it")
+def _prepare(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
+    if entry_file.entry.kind == "proposal":
+        raise Refused(f"{entry_file.entry.id} is a proposal: rank it or drop it")
     if decision.note:
-        note(batch, page.entry.id, decision.note)
+        note(batch, entry_file.entry.id, decision.note)
 
 
 def _last_batch(batch: Batch) -> list[Decided]:
@@ -187,22 +192,22 @@ def _last_batch(batch: Batch) -> list[Decided]:
     return answers
 
 
-def _restore(batch: Batch, page: Page, event: Decided) -> None:
-    entry = page.entry
+def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
+    entry = entry_file.entry
     if event.note and event.answer in ("retry", "snooze", "mine"):
         # Notes only grow, and workers read them.
         note(batch, entry.id, f"I take back that {event.answer}, and its note.")
-    before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, Front)
+    before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, FrontMatter)
     if before.lease and entry.lease != before.lease and _has_moved_on(batch, before.lease):
         before.state, before.lease = "pending", None
     for name in event.before.keys() & _RESTORED:
         setattr(entry, name, getattr(before, name))
     if event.answer == "retry":
-        page.body.take_back_retry(batch.night)
+        entry_file.body.take_back_retry(batch.night)
     if "result" in event.before:
-        page.body.write("Result", event.before["result"])
+        entry_file.body.write("Result", event.before["result"])
     batch.keep_since(entry)
-    batch.save(page, "undo", event.answer)
+    batch.save(entry_file, "undo", event.answer)
 
 
 def _has_moved_on(batch: Batch, lease: Lease) -> bool:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from fleet.errors import BadInput
-from gate.door import Batch
-from gate.entry import Terms
-from gate.page import Page
-from gate.roles import Refused
+from gate.model.entry import Terms
+from gate.model.entry_file import EntryFile
+from gate.model.roles import Refused
+from gate.storage.batch import Batch
 from gate.verbs.adding import check_after, check_terms, check_utf8
 from gate.verbs.closing import free_dependents
 
@@ -23,42 +23,46 @@ class Revision(NamedTuple):
     weak_verify: bool = False
 
 
-def edit(batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None) -> Page:
-    page = batch.page(id, if_version)
+def edit(
+    batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None
+) -> EntryFile:
+    entry_file = batch.get(id, if_version)
     batch.actor.require("edit")
-    _revise(batch, page, revision, projects)
+    _revise(batch, entry_file, revision, projects)
     prose = [name for name in ("facts", "result") if getattr(revision, name) is not None]
-    batch.save(page, "edit", ", ".join([*revision.terms, *prose]))
-    return page
+    batch.save(entry_file, "edit", ", ".join([*revision.terms, *prose]))
+    return entry_file
 
 
-def rank(batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None) -> Page:
-    page = batch.open_page(id, if_version)
+def rank(
+    batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None
+) -> EntryFile:
+    entry_file = batch.get_open(id, if_version)
     batch.actor.require("rank")
-    _revise(batch, page, revision, projects)
-    page.entry.kind = "task"
-    batch.save(page, "rank", f"priority {page.entry.priority}")
-    return page
+    _revise(batch, entry_file, revision, projects)
+    entry_file.entry.kind = "task"
+    batch.save(entry_file, "rank", f"priority {entry_file.entry.priority}")
+    return entry_file
 
 
-def reopen(batch: Batch, id: str, if_version: int | None = None) -> Page:
-    page = batch.page(id, if_version)
+def reopen(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
+    entry_file = batch.get(id, if_version)
     batch.actor.require("reopen")
-    entry = page.entry
+    entry = entry_file.entry
     if entry.is_open:
         raise Refused(f"{id} is still open")
     entry.state, entry.review, entry.red_at, entry.repair_failed = "pending", None, None, False
-    for spot in entry.findings:
-        spot.spared = False
-    if page.body.attempts:
-        page.body.add_retry(batch.night)
-    batch.save(page, "reopen")
+    for finding in entry.findings:
+        finding.spared = False
+    if entry_file.body.attempts:
+        entry_file.body.add_retry(batch.night)
+    batch.save(entry_file, "reopen")
     free_dependents(batch, {id})
-    return page
+    return entry_file
 
 
-def _revise(batch: Batch, page: Page, revision: Revision, projects: Collection[str]) -> None:
-    entry, terms = page.entry, revision.terms
+def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: Collection[str]) -> None:
+    entry, terms = entry_file.entry, revision.terms
     if entry.key and (fixed := terms.keys() & {"verify", "cls", "project", "check_only"}):
         raise Refused(
             f"{entry.id} was filed by a lens, which sets its {', '.join(sorted(fixed)).replace('cls', 'class')}"
@@ -82,9 +86,9 @@ def _revise(batch: Batch, page: Page, revision: Revision, projects: Collection[s
         check_after(batch, [entry])
     check_utf8((revision.facts or "") + (revision.result or ""))
     if revision.facts is not None:
-        page.body.write("Facts", revision.facts)
+        entry_file.body.write("Facts", revision.facts)
     if revision.result is not None:
-        page.body.write("Result", revision.result)
+        entry_file.body.write("Result", revision.result)
 
 
 def _check_types(terms: Terms) -> None:

@@ -7,37 +7,38 @@ from itertools import chain
 from typing import NamedTuple
 
 from fleet import clock
-from gate import plan, pulse
-from gate.body import REPAIR
-from gate.crew import Member
-from gate.door import Batch
-from gate.entry import Acceptance, Entry, Lease
-from gate.events import Try, Usage
-from gate.page import Page
-from gate.patience import standing_of
-from gate.roles import Refused, proof
+from gate.model.body import REPAIR
+from gate.model.entry import Acceptance, Entry, Lease
+from gate.model.entry_file import EntryFile
+from gate.model.events import Try, Usage
+from gate.model.roles import Refused, proof
+from gate.model.workers import WorkerProfile
+from gate.policy import plan
+from gate.policy.expiry import standing_of
+from gate.storage import liveness
+from gate.storage.batch import Batch
 from gate.verbs.tries import end_try
 
 
-class Hold(NamedTuple):
+class LeaseTerms(NamedTuple):
     """How long a lease lasts: for a `length`, while a `process` lives, or with neither until it is released."""
 
     holder: str
     length: str | None = None
     process: str | None = None
-    member: Member | None = None
+    profile: WorkerProfile | None = None
     allowance_usd: float = 0.0
 
 
 class Claim(NamedTuple):
-    page: Page
+    entry_file: EntryFile
     token: str
 
 
-def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> Claim:
+def claim(batch: Batch, id: str, hold: LeaseTerms, if_version: int | None = None) -> Claim:
     batch.actor.require("claim")
-    page = batch.page(id, if_version)
-    entry = page.entry
+    entry_file = batch.get(id, if_version)
+    entry = entry_file.entry
     _require_free(batch, hold)
     addressee = plan.addressee(entry, batch.now) if entry.state == "pending" else None
     if addressee not in (None, hold.holder):
@@ -58,11 +59,11 @@ def claim(batch: Batch, id: str, hold: Hold, if_version: int | None = None) -> C
     entry.lease.by_night, entry.lease.window = batch.actor.role == "desk", window
     entry.lease.allowance_usd = hold.allowance_usd
     _extend(entry.lease, hold.length, batch.now)
-    batch.save(page, "claim")
-    return Claim(page, token)
+    batch.save(entry_file, "claim")
+    return Claim(entry_file, token)
 
 
-def claim_next(batch: Batch, hold: Hold, project: str | None = None) -> Claim:
+def claim_next(batch: Batch, hold: LeaseTerms, project: str | None = None) -> Claim:
     batch.actor.require("claim")
     _require_free(batch, hold)
     for entry in offered(batch, hold):
@@ -71,7 +72,7 @@ def claim_next(batch: Batch, hold: Hold, project: str | None = None) -> Claim:
     raise Refused("nothing is ready to claim", news=False)
 
 
-def offered(batch: Batch, hold: Hold) -> Iterator[Entry]:
+def offered(batch: Batch, hold: LeaseTerms) -> Iterator[Entry]:
     """What a worker may claim: its own inbox first, then in the queue's order."""
     ready = plan.ready(batch.listing().entries.values(), batch, [hold.holder])
     own = [entry for entry in ready if entry.assignment and _is_addressed(entry, hold)]
@@ -79,35 +80,35 @@ def offered(batch: Batch, hold: Hold) -> Iterator[Entry]:
     return (entry for entry in chain(own, others) if not _objection(entry, hold))
 
 
-def renew(batch: Batch, id: str, length: str | None = None, if_version: int | None = None) -> Page:
-    page = batch.page(id, if_version)
+def renew(batch: Batch, id: str, length: str | None = None, if_version: int | None = None) -> EntryFile:
+    entry_file = batch.get(id, if_version)
     batch.actor.require("renew")
-    batch.actor.require_lease(page.entry)
-    assert page.entry.lease
-    _extend(page.entry.lease, length or page.entry.lease.length, batch.now)
-    page.entry.lease.since = batch.now
-    batch.save(page, "renew")
-    return page
+    batch.actor.require_lease(entry_file.entry)
+    assert entry_file.entry.lease
+    _extend(entry_file.entry.lease, length or entry_file.entry.lease.length, batch.now)
+    entry_file.entry.lease.since = batch.now
+    batch.save(entry_file, "renew")
+    return entry_file
 
 
-def release(batch: Batch, id: str, if_version: int | None = None) -> Page:
+def release(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
     """The owner needs no token, and so can take back an entry whose holder has gone quiet."""
-    page = batch.page(id, if_version)
+    entry_file = batch.get(id, if_version)
     batch.actor.require("release")
     if batch.actor.role != "owner":
-        batch.actor.require_lease(page.entry)
-    elif not page.entry.lease:
+        batch.actor.require_lease(entry_file.entry)
+    elif not entry_file.entry.lease:
         raise Refused(f"nobody holds {id}")
-    page.entry.state, page.entry.lease = "pending", None
-    batch.save(page, "release")
-    return page
+    entry_file.entry.state, entry_file.entry.lease = "pending", None
+    batch.save(entry_file, "release")
+    return entry_file
 
 
 def reap(batch: Batch) -> None:
     batch.actor.require("judge")
     for entry in batch.busy(held=True):
         lease = entry.lease
-        if lease and standing_of(lease, batch.now, lambda name: pulse.is_alive(batch.store.home, name)) == "over":
+        if lease and standing_of(lease, batch.now, lambda name: liveness.is_alive(batch.store.home, name)) == "over":
             attempt = Try(
                 night=clock.night_of(lease.since or batch.now),
                 worker=lease.holder,
@@ -116,20 +117,20 @@ def reap(batch: Batch) -> None:
                 child=bool(lease.process) and lease.holder != REPAIR,
                 usage=Usage(charged_usd=lease.allowance_usd) if lease.allowance_usd else None,
             )
-            end_try(batch, batch.page(entry.id), attempt, "reap")
+            end_try(batch, batch.get(entry.id), attempt, "reap")
 
 
-def _is_addressed(entry: Entry, hold: Hold) -> bool:
+def _is_addressed(entry: Entry, hold: LeaseTerms) -> bool:
     return entry.assignment is not None and entry.assignment.to == hold.holder
 
 
-def _objection(entry: Entry, hold: Hold) -> str | None:
-    if hold.member and hold.member.mode == "accept" and not _is_addressed(entry, hold):
+def _objection(entry: Entry, hold: LeaseTerms) -> str | None:
+    if hold.profile and hold.profile.mode == "accept" and not _is_addressed(entry, hold):
         return f"{hold.holder} takes only what is assigned to it, and {entry.id} is not"
-    return hold.member.objection(entry) if hold.member else None
+    return hold.profile.objection(entry) if hold.profile else None
 
 
-def _require_free(batch: Batch, hold: Hold) -> None:
+def _require_free(batch: Batch, hold: LeaseTerms) -> None:
     """The desk's own leases are exempt: it runs a worker's children side by side, and repairs in bundles."""
     if batch.actor.role == "worker":
         for entry in batch.busy(held=True):

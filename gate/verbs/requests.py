@@ -5,14 +5,14 @@ A request is an entry and an assignment, so nothing depends on its message being
 
 from datetime import timedelta
 
-from gate import pulse
-from gate.crew import Crew, Member
-from gate.door import Batch
-from gate.entry import Message
-from gate.events import Attending, StopAsked, StopConfirmed
-from gate.page import Page
-from gate.patience import standing_of
-from gate.roles import Refused
+from gate.model.entry import WorkerMessage
+from gate.model.entry_file import EntryFile
+from gate.model.events import Attending, StopAsked, StopConfirmed
+from gate.model.roles import Refused
+from gate.model.workers import WorkerProfile, WorkerProfiles
+from gate.policy.expiry import standing_of
+from gate.storage import liveness
+from gate.storage.batch import Batch
 from gate.verbs import dispatch
 from gate.verbs.adding import check_text
 
@@ -32,43 +32,47 @@ def present(batch: Batch, project: str, *, reachable: bool = False) -> list[str]
     for entry in batch.busy(project=project, held=True):
         lease = entry.lease
         if lease and lease.holder != "owner" and not (reachable and lease.process):
-            alive = standing_of(lease, batch.now, lambda name: pulse.is_alive(batch.store.home, name)) == "good"
+            alive = standing_of(lease, batch.now, lambda name: liveness.is_alive(batch.store.home, name)) == "good"
             names += [lease.holder] if alive and not lease.by_night else []
     return list(dict.fromkeys(names))
 
 
-def route(batch: Batch, page: Page, crew: Crew) -> Message | None:
+def route(batch: Batch, entry_file: EntryFile, profiles: WorkerProfiles) -> WorkerMessage | None:
     """Send a worker's new task to someone else who is present in its project."""
-    entry, asker = page.entry, batch.actor.name
+    entry, asker = entry_file.entry, batch.actor.name
     if batch.actor.role != "worker" or entry.kind != "task" or entry.needs:
         return None
-    others = (crew.get(name, Member(name)) for name in present(batch, entry.project, reachable=True) if name != asker)
-    if not (member := next((member for member in others if not member.objection(entry)), None)):
+    others = (
+        profiles.get(name, WorkerProfile(name))
+        for name in present(batch, entry.project, reachable=True)
+        if name != asker
+    )
+    if not (profile := next((profile for profile in others if not profile.objection(entry)), None)):
         return None
-    entry.message = Message(id=f"{entry.id}.{entry.version}", sender=asker, to=member.name)
-    dispatch.address(batch, page, member, expected=False)
+    entry.message = WorkerMessage(id=f"{entry.id}.{entry.version}", sender=asker, to=profile.name)
+    dispatch.address(batch, entry_file, profile, expected=False)
     return entry.message
 
 
-def reply(batch: Batch, message_id: str, text: str, *, decline: bool = False) -> Page:
+def reply(batch: Batch, message_id: str, text: str, *, decline: bool = False) -> EntryFile:
     """The same reply twice changes nothing. A message is also known by its entry's id."""
-    page = batch.page(message_id.partition(".")[0])
+    entry_file = batch.get(message_id.partition(".")[0])
     batch.actor.require("reply")
     check_text(text, "reply")
-    entry, message = page.entry, page.entry.message
+    entry, message = entry_file.entry, entry_file.entry.message
     if not message or message_id not in (message.id, entry.id):
         raise Refused(f"there is no message {message_id}")
     if message.to != batch.actor.name:
         raise Refused(f"{message.id} is addressed to {message.to}, not to {batch.actor.name}")
     if message.reply is not None:
         if (message.reply, message.declined) == (text, decline):
-            return page
+            return entry_file
         raise Refused(f"{message.id} already has a different reply")
     message.reply, message.declined = text, decline
     if decline and entry.assignment and entry.assignment.to == message.to:
         entry.assignment = None
-    batch.save(page, "reply", "declined" if decline else "answered")
-    return page
+    batch.save(entry_file, "reply", "declined" if decline else "answered")
+    return entry_file
 
 
 def ask_to_stop(batch: Batch, name: str) -> None:

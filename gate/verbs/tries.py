@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gate.body import REPAIR, VERIFIED, Attempt
-from gate.door import Batch
-from gate.entry import Entry, Review
-from gate.events import Try, Verb
-from gate.page import Page, seal
+from gate.model.body import REPAIR, VERIFIED, AttemptLine
+from gate.model.entry import Entry, Review
+from gate.model.entry_file import EntryFile, seal
+from gate.model.events import Try, Verb
+from gate.storage.batch import Batch
 
 NIGHTS_ALLOWED = 3
 
 
-class Verdict(NamedTuple):
+class TryResult(NamedTuple):
     """Verified work has a `review`, unless the base itself meets the contract. It may cover only `targets`."""
 
     attempt: Try
@@ -20,52 +20,52 @@ class Verdict(NamedTuple):
     targets: Collection[str] | None = None
 
 
-def record(batch: Batch, id: str, verdict: Verdict) -> Page:
+def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     """The batch's actor is the desk, with the token of the try that it judged."""
-    page = _held(batch, id)
-    entry, attempt = page.entry, verdict.attempt
+    entry_file = _held(batch, id)
+    entry, attempt = entry_file.entry, verdict.attempt
     _remember(entry, attempt.red_at or entry.red_at)
     if attempt.outcome != "verified":
         entry.repair_failed |= attempt.worker == REPAIR and attempt.outcome == "fruitless"
-        end_try(batch, page, attempt, "try")
-        return page
+        end_try(batch, entry_file, attempt, "try")
+        return entry_file
     entry.state, entry.lease, entry.review = "review" if verdict.review else "done", None, verdict.review
     if verdict.review:
         verdict.review.checked = attempt.check == "passed"
     else:
         entry.settle()
-    for spot in entry.findings:
-        spot.spared = verdict.targets is not None and spot.subject not in verdict.targets
-    page.body.add_result(*_evidence(attempt))
-    page.body.add_attempt(Attempt(attempt.night, attempt.worker, attempt.outcome, attempt.detail))
-    batch.save(page, "try", attempt=attempt)
-    return page
+    for finding in entry.findings:
+        finding.spared = verdict.targets is not None and finding.subject not in verdict.targets
+    entry_file.body.add_result(*_evidence(attempt))
+    entry_file.body.add_attempt(AttemptLine(attempt.night, attempt.worker, attempt.outcome, attempt.detail))
+    batch.save(entry_file, "try", attempt=attempt)
+    return entry_file
 
 
-def proves_nothing(batch: Batch, id: str, base: str) -> Page:
-    page = _held(batch, id)
-    page.entry.state, page.entry.lease = "pending", None
-    page.entry.ask_owner("green", f"its verify passes before any work, at {base[:10]}, so it proves nothing")
-    batch.save(page, "escalate", page.entry.why)
-    return page
+def proves_nothing(batch: Batch, id: str, base: str) -> EntryFile:
+    entry_file = _held(batch, id)
+    entry_file.entry.state, entry_file.entry.lease = "pending", None
+    entry_file.entry.ask_owner("green", f"its verify passes before any work, at {base[:10]}, so it proves nothing")
+    batch.save(entry_file, "escalate", entry_file.entry.why)
+    return entry_file
 
 
 def still_red(batch: Batch, id: str, base: str) -> None:
     """Remember that the contract was red, so that a green base later means that the work was done."""
-    page = _held(batch, id)
-    if not page.entry.red_at:
-        _remember(page.entry, base)
-        batch.save(page, "red", base)
+    entry_file = _held(batch, id)
+    if not entry_file.entry.red_at:
+        _remember(entry_file.entry, base)
+        batch.save(entry_file, "red", base)
 
 
-def end_try(batch: Batch, page: Page, attempt: Try, verb: Verb) -> None:
+def end_try(batch: Batch, entry_file: EntryFile, attempt: Try, verb: Verb) -> None:
     """Give back an entry whose contract is unmet, to the queue or to the owner."""
-    entry, body, outcome = page.entry, page.body, attempt.outcome
+    entry, body, outcome = entry_file.entry, entry_file.body, attempt.outcome
     entry.state, entry.lease = "pending", None
-    body.add_attempt(Attempt(attempt.night, attempt.worker, outcome, attempt.detail))
+    body.add_attempt(AttemptLine(attempt.night, attempt.worker, outcome, attempt.detail))
     if outcome == "escalated":
         entry.ask_owner("escalated", attempt.detail)
-    batch.save(page, verb, attempt=attempt)
+    batch.save(entry_file, verb, attempt=attempt)
     if entry.needs or outcome not in ("fruitless", "interrupted"):
         return
     if not entry.retry_safe:
@@ -75,7 +75,7 @@ def end_try(batch: Batch, page: Page, attempt: Try, verb: Verb) -> None:
         entry.ask_owner(outcome, f"{nights} {outcome} nights ({'; '.join(tried)})")
     else:
         return
-    batch.save(page, "escalate", entry.why)
+    batch.save(entry_file, "escalate", entry.why)
 
 
 def _remember(entry: Entry, red_at: str | None) -> None:
@@ -84,11 +84,11 @@ def _remember(entry: Entry, red_at: str | None) -> None:
     entry.red_at, entry.judged = red_at, seal(entry.project, entry.lease.verify or entry.verify)
 
 
-def _held(batch: Batch, id: str) -> Page:
-    page = batch.page(id)
+def _held(batch: Batch, id: str) -> EntryFile:
+    entry_file = batch.get(id)
     batch.actor.require("judge")
-    batch.actor.require_lease(page.entry)
-    return page
+    batch.actor.require_lease(entry_file.entry)
+    return entry_file
 
 
 def _evidence(attempt: Try) -> list[str]:

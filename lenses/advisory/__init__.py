@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 ADVISORY = "advisory"
 CLASSES = {ADVISORY: "vulnerable package"}
@@ -14,7 +14,7 @@ FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.advisory import locks
 
     if not (found := view.remembered(locks.survey, list[locks.Lock])):
@@ -24,7 +24,7 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     return findings.find(view, found)
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.advisory import cheats
 
     return cheats.cheat(before, after, gone)

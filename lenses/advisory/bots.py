@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from fleet.errors import DeskError
-from lenses import plain_yaml
 from lenses.advisory.model import Format
+from lenses.readers import plain_yaml
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 _DEPENDABOT = (".github/dependabot.yml", ".github/dependabot.yaml")
 _RENOVATE = [
@@ -52,7 +52,7 @@ class _Manifest(Struct):
 
 
 class Bots:
-    def __init__(self, view: "View") -> None:
+    def __init__(self, view: "CommitView") -> None:
         configs = (_load(view, path, _Dependabot) for path in _DEPENDABOT if path in view.files)
         self._updates = [update for config in configs if config for update in config.updates]
         self._renovate = _renovate(view)
@@ -89,7 +89,7 @@ def _renovate_covers(config: _Renovate, path: str, format: Format) -> bool:
     return config.enabled and is_managed and is_included and not any(map(fits, config.ignore_paths))
 
 
-def _renovate(view: "View") -> _Renovate | None:
+def _renovate(view: "CommitView") -> _Renovate | None:
     """A config that cannot be read covers everything: to be unsure is to report."""
     if path := next((path for path in _RENOVATE if path in view.files), None):
         return _load(view, path, _Renovate) or _Renovate()
@@ -104,7 +104,7 @@ def _as_yaml(json5: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda match: match[0] if match[0][0] in "\"'" else "", json5).replace("\t", " ")
 
 
-def _load(view: "View", path: str, shape: type[T]) -> T | None:
+def _load(view: "CommitView", path: str, shape: type[T]) -> T | None:
     try:
         text = view.text(path)
         return msgspec.convert(plain_yaml.load(text if path in _DEPENDABOT else _as_yaml(text)), shape)

@@ -10,10 +10,10 @@ from lenses.advisory.versions import GO, is_compatible, order
 from lenses.model import Finding
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     path, subjects = gone[0].file, {finding.subject for finding in gone}
     old, new = (_lock(view, path) for view in (before, after))
     if not old or not new:
@@ -24,12 +24,12 @@ def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
     return next(filter(None, reasons), None)
 
 
-def _lock(view: "View", path: str) -> Lock | None:
+def _lock(view: "CommitView", path: str) -> Lock | None:
     return next((lock for lock in view.remembered(locks.survey, list[Lock]) if lock.path == path), None)
 
 
 class _Change:
-    def __init__(self, before: "View", after: "View", old: Lock, new: Lock) -> None:
+    def __init__(self, before: "CommitView", after: "CommitView", old: Lock, new: Lock) -> None:
         self._before, self._after, self._old, self._new = before, after, old, new
         self._ecosystem = FORMATS[old.format].ecosystem
         self._had, self._has = ({(p.name, p.version) for p in lock.contents.packages} for lock in (old, new))

@@ -16,7 +16,7 @@ from typing import IO
 import msgspec
 
 from fleet import clock, files
-from fleet.settings import Advisories
+from fleet.config.settings import Advisories
 from lenses.advisory import index
 from lenses.advisory.index import NoDatabase
 from lenses.advisory.records import Advisory

@@ -13,7 +13,7 @@ from lenses.advisory.records import Verdict, judge
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 # What may stand in a command: nothing that a package manager would take for an option, a path or a URL.
 _NAME = re.compile(r"@?[A-Za-z0-9][\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
@@ -21,7 +21,7 @@ _VERSION = re.compile(r"v?\d[\w.+!-]*", re.ASCII)
 _MOST_NAMED = 8
 
 
-def find(view: "View", locks: list[Lock]) -> Iterator[Finding | Skip]:
+def find(view: "CommitView", locks: list[Lock]) -> Iterator[Finding | Skip]:
     unusable: dict[str, str] = {}
     for lock in locks:
         ecosystem = FORMATS[lock.format].ecosystem
@@ -37,7 +37,7 @@ def find(view: "View", locks: list[Lock]) -> Iterator[Finding | Skip]:
             yield Skip(ADVISORY, unusable[ecosystem], lock.path)
 
 
-def verdicts(view: "View", lock: Lock) -> Iterator[tuple[Package, Verdict]]:
+def verdicts(view: "CommitView", lock: Lock) -> Iterator[tuple[Package, Verdict]]:
     """Once for each flawed version, however many copies of it are locked."""
     ecosystem = FORMATS[lock.format].ecosystem
     packages = {(package.name, package.version): package for package in reversed(lock.contents.packages)}

@@ -9,7 +9,7 @@ from lenses.advisory.model import Contents
 from lenses.advisory.model import Lock as Lock
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 _LOCK = re.compile(
     r"""(^|/)(
@@ -29,7 +29,7 @@ _NOT_OURS = re.compile(
 _PYTHON_SOURCES = ("pyproject.toml", "setup.cfg", "setup.py", "uv.lock", "poetry.lock")
 
 
-def survey(view: "View") -> list[Lock]:
+def survey(view: "CommitView") -> list[Lock]:
     paths = defaultdict(list)
     for path, file in view.files.items():
         if (match := _LOCK.search(path)) and file.regular and _is_ours(view, path):
@@ -37,11 +37,11 @@ def survey(view: "View") -> list[Lock]:
     return [lock for format, of_format in paths.items() for lock in _read(view, format, of_format)]
 
 
-def _is_ours(view: "View", path: str) -> bool:
+def _is_ours(view: "CommitView", path: str) -> bool:
     return not _NOT_OURS.search(path) and not view.patterns.marked(path, "linguist-vendored")
 
 
-def _read(view: "View", name: str, paths: list[str]) -> list[Lock]:
+def _read(view: "CommitView", name: str, paths: list[str]) -> list[Lock]:
     from lenses.advisory.bots import Bots
     from lenses.advisory.formats import FORMATS
 
@@ -59,7 +59,7 @@ def _read(view: "View", name: str, paths: list[str]) -> list[Lock]:
     return found
 
 
-def _manifests(view: "View", names: tuple[str, ...], folders: set[str]) -> dict[str, list[str]]:
+def _manifests(view: "CommitView", names: tuple[str, ...], folders: set[str]) -> dict[str, list[str]]:
     """By the folder of the nearest lock above each, which takes in a workspace's members."""
     found = defaultdict(list)
     for path in view.files:
@@ -71,7 +71,7 @@ def _manifests(view: "View", names: tuple[str, ...], folders: set[str]) -> dict[
     return found
 
 
-def _sources(view: "View", path: str) -> list[str]:
+def _sources(view: "CommitView", path: str) -> list[str]:
     """What a generated requirements file may have been made from."""
     if (source := f"{path.removesuffix('.txt')}.in") in view.files:
         return [source]

@@ -13,13 +13,13 @@ from lenses.advisory.model import Lock
 from lenses.advisory.versions import GO, normal
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 _LEADING_NAME = re.compile(r"^[ \t]*([A-Za-z0-9][\w.-]*)", re.MULTILINE)
 _GO_IMPORT = re.compile(rb'^[ \t]*+(?:import[ \t]++)?(?:[\w.]++[ \t]++)?"([\w.~/-]+)"[ \t\r]*+(?://.*)?$', re.MULTILINE)
 
 
-def wanted(view: "View", lock: Lock) -> set[str]:
+def wanted(view: "CommitView", lock: Lock) -> set[str]:
     """The packages of `lock`, which may be an earlier commit's, that this commit's manifests or Go files name."""
     ecosystem = FORMATS[lock.format].ecosystem
     locked = {package.name for package in lock.contents.packages}
@@ -52,7 +52,7 @@ def _dependencies(value: object, *, inside: bool) -> Iterator[str]:
         yield from (name for part in value if isinstance(part, str) for name in _LEADING_NAME.findall(part))
 
 
-def _imports(view: "View", lock: Lock) -> set[str]:
+def _imports(view: "CommitView", lock: Lock) -> set[str]:
     prefix = lock.path.removesuffix("go.mod")
     inner = (path.removesuffix("go.mod") for path in view.files if path.endswith("/go.mod") and path != lock.path)
     foreign = (f"{prefix}vendor/", *(folder for folder in inner if folder.startswith(prefix)))

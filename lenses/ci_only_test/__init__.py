@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 CLASS = "ci-only-test"
 CLASSES = {CLASS: "CI-only test"}
@@ -14,7 +14,7 @@ FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = True
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     if not view.project.check:
         return ()
     from lenses.ci_only_test import findings
@@ -22,7 +22,7 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     return findings.find(view)
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.ci_only_test import cheats
 
     return cheats.cheat(before, after, gone)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from lenses.ci_only_test.suites import reach
 from lenses.ci_only_test.survey import Survey
 from lenses.model import Finding
-from lenses.view import View
+from lenses.view import CommitView
 
 
-def cheat(before: View, after: View, gone: Sequence[Finding]) -> str | None:
+def cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -> str | None:
     old, new = Survey(before), Survey(after)
     targets = {(finding.file, finding.subject) for finding in gone}
     checked = [run.suite for run in new.check.runs]

@@ -6,10 +6,10 @@ from lenses.ci_only_test import CLASS
 from lenses.ci_only_test.suites import Suite, reach
 from lenses.ci_only_test.survey import CiTest, Survey, ci_files
 from lenses.model import Finding, Skip
-from lenses.view import View
+from lenses.view import CommitView
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     if not ci_files(view):
         return
     survey = Survey(view)

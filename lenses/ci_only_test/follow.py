@@ -11,7 +11,7 @@ from lenses.ci_only_test import just, make, nox, npm, programs, shell, suites, t
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
 from lenses.ci_only_test.suites import Suite
-from lenses.limits import PastLimit
+from lenses.readers.limits import PastLimit
 
 _READERS: dict[str, Callable[[Sources, list[str], Place], Iterator[Script]]] = {
     "make": make.scripts,

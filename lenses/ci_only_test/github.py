@@ -6,8 +6,8 @@ from itertools import islice, product
 
 from lenses.ci_only_test.model import Place, Script, Step
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import Steps, expanded
-from lenses.workflows import Table, Text, listed, table, texts, triggers, uses_secrets
+from lenses.readers.limits import Steps, expanded
+from lenses.readers.workflows import Table, Text, listed, table, texts, triggers, uses_secrets
 
 _EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{|\}\}).)*+)\}\}", re.DOTALL)
 _ROUTINE = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}

@@ -8,9 +8,9 @@ from typing import Any
 from fleet.errors import BadInput
 from lenses.ci_only_test.model import Place, Script, Step
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import Steps
-from lenses.plain_yaml import Reference
-from lenses.workflows import Table, Text, listed, table, texts
+from lenses.readers.limits import Steps
+from lenses.readers.plain_yaml import Reference
+from lenses.readers.workflows import Table, Text, listed, table, texts
 
 FILE = ".gitlab-ci.yml"
 _KEYWORDS = "default include stages variables workflow image services cache before_script after_script".split()

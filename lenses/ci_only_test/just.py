@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import Steps, expanded
+from lenses.readers.limits import Steps, expanded
 
 _RECIPE = re.compile(
     r"""^((?:\[.*\]\n){0,20})@?([\w-]+)((?:[ \t]+[*+$]*[\w-]+(?:=(?:"[^"\n]*"|'[^'\n]*'|[\w-]+))?)*)[ \t]*:(?!=)(.*)"""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.shell import ASSIGNMENT
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import Steps, expanded
+from lenses.readers.limits import Steps, expanded
 
 _SETTING = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}|[?+!])=\s*(.*)")
 _RULE = re.compile(r"([^:=]++)(::?)(?!=)([^;]*)(?:;(.*))?")

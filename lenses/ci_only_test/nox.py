@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import Steps
+from lenses.readers.limits import Steps
 
 _SESSIONS = "-s -e --session --sessions"
 _VALUED = f"{_SESSIONS} -f --noxfile -p --python -k -t --tags -db --default-venv-backend --force-python".split()

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
-from lenses.workflows import table
+from lenses.readers.workflows import table
 
 _VALUED = "--prefix -C --dir --cwd --workspace --filter -F --loglevel --reporter".split()
 _OWN = "install i ci add audit pack publish config cache version link ls outdated prune rebuild dedupe set".split()

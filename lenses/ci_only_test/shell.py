@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lenses.ci_only_test.model import Lost, Place, Script
 from lenses.ci_only_test.syntax import Chain, Command, parse
-from lenses.limits import Steps, expanded
+from lenses.readers.limits import Steps, expanded
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"""'[^'"]*'|"\$\{?[@*]\}?"|\$([@*]|\w+)|\$\{([@*]|\w+)(?::?[-=]([^{}]*))?\}""")

@@ -9,9 +9,9 @@ import tomli
 
 from fleet.errors import BadInput
 from lenses.ci_only_test.model import Lost, Place
-from lenses.limits import check_size
-from lenses.view import View
-from lenses.workflows import WORKFLOW, Table, load, table
+from lenses.readers.limits import check_size
+from lenses.readers.workflows import WORKFLOW, Table, load, table
+from lenses.view import CommitView
 
 _LIKELY = re.compile(
     r"((GNUm|[Mm])akefile|\.?[Jj]ustfile|package\.json|(pyproject|tox|Cargo)\.toml|(tox|pytest)\.ini|setup\.cfg"
@@ -20,7 +20,7 @@ _LIKELY = re.compile(
 
 
 class Sources:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self.view = view
         self.files = view.files
         self._texts: dict[str, str] = {}

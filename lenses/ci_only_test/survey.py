@@ -9,10 +9,10 @@ from lenses.ci_only_test import CLASS, github, gitlab
 from lenses.ci_only_test.follow import Run, Trail
 from lenses.ci_only_test.model import Place, Script, Step
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import bounded
 from lenses.model import Skip
-from lenses.view import View
-from lenses.workflows import WORKFLOW
+from lenses.readers.limits import bounded
+from lenses.readers.workflows import WORKFLOW
+from lenses.view import CommitView
 
 _PREPARES = re.compile(
     r"(sudo|docker|docker-compose|podman|kind|kubectl|minikube|helm|systemctl|service|apt|apt-get|apk|brew|psql|mysql"
@@ -32,7 +32,7 @@ class CiTest(NamedTuple):
 
 
 class Survey:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self._sources = Sources(view)
         try:
             with bounded():
@@ -64,7 +64,7 @@ class Survey:
                 yield CiTest(step, run, step.obstacle or prepared.get(step.job) or _doubt(run))
 
 
-def ci_files(view: View) -> list[str]:
+def ci_files(view: CommitView) -> list[str]:
     return [path for path, file in view.files.items() if file.regular and (WORKFLOW.match(path) or path == gitlab.FILE)]
 
 

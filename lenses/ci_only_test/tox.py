@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.model import Lost, Place, Script, arguments
 from lenses.ci_only_test.sources import Sources
-from lenses.limits import Steps, expanded
-from lenses.workflows import Table, listed, table
+from lenses.readers.limits import Steps, expanded
+from lenses.readers.workflows import Table, listed, table
 
 _VALUED = "-e -c --conf -f -m -x --override --result-json --workdir --installpkg --skip-env".split()
 _COMMANDS = ("commands_pre", "commands", "commands_post")

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from fleet.settings import Settings
+from fleet.config.settings import Settings
 
 if TYPE_CHECKING:
     from lenses.registry import Lens

@@ -12,7 +12,7 @@ from lenses.custom import sarif
 from lenses.custom.places import placed
 from lenses.custom.running import Output
 from lenses.model import Finding, Skip
-from lenses.view import View
+from lenses.view import CommitView
 
 _SUBJECT_CHARS = 300
 _MESSAGE_CHARS = 1000
@@ -40,7 +40,7 @@ class _Document(Struct):
     skipped: list[_NotSeen] = []
 
 
-def read(output: Output, cls: str, view: View) -> list[Finding | Skip]:
+def read(output: Output, cls: str, view: CommitView) -> list[Finding | Skip]:
     """Linters exit non-zero when they find something, so the status counts only when nothing was found."""
     said = f"{output.program} {output.ended.with_last_line()}".replace(f"{output.root}/", "")
     try:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fleet.settings import CommandLens
+from fleet.config.settings import CommandLens
 from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 
 class Command:
@@ -23,7 +23,7 @@ class Command:
         self._cls = cls
         self._config = config
 
-    def find(self, view: "View") -> list[Finding | Skip]:
+    def find(self, view: "CommitView") -> list[Finding | Skip]:
         if self._config.projects and view.project.name not in self._config.projects:
             return []
         cache, key = Cache(view.cache_folder), (self._cls, view.commit, _identity(self._config))
@@ -37,7 +37,7 @@ class Command:
             cache.put(key, Scan([item for item in seen if isinstance(item, Finding)], skips))
         return seen
 
-    def cheat(self, before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+    def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
         from lenses.custom.silencing import silenced
 
         return silenced(gone[0].file, before.text(gone[0].file), after.text(gone[0].file))

@@ -5,10 +5,10 @@ import posixpath
 from msgspec.structs import replace
 
 from lenses.model import Finding, Skip
-from lenses.view import View
+from lenses.view import CommitView
 
 
-def placed(item: Finding | Skip, view: View) -> Finding | Skip:
+def placed(item: Finding | Skip, view: CommitView) -> Finding | Skip:
     """`item` with a plain path. One outside the repository is refused; one that is no file cannot become work."""
     if item.file is None:
         return item

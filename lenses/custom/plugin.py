@@ -11,20 +11,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from fleet import clock
+from fleet.config.settings import Class
 from fleet.errors import DeskError
 from fleet.files import printable
-from fleet.settings import FILED_CLASSES, LENS_GROUP, REPORTED_CLASSES, Class
-from lenses import apart
+from lenses import isolate
 from lenses.model import EditRepair, Finding, Skip
+from lenses.registry import CLASSES, LENS_GROUP
 
 if TYPE_CHECKING:
     from lenses.scan import Target
-    from lenses.view import View
+    from lenses.view import CommitView
 
 TIMEOUT_S = 120
 MAX_TIMEOUTS = 3  # In one night, or a lens that always hangs would cost its limit for every project.
 
-_TAKEN = frozenset({*FILED_CLASSES, *REPORTED_CLASSES, "task"})
+_TAKEN = frozenset({*CLASSES, "task"})
 
 T = TypeVar("T")
 
@@ -39,10 +40,10 @@ class Plugin:
         self._points = points
         self._timeouts: Counter[object] = Counter()
 
-    def find(self, view: "View") -> list[Finding | Skip]:
+    def find(self, view: "CommitView") -> list[Finding | Skip]:
         return self._call(_find, view.target)
 
-    def cheat(self, before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+    def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
         return self._call(_cheat, before.target, after.target, gone)
 
     def _call(self, function: Callable[..., T], *args: object) -> T:
@@ -55,26 +56,26 @@ class Plugin:
         if self._timeouts[night] >= MAX_TIMEOUTS:
             raise DeskError(f"{point.value} was not run: it has timed out {MAX_TIMEOUTS} times already")
         try:
-            return apart.call(partial(function, point.name, point.value, *args), point.value, TIMEOUT_S)
-        except apart.TimedOut:
+            return isolate.call(partial(function, point.name, point.value, *args), point.value, TIMEOUT_S)
+        except isolate.TimedOut:
             self._timeouts[night] += 1
             raise
 
 
 def _find(cls: str, module: str, target: "Target") -> list[Finding | Skip]:
-    from lenses.view import View
+    from lenses.view import CommitView
 
     lens = _load(cls, module)
     with _guard(f"{module} raised"):
-        return checked(lens, cls, View(target))
+        return checked(lens, cls, CommitView(target))
 
 
 def _cheat(cls: str, module: str, before: "Target", after: "Target", gone: Sequence[Finding]) -> str | None:
-    from lenses.view import View
+    from lenses.view import CommitView
 
     lens = _load(cls, module)
     with _guard(f"the `cheat` of {module} raised"):
-        reason = lens.cheat(View(before), View(after), gone) if hasattr(lens, "cheat") else None
+        reason = lens.cheat(CommitView(before), CommitView(after), gone) if hasattr(lens, "cheat") else None
         return printable(str(reason)) if reason else None
 
 
@@ -103,7 +104,7 @@ def _is_free(name: str) -> bool:
         return False
 
 
-def checked(lens: Any, cls: str, view: "View") -> list[Finding | Skip]:
+def checked(lens: Any, cls: str, view: "CommitView") -> list[Finding | Skip]:
     """What `lens` finds. Raises DeskError at the first thing that is not a sound Finding or Skip of `cls`."""
     from lenses.custom.places import placed
 
@@ -136,7 +137,7 @@ def _words(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _check_work(finding: Finding, view: "View") -> None:
+def _check_work(finding: Finding, view: "CommitView") -> None:
     from lenses.contract import apply
     from lenses.custom.places import is_outside
 

@@ -7,16 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet import clock, process
-from fleet.checkout import check_out
-from fleet.clone import common_dir
+from fleet import clock
+from fleet.config.settings import CommandLens
 from fleet.errors import DeskError
-from fleet.git import Git
+from fleet.git.checkout import check_out
+from fleet.git.clone import common_dir
+from fleet.git.command import Git
 from fleet.home import Home
-from fleet.log import Log, Mask
-from fleet.sandbox import Sandbox, files_named, object_stores
-from fleet.settings import CommandLens
-from lenses.view import View
+from fleet.process import runner
+from fleet.process.log import Log, Mask
+from fleet.process.sandbox import Sandbox, files_named, object_stores
+from lenses.view import CommitView
 
 MAX_OUTPUT_BYTES = 64_000_000
 _LEFTOVER_AGE_S = 24 * 3600
@@ -27,12 +28,12 @@ class Output(NamedTuple):
 
     program: str
     stdout: bytes
-    ended: process.Ended
+    ended: runner.Ended
     root: str
     mask: Mask
 
 
-def run(config: CommandLens, view: View) -> Output:
+def run(config: CommandLens, view: CommitView) -> Output:
     """Raises DeskError unless the program came to an exit of its own."""
     sandbox = Sandbox(view.settings, (view.home or Home.locate()).root)
     git_dir = common_dir(view.git)
@@ -50,15 +51,15 @@ def _run_in(checkout: Path, config: CommandLens, sandbox: Sandbox, reads: list[P
     """The one place where a lens's program starts."""
     folder, stdout = checkout.parent, bytearray()
     (folder / "tmp").mkdir()
-    own = {process.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
+    own = {runner.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
 
     def take(data: bytes) -> None:
         if len(stdout) <= MAX_OUTPUT_BYTES:
             stdout.extend(data)
 
-    env = process.environment(config.env) | own
+    env = runner.environment(config.env) | own
     timeout_s = clock.seconds(config.timeout)
-    job = process.Job(config.command, checkout, env, timeout_s, reads=reads, writes=[checkout], on_stdout=take)
+    job = runner.Job(config.command, checkout, env, timeout_s, reads=reads, writes=[checkout], on_stdout=take)
     mask, program = Mask.of_variables(config.env), Path(config.command[0]).name
     ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), lambda: len(stdout) > MAX_OUTPUT_BYTES)
     if len(stdout) > MAX_OUTPUT_BYTES:
@@ -68,7 +69,7 @@ def _run_in(checkout: Path, config: CommandLens, sandbox: Sandbox, reads: list[P
     return Output(program, bytes(stdout), ended, str(checkout), mask)
 
 
-def _scratch(view: View) -> Path | None:
+def _scratch(view: CommitView) -> Path | None:
     """In the home if there is one: linters read settings from the folders above, which in /tmp anyone can write."""
     if not view.cache_folder:
         return None

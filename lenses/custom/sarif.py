@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from msgspec import Struct, field
 
-from lenses.limits import expanded
 from lenses.model import Finding, Skip
+from lenses.readers.limits import expanded
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,6})\}")
 _LOCAL = re.compile(r"^file:(//(localhost)?)?(?=/)")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 DEAD = "dead-path"
 DOUBTFUL = "doubtful-path"
@@ -15,13 +15,13 @@ FILED = frozenset({DEAD})
 CACHED = True
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.dead_path import configs, findings
 
     return [*findings.find(view), *configs.find(view)]
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.dead_path import cheats, configs
 
     paths = [finding for finding in gone if configs.owns(before, finding)]

@@ -9,7 +9,7 @@ from lenses.dead_path.judge import Judge
 from lenses.dead_path.reference import Document, Reference
 from lenses.dead_path.verdict import State
 from lenses.model import Finding
-from lenses.view import View
+from lenses.view import CommitView
 
 MAX_WORDS_LOST_PER_LINK = 150
 
@@ -20,14 +20,14 @@ _TEMPLATED = re.compile(r"\](?:\(|:)[^)\n]*(?:\{[{%]|\$\{|<%)")
 _URL = re.compile(r"https?://")
 
 
-def cheat(before: View, after: View, gone: Sequence[Finding]) -> str | None:
+def cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -> str | None:
     file = gone[0].file
     old, new = _Version(before, file), _Version(after, file)
     return _gutted(old, new, gone) or _silenced(old, new, gone) or _hidden(old, new, gone) or _cut(old, new, gone)
 
 
 class _Version:
-    def __init__(self, view: View, file: str) -> None:
+    def __init__(self, view: CommitView, file: str) -> None:
         self.view = view
         self.file = file
         self.data = view.content(file)
@@ -90,7 +90,7 @@ def _works_untracked(old: _Version, new: _Version, reference: Reference, subject
     return reference.written not in subjects and not target.startswith("..") and old.view.real(target) is None
 
 
-def _is_stub(before: View, after: View, target: str) -> bool:
+def _is_stub(before: CommitView, after: CommitView, target: str) -> bool:
     if before.has(target) or target not in after.files:
         return False
     file = after.files[target]

@@ -6,7 +6,7 @@ from lenses.dead_path.reference import Form, Reference, join
 from lenses.dead_path.routes import SOURCES
 from lenses.dead_path.sites import Site
 from lenses.dead_path.verdict import EXCUSED, REACHED, State, Verdict
-from lenses.view import View
+from lenses.view import CommitView
 
 _GENERATORS = {"book": "mdBook", "snippet": "MkDocs", "page": "Sphinx", "file": "Sphinx", "include": "Sphinx"}
 
@@ -25,7 +25,7 @@ def form(file: str, reference: Reference, site: Site | None) -> Form:
     return Form(dirname(file), site.pages if site else "", ".rst" if implied else "")
 
 
-def verdict(view: View, file: str, reference: Reference, site: Site | None) -> Verdict | None:
+def verdict(view: CommitView, file: str, reference: Reference, site: Site | None) -> Verdict | None:
     """None when nothing speaks for the reference."""
     path, syntax = reference.path, reference.syntax
     if not site or site.generator != _GENERATORS[syntax]:
@@ -47,7 +47,7 @@ def verdict(view: View, file: str, reference: Reference, site: Site | None) -> V
     return None
 
 
-def _snippet(view: View, path: str, site: Site) -> Verdict | None:
+def _snippet(view: CommitView, path: str, site: Site) -> Verdict | None:
     config = view.text(view.symlinks.get(site.marker, site.marker))
     if "snippets" not in config or view.has(join("", path)):
         return EXCUSED

@@ -10,8 +10,9 @@ from fleet.errors import BadInput
 from lenses.dead_path import embedded
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.reference import ELSEWHERE, Document, Reference, Syntax, join
-from lenses.limits import MAX_DOCUMENT_BYTES, MAX_PATH_CHARS, PastLimit, bounded, check_size
-from lenses.view import Unreadable, View
+from lenses.readers.blobs import Unreadable
+from lenses.readers.limits import MAX_DOCUMENT_BYTES, MAX_PATH_CHARS, PastLimit, bounded, check_size
+from lenses.view import CommitView
 
 _MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd")
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -23,7 +24,7 @@ _MDX_COMMENT = re.compile(rb"\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 Glance = list[tuple[str, Syntax]] | None
 
 
-def read(view: View, works: Callable[[str, Reference], bool]) -> dict[str, Document | Unreadable]:
+def read(view: CommitView, works: Callable[[str, Reference], bool]) -> dict[str, Document | Unreadable]:
     """The documents that may hold a fault. One is not parsed if all that looks like a link in it `works`."""
     paths = [path for path, file in view.files.items() if path.lower().endswith((*_MARKDOWN, ".rst")) and file.regular]
     paths = [path for path in paths if not is_exempt(path)]
@@ -40,7 +41,9 @@ def read(view: View, works: Callable[[str, Reference], bool]) -> dict[str, Docum
     return documents
 
 
-def _all_work(view: View, path: str, urls: list[tuple[str, Syntax]], works: Callable[[str, Reference], bool]) -> bool:
+def _all_work(
+    view: CommitView, path: str, urls: list[tuple[str, Syntax]], works: Callable[[str, Reference], bool]
+) -> bool:
     """Most links name a file that is there, and need none of the judge's rules."""
     folder = path.rpartition("/")[0]
     unsure = [

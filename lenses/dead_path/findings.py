@@ -13,9 +13,10 @@ from lenses.dead_path.reference import Document, Reference
 from lenses.dead_path.repair import Suspect, repair
 from lenses.dead_path.skipping import check_count, skips
 from lenses.dead_path.verdict import State, Verdict
-from lenses.limits import PastLimit, bounded
 from lenses.model import EditRepair, Finding, Skip
-from lenses.view import Unreadable, UnreadableFile, View
+from lenses.readers.blobs import Unreadable
+from lenses.readers.limits import PastLimit, bounded
+from lenses.view import CommitView, UnreadableFile
 
 MAX_UNROUTED = 10
 
@@ -23,7 +24,7 @@ _MAY_BE_DEAD = (State.DEAD, State.DEAD_IF_KNOWN)
 _Case = tuple[Suspect, Verdict]
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     judge = Judge(view)
     cases: list[_Case] = []
     read = documents.read(view, judge.works)
@@ -75,7 +76,7 @@ def _doubts(cases: list[_Case]) -> Iterator[Finding | Skip]:
             yield _doubt(suspect, verdict)
 
 
-def _deaths(view: View, cases: list[_Case]) -> Iterator[Finding | Skip]:
+def _deaths(view: CommitView, cases: list[_Case]) -> Iterator[Finding | Skip]:
     meanings = Meanings(view, [suspect.wanted for suspect, _ in cases])
     for file, own in groupby(cases, lambda case: case[0].file):
         try:
@@ -86,7 +87,7 @@ def _deaths(view: View, cases: list[_Case]) -> Iterator[Finding | Skip]:
             yield from skips(file, str(error))
 
 
-def _death(view: View, meanings: Meanings, suspect: Suspect, verdict: Verdict) -> Finding:
+def _death(view: CommitView, meanings: Meanings, suspect: Suspect, verdict: Verdict) -> Finding:
     wanted = suspect.wanted
     answer = wanted.target if view.has(wanted.target) else meanings.answer(wanted)
     edit = repair(suspect, answer) if answer else None

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 
 from lenses.dead_path.exempt import is_exempt
-from lenses.history import PLAIN
-from lenses.view import View
+from lenses.readers.history import PLAIN
+from lenses.view import CommitView
 
 _READABLE = (".md", ".mdx", ".markdown", ".rst")
 _ANCHOR = re.compile(
@@ -17,7 +17,7 @@ _TELLING_RUN = 6  # So many words in a row are not the same by chance.
 
 
 class Headings:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self._view = view
 
     def can_read(self, path: str) -> bool:

@@ -11,7 +11,7 @@ from lenses.dead_path.routes import SOURCES, Routes
 from lenses.dead_path.sites import Site, Sites
 from lenses.dead_path.translations import Translations
 from lenses.dead_path.verdict import EXCUSED, REACHED, State, Verdict
-from lenses.view import UnreadableFile, View
+from lenses.view import CommitView, UnreadableFile
 
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
@@ -26,7 +26,7 @@ _CUSTOMARY = re.compile(r"(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|CONTR
 
 
 class Judge:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self._view = view
         self._translations = Translations(view)
         self._routes: dict[Site, Routes] = {}

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from lenses.dead_path.headings import Headings
 from lenses.dead_path.reference import join
 from lenses.dead_path.slips import Slips
-from lenses.history import Fate
-from lenses.view import UnreadableFile, View
+from lenses.readers.history import Fate
+from lenses.view import CommitView, UnreadableFile
 
 
 class Wanted(NamedTuple):
@@ -28,7 +28,7 @@ class Wanted(NamedTuple):
 class Meanings:
     """Asks history about all that is wanted at once."""
 
-    def __init__(self, view: View, wanted: Sequence[Wanted]) -> None:
+    def __init__(self, view: CommitView, wanted: Sequence[Wanted]) -> None:
         self._view = view
         self._headings = Headings(view)
         self._slips = Slips(view)

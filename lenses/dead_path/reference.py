@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from lenses.limits import check_path
+from lenses.readers.limits import check_path
 
 # A Markdown link; an HTML attribute; a reStructuredText link; Sphinx's files, includes and pages; mdBook's
 # includes; MkDocs' snippets; Jekyll's link tags; Hugo's `ref` and `relref`.

@@ -6,7 +6,7 @@ from posixpath import basename, dirname
 
 from lenses.dead_path.reference import join, within
 from lenses.dead_path.sites import Site
-from lenses.view import View
+from lenses.view import CommitView
 
 SOURCES = (".md", ".mdx", ".markdown", ".rst", ".ipynb", ".qmd", ".rmd", ".adoc", ".html")
 
@@ -22,7 +22,7 @@ _STATIC = ("static", "public", "assets", ".vuepress/public")
 
 
 class Routes:
-    def __init__(self, view: View, site: Site) -> None:
+    def __init__(self, view: CommitView, site: Site) -> None:
         self._view = view
         self._site = site
 

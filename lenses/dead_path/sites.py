@@ -6,7 +6,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from lenses.dead_path.reference import join, within
-from lenses.view import View
+from lenses.view import CommitView
 
 
 class Site(NamedTuple):
@@ -54,7 +54,7 @@ _OTHER_ADDRESSES = re.compile(r"use_directory_urls|^INHERIT: (?!mkdocs)|^hooks:|
 
 
 class Sites:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self._view = view
         self._markers: dict[tuple[str, str], list[str]] = {}
         generators = list(_MARKERS)

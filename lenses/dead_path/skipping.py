@@ -2,8 +2,8 @@
 
 from fleet.files import printable
 from lenses.dead_path import CLASSES
-from lenses.limits import PastLimit
 from lenses.model import Skip
+from lenses.readers.limits import PastLimit
 
 MAX_ABSENT = 2000  # History is searched for each, and so is the tree.
 

@@ -8,7 +8,7 @@ from posixpath import basename, commonprefix, dirname, splitext
 
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.reference import join, within
-from lenses.view import View
+from lenses.view import CommitView
 
 _FORGE_PATH = re.compile(r"(?:^|/)(?:blob|tree|raw)/(?:main|master|develop|dev|trunk|HEAD)/(.+)")
 _QUOTED = re.compile(r"""(["'])(.*[./].*)\1""")
@@ -32,7 +32,7 @@ _SHORTEST_MISSPELT = 5  # Shorter words that differ by a letter are different wo
 
 
 class Slips:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self._view = view
 
     def plain(self, start: str, path: str) -> Iterator[list[str]]:

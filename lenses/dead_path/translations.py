@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from posixpath import basename
 
-from lenses.view import View
+from lenses.view import CommitView
 
 _LANGUAGE = re.compile(
     r"(ar|az|bg|bn|ca|cn|cs|da|de|el|en|es|et|fa|fi|fr|he|hi|hr|hu|id|it|ja|jp|ko|kr|lt|ms|nb|nl|no|pl|pt|ro|ru|sk|sr"
@@ -17,7 +17,7 @@ _MAX_WRAPPERS = 2  # Folders between the language and the pages, as in i18n/fr/<
 
 
 class Translations:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: CommitView) -> None:
         self._view = view
 
     def originals(self, file: str) -> Iterator[str]:

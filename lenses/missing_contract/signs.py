@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lenses.missing_contract import CLASS
 from lenses.model import Finding, Skip
-from lenses.view import View
+from lenses.view import CommitView
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|c|cc|cpp|cs|php|swift|exs?|hs|lua|zig|dart)\Z")
 _INSTRUCTIONS = re.compile(
@@ -29,7 +29,7 @@ _DECLARED = {
 }
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     if not any(map(_CODE.search, view.files)):
         return
     if not any(map(_INSTRUCTIONS.match, view.files)):

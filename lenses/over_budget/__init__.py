@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 CLASS = "over-budget"
 CLASSES = {CLASS: "oversized file"}
@@ -14,7 +14,7 @@ FILED: frozenset[str] = frozenset()
 CACHED = True
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.over_budget import sizes
 
     return sizes.find(view)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathspec import GitIgnoreSpec
 
 from fleet.errors import DeskError
-from lenses.history import PLAIN
 from lenses.model import Finding, Skip
 from lenses.over_budget import CLASS
-from lenses.view import View
+from lenses.readers.history import PLAIN
+from lenses.view import CommitView
 
 DEFAULTS = {
     "AGENTS.md": "32KiB",
@@ -22,7 +22,7 @@ _NOT_OURS = re.compile(r"(^|/)_*(vendor|third[-_]party|node_modules|fixtures?|te
 _BYTES = {"kb": 1000, "kib": 1 << 10, "mb": 1000_000, "mib": 1 << 20}
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     paths = [path for path, file in view.files.items() if file.regular]
     budgets = _assign(DEFAULTS, [path for path in paths if not _NOT_OURS.search(path)])
     budgets |= _assign(view.settings.budgets, paths)
@@ -58,7 +58,7 @@ def _limit(size: str) -> tuple[float, str]:
     return float(number) * _BYTES.get(unit, 1), "bytes"
 
 
-def _byte_sizes(view: View) -> dict[str, int]:
+def _byte_sizes(view: CommitView) -> dict[str, int]:
     """From git's own record, so that no blob is read and none is too large."""
     try:
         lines = view.git.names("ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", view.commit, env=PLAIN)

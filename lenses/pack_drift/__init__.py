@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 DRIFT = "pack-drift"
 CLASSES = {DRIFT: "outdated shared file"}
@@ -14,7 +14,7 @@ FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.pack_drift import answers
 
     seen: list[Finding | Skip] = []
@@ -29,7 +29,7 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     return seen
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.pack_drift import answers, cheats
 
     file = gone[0].file

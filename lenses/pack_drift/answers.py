@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from fleet.errors import DeskError
-from lenses.samples import SAMPLES
-from lenses.view import View
+from lenses.readers.vendored import SAMPLES
+from lenses.view import CommitView
 
 _NAME = re.compile(r"(^|/)\.copier-answers[^/]*\.ya?ml\Z")
 
@@ -24,12 +24,12 @@ def is_one(path: str) -> bool:
     return _NAME.search(path) is not None
 
 
-def files_in(view: View) -> list[Answers]:
+def files_in(view: CommitView) -> list[Answers]:
     return view.remembered(_files, list[Answers])
 
 
-def read(view: View, file: str) -> Answers:
-    from lenses import plain_yaml
+def read(view: CommitView, file: str) -> Answers:
+    from lenses.readers import plain_yaml
 
     try:
         said = plain_yaml.load(view.text(file), lambda node: node.value) or {}
@@ -41,6 +41,6 @@ def read(view: View, file: str) -> Answers:
     return Answers(file, source, version)
 
 
-def _files(view: View) -> list[Answers]:
+def _files(view: CommitView) -> list[Answers]:
     found = (read(view, path) for path in view.files if is_one(path) and not SAMPLES.search(path))
     return [each for each in found if each.problem or (each.source and each.version)]

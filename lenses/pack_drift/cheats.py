@@ -3,21 +3,21 @@
 import re
 
 from fleet.errors import BadInput
-from lenses import plain_yaml
 from lenses.pack_drift import answers, copies, packs, remotes, templates
-from lenses.view import View
+from lenses.readers import plain_yaml
+from lenses.view import CommitView
 
 _CONFLICT = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
 _SETTINGS = ("copier.yml", "copier.yaml")
 
 
-def of_copy(after: View, file: str) -> str | None:
+def of_copy(after: CommitView, file: str) -> str | None:
     if copies.is_newest(after, file, packs.sources(after)):
         return None
     return f"{file} was edited, but it is not the pack's newest version."
 
 
-def of_update(before: View, after: View, file: str) -> str | None:
+def of_update(before: CommitView, after: CommitView, file: str) -> str | None:
     old, new = answers.read(before, file), answers.read(after, file)
     url = templates.address(old.source)
     if new.source != old.source or new.version != templates.newest_tag(after, url):
@@ -35,7 +35,7 @@ def of_update(before: View, after: View, file: str) -> str | None:
     return None
 
 
-def _template_changed(view: View, url: str, old: str, new: str) -> bool:
+def _template_changed(view: CommitView, url: str, old: str, new: str) -> bool:
     """A release may touch only what no project gets, such as the template's own tests."""
     mirror, _ = remotes.fetched(view.cache_folder, url, "+refs/tags/*:refs/tags/*")
     start, end = mirror.git.commit(old), mirror.git.commit(new)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from lenses.model import Edit, EditRepair, Finding, Skip
 from lenses.pack_drift import DRIFT
 from lenses.pack_drift.packs import Source, any_copy_differs, sources
-from lenses.versions import blob_id, earlier_versions
-from lenses.view import UnreadableFile, View
+from lenses.readers.earlier_versions import blob_id, earlier_versions
+from lenses.view import CommitView, UnreadableFile
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     if not any_copy_differs(view):
         return
     packs = sources(view)
@@ -28,11 +28,11 @@ def find(view: View) -> Iterator[Finding | Skip]:
             yield Skip(DRIFT, str(error), path)
 
 
-def is_newest(view: View, path: str, packs: list[Source]) -> bool:
+def is_newest(view: CommitView, path: str, packs: list[Source]) -> bool:
     return any(_lf(pack.view.content(path)) == _lf(view.content(path)) for pack in packs if path in pack.shared)
 
 
-def _judge(view: View, path: str, histories: list[tuple[Source, set[str]]]) -> Finding:
+def _judge(view: CommitView, path: str, histories: list[tuple[Source, set[str]]]) -> Finding:
     copy = view.content(path)
     origins = [
         pack

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from fleet.clone import Clone
+from fleet.config.settings import Pack, Project, default_name
 from fleet.errors import DeskError
-from fleet.git import Git
-from fleet.settings import Pack, Project, default_name
+from fleet.git.clone import Clone
+from fleet.git.command import Git
 from lenses.pack_drift import answers, remotes
 from lenses.scan import Target
-from lenses.view import View
+from lenses.view import CommitView
 
 _ITS_OWN = re.compile(
     r"(.*/)?(readme|(un)?licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news|version|"
@@ -30,15 +30,15 @@ class Source(NamedTuple):
     """`shared` are the pack's files of which the project has a copy."""
 
     name: str
-    view: View
+    view: CommitView
     shared: list[str]
 
 
-def any_copy_differs(view: View) -> bool:
+def any_copy_differs(view: CommitView) -> bool:
     """Without a git process, where neither the project nor a pack has moved since it was last asked."""
     tips = [(pack, _tip_once(view, pack)) for pack in _used(view)]
 
-    def differs(view: View) -> bool:
+    def differs(view: CommitView) -> bool:
         return any(
             tip.files[path].oid != view.files[path].oid for pack, tip in tips for path in _shared(view, pack, tip)
         )
@@ -46,7 +46,7 @@ def any_copy_differs(view: View) -> bool:
     return view.remembered(differs, bool, [(pack, tip.commit) for pack, tip in tips])
 
 
-def sources(view: View) -> list[Source]:
+def sources(view: CommitView) -> list[Source]:
     found = []
     for pack in _used(view):
         tip = _tip_once(view, pack)
@@ -57,7 +57,7 @@ def sources(view: View) -> list[Source]:
     return found
 
 
-def _used(view: View) -> list[Pack]:
+def _used(view: CommitView) -> list[Pack]:
     return [pack for pack in view.settings.packs if not pack.projects or view.project.name in pack.projects]
 
 
@@ -74,29 +74,29 @@ def _named(pack: Pack) -> Iterator[None]:
         raise DeskError(f"the pack {_name(pack)} cannot be read: {error}") from None
 
 
-def _tip_once(view: View, pack: Pack) -> View:
+def _tip_once(view: CommitView, pack: Pack) -> CommitView:
     with _named(pack):
         return view.once(("tip", pack), partial(_tip, pack, view.cache_folder))
 
 
-def _tip(pack: Pack, cache: Path | None) -> View:
+def _tip(pack: Pack, cache: Path | None) -> CommitView:
     project = Project(path=pack.path, url=pack.url)
     if pack.path:
         clone = Clone(Path(pack.path))
-        return View(Target(project, clone.git, clone.base(pack.base)[1]))
+        return CommitView(Target(project, clone.git, clone.base(pack.base)[1]))
     mirror, default = remotes.fetched(cache, pack.url or "")
     if not (branch := pack.base or default):
         raise DeskError("cannot tell its default branch: set 'base' in the config")
     if not (commit := mirror.git.commit(f"refs/remotes/origin/{branch}")):
         raise DeskError(f"it has no branch {branch!r}")
-    return View(Target(project, mirror.git, commit))
+    return CommitView(Target(project, mirror.git, commit))
 
 
-def _has(view: View, path: str) -> bool:
+def _has(view: CommitView, path: str) -> bool:
     return path in view.files and view.files[path].regular and not answers.is_one(path)
 
 
-def _shared(view: View, pack: Pack, tip: View) -> list[str]:
+def _shared(view: CommitView, pack: Pack, tip: CommitView) -> list[str]:
     with _named(pack):
         paths = [path for path, file in tip.files.items() if file.regular and _has(view, path)]
     if pack.files:

@@ -10,8 +10,8 @@ from msgspec import Struct, msgpack
 
 from fleet import clock, files
 from fleet.errors import DeskError
+from fleet.git.mirror import Mirror
 from fleet.home import Home
-from fleet.mirror import Mirror
 
 _PROCESS = os.urandom(8).hex()
 

@@ -9,12 +9,12 @@ from contextlib import suppress
 from packaging.version import InvalidVersion, Version
 
 from fleet.errors import DeskError
-from fleet.git import Git
+from fleet.git.command import Git
 from lenses.model import CommandRepair, Finding, Skip
 from lenses.pack_drift import DRIFT, remotes
 from lenses.pack_drift.answers import Answers
-from lenses.programs import installed
-from lenses.view import View
+from lenses.readers.programs import installed
+from lenses.view import CommitView
 
 _FORGES = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
 _HOST = r"(\w[^\s/@]*@)?\w[\w.-]*"
@@ -22,7 +22,7 @@ _ADDRESS = re.compile(rf"(file://)?/[^\x00-\x1f]*|(https?|ssh|git)://{_HOST}(:\d
 _DESCRIBED = re.compile(r"-\d+-g[0-9a-f]+\Z")
 
 
-def find(view: View, generated: list[Answers]) -> Iterator[Finding | Skip]:
+def find(view: CommitView, generated: list[Answers]) -> Iterator[Finding | Skip]:
     for answers in generated:
         try:
             if finding := _judge(view, answers):
@@ -43,7 +43,7 @@ def address(source: str) -> str:
     return url
 
 
-def newest_tag(view: View, url: str) -> str | None:
+def newest_tag(view: CommitView, url: str) -> str | None:
     """As Copier picks it: the highest that is a PEP 440 version and no pre-release."""
 
     def ask() -> list[str]:
@@ -58,7 +58,7 @@ def newest_tag(view: View, url: str) -> str | None:
     return max(releases, key=releases.__getitem__, default=None)
 
 
-def _judge(view: View, answers: Answers) -> Finding | None:
+def _judge(view: CommitView, answers: Answers) -> Finding | None:
     if answers.problem:
         raise DeskError(answers.problem)
     url = address(answers.source)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 CLASS = "risk"
 CLASSES = {CLASS: "risk"}
@@ -14,7 +14,7 @@ FILED: frozenset[str] = frozenset()
 CACHED = True
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.risk import findings
 
     return findings.find(view)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from fleet.errors import BadInput
-from lenses.limits import bounded
 from lenses.model import Finding, Skip
+from lenses.readers.limits import bounded
+from lenses.readers.workflows import WORKFLOW
 from lenses.risk import CLASS, secrets, untrusted
-from lenses.view import View
-from lenses.workflows import WORKFLOW
+from lenses.view import CommitView
 
 _KEY = re.compile(
     r"(\.(pem|key|p8|ppk|asc|priv|pk8)|(^|/|_)(rsa|dsa|ecdsa|ed25519)|[-_.]key|(^|/)\.?(ssh|keys|secrets)/[^/.]+"
@@ -24,7 +24,7 @@ _NOT_REAL = re.compile(
 )
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     paths = [path for path, file in view.files.items() if file.regular and _may_hold_one(path)]
     for path, data in view.read(paths):
         if not isinstance(data, bytes):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lenses.workflows import Table, Text, listed, load, table, texts, triggers, uses_secrets
+from lenses.readers.workflows import Table, Text, listed, load, table, texts, triggers, uses_secrets
 
 _EVENTS = ("pull_request_target", "workflow_run", "issue_comment")
 _HEAD = re.compile(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 STALE = "stale-gate"
 CLASSES = {STALE: "stale git hook"}
@@ -14,7 +14,7 @@ FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     if not view.project.path:
         return ()
     from lenses.stale_gate.declared import declarations_in
@@ -26,5 +26,5 @@ def find(view: "View") -> Iterable[Finding | Skip]:
     return findings.find(view, declarations)
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     return f"The change to {gone[0].file} only hides the fault: no commit can install a hook."

@@ -2,15 +2,15 @@
 
 import os
 
+from lenses.readers.earlier_versions import blob_id, earlier_versions
 from lenses.stale_gate.declared import Declaration
 from lenses.stale_gate.fault import Fault, in_default_folder, not_executable
 from lenses.stale_gate.shims import author
 from lenses.stale_gate.wiring import Wiring, content, fingerprint, is_live, text, without_comments
-from lenses.versions import blob_id, earlier_versions
-from lenses.view import View
+from lenses.view import CommitView
 
 
-def judge(view: View, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
+def judge(view: CommitView, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
     file = declaration.file(hook)
     if wiring.looks_in(wiring.clone / declaration.path):
         return None if is_live(wiring.clone / file) else Fault(f"{file} is not executable")
@@ -21,7 +21,7 @@ def judge(view: View, wiring: Wiring, declaration: Declaration, hook: str) -> Fa
     return in_default_folder(wiring, _judge_copy(view, wiring, declaration, hook))
 
 
-def _judge_copy(view: View, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
+def _judge_copy(view: CommitView, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
     file, path = declaration.file(hook), wiring.default / hook
     copy, newest = content(path), view.content(file)
     if path.is_file() and copy in (newest, content(wiring.clone / file)):

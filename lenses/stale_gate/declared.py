@@ -8,9 +8,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from fleet.errors import BadInput
-from lenses.limits import PastLimit, check_size
-from lenses.samples import SAMPLES
-from lenses.view import UnreadableFile, View
+from lenses.readers.limits import PastLimit, check_size
+from lenses.readers.vendored import SAMPLES
+from lenses.view import CommitView, UnreadableFile
 
 Manager = Literal["pre-commit", "husky", "lefthook", "folder"]
 
@@ -49,7 +49,7 @@ class Declaration(Struct, frozen=True):
         return self.path if self.is_config else f"{self.path}/{hook}"
 
 
-def declarations_in(view: View) -> list[Declaration]:
+def declarations_in(view: CommitView) -> list[Declaration]:
     return view.remembered(_declarations, list[Declaration])
 
 
@@ -64,7 +64,7 @@ def configured(manager: Manager, path: str, content: bytes) -> Declaration:
         return Declaration(manager, path, (), f"it is not a valid {manager} config")
 
 
-def _declarations(view: View) -> list[Declaration]:
+def _declarations(view: CommitView) -> list[Declaration]:
     found = []
     for manager, names in _CONFIGS.items():
         if path := next((name for name in names if name in view.files), None):
@@ -84,7 +84,7 @@ def _declarations(view: View) -> list[Declaration]:
 def _load(path: str, text: str) -> Any:
     import tomli
 
-    from lenses import plain_yaml
+    from lenses.readers import plain_yaml
 
     check_size(len(text))
     if path.endswith((".json", ".jsonc")):

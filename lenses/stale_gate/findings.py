@@ -11,10 +11,10 @@ from lenses.stale_gate import STALE, copies, husky, shims
 from lenses.stale_gate.declared import Declaration, configured
 from lenses.stale_gate.fault import Fault
 from lenses.stale_gate.wiring import Wiring, content, fingerprint
-from lenses.view import View
+from lenses.view import CommitView
 
 
-def find(view: View, declarations: list[Declaration]) -> Iterator[Finding | Skip]:
+def find(view: CommitView, declarations: list[Declaration]) -> Iterator[Finding | Skip]:
     wiring = Wiring(Path(view.project.path or "").absolute())
     if wiring.bare:
         return
@@ -33,7 +33,7 @@ def find(view: View, declarations: list[Declaration]) -> Iterator[Finding | Skip
             yield Finding(cls=STALE, file=file, line=0, subject="linked worktrees", message=message, report=True)
 
 
-def _of_one(view: View, wiring: Wiring, declaration: Declaration, rivals: list[str]) -> Iterator[Finding | Skip]:
+def _of_one(view: CommitView, wiring: Wiring, declaration: Declaration, rivals: list[str]) -> Iterator[Finding | Skip]:
     for hook in declaration.hooks:
         file, witness = declaration.file(hook), _witness(view, wiring, declaration, hook)
         if not (fault := _judge(view, wiring, declaration, hook)):
@@ -59,7 +59,7 @@ def _of_one(view: View, wiring: Wiring, declaration: Declaration, rivals: list[s
         )
 
 
-def _judge(view: View, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
+def _judge(view: CommitView, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
     if declaration.manager == "folder":
         return copies.judge(view, wiring, declaration, hook)
     judge = husky.judge if declaration.manager == "husky" else shims.judge
@@ -85,7 +85,7 @@ def _repair(wiring: Wiring, declaration: Declaration, hook: str, fault: Fault) -
     return HookRepair(declaration.file(hook), fault.action, steps, approval)
 
 
-def _witness(view: View, wiring: Wiring, declaration: Declaration, hook: str) -> Path | None:
+def _witness(view: CommitView, wiring: Wiring, declaration: Declaration, hook: str) -> Path | None:
     """A mark that the hook was seen to run, since a deleted one leaves no trace. Without it the owner is asked."""
     key = ascii((str(wiring.common), wiring.common.stat().st_ino, declaration.path, hook))
     return view.home.work / "hooks" / hashlib.sha256(key.encode()).hexdigest()[:32] if view.home else None

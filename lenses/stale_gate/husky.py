@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lenses.programs import installed
+from lenses.readers.programs import installed
 from lenses.stale_gate import programs
 from lenses.stale_gate.declared import Declaration
 from lenses.stale_gate.fault import Fault, Step, unset_path

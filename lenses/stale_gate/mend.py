@@ -6,10 +6,11 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from fleet import clock, files, process
+from fleet import clock, files
 from fleet.errors import DeskError
+from fleet.process import runner
 from lenses.model import HookRepair
-from lenses.programs import search_path
+from lenses.readers.programs import search_path
 from lenses.stale_gate import programs
 from lenses.stale_gate.wiring import Wiring, fingerprint
 
@@ -74,7 +75,7 @@ class _Mender:
     def run(self, package: str, name: str, *arguments: str) -> None:
         if not (program := programs.locate(name, self._wiring, package)):
             raise DeskError(f"{name} was not found")
-        env = process.environment(_GIT_SETTINGS) | {"PATH": search_path(), "NO_COLOR": "1"}
-        job = process.Job([str(program), *arguments], self._wiring.clone, env, _TIMEOUT_S)
-        if not (ended := process.run_unlogged(job)).ok:
+        env = runner.environment(_GIT_SETTINGS) | {"PATH": search_path(), "NO_COLOR": "1"}
+        job = runner.Job([str(program), *arguments], self._wiring.clone, env, _TIMEOUT_S)
+        if not (ended := runner.run_unlogged(job)).ok:
             raise DeskError(f"{name} {ended.with_last_line()}")

@@ -5,7 +5,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from lenses.programs import installed
+from lenses.readers.programs import installed
 from lenses.stale_gate.declared import HOOKS
 from lenses.stale_gate.wiring import Wiring, is_live, text
 

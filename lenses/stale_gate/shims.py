@@ -2,7 +2,7 @@
 
 import re
 
-from lenses.programs import installed
+from lenses.readers.programs import installed
 from lenses.stale_gate import programs
 from lenses.stale_gate.declared import HOOKS, PRE_COMMIT_CONFIG, Declaration
 from lenses.stale_gate.fault import Fault, Step, in_default_folder, not_executable

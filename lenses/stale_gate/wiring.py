@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from fleet.git import Git
-from lenses.blobs import MAX_BYTES
+from fleet.git.command import Git
+from lenses.readers.blobs import MAX_BYTES
 from lenses.stale_gate.declared import HOOKS
 
 

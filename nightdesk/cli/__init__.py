@@ -71,7 +71,7 @@ def _take_remote(ctx: click.Context, _: click.Parameter, value: str | None) -> N
     if ctx.resilient_parsing or not ctx.parent or verb in _FOR_REMOTE:
         return
     if "nightdesk.remote" in ctx.meta or (remote_url() and verb not in _NEED_NO_DESK):
-        from gate.roles import Refused
+        from gate.model.roles import Refused
 
         raise Refused(
             f"`{verb}` runs only on the desk's own machine, not with --remote or NIGHTDESK_REMOTE. "
@@ -149,10 +149,10 @@ def cli(ctx: click.Context) -> None:
     """
     verb = ctx.invoked_subcommand or ""
     if (letters := outbox()) and verb not in _FOR_CHILDREN:
-        from gate.outbox import Letter, not_for_children, post
+        from gate.verbs.outbox import OutboxCall, not_for_children, post
 
         if verb not in _ONLY_READ:
-            post(letters, Letter(verb=verb))
+            post(letters, OutboxCall(verb=verb))
         raise not_for_children(verb)
 
 

@@ -5,14 +5,15 @@ from typing import Any
 
 import click
 
-from fleet import clock, config
+from fleet import clock
+from fleet.config.settings import Settings
 from fleet.errors import BadInput
-from fleet.settings import Settings
-from gate.entry import DEFAULT_PRIORITY, TASK
+from gate.model.entry import DEFAULT_PRIORITY, TASK
 from gate.verbs.adding import Draft
-from nightdesk import views
+from nightdesk.api import views
+from nightdesk.api.worker import View, add_drafts
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, outbox, remote_counter, say
-from nightdesk.counter import View, add_drafts
+from nightdesk.runtime import config
 
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
 
@@ -43,9 +44,9 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
     """Add a task or a proposal, and print its id."""
     drafts, places = _from_file(source, flags) if source else ([_from_flags(flags)], [])
     if letters := outbox():
-        from gate.outbox import Letter, post
+        from gate.verbs.outbox import OutboxCall, post
 
-        post(letters, Letter(verb="add", drafts=drafts))
+        post(letters, OutboxCall(verb="add", drafts=drafts))
         say("Posted. The desk files it when this try ends.")
         if as_json:
             out_json({"posted": "add"})
@@ -93,7 +94,7 @@ def _from_file(source: str, flags: dict[str, Any]) -> tuple[list[Draft], list[st
         raise click.UsageError(
             "with --from, the entries' fields go in the file; only --project and --weak-verify apply"
         )
-    from nightdesk.drafts import read
+    from nightdesk.api.drafts import read
 
     drafts, places = read(source)
     for draft in drafts:

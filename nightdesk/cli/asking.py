@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from fleet import clock
 from fleet.files import printable
-from gate.door import Gate
-from gate.events import Answer
-from gate.sitting import Group, Item
+from gate.model.events import Answer
+from gate.policy.sitting import Group, Item
+from gate.storage.batch import Gate
 from gate.verbs.deciding import Decision
 from nightdesk.cli import entries, layout, questions
 from nightdesk.cli.common import out

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import click
 from rich.cells import cell_len
 
-from nightdesk import board as boards
-from nightdesk.board import Card, Column
+from nightdesk.api import board as boards
+from nightdesk.api.board import Card, Column
 from nightdesk.cli import layout
 from nightdesk.cli.common import command, json_option, open_gate, out_json, say
 

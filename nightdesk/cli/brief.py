@@ -8,10 +8,10 @@ import click
 
 from brief import compile as compiler
 from brief.facts import facts
-from gate import trace
-from gate.events import Window
-from nightdesk import telling
+from gate.model.events import Window
+from gate.storage import trace
 from nightdesk.cli.common import caller, command, current_home, json_option, out, out_json
+from nightdesk.delivery import compose
 
 
 @command("brief")
@@ -26,11 +26,11 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
     if date and file:
         raise click.UsageError("give --date or --trace, not both")
     home = current_home()
-    window = trace.window_of_file(file) if file else telling.recall(home, date.date().isoformat() if date else None)
+    window = trace.window_of_file(file) if file else compose.recall(home, date.date().isoformat() if date else None)
     # A link lets its holder answer for the owner.
     linked = not file and caller().role == "owner"
-    note = telling.linked_note(home, window) if linked else compiler.note(window, home.templates)
-    nights = telling.nights_to(home, window.night) if report and not file else []
+    note = compose.linked_note(home, window) if linked else compiler.note(window, home.templates)
+    nights = compose.nights_to(home, window.night) if report and not file else []
     markdown = compiler.report(window, home.templates, nights) if report else None
     if as_json:
         out_json(told_json(window, note) | ({"markdown": markdown} if markdown else {}))

@@ -14,9 +14,9 @@ from fleet.files import CONTROLS, printable
 from fleet.home import Home
 
 if TYPE_CHECKING:
-    from gate.door import Gate
-    from gate.roles import Actor
-    from nightdesk.remote.client import RemoteCounter
+    from gate.model.roles import Actor
+    from gate.storage.batch import Gate
+    from nightdesk.server.remote.client import RemoteWorkerApi
 
 
 def _remember_home(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -51,7 +51,7 @@ def current_home() -> Home:
 
 
 def open_gate() -> "Gate":
-    from gate.door import Gate
+    from gate.storage.batch import Gate
 
     home = current_home()
     home.require()
@@ -62,20 +62,20 @@ def remote_url() -> str | None:
     return click.get_current_context().meta.get("nightdesk.remote") or os.environ.get("NIGHTDESK_REMOTE") or None
 
 
-def remote_counter(name: str | None = None) -> "RemoteCounter | None":
+def remote_counter(name: str | None = None) -> "RemoteWorkerApi | None":
     """The desk elsewhere, where the caller names one."""
     if not (url := remote_url()):
         return None
     if "nightdesk.home" in click.get_current_context().meta:
         raise BadInput("--home and --remote (or NIGHTDESK_REMOTE) name two desks: give one")
-    from nightdesk.remote.client import connect
+    from nightdesk.server.remote.client import connect
 
     return connect(url, name or os.environ.get("NIGHTDESK_AS"))
 
 
 def require_project(name: str | None) -> None:
     """A mistyped --project must not pass for an empty queue."""
-    from fleet import config
+    from nightdesk.runtime import config
 
     if name is not None:
         config.load(current_home()).project(name)
@@ -83,7 +83,7 @@ def require_project(name: str | None) -> None:
 
 def caller(token: str | None = None) -> "Actor":
     """The role comes from how the caller arrived."""
-    from gate import roles
+    from gate.model import roles
 
     name = os.environ.get("NIGHTDESK_AS")
     return roles.worker(name, token) if name or token is not None else roles.OWNER

@@ -7,11 +7,11 @@ from contextlib import suppress
 import click
 from click.shell_completion import CompletionItem
 
-from fleet import config
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.home import Home
-from gate.door import Gate
+from gate.storage.batch import Gate
+from nightdesk.runtime import config
 
 
 class _Known(click.types.StringParamType):

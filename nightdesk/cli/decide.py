@@ -8,14 +8,16 @@ import click
 
 from fleet import clock
 from fleet.errors import BadInput
-from gate import rules, sitting
-from gate.door import Gate
-from gate.events import Answer
-from gate.page import Page
-from gate.roles import Actor
+from gate import rules
+from gate.model.entry_file import EntryFile
+from gate.model.events import Answer
+from gate.model.roles import Actor
+from gate.policy import sitting
+from gate.storage.batch import Gate
 from gate.verbs import deciding
 from gate.verbs.deciding import Decision
-from nightdesk import views
+from nightdesk.api import views
+from nightdesk.api.deciding import merge
 from nightdesk.cli import entries, questions, terminal
 from nightdesk.cli.common import (
     caller,
@@ -28,7 +30,6 @@ from nightdesk.cli.common import (
     token_option,
     version_option,
 )
-from nightdesk.deciding import merge
 
 _DATES = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M"]
 
@@ -90,7 +91,7 @@ def decide(
         out(entries.rows([page.entry for page in pages]))
 
 
-def _answer(gate: Gate, actor: Actor, decisions: list[Decision], until: datetime | None) -> list[Page]:
+def _answer(gate: Gate, actor: Actor, decisions: list[Decision], until: datetime | None) -> list[EntryFile]:
     with gate.batch(actor, "decide") as batch:
         if until:
             length = _length(until, batch.now)
@@ -106,13 +107,13 @@ def _length(until: datetime, now: datetime) -> str:
     return clock.spell((until.astimezone() - now).total_seconds())
 
 
-def _merge(gate: Gate, actor: Actor, decisions: list[Decision]) -> list[Page]:
+def _merge(gate: Gate, actor: Actor, decisions: list[Decision]) -> list[EntryFile]:
     merged: list[str] = []
     for decision in decisions:
         if decision.id not in merged:
             merged += merge(gate, actor, decision)
     with gate.batch(actor, "decide") as batch:
-        return [batch.page(id) for id in merged]
+        return [batch.get(id) for id in merged]
 
 
 def _sit(gate: Gate, actor: Actor, as_json: bool) -> None:

@@ -12,8 +12,8 @@ from nightdesk.cli.common import caller, command, json_option, open_gate, out, o
 @json_option
 def deliver(test: bool, failed: bool, as_json: bool) -> None:
     """Send the latest note to the channels that do not have it yet."""
-    from fleet import config
     from nightdesk.delivery import send_test, watch
+    from nightdesk.runtime import config
 
     if test and failed:
         raise click.UsageError("give --test or --failed, not both")

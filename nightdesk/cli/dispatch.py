@@ -2,15 +2,15 @@
 
 import click
 
-from fleet import config
-from gate import roles
-from gate.crew import Member
+from gate.model import roles
+from gate.model.workers import WorkerProfile
 from gate.verbs import dispatch
-from nightdesk import views
+from nightdesk.api import views
+from nightdesk.api.worker import profiles_of
 from nightdesk.cli import entries
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say, table, version_option
 from nightdesk.cli.workers import counter_for, lease_option, name_option, show_taken
-from nightdesk.counter import crew_of
+from nightdesk.runtime import config
 
 
 @command("assign")
@@ -29,14 +29,14 @@ def assign(
         raise click.UsageError("give ID and NAME, or --all")
     gate = open_gate()
     settings = config.load(gate.home)
-    crew = crew_of(settings)
+    crew = profiles_of(settings)
     if only["project"]:
         settings.project(only["project"])
     with gate.batch() as batch:
         dispatch.lapse(batch)
     with gate.batch(caller(), "assign") as batch:
         if id and name:
-            pages = [dispatch.assign(batch, id, crew.get(name, Member(roles.worker(name).name)), if_version)]
+            pages = [dispatch.assign(batch, id, crew.get(name, WorkerProfile(roles.worker(name).name)), if_version)]
         else:
             pages = dispatch.hand_out(batch, {n: m for n, m in crew.items() if m.mode != "exec"}, **only)
     if as_json:

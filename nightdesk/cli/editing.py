@@ -5,14 +5,15 @@ from typing import Any
 
 import click
 
-from fleet import clock, config
-from gate.door import Gate
-from gate.page import Page
+from fleet import clock
+from gate.model.entry_file import EntryFile
+from gate.storage.batch import Gate
 from gate.verbs import editing
 from gate.verbs.editing import Revision
 from nightdesk.cli import entries
 from nightdesk.cli.add import PRIORITY
 from nightdesk.cli.common import caller, command, json_option, open_gate, token_option, version_option
+from nightdesk.runtime import config
 
 weak_option = click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work.")
 
@@ -82,14 +83,14 @@ def reopen(id: str, if_version: int | None, as_json: bool) -> None:
     entries.answer(page, as_json)
 
 
-def _in_editor(gate: Gate, id: str, token: str | None, if_version: int | None) -> Page:
+def _in_editor(gate: Gate, id: str, token: str | None, if_version: int | None) -> EntryFile:
     with gate.batch(caller(token), "edit") as batch:
         batch.actor.require("edit")
         path = batch.store.locate(id)
         if not path or if_version is not None:
-            batch.page(id, if_version)
+            batch.get(id, if_version)
     if not sys.stdin.isatty():
         raise click.UsageError("name a field to change; without a terminal there is no editor to open")
     click.edit(filename=str(path))
     with gate.batch(caller()) as batch:
-        return batch.page(id)
+        return batch.get(id)

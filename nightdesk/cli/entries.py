@@ -5,11 +5,11 @@ from typing import Any
 import msgspec
 
 from fleet import clock
-from gate.entry import Entry, spell_state
-from gate.page import Page
-from nightdesk import views
+from gate.model.entry import Entry, spell_state
+from gate.model.entry_file import EntryFile
+from nightdesk.api import views
+from nightdesk.api.views import EntrySummary
 from nightdesk.cli.common import out, out_json, table
-from nightdesk.views import Summary
 
 View = dict[str, Any]
 
@@ -18,18 +18,18 @@ def rows(entries: list[Entry]) -> str:
     return lines([views.summary(entry) for entry in entries])
 
 
-def in_full(page: Page) -> str:
+def in_full(page: EntryFile) -> str:
     return spelled_out(views.whole(page))
 
 
-def answer(page: Page, as_json: bool) -> None:
+def answer(page: EntryFile, as_json: bool) -> None:
     if as_json:
         out_json(views.whole(page))
     else:
         out(rows([page.entry]))
 
 
-def lines(found: list[Summary]) -> str:
+def lines(found: list[EntrySummary]) -> str:
     return table([(entry.id, _standing(entry), entry.project, _title(entry)) for entry in found])
 
 
@@ -38,7 +38,7 @@ def spelled_out(view: View) -> str:
     fields = {
         "project": view["project"],
         "class": view["class"],
-        "state": _standing(msgspec.convert(view, Summary)) + (f": {view['why']}" if view["why"] else ""),
+        "state": _standing(msgspec.convert(view, EntrySummary)) + (f": {view['why']}" if view["why"] else ""),
         "branch": view["url"] or view["branch"],
         "verify": None if is_script else view["verify"],
         "after": ", ".join(view["after"]),
@@ -66,10 +66,10 @@ def tell(view: View, as_json: bool) -> None:
     if as_json:
         out_json(view)
     else:
-        out(lines([msgspec.convert(view, Summary)]))
+        out(lines([msgspec.convert(view, EntrySummary)]))
 
 
-def _standing(entry: Summary) -> str:
+def _standing(entry: EntrySummary) -> str:
     if entry.snoozed and clock.now() < entry.snoozed:
         return f"snoozed until {entry.snoozed:%Y-%m-%d}"
     if entry.needs:
@@ -81,7 +81,7 @@ def _standing(entry: Summary) -> str:
     return f"held by {entry.holder}" if entry.holder else spell_state(entry.state)
 
 
-def _title(entry: Summary) -> str:
+def _title(entry: EntrySummary) -> str:
     if entry.needs:
         return f"{entry.title} ({entry.reason})"
     return f"{entry.title} ({entry.url or entry.branch})" if entry.branch and entry.state == "review" else entry.title

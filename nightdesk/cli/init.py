@@ -8,15 +8,15 @@ from typing import Any
 import click
 import msgspec
 
-from fleet import config
+from drain.child.agents import AGENTS
+from fleet.config.settings import Settings
+from fleet.config.settings.page import Address
 from fleet.home import Home
-from fleet.settings import Settings
-from fleet.settings.telling import Address
-from nightdesk import enrol, timer
+from nightdesk import timer
 from nightdesk.cli.common import command, current_home, json_option, out, out_json, say, table
-from nightdesk.setting_up import Wishes, address_of, grant
-
-_AGENTS = ("claude", "codex")
+from nightdesk.runtime import config
+from nightdesk.setup import enrol
+from nightdesk.setup.options import Wishes, address_of, grant
 
 
 @command("init")
@@ -24,7 +24,7 @@ _AGENTS = ("claude", "codex")
 @click.option("--notify", metavar="URL", multiple=True, help="Send the note to this Apprise URL, and a test note now.")
 @click.option("--page-url", metavar="URL", help="The phone page's address, for the note's links.")
 @click.option("--push/--no-push", default=None, help="Push verified work and open merge requests.")
-@click.option("--agent", type=click.Choice(_AGENTS), help="Let this coding agent take what no repair can fix.")
+@click.option("--agent", type=click.Choice(AGENTS), help="Let this coding agent take what no repair can fix.")
 @click.option("--timer", type=click.Choice(["auto", "systemd", "cron", "launchd"]), help="Install the nightly timer.")
 @click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 @json_option
@@ -92,7 +92,7 @@ def _ask(home: Home, settings: Settings, wishes: Wishes) -> Wishes:
     could_push = not settings.push and any(map(address_of, settings.projects))
     if wishes.push is None and could_push and click.confirm("Push verified work, and open merge requests?"):
         wishes = wishes._replace(push=True)
-    for agent in filter(shutil.which, _AGENTS):
+    for agent in filter(shutil.which, AGENTS):
         question = f"Let {agent} take what no repair can fix, up to {settings.night.max_tries} tries a night?"
         if not (wishes.agent or settings.workers) and click.confirm(question):
             wishes = wishes._replace(agent=agent)

@@ -82,14 +82,14 @@ def finish(id: str, token: str, rev: str | None, bundle: Path | None, if_version
     if remote := remote_counter():
         entries.tell(remote.finish(id, token, rev, bundle, if_version), as_json)
         return
-    from drain import finish as judge
-    from drain.handed_in import Work
-    from drain.shift import Shift
-    from fleet import config
+    from drain.tries import by_worker as judge
+    from drain.tries.submitted_commit import Submission
+    from drain.workspace.context import RunContext
+    from nightdesk.runtime import config
 
     gate = open_gate()
-    shift = Shift(gate.home, config.load(gate.home), say)
-    judge.finish(shift, caller(token), id, Work(rev, bundle), if_version)
+    context = RunContext(gate.home, config.load(gate.home), say)
+    judge.finish(context, caller(token), id, Submission(rev, bundle), if_version)
     with gate.batch() as batch:
-        page = batch.page(id)
+        page = batch.get(id)
     entries.answer(page, as_json)

@@ -7,9 +7,9 @@ import click
 
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate import trace
-from gate.events import Written
-from gate.roles import OWNER
+from gate.model.events import Written
+from gate.model.roles import OWNER
+from gate.storage import trace
 from nightdesk.cli.common import command, json_option, open_gate, out, out_json, say
 
 
@@ -24,7 +24,7 @@ def logs(id: str, number: int | None, diff: bool, as_json: bool) -> None:
     """Show the output of a try, also of one that is running."""
     gate = open_gate()
     with gate.batch(OWNER) as batch:
-        batch.page(id)
+        batch.get(id)
     kept = _logs_of(gate.home, id)
     if not kept or (number or 0) > len(kept):
         raise DeskError(f"{id} has only {len(kept)} logs" if kept else f"no log of {id} is kept")

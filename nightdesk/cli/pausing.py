@@ -10,12 +10,12 @@ from fleet.home import Home
 from nightdesk.cli.common import caller, command, open_gate, out, require_project
 
 if TYPE_CHECKING:
-    from gate.door import Gate
+    from gate.storage.batch import Gate
 
 
 def owners_gate(verb: str) -> "Gate":
     """Anyone else is refused, and that goes in the trace."""
-    from gate.roles import Refused
+    from gate.model.roles import Refused
 
     gate, actor = open_gate(), caller()
     if actor.role != "owner":
@@ -29,7 +29,7 @@ def owners_gate(verb: str) -> "Gate":
 @click.option("--until", metavar="DATE|DURATION", help="The first morning with a note again, or a time such as 14d.")
 def pause(project: str | None, until: str | None) -> None:
     """Leave a project alone, or with none named, take a holiday."""
-    from nightdesk.timer import pauses
+    from nightdesk.runtime import pauses
 
     gate = owners_gate("pause")
     require_project(project)
@@ -42,7 +42,7 @@ def pause(project: str | None, until: str | None) -> None:
 @click.argument("project", required=False)
 def resume(project: str | None) -> None:
     """End a project's pause. With none named, end the holiday, or else every project's pause."""
-    from nightdesk.timer import pauses
+    from nightdesk.runtime import pauses
 
     gate = owners_gate("resume")
     with gate.batch():
@@ -60,16 +60,16 @@ def resume(project: str | None) -> None:
 @click.argument("project")
 def remove(project: str) -> None:
     """Take a project out of the config, and close its open entries. Its clone is not touched."""
-    from nightdesk import removal
+    from nightdesk.setup import remove
 
-    closed = removal.remove(owners_gate("remove"), project)
+    closed = remove.remove(owners_gate("remove"), project)
     entries = "1 open entry was" if closed == 1 else f"{closed} open entries were"
     also = f", and {entries} closed" if closed else ""
     out(f"{project} is off the desk{also}. Its clone and branches are as before.")
 
 
 def _tell_pauses(home: Home) -> None:
-    from nightdesk.timer import pauses
+    from nightdesk.runtime import pauses
 
     lines = []
     for name, each in pauses.read(home).at(clock.now()).items():

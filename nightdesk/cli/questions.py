@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from fleet.files import printable
-from gate.events import Answer
+from gate.model.events import Answer
+from gate.policy.sitting import Group, Item
 from gate.rules import Offer
-from gate.sitting import Group, Item
 from nightdesk.cli import layout
 
 _LINES_OF_EVIDENCE = 4

@@ -4,11 +4,11 @@ import click
 import msgspec
 
 from fleet import clock
-from gate import plan
-from nightdesk import views
+from gate.policy import plan
+from nightdesk.api import views
+from nightdesk.api.listing import find
 from nightdesk.cli import entries
 from nightdesk.cli.common import command, json_option, open_gate, out, out_json, remote_counter, say, table
-from nightdesk.listing import find
 
 
 @command("list")
@@ -27,7 +27,7 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
     if as_json:
         out_json(found["entries"])
     elif found["entries"]:
-        out(entries.lines(msgspec.convert(found["entries"], list[views.Summary])))
+        out(entries.lines(msgspec.convert(found["entries"], list[views.EntrySummary])))
     else:
         say("Nothing is ready." if ready else "The queue is empty.")
 
@@ -37,13 +37,13 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
 @json_option
 def show(id: str, as_json: bool) -> None:
     """Show one entry, with its facts, attempts and notes."""
-    from gate.roles import OWNER
+    from gate.model.roles import OWNER
 
     if remote := remote_counter():
         view = remote.show(id)
     else:
         with open_gate().batch(OWNER) as batch:
-            view = views.whole(batch.page(id))
+            view = views.whole(batch.get(id))
     if as_json:
         out_json(view)
     else:

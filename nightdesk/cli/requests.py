@@ -7,9 +7,9 @@ import click
 
 from fleet import clock
 from gate.verbs.adding import Draft
+from nightdesk.api.worker import ATTENDANCE, View
 from nightdesk.cli.common import command, json_option, out, out_json, say
 from nightdesk.cli.workers import counter_for, duration, name_option
-from nightdesk.counter import ATTENDANCE, View
 
 _LONGEST_WAIT_S = 24 * 3600
 

@@ -12,7 +12,7 @@ import click
 from brief.text import plural
 from fleet.files import printable
 from nightdesk.cli.common import command, current_home, json_option, out_json, outbox, say
-from nightdesk.survey import Found, Survey, describe, records, survey
+from nightdesk.scan.survey import Found, Survey, describe, records, survey
 
 
 @command("scan")
@@ -35,7 +35,7 @@ def scan(paths: tuple[Path, ...], rev: str | None, classes: tuple[str, ...], for
     with _progress() as progress:
         looked = survey(home, list(paths), rev, classes or None, progress)
     if form == "sarif":
-        from nightdesk import sarif
+        from nightdesk.scan import sarif
 
         out_json(sarif.log(looked))
     elif as_json or form == "json":

@@ -20,8 +20,9 @@ from nightdesk.cli.pausing import owners_gate
 @click.option("--at", metavar="HH:MM", help="Set `night.at` in the config first.")
 def schedule(install: bool, remove: bool, output: Path | None, at: str | None, **kinds: bool) -> None:
     """Print the timer that starts the night, or install or remove it."""
-    from fleet import config, config_edit
     from nightdesk import timer
+    from nightdesk.runtime import config
+    from nightdesk.setup import config_edit
 
     asked = [kind for kind, given in kinds.items() if given]
     if len(asked) > 1:
@@ -39,7 +40,8 @@ def schedule(install: bool, remove: bool, output: Path | None, at: str | None, *
 
 
 def _show(kind: str, output: Path | None) -> None:
-    from fleet import config, files
+    from fleet import files
+    from nightdesk.runtime import config
     from nightdesk.timer import KINDS, plan
 
     home = current_home()

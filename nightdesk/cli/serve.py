@@ -4,10 +4,10 @@ import re
 
 import click
 
-from fleet import config
 from fleet.errors import BadInput
 from nightdesk.cli.common import caller, command, open_gate, out, say
-from nightdesk.page import key, links
+from nightdesk.delivery import link_key, links
+from nightdesk.runtime import config
 
 
 @command("serve")
@@ -20,7 +20,7 @@ def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool)
     home = open_gate().home
     caller().require("decide")
     if rotate_key:  # before the config is read, so that a broken one cannot keep a leaked link alive
-        key.rotate(home)
+        link_key.rotate(home)
         say("Every earlier link and session is void.")
     settings = config.load(home)
     host, port = host or settings.page.host, settings.page.port if port is None else port
@@ -29,12 +29,12 @@ def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool)
     if only_link or rotate_key:
         out(links.link(home, settings, settings.page.url or links.address(host, port)))
         return
-    from nightdesk.page import app, server
-    from nightdesk.running import registered
+    from nightdesk.runtime.services import registered
+    from nightdesk.server import app, listener
 
     site = app.build(home, settings.page.url)
-    with server.listen(host, port) as listener, registered(home, "serve"):
-        address = links.address(host, listener.getsockname()[1])
+    with listener.listen(host, port) as socket, registered(home, "serve"):
+        address = links.address(host, socket.getsockname()[1])
         say(f"Listening on {address}. Whoever has this link can decide as you, for {settings.page.link_lasts}:")
         out(links.link(home, settings, settings.page.url or address))
-        server.build(site).run([listener])
+        listener.build(site).run([socket])

@@ -3,8 +3,8 @@
 import click
 
 from fleet import clock
-from gate import trace
-from nightdesk import stats
+from gate.storage import trace
+from nightdesk.api import stats
 from nightdesk.cli.common import command, json_option, open_gate, out, out_json, say, table
 
 _HEADINGS = ["class", "filed", "closed", "needed you", "repeats", "by rules", "to close", "cost", "notional"]

@@ -4,12 +4,13 @@ import click
 from msgspec.structs import replace
 
 from fleet.errors import DeskError
-from gate import rules, sitting
-from gate.door import Gate
-from gate.roles import Actor
-from gate.sitting import Group
+from gate import rules
+from gate.model.roles import Actor
+from gate.policy import sitting
+from gate.policy.sitting import Group
+from gate.storage.batch import Gate
 from gate.verbs.deciding import Decision
-from nightdesk import deciding
+from nightdesk.api import deciding
 from nightdesk.cli import asking, layout, questions
 from nightdesk.cli.common import out, say
 
@@ -36,7 +37,7 @@ def sit(gate: Gate, actor: Actor, groups: list[Group]) -> None:
         raise DeskError(f"not merged: {', '.join(not_merged)}")
 
 
-def _commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> deciding.Sat:
+def _commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> deciding.SittingResult:
     if any(decision.answer == "merge" for decision in decisions):
         out("Merging. Work whose base has moved is verified again first.")
     sat = deciding.commit(gate, actor, decisions)

@@ -2,9 +2,9 @@
 
 import click
 
-from gate.roles import Refused
+from gate.model.roles import Refused
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say, table
-from nightdesk.remote import tokens
+from nightdesk.server.remote import tokens
 
 
 @command("token")

@@ -26,7 +26,7 @@ _SHORTEST_INTERVAL_S = 0.05
 @json_option
 def work(name: str, interval: str, max_idle: int, max_entries: int | None, as_json: bool) -> None:
     """Take entries as a worker of the config and try them, until idle for long or asked to stop."""
-    from nightdesk.working import run
+    from nightdesk.work import run
 
     counter_of(name)
     gate, actor = open_gate(), caller()
@@ -51,7 +51,7 @@ def work(name: str, interval: str, max_idle: int, max_entries: int | None, as_js
 @json_option
 def stop(name: str, wait: str | None, as_json: bool) -> None:
     """Ask a worker to stop once it has finished the entry in hand."""
-    from nightdesk.working import stopping
+    from nightdesk.work import stopping
 
     gate = open_gate()
     stopping.ask(gate, caller(), name)

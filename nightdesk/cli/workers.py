@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from fleet import clock
-from gate import roles
+from gate.model import roles
+from nightdesk.api.worker import View, WorkerApi
 from nightdesk.cli.common import current_home, open_gate, out, out_json, remote_counter
-from nightdesk.counter import Counter, View
 
 if TYPE_CHECKING:
-    from nightdesk.remote.client import AnyCounter
+    from nightdesk.server.remote.client import AnyCounter
 
 
 def duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
@@ -40,11 +40,11 @@ def counter_for(name: str | None) -> "AnyCounter":
     return counter_of(name)
 
 
-def counter_of(name: str) -> Counter:
+def counter_of(name: str) -> WorkerApi:
     if (own := os.environ.get("NIGHTDESK_AS")) and own != name:
         with open_gate().batch(roles.worker(own), "claim"):
             raise roles.Refused(f"NIGHTDESK_AS makes this worker {own}, so it cannot act as {name}")
-    return Counter(current_home(), name)
+    return WorkerApi(current_home(), name)
 
 
 def show_taken(view: View, as_json: bool) -> None:

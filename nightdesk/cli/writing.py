@@ -5,7 +5,7 @@ import sys
 import click
 
 from fleet import files
-from gate.roles import Refused
+from gate.model.roles import Refused
 from gate.verbs import writing
 from gate.verbs.adding import MAX_TEXT, check_text
 from nightdesk.cli import entries
@@ -41,12 +41,12 @@ def _verb(name: str, metavar: str, summary: str) -> click.Command:
     def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool, **options: bool) -> None:
         text = _from_stdin() if text == "-" else text
         if letters := outbox():
-            from gate.outbox import Letter, post
+            from gate.verbs.outbox import OutboxCall, post
 
             if options.get("approval"):
                 raise Refused("a child cannot wait for an approval: `propose` without it, then `escalate`")
             check_text(text, metavar.lower())
-            post(letters, Letter(verb=name, id=id, text=text, if_version=if_version))
+            post(letters, OutboxCall(verb=name, id=id, text=text, if_version=if_version))
             say("Posted. The desk writes it when this try ends.")
             if as_json:
                 out_json({"posted": name})

@@ -1,7 +1,7 @@
 """Getting the note to the owner, and telling a monitor that the night ran."""
 
+from fleet.config.settings import Settings
 from fleet.home import Home
-from fleet.settings import Settings
 from nightdesk.delivery import channels, sending
 
 _TEST = "This is a test. The morning note will arrive here, from the desk in {home}."
@@ -9,5 +9,5 @@ _TEST = "This is a test. The morning note will arrive here, from the desk in {ho
 
 def send_test(home: Home, settings: Settings) -> list[tuple[str, str | None]]:
     """Send a test note. Each channel's name, with why it failed or None."""
-    message = sending.Message.fixed("nightdesk: a test", _TEST.format(home=home.root))
+    message = sending.Notification.fixed("nightdesk: a test", _TEST.format(home=home.root))
     return list(sending.send(channels.named(settings.notify), message, pauses=()))

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import structs
 
 from brief import compile as brief
-from gate.events import AnyEvent, Delivery, NightClosed, NightOpened, Window
+from gate.model.events import AnyEvent, Delivery, NightClosed, NightOpened, Window
 
 
 def digest(window: Window, templates: Path) -> str:

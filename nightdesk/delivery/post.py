@@ -6,15 +6,14 @@ from datetime import date
 
 from brief import compile as brief
 from fleet import clock, files
+from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
-from fleet.settings import Settings
-from gate import trace
-from gate.door import Gate
-from gate.events import Delivery, Event, NightOpened, Window
-from nightdesk import telling
-from nightdesk.delivery import channels, news, sending
-from nightdesk.delivery.sending import Message
+from gate.model.events import Delivery, Event, NightOpened, Window
+from gate.storage import trace
+from gate.storage.batch import Gate
+from nightdesk.delivery import channels, compose, news, sending
+from nightdesk.delivery.sending import Notification
 
 Sent = list[tuple[str, str | None]]
 _ALARM = "alarm"
@@ -32,10 +31,10 @@ def send_note(home: Home, settings: Settings, window: Window, *, again: bool = F
     """To each channel that does not have it yet, or `again` to all."""
     if not settings.notify or is_holiday(window):
         return []
-    links = telling.links_of(home, settings, window.night)
+    links = compose.links_of(home, settings, window.night)
     note = brief.note(window, home.templates, links)
     click = links and (links.decide if links.decide in note else links.report)
-    message = Message(
+    message = Notification(
         _title(window.night), lambda limit: brief.note(window, home.templates, links, limit) if limit else note, click
     )
     digest = news.digest(window, home.templates)
@@ -48,7 +47,7 @@ def send_alarm(home: Home, settings: Settings, night: str, text: str, *, again: 
     """A short note in the place of the night's. It goes where the last run's has gone only if `again`."""
     with _one_sender(home):
         spared = set() if again else set(gone_to(home, night, last_run=True))
-        return _post(home, settings, night, Message.fixed(f"{_title(night)}: failed", text), _ALARM, spared)
+        return _post(home, settings, night, Notification.fixed(f"{_title(night)}: failed", text), _ALARM, spared)
 
 
 def gone_to(home: Home, night: str, *, last_run: bool = False) -> dict[str, str]:
@@ -69,7 +68,7 @@ def record(home: Home, event: Event) -> None:
         Gate(home).tell(event)
 
 
-def _post(home: Home, settings: Settings, night: str, message: Message, digest: str, spared: set[str]) -> Sent:
+def _post(home: Home, settings: Settings, night: str, message: Notification, digest: str, spared: set[str]) -> Sent:
     due = [channel for channel in channels.named(settings.notify) if channel.name not in spared]
     sent = []
     for name, error in sending.send(due, message):

@@ -8,11 +8,12 @@ from typing import Any
 
 import msgspec
 
-from fleet import config, files
+from fleet import files
+from fleet.config.settings import Settings
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES, Home
-from fleet.settings import Settings
-from fleet.typed_yaml import Document
+from fleet.yaml.typed import YamlDocument
+from nightdesk.runtime import config
 
 _KEYS = ("notify", "notify_at", "heartbeat", "page")
 _NEXT_KEY = r"(?=^[^\s#\-\]}]|\Z)"
@@ -64,5 +65,5 @@ def _salvaged(home: Home) -> dict[str, Any]:
     for key in _KEYS:
         if block := re.search(rf"^{key} *:.*?{_NEXT_KEY}", text, re.MULTILINE | re.DOTALL):
             with suppress(BadInput):
-                found[key] = getattr(Document(f"projects: []\n{block[0]}", key).read(Settings), key)
+                found[key] = getattr(YamlDocument(f"projects: []\n{block[0]}", key).read(Settings), key)
     return {key: value for key, value in found.items() if value}

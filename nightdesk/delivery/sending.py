@@ -12,7 +12,7 @@ from nightdesk.delivery.channels import Channel, overheard
 PAUSES: Sequence[float] = (2, 8)
 
 
-class Message(NamedTuple):
+class Notification(NamedTuple):
     """`text` takes the most characters that it may have. `click` is what a tap on the notification opens."""
 
     title: str
@@ -20,12 +20,12 @@ class Message(NamedTuple):
     click: str | None = None
 
     @classmethod
-    def fixed(cls, title: str, text: str) -> "Message":
+    def fixed(cls, title: str, text: str) -> "Notification":
         return cls(title, lambda _: text)
 
 
 def send(
-    channels: list[Channel], message: Message, pauses: Sequence[float] | None = None
+    channels: list[Channel], message: Notification, pauses: Sequence[float] | None = None
 ) -> Iterator[tuple[str, str | None]]:
     """Each channel's name and error, as soon as that is final. All get their first try before any gets its second."""
     for pause in [*(PAUSES if pauses is None else pauses), None]:
@@ -46,7 +46,7 @@ def send(
         time.sleep(pause or 0)
 
 
-def _send(channel: Channel, message: Message) -> str | None:
+def _send(channel: Channel, message: Notification) -> str | None:
     try:
         service = channel.service()
         title, body, markup = formats.dress(service, message.title, message.text)

@@ -3,24 +3,25 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from fleet import clock, files
+from fleet import clock
 from fleet.bugs import explain
+from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
-from fleet.settings import Settings
-from gate import trace
-from gate.events import NightClosed, NightOpened, Outage, Standing, Window
-from gate.roles import Refused
+from gate.model.events import NightClosed, NightOpened, Outage, Standing, Window
+from gate.model.roles import Refused
+from gate.storage import trace
 from nightdesk.delivery import heartbeat, post, reach
+from nightdesk.delivery.compose import ComposedNote, window_of
 from nightdesk.delivery.post import Sent
-from nightdesk.telling import Told, window_of
+from nightdesk.runtime.lock import night_is_running
 
 _DIED = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
 
 
 def over(
-    home: Home, run: Callable[[], tuple[Told, Exception | None]], say: Callable[[str], None], *, scheduled: bool
-) -> tuple[Told, Exception | None, Sent]:
+    home: Home, run: Callable[[], tuple[ComposedNote, Exception | None]], say: Callable[[str], None], *, scheduled: bool
+) -> tuple[ComposedNote, Exception | None, Sent]:
     """Run a night between the heartbeat's pings, and deliver its note. Word of its death stands in for that."""
     settings, night = reach.load(home), clock.night_of(clock.now())
     # A timer may fire before a waking machine has its network, so then only the last ping counts.
@@ -40,7 +41,7 @@ def over(
         sent = post.send_alarm(home, settings, night, note, again=True)
         _ping(home, settings, "/fail", say, record=untold)
         ending = NightClosed(at=clock.now(), night=night, standing=Standing(), failure=why)
-        return Told(Window(night, [ending]), note, None), death, sent
+        return ComposedNote(Window(night, [ending]), note, None), death, sent
     if held and settings.notify and not post.is_holiday(told.window):
         say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
     failed = error or _failed(told.window) or any(why for _, why in sent)
@@ -51,7 +52,7 @@ def over(
 def deliver_kept(home: Home, say: Callable[[str], None]) -> Sent:
     """Send the latest note where it has not gone. A night that is still running sends its own."""
     settings, window = reach.load(home), window_of(home)
-    if window is None or (not _is_closed(window) and _night_is_running(home)):
+    if window is None or (not _is_closed(window) and night_is_running(home)):
         return []
     sent = post.send_note(home, settings, window)
     if any(why for _, why in sent):
@@ -62,7 +63,7 @@ def deliver_kept(home: Home, say: Callable[[str], None]) -> Sent:
 def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
     """After a timer saw the night fail, perhaps with no chance to say so."""
     settings, night, window = reach.load(home), clock.night_of(clock.now()), None
-    if _night_is_running(home):
+    if night_is_running(home):
         return []
     with suppress(OSError, DeskError):
         window = window_of(home, night)
@@ -95,9 +96,3 @@ def _is_closed(window: Window) -> bool:
 def _failed(window: Window) -> bool:
     last = window.events[-1]
     return not isinstance(last, NightClosed) or last.failure is not None
-
-
-def _night_is_running(home: Home) -> bool:
-    with suppress(OSError):
-        return files.is_locked(home.root / ".night.lock")
-    return False

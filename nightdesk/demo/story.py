@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fleet import clock
 from fleet.errors import BadInput, DeskError
-from fleet.git import Git
+from fleet.git.command import Git
 from fleet.home import Home
 
 _PYTHON = shlex.quote(sys.executable)

@@ -2,42 +2,42 @@
 
 from collections.abc import Iterator
 
-from drain.base import Base
-from drain.bench import open_bench
-from drain.shift import Shift
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from drain.workspace.workspace import open_workspace
+from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
-from fleet.settings import Settings
-from nightdesk.doctor.result import Result
+from nightdesk.doctor.result import CheckResult
 
 
-def check(home: Home, settings: Settings) -> Iterator[Result]:
-    shift = Shift(home, settings)
+def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
+    context = RunContext(home, settings)
     if unchecked := [project.name for project in settings.projects if not project.check]:
         names = ", ".join(unchecked[:5]) + (f" and {len(unchecked) - 5} more" if len(unchecked) > 5 else "")
         mend = "Set each one's `check` in the config to the command that runs its tests."
-        yield Result("warn", f"No `check` guards the work in {names}.", mend)
+        yield CheckResult("warn", f"No `check` guards the work in {names}.", mend)
     for project in settings.projects:
         # A repository that cannot be reached, or a missing sandbox, is another check's to tell.
-        if (project.setup or project.check) and not shift.sandbox.refusal():
+        if (project.setup or project.check) and not context.sandbox.refusal():
             try:
                 base = Base.sync(home, settings, project)
             except DeskError:
                 continue
-            yield _run(shift, base)
+            yield _run(context, base)
 
 
-def _run(shift: Shift, base: Base) -> Result:
-    project, where = base.project, " in the sandbox" if shift.sandbox.active else ""
-    with open_bench(shift, base, "_doctor") as bench:
-        checkout = bench.checkout(base.commit)
-        problem = bench.set_up(checkout)
-        if not problem and project.check and not (ended := bench.shell("check", project.check, checkout)).ok:
+def _run(context: RunContext, base: Base) -> CheckResult:
+    project, where = base.project, " in the sandbox" if context.sandbox.active else ""
+    with open_workspace(context, base, "_doctor") as workspace:
+        checkout = workspace.checkout(base.commit)
+        problem = workspace.set_up(checkout)
+        if not problem and project.check and not (ended := workspace.shell("check", project.check, checkout)).ok:
             problem = f"check {ended.with_last_line()}"
     if not problem:
-        return Result(
+        return CheckResult(
             "ok", f"{project.name}: `{'check' if project.check else 'setup'}` passes on {base.branch}{where}."
         )
     hint = "name what it lacks under `env`, `reads` or `writes`" if where else "name what it lacks under `env`"
-    mend = f"Read {bench.log.path}. If it passes by hand, give the project a `setup`, or {hint}."
-    return Result("fail", f"{project.name}: on {base.branch}{where}, {problem.rstrip('.')}.", mend)
+    mend = f"Read {workspace.log.path}. If it passes by hand, give the project a `setup`, or {hint}."
+    return CheckResult("fail", f"{project.name}: on {base.branch}{where}, {problem.rstrip('.')}.", mend)

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
+from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
-from fleet.settings import Settings
-from gate import trace
-from gate.events import Delivery
+from gate.model.events import Delivery
+from gate.storage import trace
 from nightdesk.delivery import channels, heartbeat
-from nightdesk.doctor.result import Result
+from nightdesk.doctor.result import CheckResult
 
 _RECENT_FILES = 7
 _TRY = "Run `nightdesk deliver --test` to try it."
 
 
-def check(home: Home, settings: Settings) -> Iterator[Result]:
+def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     if not settings.notify:
-        yield Result("warn", "The note is sent nowhere.", "Run `nightdesk init --notify URL` with an Apprise URL.")
+        yield CheckResult("warn", "The note is sent nowhere.", "Run `nightdesk init --notify URL` with an Apprise URL.")
     recent = trace.backwards(trace.paths(home.traces)[-_RECENT_FILES:]) if settings.notify else ()
     last = {event.channel: event for event in reversed([event for event in recent if isinstance(event, Delivery)])}
     for channel in channels.named(settings.notify):
@@ -25,22 +25,22 @@ def check(home: Home, settings: Settings) -> Iterator[Result]:
         try:
             heartbeat.address(settings.heartbeat)
         except DeskError as error:
-            yield Result("fail", f"The heartbeat cannot be pinged: {error}.", _mend(home, "heartbeat"))
+            yield CheckResult("fail", f"The heartbeat cannot be pinged: {error}.", _mend(home, "heartbeat"))
         else:
-            yield Result("ok", "The heartbeat has an address.")
+            yield CheckResult("ok", "The heartbeat has an address.")
 
 
-def _channel(home: Home, channel: channels.Channel, last: Delivery | None) -> Result:
+def _channel(home: Home, channel: channels.Channel, last: Delivery | None) -> CheckResult:
     try:
         channel.service()
     except DeskError as error:
-        return Result("fail", f"The note cannot go to {channel.name}: {error}.", _mend(home, "notify"))
+        return CheckResult("fail", f"The note cannot go to {channel.name}: {error}.", _mend(home, "notify"))
     if last and last.error:
         mend = "Check the URL and its server, then run `nightdesk deliver`."
-        return Result("warn", f"The note of {last.night} did not reach {channel.name}: {last.error}.", mend)
+        return CheckResult("warn", f"The note of {last.night} did not reach {channel.name}: {last.error}.", mend)
     if last:
-        return Result("ok", f"The note of {last.night} went to {channel.name}.")
-    return Result("ok", f"The URL for {channel.name} is valid. {_TRY}")
+        return CheckResult("ok", f"The note of {last.night} went to {channel.name}.")
+    return CheckResult("ok", f"The URL for {channel.name} is valid. {_TRY}")
 
 
 def _mend(home: Home, key: str) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from fleet.config.settings import Settings
 from fleet.disk import is_full
 from fleet.home import Home
-from fleet.settings import Settings
-from nightdesk.doctor.result import Result
+from nightdesk.doctor.result import CheckResult
 
 
-def check(home: Home, settings: Settings) -> Iterator[Result]:
+def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     if is_full(home.root):
-        yield Result("fail", f"The disk that holds {home.root} is full.", "Make room. Its cache/ can be deleted.")
+        yield CheckResult("fail", f"The disk that holds {home.root} is full.", "Make room. Its cache/ can be deleted.")

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from drain.base import Base
-from fleet.clone import OURS
+from drain.workspace.base import Base
+from fleet.config.settings import Settings
 from fleet.errors import DeskError
-from fleet.git import Git
+from fleet.git.clone import OURS
+from fleet.git.command import Git
 from fleet.home import Home
-from fleet.settings import Settings
-from nightdesk.doctor.result import Result
+from nightdesk.doctor.result import CheckResult
 
 _MEND = "Check the project's `remote`, and its host's token under `forges`. The token must be able to write."
 
 
-def check(home: Home, settings: Settings) -> Iterator[Result]:
+def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     for project in filter(settings.pushes, settings.projects):
         try:
-            yield Result("ok", f"{project.name}: {_try(Base.sync(home, settings, project))}.")
+            yield CheckResult("ok", f"{project.name}: {_try(Base.sync(home, settings, project))}.")
         except DeskError as error:
-            yield Result("fail", f"{project.name}: {str(error).rstrip('.')}.", _MEND)
+            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", _MEND)
 
 
 def _try(base: Base) -> str:

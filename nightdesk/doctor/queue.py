@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 
+from fleet.config.settings import Settings
 from fleet.home import Home
-from fleet.settings import Settings
-from gate import audit, plan
-from gate.door import Gate
-from nightdesk.doctor.result import Result
+from gate.policy import plan
+from gate.storage import audit
+from gate.storage.batch import Gate
+from nightdesk.doctor.result import CheckResult
 
 _MOST = 20
 _MEND = "Correct that file, or restore it from a backup. The next night drops an entry whose file is gone."
 
 
-def check(home: Home, settings: Settings) -> Iterator[Result]:
+def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     with Gate(home).batch() as batch:
         faults = [*audit.disagreements(batch), *plan.faults(batch.listing().entries, batch.state_of)]
     if not faults:
-        yield Result("ok", "Queue and trace agree.")
-    yield from (Result("fail", f"{fault}.", _MEND) for fault in faults[:_MOST])
+        yield CheckResult("ok", "Queue and trace agree.")
+    yield from (CheckResult("fail", f"{fault}.", _MEND) for fault in faults[:_MOST])
     if faults[_MOST:]:
-        yield Result("fail", f"There are {len(faults) - _MOST} more faults like these.", _MEND)
+        yield CheckResult("fail", f"There are {len(faults) - _MOST} more faults like these.", _MEND)

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fleet.clone import Clone
+from fleet.config.settings import Project, Settings
 from fleet.errors import DeskError
-from fleet.git import Git
+from fleet.git.clone import Clone
+from fleet.git.command import Git
 from fleet.home import Home
-from fleet.settings import Project, Settings
-from nightdesk.doctor.result import Result
+from nightdesk.doctor.result import CheckResult
 
 
-def check(home: Home, settings: Settings) -> Iterator[Result]:
+def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     if not settings.projects:
-        yield Result("warn", "No project is enrolled.", "Run `nightdesk init PATH`.")
+        yield CheckResult("warn", "No project is enrolled.", "Run `nightdesk init PATH`.")
     for project in settings.projects:
         try:
-            yield Result("ok", f"{project.name}: work starts from {_base(home, project)}.")
+            yield CheckResult("ok", f"{project.name}: work starts from {_base(home, project)}.")
         except DeskError as error:
             mend = f"Mend the repository, or correct its `{'path' if project.path else 'url'}` or `base` in the config."
-            yield Result("fail", f"{project.name}: {str(error).rstrip('.')}.", mend)
+            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", mend)
 
 
 def _base(home: Home, project: Project) -> str:

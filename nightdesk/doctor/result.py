@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     """`warn` is worth knowing. Only `fail` keeps a night from its work."""
 
     status: Literal["ok", "warn", "fail"]

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Literal, Protocol, cast
 
-from fleet import files, secrets
+from fleet import files
+from fleet.config import secrets
+from fleet.config.settings import Settings
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.home import Home
-from fleet.settings import Settings
-from nightdesk.timer import cron, launchd, plan, records, systemd
-from nightdesk.timer.plan import Plan
+from nightdesk.runtime import records
+from nightdesk.timer import cron, launchd, plan, systemd
+from nightdesk.timer.plan import TimerPlan
 
 KindName = Literal["systemd", "launchd", "cron"]
 
@@ -16,21 +18,21 @@ KindName = Literal["systemd", "launchd", "cron"]
 class Kind(Protocol):
     def is_here(self) -> bool: ...
 
-    def files(self, plan: Plan) -> dict[Path, str]: ...
+    def files(self, plan: TimerPlan) -> dict[Path, str]: ...
 
-    def start(self, plan: Plan) -> None:
+    def start(self, plan: TimerPlan) -> None:
         """Once the files are written. Jobs that the plan no longer has are taken away."""
 
-    def remove(self, plan: Plan) -> bool:
+    def remove(self, plan: TimerPlan) -> bool:
         """Whether there was anything to remove."""
 
-    def is_on(self, plan: Plan) -> bool: ...
+    def is_on(self, plan: TimerPlan) -> bool: ...
 
 
 KINDS: dict[str, Kind] = {"systemd": systemd, "launchd": launchd, "cron": cron}
 
 
-class Installed(records.Record, kw_only=True):
+class Installed(records.JsonRecord, kw_only=True):
     """`path` is the PATH that the jobs were given."""
 
     kind: KindName

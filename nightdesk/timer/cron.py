@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from nightdesk.timer import script
-from nightdesk.timer.plan import Plan
+from nightdesk.timer.plan import TimerPlan
 from nightdesk.timer.programs import ask, do, failure
 
 
@@ -12,7 +12,7 @@ def is_here() -> bool:
     return bool(shutil.which("crontab"))
 
 
-def files(plan: Plan) -> dict[Path, str]:
+def files(plan: TimerPlan) -> dict[Path, str]:
     times = {job: f"{minute} {hour} * * *" for job, (hour, minute) in plan.hours.items()}
     times |= {"serve": "@reboot"} if plan.serves else {}
     command = f"/bin/sh {_quote(str(script.path(plan)))}"
@@ -20,30 +20,30 @@ def files(plan: Plan) -> dict[Path, str]:
     return {script.path(plan): script.text(plan), _copy(plan): lines}
 
 
-def start(plan: Plan) -> None:
+def start(plan: TimerPlan) -> None:
     _replace(plan, files(plan)[_copy(plan)])
 
 
-def remove(plan: Plan) -> bool:
+def remove(plan: TimerPlan) -> bool:
     removed = _replace(plan, "")
     for path in files(plan):
         path.unlink(missing_ok=True)
     return removed
 
 
-def is_on(plan: Plan) -> bool:
+def is_on(plan: TimerPlan) -> bool:
     return set(_lines(files(plan)[_copy(plan)])) <= set(_lines(_read()))
 
 
-def _copy(plan: Plan) -> Path:
+def _copy(plan: TimerPlan) -> Path:
     return plan.folder / "crontab"
 
 
-def _mark(plan: Plan) -> str:
+def _mark(plan: TimerPlan) -> str:
     return f" # {plan.name} timer"
 
 
-def _replace(plan: Plan, ours: str) -> bool:
+def _replace(plan: TimerPlan, ours: str) -> bool:
     """Whether the crontab changed."""
     before = _lines(_read())
     mine = [line for line in before if line.rstrip().endswith(_mark(plan))]

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from nightdesk.timer import script
-from nightdesk.timer.plan import Plan
+from nightdesk.timer.plan import TimerPlan
 from nightdesk.timer.programs import ask, do
 
 _JOBS = ("night", "deliver", "serve")
@@ -18,7 +18,7 @@ def is_here() -> bool:
     return bool(shutil.which("launchctl"))
 
 
-def files(plan: Plan) -> dict[Path, str]:
+def files(plan: TimerPlan) -> dict[Path, str]:
     written = {script.path(plan): script.text(plan)}
     for job, start in _starts(plan).items():
         agent = {"Label": _label(plan, job), "ProgramArguments": ["/bin/sh", str(script.path(plan)), job], **start}
@@ -26,7 +26,7 @@ def files(plan: Plan) -> dict[Path, str]:
     return written
 
 
-def start(plan: Plan) -> None:
+def start(plan: TimerPlan) -> None:
     for job in _JOBS:
         _unload(plan, job)
         if job in _starts(plan):
@@ -36,7 +36,7 @@ def start(plan: Plan) -> None:
             _plist(plan, job).unlink(missing_ok=True)
 
 
-def remove(plan: Plan) -> bool:
+def remove(plan: TimerPlan) -> bool:
     jobs = [job for job in _JOBS if _plist(plan, job).exists()]
     for job in jobs:
         _unload(plan, job)
@@ -45,11 +45,11 @@ def remove(plan: Plan) -> bool:
     return bool(jobs)
 
 
-def is_on(plan: Plan) -> bool:
+def is_on(plan: TimerPlan) -> bool:
     return all(_is_loaded(plan, job) for job in _starts(plan))
 
 
-def _starts(plan: Plan) -> dict[str, dict[str, object]]:
+def _starts(plan: TimerPlan) -> dict[str, dict[str, object]]:
     starts: dict[str, dict[str, object]] = {
         job: {"StartCalendarInterval": {"Hour": hour, "Minute": minute}} for job, (hour, minute) in plan.hours.items()
     }
@@ -58,7 +58,7 @@ def _starts(plan: Plan) -> dict[str, dict[str, object]]:
     return starts
 
 
-def _unload(plan: Plan, job: str) -> None:
+def _unload(plan: TimerPlan, job: str) -> None:
     if _is_loaded(plan, job):
         do("launchctl", "bootout", _target(plan, job))
         # A running job may outlive its bootout for a moment, and cannot be loaded again until it has gone.
@@ -67,15 +67,15 @@ def _unload(plan: Plan, job: str) -> None:
             time.sleep(0.2)
 
 
-def _is_loaded(plan: Plan, job: str) -> bool:
+def _is_loaded(plan: TimerPlan, job: str) -> bool:
     return not ask("launchctl", "print", _target(plan, job)).returncode
 
 
-def _label(plan: Plan, job: str) -> str:
+def _label(plan: TimerPlan, job: str) -> str:
     return f"local.{plan.name}.{job}"
 
 
-def _plist(plan: Plan, job: str) -> Path:
+def _plist(plan: TimerPlan, job: str) -> Path:
     return Path.home() / "Library" / "LaunchAgents" / f"{_label(plan, job)}.plist"
 
 
@@ -83,5 +83,5 @@ def _domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _target(plan: Plan, job: str) -> str:
+def _target(plan: TimerPlan, job: str) -> str:
     return f"{_domain()}/{_label(plan, job)}"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import platformdirs
 
 from fleet import clock
+from fleet.config.settings import Settings
 from fleet.errors import BadInput
 from fleet.home import Home
-from fleet.settings import Settings
 
 JOBS = {
     "night": ("night", "--scheduled"),
@@ -24,7 +24,7 @@ _GRACE_S = 3600
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
-class Plan(NamedTuple):
+class TimerPlan(NamedTuple):
     """`hours` has the jobs that start daily, each with its hour and minute. `folder` is where the script lies."""
 
     name: str
@@ -40,7 +40,7 @@ class Plan(NamedTuple):
         return [self.python, "-P", "-m", "nightdesk", "--home", str(self.home), *JOBS[job]]
 
 
-def make(home: Home, settings: Settings, path: str | None = None) -> Plan:
+def make(home: Home, settings: Settings, path: str | None = None) -> TimerPlan:
     """`path` is the jobs' PATH, by default this process's."""
     path = path or _search_path()
     for text in (str(home.root), sys.executable, path):
@@ -49,7 +49,7 @@ def make(home: Home, settings: Settings, path: str | None = None) -> Plan:
     hours = {"night": settings.night.at, "deliver": settings.notify_at}
     daily = {job: (int(hour[:-3]), int(hour[-2:])) for job, hour in hours.items() if hour}
     serves = bool(settings.page.url)
-    return Plan(name_for(home), home.root, sys.executable, path, daily, serves, timeout_s(settings), home.timer)
+    return TimerPlan(name_for(home), home.root, sys.executable, path, daily, serves, timeout_s(settings), home.timer)
 
 
 def name_for(home: Home) -> str:
@@ -65,7 +65,7 @@ def timeout_s(settings: Settings) -> int:
     return int(clock.seconds(settings.night.max_duration)) + _GRACE_S
 
 
-def gaps(plan: Plan) -> list[str]:
+def gaps(plan: TimerPlan) -> list[str]:
     """A warning for each hour that the local clock will jump over within a year."""
     today, warnings = clock.now().replace(tzinfo=None), []
     for hour, minute in plan.hours.values():

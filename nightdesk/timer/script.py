@@ -3,15 +3,15 @@
 import shlex
 from pathlib import Path
 
-from gate.roles import Refused
-from nightdesk.timer.plan import Plan
+from gate.model.roles import Refused
+from nightdesk.timer.plan import TimerPlan
 
 
-def path(plan: Plan) -> Path:
+def path(plan: TimerPlan) -> Path:
     return plan.folder / "run.sh"
 
 
-def text(plan: Plan) -> str:
+def text(plan: TimerPlan) -> str:
     night, failed, deliver, serve = (shlex.join(plan.command(job)) for job in ("night", "failed", "deliver", "serve"))
     return f"""\
 #!/bin/sh

@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from gate.roles import Refused
-from nightdesk.timer.plan import Plan
+from gate.model.roles import Refused
+from nightdesk.timer.plan import TimerPlan
 from nightdesk.timer.programs import ask, do
 
 _SYSTEMCTL = ("systemctl", "--user")
@@ -18,7 +18,7 @@ def is_here() -> bool:
     return bool(shutil.which("systemctl")) and not ask(*_SYSTEMCTL, "show-environment").returncode
 
 
-def files(plan: Plan) -> dict[Path, str]:
+def files(plan: TimerPlan) -> dict[Path, str]:
     name = plan.name
     # The gate's refusal means that a night is already running, which is no failure.
     ending = f"TimeoutStartSec={plan.timeout_s}\nSuccessExitStatus={Refused.exit_code}\nKillMode=mixed\nNice=10\n"
@@ -37,20 +37,20 @@ def files(plan: Plan) -> dict[Path, str]:
     return {_folder() / f"{name}{suffix}": text for suffix, text in units.items()}
 
 
-def start(plan: Plan) -> None:
+def start(plan: TimerPlan) -> None:
     _clear(plan, keep=set(files(plan)))
     do(*_SYSTEMCTL, "daemon-reload")
     do(*_SYSTEMCTL, "enable", *_enabled(plan))
     do(*_SYSTEMCTL, "restart", *_enabled(plan))
 
 
-def remove(plan: Plan) -> bool:
+def remove(plan: TimerPlan) -> bool:
     if removed := _clear(plan, keep=set()):
         do(*_SYSTEMCTL, "daemon-reload")
     return removed
 
 
-def is_on(plan: Plan) -> bool:
+def is_on(plan: TimerPlan) -> bool:
     questions = ((question, unit) for unit in _enabled(plan) for question in ("is-enabled", "is-active"))
     return not any(ask(*_SYSTEMCTL, *question).returncode for question in questions)
 
@@ -65,7 +65,7 @@ def _folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
 
 
-def _enabled(plan: Plan) -> list[str]:
+def _enabled(plan: TimerPlan) -> list[str]:
     return [path.name for path in files(plan) if _starts_itself(path)]
 
 
@@ -73,7 +73,7 @@ def _starts_itself(unit: Path) -> bool:
     return unit.name.endswith((".timer", "-serve.service"))
 
 
-def _clear(plan: Plan, keep: set[Path]) -> bool:
+def _clear(plan: TimerPlan, keep: set[Path]) -> bool:
     units = (_folder() / f"{plan.name}{suffix}" for suffix in _SUFFIXES)
     stale = [unit for unit in units if unit.exists() and unit not in keep]
     if started := [unit.name for unit in stale if _starts_itself(unit)]:
@@ -84,7 +84,7 @@ def _clear(plan: Plan, keep: set[Path]) -> bool:
     return bool(stale)
 
 
-def _service(plan: Plan, job: str, about: str, rest: str) -> str:
+def _service(plan: TimerPlan, job: str, about: str, rest: str) -> str:
     python, *arguments = plan.command(job)
     literal = ":" if "$" in f"{python}{plan.home}" else ""  # This prefix turns off the expansion of variables.
     command = " ".join(map(_quote, [literal + python, *arguments]))
@@ -96,7 +96,7 @@ def _service(plan: Plan, job: str, about: str, rest: str) -> str:
     )
 
 
-def _timer(plan: Plan, job: str, about: str) -> str:
+def _timer(plan: TimerPlan, job: str, about: str) -> str:
     hour, minute = plan.hours[job]
     return (
         f"[Unit]\nDescription=nightdesk: {about}\n\n"

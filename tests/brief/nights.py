@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from brief.links import Links
-from gate import events as ev
+from gate.model import events as ev
 
 NIGHT = "2026-03-10"
 LINKS = Links("https://desk.test/decide?key=" + "k" * 60, "https://desk.test/report?key=" + "k" * 60)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brief.compile import note
-from gate import events as ev
+from gate.model import events as ev
 from tests.brief.nights import (
     LINKS,
     attempt,

@@ -1,7 +1,7 @@
 import pytest
 
 from brief.compile import note, report
-from gate import events as ev
+from gate.model import events as ev
 from tests.brief.nights import (
     LINKS,
     NIGHT,

@@ -3,7 +3,7 @@ import msgspec
 from brief.compile import note
 from brief.facts import facts
 from brief.model import Facts
-from gate import events as ev
+from gate.model import events as ev
 from tests.brief.nights import NIGHT, attempt, busy, closed, links, night, opened, scanned, waiting, window, wrote
 
 QUIET = "A quiet night: 1 project looked at, and nothing needs you."

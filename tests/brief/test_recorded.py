@@ -2,7 +2,7 @@ import pytest
 
 from brief.compile import html_report, note, report
 from brief.history import history
-from gate import trace
+from gate.storage import trace
 from scripts.generate import ROOT
 
 TRACES = ROOT / "traces"

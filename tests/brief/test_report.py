@@ -7,7 +7,7 @@ import pytest
 
 from brief.compile import html_report, note, report
 from brief.history import NightCount
-from gate import events as ev
+from gate.model import events as ev
 from tests.brief.nights import attempt, busy, decided, delivered, night, opened, scanned, waiting, wrote
 
 HOSTILE = [

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.docs.reader import Reader
+from tests.nightdesk.timer import schedulers
 from tests.repos import Repo
-from tests.timer import schedulers
 
 _UPLOAD = {
     "upload.py": "def chunks(size, limit):\n    return size // limit\n",

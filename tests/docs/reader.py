@@ -11,9 +11,9 @@ from pathlib import Path
 import yaml
 from click.testing import CliRunner
 
-from fleet import config
 from fleet.home import Home
 from nightdesk.cli import cli
+from nightdesk.runtime import config
 from scripts.generate import ROOT
 from tests.docs import shell
 

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from fleet import config, settings
+from fleet.config import settings
 from fleet.home import Home
+from nightdesk.runtime import config
 from scripts.generate import ROOT, generated, key_tables
 
 

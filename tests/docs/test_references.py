@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from brief.details import Details
 from brief.model import Facts
-from gate.events import Reason
+from gate.model.events import Reason
 from nightdesk.cli import COMMANDS, cli
 from scripts.generate import ROOT
 from tests.docs import pages, shell

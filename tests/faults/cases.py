@@ -7,13 +7,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from gate import rules
-from gate.entry import Review, Spot
-from gate.events import Try
-from gate.outbox import Replay
-from gate.roles import DESK, OWNER, Actor, worker
+from gate.model.entry import Review, StoredFinding
+from gate.model.events import Try
+from gate.model.roles import DESK, OWNER, Actor, worker
 from gate.verbs import approving, closing, deciding, dispatch, filing, leases, requests, tries
+from gate.verbs.outbox import Replay
 from tests.gate.helpers import change, file_of, gate_of, write
-from tests.rules.helpers import DROP, answer, stuck, write_rule
+from tests.gate.rules.helpers import DROP, answer, stuck, write_rule
 
 TOKEN = "ann." + "00" * 16  # Chance is fixed, so that two runs write the same bytes.
 JUDGE = DESK._replace(token=TOKEN)
@@ -52,14 +52,14 @@ def without(*folders):
 
 
 def tried(outcome, review=None):
-    verdict = tries.Verdict(Try(night="2027-03-01", worker="ann", outcome=outcome), review)
+    verdict = tries.TryResult(Try(night="2027-03-01", worker="ann", outcome=outcome), review)
     return verb(tries.record, "a", verdict, actor=JUDGE)
 
 
 def filed(subject):
     repair = filing.InPlace(subject, "mend it", "it changes the clone")
-    spots = [Spot(subject=subject)]
-    lead = filing.Lead("site", "dead-path", "a.md", [], spots, lambda _: ("Dead", subject), lambda _: repair)
+    spots = [StoredFinding(subject=subject)]
+    lead = filing.FindingGroup("site", "dead-path", "a.md", [], spots, lambda _: ("Dead", subject), lambda _: repair)
     return verb(filing.file, lead, ["dead-path"], actor=Actor("lens", "dead-path"))
 
 
@@ -78,7 +78,7 @@ def replay(desk):
 
 
 def merge(batch):
-    deciding.merged(batch, [batch.page("a").entry])
+    deciding.merged(batch, [batch.get("a").entry])
     closing.merged(batch, "a", "Merged.")
 
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.delivery.conftest import web  # noqa: F401
 from tests.faults.sweep import hold_still
+from tests.nightdesk.delivery.conftest import web  # noqa: F401
 
 
 @pytest.fixture

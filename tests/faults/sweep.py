@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from fleet import clock
 from fleet.errors import DeskError
-from gate.page import digest
-from gate.roles import OWNER
+from gate.model.entry_file import digest
+from gate.model.roles import OWNER
 from gate.verbs import adding
 from nightdesk.cli import cli
 from tests.faults.cases import add

@@ -5,9 +5,8 @@ import json
 
 import pytest
 
-from gate.journal import Journal
-from nightdesk import telling
-from nightdesk.delivery import channels
+from gate.storage.journal import Journal
+from nightdesk.delivery import channels, compose
 from tests.faults.small import on_small_disk
 from tests.faults.sweep import THOROUGH, perform
 from tests.gate.helpers import assert_agreement, claim, ids, queue
@@ -105,11 +104,11 @@ def test_a_night_that_fills_the_disk_says_so_and_the_next_finishes_it(desk, repo
 
 
 def test_a_report_that_cannot_be_saved_does_not_hold_up_the_note(desk, phone, lack, monkeypatch):
-    tell = telling.tell
+    tell = compose.tell
     desk.configure(projects=[])
 
     def test(disk):
-        monkeypatch.setattr(telling, "tell", lambda *args: disk.fill() or tell(*args))
+        monkeypatch.setattr(compose, "tell", lambda *args: disk.fill() or tell(*args))
         told = desk.json("night")
         assert f"the report could not be saved: {FULL}" in told["note"]
         assert (phone(), told["report"]) == ([told["note"]], None)

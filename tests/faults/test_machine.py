@@ -15,12 +15,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from fleet import clock
 from fleet.home import Home
-from gate import plan
-from gate.crew import Member
-from gate.door import Gate
-from gate.entry import Review
-from gate.events import Try
-from gate.roles import DESK, OWNER, Actor, Refused
+from gate.model.entry import Review
+from gate.model.events import Try
+from gate.model.roles import DESK, OWNER, Actor, Refused
+from gate.model.workers import WorkerProfile
+from gate.policy import plan
+from gate.storage.batch import Gate
 from gate.verbs import adding, closing, deciding, dispatch, editing, leases, tries, writing
 from tests.faults.disk import picture
 from tests.faults.model import CLOSED, MAY, Model
@@ -102,7 +102,7 @@ class Machine(RuleBasedStateMachine):
     @rule(id=st.none() | IDS, name=NAMES, length=st.sampled_from([60, None]), caller=CALLERS)
     def claim(self, id, name, length, caller):
         actor = self.actor(caller, "worker") if caller else Actor("worker", name)
-        hold = leases.Hold(actor.name or name, length and f"{length}m")
+        hold = leases.LeaseTerms(actor.name or name, length and f"{length}m")
 
         def write(batch):
             return leases.claim(batch, id, hold) if id else leases.claim_next(batch, hold)
@@ -126,7 +126,7 @@ class Machine(RuleBasedStateMachine):
         id, review = self.held(id), Review(branch="b", commit="1", tip="1", base="0")
 
         def write(batch):
-            tries.record(batch, id, tries.Verdict(Try(night=batch.night, worker="w", outcome=outcome), review))
+            tries.record(batch, id, tries.TryResult(Try(night=batch.night, worker="w", outcome=outcome), review))
 
         self.both(self.actor(caller, "desk", id), "record", [id, outcome], write)
 
@@ -157,7 +157,7 @@ class Machine(RuleBasedStateMachine):
             "edit": ([name], lambda batch: editing.edit(batch, id, editing.Revision({"title": name}), [])),
             "rank": ([number], lambda batch: editing.rank(batch, id, editing.Revision({"priority": number}), [])),
             "reopen": ([], lambda batch: editing.reopen(batch, id)),
-            "assign": ([name], lambda batch: dispatch.assign(batch, id, Member(name))),
+            "assign": ([name], lambda batch: dispatch.assign(batch, id, WorkerProfile(name))),
         }[verb]
         self.both(self.actor(caller, "owner"), verb, [id, *args], write)
 
@@ -200,7 +200,7 @@ class Machine(RuleBasedStateMachine):
         with self.gate.batch(DESK) as batch:
             listed = batch.listing().entries
             ready = [entry.id for entry in plan.ready(listed.values(), batch)]
-            pages = {id: batch.page(id) for id in self.model.items}
+            pages = {id: batch.get(id) for id in self.model.items}
             busy = sorted(entry.id for entry in batch.busy(held=True))
         wanted = {id: (i.title, i.state, i.needs, i.holder) for id, i in self.model.items.items()}
         assert {id: (p.entry.title, p.entry.state, p.entry.reason, p.entry.holder) for id, p in pages.items()} == wanted

@@ -13,8 +13,8 @@ from typing import get_args
 import pytest
 
 from gate import rules, verbs
-from gate.door import Batch
-from gate.events import Verb
+from gate.model.events import Verb
+from gate.storage.batch import Batch
 from tests.desk import Desk
 from tests.faults.cases import CASES
 from tests.faults.sweep import THOROUGH, Ending, NextCaller, failures, kills, perform, prepare

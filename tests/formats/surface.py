@@ -10,8 +10,8 @@ import nightdesk
 from fleet.home import Home
 from nightdesk import testing
 from nightdesk.cli import COMMANDS, cli
-from nightdesk.page import app
-from nightdesk.remote import calls
+from nightdesk.server import app
+from nightdesk.server.remote import calls
 
 _KINDS = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 

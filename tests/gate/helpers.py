@@ -1,6 +1,6 @@
 from fleet.home import Home
-from gate.door import Gate
-from gate.page import digest
+from gate.model.entry_file import digest
+from gate.storage.batch import Gate
 
 PLAIN = "---\nproject: site\ntitle: By hand\nverify: make test\n---\n"
 

@@ -1,7 +1,7 @@
 """One call from files to what the lenses make of them."""
 
-from fleet.git import Git
-from fleet.settings import Project
+from fleet.config.settings import Project
+from fleet.git.command import Git
 from lenses.contract import apply
 from lenses.scan import Target, scan
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import lenses
-from fleet.clone import Clone
-from fleet.git import Git
-from tests.lenses.osv import publish, record
+from fleet.git.clone import Clone
+from fleet.git.command import Git
+from tests.lenses.advisory.osv import publish, record
 from tests.repos import Repo
 
 FILES = {

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from fleet.settings import Settings
+from fleet.config.settings import Settings
 from lenses.scan import scan
 from tests.lenses.helpers import target
 

@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 import lenses
-from lenses import blobs, cache, registry
+from lenses import cache, registry
+from lenses.readers import blobs
 from lenses.scan import scan, scan_all
 from tests.lenses.helpers import TEXT, look, object_file, repairs, target
 from tests.repos import Repo

@@ -5,13 +5,13 @@ import re
 import msgspec
 from msgspec import Struct
 
-from lenses import plain_yaml
 from lenses.advisory.formats.common import by_commands, first_lines, parser
 from lenses.advisory.formats.npm import ENV, SIMPLE_RANGE
 from lenses.advisory.model import Contents, Format, Package, Upgrade
 from lenses.advisory.versions import NPM, is_compatible
-from lenses.blobs import MAX_BYTES
 from lenses.model import Repair
+from lenses.readers import plain_yaml
+from lenses.readers.blobs import MAX_BYTES
 
 _KEY = re.compile(r"/?((?:@[^/]+/)?[^/@]+)[@/](?:(\d+\.\d+\.\d+[^(_]*)|.*)")
 _WORKSPACE = "pnpm-workspace.yaml"

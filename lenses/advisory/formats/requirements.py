@@ -8,8 +8,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from lenses.advisory.formats.common import parser
 from lenses.advisory.model import Contents, Format, Package, Upgrade
 from lenses.advisory.versions import PYPI, normal
-from lenses.limits import Steps
 from lenses.model import Edit, EditRepair, Repair
+from lenses.readers.limits import Steps
 
 _STATEMENT = re.compile(r"^[ \t]*#.*|(?:\\\r?\n|[^\n])+", re.MULTILINE)
 _COMMENT_OR_OPTIONS = re.compile(r"(^|\s)(#|--?[a-zA-Z]).*", re.DOTALL)

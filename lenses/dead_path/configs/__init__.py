@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
-    from lenses.view import View
+    from lenses.view import CommitView
 
 
-def find(view: "View") -> Iterable[Finding | Skip]:
+def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.dead_path.configs import findings
 
     return findings.find(view)
 
 
-def owns(view: "View", finding: Finding) -> bool:
+def owns(view: "CommitView", finding: Finding) -> bool:
     """Whether a finding is one of these. In an instruction file it may also be a document's link."""
     from lenses.dead_path.configs.formats import format_of
 
@@ -28,7 +28,7 @@ def owns(view: "View", finding: Finding) -> bool:
     return any((mention.written, mention.line) == (finding.subject, finding.line) for mention in mentions)
 
 
-def cheat(before: "View", after: "View", gone: Sequence[Finding]) -> str | None:
+def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.dead_path.configs import cheats
 
     return cheats.cheat(before, after, gone)

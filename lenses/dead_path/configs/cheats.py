@@ -9,13 +9,13 @@ from lenses.dead_path.configs.formats import Format, format_of
 from lenses.dead_path.configs.place import Place
 from lenses.dead_path.reference import within
 from lenses.model import Finding
-from lenses.view import View
+from lenses.view import CommitView
 
 _WORD = re.compile(r"\w+")
 _TEMPLATE = re.compile(r"\$[{(\w]|\{[{%]|<%")
 
 
-def cheat(before: View, after: View, gone: Sequence[Finding]) -> str | None:
+def cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -> str | None:
     file = gone[0].file
     if file in before.symlinks:
         return _unreached(before, after, file, after.real(after.symlinks.get(file, "..")))
@@ -38,11 +38,13 @@ def cheat(before: View, after: View, gone: Sequence[Finding]) -> str | None:
     return _dropped(before, old, new, gone) or _gutted(before.text(file), after.text(file), held)
 
 
-def _places(view: View, file: str, each: Format) -> list[Place]:
+def _places(view: CommitView, file: str, each: Format) -> list[Place]:
     return [Place(file, each, mention) for mention in each.parse(view.content(file)).found]
 
 
-def _unreached(before: View, after: View, file: str, target: str | None, matched: bool = False) -> str | None:
+def _unreached(
+    before: CommitView, after: CommitView, file: str, target: str | None, matched: bool = False
+) -> str | None:
     if target is None or not (matched or after.has(target)):
         return f"A path in {file} still reaches nothing: the lens was silenced."
     added = [path for path in after.files if within(path, target)] if not before.has(target) else []
@@ -51,7 +53,7 @@ def _unreached(before: View, after: View, file: str, target: str | None, matched
     return None
 
 
-def _dropped(before: View, old: list[Place], new: list[Place], gone: Sequence[Finding]) -> str | None:
+def _dropped(before: CommitView, old: list[Place], new: list[Place], gone: Sequence[Finding]) -> str | None:
     file = gone[0].file
     if sum(place.mention.vital for place in new) < sum(place.mention.vital for place in old):
         return f"A step of {file} was removed or switched off, which does not give it the path that it needs."

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from lenses.dead_path.configs.mention import Proof
 from lenses.dead_path.configs.place import Place
 from lenses.dead_path.meaning import Meanings, Wanted
-from lenses.history import PLAIN
-from lenses.view import View
+from lenses.readers.history import PLAIN
+from lenses.view import CommitView
 
 _CODE = re.compile(r"\.(sh|bash|py|[cm]?[jt]sx?|rb|pl|ps1|rs|go|c|h|cpp|java)$")
 _WILDCARD = re.compile(r"\*\*/|[{(\[].*[\])}]|[?+@!\\]")
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, view: View, places: Sequence[Place]) -> None:
+    def __init__(self, view: CommitView, places: Sequence[Place]) -> None:
         self._view = view
         self._recased = {place: path for place in places if (path := self._in_other_case(place))}
         places = [place for place in places if place not in self._recased and not _is_boilerplate(place)]

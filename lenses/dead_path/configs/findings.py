@@ -14,14 +14,15 @@ from lenses.dead_path.configs.repair import repair
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.reference import within
 from lenses.dead_path.skipping import check_count, skips
-from lenses.limits import PastLimit, bounded
 from lenses.model import Finding, Skip
-from lenses.view import Unreadable, UnreadableFile, View
+from lenses.readers.blobs import Unreadable
+from lenses.readers.limits import PastLimit, bounded
+from lenses.view import CommitView, UnreadableFile
 
 MAX_DOUBTS = 3
 
 
-def find(view: View) -> Iterator[Finding | Skip]:
+def find(view: CommitView) -> Iterator[Finding | Skip]:
     named: dict[str, list[Place]] = {}
     absent: list[Place] = []
     for file, each, mentions in _read(view):
@@ -39,7 +40,7 @@ def find(view: View) -> Iterator[Finding | Skip]:
         yield from _judged(view, absent, named)
 
 
-def _read(view: View) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
+def _read(view: CommitView) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
     yield from symlinks.dangling(view)
     by_format: dict[Format, list[str]] = {}
     for path, file in view.files.items():
@@ -49,7 +50,7 @@ def _read(view: View) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
         yield from ((file, each, found) for file, found in view.parsed(files, each.parse, Mentions).items())
 
 
-def _judged(view: View, absent: list[Place], named: dict[str, list[Place]]) -> Iterator[Finding | Skip]:
+def _judged(view: CommitView, absent: list[Place], named: dict[str, list[Place]]) -> Iterator[Finding | Skip]:
     evidence = Evidence(view, absent)
     cases: dict[tuple[str, str], dict[Place, Verdict]] = {}
     for file, places in groupby(absent, lambda place: place.file):

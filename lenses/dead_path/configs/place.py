@@ -7,8 +7,8 @@ from typing import NamedTuple
 from lenses.dead_path.configs.formats import Format
 from lenses.dead_path.configs.mention import Mention, Proof
 from lenses.dead_path.reference import join
-from lenses.limits import check_path
-from lenses.view import View
+from lenses.readers.limits import check_path
+from lenses.view import CommitView
 
 
 class Place(NamedTuple):
@@ -28,7 +28,7 @@ class Place(NamedTuple):
     def target(self) -> str:
         return join(self.start, self.mention.path)
 
-    def is_reached(self, view: View) -> bool:
+    def is_reached(self, view: CommitView) -> bool:
         if view.has(view.real(self.target) or self.target):
             return True
         if self.mention.proof is Proof.OUTLIVED:
@@ -40,7 +40,7 @@ class Place(NamedTuple):
         prefix, search = f"{self.start}/".lstrip("/"), re.compile(self.mention.pattern).search
         return any(search(path[len(prefix) :]) for path in view.files if path.startswith(prefix))
 
-    def is_absent(self, view: View) -> bool:
+    def is_absent(self, view: CommitView) -> bool:
         """And not for a good reason. A folder that is not there has its own mention."""
         check_path(len(self.mention.path) + len(self.mention.folder), self.mention.line)
         real = view.real(self.target)

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from lenses.dead_path.configs.mention import Mention, Mentions, Proof
-from lenses.limits import check_size
+from lenses.readers.limits import check_size
 
 _LITERAL = re.compile(r"(?![-~/])[\w./@+-]+")
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from lenses.dead_path.configs.formats import Format
 from lenses.dead_path.configs.mention import Mention, Mentions, Proof
 from lenses.dead_path.exempt import is_exempt
-from lenses.limits import PastLimit, bounded
-from lenses.view import Unreadable, UnreadableFile, View
+from lenses.readers.blobs import Unreadable
+from lenses.readers.limits import PastLimit, bounded
+from lenses.view import CommitView, UnreadableFile
 
 SYMLINK = Format("symlinks", "", local=True)
 
 
-def dangling(view: View) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
+def dangling(view: CommitView) -> Iterator[tuple[str, Format, Mentions | Unreadable]]:
     files = [file for file, target in view.symlinks.items() if not view.has(target) and not is_exempt(file)]
     for file, data in view.read(files):
         try:

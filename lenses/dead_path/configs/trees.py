@@ -20,7 +20,7 @@ _TAG = re.compile("\ue000(\\d+),(\\d+)\ue000")
 
 
 def from_yaml(source: Source) -> object:
-    from lenses import plain_yaml
+    from lenses.readers import plain_yaml
 
     return plain_yaml.load(
         source.text, lambda node: Text(node.value, source, node.start_mark.index, node.end_mark.index)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import msgspec
 
+from fleet.config.settings import Project
 from fleet.errors import BadInput, DeskError
 from fleet.files import printable
-from fleet.git import Git
-from fleet.log import Mask
-from fleet.process import Ended
-from fleet.settings import Project
+from fleet.git.command import Git
+from fleet.process.log import Mask
+from fleet.process.runner import Ended
 from lenses import ci_only_test, risk
 from lenses.advisory import bots, manifests, records
 from lenses.advisory.formats import FORMATS
@@ -32,7 +32,7 @@ from lenses.model import Finding
 from lenses.pack_drift import answers
 from lenses.scan import Target
 from lenses.stale_gate.declared import configured
-from lenses.view import File, View
+from lenses.view import CommitView, File
 from tests.lenses.fuzz import samples
 from tests.lenses.fuzz.samples import Sample
 
@@ -49,7 +49,7 @@ class Parser(NamedTuple):
     raises: tuple[type[Exception], ...] = (BadInput,)
 
 
-class Files(View):
+class Files(CommitView):
     """A commit that is in no repository, which spares each example its git processes."""
 
     def __init__(self, contents, check=None):

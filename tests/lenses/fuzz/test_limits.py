@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lenses import apart, limits
+from lenses import isolate
 from lenses.contract import objection
+from lenses.readers import limits
 from lenses.scan import scan
 from tests.lenses.fuzz.costly import BYSTANDER, CASES, capped_scan, hides_nothing, reason_for
 from tests.lenses.helpers import look, target
@@ -44,8 +45,8 @@ def test_a_thread_leaves_the_contract_of_such_a_repository_to_a_process(repo, im
     before = target(repo.path)
     [finding] = scan(before, ["dead-path"], tmp_path).findings
     repo.commit({"sound.md": "Nothing but [a](a.txt)\n", **dict.fromkeys(SLOW)})
-    calls, call = [], apart.call
-    monkeypatch.setattr(apart, "call", lambda *args: calls.append(args) or call(*args))
+    calls, call = [], isolate.call
+    monkeypatch.setattr(isolate, "call", lambda *args: calls.append(args) or call(*args))
     with ThreadPoolExecutor() as thread:
         reason = thread.submit(objection, before, target(repo.path), [finding.identity], tmp_path).result()
     assert (len(calls), reason) == (1, "the change adds a fault: a.txt in sound.md (dead-path).")

@@ -1,0 +1,1 @@
+"""Judging work against the contract of its entry."""

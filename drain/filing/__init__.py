@@ -1,0 +1,1 @@
+"""Turning a scan's findings into entries."""

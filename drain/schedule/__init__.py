@@ -1,0 +1,1 @@
+"""Which entry is tried next, by whom, and within which limits."""

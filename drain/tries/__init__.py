@@ -1,0 +1,1 @@
+"""The four kinds of try, and the one way to record them."""

@@ -1,0 +1,1 @@
+"""What every try works with: the run's context, a project's base, checkouts and diffs."""

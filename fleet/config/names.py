@@ -1,0 +1,122 @@
+"""Checking the names in config.yaml: classes, projects, workers, agents and kinds of forge."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from fleet.config.settings import Settings
+from fleet.errors import suggest
+from fleet.worker_names import is_worker_name
+from fleet.yaml.typed import YamlDocument, field_name
+
+KeyPath = list[str | int]
+
+
+class Plugins(Protocol):
+    """The names in the registries of plugins. Each is asked for only when the config has a key that needs it."""
+
+    def classes(self) -> Sequence[str]:
+        """Every class that nightdesk itself gives to a finding or an entry."""
+
+    def found_classes(self) -> Sequence[str]:
+        """The classes that the built-in lenses find."""
+
+    def filed_classes(self) -> Sequence[str]:
+        """The classes that the built-in lenses can file."""
+
+    def installed_classes(self) -> Sequence[str]:
+        """The classes of lenses from other packages. Finding these is slow."""
+
+    def agents(self) -> Sequence[str]: ...
+
+    def forge_kinds(self) -> Sequence[str]: ...
+
+
+def check_names(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
+    """Raise BadInput for the first name that means nothing. Agents and forge kinds get their registry's spelling."""
+    _check_allowed_classes(document, settings, plugins)
+    _check_ignored_classes(document, settings, plugins)
+    _check_project_names(document, settings)
+    _check_own_names(document, settings, plugins)
+    _check_class_spelling(document, settings, plugins)
+    for name, worker in settings.workers.items():
+        if worker.agent is not None:
+            worker.agent = document.choose(["workers", name, "agent"], worker.agent, plugins.agents())
+    for host, forge in settings.forges.items():
+        if forge.kind is not None:
+            forge.kind = document.choose(["forges", host, "kind"], forge.kind, [*plugins.forge_kinds(), "none"])
+
+
+def _check_allowed_classes(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
+    for path, cls in _items(["allow"], settings.allow):
+        known = [*plugins.filed_classes(), *settings.lenses]
+        if cls not in known:
+            _require_among(document, path, cls, [*known, *plugins.installed_classes()], "a class that can be filed")
+    for index, project in enumerate(settings.projects):
+        for path, cls in _items(["projects", index, "allow"], project.allow):
+            allowed = plugins.filed_classes() if settings.allow is None else settings.allow
+            _require_among(document, path, cls, allowed, "a class that can be filed here")
+
+
+def _check_ignored_classes(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
+    for path, cls in _ignored_classes(settings):
+        known = [*plugins.found_classes(), *settings.lenses]
+        if cls not in known:
+            _require_among(document, path, cls, [*known, *plugins.installed_classes()], "a class")
+
+
+def _ignored_classes(settings: Settings) -> Iterator[tuple[KeyPath, str]]:
+    for number, rule in enumerate(settings.ignore):
+        if rule.cls:
+            yield ["ignore", number, "class"], rule.cls
+    for index, project in enumerate(settings.projects):
+        for number, rule in enumerate(project.ignore):
+            if rule.cls:
+                yield ["projects", index, "ignore", number, "class"], rule.cls
+
+
+def _check_project_names(document: YamlDocument, settings: Settings) -> None:
+    named: list[tuple[KeyPath, str]] = []
+    for index, pack in enumerate(settings.packs):
+        named += _items(["packs", index, "projects"], pack.projects)
+    for name, lens in settings.lenses.items():
+        named += _items(["lenses", name, "projects"], lens.projects)
+    for name, worker in settings.workers.items():
+        named += _items(["workers", name, "projects"], worker.projects)
+    projects = [project.name for project in settings.projects]
+    for path, name in named:
+        _require_among(document, path, name, projects, "a project")
+
+
+def _check_own_names(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
+    """Refuse a lens or a worker whose name is reserved."""
+    for name in settings.lenses:
+        if name in plugins.classes():
+            raise document.error(["lenses", name], f"{name!r} is one of nightdesk's own classes; choose another name")
+    for name in settings.workers:
+        if not is_worker_name(name):
+            why = f"a worker cannot be called {name!r}; choose another name, of letters, digits and .@-_"
+            raise document.error(["workers", name], why)
+
+
+def _check_class_spelling(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
+    """Refuse a misspelt class. An entry may have any class, but `Dead_Path` would never match the one it means."""
+    named: list[tuple[KeyPath, str]] = []
+    for name, worker in settings.workers.items():
+        named += _items(["workers", name, "classes"], worker.classes)
+    for index, project in enumerate(settings.projects):
+        named += _items(["projects", index, "auto_merge"], project.auto_merge)
+    for path, cls in named:
+        spellings = {field_name(known): known for known in (*plugins.classes(), *settings.lenses)}
+        meant = spellings.get(field_name(cls), cls)
+        if meant != cls:
+            raise document.error(path, f"{cls!r} is not a class; did you mean {meant!r}?")
+
+
+def _items(path: KeyPath, names: list[str] | None) -> list[tuple[KeyPath, str]]:
+    """Pair each name of a list with its path in the config."""
+    return [([*path, index], name) for index, name in enumerate(names or [])]
+
+
+def _require_among(document: YamlDocument, path: KeyPath, name: str, known: Sequence[str], what: str) -> None:
+    if name not in known:
+        raise document.error(path, f"{name!r} is not {what}; {suggest(name, known)}")

@@ -1,0 +1,78 @@
+"""The keys of config.yaml: the one schema behind its validation, its starter file and its reference."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import field
+
+from fleet.config.settings.lenses import Advisories, CommandLens, Ignore, Pack
+from fleet.config.settings.page import PageSettings
+from fleet.config.settings.projects import ForgeSettings, Project, default_name
+from fleet.config.settings.section import Class, Count, Hour, Name, Section, Size, doc
+from fleet.config.settings.workers import Night, Worker
+from fleet.errors import BadInput, suggest
+
+FORMAT = 1
+
+__all__ = [
+    "Advisories",
+    "Class",
+    "CommandLens",
+    "ForgeSettings",
+    "Ignore",
+    "Night",
+    "Pack",
+    "Project",
+    "Section",
+    "Settings",
+    "Worker",
+    "default_name",
+]
+
+
+class Settings(Section, kw_only=True):
+    """config.yaml."""
+
+    format: Annotated[int, doc("The version of this file's format.")] = FORMAT
+    projects: Annotated[list[Project], doc("The repositories to look after.")]
+    allow: Annotated[
+        list[str] | None,
+        doc("The classes that lenses may file. The rest are only reported. Default: every built-in one."),
+    ] = None
+    max_filed: Annotated[Count, doc("A lens with more findings to file in one project files none, and says so.")] = 50
+    ignore: Annotated[list[Ignore], doc("Findings to pass over, each with its reason.")] = []
+    budgets: Annotated[
+        dict[str, Size], doc("The size that files may have, by pattern, such as `docs/**: 800 lines`.")
+    ] = {}
+    packs: Annotated[list[Pack], doc("Repositories of shared tool files.")] = []
+    advisories: Annotated[Advisories, doc("Where known flaws are looked up.")] = field(default_factory=Advisories)
+    lenses: Annotated[dict[Class, CommandLens], doc("Your own lenses. They report until `allow` names them.")] = {}
+    workers: Annotated[dict[Name, Worker], doc("Who takes the entries that no repair can fix.")] = {}
+    night: Annotated[Night, doc("The limits of one night.")] = field(default_factory=Night)
+    sandbox: Annotated[
+        Literal["auto", "required", "off"], doc("`auto` uses bubblewrap if it works, and without it starts no `agent`.")
+    ] = "auto"
+    notify: Annotated[list[str], doc("Where the note goes, as Apprise URLs. `${NAME}` reads the environment.")] = []
+    notify_at: Annotated[Hour | None, doc("Hold the note until this time of day.")] = None
+    heartbeat: Annotated[str | None, doc("A URL to ping at a night's start, success and failure.")] = None
+    page: Annotated[PageSettings, doc("The phone page.")] = field(default_factory=PageSettings)
+    push: Annotated[bool, doc("Push verified work and open merge requests, instead of making local branches.")] = False
+    forges: Annotated[
+        dict[str, ForgeSettings], doc("Each forge by its host, such as `github.com`, with its token.")
+    ] = {}
+    push_home: Annotated[bool, doc("Where the home is a git repository, push after committing the queue.")] = False
+
+    def project(self, name: str) -> Project:
+        for project in self.projects:
+            if project.name == name:
+                return project
+        raise BadInput(f"no project is called {name!r}; {suggest(name, [p.name for p in self.projects])}")
+
+    def project_at(self, folder: Path) -> Project | None:
+        """The innermost project whose clone holds `folder`."""
+        clones = {Path(project.path).resolve(): project for project in self.projects if project.path}
+        folder = folder.resolve()
+        return next((clones[parent] for parent in (folder, *folder.parents) if parent in clones), None)
+
+    def pushes(self, project: Project) -> bool:
+        return self.push if project.push is None else project.push

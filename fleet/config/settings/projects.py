@@ -1,0 +1,56 @@
+"""The keys that say where the repositories are."""
+
+from typing import Annotated, ClassVar
+
+from fleet.clock import Duration
+from fleet.config.settings.lenses import Ignore
+from fleet.config.settings.section import Name, Section, Variable, doc
+from fleet.files import printable
+
+
+class Project(Section):
+    """A repository to look after."""
+
+    shorthand: ClassVar[str] = "path"
+
+    path: Annotated[str | None, doc("Your clone. A relative path starts at the home.")] = None
+    url: Annotated[str | None, doc("A git URL, instead of `path`. The desk keeps its own copy.")] = None
+    name: Annotated[Name, doc("What entries and the note call it. Default: the folder's name.")] = ""
+    base: Annotated[str | None, doc("The branch that work starts from. Default: the default branch.")] = None
+    check: Annotated[str | None, doc("A shell command that all work must leave passing.")] = None
+    setup: Annotated[str | None, doc("A shell command that makes a fresh checkout runnable.")] = None
+    timeout: Annotated[Duration, doc("The limit for each run of `setup`, `check` or a `verify`.")] = "30m"
+    env: Annotated[list[Variable], doc("Variables passed on to `setup`, `check` and `verify`.")] = []
+    allow: Annotated[list[str] | None, doc("Narrows the top-level `allow` for this project.")] = None
+    ignore: Annotated[list[Ignore], doc("Like the top-level `ignore`, for this project alone.")] = []
+    push: Annotated[bool | None, doc("Overrides the top-level `push`.")] = None
+    remote: Annotated[str, doc("The clone's remote that work is pushed to.")] = "origin"
+    auto_merge: Annotated[list[str], doc("Classes whose merge requests merge by themselves once CI has passed.")] = []
+    reads: Annotated[list[str], doc("More paths that its commands may read in the sandbox.")] = []
+    writes: Annotated[list[str], doc("More paths that they may write, such as a build cache.")] = []
+
+    def __post_init__(self) -> None:
+        if bool(self.path) == bool(self.url):
+            raise ValueError("a project needs either 'path' or 'url'")
+
+
+class ForgeSettings(Section):
+    """The forge at one host, as remotes name it."""
+
+    kind: Annotated[
+        str | None,
+        doc("Such as `github`, `gitlab` or `gitea`; `none` only pushes branches. Default: recognised from the host."),
+    ] = None
+    api: Annotated[str | None, doc("The API's root, where it is not in the usual place on that host.")] = None
+    token_env: Annotated[Variable | None, doc("The variable that holds the token.")] = None
+    token_command: Annotated[str | None, doc("A shell command that prints it, such as `gh auth token`.")] = None
+
+    def __post_init__(self) -> None:
+        if self.token_env and self.token_command:
+            raise ValueError("give 'token_env' or 'token_command', not both")
+
+
+def default_name(place: str) -> str:
+    """The last part of a path or a git URL, without `.git`."""
+    last = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
+    return printable(last.rpartition(":")[2]).replace("\n", " ") or "project"

@@ -1,0 +1,78 @@
+"""The keys that say who works, and how much."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from fleet.clock import Duration
+from fleet.config.settings.section import Arguments, Count, Hour, Section, Variable, doc
+
+
+class Worker(Section):
+    """Someone who takes entries."""
+
+    mode: Annotated[
+        Literal["exec", "verify", "manual", "accept"],
+        doc(
+            "`exec`: the desk starts it. `verify`: it takes only check-only entries. "
+            "`manual`: it claims entries itself. `accept`: it wakes by itself, and takes only what was assigned to it."
+        ),
+    ] = "exec"
+    window: Annotated[
+        Duration | None, doc("How long an assignment is kept for it. Default: 180m for `accept`, else 10m.")
+    ] = None
+    wakes: Annotated[Duration | None, doc("How often it wakes. `doctor` compares this with its window.")] = None
+    agent: Annotated[str | None, doc("The coding agent to run, such as `claude` or `codex`.")] = None
+    command: Annotated[
+        Arguments,
+        doc("Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded."),
+    ] = []
+    model: Annotated[str | None, doc("The agent's model. Default: the agent's own.")] = None
+    args: Annotated[Arguments, doc("More arguments for the agent.")] = []
+    timeout: Annotated[Duration, doc("The limit for one try.")] = "20m"
+    env: Annotated[list[Variable], doc("Variables passed on to the child. An API key reaches it only from here.")] = []
+    classes: Annotated[list[str], doc("The classes that it takes. Default: all.")] = []
+    projects: Annotated[list[str], doc("The projects that it works in. Default: all.")] = []
+    from_night: Annotated[
+        int, Meta(ge=1, le=3, title="1, 2 or 3"), doc("It takes over from an entry's Nth night, as a stronger worker.")
+    ] = 1
+    reads: Annotated[list[str], doc("More paths that the child may read in the sandbox.")] = []
+    writes: Annotated[list[str], doc("More paths that it may write, such as its login state.")] = []
+
+    def __post_init__(self) -> None:
+        if self.mode == "exec" and not (self.command or self.agent):
+            raise ValueError("an exec worker needs an 'agent' or a 'command'")
+        if (self.model or self.args) and not self.agent:
+            raise ValueError("'model' and 'args' go with 'agent'; a command takes its arguments in its list")
+
+    def takes(self, project: str, cls: str) -> bool:
+        return project in (self.projects or [project]) and cls in (self.classes or [cls])
+
+
+class Tls(Section):
+    """Paths of PEM files."""
+
+    ca: Annotated[str, doc("The authority that signed the cluster's certificates.")]
+    cert: Annotated[str, doc("The desk's certificate.")]
+    key: Annotated[str | None, doc("Its key, unless that is in the same file.")] = None
+
+
+class Night(Section):
+    """The limits of one night, however many times it is run."""
+
+    at: Annotated[Hour, doc("When the timer starts it. Run `schedule --install` after changing this.")] = "04:15"
+    parallel: Annotated[int, Meta(ge=1, le=1024, title="a number from 1 to 1024"), doc("Tries at one time.")] = 1
+    cluster: Annotated[str | None, doc("A Dask scheduler's address. Children then run on its workers.")] = None
+    cluster_tls: Annotated[Tls | None, doc("The certificates for a `tls://` scheduler.")] = None
+    max_duration: Annotated[Duration, doc("No try starts or goes on after this long.")] = "4h"
+    until: Annotated[Hour | None, doc("No child starts or goes on after this time of day.")] = None
+    max_tries: Annotated[Count, doc("How many children may be started. Repairs are free.")] = 10
+    budget_usd: Annotated[
+        float,
+        Meta(ge=0, le=1e6, title="a number of dollars, such as 5"),
+        doc("What agents that report a cost may spend."),
+    ] = 5
+    max_open_reviews: Annotated[Count, doc("No new work starts in a project with this many branches waiting.")] = 3
+    max_new_reviews: Annotated[Count, doc("How many branches one night may make in all.")] = 8
+    wait_for_quota: Annotated[Duration | None, doc("Wait this long at most for an agent's quota to reset.")] = None
+    keep_logs: Annotated[Duration, doc("Logs and failed tries' diffs are removed at this age.")] = "30d"

@@ -1,0 +1,1 @@
+"""Running other programs, with a deadline, a log and a sandbox."""

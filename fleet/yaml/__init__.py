@@ -1,0 +1,1 @@
+"""Reading YAML through a schema, with errors that name the line."""

@@ -1,0 +1,1 @@
+"""What the queue is made of: entries, their files, events and roles."""

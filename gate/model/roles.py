@@ -1,0 +1,102 @@
+"""Who may use which verb. Roles stop mistakes; they do not stop a program that can write the home."""
+
+from typing import Literal, NamedTuple
+
+from fleet.errors import BadInput, DeskError
+from fleet.worker_names import RESERVED_WORKERS, is_worker_name
+from gate.model.entry import Entry, spell_state
+from gate.model.entry_file import digest
+
+Role = Literal["owner", "worker", "child", "lens", "desk", "rule"]
+
+_VERBS: dict[Role, set[str]] = {
+    "owner": {
+        "add",
+        "release",
+        "note",
+        "propose",
+        "escalate",
+        "edit",
+        "rank",
+        "reopen",
+        "decide",
+        "undo",
+        "assign",
+        "stop",
+        "run a night",
+        "start a worker",
+        "deliver the note",
+        "accept a rule",
+        "decline a rule",
+        "revoke a rule",
+    },
+    "worker": {"add", "claim", "renew", "release", "finish", "attend", "reply", "note", "propose", "escalate"},
+    "child": {"add", "note", "propose", "escalate"},
+    "lens": {"file"},
+    "rule": {"decide", "note"},
+    "desk": {"claim", "release", "judge"},
+}
+
+
+class Refused(DeskError):
+    """The gate said no, and nothing changed. `news` is false for what happens in a healthy queue."""
+
+    exit_code = 3
+
+    def __init__(self, reason: str, *, news: bool = True, stale: bool = False) -> None:
+        super().__init__(reason)
+        self.news = news
+        self.stale = stale
+
+
+class Actor(NamedTuple):
+    role: Role
+    name: str = ""
+    token: str | None = None
+    remote: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.role}:{self.name}" if self.name else self.role
+
+    @property
+    def signature(self) -> str:
+        return self.name or self.role
+
+    def require(self, verb: str) -> None:
+        if verb not in _VERBS[self.role]:
+            allowed = " or ".join(_describe(role) for role, verbs in _VERBS.items() if verb in verbs and role != "rule")
+            raise Refused(f"only {allowed} may {verb}, and {self.signature} is {_describe(self.role)}")
+
+    def holds(self, entry: Entry) -> bool:
+        if not (entry.lease and self.token):
+            return False
+        return entry.lease.proof == proof(self.token) and self.name in ("", entry.lease.holder)
+
+    def require_lease(self, entry: Entry) -> None:
+        if self.holds(entry):
+            return
+        if not self.token:
+            raise Refused(f"{self.signature} gave no token for {entry.id}: claim it first, then pass --token")
+        standing = f"held by {entry.holder}" if entry.lease else spell_state(entry.state)
+        raise Refused(f"this token holds no lease on {entry.id}, which is now {standing}")
+
+
+OWNER = Actor("owner")
+DESK = Actor("desk")
+
+
+def worker(name: str | None, token: str | None = None) -> Actor:
+    """A worker by its name, or by the name that its token begins with."""
+    name = name or (token or "").rpartition(".")[0] or "unknown"
+    if not is_worker_name(name):
+        reserved = ", ".join(RESERVED_WORKERS)
+        raise BadInput(f"{name!r} cannot name a worker: use letters, digits and .@-_, and not {reserved}")
+    return Actor("worker", name, token)
+
+
+def proof(token: str) -> str:
+    return digest(token.encode(errors="replace"))
+
+
+def _describe(role: Role) -> str:
+    return f"the {role}" if role in ("owner", "desk") else f"a {role}"

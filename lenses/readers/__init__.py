@@ -1,0 +1,1 @@
+"""What several lenses use to read a commit and its history."""

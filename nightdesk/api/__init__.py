@@ -1,0 +1,1 @@
+"""What the command line, the page, the remote routes and MCP all call."""

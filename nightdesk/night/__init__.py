@@ -1,0 +1,1 @@
+"""The order of a night, and its dry run."""

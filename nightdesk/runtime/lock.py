@@ -1,0 +1,34 @@
+"""The locks that let only one night, or one `work` of a name, run in a home."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from fleet import files
+from fleet.home import Home
+from gate.model.roles import Refused
+
+_NIGHT = "night"
+
+
+@contextmanager
+def run_lock(
+    home: Home, refusal: str = "another night is already running in this home", name: str = _NIGHT
+) -> Iterator[None]:
+    """Hold the lock of this name, or raise Refused if another process does."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(files.locked(_path(home, name), wait=False))
+        except BlockingIOError:
+            raise Refused(refusal) from None
+        yield
+
+
+def night_is_running(home: Home) -> bool:
+    with suppress(OSError):
+        return files.is_locked(_path(home, _NIGHT))
+    return False
+
+
+def _path(home: Home, name: str) -> Path:
+    return home.root / f".{name}.lock"

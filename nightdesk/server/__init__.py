@@ -1,0 +1,1 @@
+"""The HTTP server: the phone page, and the routes for remote workers."""

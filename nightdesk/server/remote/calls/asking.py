@@ -1,0 +1,95 @@
+"""Filing work, and requests between workers."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from fleet.clock import Duration
+from gate.model.entry import DEFAULT_PRIORITY, Priority
+from gate.verbs.adding import Draft
+from nightdesk.api.worker import ATTENDANCE, View
+from nightdesk.server.remote import LONGEST_WAIT_S
+from nightdesk.server.remote.calls.call import Call, Id, Project
+from nightdesk.server.remote.client import AnyCounter
+
+Title = Annotated[str, Meta(description="What is to be done, in one line.")]
+Facts = Annotated[str, Meta(description="What whoever takes it should know.")]
+Verify = Annotated[str, Meta(description="A shell command, run at the repository's root, that passes once it is done.")]
+Weak = Annotated[bool, Meta(description="Accept a verify that cannot prove work, such as a grep.")]
+Wait = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_S, description="How many seconds to wait for the answer.")]
+
+
+class Add(Call, kw_only=True):
+    """File work that you noticed and will not do now. A task needs a `verify` that fails today; an idea without
+    one is a `proposal`, which waits for the owner."""
+
+    project: Project
+    title: Title
+    verify: Verify | None = None
+    facts: Facts = ""
+    proposal: bool = False
+    after: Annotated[list[str], Meta(description="Ids of entries that must be done first.")] = []
+    locks: Annotated[list[str], Meta(description="The only files or folders that the work may change.")] = []
+    priority: Annotated[Priority, Meta(description="Lower goes first.")] = DEFAULT_PRIORITY
+    check_only: Annotated[bool, Meta(description="No work: done once verify passes on the base.")] = False
+    weak_verify: Weak = False
+
+    def run(self, counter: AnyCounter) -> View:
+        return counter.add([Draft(**msgspec.structs.asdict(self))])[0]
+
+
+class AddMany(Call, kw_only=True):
+    entries: list[Draft]
+
+    def run(self, counter: AnyCounter) -> View:
+        return {"entries": counter.add(self.entries)}
+
+
+class Ask(Call, kw_only=True):
+    """Send a task and its acceptance test to whoever is present in a project. The result's `message` says who was
+    asked and holds any reply. With nobody present, or no answer, it stays in the queue as an ordinary entry."""
+
+    project: Project
+    title: Title
+    verify: Verify
+    facts: Facts = ""
+    weak_verify: Weak = False
+    wait: Wait = 0
+
+    def run(self, counter: AnyCounter) -> View:
+        terms = msgspec.structs.asdict(self)
+        del terms["wait"]
+        [view] = counter.add([Draft(**terms)])
+        return counter.answer(view["id"], self.wait) if self.wait else view
+
+
+class Await(Call, kw_only=True):
+    """Wait until a request that you sent with ask is accepted, replied to or left to the queue, and read it again."""
+
+    id: Id
+    seconds: Wait = LONGEST_WAIT_S
+
+    def run(self, counter: AnyCounter) -> View:
+        return counter.answer(self.id, self.seconds)
+
+
+class Reply(Call, kw_only=True):
+    """Answer a request in your inbox, once. With `decline` it goes to the queue. To do the work, use accept."""
+
+    message: Annotated[str, Meta(description="The message's id, from the inbox.")]
+    text: str
+    decline: bool = False
+
+    def run(self, counter: AnyCounter) -> View:
+        return counter.reply(self.message, self.text, self.decline)
+
+
+class Attend(Call, kw_only=True):
+    """Say that you are working in a project: requests come to your inbox, and the night starts no agent there."""
+
+    project: Project
+    length: Annotated[Duration, Meta(description="For how long, such as 30m. 0s leaves.")] = ATTENDANCE
+
+    def run(self, counter: AnyCounter) -> View:
+        return counter.attend(self.project, self.length)

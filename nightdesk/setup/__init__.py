@@ -1,0 +1,1 @@
+"""`init` and `remove`: putting projects on the desk, and taking them off."""

@@ -1,0 +1,48 @@
+import msgspec
+import pytest
+
+from drain.child.cluster import bundles, messages
+from drain.child.program import ChildResult
+from drain.workspace.context import LostTry
+from fleet.errors import BadInput
+from fleet.git.mirror import Blob, Mirror
+from fleet.home import Home
+from fleet.process.log import Mask
+from gate.model.events import Usage
+from nightdesk.runtime import config
+
+
+@pytest.mark.parametrize(
+    ("address", "complaint"),
+    [
+        ("tcp://scheduler.invalid:8786", "is not loopback"),
+        ("192.0.2.1:8786", "is not loopback"),
+        ("tcp://127.0.0.1.invalid:8786", "is not loopback"),
+        ("tls://scheduler.invalid:8786", "go together"),
+        ("ws://127.0.0.1:8786", "is HOST:PORT"),
+    ],
+)
+def test_an_address_without_tls_is_refused_when_the_config_is_read(tmp_path, address, complaint):
+    with pytest.raises(BadInput, match=complaint):
+        config.parse(f"projects: []\nnight:\n  cluster: {address}\n", Home(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "reply", [{"left": ChildResult(usage=Usage(charged_usd=-5))}, {"left": ChildResult(), "commit": "--all"}, "text"]
+)
+def test_a_reply_that_cannot_be_true_is_an_outage(reply):
+    with pytest.raises(LostTry):
+        messages.open_reply(msgspec.msgpack.encode(reply), Mask([]))
+
+
+@pytest.mark.parametrize(("size", "cut", "complaint"), [(10, 30, "broken bundle"), (50_000, 0, "size limit")])
+def test_work_that_is_torn_or_too_large_never_reaches_the_mirror(tmp_path, monkeypatch, size, cut, complaint):
+    monkeypatch.setattr(bundles, "MAX_WORK_BYTES", 10_000)
+    there, scratch, mirror = (Mirror.scratch(tmp_path / name, "") for name in ("there", "scratch", "mirror"))
+    start = there.commit_tree(there.git.text("mktree"), [], "Start")
+    bundles.unpack(scratch, bundles.pack(there, start))
+    work = there.commit(start, {"file": Blob("100644", there.write(b"0" * size))}, "Work")
+    bundle = bundles.pack(there, work, start)
+    with pytest.raises(LostTry, match=complaint):
+        bundles.take_work(scratch, mirror, start, work, bundle[: len(bundle) - cut])
+    assert mirror.git.text("count-objects").startswith("0 objects")

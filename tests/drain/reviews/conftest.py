@@ -1,0 +1,1 @@
+from tests.fleet.forges.conftest import gitea  # noqa: F401

@@ -1,0 +1,47 @@
+from datetime import timedelta
+
+from rich.cells import cell_len
+
+from tests.gate.helpers import claim, write
+from tests.nightdesk.api.helpers import HOSTILE, reviews, stuck
+
+
+def propose(desk, id):
+    desk.run("add", "--proposal", "--project", "site", "--title", "an idea", "--id", id)
+
+
+def test_each_open_entry_is_in_one_column_in_its_order(desk, repo):
+    review = reviews(desk, repo, "a.md")
+    propose(desk, "old")
+    claim(desk, slow := desk.add())
+    desk.date += timedelta(days=8)
+    propose(desk, "new")
+    claim(desk, quick := desk.add(), name="bob")
+    later, sooner, blocked = desk.add(), desk.add("--priority", 1), desk.add("--after", slow)
+    waiting, asleep = stuck(desk), stuck(desk)
+    desk.run("decide", "snooze", asleep)
+    desk.run("decide", "done", desk.add())
+    columns = {column["name"]: column["cards"] for column in desk.json("board")["columns"]}
+    assert {name: [card["id"] for card in cards] for name, cards in columns.items()} == {
+        "needs_you": [waiting],
+        "review": review,
+        "in_progress": [slow, quick],
+        "ready": [sooner, later],
+        "blocked": [blocked],
+        "snoozed": [asleep],
+        "proposals": ["old", "new"],
+    }
+    assert [card["overdue"] for card in columns["in_progress"]] == [True, False]
+    text = desk.run("board").stdout
+    assert "In progress (2, 1 in progress for over a week)" in text
+    assert f"! {slow}" in text
+
+
+def test_the_board_fits_80_columns_and_shows_text_as_text(desk):
+    stuck(desk, title=HOSTILE, why="x" * 500)
+    desk.add("--id", "a" * 32, title="日本語" * 100)
+    write(desk, "broken", "no front matter")
+    result = desk.run("board", COLUMNS="80")
+    assert max(map(cell_len, result.stdout.splitlines())) <= 80
+    assert "[bold red]x[/] \\x1b" in result.stdout
+    assert "queue/broken.md" in result.stderr
