@@ -22,7 +22,7 @@ from lenses.advisory import findings, locks, records
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.versions import PYPI, normal, order
 from lenses.cache import Cache
-from lenses.scan import Target
+from lenses.target import Target
 from lenses.view import CommitView
 
 SCANNER = Path(__file__).parent.parent / ".tools/bin/osv-scanner"

@@ -12,7 +12,8 @@ from lenses.cache import Cache
 from lenses.model import EditRepair, Finding, Scan
 from lenses.readers import limits
 from lenses.registry import FILED, LENSES, CheatGuard, lens_of
-from lenses.scan import Target, scan
+from lenses.scan import scan
+from lenses.target import Target
 
 Identity = tuple[str, str, str]
 _APART_S = 600

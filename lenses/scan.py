@@ -7,24 +7,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from fleet.config.settings import Project, Settings
 from fleet.errors import DeskError
 from fleet.git.clone import common_dir
-from fleet.git.command import Git
 from lenses.cache import Cache
 from lenses.model import Finding, Scan, Skip
 from lenses.registry import LENSES, Lens, lenses_for
+from lenses.target import Target
 
 _State = tuple[str, bytes, str]
-
-
-class Target(NamedTuple):
-    """`commit` is a whole object id, never a name that could move."""
-
-    project: Project
-    git: Git
-    commit: str
-    settings: Settings = Settings(projects=[])
 
 
 def scan(target: Target, classes: Collection[str] | None = None, cache: Path | None = None) -> Scan:

@@ -18,7 +18,7 @@ from lenses.readers.limits import bounded
 from lenses.readers.patterns import Patterns
 
 if TYPE_CHECKING:
-    from lenses.scan import Target
+    from lenses.target import Target
 
 MAX_SYMLINK_HOPS = 40
 _SYMLINK, _SUBMODULE = "120000", "160000"

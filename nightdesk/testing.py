@@ -10,7 +10,7 @@ from fleet.git.mirror import Blob, Mirror
 from lenses.contract import apply
 from lenses.custom.plugin import checked
 from lenses.model import EditRepair, Finding, Skip
-from lenses.scan import Target
+from lenses.target import Target
 from lenses.view import CommitView
 
 __all__ = ["Result", "run_lens"]

@@ -12,7 +12,7 @@ from fleet.git.clone import Clone
 from fleet.git.command import Git
 from fleet.git.mirror import Mirror
 from fleet.home import Home
-from lenses.scan import Target
+from lenses.target import Target
 
 
 def sync_lock(home: Home) -> AbstractContextManager[None]:

@@ -19,7 +19,7 @@ from lenses.model import EditRepair, Finding, Skip
 from lenses.registry import CLASSES, LENS_GROUP
 
 if TYPE_CHECKING:
-    from lenses.scan import Target
+    from lenses.target import Target
     from lenses.view import CommitView
 
 TIMEOUT_S = 120

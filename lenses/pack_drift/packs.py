@@ -15,7 +15,7 @@ from fleet.errors import DeskError
 from fleet.git.clone import Clone
 from fleet.git.command import Git
 from lenses.pack_drift import answers, remotes
-from lenses.scan import Target
+from lenses.target import Target
 from lenses.view import CommitView
 
 _ITS_OWN = re.compile(

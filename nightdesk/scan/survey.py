@@ -16,7 +16,8 @@ from fleet.home import Home
 from lenses import policy
 from lenses.model import Finding, Skip
 from lenses.registry import lenses_for
-from lenses.scan import Target, scan_all
+from lenses.scan import scan_all
+from lenses.target import Target
 
 
 class Mend(Struct):

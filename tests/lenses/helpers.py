@@ -3,7 +3,8 @@
 from fleet.config.settings import Project
 from fleet.git.command import Git
 from lenses.contract import apply
-from lenses.scan import Target, scan
+from lenses.scan import scan
+from lenses.target import Target
 
 TEXT = "".join(f"Line {number} of a page long enough to be followed.\n" for number in range(12))
 

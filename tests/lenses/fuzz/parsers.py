@@ -30,8 +30,8 @@ from lenses.dead_path.reference import Form
 from lenses.dead_path.repair import Suspect, repair
 from lenses.model import Finding
 from lenses.pack_drift import answers
-from lenses.scan import Target
 from lenses.stale_gate.declared import configured
+from lenses.target import Target
 from lenses.view import CommitView, File
 from tests.lenses.fuzz import samples
 from tests.lenses.fuzz.samples import Sample

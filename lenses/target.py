@@ -1,0 +1,15 @@
+"""What a scan looks at."""
+
+from typing import NamedTuple
+
+from fleet.config.settings import Project, Settings
+from fleet.git.command import Git
+
+
+class Target(NamedTuple):
+    """One commit of a project. `commit` is a whole object id, never a name that could move."""
+
+    project: Project
+    git: Git
+    commit: str
+    settings: Settings = Settings(projects=[])
