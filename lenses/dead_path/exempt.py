@@ -2,19 +2,20 @@
 
 import re
 
-_FOLDERS = re.compile(
+from lenses.readers.vendored import is_fixture, may_be_vendored
+
+# What these folders hold is copied elsewhere or read inside another page.
+_FOLDERS_READ_ELSEWHERE = re.compile(
     r"""(^|/)(
-      _*(test[-_]?)?(fixtures?|snapshots?)_* | test[-_]?(data|cases?|files|resources|inputs?) | goldens?
-    | _?vendor(ed|s)? | (third|3rd)[-_]?party | node_modules | bower_components | site-packages | extern(al)?s?
-    | deps | pods | godeps | \.yarn
-    | (issue|pull_request|merge_request|discussion)_templates?
+      (issue|pull_request|merge_request|discussion)_templates?
     | _?templates? | archetypes | skeletons? | scaffolds? | boilerplates?
     | _?includes? | _?partials? | _?snippets? | reusables | _layouts | \.changeset | changelog\.d | newsfragments
     )/""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TEMPLATE = re.compile(r"\{\{|\{%|[._-](tpl|tmpl|template|in)\.\w+$|(^|/)template\.\w+$", re.IGNORECASE)
-_TESTS = re.compile(r"(^|/)_*(tests?|e2e|testsuite)_*/(?!([^/]+/)?(readme|contributing)\.\w+$)", re.IGNORECASE)
+_TEMPLATE_FILE = re.compile(r"\{\{|\{%|[._-](tpl|tmpl|template|in)\.\w+$|(^|/)template\.\w+$", re.IGNORECASE)
+# A README or CONTRIBUTING near the top of the tests is written for people, so it is not exempt.
+_TEST_INPUT = re.compile(r"(^|/)_*(tests?|e2e|testsuite)_*/(?!([^/]+/)?(readme|contributing)\.\w+$)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"""[{}<>$*|^`…] | ^[@~:!=] | \.\.\. | %(?![0-9A-Fa-f]{2})[s(A-Z] | \[\[ | ::
     | (^|/)path/to(/|$) | (^|/)(your|YOUR)[-_]
@@ -25,9 +26,13 @@ _PLACEHOLDER = re.compile(
 
 
 def is_exempt(file: str) -> bool:
-    """A fixture, a vendored copy, a template, or a part that is read inside another page."""
-    return bool(_FOLDERS.search(file) or _TEMPLATE.search(file) or _TESTS.search(file))
+    """Whether the file is a fixture, a vendored copy, a template, or a part that is read inside another page."""
+    if may_be_vendored(file) or is_fixture(file):
+        return True
+    return bool(_FOLDERS_READ_ELSEWHERE.search(file) or _TEMPLATE_FILE.search(file) or _TEST_INPUT.search(file))
 
 
 def is_placeholder(url: str) -> bool:
-    return bool(_PLACEHOLDER.search(re.split(r"[#?]", url, maxsplit=1)[0]))
+    """Whether the URL stands for one that a template or the reader fills in, such as `{{ url }}` or `path/to/x`."""
+    path = re.split(r"[#?]", url, maxsplit=1)[0]
+    return bool(_PLACEHOLDER.search(path))

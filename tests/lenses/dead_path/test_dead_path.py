@@ -62,6 +62,8 @@ def test_a_bare_word_that_was_once_tracked_is_dead(repo):
         "tests/cases/a.md",
         "vendor/lib/README.md",
         "third_party/a.md",
+        "3rdparty/a.md",
+        "deps/lib/README.md",
         ".github/ISSUE_TEMPLATE/bug.md",
         ".github/pull_request_template.md",
         "{{name}}/README.md",
