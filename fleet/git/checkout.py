@@ -5,39 +5,63 @@ import shutil
 from pathlib import Path
 
 from fleet.git.clone import format_of
-from fleet.git.command import Git, GitError
-from fleet.git.mirror import IDENTITY, Mirror, borrow
+from fleet.git.command import Git, GitError, split_fields
+from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
+from fleet.git.mirror_store import borrow
+
+_NESTED_REPOSITORY_MODE = "160000"
 
 
 class Checkout:
+    """The files of one of a mirror's commits, in a new folder, for a child or a check to work in."""
+
     def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path) -> None:
         self.path = path
-        self._mirror = mirror
-        self._index = path.with_suffix(".index")
-        check_out(mirror.path, commit, branch, path)
-        shutil.copy2(path / ".git" / "index", self._index)
+        self._git = open_desk_git(path)
+        _create_repository(mirror.path, format_of(commit), branch, path)
+        self._git.reset(commit, hard=True, quiet=True)
+        # What runs here can write to `.git`, so snapshots use the mirror and a copy of the index that lies outside.
+        index = path.with_suffix(".index")
+        shutil.copy2(path / ".git" / "index", index)
+        self._snapshot_env = {"GIT_DIR": str(mirror.path), "GIT_WORK_TREE": str(path), "GIT_INDEX_FILE": str(index)}
 
     def snapshot(self) -> str:
-        """The tree of the files as they stand, less the ignored ones, written to the mirror."""
+        """Write the files as they stand, less the ignored ones, to the mirror, and return the id of their tree."""
         if self.path.is_symlink():
             raise GitError("add", 128, "the checkout was replaced by a link")
-        git = Git(self.path, isolated=True)
-        env = {"GIT_DIR": str(self._mirror.path), "GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
-        # In a repository that the index lists, `add` runs `git status`, and so any filter that its config names.
-        # Of one that is new to it, it reads only HEAD.
-        links = (row.partition("\t")[2] for row in git.names("ls-files", "-sz", env=env) if row.startswith("160000"))
-        if inner := "".join(f"{path}\0" for path in links if os.path.lexists(self.path / path / ".git")):
-            git.run("update-index", "--force-remove", "-z", "--stdin", stdin=os.fsencode(inner), env=env)
-        git.run("add", "--all", env=env)
-        return git.text("write-tree", "--missing-ok", env=env)
+        self._unlist_nested_repositories()
+        self._git.add(all=True, env=self._snapshot_env)
+        tree: str = self._git.write_tree(missing_ok=True, env=self._snapshot_env)
+        return tree
+
+    def _unlist_nested_repositories(self) -> None:
+        """Take the repositories that lie inside the checkout out of the index.
+
+        In a repository that the index lists, `git add` runs `git status`, and so any filter that its config names.
+        Of one that is new to the index, it reads only HEAD.
+        """
+        rows = split_fields(self._git.ls_files(stage=True, z=True, env=self._snapshot_env))
+        listed = [row.partition("\t")[2] for row in rows if row.startswith(_NESTED_REPOSITORY_MODE)]
+        present = [path for path in listed if os.path.lexists(self.path / path / ".git")]
+        if present:
+            paths = os.fsencode("".join(f"{path}\0" for path in present))
+            self._git.update_index(force_remove=True, z=True, stdin=True, istream=paths, env=self._snapshot_env)
 
 
 def check_out(git_dir: Path, commit: str, branch: str, path: Path) -> None:
-    """Make `path` a repository at `commit`. It reads the objects of `git_dir`, and writes nothing there."""
+    """Make `path` a repository at `commit`, for a lens. Unlike `Checkout`, this does not load GitPython."""
+    _create_repository(git_dir, format_of(commit), branch, path)
+    Git(path, isolated=True).run("reset", "--quiet", "--hard", commit)
+
+
+def _create_repository(git_dir: Path, object_format: str, branch: str, path: Path) -> None:
+    """Make an empty repository on `branch` that reads the objects of `git_dir`, and writes nothing there.
+
+    The branch is named here, and filled by `git reset`: `git checkout -B` would refuse a name that starts with a dash.
+    """
     path.mkdir()
-    git = Git(path, isolated=True)
-    git.run("init", "--quiet", "--template=", f"--initial-branch={branch}", f"--object-format={format_of(commit)}")
+    options = ("--quiet", "--template=", f"--initial-branch={branch}", f"--object-format={object_format}")
+    Git(path, isolated=True).run("init", *options)
     borrow(path / ".git", git_dir)
     with (path / ".git" / "config").open("a") as config:
         config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")
-    git.run("reset", "--quiet", "--hard", commit)  # `checkout -B` would refuse a branch whose name starts with a dash.
