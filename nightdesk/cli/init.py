@@ -1,22 +1,20 @@
-"""`init`."""
+"""The `init` command: its flags, its questions on a terminal, and what it prints."""
 
-import shutil
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from drain.child.agents import AGENTS
 from fleet.config.settings import Settings
-from fleet.config.settings.page import Address
 from fleet.home import Home
 from nightdesk import timer
 from nightdesk.cli.common import command, current_home, json_option, out, out_json, say, table
 from nightdesk.runtime import config
-from nightdesk.setup import enrol
-from nightdesk.setup.options import Wishes, address_of, grant
+from nightdesk.setup.enrol import EnrolResult, enrol
+from nightdesk.setup.options import ANY_TIMER, InitOptions, apply_options, find_offers, is_page_url
 
 
 @command("init")
@@ -25,7 +23,7 @@ from nightdesk.setup.options import Wishes, address_of, grant
 @click.option("--page-url", metavar="URL", help="The phone page's address, for the note's links.")
 @click.option("--push/--no-push", default=None, help="Push verified work and open merge requests.")
 @click.option("--agent", type=click.Choice(AGENTS), help="Let this coding agent take what no repair can fix.")
-@click.option("--timer", type=click.Choice(["auto", "systemd", "cron", "launchd"]), help="Install the nightly timer.")
+@click.option("--timer", type=click.Choice([ANY_TIMER, *timer.KINDS]), help="Install the nightly timer.")
 @click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 @json_option
 def init(paths: tuple[Path, ...], no_input: bool, as_json: bool, **flags: Any) -> None:
@@ -34,76 +32,82 @@ def init(paths: tuple[Path, ...], no_input: bool, as_json: bool, **flags: Any) -
     In a folder, only repositories that you have committed to are enrolled. On a terminal it then offers whatever is
     not yet set up. Running it again keeps your edits, and needs no PATH.
     """
-    home, wishes = current_home(), Wishes(**flags)
+    home = current_home()
+    options = InitOptions(**flags)
     if not paths and not home.config.exists():
         raise click.UsageError("name a repository, or a folder of them, such as ~/code")
-    outcome = enrol.enrol(home, list(paths))
+    result = enrol(home, list(paths))
     settings = config.load(home)
     if not as_json:
-        _tell(outcome)
+        _print_result(result)
         if settings.projects and sys.stdin.isatty() and sys.stdout.isatty() and not no_input:
-            wishes = _ask(home, settings, wishes)
-    failed = False
-    for step in grant(home, wishes):
-        say(step.said)
-        failed |= step.failed
+            options = _ask_for_options(home, settings, options)
+    status = 0
+    for notice in apply_options(home, options):
+        say(notice.text)
+        if notice.failed:
+            status = 1
     if as_json:
-        out_json(outcome)
+        out_json(result)
     else:
-        out(f"\nThe config is {outcome.config}\n{_next(settings, outcome)}")
-    click.get_current_context().exit(int(failed))
+        out(f"\nThe config is {result.config}\n{_next_steps(settings, result)}")
+    click.get_current_context().exit(status)
 
 
-def _next(settings: Settings, outcome: enrol.Outcome) -> str:
+def _print_result(result: EnrolResult) -> None:
+    if result.enrolled:
+        rows = []
+        for project in result.enrolled:
+            suggestion = f"(check: {project.suggested_check}?)" if project.suggested_check else ""
+            rows.append([project.name, project.path, suggestion])
+        out(f"Enrolled:\n{_indented_table(rows)}\nNo check runs until you uncomment it in the config.")
+    if result.already:
+        out(f"Already enrolled: {', '.join(result.already)}")
+    if result.left_out:
+        rows = [[repository.path, repository.reason] for repository in result.left_out]
+        out(f"Left out (name one directly to enrol it):\n{_indented_table(rows)}")
+
+
+def _indented_table(rows: list[list[str]]) -> str:
+    return textwrap.indent(table(rows), "  ")
+
+
+def _next_steps(settings: Settings, result: EnrolResult) -> str:
     if not settings.projects:
         return "No project is enrolled yet. Name a repository itself: nightdesk init PATH"
-    return "Next: nightdesk doctor" + (", nightdesk night --dry-run, nightdesk night" if outcome.enrolled else "")
+    if result.enrolled:
+        return "Next: nightdesk doctor, nightdesk night --dry-run, nightdesk night"
+    return "Next: nightdesk doctor"
 
 
-def _tell(outcome: enrol.Outcome) -> None:
-    if outcome.enrolled:
-        rows = [
-            [a.name, a.path, f"(check: {a.suggested_check}?)" if a.suggested_check else ""] for a in outcome.enrolled
-        ]
-        out(f"Enrolled:\n{_indented(rows)}\nNo check runs until you uncomment it in the config.")
-    if outcome.already:
-        out(f"Already enrolled: {', '.join(outcome.already)}")
-    if outcome.left_out:
-        out(f"Left out (name one directly to enrol it):\n{_indented([[r.path, r.reason] for r in outcome.left_out])}")
-
-
-def _indented(rows: list[list[str]]) -> str:
-    return "  " + table(rows).replace("\n", "\n  ")
-
-
-def _ask(home: Home, settings: Settings, wishes: Wishes) -> Wishes:
-    """Only about what neither a flag nor the config has settled. Enter always means no."""
+def _ask_for_options(home: Home, settings: Settings, options: InitOptions) -> InitOptions:
+    """Return `options` with the owner's answers added. Enter always means no."""
+    offers = find_offers(home, settings, options)
     out("\nThe rest is optional. Enter skips a question.")
-    if not (wishes.notify or settings.notify):
-        url = click.prompt(
-            "Where should the note go? An Apprise URL, such as ntfys://ntfy.sh/TOPIC", "", show_default=False
-        )
-        wishes = wishes._replace(notify=tuple(url.split()))
-    if not (wishes.page_url or settings.page.url):
+    if offers.notify:
+        question = "Where should the note go? An Apprise URL, such as ntfys://ntfy.sh/TOPIC"
+        urls = click.prompt(question, "", show_default=False)
+        options = options._replace(notify=tuple(urls.split()))
+    if offers.page_url:
         question = (
             "To answer from your phone, the note can link to `nightdesk serve`. Its address, as the phone sees it"
         )
-        wishes = wishes._replace(page_url=click.prompt(question, "", value_proc=_address, show_default=False))
-    could_push = not settings.push and any(map(address_of, settings.projects))
-    if wishes.push is None and could_push and click.confirm("Push verified work, and open merge requests?"):
-        wishes = wishes._replace(push=True)
-    for agent in filter(shutil.which, AGENTS):
-        question = f"Let {agent} take what no repair can fix, up to {settings.night.max_tries} tries a night?"
-        if not (wishes.agent or settings.workers) and click.confirm(question):
-            wishes = wishes._replace(agent=agent)
-    question = f"Install a timer that runs the night at {settings.night.at}?"
-    if not (wishes.timer or timer.installed(home)) and click.confirm(question):
-        wishes = wishes._replace(timer="auto")
-    return wishes
+        page_url = click.prompt(question, "", value_proc=_parse_page_url, show_default=False)
+        options = options._replace(page_url=page_url)
+    if offers.push and click.confirm("Push verified work, and open merge requests?"):
+        options = options._replace(push=True)
+    for agent in offers.agents:
+        if click.confirm(f"Let {agent} take what no repair can fix, up to {settings.night.max_tries} tries a night?"):
+            options = options._replace(agent=agent)
+            break
+    if offers.timer and click.confirm(f"Install a timer that runs the night at {settings.night.at}?"):
+        options = options._replace(timer=ANY_TIMER)
+    return options
 
 
-def _address(answer: str) -> str:
-    try:
-        return answer.strip() and str(msgspec.convert(answer.strip(), Address))
-    except msgspec.ValidationError:
-        raise click.BadParameter("it starts with http:// or https://") from None
+def _parse_page_url(answer: str) -> str:
+    """Return the address that was typed, which may be empty. click asks again after a BadParameter."""
+    url = answer.strip()
+    if url and not is_page_url(url):
+        raise click.BadParameter("it starts with http:// or https://")
+    return url

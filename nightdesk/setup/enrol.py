@@ -1,11 +1,10 @@
-"""`init`: from folders to a config, keeping whatever the owner has already written there."""
+"""Adding repositories to the config, which is made if need be. Whatever the owner has written there stays."""
 
 import itertools
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from fleet import files
 from fleet.config.settings import default_name
@@ -18,112 +17,126 @@ from nightdesk.setup import config_edit, example
 from nightdesk.setup.example import Enrolment
 
 
-class Added(Struct):
+class EnrolledProject(Struct):
     name: str
     path: str
     suggested_check: str | None
 
 
-class LeftOut(Struct):
+class LeftOutRepository(Struct):
     path: str
     reason: str
 
 
-class Outcome(Struct):
+class EnrolResult(Struct):
+    """What `init --json` prints, so the fields are public. `already` names the projects that the config had."""
+
     config: str
-    enrolled: list[Added] = []
+    enrolled: list[EnrolledProject] = []
     already: list[str] = []
-    left_out: list[LeftOut] = []
+    left_out: list[LeftOutRepository] = []
 
 
-def enrol(home: Home, paths: list[Path]) -> Outcome:
-    found = _find(home, paths)
-    exists = home.config.exists()
-    text = example.with_projects_key(config.read(home), str(home.config)) if exists else example.starter()
+def enrol(home: Home, paths: list[Path]) -> EnrolResult:
+    """Add the repositories at or under `paths` to the config, and return what became of each."""
+    repositories = _find_repositories(home, paths)
+    has_config = home.config.exists()
+    text = config_edit.read_with_projects_key(home) if has_config else example.short_config()
     projects = config.parse(text, home).projects
-    # What `init` once enrolled and the config no longer has, the owner took out.
-    record = home.root / ".enrolled"
-    once = set(record.read_text("utf-8").splitlines()) if exists and record.exists() else set()
-    known = {Path(project.path).resolve(): project.name for project in projects if project.path}
-    names = {project.name for project in projects}
-    outcome, enrolments = Outcome(str(home.config)), []
-    for path, named in found.items():
-        if path.resolve() in known:
-            outcome.already.append(known[path.resolve()])
-        elif reason := _objection(path, named=named, removed=str(path) in once):
-            outcome.left_out.append(LeftOut(files.printable(str(path)), reason))
-        else:
-            known[path.resolve()] = name = _free_name(path, names)
-            names.add(name)
-            enrolments.append(enrolment := _enrolment(path, name))
-            outcome.enrolled.append(Added(name, str(path), enrolment.suggested["check"] or None))
-    if enrolments or not exists:
-        config_edit.save(home, _extended(home, text, enrolments))
-        files.replace(record, "\n".join(sorted(once | {added.path for added in outcome.enrolled})).encode())
-    return outcome
+    # A path that `init` once enrolled and the config no longer has was taken out by the owner.
+    history = home.root / ".enrolled"
+    ever_enrolled = set(history.read_text("utf-8").splitlines()) if has_config and history.exists() else set()
+    name_by_path = {Path(project.path).resolve(): project.name for project in projects if project.path}
+    taken_names = {project.name for project in projects}
+
+    result = EnrolResult(str(home.config))
+    enrolments = []
+    for path, is_named in repositories.items():
+        if path.resolve() in name_by_path:
+            result.already.append(name_by_path[path.resolve()])
+            continue
+        reason = _why_not_enrol(path, is_named=is_named, was_removed=str(path) in ever_enrolled)
+        if reason:
+            result.left_out.append(LeftOutRepository(files.printable(str(path)), reason))
+            continue
+        name = _unused_name(path, taken_names)
+        taken_names.add(name)
+        enrolment = _make_enrolment(path, name)
+        enrolments.append(enrolment)
+        result.enrolled.append(EnrolledProject(name, str(path), enrolment.suggested["check"] or None))
+
+    if enrolments or not has_config:
+        config_edit.save(home, config_edit.with_new_projects(home, text, enrolments))
+        ever_enrolled.update(project.path for project in result.enrolled)
+        files.replace(history, "\n".join(sorted(ever_enrolled)).encode())
+    return result
 
 
-def _extended(home: Home, text: str, enrolments: list[Enrolment]) -> str:
-    """The edit is made on the text, so it is read back to see that it did nothing else."""
-    before, edited = config.parse(text, home), example.with_projects(text, enrolments)
-    with suppress(BadInput):
-        after = config.parse(edited, home)
-        kept, added = after.projects[: len(before.projects)], after.projects[len(before.projects) :]
-        if structs.replace(after, projects=kept) == before and len(added) == len(enrolments):
-            return edited
-    paths = ", ".join(enrolment.keys["path"] for enrolment in enrolments)
-    raise BadInput(f"{home.config}: cannot add to 'projects' as it is written; add these by hand: {paths}")
-
-
-def _find(home: Home, paths: list[Path]) -> dict[Path, bool]:
-    """Each repository, and whether it was named directly."""
-    found: dict[Path, bool] = {}
-    for path in (Path(os.path.normpath(path.expanduser().absolute())) for path in paths):
+def _find_repositories(home: Home, paths: list[Path]) -> dict[Path, bool]:
+    """Return each repository once, with whether it was named directly and not just found in a folder."""
+    is_named: dict[Path, bool] = {}
+    for given in paths:
+        path = Path(os.path.normpath(given.expanduser().absolute()))
         if not path.is_dir():
             raise BadInput(f"{path} is not a folder" if path.exists() else f"{path} does not exist")
         if discovery.is_repository(path):
-            found[path] = True
-        elif under := list(discovery.repositories(path, home.root)):
-            found = dict.fromkeys(under, False) | found
-        elif root := discovery.enclosing(path):
-            found[root] = True
-        else:
+            is_named[path] = True
+            continue
+        below = list(discovery.repositories(path, home.root))
+        if below:
+            is_named = dict.fromkeys(below, False) | is_named
+            continue
+        enclosing = discovery.enclosing(path)
+        if not enclosing:
             raise BadInput(f"there is no git repository in or under {path}")
-    # Of the ways to one repository, the one that was named wins, then the one that is no symlink.
-    best = {path.resolve(): path for path in sorted(found, key=lambda path: (found[path], not path.is_symlink()))}
-    return {path: found[path] for path in sorted(best.values())}
+        is_named[enclosing] = True
+    # Of several paths to one repository, the one that was named wins, then the one that is no symlink.
+    worst_first = sorted(is_named, key=lambda path: (is_named[path], not path.is_symlink()))
+    best = {path.resolve(): path for path in worst_first}
+    return {path: is_named[path] for path in sorted(best.values())}
 
 
-def _objection(path: Path, *, named: bool, removed: bool) -> str | None:
+def _why_not_enrol(path: Path, *, is_named: bool, was_removed: bool) -> str | None:
+    """Return why a repository is left out, or None. One that was named directly need only be readable."""
     if not str(path).isprintable():
         return "its path is not plain UTF-8 text"
     try:
         clone = Clone(path)
-        return None if named else "you took it out of the config" if removed else _why_not_yours(clone)
+        if is_named:
+            return None
+        if was_removed:
+            return "you took it out of the config"
+        return _why_not_owners(clone)
     except DeskError as error:
         return str(error)
 
 
-def _why_not_yours(clone: Clone) -> str | None:
+def _why_not_owners(clone: Clone) -> str | None:
+    """Return why a clone that was found in a folder does not count as a project of the owner's, or None."""
     if (clone.path / ".git").is_file() and clone.common_dir.name == ".git":
         return f"a worktree of {clone.common_dir.parent}"
-    own = discovery.has_own_commit(clone)
-    if own is None:
+    has_own_commit = discovery.has_own_commit(clone)
+    if has_own_commit is None:
         return "git has no user.email to know your commits by"
-    return None if own else "you have not committed to it"
+    return None if has_own_commit else "you have not committed to it"
 
 
-def _free_name(path: Path, taken: set[str]) -> str:
+def _unused_name(path: Path, taken: set[str]) -> str:
+    """Return the folder's name; if that is taken, with its parent's name before it, or else a number after it."""
     name = default_name(str(path))
-    choices = itertools.chain([name, f"{path.parent.name}-{name}"], (f"{name}-{n}" for n in itertools.count(2)))
+    numbered = (f"{name}-{number}" for number in itertools.count(2))
+    choices = itertools.chain([name, f"{path.parent.name}-{name}"], numbered)
     return next(choice for choice in choices if choice not in taken)
 
 
-def _enrolment(path: Path, name: str) -> Enrolment:
+def _make_enrolment(path: Path, name: str) -> Enrolment:
+    """Return the keys to write for a repository: its path, and those whose default would be wrong."""
     keys = {"path": f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)}
     if name != default_name(str(path)):
         keys["name"] = name
     clone = Clone(path)
-    if not clone.sure_default() and (branch := clone.current()) and clone.git.commit("HEAD"):
-        keys["base"] = branch  # or it would follow whatever the owner has checked out
+    if not clone.sure_default():
+        branch = clone.current()
+        if branch and clone.git.commit("HEAD"):
+            keys["base"] = branch  # Otherwise the base would follow whatever the owner has checked out.
     return Enrolment(keys, discovery.suggestions(path))

@@ -1,19 +1,23 @@
-"""Writing config.yaml: the annotated starter, made from the schema, and new projects added to the owner's text."""
+"""New text for config.yaml: the short file that `init` writes, and the example that annotates every key."""
 
 import json
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-import yaml
 
-from fleet.config.settings import FORMAT, Project, Section, Settings
-from fleet.yaml.typed import YamlDocument, field_name
+from fleet.config.settings import FORMAT, CommandLens, Ignore, Night, Pack, Project, Section, Settings, Worker
+from nightdesk.runtime.config import Registries
+
+_NO_PROJECTS = "projects: []\n"
+_NEEDS_NO_QUOTES = r"(~/|[\w/.])([\w/.+ -]*[\w/.+])?"
+_RAW_IN_JSON_ONLY = "[\x7f-\x9f\u2028\u2029\ufffe\uffff]"  # YAML folds or refuses these.
 
 
 class ConfigKey(NamedTuple):
+    """One key of the schema. It has a `section` if its value, or each item of it, has keys of its own."""
+
     name: str
     default: Any
     description: str
@@ -28,124 +32,141 @@ class Enrolment(NamedTuple):
     suggested: dict[str, str]
 
 
-def keys(section: type[Section]) -> Iterator[ConfigKey]:
-    for field in msgspec.structs.fields(section):
-        default = field.default_factory() if callable(field.default_factory) else field.default
-        default = None if default is msgspec.NODEFAULT else default
-        description = next(meta.description for meta in reversed(field.type.__metadata__) if meta.description)
-        yield ConfigKey(field.encode_name, default, description, _section_in(field.type), field.required)
+def short_config() -> str:
+    """Return the config that `init` starts from: no projects, and the keys that an owner sets first as comments.
 
-
-def starter() -> str:
-    """A config with no projects, and every other key as a comment."""
-    lines = ["# nightdesk. Only `projects` is required; a commented key shows its default.", f"format: {FORMAT}", ""]
-    for key in keys(Settings):
-        if key.name == "projects":
-            lines += [f"# {key.description} Each takes these keys:", *_commented(Project, "  "), "projects: []", ""]
-        elif key.name != "format":
-            lines += [f"# {key.description}", *_example(key), ""]
-    return "\n".join(lines)
-
-
-def with_projects_key(text: str, source: str) -> str:
-    """`text`, with an empty list of projects if it does not have the key yet."""
-    root = YamlDocument(text, source).root
-    if root is None or (isinstance(root, yaml.MappingNode) and not root.flow_style and not _projects(root)):
-        return f"{text.rstrip()}\nprojects: []\n".lstrip("\n")
-    return text
-
-
-def with_projects(text: str, enrolments: list[Enrolment]) -> str:
-    """`text` with more projects. All that it held stays, but for an empty list's brackets. Read the result back."""
-    if not enrolments:
-        return text
-    text = text.removesuffix("\n") + "\n"
-    root = yaml.compose(text, yaml.CBaseLoader)
-    assert isinstance(root, yaml.MappingNode)
-    key, listed = _projects(root)[0]
-    start, end = listed.start_mark.index, listed.end_mark.index
-    if start < key.start_mark.index:
-        return text  # an alias, whose value is written elsewhere
-    is_list = isinstance(listed, yaml.SequenceNode)
-    empty = not listed.value or text[start:end].lower() in ("~", "null")
-    inline = ", ".join(json.dumps(enrolment.keys, ensure_ascii=False) for enrolment in enrolments)
-    if is_list and listed.flow_style and not empty:
-        at = listed.value[-1].end_mark.index
-        return f"{text[:at]}, {inline}{text[at:]}"
-    if root.flow_style:
-        return f"{text[:start]}[{'' if empty else text[start:end] + ', '}{inline}]{text[end:]}"
-    if not (is_list or empty):
-        return with_projects(_as_list(text, key, listed), enrolments)
-    if empty:
-        text = text[:start].rstrip(" ") + text[end:]
-        indent, at = key.start_mark.column + 2, text.index("\n", key.end_mark.index) + 1
-    else:
-        dash = re.compile(r"^( *)-\s", re.MULTILINE).search(text, key.end_mark.index)
-        indent, at = len(dash[1]) if dash else 0, _end_of_block(text, listed)
-    return text[:at] + "".join(textwrap.indent(_item(e), " " * indent) for e in enrolments) + text[at:]
-
-
-def _projects(root: yaml.Node) -> list[tuple[yaml.Node, Any]]:
-    return [(key, value) for key, value in root.value if field_name(str(key.value)) == "projects"]
-
-
-def _as_list(text: str, key: yaml.Node, only: yaml.Node) -> str:
-    """The schema lets a single project stand without its dash."""
-    start = only.start_mark.index
-    if only.start_mark.line == key.start_mark.line:
-        return f"{text[:start].rstrip(' ')}\n{' ' * key.start_mark.column}  - {text[start:]}"
-    is_block = isinstance(only, yaml.MappingNode) and not only.flow_style
-    end = _end_of_block(text, only) if is_block else only.end_mark.index
-    return f"{text[:start]}- {textwrap.indent(text[start:end], '  ').lstrip(' ')}{text[end:]}"
-
-
-def _end_of_block(text: str, block: yaml.Node) -> int:
-    """After the block's last line, its indented comments included, and before the comments of the next key."""
-    lines = text[: block.end_mark.index].split("\n")[:-1]
-    while not lines[-1].strip() or lines[-1].startswith("#"):
-        lines.pop()
-    return sum(len(line) + 1 for line in lines)
-
-
-def _item(enrolment: Enrolment) -> str:
-    lines = [f"{name}: {spell(value)}" for name, value in enrolment.keys.items()]
-    lines += [
-        f"# {name}: {spell(value) if value else ' # the command that runs its tests'}"
-        for name, value in enrolment.suggested.items()
+    Each comment is a whole key on one line, so that any of them can be uncommented alone.
+    """
+    agent = Registries().agents()[0]
+    night = Night()
+    limits = {"at": night.at, "max_tries": night.max_tries, "budget_usd": night.budget_usd}
+    first_keys = [
+        ("notify", [], "Where the note goes, as Apprise URLs."),
+        ("page", {"url": "https://desk.example"}, "Where your phone reaches `nightdesk serve`."),
+        ("workers", {agent: {"agent": agent}}, "Who takes what no repair can fix."),
+        ("night", limits, "When it starts, and its limits."),
+        ("push", False, "`true` opens merge requests."),
+        ("ignore", [{"path": "archive/", "reason": "frozen"}], "Findings to pass over."),
     ]
+    comments = "".join(
+        f"# {_annotated(name, spell(value), meaning, width=52)}\n" for name, value, meaning in first_keys
+    )
+    return (
+        "# nightdesk's config. To set a key, uncomment its line and edit it. Then run `nightdesk doctor`.\n"
+        "# Every key is described in nightdesk's manual, in docs/config.md.\n"
+        f"format: {FORMAT}\n\n{_NO_PROJECTS}\n{comments}"
+    )
+
+
+def project_item(enrolment: Enrolment) -> str:
+    """Return a project as an item of a block list, with its suggestions as comments."""
+    lines = [f"{name}: {spell(value)}" for name, value in enrolment.keys.items()]
+    for name, value in enrolment.suggested.items():
+        lines.append(f"# {name}: {spell(value)}" if value else f"# {name}:  # the command that runs its tests")
     return "- " + "\n  ".join(lines) + "\n"
 
 
+def starter() -> str:
+    """Return a config with no projects, and every other key of the schema as a comment."""
+    lines = [
+        "# nightdesk. Only `projects` is required. Uncomment a key together with those that it is indented under.",
+        "# A commented key shows its default, or an example where it needs a value.",
+        f"format: {FORMAT}",
+        "",
+    ]
+    for key in keys(Settings):
+        if key.name == "projects":
+            lines += [f"# {key.description}", _NO_PROJECTS]
+        elif key.name != "format":
+            lines += [f"# {line}" for line in (key.description, *_top_key_lines(key))]
+            lines.append("")
+    return "\n".join(lines)
+
+
+def with_projects(annotated: str, enrolments: list[Enrolment]) -> str:
+    """Return the annotated config with these projects, each showing every key that a project takes."""
+    items = []
+    for enrolment in enrolments:
+        lines = _section_lines(Project, enrolment.keys | enrolment.suggested)
+        live = [line for name, line in lines.items() if name in enrolment.keys]
+        commented = [f"# {line}" for name, line in lines.items() if name not in enrolment.keys]
+        items.append("  - " + "\n    ".join(live + commented) + "\n")
+    return annotated.replace(f"\n{_NO_PROJECTS}", "\nprojects:\n" + "".join(items))
+
+
+def keys(section: type[Section]) -> Iterator[ConfigKey]:
+    """Yield the keys of one section of the schema, in order."""
+    for field in msgspec.structs.fields(section):
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        descriptions = [meta.description for meta in field.type.__metadata__ if meta.description]
+        yield ConfigKey(
+            name=field.encode_name,
+            default=None if default is msgspec.NODEFAULT else default,
+            description=descriptions[-1],
+            section=_find_section(field.type),
+            required=field.required,
+        )
+
+
 def spell(value: Any) -> str:
-    """A value as one line of YAML."""
+    """Return a value as one line of YAML."""
     if isinstance(value, list):
-        return f"[{', '.join(map(spell, value))}]"
-    plain = (
-        isinstance(value, str) and re.fullmatch(r"(~/|[\w/.])([\w/.+ -]*[\w/.+])?", value) and value.lower() != "null"
-    )
-    quoted = json.dumps(value, ensure_ascii=False)  # YAML folds or refuses some characters that JSON leaves raw.
-    return value if plain else re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", quoted)
+        return "[" + ", ".join(map(spell, value)) + "]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str) and re.fullmatch(_NEEDS_NO_QUOTES, value) and value.lower() != "null":
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return re.sub(_RAW_IN_JSON_ONLY, lambda found: f"\\u{ord(found[0]):04x}", quoted)
 
 
-def _example(key: ConfigKey) -> list[str]:
+def _top_key_lines(key: ConfigKey) -> list[str]:
+    """Return the YAML that shows a top-level key, with the keys under it."""
+    if key.name == "allow":  # Written out as its value, the list would leave out the classes of later releases.
+        return [_annotated("allow", "", f"Left empty, it is {spell(list(Registries().filed_classes()))}")]
     if key.section is None:
-        return [f"# {key.name}: {spell(key.default)}"]
+        return [f"{key.name}: {_spell_unless_unset(key.default)}".rstrip()]
+    inner = _section_lines(key.section, _examples().get(key.section, {})).values()
     if isinstance(key.default, dict):
-        return [f"# {key.name}:", "#   my-name:", *_commented(key.section, "    ")]
+        return [f"{key.name}:", "  my-name:", *(f"    {line}" for line in inner)]
     if isinstance(key.default, list):
-        return [f"# {key.name}:", "#   -", *_commented(key.section, "    ")]
-    return [f"# {key.name}:", *_commented(key.section, "  ")]
+        return [f"{key.name}:", "  -", *(f"    {line}" for line in inner)]
+    return [f"{key.name}:", *(f"  {line}" for line in inner)]
 
 
-def _commented(section: type[Section], indent: str) -> list[str]:
-    lines = []
-    for key in keys(section):
-        default = "" if key.default in (None, "") else spell(msgspec.to_builtins(key.default))
-        lines.append(f"# {indent}{f'{key.name}: {default}':<22} # {key.description}")
-    return lines
+def _examples() -> dict[type[Section], dict[str, Any]]:
+    """Return values for the keys without which a section is not valid."""
+    return {
+        Ignore: {"path": "archive/", "reason": "frozen"},
+        Pack: {"path": "~/code/pack"},
+        CommandLens: {"command": ["./my-lens"]},
+        Worker: {"agent": Registries().agents()[0]},
+    }
 
 
-def _section_in(annotation: Any) -> type[Section] | None:
+def _section_lines(section: type[Section], values: dict[str, Any]) -> dict[str, str]:
+    """Return an annotated line for each key of a section, by name. A key that `values` lacks shows its default."""
+    return {
+        key.name: _annotated(key.name, _spell_unless_unset(values.get(key.name, key.default)), key.description)
+        for key in keys(section)
+    }
+
+
+def _annotated(name: str, value: str, meaning: str, width: int = 22) -> str:
+    pair = f"{name}: {value}"
+    return f"{pair:<{width}} # {meaning}"
+
+
+def _spell_unless_unset(value: Any) -> str:
+    return "" if value in (None, "") else spell(msgspec.to_builtins(value))
+
+
+def _find_section(annotation: Any) -> type[Section] | None:
+    """Return the Section in a type such as `list[Pack]` or `Tls | None`."""
     if isinstance(annotation, type) and issubclass(annotation, Section):
         return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)
+    for argument in get_args(annotation):
+        section = _find_section(argument)
+        if section:
+            return section
+    return None

@@ -1,4 +1,4 @@
-"""The rest of `init`: where the note goes, the page, pushing, an agent and the timer."""
+"""The optional parts of `init`: where the note goes, the page, pushing, an agent and the timer."""
 
 import re
 import shutil
@@ -7,22 +7,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
+from drain.child.agents import AGENTS
 from fleet.config import secrets
 from fleet.config.settings import Project, Settings
+from fleet.config.settings.page import Address
 from fleet.errors import DeskError
-from fleet.forges.address import parse
-from fleet.forges.registry import recognise
+from fleet.forges import address, registry
 from fleet.git.clone import Clone
 from fleet.home import Home
 from nightdesk import timer
 from nightdesk.runtime import config
 from nightdesk.setup import config_edit
 
-_TOKEN_VARIABLES = {"github": "GITHUB_TOKEN", "gitlab": "GITLAB_TOKEN"}
+ANY_TIMER = "auto"
 
 
-class Wishes(NamedTuple):
-    """None leaves a thing as it is. `timer` is a kind of timer, or `auto`."""
+class InitOptions(NamedTuple):
+    """What the owner asked for. None leaves a thing as it is. `timer` is a kind of timer, or ANY_TIMER."""
 
     notify: tuple[str, ...] = ()
     page_url: str | None = None
@@ -31,91 +34,134 @@ class Wishes(NamedTuple):
     timer: str | None = None
 
 
-class Step(NamedTuple):
-    said: str
+class InitOffers(NamedTuple):
+    """Which options are worth asking about. `agents` are those installed here, if an agent is worth offering."""
+
+    notify: bool
+    page_url: bool
+    push: bool
+    agents: list[str]
+    timer: bool
+
+
+class InitNotice(NamedTuple):
+    """A line for the owner about what was set up, or what is still to do."""
+
+    text: str
     failed: bool = False
 
 
-def grant(home: Home, wishes: Wishes) -> Iterator[Step]:
-    """The timer comes last, since it is made from the config."""
-    if wishes.page_url:
-        config_edit.set_key(home, ["page", "url"], wishes.page_url)
-        yield Step(f"The note will link to {wishes.page_url}, which `nightdesk serve` must answer.")
-    if wishes.push is not None:
-        config_edit.set_key(home, ["push"], wishes.push)
-    if wishes.push:
-        yield from _warn_of_no_remote(home)
-        yield from _name_tokens(home)
-    if wishes.agent:
-        config_edit.set_key(home, ["workers", wishes.agent], {"agent": wishes.agent}, keep=True)
-        yield Step(
-            f"{wishes.agent} will use its own login. For an API key, name the variable under the worker's `env`."
-        )
-    if wishes.notify:
-        yield from _notify(home, wishes.notify)
-    if wishes.timer:
-        yield from map(Step, timer.install(home, config.load(home), None if wishes.timer == "auto" else wishes.timer))
-    elif (wishes.page_url or wishes.agent) and timer.installed(home):
-        yield Step("The timer does not know of this until you run `nightdesk schedule --install`.")
+def find_offers(home: Home, settings: Settings, options: InitOptions) -> InitOffers:
+    """Return the options that neither a flag nor the config has settled, and that could work here."""
+    has_worker = options.agent or settings.workers
+    return InitOffers(
+        notify=not (options.notify or settings.notify),
+        page_url=not (options.page_url or settings.page.url),
+        push=options.push is None and not settings.push and any(map(_remote_url, settings.projects)),
+        agents=[] if has_worker else [agent for agent in AGENTS if shutil.which(agent)],
+        timer=not (options.timer or timer.installed(home)),
+    )
 
 
-def _notify(home: Home, urls: tuple[str, ...]) -> Iterator[Step]:
-    from nightdesk.delivery import channels, send_test
-
+def is_page_url(text: str) -> bool:
+    """Whether the config would accept `text` as `page.url`."""
     try:
-        for each in channels.named([url for url in urls if "${" not in url]):  # A variable may be set only later.
-            each.service()
+        msgspec.convert(text, Address)
+    except msgspec.ValidationError:
+        return False
+    return True
+
+
+def apply_options(home: Home, options: InitOptions) -> Iterator[InitNotice]:
+    """Set up each option, yielding notices as it goes. The timer comes last, since it is made from the config."""
+    if options.page_url:
+        config_edit.set_key(home, ["page", "url"], options.page_url)
+        yield InitNotice(f"The note will link to {options.page_url}, which `nightdesk serve` must answer.")
+    if options.push is not None:
+        config_edit.set_key(home, ["push"], options.push)
+    if options.push:
+        yield from _warn_of_missing_remotes(home)
+        yield from _set_token_sources(home)
+    if options.agent:
+        config_edit.set_key(home, ["workers", options.agent], {"agent": options.agent}, keep=True)
+        yield InitNotice(
+            f"{options.agent} will use its own login. For an API key, name the variable under the worker's `env`."
+        )
+    if options.notify:
+        yield from _add_and_test_channels(home, options.notify)
+    if options.timer:
+        kind = None if options.timer == ANY_TIMER else options.timer
+        yield from map(InitNotice, timer.install(home, config.load(home), kind))
+    elif (options.page_url or options.agent) and timer.installed(home):
+        yield InitNotice("The timer does not know of this until you run `nightdesk schedule --install`.")
+
+
+def _add_and_test_channels(home: Home, urls: tuple[str, ...]) -> Iterator[InitNotice]:
+    """Add the URLs to `notify` and send a test note. If one of them could never work, none is added."""
+    from nightdesk.delivery import channels, send_test  # Only --notify needs the note's whole machinery.
+
+    complete_urls = [url for url in urls if "${" not in url]  # A variable may be set only later.
+    try:
+        for channel in channels.named(complete_urls):
+            channel.service()
     except DeskError as problem:
-        yield Step(f"`notify` was left as it is: {problem}.", True)
+        yield InitNotice(f"`notify` was left as it is: {problem}.", failed=True)
         return
-    config_edit.set_key(home, ["notify"], list(dict.fromkeys([*config.load(home).notify, *urls])))
-    for channel, error in send_test(home, config.load(home)):
+    all_urls = dict.fromkeys([*config.load(home).notify, *urls])
+    config_edit.set_key(home, ["notify"], list(all_urls))
+    for name, error in send_test(home, config.load(home)):
         if error:
-            yield Step(
-                f"The test note to {channel} failed: {error}. Mend `notify`, then: nightdesk deliver --test", True
-            )
+            text = f"The test note to {name} failed: {error}. Mend `notify`, then: nightdesk deliver --test"
+            yield InitNotice(text, failed=True)
         else:
-            yield Step(f"A test note went to {channel}.")
+            yield InitNotice(f"A test note went to {name}.")
 
 
-def _warn_of_no_remote(home: Home) -> Iterator[Step]:
-    """A project with nowhere to push would be out of every night."""
+def _warn_of_missing_remotes(home: Home) -> Iterator[InitNotice]:
+    """Name each project that should push and has no remote, since every night would leave it out."""
     settings = config.load(home)
-    for project in filter(settings.pushes, settings.projects):
-        if not address_of(project):
-            yield Step(f"{project.name} has no remote {project.remote!r}: add one, or give that project `push: false`.")
+    for project in settings.projects:
+        if settings.pushes(project) and not _remote_url(project):
+            yield InitNotice(
+                f"{project.name} has no remote {project.remote!r}: add one, or give that project `push: false`."
+            )
 
 
-def _name_tokens(home: Home) -> Iterator[Step]:
+def _set_token_sources(home: Home) -> Iterator[InitNotice]:
+    """Say under `forges` where the token comes from, for each remote's host that is not there yet."""
     settings = config.load(home)
-    for host in sorted(_hosts(settings)):
-        kind = recognise(host)
-        if any(key.lower().partition(":")[0] == host for key in settings.forges):
-            continue
+    configured_hosts = {key.lower().partition(":")[0] for key in settings.forges}
+    for host in sorted(_remote_hosts(settings) - configured_hosts):
+        kind = registry.recognise(host)
         if not kind:
-            yield Step(f"Say which forge {host} is, and where its token is, under `forges` in the config.")
+            yield InitNotice(f"Say which forge {host} is, and where its token is, under `forges` in the config.")
         elif kind == "github" and shutil.which("gh"):
             config_edit.set_key(home, ["forges", host], {"token_command": f"gh auth token --hostname {host}"})
-            yield Step(f"The token for {host} will come from `gh auth token`.")
+            yield InitNotice(f"The token for {host} will come from `gh auth token`.")
         else:
-            variable = _TOKEN_VARIABLES.get(kind, "GITEA_TOKEN")
+            adapter_name = registry.KINDS[kind].__name__
+            variable = f"{adapter_name.upper()}_TOKEN"
             config_edit.set_key(home, ["forges", host], {"token_env": variable})
             secrets.create(home)
-            yield Step(f"Put a token for {host} in {home.secrets}, as {variable}=...")
+            yield InitNotice(f"Put a token for {host} in {home.secrets}, as {variable}=...")
 
 
-def _hosts(settings: Settings) -> set[str]:
-    """A host's name comes from a clone's config and may go into a shell command, so only a plain one counts."""
+def _remote_hosts(settings: Settings) -> set[str]:
+    """Return the hosts of the projects' remotes.
+
+    A name comes from a clone's own config and may go into a shell command, so only a plain one counts.
+    """
     hosts = set()
-    for address in filter(None, map(address_of, settings.projects)):
+    for url in filter(None, map(_remote_url, settings.projects)):
         with suppress(DeskError):
-            if (remote := parse(address)) and re.fullmatch(r"[a-z0-9][a-z0-9.-]*", remote.host):
+            remote = address.parse(url)
+            if remote and re.fullmatch(r"[a-z0-9][a-z0-9.-]*", remote.host):
                 hosts.add(remote.host)
     return hosts
 
 
-def address_of(project: Project) -> str | None:
-    """Of the remote that its work would be pushed to."""
+def _remote_url(project: Project) -> str | None:
+    """Return the URL of the remote that a project's work would be pushed to, or None if it has none."""
     with suppress(DeskError):
         return project.url or Clone(Path(project.path or "")).addresses(project.remote)[0]
     return None

@@ -4,19 +4,25 @@ from gate.storage.batch import Gate
 from gate.verbs import closing
 from nightdesk.runtime import config, pauses
 from nightdesk.runtime.lock import run_lock
-from nightdesk.setup import config_edit, unenrol
+from nightdesk.setup import config_edit
 
 
 def remove(gate: Gate, name: str) -> int:
-    """How many entries were closed. It also serves for a project that was deleted from the config by hand."""
+    """Close a project's entries, take it out of the config and end its pause. Return how many entries were closed.
+
+    It also serves for a project that was deleted from the config by hand, and still has entries.
+    """
     home = gate.home
     with run_lock(home, "a night is running in this home: remove the project when it has ended"):
-        settings = config.load(home)
+        is_enrolled = any(project.name == name for project in config.load(home).projects)
+        new_config = None
         with gate.batch(verb="remove") as batch:
-            closed, enrolled = closing.removed(batch, name), any(project.name == name for project in settings.projects)
-            text = unenrol.without(home, name) if enrolled or not closed else None
-        if text is not None:
-            config_edit.save(home, text)
+            closed = closing.removed(batch, name)
+            if is_enrolled or not closed:
+                # Inside the batch, so that an unknown name or a config that cannot be edited closes nothing.
+                new_config = config_edit.read_without_project(home, name)
+        if new_config is not None:
+            config_edit.save(home, new_config)
         with gate.batch():  # Last, or a removal that is cut off would let the night into a paused project.
             pauses.end(home, name)
     return closed

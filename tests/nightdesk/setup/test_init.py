@@ -196,3 +196,9 @@ def test_a_linked_config_keeps_its_link_and_its_mode(fresh, code, tmp_path):
     fresh.run("init", Repo(code, PAGE).path)
     assert str(code) in real.read_text()
     assert stat.S_IMODE(real.stat().st_mode) == 0o640
+
+
+def test_projects_that_are_merged_in_from_elsewhere_are_left_alone(fresh, code):
+    config = write_config(fresh, "{<<: {projects: [/a]}}\n")
+    assert "add these by hand" in fresh.run("init", Repo(code, PAGE).path, status=2).stderr
+    assert config.read_text() == "{<<: {projects: [/a]}}\n"

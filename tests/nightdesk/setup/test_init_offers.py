@@ -1,5 +1,6 @@
 import os
 import pty
+import shutil
 import subprocess
 import sys
 import threading
@@ -106,3 +107,16 @@ def test_init_says_what_its_changes_still_need(desk, programs):
 def test_with_nothing_enrolled_the_next_step_is_to_enrol(fresh, repo):
     said = fresh.run("init", repo.path.parent).stdout
     assert ("No project is enrolled" in said, "nightdesk night" in said) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("host", "variable"),
+    [("github.invalid", "GITHUB_TOKEN"), ("gitea.invalid", "GITEA_TOKEN"), ("forgejo.invalid", "GITEA_TOKEN")],
+)
+def test_each_kind_of_forge_gets_its_usual_token_variable(desk, repo, tmp_path, host, variable):
+    only_git = tmp_path / "only-git"
+    only_git.mkdir()
+    (only_git / "git").symlink_to(shutil.which("git"))
+    repo.git("remote", "add", "origin", f"git@{host}:me/site.git")
+    desk.run("init", "--push", PATH=str(only_git))
+    assert config.load(Home(desk.home)).forges[host].token_env == variable
