@@ -1,9 +1,9 @@
-"""`scan`."""
+"""The `scan` command: its flags, its progress bar, and the findings as text."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
@@ -12,7 +12,8 @@ import click
 from brief.text import plural
 from fleet.files import printable
 from nightdesk.cli.common import command, current_home, json_option, out_json, outbox, say
-from nightdesk.scan.survey import Found, Survey, describe, records, survey
+from nightdesk.scan.records import FindingRecord, SkipRecord, to_records
+from nightdesk.scan.run import ProjectScan, ShowProgress, scan_projects
 
 
 @command("scan")
@@ -28,27 +29,24 @@ def scan(paths: tuple[Path, ...], rev: str | None, classes: tuple[str, ...], for
     """
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"give either --json or --format {form}")
-    home = None if outbox() else current_home()
-    if home and not home.root.exists():
-        with suppress(OSError):
-            home.create()  # for the cache
-    with _progress() as progress:
-        looked = survey(home, list(paths), rev, classes or None, progress)
+    home = None if outbox() else current_home()  # A child may not touch the home.
+    with _progress_bar() as progress:
+        scans = scan_projects(home, list(paths), rev=rev, classes=classes or None, progress=progress)
     if form == "sarif":
-        from nightdesk.scan import sarif
+        from nightdesk.scan.sarif import to_sarif  # It imports importlib.metadata, which is slow.
 
-        out_json(sarif.log(looked))
+        out_json(to_sarif(scans))
     elif as_json or form == "json":
-        out_json(records(looked))
+        out_json(to_records(scans))
     else:
-        for one in looked:
-            if lines := list(_lines(records([one]))):
-                click.echo("\n".join([_styled(one.project.name, bold=True), *lines, ""]))
-        say(_summary(records(looked), sum(one.commit is not None for one in looked)))
+        for project_scan in scans:
+            _print_project(project_scan)
+        say(_summary(scans))
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
+def _progress_bar() -> Iterator[ShowProgress]:
+    """Show a bar on standard error if that is a terminal. Only then is rich imported."""
     if not sys.stderr.isatty():
         yield lambda what, done, total: None
         return
@@ -61,50 +59,72 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda what, done, total: display.update(task, description=_styled(what), completed=done, total=total)
 
 
-def _lines(result: Survey) -> Iterator[str]:
-    """One project."""
-    for action, heading, colour in (("file", "To file", "red"), ("report", "Reported only", "yellow")):
-        found = [finding for finding in result.findings if finding.action == action]
-        yield from _section(heading, colour, list(_by_file(found)))
-    yield from _section("Held back", "yellow", [_styled(flood.reason) for flood in result.held_back])
-    yield from _section("Ignored", "cyan", [_styled(describe(rule)) for rule in result.ignored])
-    classes: dict[tuple[str | None, str], list[str]] = defaultdict(list)
-    for skip in result.skipped:
-        classes[skip.file, skip.reason].append(skip.cls)
-    skips = [f"{', '.join(names)}{f' in {file}' if file else ''}: {why}" for (file, why), names in classes.items()]
-    yield from _section("Skipped", "magenta", [_styled(skip) for skip in skips])
+def _print_project(project_scan: ProjectScan) -> None:
+    """Print a project's name and its results, or nothing if it has none."""
+    records = to_records([project_scan])
+    lines = [
+        *_section("To file", "red", _finding_lines(records.with_action("file"))),
+        *_section("Reported only", "yellow", _finding_lines(records.with_action("report"))),
+        *_section("Held back", "yellow", [_styled(record.reason) for record in records.held_back]),
+        *_section("Ignored", "cyan", [_styled(rule.describe()) for rule in records.ignored]),
+        *_section("Skipped", "magenta", _skip_lines(records.skipped)),
+    ]
+    if lines:
+        click.echo("\n".join([_styled(project_scan.project.name, bold=True), *lines, ""]))
 
 
 def _section(heading: str, colour: str, lines: list[str]) -> list[str]:
-    return [f"  {_styled(heading, fg=colour)}", *(f"    {line}" for line in lines)] if lines else []
+    if not lines:
+        return []
+    return [f"  {_styled(heading, fg=colour)}", *(f"    {line}" for line in lines)]
 
 
-def _by_file(findings: list[Found]) -> Iterator[str]:
-    for file, group in groupby(findings, key=lambda finding: finding.file):
-        yield _styled(file, bold=True)
-        for finding in group:
-            yield f"{finding.line or '':>6}  {_styled(finding.cls, fg='cyan')}  {_styled(finding.message)}"
+def _finding_lines(findings: list[FindingRecord]) -> list[str]:
+    """Return the findings under the name of each file."""
+    lines = []
+    for file, in_file in groupby(findings, key=lambda finding: finding.file):
+        lines.append(_styled(file, bold=True))
+        for finding in in_file:
+            lines.append(f"{finding.line or '':>6}  {_styled(finding.cls, fg='cyan')}  {_styled(finding.message)}")
             if finding.repair:
-                yield f"{'':>6}  {_styled('repair:', fg='green')} {_styled(finding.repair.text)}"
+                lines.append(f"{'':>6}  {_styled('repair:', fg='green')} {_styled(finding.repair.text)}")
+    return lines
+
+
+def _skip_lines(skips: list[SkipRecord]) -> list[str]:
+    """Return a line for each file and reason, which names the classes that were skipped for it."""
+    classes: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for skip in skips:
+        classes[skip.file, skip.reason].append(skip.cls)
+    lines = []
+    for (file, reason), names in classes.items():
+        where = f" in {file}" if file else ""
+        lines.append(_styled(f"{', '.join(names)}{where}: {reason}"))
+    return lines
 
 
 def _styled(text: str, *, fg: str | None = None, bold: bool | None = None) -> str:
-    """On one line, so that no name or message can pass for a line of ours."""
+    """Return `text` styled and on one line, so that no name or message can pass for a line of ours."""
     line = " ".join(printable(text).splitlines())
     return click.style(line, fg=fg, bold=bold) if fg or bold else line
 
 
-def _summary(result: Survey, projects: int) -> str:
-    filed = sum(finding.action == "file" for finding in result.findings)
-    counts = {
-        "to file": filed,
-        "reported only": len(result.findings) - filed,
-        "with a repair": sum(finding.repair is not None for finding in result.findings),
+def _summary(scans: list[ProjectScan]) -> str:
+    """Return the closing line, which counts the findings, those ignored and the skips."""
+    records = to_records(scans)
+    opened = [project_scan for project_scan in scans if project_scan.commit]
+    total = f"{plural(len(records.findings), 'finding')} in {plural(len(opened), 'project')}"
+    kinds = {
+        "to file": records.with_action("file"),
+        "reported only": records.with_action("report"),
+        "with a repair": [finding for finding in records.findings if finding.repair],
     }
-    parts = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
-    sentences = [f"{plural(len(result.findings), 'finding')} in {plural(projects, 'project')}{parts and ': '}{parts}."]
-    if ignored := sum(rule.count for rule in result.ignored):
+    counts = ", ".join(f"{len(findings)} {kind}" for kind, findings in kinds.items() if findings)
+    sentences = [f"{total}: {counts}." if counts else f"{total}."]
+    ignored = sum(rule.count for rule in records.ignored)
+    if ignored:
         sentences.append(f"{ignored} more ignored.")
-    if skips := {(skip.project, skip.file, skip.reason) for skip in result.skipped}:
+    skips = {(skip.project, skip.file, skip.reason) for skip in records.skipped}
+    if skips:
         sentences.append(f"{plural(len(skips), 'skip')}, so there may be more.")
     return " ".join(sentences)
