@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The `demo` command: runs the demo, then prints its note and what to try next."""
 
 import shlex
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from nightdesk.cli.common import command, out, say
-from nightdesk.demo.story import Story
+from nightdesk.demo.story import Demo
 
 
 @command("demo")
@@ -19,18 +19,24 @@ def demo(folder: Path | None) -> None:
 
     It all happens in DIR, by default a new temporary folder. Your own desk is not touched.
     """
-    ending = Story(folder.expanduser() if folder else Path(tempfile.mkdtemp(prefix="nightdesk-demo-")), say).play()
-    out(f"\n{ending.note}\n")
-    for _, clone, branch in ending.reviews:
-        out(f"The branch {branch} is in {clone}")
-    out(f"The report is {ending.report}\n\nTry next:\n  export NIGHTDESK_HOME={shlex.quote(str(ending.home.root))}")
-    program = _how_to_call()
+    folder = folder.expanduser() if folder else Path(tempfile.mkdtemp(prefix="nightdesk-demo-"))
+    result = Demo(folder, say).run()
+    program = _program_name()
+    out(f"\n{result.note}\n")
+    for review in result.reviews:
+        out(f"The branch {review.branch} is in {review.clone}")
+    out(f"The report is {result.report}\n")
+    out("Try next:")
+    out(f"  export NIGHTDESK_HOME={shlex.quote(str(result.home.root))}")
     out(f"  {program} list")
-    for id, clone, branch in ending.reviews:
-        out(f"  git -C {shlex.quote(str(clone))} diff main {branch}\n  {program} decide merge {id}")
+    for review in result.reviews:
+        out(f"  git -C {shlex.quote(str(review.clone))} diff main {review.branch}")
+        out(f"  {program} decide merge {review.entry_id}")
     out(f"Then, for your own repositories:\n  unset NIGHTDESK_HOME\n  {program} init ~/code")
 
 
-def _how_to_call() -> str:
-    """`make demo` runs a nightdesk that is not on the PATH."""
-    return "nightdesk" if shutil.which("nightdesk") else shlex.quote(str(Path(sys.executable).with_name("nightdesk")))
+def _program_name() -> str:
+    """Return how a shell can call nightdesk. `make demo` runs one that is not on the PATH."""
+    if shutil.which("nightdesk"):
+        return "nightdesk"
+    return shlex.quote(str(Path(sys.executable).with_name("nightdesk")))

@@ -7,11 +7,13 @@ from pathlib import Path
 
 
 def main() -> None:
-    prompt, entry = sys.stdin.read(), os.environ["NIGHTDESK_ENTRY"]
+    """Fix the slugs if that is the task. For any other, commit a change that fixes nothing. Say "done" either way."""
+    prompt = sys.stdin.read()
+    entry_id = os.environ["NIGHTDESK_ENTRY"]
     if "slugs" in prompt:
         source = Path("slug.py")
         source.write_text(source.read_text().replace('.replace(" ", "-")', '.strip().replace(" ", "-")'))
-        subprocess.run(["nightdesk", "note", entry, "The title was not stripped first."], check=True)
+        subprocess.run(["nightdesk", "note", entry_id, "The title was not stripped first."], check=True)
     else:
         with Path("README.md").open("a") as readme:
             readme.write("\nUploads are now much more robust.\n")

@@ -16,10 +16,11 @@ from fleet.git.command import Git
 from fleet.home import Home
 
 _PYTHON = shlex.quote(sys.executable)
-_OWNER = {
-    f"GIT_{who}_{key}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "Demo"), ("EMAIL", "demo@localhost"))
+_GIT_IDENTITY = {
+    "GIT_AUTHOR_NAME": "Demo",
+    "GIT_AUTHOR_EMAIL": "demo@localhost",
+    "GIT_COMMITTER_NAME": "Demo",
+    "GIT_COMMITTER_EMAIL": "demo@localhost",
 }
 
 _SITE = {
@@ -40,14 +41,26 @@ _TOOLS = {
 }
 
 
-class Ending(NamedTuple):
+class DemoReview(NamedTuple):
+    """A branch that waits for the owner when the demo ends."""
+
+    entry_id: str
+    clone: Path
+    branch: str
+
+
+class DemoResult(NamedTuple):
+    """The demo's home, the last night's note, the path of its report, and the branches that wait."""
+
     home: Home
     note: str
     report: str
-    reviews: list[tuple[str, Path, str]]
+    reviews: list[DemoReview]
 
 
-class Story:
+class Demo:
+    """Three days and nights in an empty folder. `say` is given a line of narration before each step."""
+
     def __init__(self, folder: Path, say: Callable[[str], None]) -> None:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise BadInput(f"{folder} is not an empty folder: name a new one for the demo")
@@ -56,56 +69,65 @@ class Story:
         self._say = say
         self._days_ago = 2
 
-    def play(self) -> Ending:
+    def run(self) -> DemoResult:
         self._set_up()
-        self._task("api", "strip spaces from slugs", "test_slug.py")
+        self._add_task("api", "strip spaces from slugs", "test_slug.py")
         self._say("Night 1: the child mends a failing test in api.")
-        self._desk("night")
+        self._nightdesk("night")
         self._days_ago = 1
         self._say("By day the owner merges that, and asks for another fix.")
-        self._desk("decide", "merge", "t0001")
-        self._task("api", "the upload loses its last chunk", "test_upload.py")
+        self._nightdesk("decide", "merge", "t0001")
+        self._add_task("api", "the upload loses its last chunk", "test_upload.py")
         self._say('Night 2: the child commits a paragraph and says "done". The test is still red.')
         self._commit("tools", {"README.md": "# Tools\n\nSee [how to release](RELEASING.md).\n"}, "Link a page to come")
-        self._desk("night")
+        self._nightdesk("night")
         self._days_ago = 0
         self._say("By day the owner renames a page of the site, and writes a page that tools was missing.")
         self._git("site", "mv", "docs/setup.md", "docs/install.md")
         self._commit("site", {}, "Rename the set-up guide")
         self._commit("tools", {"RELEASING.md": "# Releasing\n\nTag it.\n"}, "Say how to release")
-        self._task("tools", "confirm that the release runs", "version.py", "--check-only")
+        self._add_task("tools", "confirm that the release runs", "version.py", "--check-only")
         self._say("Night 3, and its note:")
-        told = json.loads(self._desk("night", "--json"))
-        listed = json.loads(self._desk("list", "--json"))
-        reviews = {(e["project"], e["branch"]): e["id"] for e in reversed(listed) if e["state"] == "review"}
-        found = [(id, self._code / project, branch) for (project, branch), id in reviews.items()]
-        return Ending(self._home, told["note"], told["report"], found)
+        night = json.loads(self._nightdesk("night", "--json"))
+        return DemoResult(self._home, night["note"], night["report"], self._waiting_reviews())
+
+    def _waiting_reviews(self) -> list[DemoReview]:
+        """Return one review for each branch. Of the entries that share a branch, the first in the list names it."""
+        by_branch = {}
+        for entry in reversed(json.loads(self._nightdesk("list", "--json"))):
+            if entry["state"] == "review":
+                clone = self._code / entry["project"]
+                by_branch[clone, entry["branch"]] = DemoReview(entry["id"], clone, entry["branch"])
+        return list(by_branch.values())
 
     def _set_up(self) -> None:
+        """Make the repositories, enrol them, and name child.py as the worker."""
         self._say("Making three repositories: site, api and tools.")
         for name, files in (("site", _SITE), ("api", _API), ("tools", _TOOLS)):
             (self._code / name).mkdir(parents=True)
             self._git(name, "init", "--quiet", "--initial-branch=main")
             self._commit(name, files, "Start")
-        self._desk("init", *map(str, sorted(self._code.iterdir())))
+        self._nightdesk("init", *map(str, sorted(self._code.iterdir())))
         child = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
         with self._home.config.open("a") as config:
             config.write(f"\nworkers:\n  script: {{mode: exec, command: {json.dumps(child, ensure_ascii=False)}}}\n")
 
-    def _task(self, project: str, title: str, script: str, *flags: str) -> None:
-        self._desk("add", "--project", project, "--title", title, "--verify", f"{_PYTHON} {script}", *flags)
+    def _add_task(self, project: str, title: str, script: str, *flags: str) -> None:
+        self._nightdesk("add", "--project", project, "--title", title, "--verify", f"{_PYTHON} {script}", *flags)
 
-    def _commit(self, name: str, files: Mapping[str, str], message: str) -> None:
-        for path, text in files.items():
-            (self._code / name / path).parent.mkdir(exist_ok=True)
-            (self._code / name / path).write_text(text)
-        self._git(name, "add", "--all")
-        self._git(name, "commit", "--quiet", "--message", message)
+    def _commit(self, project: str, files: Mapping[str, str], message: str) -> None:
+        for name, text in files.items():
+            path = self._code / project / name
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+        self._git(project, "add", "--all")
+        self._git(project, "commit", "--quiet", "--message", message)
 
-    def _git(self, name: str, *args: str) -> None:
-        Git(self._code / name, isolated=True).run(*args, env=_OWNER)
+    def _git(self, project: str, *args: str) -> None:
+        Git(self._code / project, isolated=True).run(*args, env=_GIT_IDENTITY)
 
-    def _desk(self, *args: str) -> str:
+    def _nightdesk(self, *args: str) -> str:
+        """Run a command on the demo's home, with the clock at the story's day. Return what it printed."""
         env = {name: value for name, value in os.environ.items() if not name.startswith("NIGHTDESK_")}
         env["NIGHTDESK_NOW"] = (clock.now() - timedelta(days=self._days_ago)).isoformat()
         command = [sys.executable, "-P", "-m", "nightdesk", "--home", str(self._home.root), *args]

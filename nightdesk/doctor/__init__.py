@@ -1,4 +1,4 @@
-"""What is wrong with a desk, and how to mend it. A check is one module, and one line in CHECKS."""
+"""Finding what is wrong with a desk, and saying how to mend it. A check is one module, and one line in CHECKS."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -24,8 +24,11 @@ CHECKS: dict[str, Callable[[Home, Settings], Iterable[CheckResult]]] = {
 }
 
 
-def examine(home: Home, *, quick: bool = False) -> Iterator[tuple[str, CheckResult]]:
-    """Each check's name with each of its results. The config comes first, since all the others need it."""
+def run_checks(home: Home, *, quick: bool = False) -> Iterator[tuple[str, CheckResult]]:
+    """Yield each result with its check's name. `quick` leaves out the projects' own commands.
+
+    The config is checked first, since all the others need it. A check that raises fails, and the rest still run.
+    """
     if not home.config.exists():
         yield "config", CheckResult("fail", f"{home.config} does not exist.", "Run `nightdesk init PATH`.")
         return
@@ -39,6 +42,7 @@ def examine(home: Home, *, quick: bool = False) -> Iterator[tuple[str, CheckResu
         if quick and name == "commands":
             continue
         try:
-            yield from ((name, result) for result in check(home, settings))
+            for result in check(home, settings):
+                yield name, result
         except Exception as error:
             yield name, CheckResult("fail", f"The check could not be made: {explain(error, home)}")

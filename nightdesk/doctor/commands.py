@@ -1,4 +1,4 @@
-"""Each project's `setup` and `check`, really run on its base, as a night would run them."""
+"""Checks that each project's `setup` and `check` pass on its base, by running them as a night would."""
 
 from collections.abc import Iterator
 
@@ -10,34 +10,48 @@ from fleet.errors import DeskError
 from fleet.home import Home
 from nightdesk.doctor.result import CheckResult
 
+_MOST_NAMES = 5
+
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     context = RunContext(home, settings)
-    if unchecked := [project.name for project in settings.projects if not project.check]:
-        names = ", ".join(unchecked[:5]) + (f" and {len(unchecked) - 5} more" if len(unchecked) > 5 else "")
+    unchecked = [project.name for project in settings.projects if not project.check]
+    if unchecked:
         mend = "Set each one's `check` in the config to the command that runs its tests."
-        yield CheckResult("warn", f"No `check` guards the work in {names}.", mend)
+        yield CheckResult("warn", f"No `check` guards the work in {_first_names(unchecked)}.", mend)
     for project in settings.projects:
-        # A repository that cannot be reached, or a missing sandbox, is another check's to tell.
-        if (project.setup or project.check) and not context.sandbox.refusal():
-            try:
-                base = Base.sync(home, settings, project)
-            except DeskError:
-                continue
-            yield _run(context, base)
+        # Other checks report a missing sandbox, and a repository that cannot be reached.
+        if not (project.setup or project.check) or context.sandbox.refusal():
+            continue
+        try:
+            base = Base.sync(home, settings, project)
+        except DeskError:
+            continue
+        yield _run_commands(context, base)
 
 
-def _run(context: RunContext, base: Base) -> CheckResult:
-    project, where = base.project, " in the sandbox" if context.sandbox.active else ""
+def _first_names(names: list[str]) -> str:
+    shown = ", ".join(names[:_MOST_NAMES])
+    return f"{shown} and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else shown
+
+
+def _run_commands(context: RunContext, base: Base) -> CheckResult:
+    """Run a project's `setup` and then its `check` in a fresh checkout of its base."""
+    project = base.project
     with open_workspace(context, base, "_doctor") as workspace:
         checkout = workspace.checkout(base.commit)
         problem = workspace.set_up(checkout)
-        if not problem and project.check and not (ended := workspace.shell("check", project.check, checkout)).ok:
-            problem = f"check {ended.with_last_line()}"
+        if not problem and project.check:
+            ended = workspace.shell("check", project.check, checkout)
+            if not ended.ok:
+                problem = f"check {ended.with_last_line()}"
+    where = f"on {base.branch} in the sandbox" if context.sandbox.active else f"on {base.branch}"
     if not problem:
-        return CheckResult(
-            "ok", f"{project.name}: `{'check' if project.check else 'setup'}` passes on {base.branch}{where}."
-        )
-    hint = "name what it lacks under `env`, `reads` or `writes`" if where else "name what it lacks under `env`"
-    mend = f"Read {workspace.log.path}. If it passes by hand, give the project a `setup`, or {hint}."
-    return CheckResult("fail", f"{project.name}: on {base.branch}{where}, {problem.rstrip('.')}.", mend)
+        last_command = "check" if project.check else "setup"
+        return CheckResult("ok", f"{project.name}: `{last_command}` passes {where}.")
+    keys = "`env`, `reads` or `writes`" if context.sandbox.active else "`env`"
+    mend = (
+        f"Read {workspace.log.path}. "
+        f"If it passes by hand, give the project a `setup`, or name what it lacks under {keys}."
+    )
+    return CheckResult("fail", f"{project.name}: {where}, {problem.rstrip('.')}.", mend)

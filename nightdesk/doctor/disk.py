@@ -1,4 +1,4 @@
-"""Whether the home's disk has room for a night to write anything."""
+"""Checks that the home's disk has room for a night to write anything."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Whether each project that pushes can push, and can reach its forge. Nothing is changed there."""
+"""Checks that each project that pushes can push, and can reach its forge. Nothing is changed there."""
 
 from collections.abc import Iterator
 
@@ -16,14 +16,17 @@ _MEND = "Check the project's `remote`, and its host's token under `forges`. The 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     for project in filter(settings.pushes, settings.projects):
         try:
-            yield CheckResult("ok", f"{project.name}: {_try(Base.sync(home, settings, project))}.")
+            base = Base.sync(home, settings, project)
+            yield CheckResult("ok", f"{project.name}: {_try_forge_and_push(base)}.")
         except DeskError as error:
             yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", _MEND)
 
 
-def _try(base: Base) -> str:
-    assert base.remote
-    if forge := base.remote.forge():
+def _try_forge_and_push(base: Base) -> str:
+    """Ask the forge for the base's checks, and push with --dry-run. Return what worked, or raise DeskError."""
+    assert base.remote, "a project that pushes has a remote"
+    forge = base.remote.forge()
+    if forge:
         forge.checks(base.commit)
     env = {**base.remote.environment, "GIT_DIR": str(base.mirror.path)}
     refspec = f"{base.commit}:refs/heads/{OURS}doctor"

@@ -1,4 +1,4 @@
-"""Whether every entry can be read, and queue and trace agree."""
+"""Checks that every entry can be read, and that the queue and the trace agree."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from gate.storage import audit
 from gate.storage.batch import Gate
 from nightdesk.doctor.result import CheckResult
 
-_MOST = 20
+_MOST_SHOWN = 20
 _MEND = "Correct that file, or restore it from a backup. The next night drops an entry whose file is gone."
 
 
@@ -18,6 +18,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         faults = [*audit.disagreements(batch), *plan.faults(batch.listing().entries, batch.state_of)]
     if not faults:
         yield CheckResult("ok", "Queue and trace agree.")
-    yield from (CheckResult("fail", f"{fault}.", _MEND) for fault in faults[:_MOST])
-    if faults[_MOST:]:
-        yield CheckResult("fail", f"There are {len(faults) - _MOST} more faults like these.", _MEND)
+    for fault in faults[:_MOST_SHOWN]:
+        yield CheckResult("fail", f"{fault}.", _MEND)
+    if len(faults) > _MOST_SHOWN:
+        yield CheckResult("fail", f"There are {len(faults) - _MOST_SHOWN} more faults like these.", _MEND)

@@ -1,11 +1,16 @@
-"""What a check says."""
+"""One line of what `doctor` prints."""
 
 from typing import Literal, NamedTuple
 
+CheckStatus = Literal["ok", "warn", "fail"]
+
 
 class CheckResult(NamedTuple):
-    """`warn` is worth knowing. Only `fail` keeps a night from its work."""
+    """What a check found, and in `mend` what the owner can do about it.
 
-    status: Literal["ok", "warn", "fail"]
+    `warn` is worth knowing. Only `fail` keeps a night from its work.
+    """
+
+    status: CheckStatus
     message: str
     mend: str | None = None

@@ -1,4 +1,4 @@
-"""Whether a running `work` or `serve` is older than the installed version or the config."""
+"""Checks that no running `work` or `serve` is older than the installed version or the config."""
 
 from collections.abc import Iterator
 
@@ -10,9 +10,9 @@ from nightdesk.runtime import services
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     for process in services.alive(home):
-        if complaint := process.complaint(home):
-            yield CheckResult(
-                "warn", f"{complaint}.", f"End process {process.pid}, then run `nightdesk {process.what}`."
-            )
+        why_outdated = process.complaint(home)
+        if why_outdated:
+            mend = f"End process {process.pid}, then run `nightdesk {process.what}`."
+            yield CheckResult("warn", f"{why_outdated}.", mend)
         else:
             yield CheckResult("ok", f"`{process.what}` is running, and up to date.")

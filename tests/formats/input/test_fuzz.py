@@ -86,25 +86,25 @@ def test_typed_yaml_gives_values_of_the_schema(text, schema):
 @fuzz
 @given(damaged([FRONT, *STYLES.values()]), st.lists(CHANGES, min_size=1, max_size=2))
 def test_front_matter_that_can_be_read_can_be_rewritten(front, rounds):
-    page = unless_bad(EntryFile.parse, "a", entry(front).encode(), "a.md")
-    for changes in rounds if page else ():
-        page.entry = meant = msgspec.structs.replace(page.entry, **changes)
+    entry_file = unless_bad(EntryFile.parse, "a", entry(front).encode(), "a.md")
+    for changes in rounds if entry_file else ():
+        entry_file.entry = meant = msgspec.structs.replace(entry_file.entry, **changes)
         try:
-            data = page.render()
+            data = entry_file.render()
         except BadInput:
             assert "?" in front  # An explicit key may stand apart from its value.
             return
-        page = EntryFile.parse("a", data, "a.md")
-        assert page.entry == meant
+        entry_file = EntryFile.parse("a", data, "a.md")
+        assert entry_file.entry == meant
 
 
 @fuzz
 @given(st.sampled_from(list(STYLES.values())), st.lists(CHANGES, min_size=1, max_size=3))
 def test_no_rewrite_loses_a_comment_or_a_key_of_the_owners(front, rounds):
-    page = EntryFile.parse("a", entry(front).encode(), "a.md")
+    entry_file = EntryFile.parse("a", entry(front).encode(), "a.md")
     for changes in rounds:
-        page.entry = msgspec.structs.replace(page.entry, **changes)
-        text = page.render().decode()
+        entry_file.entry = msgspec.structs.replace(entry_file.entry, **changes)
+        text = entry_file.render().decode()
     written = text[4 : text.rindex("\n---\n")]
     assert sorted(re.findall(r"# c\d", written)) == re.findall(r"# c\d", front)
     assert yaml.load(written, yaml.CBaseLoader)["mine"] == yaml.load(front, yaml.CBaseLoader)["mine"]
@@ -114,20 +114,20 @@ def test_no_rewrite_loses_a_comment_or_a_key_of_the_owners(front, rounds):
 @example("nUll", "a\x85b", "a: retry")
 @given(PROSE, PROSE, PROSE)
 def test_any_text_comes_back_as_that_text_and_forges_nothing(first, second, name):
-    page = EntryFile(Entry(id="a", project="site", title=first.strip(), verify=second), Body())
-    page.body.write("Facts", first)
-    page.body.add_note(Note(name, AT, first))
-    page = EntryFile.parse("a", page.render(), "a.md")
-    page.entry.why = second
-    page.body.write("Proposal", second)
-    page.body.add_attempt(AttemptLine("2027-03-01", name, "fruitless", first))
-    page.body.add_note(Note("ann", AT, second))
-    page = EntryFile.parse("a", page.render(), "a.md")
-    assert (page.entry.title, page.entry.verify, page.entry.why) == (first.strip(), second, second)
+    entry_file = EntryFile(Entry(id="a", project="site", title=first.strip(), verify=second), Body())
+    entry_file.body.write("Facts", first)
+    entry_file.body.add_note(Note(name, AT, first))
+    entry_file = EntryFile.parse("a", entry_file.render(), "a.md")
+    entry_file.entry.why = second
+    entry_file.body.write("Proposal", second)
+    entry_file.body.add_attempt(AttemptLine("2027-03-01", name, "fruitless", first))
+    entry_file.body.add_note(Note("ann", AT, second))
+    entry_file = EntryFile.parse("a", entry_file.render(), "a.md")
+    assert (entry_file.entry.title, entry_file.entry.verify, entry_file.entry.why) == (first.strip(), second, second)
     stored = [as_stored(first), as_stored(second)]
-    assert [page.body.facts, page.body.read("Proposal"), page.body.read("Result")] == [*stored, ""]
-    assert [note.text for note in page.body.notes] == stored
-    assert [(a.outcome, a.detail) for a in page.body.counted] == [("fruitless", " ".join(first.split()))]
+    assert [entry_file.body.facts, entry_file.body.read("Proposal"), entry_file.body.read("Result")] == [*stored, ""]
+    assert [note.text for note in entry_file.body.notes] == stored
+    assert [(line.outcome, line.detail) for line in entry_file.body.counted] == [("fruitless", " ".join(first.split()))]
 
 
 @fuzz
