@@ -53,7 +53,11 @@ def _mend(context: RunContext, base: Base, entry: Entry) -> tuple[Outcome, str]:
 
     terms = Contract.of(entry)
     repairs = repairs_in(judge.findings_left(context, base, terms, base.commit))
-    if repairs and (entry.approval or any(each.approval for each in repairs)) and entry.approved != seal(repairs):
+    if (
+        repairs
+        and (entry.approval_kind == "repair" or any(each.approval for each in repairs))
+        and entry.approved != seal(repairs)
+    ):
         return "interrupted", "the repair is not the one that was approved"
     done = [carry_out(each, base.clone.path) for each in repairs] if base.clone else []
     if left := judge.findings_left(context, base, terms, base.commit):

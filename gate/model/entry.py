@@ -13,11 +13,14 @@ from gate.model.events import Kind, Reason, State
 FORMAT = 1
 DEFAULT_PRIORITY = 100
 TASK = "task"
+PLAN_PREFIX = "proposal-"  # starts the digest of a plan that needs approval
 ID_RULE = "an id: a small letter, then up to 31 small letters, digits or dashes"
 _ID = re.compile(r"[a-z][a-z0-9-]{0,31}")
 _GENERATED = re.compile(r"[t-z](\d{4,10})")
 _SPELLED: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
 
+ContractKind = Literal["lens", "verify"]
+ApprovalKind = Literal["repair", "plan", "verify"]
 Moment = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 Tally = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
 Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
@@ -131,6 +134,7 @@ class FrontMatter(Terms, kw_only=True):
     repair_failed: bool = False
     approval: str | None = None
     approved: str | None = None
+    approved_plan: str | None = None  # kept here once another kind of approval has taken the two keys above
     red_at: str | None = None
     judged: str | None = None  # the seal of the contract that `red_at` and `review` speak of
     proposed_on: str | None = None
@@ -147,8 +151,43 @@ class FrontMatter(Terms, kw_only=True):
     version: Tally = 0
     format: int = FORMAT
 
+
+class Entry(FrontMatter, kw_only=True):
+    """The front matter, the id from the file's name, the kind of its contract, and what the attempt lines add up to."""
+
+    id: str
+    contract: ContractKind | None = None
+    fruitless: int = 0
+    tried: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in ("done", "dropped")
+
+    @property
+    def lacks_contract(self) -> bool:
+        return self.state == "pending" and self.kind == "task" and self.contract is None
+
+    @property
+    def approval_kind(self) -> ApprovalKind | None:
+        """What `approval` covers. Besides a plan, a lens's entry can only ask for its repair, any other its verify."""
+        if self.approval is None:
+            return None
+        if self.approval.startswith(PLAN_PREFIX):
+            return "plan"
+        return "repair" if self.contract == "lens" else "verify"
+
+    @property
+    def holder(self) -> str | None:
+        return self.lease.holder if self.lease else None
+
+    @property
+    def expected(self) -> bool:
+        return self.state == "pending" and self.assignment is not None and self.assignment.expected
+
     def tidy(self) -> None:
-        """Bring what was typed into one spelling. Raises ValueError for what cannot be meant."""
+        """Bring what was typed into one spelling, and set `contract`. Raises ValueError for what cannot be meant."""
+        self.contract = self._contract_kind()
         self.title = self.title.strip()
         if not self.title:
             raise ValueError("the title is empty")
@@ -160,32 +199,17 @@ class FrontMatter(Terms, kw_only=True):
         self.locks = [_inside("locks", path) for path in self.locks]
         self.protect = self.protect and [_inside("protect", path) for path in self.protect]
         # The gate could not tell whether two patterns overlap. A lens names only real files.
-        if not self.key and (pattern := next(filter(is_pattern, self.locks), None)):
+        if self.contract != "lens" and (pattern := next(filter(is_pattern, self.locks), None)):
             raise ValueError(f"locks: {pattern!r} is a pattern; name each file, or a folder")
 
+    def _contract_kind(self) -> ContractKind | None:
+        if self.key:
+            return "lens"
+        return "verify" if self.verify else None
 
-class Entry(FrontMatter, kw_only=True):
-    """The front matter, the id from the file's name, and what the attempt lines add up to."""
-
-    id: str
-    fruitless: int = 0
-    tried: str | None = None
-
-    @property
-    def is_open(self) -> bool:
-        return self.state not in ("done", "dropped")
-
-    @property
-    def lacks_contract(self) -> bool:
-        return self.state == "pending" and self.kind == "task" and not (self.verify or self.key)
-
-    @property
-    def holder(self) -> str | None:
-        return self.lease.holder if self.lease else None
-
-    @property
-    def expected(self) -> bool:
-        return self.state == "pending" and self.assignment is not None and self.assignment.expected
+    def is_assigned_to(self, worker: str) -> bool:
+        """Whether it is in this worker's inbox, even if the assignment's window has run out."""
+        return self.assignment is not None and self.assignment.to == worker
 
     def is_snoozed(self, now: datetime) -> bool:
         return self.snoozed is not None and now < self.snoozed

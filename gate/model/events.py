@@ -60,6 +60,11 @@ Verb = Literal[
 ]
 
 
+def needs_owner(state: str, reason: str | None) -> bool:
+    """Whether an entry with this state and reason is flagged for the owner. It holds for entries and their stamps."""
+    return reason is not None and state not in ("done", "dropped")
+
+
 class Record(Struct, kw_only=True, omit_defaults=True):
     """A part of an event."""
 

@@ -29,6 +29,13 @@ _VERBS: dict[Role, set[str]] = {
         "accept a rule",
         "decline a rule",
         "revoke a rule",
+        "pause",
+        "resume",
+        "remove",
+        "schedule",
+        "issue tokens",
+        "revoke tokens",
+        "list tokens",
     },
     "worker": {"add", "claim", "renew", "release", "finish", "attend", "reply", "note", "propose", "escalate"},
     "child": {"add", "note", "propose", "escalate"},
@@ -62,8 +69,11 @@ class Actor(NamedTuple):
     def signature(self) -> str:
         return self.name or self.role
 
+    def may(self, verb: str) -> bool:
+        return verb in _VERBS[self.role]
+
     def require(self, verb: str) -> None:
-        if verb not in _VERBS[self.role]:
+        if not self.may(verb):
             allowed = " or ".join(_describe(role) for role, verbs in _VERBS.items() if verb in verbs and role != "rule")
             raise Refused(f"only {allowed} may {verb}, and {self.signature} is {_describe(self.role)}")
 

@@ -18,8 +18,8 @@ class WorkerProfile(NamedTuple):
     classes: Collection[str] = ()
     projects: Collection[str] = ()
 
-    def objection(self, entry: Entry) -> str | None:
-        """Why it does not take this kind of entry, whoever asks it to."""
+    def why_not_suited(self, entry: Entry) -> str | None:
+        """Return why this worker never takes such an entry, even if it is assigned to it."""
         if self.mode == "verify" and not entry.check_only:
             return f"{self.name} takes only check-only entries"
         if self.classes and entry.cls not in self.classes:
@@ -27,6 +27,12 @@ class WorkerProfile(NamedTuple):
         if self.projects and entry.project not in self.projects:
             return f"{self.name} does not work in {entry.project}"
         return None
+
+    def why_not_take(self, entry: Entry) -> str | None:
+        """Return why this worker does not take the entry as it stands, or None if it does."""
+        if self.mode == "accept" and not entry.is_assigned_to(self.name):
+            return f"{self.name} takes only what is assigned to it, and {entry.id} is not"
+        return self.why_not_suited(entry)
 
 
 WorkerProfiles = Mapping[str, WorkerProfile]

@@ -1,20 +1,34 @@
-"""The one place that decides whether anyone was waited for too long."""
+"""When a lease or an assignment has run out, and when a lease is overdue."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Literal
 
-from gate.model.entry import Assignment, Lease
+from gate.model.entry import Assignment, Entry, Lease
+from gate.storage import liveness
+from gate.storage.batch import Batch
 
-_ASK_AFTER = timedelta(days=7)
+_OVERDUE_AFTER = timedelta(days=7)
 
 
-def standing_of(
-    wait: Lease | Assignment, now: datetime, is_alive: Callable[[str], bool] = lambda _: True
-) -> Literal["good", "overdue", "over"]:
-    """Only what is `over` may be taken away. About what is `overdue`, the owner is asked."""
-    if isinstance(wait, Lease) and wait.process:
-        return "good" if is_alive(wait.process) else "over"
-    if wait.until and now >= wait.until:
-        return "over"
-    return "overdue" if wait.since and now - wait.since > _ASK_AFTER else "good"
+def has_run_out(period: Lease | Assignment, now: datetime) -> bool:
+    """Whether its end has passed. One with no end never runs out."""
+    return period.until is not None and now >= period.until
+
+
+def lease_status(batch: Batch, lease: Lease) -> Literal["live", "overdue", "expired"]:
+    """Return how a lease stands. An `expired` one may be taken away; about an `overdue` one the owner is asked.
+
+    A process's lease lasts as long as the process. Any other is overdue a week after its claim or last renewal.
+    """
+    if lease.process:
+        return "live" if liveness.is_alive(batch.store.home, lease.process) else "expired"
+    if has_run_out(lease, batch.now):
+        return "expired"
+    if lease.since and batch.now - lease.since > _OVERDUE_AFTER:
+        return "overdue"
+    return "live"
+
+
+def is_overdue(batch: Batch, entry: Entry) -> bool:
+    """Whether the entry has been held for so long that the owner should be asked."""
+    return entry.lease is not None and lease_status(batch, entry.lease) == "overdue"

@@ -14,7 +14,7 @@ from msgspec import Struct
 from fleet import clock
 from gate.model.entry import Entry, covers, spell_state
 from gate.model.events import State
-from gate.policy.expiry import standing_of
+from gate.policy.expiry import has_run_out
 
 StateOf = Callable[[str], State | None]
 
@@ -68,7 +68,7 @@ def rank(entry: Entry) -> tuple[int, str]:
 
 def addressee(entry: Entry, now: datetime) -> str | None:
     """The worker for whom an entry is being kept."""
-    return entry.assignment.to if entry.assignment and standing_of(entry.assignment, now) != "over" else None
+    return entry.assignment.to if entry.assignment and not has_run_out(entry.assignment, now) else None
 
 
 def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook, workers: Container[str] = ()) -> str | None:

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Container
 from typing import Literal, NamedTuple
 
-from gate import rules
 from gate.model.entry import Entry
 from gate.model.events import Standing, Waiting
-from gate.policy import plan, sitting
+from gate.policy import plan, questions
 from gate.storage import journal
 from gate.storage.batch import Batch
 
@@ -21,7 +20,9 @@ class Prospect(NamedTuple):
 TONIGHT = Prospect("night")
 
 
-def take(batch: Batch, prospect: Callable[[Entry], Prospect], projects: Container[str] | None) -> Standing:
+def take(
+    batch: Batch, prospect: Callable[[Entry], Prospect], projects: Container[str] | None, rule_faults: list[str]
+) -> Standing:
     """`projects` are those of the config, or None where it could not be read."""
     listing = batch.listing()
     entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
@@ -51,14 +52,14 @@ def take(batch: Batch, prospect: Callable[[Entry], Prospect], projects: Containe
 
     return Standing(
         reviews=[waiting(entry) for entry in awake if entry.state == "review"],
-        decisions=[waiting(entry) for entry in awake if entry.needs],
+        decisions=[waiting(entry) for entry in entries if questions.column_of(entry, batch.now) == "needs_you"],
         untakeable=[waiting(entry, why) for entry, (when, why) in ready if when == "never"],
         by_day=[waiting(entry, why) for entry, (when, why) in ready if when == "day"],
-        overdue=[waiting(entry) for entry in awake if sitting.concern(batch, entry) == "overdue"],
+        overdue=[waiting(entry) for entry in tasks if questions.question_to_ask(batch, entry) == "overdue"],
         faults=[
             *listing.unreadable,
             *journal.unapplied(batch.store.home),
-            *rules.faults(batch),
+            *rule_faults,
             *plan.faults(listing.entries, batch.state_of),
             *(f"queue/{id}.md: no project is called {name!r}" for id, name in lost.items()),
         ],

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 from fleet.clock import Duration
 from gate.model.entry import TASK, Entry
 from gate.model.events import Answer, Reason
+from gate.policy import answers
 
 FORMAT = 1
 DEFAULT_LIMIT = 2
@@ -76,12 +77,7 @@ def objection(rule: Rule) -> str | None:
         return "no rule merges"
     if rule.decision == "approve" and not (rule.reason == "approval" and rule.project and rule.steps):
         return "a rule approves only steps that you have approved, in one project, so it needs `steps` and `project`"
-    if (rule.decision, rule.reason) in (
-        ("retry", "approval"),
-        ("retry", "contract"),
-        ("mine", "review"),
-        ("mine", "ci"),
-    ):
+    if rule.decision in answers.QUESTIONS[rule.reason].never:
         return f"{rule.decision} is no answer to the reason {rule.reason}"
     return None
 
@@ -108,11 +104,9 @@ def is_spent(rule: Rule, times: int) -> bool:
 def _fits(rule: Rule, entry: Entry) -> bool:
     if entry.kind == "proposal" or (entry.lease and rule.reason != "overdue"):
         return False
-    if rule.decision == "approve":
-        return entry.approval == rule.steps
-    if rule.decision == "mine":
-        return entry.state != "review"
-    return not (rule.decision == "retry" and entry.lacks_contract)
+    if rule.decision == "approve" and entry.approval != rule.steps:
+        return False
+    return not answers.why_refused(rule.decision, entry, rule.reason, by_owner=False)
 
 
 def name(rule: Rule) -> str:

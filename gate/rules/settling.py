@@ -7,7 +7,7 @@ from fleet.errors import BadInput
 from gate.model.entry_file import EntryFile
 from gate.model.events import Decided, Event, Refusal
 from gate.model.roles import Actor, Refused
-from gate.policy import sitting
+from gate.policy.questions import question_to_ask
 from gate.rules.decisions import paused, rule_behind
 from gate.rules.rule import CLOSING, Rule, chosen, is_spent
 from gate.storage.batch import Batch
@@ -20,10 +20,10 @@ def settle(batch: Batch, rules: Mapping[str, Rule], events: Sequence[Event]) -> 
     earlier = Counter((rule_behind(event), event.entry) for event in events if isinstance(event, Decided))
     resting = paused(events)
     seen = {entry.id for entry in batch.listing().entries.values() if entry.project in resting}
-    while waiting := [e.id for e in batch.listing().entries.values() if e.id not in seen and sitting.asks(batch, e)]:
+    while waiting := [e.id for e in batch.listing().entries.values() if e.id not in seen and question_to_ask(batch, e)]:
         seen.update(waiting)
         for entry_file in filter(None, map(batch.readable, sorted(waiting))):
-            reason = sitting.asks(batch, entry_file.entry)
+            reason = question_to_ask(batch, entry_file.entry)
             if reason and (id := chosen(rules, entry_file.entry, reason)):
                 # The rule's notes on the entry keep the count for longer than the trace is read.
                 times = max(earlier[id, entry_file.entry.id], sum(note.by == id for note in entry_file.body.notes))

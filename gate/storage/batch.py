@@ -147,6 +147,12 @@ class Gate:
                 raise
             batch.store.commit(batch.writes, last=True)
 
+    def require(self, actor: Actor, verb: str) -> None:
+        """Refuse a verb that writes no entry unless the actor's role allows it. A refusal goes in the trace."""
+        if not actor.may(verb):
+            with self.batch(actor, verb):
+                actor.require(verb)
+
     def tell(self, *events: Event) -> None:
         """Append events of the desk's that change no entry."""
         if events:

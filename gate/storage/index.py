@@ -45,7 +45,7 @@ def closed_entries(store: Store) -> Listing:
 
 
 def _listing(store: Store, folder: Path, unseen: set[str]) -> Listing:
-    cache = store.home.cache / f"index-1-{folder.name}.json"
+    cache = store.home.cache / f"index-2-{folder.name}.json"
     saved = _cached(cache)
     entries, marks = _unchanged(folder, saved, unseen)
     stale = len(saved.entries) - len(entries)

@@ -1,46 +1,84 @@
-"""Work that waits for the owner's word. An approval names what it covers, and is void once that changes."""
+"""Work that waits for the owner's approval: a repair in their clone, a worker's plan, or a worker's `verify`.
 
-from gate.model.entry import Entry
+An approval names what it covers by a digest, and is void once that changes. An entry asks for one approval at a time.
+"""
+
+from gate.model.entry import PLAN_PREFIX, ApprovalKind, Entry
 from gate.model.entry_file import EntryFile, digest
-from gate.model.roles import Refused
 from gate.storage.batch import Batch
 
 
-def require(entry: Entry, what: str | None, why: str = "") -> None:
-    """`what` is a digest of the work that needs approval, or None where it needs none."""
-    entry.approval = what
-    if entry.approved != what:
-        entry.approved = None
-    if what and not entry.approved:
-        entry.ask_owner("approval", why)
-    elif entry.reason == "approval":
-        entry.settle()
-
-
 def approve(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
+    """Grant the approval that the entry asks for."""
     entry_file = batch.get_open(id, if_version)
     batch.actor.require("decide")
     entry = entry_file.entry
-    if entry.reason != "approval":
-        raise Refused(f"{id} is not waiting for an approval")
     detail = text or entry.why
     entry.approved = entry.approval
-    entry.unvouched &= entry.approval != _seal_of_verify(entry)
+    if entry.approval == _verify_digest(entry):
+        entry.unvouched = False
     entry.settle()
     batch.save(entry_file, "approve", detail)
     return entry_file
 
 
+def require_for_repair(entry: Entry, steps_digest: str, why: str) -> None:
+    """Ask the owner to approve a repair that changes their clone."""
+    _ask(entry, "repair", steps_digest, why)
+
+
+def withdraw_for_repair(entry: Entry) -> None:
+    """Forget the approval of a repair that no longer needs one. A question about a plan stays."""
+    if entry.approval_kind == "plan":
+        return
+    entry.approval = None
+    entry.approved = None
+    if entry.reason == "approval":
+        entry.settle()
+
+
+def require_for_plan(entry_file: EntryFile, why: str) -> None:
+    """Ask the owner to approve the entry's proposal, as it stands for today's facts."""
+    entry = entry_file.entry
+    plan_digest = PLAN_PREFIX + digest(f"{entry.proposed_on} {entry_file.body.read('Proposal')}".encode())
+    if entry.approval_kind == "plan" or plan_digest != entry.approved_plan:
+        _ask(entry, "plan", plan_digest, why)
+
+
+def has_asked_about_plan(entry: Entry) -> bool:
+    """Whether a plan of this entry ever went to the owner, so that every change to it must go there too."""
+    return entry.approval_kind == "plan" or entry.approved_plan is not None
+
+
 def require_for_verify(batch: Batch, id: str) -> None:
-    """A child or a remote worker wrote this entry's `verify`, and there is no sandbox to run it in."""
+    """Ask the owner to approve a `verify` that a child or a remote worker wrote, where no sandbox can run it."""
     entry_file = batch.get_open(id)
     batch.actor.require("judge")
     entry = entry_file.entry
-    if entry.approval != _seal_of_verify(entry) or not entry.needs:
-        author = entry.by.partition(":")[2]
-        require(entry, _seal_of_verify(entry), f"{author} wrote its verify, which would run as you: {entry.verify}")
+    before = (entry.approval, entry.reason)
+    author = entry.by.partition(":")[2]
+    _ask(entry, "verify", _verify_digest(entry), f"{author} wrote its verify, which would run as you: {entry.verify}")
+    if (entry.approval, entry.reason) != before:
         batch.save(entry_file, "escalate", entry.why)
 
 
-def _seal_of_verify(entry: Entry) -> str:
+def _ask(entry: Entry, kind: ApprovalKind, covered: str, why: str) -> None:
+    """Put the question, unless the owner has approved just this.
+
+    A question about a plan is asked only once, so no other may replace it. The desk asks the other kinds again each
+    time that it is about to act, so they can wait their turn.
+    """
+    if entry.approval_kind == "plan" and kind != "plan":
+        if entry.reason == "approval":
+            return
+        entry.approved_plan = entry.approved or PLAN_PREFIX
+    entry.approval = covered
+    if entry.approved != covered:
+        entry.approved = None
+        entry.ask_owner("approval", why)
+    elif entry.reason == "approval":
+        entry.settle()
+
+
+def _verify_digest(entry: Entry) -> str:
     return digest(f"verify {entry.verify}".encode())

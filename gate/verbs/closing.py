@@ -4,22 +4,15 @@ from gate.model.body import Body
 from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile, has_new_contract
 from gate.model.events import Stamp, State, Verb, Written
-from gate.model.roles import Refused
-from gate.storage import trace
+from gate.storage import history
 from gate.storage.batch import Batch
 from gate.verbs.writing import note
 
 
 def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
     """Start the count again. On a review it asks for the work to be redone, on a new branch."""
-    entry_file = _decided(batch, id, if_version, proposals=False)
+    entry_file = _decided(batch, id, if_version)
     entry = entry_file.entry
-    if entry.lease:
-        raise Refused(f"{id} is held by {entry.holder}: release it first")
-    if entry.reason == "approval":
-        raise Refused(f"{id} waits for an approval: approve it or drop it")
-    if entry.lacks_contract:
-        raise Refused(f"{id} has no contract to try for: `nightdesk edit {id} --verify CMD`")
     if text:
         note(batch, id, text)
     entry.after = [other for other in entry.after if batch.state_of(other) != "dropped"]
@@ -34,13 +27,13 @@ def retry(batch: Batch, id: str, text: str | None = None, if_version: int | None
 
 def drop(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
     """The caller ends its drops with `ask_about_dependents`, which reads the whole queue."""
-    entry_file = _decided(batch, id, if_version, proposals=True)
+    entry_file = _decided(batch, id, if_version)
     _close(batch, entry_file, "dropped", "drop", text or f"Dropped by {_decider(batch)}.")
     return entry_file
 
 
 def done(batch: Batch, id: str, text: str | None = None, if_version: int | None = None) -> EntryFile:
-    entry_file = _decided(batch, id, if_version, proposals=False)
+    entry_file = _decided(batch, id, if_version)
     _close(batch, entry_file, "done", "done", text or f"Done, by the word of {_decider(batch)}.")
     return entry_file
 
@@ -152,11 +145,9 @@ def free_dependents(batch: Batch, reopened: set[str]) -> None:
             batch.save(entry_file, "edit", "what it comes after is open again")
 
 
-def _decided(batch: Batch, id: str, if_version: int | None, *, proposals: bool) -> EntryFile:
+def _decided(batch: Batch, id: str, if_version: int | None) -> EntryFile:
     entry_file = batch.get_open(id, if_version)
     batch.actor.require("decide")
-    if entry_file.entry.kind == "proposal" and not proposals:
-        raise Refused(f"{id} is a proposal: rank it or drop it")
     return entry_file
 
 
@@ -196,9 +187,10 @@ def _back_to_pending(entry: Entry) -> None:
 
 def _last_stamps(batch: Batch, ids: set[str]) -> list[Stamp]:
     stamps = []
-    events = trace.backwards(trace.paths(batch.store.home.traces))
-    while ids and (event := next(events, False)) is not False:
+    for event in history.newest_first(batch.store.home) if ids else ():
         if isinstance(event, Written) and event.entry.id in ids:
             ids.remove(event.entry.id)
             stamps.append(event.entry)
+            if not ids:
+                break
     return stamps

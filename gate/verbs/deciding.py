@@ -11,8 +11,9 @@ from gate.model.entry import Entry, FrontMatter, Lease
 from gate.model.entry_file import EntryFile
 from gate.model.events import Answer, Decided, Undone
 from gate.model.roles import Refused
-from gate.policy import sitting
-from gate.storage import trace
+from gate.policy import answers
+from gate.policy.questions import open_question
+from gate.storage import history
 from gate.storage.batch import Batch
 from gate.verbs import approving, closing
 from gate.verbs.writing import note
@@ -103,7 +104,7 @@ def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
         project=entry.project,
         title=entry.title,
         cls=entry.cls,
-        reason=sitting.concern(batch, entry),
+        reason=open_question(batch, entry),
         answer=decision.answer,
         note=decision.note,
     )
@@ -119,20 +120,19 @@ def _undoable(batch: Batch, entry_file: EntryFile, decision: Decision) -> Decide
 
 def _answer(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     entry = entry_file.entry
+    question = open_question(batch, entry)
+    refusal = answers.why_refused(decision.answer, entry, question, by_owner=batch.actor.role == "owner")
+    if refusal:
+        raise Refused(refusal)
     if decision.answer == "snooze":
         _snooze(batch, entry_file, decision)
     elif decision.answer == "mine":
         _take(batch, entry_file, decision)
-    elif decision.answer == "retry" and _may_take_back(batch, entry):
+    elif decision.answer == "retry" and entry.lease:
         _give_back(batch, entry_file, decision)
     else:
         verbs = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
         verbs[decision.answer](batch, entry.id, decision.note, None)
-
-
-def _may_take_back(batch: Batch, entry: Entry) -> bool:
-    is_own = entry.holder == "owner" and batch.actor.role == "owner"
-    return is_own or sitting.concern(batch, entry) == "overdue"
 
 
 def _give_back(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
@@ -159,10 +159,6 @@ def _snooze(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
 
 def _take(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     entry = entry_file.entry
-    if entry.state == "review":
-        raise Refused(f"{entry.id} is in review: merge it, drop it or have it redone")
-    if entry.lease and not _may_take_back(batch, entry):
-        raise Refused(f"{entry.id} is held by {entry.holder}: release it first")
     _prepare(batch, entry_file, decision)
     entry.state, entry.lease = "in_progress", Lease(holder="owner", since=batch.now)
     entry.since = batch.now
@@ -171,8 +167,6 @@ def _take(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
 
 
 def _prepare(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
-    if entry_file.entry.kind == "proposal":
-        raise Refused(f"{entry_file.entry.id} is a proposal: rank it or drop it")
     if decision.note:
         note(batch, entry_file.entry.id, decision.note)
 
@@ -180,16 +174,16 @@ def _prepare(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
 def _last_batch(batch: Batch) -> list[Decided]:
     """The owner's newest, without its merges. Refused where that leaves nothing to take back."""
     found: list[Decided] = []
-    for event in trace.backwards(trace.paths(batch.store.home.traces)):
-        if found and event and event.seq < found[0].batch:
+    for event in history.newest_first(batch.store.home):
+        if found and event.seq < found[0].batch:
             break
         if isinstance(event, Undone) and (not found or event.batch == found[0].batch):
             raise Refused("your last answers are taken back already, and undo goes no further")
         if isinstance(event, Decided) and event.actor == "owner" and (not found or event.batch == found[0].batch):
             found.append(event)
-    if not (answers := [event for event in reversed(found) if event.answer != "merge"]):
+    if not (undoable := [event for event in reversed(found) if event.answer != "merge"]):
         raise Refused("your last answer was a merge, which cannot be undone" if found else "you have given no answer")
-    return answers
+    return undoable
 
 
 def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:

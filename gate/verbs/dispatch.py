@@ -8,7 +8,7 @@ from gate.model.entry_file import EntryFile
 from gate.model.roles import Refused
 from gate.model.workers import WorkerProfile, WorkerProfiles
 from gate.policy import plan
-from gate.policy.expiry import standing_of
+from gate.policy.expiry import has_run_out
 from gate.storage.batch import Batch
 from gate.verbs import leases
 from gate.verbs.leases import Claim, LeaseTerms
@@ -25,7 +25,7 @@ def assign(batch: Batch, id: str, profile: WorkerProfile, if_version: int | None
         raise Refused(f"{id} is {what}, so it cannot be assigned")
     if entry.needs:
         raise Refused(f"{id} needs the owner first: {entry.why}")
-    if objection := profile.objection(entry):
+    if objection := profile.why_not_suited(entry):
         raise Refused(objection)
     address(batch, entry_file, profile, expected=profile.mode != "accept")
     return entry_file
@@ -41,7 +41,7 @@ def hand_out(
     load = Counter(entry.holder or plan.addressee(entry, batch.now) for entry in entries)
     entry_files = []
     for entry in plan.ready(entries, batch):
-        able = [profile for profile in profiles.values() if not profile.objection(entry)]
+        able = [profile for profile in profiles.values() if not profile.why_not_suited(entry)]
         if able and locks.admit(entry) and project in (None, entry.project) and cls in (None, entry.cls):
             profile = min(able, key=lambda profile: load[profile.name])
             load[profile.name] += 1
@@ -85,10 +85,7 @@ def lapse(batch: Batch) -> None:
     batch.actor.require("judge")
     for id in list(batch.store.ledger.expected):
         entry_file = batch.readable(id)
-        if (
-            not (entry_file and (assignment := entry_file.entry.assignment))
-            or standing_of(assignment, batch.now) != "over"
-        ):
+        if not (entry_file and (assignment := entry_file.entry.assignment)) or not has_run_out(assignment, batch.now):
             continue
         entry = entry_file.entry
         entry.assignment = None

@@ -63,7 +63,7 @@ def reopen(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
 
 def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: Collection[str]) -> None:
     entry, terms = entry_file.entry, revision.terms
-    if entry.key and (fixed := terms.keys() & {"verify", "cls", "project", "check_only"}):
+    if entry.contract == "lens" and (fixed := terms.keys() & {"verify", "cls", "project", "check_only"}):
         raise Refused(
             f"{entry.id} was filed by a lens, which sets its {', '.join(sorted(fixed)).replace('cls', 'class')}"
         )

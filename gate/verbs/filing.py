@@ -71,6 +71,7 @@ def _create(batch: Batch, group: FindingGroup, findings: list[StoredFinding], cl
         project=group.project,
         title=title,
         cls=group.cls,
+        contract="lens",
         key=group.key,
         file=group.file,
         locks=group.locks,
@@ -113,9 +114,9 @@ def _ask_approval(entry: Entry, group: FindingGroup, findings: list[StoredFindin
     again = any(_done_before(finding, tried) for finding in findings)
     why = repair and (repair.why or ("it broke again after a repair" if again else None))
     if repair and why:
-        approving.require(entry, repair.seal, f"{why.rstrip('.')}. Approving lets the night: {repair.what}")
+        approving.require_for_repair(entry, repair.seal, f"{why.rstrip('.')}. Approving lets the night: {repair.what}")
     else:
-        approving.require(entry, None)
+        approving.withdraw_for_repair(entry)
 
 
 def _write_facts(entry_file: EntryFile, facts: str) -> None:

@@ -14,8 +14,7 @@ from gate.model.events import Try, Usage
 from gate.model.roles import Refused, proof
 from gate.model.workers import WorkerProfile
 from gate.policy import plan
-from gate.policy.expiry import standing_of
-from gate.storage import liveness
+from gate.policy.expiry import lease_status
 from gate.storage.batch import Batch
 from gate.verbs.tries import end_try
 
@@ -108,13 +107,13 @@ def reap(batch: Batch) -> None:
     batch.actor.require("judge")
     for entry in batch.busy(held=True):
         lease = entry.lease
-        if lease and standing_of(lease, batch.now, lambda name: liveness.is_alive(batch.store.home, name)) == "over":
+        if lease and lease_status(batch, lease) == "expired":
             attempt = Try(
                 night=clock.night_of(lease.since or batch.now),
                 worker=lease.holder,
                 outcome="interrupted",
                 detail="the process that held it is gone" if lease.process else "its lease ran out",
-                child=bool(lease.process) and lease.holder != REPAIR,
+                child=bool(lease.process) and lease.holder != REPAIR and not entry.check_only,
                 usage=Usage(charged_usd=lease.allowance_usd) if lease.allowance_usd else None,
             )
             end_try(batch, batch.get(entry.id), attempt, "reap")
@@ -125,9 +124,7 @@ def _is_addressed(entry: Entry, hold: LeaseTerms) -> bool:
 
 
 def _objection(entry: Entry, hold: LeaseTerms) -> str | None:
-    if hold.profile and hold.profile.mode == "accept" and not _is_addressed(entry, hold):
-        return f"{hold.holder} takes only what is assigned to it, and {entry.id} is not"
-    return hold.profile.objection(entry) if hold.profile else None
+    return hold.profile.why_not_take(entry) if hold.profile else None
 
 
 def _require_free(batch: Batch, hold: LeaseTerms) -> None:

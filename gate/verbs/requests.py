@@ -10,8 +10,7 @@ from gate.model.entry_file import EntryFile
 from gate.model.events import Attending, StopAsked, StopConfirmed
 from gate.model.roles import Refused
 from gate.model.workers import WorkerProfile, WorkerProfiles
-from gate.policy.expiry import standing_of
-from gate.storage import liveness
+from gate.policy.expiry import lease_status
 from gate.storage.batch import Batch
 from gate.verbs import dispatch
 from gate.verbs.adding import check_text
@@ -32,7 +31,7 @@ def present(batch: Batch, project: str, *, reachable: bool = False) -> list[str]
     for entry in batch.busy(project=project, held=True):
         lease = entry.lease
         if lease and lease.holder != "owner" and not (reachable and lease.process):
-            alive = standing_of(lease, batch.now, lambda name: liveness.is_alive(batch.store.home, name)) == "good"
+            alive = lease_status(batch, lease) == "live"
             names += [lease.holder] if alive and not lease.by_night else []
     return list(dict.fromkeys(names))
 
@@ -47,7 +46,7 @@ def route(batch: Batch, entry_file: EntryFile, profiles: WorkerProfiles) -> Work
         for name in present(batch, entry.project, reachable=True)
         if name != asker
     )
-    if not (profile := next((profile for profile in others if not profile.objection(entry)), None)):
+    if not (profile := next((profile for profile in others if not profile.why_not_suited(entry)), None)):
         return None
     entry.message = WorkerMessage(id=f"{entry.id}.{entry.version}", sender=asker, to=profile.name)
     dispatch.address(batch, entry_file, profile, expected=False)

@@ -43,6 +43,7 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
 
 
 def proves_nothing(batch: Batch, id: str, base: str) -> EntryFile:
+    """Give an entry to the owner because its contract holds on `base` and was never seen red."""
     entry_file = _held(batch, id)
     entry_file.entry.state, entry_file.entry.lease = "pending", None
     entry_file.entry.ask_owner("green", f"its verify passes before any work, at {base[:10]}, so it proves nothing")

@@ -10,7 +10,6 @@ from gate.verbs.adding import check_text
 from gate.verbs.tries import end_try
 
 _MAX_REASON = 2000
-_PROPOSAL = "proposal-"
 
 
 def note(batch: Batch, id: str, text: str, if_version: int | None = None) -> EntryFile:
@@ -29,9 +28,8 @@ def propose(batch: Batch, id: str, text: str, if_version: int | None = None, *, 
         raise Refused(f"{id} is already {entry_file.entry.state}")
     entry_file.body.write("Proposal", text)
     entry_file.entry.proposed_on = digest(entry_file.body.facts.encode())
-    if approval or (entry_file.entry.approval or "").startswith(_PROPOSAL):
-        what = _PROPOSAL + digest(f"{entry_file.entry.proposed_on} {entry_file.body.read('Proposal')}".encode())
-        approving.require(entry_file.entry, what, f"{batch.actor.signature} proposes: {_gist(text, _MAX_REASON)}")
+    if approval or approving.has_asked_about_plan(entry_file.entry):
+        approving.require_for_plan(entry_file, f"{batch.actor.signature} proposes: {_gist(text, _MAX_REASON)}")
     batch.save(entry_file, "propose", _gist(text))
     return entry_file
 

@@ -62,6 +62,7 @@ def whole(entry_file: EntryFile) -> dict[str, Any]:
     entry, body = entry_file.entry, entry_file.body
     short: dict[str, Any] = msgspec.to_builtins(summary(entry), builtin_types=[datetime])
     return short | {
+        "contract": entry.contract,
         "verify": entry.verify,
         "check_only": entry.check_only,
         "locks": entry.locks,

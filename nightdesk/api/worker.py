@@ -12,7 +12,6 @@ from fleet.config.settings import Settings
 from fleet.home import Home
 from gate.model import roles
 from gate.model.entry_file import EntryFile
-from gate.model.workers import ACCEPT_WINDOW_S, WINDOW_S, WorkerProfile
 from gate.policy import plan
 from gate.storage.batch import Batch, Gate
 from gate.verbs import adding, dispatch, leases, requests, writing
@@ -26,13 +25,7 @@ ATTENDANCE = "1h"
 _POLL_S = 0.25
 
 
-def profiles_of(settings: Settings) -> dict[str, WorkerProfile]:
-    profiles = {}
-    for name, worker in settings.workers.items():
-        usual = ACCEPT_WINDOW_S if worker.mode == "accept" else WINDOW_S
-        window_s = clock.seconds(worker.window) if worker.window else usual
-        profiles[name] = WorkerProfile(name, worker.mode, window_s, worker.classes, worker.projects)
-    return profiles
+from drain.schedule.profiles import profiles_of as profiles_of
 
 
 def add_drafts(

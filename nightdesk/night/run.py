@@ -149,14 +149,14 @@ def _close(gate: Gate, context: RunContext | None, opened: NightOpened, seconds:
 
 def _standing(batch: Batch, context: RunContext | None, paused: list[str]) -> Standing:
     if not context:
-        return standing.take(batch, lambda _: standing.TONIGHT, None)
+        return standing.take(batch, lambda _: standing.TONIGHT, None, rules.faults(batch))
     settings = context.settings
     projects = {project.name for project in settings.projects}
 
     def prospect(entry: Entry) -> standing.Prospect:
         return standing.TONIGHT if entry.project in paused else eligibility.prospect(settings, entry, batch.now)
 
-    return standing.take(batch, prospect, projects)
+    return standing.take(batch, prospect, projects, rules.faults(batch))
 
 
 def _failure(home: Home, error: Exception | None, caught: list[str]) -> str | None:

@@ -1,0 +1,94 @@
+"""Which answers fit which question. The sitting, `decide`, merges and standing rules all ask here."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gate.model.entry import Entry, spell_state
+from gate.model.events import Answer
+
+
+class Question(NamedTuple):
+    """One kind of question to the owner. `never` holds the answers that cannot settle it, each with the reason."""
+
+    text: str
+    offered: tuple[Answer, ...]
+    never: Mapping[Answer, str] = {}
+
+
+_USUAL: tuple[Answer, ...] = ("retry", "drop", "snooze", "mine", "done")
+_NEVER_IN_REVIEW: Mapping[Answer, str] = {"mine": "{id} is in review: merge it, drop it or have it redone"}
+
+QUESTIONS: dict[str, Question] = {
+    "review": Question(
+        "The desk has verified this work. Merge it?", ("merge", "drop", "retry", "snooze"), _NEVER_IN_REVIEW
+    ),
+    "fruitless": Question("Three nights brought no progress. Try again?", _USUAL),
+    "escalated": Question("A worker stopped to ask you. How should it go on?", _USUAL),
+    "approval": Question(
+        "This waits for your approval. Allow it?",
+        ("approve", "drop", "snooze", "mine"),
+        {"retry": "{id} waits for an approval: approve it or drop it"},
+    ),
+    "interrupted": Question("The tries keep being cut off. Try again?", _USUAL),
+    "unsafe": Question("A try failed, and you marked it as not safe to repeat. Repeat it?", _USUAL),
+    "green": Question("The contract passed before any work. Is it done?", ("done", "drop", "snooze", "mine", "retry")),
+    "contract": Question(
+        "There is no command to prove this done. What now?",
+        ("drop", "snooze", "mine", "done"),
+        {"retry": "{id} has no contract to try for: `nightdesk edit {id} --verify CMD`"},
+    ),
+    "dependency": Question("What this comes after was dropped. Go on without it?", _USUAL),
+    "returning": Question("This keeps coming back after it is done. Mend it again?", _USUAL),
+    "ci": Question(
+        "The desk verified this work, but the forge's CI fails. Redo it?",
+        ("retry", "drop", "snooze", "merge"),
+        _NEVER_IN_REVIEW,
+    ),
+    "missed": Question("It was assigned twice, and never accepted. Put it back in the queue?", _USUAL),
+    "overdue": Question("This has been in progress for over a week. Take it back?", _USUAL),
+}
+
+
+def offered_answers(entry: Entry, question: str) -> list[Answer]:
+    """Return the answers that the sitting offers for an entry. The gate takes every one of them."""
+    return [answer for answer in QUESTIONS[question].offered if not why_refused(answer, entry, question)]
+
+
+def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner: bool = True) -> str | None:
+    """Return why this answer cannot be given to an entry whose open question is `question`, or None if it can."""
+    if answer == "merge":
+        return _why_no_merge(entry, question)
+    if answer == "approve":
+        return None if question == "approval" else f"{entry.id} is not waiting for an approval"
+    if entry.kind == "proposal" and answer != "drop":
+        return f"{entry.id} is a proposal: rank it or drop it"
+    if answer in ("retry", "mine") and entry.lease and not _may_end_lease(entry, question, by_owner=by_owner):
+        return f"{entry.id} is held by {entry.holder}: release it first"
+    for each in _questions_that_apply(entry, question):
+        refusal = QUESTIONS[each].never.get(answer)
+        if refusal:
+            return refusal.format(id=entry.id)
+    return None
+
+
+def _why_no_merge(entry: Entry, question: str | None) -> str | None:
+    if entry.state != "review":
+        return f"{entry.id} is {spell_state(entry.state)}: only a review can be merged"
+    if question and "merge" not in QUESTIONS[question].offered:
+        return f"{entry.id} needs your answer first ({question}: {entry.why}). Give one, or merge its branch yourself"
+    return None
+
+
+def _may_end_lease(entry: Entry, question: str | None, *, by_owner: bool) -> bool:
+    """Whether an answer may take the entry from its holder: the lease is overdue, or is the owner's own."""
+    return question == "overdue" or (by_owner and entry.holder == "owner")
+
+
+def _questions_that_apply(entry: Entry, question: str | None) -> list[str]:
+    """Return the open question, and those that it hides: an escalated review is still a review."""
+    questions = [question] if question else []
+    if entry.state == "review":
+        questions.append("review")
+    if entry.lacks_contract:
+        questions.append("contract")
+    return questions
