@@ -1,12 +1,13 @@
-"""Whether each project can be reached, and has its base. Nothing is fetched or written."""
+"""Checks that each project can be reached, and has its base. Nothing is fetched or written."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+from drain.workspace.remote import Remote
 from fleet.config.settings import Project, Settings
 from fleet.errors import DeskError
+from fleet.git import base_branch
 from fleet.git.clone import Clone
-from fleet.git.command import Git
 from fleet.home import Home
 from nightdesk.doctor.result import CheckResult
 
@@ -16,19 +17,24 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         yield CheckResult("warn", "No project is enrolled.", "Run `nightdesk init PATH`.")
     for project in settings.projects:
         try:
-            yield CheckResult("ok", f"{project.name}: work starts from {_base(home, project)}.")
+            branch = _find_base(home, settings, project)
         except DeskError as error:
-            mend = f"Mend the repository, or correct its `{'path' if project.path else 'url'}` or `base` in the config."
+            place_key = "path" if project.path else "url"
+            mend = f"Mend the repository, or correct its `{place_key}` or `base` in the config."
             yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", mend)
+        else:
+            yield CheckResult("ok", f"{project.name}: work starts from {branch.name}.")
 
 
-def _base(home: Home, project: Project) -> str:
-    if project.path:
-        return Clone(Path(project.path)).base(project.base)[0]
-    assert project.url
-    ref = f"refs/heads/{project.base}" if project.base else "HEAD"
-    if not (words := Git(home.root).text("ls-remote", "--symref", "--end-of-options", project.url, ref).split()):
-        raise DeskError(f"the remote has no branch {project.base!r}" if project.base else "the remote is empty")
-    if not project.base and words[0] != "ref:":
-        raise DeskError("cannot tell the remote's default branch")
-    return project.base or words[1].removeprefix("refs/heads/")
+def _find_base(home: Home, settings: Settings, project: Project) -> base_branch.BaseBranch:
+    """Return the branch that a night would start from. Where that is the remote's, the remote is only asked."""
+    clone = Clone(Path(project.path)) if project.path else None
+    pushes = settings.pushes(project)
+    if clone and not base_branch.comes_from_remote(has_clone=True, pushes=pushes):
+        return base_branch.in_clone(clone, project.base)
+    if pushes:
+        remote = Remote(project, clone, settings)
+        with remote.explained():
+            return base_branch.on_remote(home.root, remote.url, project.base, remote.environment)
+    assert project.url, "a project has either a path or a url"
+    return base_branch.on_remote(home.root, project.url, project.base)

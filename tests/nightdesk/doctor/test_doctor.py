@@ -42,6 +42,30 @@ def test_pushing_is_tried_without_pushing(desk, repo, tmp_path):
     assert "nowhere" in faults(desk, "forge")[0]
 
 
+@pytest.mark.parametrize(
+    ("place", "push", "branch"), [("path", False, "main"), ("path", True, "dev"), ("url", False, "dev")]
+)
+def test_the_base_that_is_named_is_the_one_that_work_starts_from(desk, repo, tmp_path, place, push, branch):
+    far = str(tmp_path / "far")
+    repo.git("clone", "--bare", ".", far)
+    repo.git("remote", "add", "origin", far)
+    repo.git("-C", far, "branch", "dev")
+    repo.git("-C", far, "symbolic-ref", "HEAD", "refs/heads/dev")
+    project = {"name": "site", place: far if place == "url" else str(repo.path), "check": "true"}
+    desk.configure(projects=[project], push=push)
+    said = {row["check"]: row["message"] for row in desk.json("doctor")}
+    assert said["repository"] == f"site: work starts from {branch}."
+    assert said["commands"] == f"site: `check` passes on {branch}."
+
+
+def test_a_base_that_only_the_clone_has_fails_a_project_that_pushes(desk, repo, tmp_path):
+    repo.git("clone", "--bare", ".", str(tmp_path / "far"))
+    repo.git("remote", "add", "origin", str(tmp_path / "far"))
+    repo.git("branch", "local")
+    desk.enrol(repo, base="local", push=True)
+    assert faults(desk, "repository") == ["site: the remote has no branch 'local'."]
+
+
 def test_a_hand_edit_is_no_disagreement(desk):
     path = desk.home / f"queue/{desk.add()}.md"
     path.write_text(path.read_text() + "More.\n")
