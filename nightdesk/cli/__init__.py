@@ -54,6 +54,15 @@ COMMANDS = {
     "resume": "pausing",
     "remove": "pausing",
 }
+GROUPS: dict[str, list[str]] = {
+    "Set up": "demo init doctor schedule remove token".split(),
+    "The morning": "brief decide board show serve logs rules stats deliver".split(),
+    "Give work": "add list plan edit rank reopen assign".split(),
+    "Run": "night scan pause resume work stop".split(),
+    "For workers": "claim accept inbox renew release finish note propose escalate attend ask reply mcp".split(),
+}
+# `--help` gives each of these a line with its summary, and only names the others.
+_EVERYDAY = set("demo init doctor schedule brief decide board show serve add list night scan pause".split())
 _FOR_CHILDREN = {"add", "note", "propose", "escalate", "scan"}
 _ONLY_READ = {"list", "show", "plan", "brief", "logs", "board", "stats"}
 _FOR_REMOTE = set(
@@ -92,16 +101,32 @@ def _with_option(command: click.Command, option: click.Option) -> click.Command:
     return widened
 
 
+def _load(name: str) -> click.Command:
+    """Import the module that defines a command, and return the command."""
+    module = importlib.import_module(f"{__name__}.{COMMANDS[name]}")
+    commands = {value.name: value for value in vars(module).values() if isinstance(value, click.Command)}
+    return commands[name]
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands in `--help`, grouped by job."""
+        name_width = max(map(len, _EVERYDAY))
+        for title, names in GROUPS.items():
+            rows = [(name.ljust(name_width), _load(name).short_help or "") for name in names if name in _EVERYDAY]
+            others = ", ".join(name for name in names if name not in _EVERYDAY)
+            with formatter.section(title):
+                if rows:
+                    formatter.write_dl(rows)
+                formatter.write_text(f"Also: {others}" if rows else others)
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
-        commands = (value for value in vars(module).values() if isinstance(value, click.Command))
-        found = next(command for command in commands if command.name == cmd_name)
+        found = _load(cmd_name)
         if cmd_name in _FOR_REMOTE:
             found = _with_option(found, _remote_option())
         if ctx.resilient_parsing:
