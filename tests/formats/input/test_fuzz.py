@@ -89,6 +89,8 @@ def test_front_matter_that_can_be_read_can_be_rewritten(front, rounds):
     entry_file = unless_bad(EntryFile.parse, "a", entry(front).encode(), "a.md")
     for changes in rounds if entry_file else ():
         entry_file.entry = meant = msgspec.structs.replace(entry_file.entry, **changes)
+        if not meant.key:  # The contract's kind is not stored: reading works it out.
+            meant.contract = "verify" if meant.verify else None
         try:
             data = entry_file.render()
         except BadInput:
