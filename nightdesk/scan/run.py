@@ -77,7 +77,7 @@ def _load_settings(home: Home | None) -> Settings | None:
     """Return the home's settings, or None if there is no config."""
     if not home or not home.config.exists():
         return None
-    from nightdesk.runtime import config  # It imports YAML, which would add a tenth to a cached scan.
+    from nightdesk.runtime import config  # A scan without a config need not import its reader.
 
     return config.load(home)
 
