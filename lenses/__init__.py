@@ -1,1 +1,1 @@
-"""The finding: functions from one commit to its faults."""
+"""The lenses, which find faults in one commit, and the scan that runs them. `registry.py` lists them all."""

@@ -1,4 +1,7 @@
-"""A lens entry's contract, its title, and carrying out its edits."""
+"""What the drain needs for an entry that a lens filed: its title, its edits made, and the check of its contract.
+
+The contract is that the targeted findings are gone, that no new fault came, and that nothing was merely hidden.
+"""
 
 from collections.abc import Collection, Iterable
 from functools import partial
@@ -9,91 +12,114 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from lenses import isolate, policy
 from lenses.cache import Cache
+from lenses.edits import ordered_edits
+from lenses.interface import CheatGuard
 from lenses.model import EditRepair, Finding, Scan
 from lenses.readers import limits
-from lenses.registry import FILED, LENSES, CheatGuard, lens_of
+from lenses.registry import FILED, LENSES, lens_of
 from lenses.scan import scan
 from lenses.target import Target
 
-Identity = tuple[str, str, str]
-_APART_S = 600
+Identity = tuple[str, str, str]  # A finding's class, file and subject.
+_ISOLATED_TIMEOUT_S = 600
 
 
 def objection(before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None) -> str | None:
-    """Why going from `before` to `after` does not fix the targeted findings, as one sentence. None if it does."""
-    wanted = set(targeted)
-    classes = policy.allowed_classes(before.settings, before.project).intersection(FILED) | {
-        cls for cls, _, _ in wanted
-    }
-    old = scan(before, classes, cache)
-    if not limits.is_timed() and any(limits.TOO_SLOW in skip.reason for skip in old.skips):
+    """Return a sentence on why going from `before` to `after` does not fix the targeted findings. None if it does."""
+    identities = set(targeted)
+    filed_classes = policy.allowed_classes(before.settings, before.project).intersection(FILED)
+    classes = filed_classes | {cls for cls, _, _ in identities}
+    old_scan = scan(before, classes, cache)
+    has_slow_file = any(limits.TOO_SLOW in skip.reason for skip in old_scan.skips)
+    if has_slow_file and not limits.can_interrupt():
         # That file is most likely still there, and nothing could interrupt this thread.
-        return isolate.call(partial(objection, before, after, wanted, cache), "checking the work", _APART_S)
-    new = scan(after, classes, cache)
-    gone = [finding for finding in old.findings if finding.identity in wanted]
+        check = partial(objection, before, after, identities, cache)
+        return isolate.call(check, "checking the work", _ISOLATED_TIMEOUT_S)
+    new_scan = scan(after, classes, cache)
+    gone = [finding for finding in old_scan.findings if finding.identity in identities]
     reason = (
-        _unknown(before, old, new, wanted)
-        or _left_or_new(after, old, new, wanted)
-        or _cheat(before, after, gone, cache)
+        _why_not_checkable(before, old_scan, new_scan, identities)
+        or _describe_remaining(new_scan, identities)
+        or _describe_added(after, old_scan, new_scan)
+        or _find_cheat(before, after, gone, cache)
     )
     return printable(reason) if reason else None
 
 
 def apply(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
-    """`content` with the repairs' edits made. Identical edits count once; others may not overlap."""
-    edits = {(edit.start, edit.end, edit.new) for repair in repairs for edit in repair.edits}
-    parts, done = [], 0
-    for start, end, new in sorted(edits):
-        if not done <= start <= end <= len(content):
-            raise DeskError(f"the repair of bytes {start} to {end} overlaps another, or lies outside the file")
-        parts += [content[done:start], new]
-        done = end
-    return b"".join([*parts, content[done:]])
+    """Return `content` with the repairs' edits made. Identical edits count once; others may not overlap."""
+    parts = []
+    copied_to = 0
+    for edit in ordered_edits(content, repairs):
+        parts += [content[copied_to : edit.start], edit.new]
+        copied_to = edit.end
+    parts.append(content[copied_to:])
+    return b"".join(parts)
 
 
 def title(cls: str, file: str, findings: Collection[Finding]) -> str:
-    noun = next((lens.CLASSES[cls] for lens in LENSES.values() if cls in lens.CLASSES), f"{cls} finding")
-    return f"{len(findings)} {noun}{'' if len(findings) == 1 else 's'} in {' '.join(printable(file).splitlines())}"
+    """Return the title of the entry for these findings, such as "2 dead links in README.md"."""
+    nouns = {name: noun for lens in LENSES.values() for name, noun in lens.CLASSES.items()}
+    noun = nouns.get(cls, f"{cls} finding")
+    plural = "" if len(findings) == 1 else "s"
+    file_on_one_line = " ".join(printable(file).splitlines())
+    return f"{len(findings)} {noun}{plural} in {file_on_one_line}"
 
 
-def _unknown(target: Target, old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
-    for cls, _, _ in sorted(wanted):
+def _why_not_checkable(target: Target, old_scan: Scan, new_scan: Scan, targeted: set[Identity]) -> str | None:
+    """Return why the scans prove nothing: a lens is gone, or it skipped a targeted file or newly skips another."""
+    for cls, _, _ in sorted(targeted):
         if lens_of(cls, target.settings) is None:
             return f"no lens finds {cls}, so the work cannot be checked."
-    places = {(cls, place) for cls, file, _ in wanted for place in (file, None)}
-    for skip in (*new.skips, *old.skips):
-        if (skip.cls, skip.file) in places or ((skip.cls, None) in places and skip not in old.skips):
+    classes = {cls for cls, _, _ in targeted}
+    files = {(cls, file) for cls, file, _ in targeted}
+    for skip in (*new_scan.skips, *old_scan.skips):
+        if skip.cls not in classes:
+            continue
+        hides_target = skip.file is None or (skip.cls, skip.file) in files
+        if hides_target or skip not in old_scan.skips:
             return f"the {skip.cls} lens skipped {skip.file or 'the project'}: {skip.reason}."
     return None
 
 
-def _left_or_new(target: Target, old: Scan, new: Scan, wanted: set[Identity]) -> str | None:
-    if left := [finding for finding in new.findings if finding.identity in wanted]:
-        return f"this is still there: {_named(left)}."
-    known = {finding.identity for finding in old.findings}
-    fresh = [finding for finding in new.findings if finding.identity not in known]
-    outcome = policy.sort(fresh, target.settings, target.project)
-    if added := [*outcome.filed, *(finding for finding in outcome.reported if finding.cls in outcome.floods)]:
-        return f"the change adds a fault: {_named(added)}."
-    return None
+def _describe_remaining(new_scan: Scan, targeted: set[Identity]) -> str | None:
+    remaining = [finding for finding in new_scan.findings if finding.identity in targeted]
+    return f"this is still there: {_name_first(remaining)}." if remaining else None
 
 
-def _named(findings: list[Finding]) -> str:
-    first, others = findings[0], len(findings) - 1
-    return f"{first.subject} in {first.file} ({first.cls})" + (f", and {others} more" if others else "")
+def _describe_added(target: Target, old_scan: Scan, new_scan: Scan) -> str | None:
+    """Describe the new findings that would be filed, or would be if there were not too many of them."""
+    known = {finding.identity for finding in old_scan.findings}
+    new_findings = [finding for finding in new_scan.findings if finding.identity not in known]
+    outcome = policy.sort(new_findings, target.settings, target.project)
+    too_many_to_file = [finding for finding in outcome.reported if finding.cls in outcome.floods]
+    added = outcome.filed + too_many_to_file
+    return f"the change adds a fault: {_name_first(added)}." if added else None
 
 
-def _cheat(before: Target, after: Target, gone: list[Finding], cache: Path | None) -> str | None:
-    from lenses.view import CommitView
+def _name_first(findings: list[Finding]) -> str:
+    """Name the first finding, and count the others."""
+    first, *others = findings
+    name = f"{first.subject} in {first.file} ({first.cls})"
+    return f"{name}, and {len(others)} more" if others else name
 
-    old, new = (CommitView(target, Cache(cache)) for target in (before, after))
+
+def _find_cheat(before: Target, after: Target, gone: list[Finding], cache: Path | None) -> str | None:
+    """Return how the findings in `gone` were hidden and not fixed, asking each one's lens. None if they were fixed."""
+    from lenses.view import CommitView  # A night whose scans are all cached never loads it.
+
+    old_view = CommitView(before, Cache(cache))
+    new_view = CommitView(after, Cache(cache))
     by_identity = sorted(gone, key=lambda finding: finding.identity)
     try:
         for (cls, file), findings in groupby(by_identity, key=lambda finding: (finding.cls, finding.file)):
-            if file not in new.files or old.files[file].regular != new.files[file].regular:
+            if file not in new_view.files or old_view.files[file].regular != new_view.files[file].regular:
                 return f"{file} was deleted, moved or replaced, which fixes nothing in it."
             lens = lens_of(cls, before.settings)
-            if isinstance(lens, CheatGuard) and (reason := lens.cheat(old, new, list(findings))):
+            if not isinstance(lens, CheatGuard):
+                continue
+            reason = lens.cheat(old_view, new_view, list(findings))
+            if reason:
                 return reason
     except DeskError as error:
         return f"the work cannot be checked: {error}."

@@ -1,4 +1,4 @@
-"""What a lens gives back."""
+"""What a lens returns: findings, their repairs, and skips."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 
 class Edit(Struct, frozen=True, array_like=True):
-    """Bytes `start` to `end` of the finding's file, and what takes their place."""
+    """Replace bytes `start` to `end` of the finding's file with `new`."""
 
     start: int
     end: int
@@ -14,7 +14,11 @@ class Edit(Struct, frozen=True, array_like=True):
 
 
 class EditRepair(Struct, frozen=True, tag="edit"):
-    """A change to the file that holds the finding. `path` is what it makes the reference reach."""
+    """A repair that edits the file in which the finding lies.
+
+    `path` is the file that the repaired reference leads to, and `text` says in a few words what is written.
+    `prose` is whether the file is only documentation, whose repair needs no `check` to vouch for it.
+    """
 
     path: str
     text: str
@@ -23,10 +27,10 @@ class EditRepair(Struct, frozen=True, tag="edit"):
 
 
 class CommandRepair(Struct, frozen=True, tag="command"):
-    """Programs to run in turn in a checkout's `folder`, like a child. `text` says in a few words what they do.
+    """A repair that runs `commands` in turn, in `folder` of a checkout, confined as an agent would be.
 
-    `env` names the desk's variables that they may see, such as an index's address: `PIP_*` is a prefix, and
-    `NAME=value` sets one.
+    `text` says in a few words what they do. `env` names the desk's variables that they may see, such as an index's
+    address: `PIP_*` is a prefix, and `NAME=value` sets one.
     """
 
     path: str
@@ -37,9 +41,9 @@ class CommandRepair(Struct, frozen=True, tag="command"):
 
 
 class HookRepair(Struct, frozen=True, tag="hook"):
-    """A change to the hooks of the owner's clone, in `steps` that `lenses.stale_gate.mend` carries out.
+    """A repair of the git hooks in the owner's clone, in `steps` that `lenses.stale_gate.mend` carries out.
 
-    With `approval`, a sentence that says why, it waits for the owner. The approval covers these exact steps.
+    If `approval` is set, the repair waits for the owner, and `approval` says why. The owner approves these exact steps.
     """
 
     path: str
@@ -54,8 +58,8 @@ Repair = EditRepair | CommandRepair | HookRepair
 class Finding(Struct, frozen=True, kw_only=True):
     """One fault. Its `subject` says what it is about, and does not change when lines move.
 
-    `report` keeps it out of the queue even where its class is allowed. `locks` are the paths that work on it may
-    change: by default its file, and if empty, any.
+    If `report` is set, it is never filed as an entry, even where its class is allowed. `locks` are the paths that
+    work on it may change: None means its own file, and an empty tuple means any path.
     """
 
     cls: str = field(name="class")
@@ -69,11 +73,12 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def identity(self) -> tuple[str, str, str]:
+        """What makes it the same finding in another commit."""
         return (self.cls, self.file, self.subject)
 
 
 class Skip(Struct, frozen=True):
-    """What a lens could not know: about one `file`, or about the whole project."""
+    """Something that a lens could not check, and why: one `file`, or the whole project if that is None."""
 
     cls: str = field(name="class")
     reason: str
@@ -81,7 +86,7 @@ class Skip(Struct, frozen=True):
 
 
 class Scan(NamedTuple):
-    """All that the lenses saw in one commit."""
+    """The findings and skips of one commit."""
 
     findings: list[Finding]
     skips: list[Skip]

@@ -1,4 +1,4 @@
-"""Spreading work over the cores. The workers are forked, which spares each an interpreter's start."""
+"""Running a function over many items on several cores. The workers are forked, which saves starting Python in each."""
 
 import multiprocessing
 import os
@@ -14,21 +14,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def spread(
-    function: Callable[[T], R], items: Sequence[T], weight: Callable[[T], int] = lambda _: 0
-) -> Generator[R, None, None]:
-    """`function` of each item, in order. The heavy start first, so that none is left to the end.
-
-    What a lost worker leaves undone is done here.
-    """
-    count, done = min(len(items), os.cpu_count() or 1, MAX_PROCESSES), 0
-    if count > 1 and threading.active_count() == 1:  # A fork would copy the locks that other threads hold.
-        pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _follow_parent)
+def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
+    """Yield `function(item)` for each item, in order. If a worker dies, the rest is computed in this process."""
+    processes = min(len(items), os.cpu_count() or 1, MAX_PROCESSES)
+    can_fork = threading.active_count() == 1  # A fork would copy the locks that other threads hold.
+    done = 0
+    if processes > 1 and can_fork:
+        pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=_tie_to_parent)
         try:
-            heavy_first = sorted(range(len(items)), key=lambda index: -weight(items[index]))
-            futures = {index: pool.submit(function, items[index]) for index in heavy_first}
-            while done < len(items):
-                result = futures[done].result()
+            for result in pool.map(function, items):
                 done += 1
                 yield result
         except (BrokenProcessPool, OSError):
@@ -38,8 +32,8 @@ def spread(
     yield from map(function, items[done:])
 
 
-def _follow_parent() -> None:
-    """A worker shares the night's file locks, so it must not outlive a parent that is killed."""
+def _tie_to_parent() -> None:
+    """Make this worker exit when its parent does. It shares the night's file locks, so it must not outlive it."""
     parent = multiprocessing.parent_process()
     assert parent
 

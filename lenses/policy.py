@@ -1,4 +1,4 @@
-"""What becomes of each finding: filed, reported, or ignored."""
+"""Deciding, from the config, whether each finding is filed as an entry, only reported, or ignored."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -10,12 +10,14 @@ from lenses.registry import FILED
 
 
 class Sorted(NamedTuple):
-    """`floods` counts the classes that wanted to file too much. Their findings are among the reported."""
+    """A scan's findings, split by what happens to them."""
 
     filed: list[Finding]
     reported: list[Finding]
     ignored: list[tuple[Ignore, list[Finding]]]
+    """Each ignore rule that matched, with the findings that it hid."""
     floods: dict[str, int]
+    """The classes with more than `max_filed` findings to file, and how many. Those findings are in `reported`."""
 
 
 def allowed_classes(settings: Settings, project: Project) -> frozenset[str]:
@@ -26,25 +28,36 @@ def allowed_classes(settings: Settings, project: Project) -> frozenset[str]:
 
 
 def sort(findings: list[Finding], settings: Settings, project: Project) -> Sorted:
+    """Split a project's findings into those to file, to report and to ignore."""
     ignored = []
     for rule in (*project.ignore, *settings.ignore):
-        matches = _matcher(rule)
-        ignored.append((rule, [finding for finding in findings if matches(finding)]))
-        findings = [finding for finding in findings if not matches(finding)]
-    allow = allowed_classes(settings, project)
-    wanted = Counter(finding.cls for finding in findings if finding.cls in allow and not finding.report)
-    floods = {cls: count for cls, count in wanted.items() if count > settings.max_filed}
-    result = Sorted([], [], [(rule, hidden) for rule, hidden in ignored if hidden], floods)
+        matches = _matcher_for(rule)
+        hidden = [finding for finding in findings if matches(finding)]
+        if hidden:
+            ignored.append((rule, hidden))
+            findings = [finding for finding in findings if not matches(finding)]
+    allowed = allowed_classes(settings, project)
+
+    def is_fileable(finding: Finding) -> bool:
+        return finding.cls in allowed and not finding.report
+
+    counts = Counter(finding.cls for finding in findings if is_fileable(finding))
+    floods = {cls: count for cls, count in counts.items() if count > settings.max_filed}
+    filed = []
+    reported = []
     for finding in findings:
-        is_work = finding.cls in allow and not finding.report and finding.cls not in floods
-        (result.filed if is_work else result.reported).append(finding)
-    return result
+        if is_fileable(finding) and finding.cls not in floods:
+            filed.append(finding)
+        else:
+            reported.append(finding)
+    return Sorted(filed=filed, reported=reported, ignored=ignored, floods=floods)
 
 
-def _matcher(rule: Ignore) -> Callable[[Finding], bool]:
+def _matcher_for(rule: Ignore) -> Callable[[Finding], bool]:
+    """Return a function that says whether the ignore rule covers a finding."""
     if not rule.path:
         return lambda finding: finding.cls == rule.cls
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # Slow to import, and most configs ignore no path.
 
     spec = GitIgnoreSpec.from_lines([rule.path])
     return lambda finding: rule.cls in (None, finding.cls) and spec.match_file(finding.file)

@@ -1,39 +1,14 @@
-"""Every lens, by name."""
+"""The list of built-in lenses, and looking up the lens for a class of finding.
 
-from collections.abc import Collection, Iterable, Sequence
+A new lens is a folder in `lenses/` and a line in `LENSES`. Loading the config imports this module, so keep it cheap.
+"""
+
+from collections.abc import Collection
 from functools import cache
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from fleet.config.settings import Settings
 from lenses import advisory, ci_only_test, dead_path, missing_contract, over_budget, pack_drift, risk, stale_gate
-from lenses.model import Finding, Skip
-
-if TYPE_CHECKING:
-    from lenses.view import CommitView
-
-
-class Lens(Protocol):
-    """A module whose docstring is its user text. It imports its workings only once it is called."""
-
-    CLASSES: dict[str, str]
-    """Each class that it finds, with what a title calls one such finding."""
-
-    FILED: frozenset[str]
-    """The classes that are sure enough to become work."""
-
-    CACHED: bool
-    """Whether its answer depends only on the commit and the config, and so can be kept."""
-
-    def find(self, view: "CommitView") -> Iterable[Finding | Skip]: ...
-
-
-@runtime_checkable
-class CheatGuard(Protocol):
-    """What a lens adds if its findings can become work."""
-
-    def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
-        """How these findings of one file were made to vanish without being fixed, as a sentence; else None."""
-
+from lenses.interface import ENTRY_POINT_GROUP, Lens
 
 LENSES: dict[str, Lens] = {
     "dead-path": dead_path,
@@ -48,26 +23,30 @@ LENSES: dict[str, Lens] = {
 
 CLASSES = [cls for lens in LENSES.values() for cls in lens.CLASSES]
 FILED = [cls for lens in LENSES.values() for cls in sorted(lens.FILED)]
-LENS_GROUP = "nightdesk.lenses"
 
 
 @cache
 def installed_classes() -> list[str]:
     """Return the classes of the lenses that other packages have installed."""
-    from importlib.metadata import entry_points
+    from importlib.metadata import entry_points  # Slow to import.
 
-    return sorted(entry_points(group=LENS_GROUP).names)
+    return sorted(entry_points(group=ENTRY_POINT_GROUP).names)
 
 
 def lenses_for(settings: Settings, classes: Collection[str] | None = None) -> dict[str, Lens]:
-    """The lenses that find any of `classes`. The user's own are looked for only when they could be among them."""
-    found = LENSES
+    """Return the lenses that find any of `classes`, by name. With no `classes`, return every lens."""
+    available = LENSES
     if classes is None or not set(CLASSES).issuperset(classes):
-        from lenses.custom import users_lenses
+        # Searching the installed packages is slow, so it is done only when the user's own lenses may be wanted.
+        from lenses.custom import custom_lenses
 
-        found = users_lenses(settings) | LENSES
-    return {name: lens for name, lens in found.items() if classes is None or set(classes) & lens.CLASSES.keys()}
+        available = custom_lenses(settings, built_in_classes=CLASSES) | LENSES
+    if classes is None:
+        return available
+    return {name: lens for name, lens in available.items() if not lens.CLASSES.keys().isdisjoint(classes)}
 
 
 def lens_of(cls: str, settings: Settings) -> Lens | None:
-    return next(iter(lenses_for(settings, [cls]).values()), None)
+    """Return the lens that finds this class, or None if there is none."""
+    matching = lenses_for(settings, [cls])
+    return next(iter(matching.values()), None)

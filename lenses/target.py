@@ -1,4 +1,4 @@
-"""What a scan looks at."""
+"""The commit that a scan looks at, with its project and the config."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from fleet.git.command import Git
 
 
 class Target(NamedTuple):
-    """One commit of a project. `commit` is a whole object id, never a name that could move."""
+    """One commit of a project. `commit` is a full object id, never a name that could move."""
 
     project: Project
     git: Git

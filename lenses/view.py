@@ -1,4 +1,4 @@
-"""One commit, seen through git's objects alone. Each part is read when a lens first asks for it."""
+"""What a lens reads a commit through. It uses git's objects alone, and reads each part when it is first asked for."""
 
 import os
 import posixpath
@@ -7,37 +7,45 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from types import GenericAlias
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from lenses.cache import Cache
-from lenses.readers.blobs import MISSING, Blobs, Unreadable
+from lenses.readers.blobs import MISSING, BlobReader, Unreadable
 from lenses.readers.history import PLAIN, History
 from lenses.readers.limits import bounded
-from lenses.readers.patterns import Patterns
-
-if TYPE_CHECKING:
-    from lenses.target import Target
+from lenses.readers.patterns import GitPatterns
+from lenses.target import Target
 
 MAX_SYMLINK_HOPS = 40
-_SYMLINK, _SUBMODULE = "120000", "160000"
-_FORBIDDEN = re.compile(r"/(\.\.?|\.[gG][iI][tT])?/")
+_SYMLINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
+_FORBIDDEN_COMPONENT = re.compile(r"/(\.\.?|\.[gG][iI][tT])?/")  # An empty name, `.`, `..` or `.git`.
 
 T = TypeVar("T")
 
 
+class UnreadableFile(DeskError):
+    """A file that a lens needs is missing from the repository, damaged or too large."""
+
+
 class File(NamedTuple):
+    """A file, symlink or submodule in a commit, with git's mode and object id."""
+
     mode: str
     oid: str
 
     @property
     def regular(self) -> bool:
+        """Whether it is an ordinary file, and no symlink or submodule."""
         return self.mode.startswith("100")
 
 
 class CommitView:
-    def __init__(self, target: "Target", cache: Cache | None = None) -> None:
+    """Read-only access to one commit: its files, their contents, its ignore rules and its history."""
+
+    def __init__(self, target: Target, cache: Cache | None = None) -> None:
         self.target = target
         self.commit = target.commit
         self.project = target.project
@@ -50,126 +58,141 @@ class CommitView:
         self.once = self._cache.once
         self._contents: dict[str, bytes | Unreadable] = {}
         self._missed_a_blob = False
-        self._blobs = Blobs(target.git)
+        self._blobs = BlobReader(target.git)
         weakref.finalize(self, self._blobs.close)
 
     @property
-    def whole(self) -> bool:
-        """Whether every object asked for was there. If not, the same commit may give a better answer later."""
-        return not self._missed_a_blob and self.history.whole
+    def is_complete(self) -> bool:
+        """Whether every object asked for was there. If not, the same commit may give a better result later."""
+        return not self._missed_a_blob and self.history.is_complete
 
     @cached_property
     def files(self) -> dict[str, File]:
-        """Every path that is not a folder: symlinks and submodules too."""
-        found = {}
+        """Every path that is not a folder, symlinks and submodules included."""
+        files = {}
         for line in self.git.names("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self.commit, env=PLAIN):
-            head, _, path = line.partition("\t")
-            mode, _, oid = head.split(" ")
-            if _FORBIDDEN.search(f"/{path}/"):  # Only a tree made by hand has one, and it may lead out of the checkout.
+            details, _, path = line.partition("\t")
+            mode, _, oid = details.split(" ")
+            # Only a tree made by hand has such a path, and it may lead out of the checkout.
+            if _FORBIDDEN_COMPONENT.search(f"/{path}/"):
                 raise DeskError(f"the commit holds a path that git refuses to check out: {path!a}")
-            found[path] = File(mode, oid)
-        return found
+            files[path] = File(mode, oid)
+        return files
 
     @cached_property
     def folders(self) -> frozenset[str]:
-        """The root is the empty string."""
-        found = {""}
+        """Every folder's path. The root is the empty string."""
+        folders = {""}
         for path in self.files:
-            while (path := path.rpartition("/")[0]) not in found:
-                found.add(path)
-        return frozenset(found)
+            while (path := path.rpartition("/")[0]) not in folders:
+                folders.add(path)
+        return frozenset(folders)
 
     @cached_property
     def symlinks(self) -> dict[str, str]:
-        """Where each one points, as a path from the root."""
-        paths = [path for path, file in self.files.items() if file.mode == _SYMLINK]
-        return {
-            path: posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
-            for path, data in self.read(paths)
-            if isinstance(data, bytes)
-        }
+        """Where each symlink points, as a path from the root."""
+        paths = [path for path, file in self.files.items() if file.mode == _SYMLINK_MODE]
+        destinations = {}
+        for path, data in self.read(paths):
+            if isinstance(data, bytes):
+                destination = posixpath.join(posixpath.dirname(path), os.fsdecode(data))
+                destinations[path] = posixpath.normpath(destination)
+        return destinations
 
     @cached_property
-    def patterns(self) -> Patterns:
-        return Patterns(self.text, self.folders)
+    def patterns(self) -> GitPatterns:
+        """The commit's .gitignore and .gitattributes rules."""
+        return GitPatterns(self.text, self.folders)
 
     def has(self, path: str) -> bool:
+        """Whether the commit has a file or a folder at `path`."""
         return path in self.files or path in self.folders
 
     def real(self, path: str) -> str | None:
-        """`path` with its symlinked folders followed. None when it leads into a submodule or out of the commit."""
+        """Return `path` with its symlinked folders followed. None if it leads into a submodule or out of the commit."""
         for _ in range(MAX_SYMLINK_HOPS):
             if path.startswith(("/", "../")) or path == "..":
                 return None
             if self.has(path):
                 return path
-            head = path
-            while head and head not in self.files:
-                head = head.rpartition("/")[0]
-            if not head or self.files[head].regular:
+            ancestor = path
+            while ancestor and ancestor not in self.files:
+                ancestor = ancestor.rpartition("/")[0]
+            if not ancestor or self.files[ancestor].regular:
                 return path
-            if self.files[head].mode == _SUBMODULE or head not in self.symlinks:
+            if self.files[ancestor].mode == _SUBMODULE_MODE or ancestor not in self.symlinks:
                 return None
-            path = posixpath.normpath(self.symlinks[head] + path[len(head) :])
+            path = posixpath.normpath(self.symlinks[ancestor] + path.removeprefix(ancestor))
         return None
 
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Unreadable]]:
-        """The blobs of these files from one git process, one in memory at a time."""
+        """Yield each path with its content. One git process serves them all, and one is in memory at a time."""
         wanted = list(paths)
-        for path, blob in zip(wanted, self._blobs.read(self.files[path].oid for path in wanted), strict=True):
-            self._missed_a_blob |= blob is MISSING
+        blobs = self._blobs.read(self.files[path].oid for path in wanted)
+        for path, blob in zip(wanted, blobs, strict=True):
+            if blob is MISSING:
+                self._missed_a_blob = True
             yield path, blob
 
     def content(self, path: str) -> bytes:
-        """One regular file, kept for the next caller; empty if there is none. Raises if it cannot be read."""
+        """Return a regular file's bytes, or no bytes for any other path. They stay in memory for the next caller.
+
+        Raises UnreadableFile.
+        """
         if path not in self.files or not self.files[path].regular:
             return b""
         if path not in self._contents:
             self._contents.update(self.read([path]))
-        if isinstance(data := self._contents[path], Unreadable):
+        data = self._contents[path]
+        if isinstance(data, Unreadable):
             raise UnreadableFile(f"{path} cannot be read: {data.reason}")
         return data
 
     def text(self, path: str) -> str:
+        """Return `content` decoded as UTF-8, without a byte order mark."""
         return self.content(path).decode("utf-8-sig", "surrogateescape")
 
-    def parsed(self, paths: Iterable[str], parse: Callable[[bytes], T], shape: type[T]) -> dict[str, T | Unreadable]:
-        """`parse` of each file, run only on the blobs that this repository's last scan did not have.
+    def parsed(
+        self, paths: Iterable[str], parse: Callable[[bytes], T], result_type: type[T]
+    ) -> dict[str, T | Unreadable]:
+        """Return `parse(content)` for each path. Only blobs that this repository's last scan did not have are parsed.
 
-        A file for which it raises BadInput, or takes too long, is Unreadable.
+        A file for which `parse` raises BadInput, or takes too long, is Unreadable.
         """
         key = (str(self.git.path), parse.__module__, parse.__qualname__)
-        stored = self._cache.get(key, cast("type[dict[str, T]]", GenericAlias(dict, (str, shape)))) or {}
+        cached_type = cast("type[dict[str, T]]", GenericAlias(dict, (str, result_type)))
+        cached = self._cache.get(key, cached_type) or {}
         oids = {path: self.files[path].oid for path in paths}
-        known: dict[str, T | Unreadable] = {oid: stored[oid] for oid in oids.values() if oid in stored}
-        new = {oid: path for path, oid in oids.items() if oid not in known}
-        for path, data in self.read(new.values()):
-            known[oids[path]] = data if isinstance(data, Unreadable) else _parsed(data, parse)
-        if new:
-            self._cache.put(key, {oid: value for oid, value in known.items() if not isinstance(value, Unreadable)})
-        return {path: known[oid] for path, oid in oids.items()}
+        results: dict[str, T | Unreadable] = {oid: cached[oid] for oid in oids.values() if oid in cached}
+        unparsed = {oid: path for path, oid in oids.items() if oid not in results}
+        for path, data in self.read(unparsed.values()):
+            results[oids[path]] = data if isinstance(data, Unreadable) else _parse_within_limits(data, parse)
+        if unparsed:
+            readable = {oid: result for oid, result in results.items() if not isinstance(result, Unreadable)}
+            self._cache.put(key, readable)
+        return {path: results[oid] for path, oid in oids.items()}
 
-    def remembered(self, derive: Callable[["CommitView"], T], shape: type[T], *given: object) -> T:
-        """What `derive` makes of this commit and `given` alone, so that a lens that cannot be cached reads little."""
-        key = (self.commit, derive.__module__, derive.__qualname__, *given)
-        if (value := self._cache.get(key, shape)) is None:
-            value = derive(self)
-            if self.whole:
-                self._cache.put(key, value)
-        return value
+    def remembered(self, compute: Callable[["CommitView"], T], result_type: type[T], *extra_key: object) -> T:
+        """Return `compute(self)`, cached on disk. It must depend on the commit and `extra_key` alone.
+
+        This lets a lens whose whole result cannot be cached still read little of an unchanged commit.
+        """
+        key = (self.commit, compute.__module__, compute.__qualname__, *extra_key)
+        result = self._cache.get(key, result_type)
+        if result is None:
+            result = compute(self)
+            if self.is_complete:
+                self._cache.put(key, result)
+        return result
 
     def close(self) -> None:
-        """End its git processes now, and not when it is collected."""
+        """End its git processes now, without waiting for garbage collection."""
         self._blobs.close()
 
 
-def _parsed(data: bytes, parse: Callable[[bytes], T]) -> T | Unreadable:
+def _parse_within_limits(data: bytes, parse: Callable[[bytes], T]) -> T | Unreadable:
     try:
         with bounded(len(data)):
             return parse(data)
     except BadInput as error:
         return Unreadable(str(error))
-
-
-class UnreadableFile(DeskError):
-    """A file on which the answer about another depends."""

@@ -9,6 +9,7 @@ __all__ = ["Edit", "EditRepair", "Finding", "Skip", "View"]
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        """Import a public name when it is first used."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from lenses.custom import protocol

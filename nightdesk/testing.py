@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fleet.config.settings import Project
 from fleet.git.mirror import Blob, Mirror
 from lenses.contract import apply
-from lenses.custom.plugin import checked
+from lenses.custom.validation import find_validated
 from lenses.model import EditRepair, Finding, Skip
 from lenses.target import Target
 from lenses.view import CommitView
@@ -17,7 +17,7 @@ __all__ = ["Result", "run_lens"]
 
 
 class Result(NamedTuple):
-    """`repaired` holds each file that has a repair, with its repairs made."""
+    """What a lens found. `repaired` holds the new content of each file that has a repair."""
 
     findings: list[Finding]
     skips: list[Skip]
@@ -31,19 +31,23 @@ def run_lens(lens: object, cls: str, files: Mapping[str, str | bytes]) -> Result
     """
     with tempfile.TemporaryDirectory() as folder:
         mirror = Mirror(Path(folder))
-        view = CommitView(Target(Project(path=folder, name="test"), mirror.git, _commit(mirror, files)))
-        seen = checked(lens, cls, view)
-        findings = [item for item in seen if isinstance(item, Finding)]
+        commit = _commit_files(mirror, files)
+        view = CommitView(Target(Project(path=folder, name="test"), mirror.git, commit))
+        items = find_validated(lens, cls, view)
+        findings = [item for item in items if isinstance(item, Finding)]
+        skips = [item for item in items if isinstance(item, Skip)]
         repairs: dict[str, list[EditRepair]] = {}
         for finding in findings:
             if isinstance(finding.repair, EditRepair):
                 repairs.setdefault(finding.file, []).append(finding.repair)
         repaired = {file: apply(view.content(file), edits) for file, edits in repairs.items()}
-    return Result(findings, [item for item in seen if isinstance(item, Skip)], repaired)
+    return Result(findings, skips, repaired)
 
 
-def _commit(mirror: Mirror, files: Mapping[str, str | bytes]) -> str:
+def _commit_files(mirror: Mirror, files: Mapping[str, str | bytes]) -> str:
+    """Create the repository, commit `files` to it, and return the commit's id."""
     mirror.git.run("init", "--quiet", "--bare", "--template=")
     start = mirror.commit_tree(mirror.git.text("mktree"), [], "Start")
     contents = {path: data.encode() if isinstance(data, str) else data for path, data in files.items()}
-    return mirror.commit(start, {path: Blob("100644", mirror.write(data)) for path, data in contents.items()}, "Add")
+    blobs = {path: Blob("100644", mirror.write(data)) for path, data in contents.items()}
+    return mirror.commit(start, blobs, "Add")

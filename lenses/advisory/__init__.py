@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from lenses.advisory.classes import ADVISORY
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-ADVISORY = "advisory"
 CLASSES = {ADVISORY: "vulnerable package"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lenses.advisory import ADVISORY
+from lenses.advisory.classes import ADVISORY
 from lenses.advisory.database import Database
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.index import NoDatabase

@@ -1,16 +1,19 @@
 """The user's own lenses: Python packages with an entry point, and commands in the config."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 from fleet.config.settings import Settings
+from lenses.custom.command import ProgramLens
+from lenses.custom.plugin import installed_lenses
+from lenses.interface import Lens
 
-if TYPE_CHECKING:
-    from lenses.registry import Lens
 
+def custom_lenses(settings: Settings, built_in_classes: Collection[str]) -> dict[str, Lens]:
+    """Return the user's lenses by class, without loading or running any of their code.
 
-def users_lenses(settings: Settings) -> dict[str, "Lens"]:
-    """Nothing of theirs is loaded or run yet. A command in the config outranks a package of the same name."""
-    from lenses.custom.command import Command
-    from lenses.custom.plugin import installed
-
-    return {**installed(), **{cls: Command(cls, config) for cls, config in settings.lenses.items()}}
+    A command in the config wins over a package of the same name.
+    """
+    lenses: dict[str, Lens] = {**installed_lenses(built_in_classes)}
+    for cls, config in settings.lenses.items():
+        lenses[cls] = ProgramLens(cls, config)
+    return lenses

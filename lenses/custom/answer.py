@@ -1,4 +1,4 @@
-"""From what a command lens printed to findings and skips."""
+"""Turning what a command lens printed, as SARIF or as `scan`'s JSON, into findings and skips."""
 
 import re
 from typing import Literal
@@ -9,17 +9,20 @@ from msgspec.structs import replace
 
 from fleet.errors import DeskError
 from lenses.custom import sarif
-from lenses.custom.places import placed
+from lenses.custom.paths import with_checked_path
 from lenses.custom.running import Output
 from lenses.model import Finding, Skip
 from lenses.view import CommitView
 
-_SUBJECT_CHARS = 300
-_MESSAGE_CHARS = 1000
-_POSITION = re.compile(r"\b(lines?|rows?|col(?:umn)?s?)[ :#]+\d+(?:[-:]\d+)*|(\.[a-z]\w*)(?::\d+)+", re.IGNORECASE)
+_MAX_SUBJECT_CHARS = 300
+_MAX_MESSAGE_CHARS = 1000
+# A position inside a message: "line 12", or the ":12:3" after a file's extension.
+_POSITION = re.compile(
+    r"\b(?P<word>lines?|rows?|col(?:umn)?s?)[ :#]+\d+(?:[-:]\d+)*|(?P<extension>\.[a-z]\w*)(?::\d+)+", re.IGNORECASE
+)
 
 
-class _Found(Struct):
+class _PrintedFinding(Struct):
     file: str
     subject: str
     message: str
@@ -27,54 +30,67 @@ class _Found(Struct):
     action: Literal["file", "report"] = "file"
 
 
-class _NotSeen(Struct):
+class _PrintedSkip(Struct):
     reason: str
     file: str | None = None
 
 
-class _Document(Struct):
-    """SARIF has `runs`, and `scan`'s JSON has `findings`."""
+class _PrintedJson(Struct):
+    """Either format: SARIF has `runs`, and `scan`'s JSON has `findings`."""
 
-    runs: list[sarif.Run] | None = None
-    findings: list[_Found] | None = None
-    skipped: list[_NotSeen] = []
+    runs: list[sarif.SarifRun] | None = None
+    findings: list[_PrintedFinding] | None = None
+    skipped: list[_PrintedSkip] = []
 
 
 def read(output: Output, cls: str, view: CommitView) -> list[Finding | Skip]:
-    """Linters exit non-zero when they find something, so the status counts only when nothing was found."""
-    said = f"{output.program} {output.ended.with_last_line()}".replace(f"{output.root}/", "")
+    """Return the findings and skips that the program printed. Raises DeskError if it failed or printed neither format.
+
+    Linters exit non-zero when they find something, so the exit status counts only when nothing was found.
+    """
+    ending = f"{output.program} {output.ended.with_last_line()}".replace(f"{output.root}/", "")
     try:
-        document = msgspec.json.decode(output.stdout.decode("utf-8-sig"), type=_Document)
+        printed = msgspec.json.decode(output.stdout.decode("utf-8-sig"), type=_PrintedJson)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         cause = f" ({error})" if output.stdout.strip() else ""
-        raise DeskError(f"no SARIF or scan JSON was printed{cause}; {said}") from None
-    if document.runs:
-        seen = [item for run in document.runs for item in sarif.read(run, cls)]
-    elif document.findings is not None:
-        seen = [_finding(found, cls) for found in document.findings]
-        seen += [Skip(cls, skip.reason, skip.file) for skip in document.skipped]
+        raise DeskError(f"no SARIF or scan JSON was printed{cause}; {ending}") from None
+    if printed.runs:
+        items = [item for run in printed.runs for item in sarif.read_run(run, cls)]
+    elif printed.findings is not None:
+        items = [_to_finding(finding, cls) for finding in printed.findings]
+        items += [Skip(cls, skip.reason, skip.file) for skip in printed.skipped]
     else:
-        raise DeskError(f"the JSON holds neither a SARIF run nor `findings`; {said}")
-    if not seen and not output.ended.ok:
-        raise DeskError(f"nothing was found, yet {said}")
-    return [placed(_tidy(item, output), view) for item in seen]
+        raise DeskError(f"the JSON holds neither a SARIF run nor `findings`; {ending}")
+    if not items and not output.ended.ok:
+        raise DeskError(f"nothing was found, yet {ending}")
+    return [with_checked_path(_normalize(item, output), view) for item in items]
 
 
-def _finding(found: _Found, cls: str) -> Finding:
-    report = found.action == "report"
+def _to_finding(printed: _PrintedFinding, cls: str) -> Finding:
     return Finding(
-        cls=cls, file=found.file, line=found.line, subject=found.subject, message=found.message, report=report
+        cls=cls,
+        file=printed.file,
+        line=printed.line,
+        subject=printed.subject,
+        message=printed.message,
+        report=printed.action == "report",
     )
 
 
-def _tidy(item: Finding | Skip, output: Output) -> Finding | Skip:
-    """Without secrets, and without what differs from run to run: the checkout's path, and a subject's positions."""
+def _normalize(item: Finding | Skip, output: Output) -> Finding | Skip:
+    """Mask secrets, and remove what differs from run to run: the checkout's path, and positions in a subject."""
+    checkout_prefix = f"{output.root}/"
 
-    def plain(text: str) -> str:
-        return " ".join(output.mask.text(text).replace(f"{output.root}/", "").split())[:_MESSAGE_CHARS]
+    def clean(text: str) -> str:
+        words = output.mask.text(text).replace(checkout_prefix, "").split()
+        return " ".join(words)[:_MAX_MESSAGE_CHARS]
 
-    file = item.file and item.file.removeprefix(f"{output.root}/")
+    file = None if item.file is None else item.file.removeprefix(checkout_prefix)
     if isinstance(item, Skip):
-        return replace(item, file=file, reason=plain(item.reason))
-    subject = _POSITION.sub(lambda match: match[2] or f"{match[1]} N", plain(item.subject))[:_SUBJECT_CHARS]
-    return replace(item, file=file, line=max(item.line, 0), subject=subject, message=plain(item.message))
+        return replace(item, file=file, reason=clean(item.reason))
+    subject = _POSITION.sub(_without_numbers, clean(item.subject))[:_MAX_SUBJECT_CHARS]
+    return replace(item, file=file, line=max(item.line, 0), subject=subject, message=clean(item.message))
+
+
+def _without_numbers(position: re.Match[str]) -> str:
+    return position["extension"] or f"{position['word']} N"

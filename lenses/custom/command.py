@@ -1,4 +1,4 @@
-"""A lens that is a program in the config."""
+"""A lens that runs a program named under `lenses` in the config."""
 
 import os
 import shutil
@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from lenses.view import CommitView
 
 
-class Command:
-    CACHED = False  # It keeps its own answers, since they also depend on the program.
+class ProgramLens:
+    """Makes a configured command fit `Lens`. As in a built-in lens, its methods import what they need when called."""
+
+    CACHED = False  # It caches its results itself, since they also depend on the program.
 
     def __init__(self, cls: str, config: CommandLens) -> None:
         self.CLASSES = {cls: f"{cls} finding"}
@@ -26,27 +28,37 @@ class Command:
     def find(self, view: "CommitView") -> list[Finding | Skip]:
         if self._config.projects and view.project.name not in self._config.projects:
             return []
-        cache, key = Cache(view.cache_folder), (self._cls, view.commit, _identity(self._config))
-        if kept := cache.get(key, Scan):
-            return [*kept.findings, *kept.skips]
+        cache = Cache(view.cache_folder)
+        key = (self._cls, view.commit, _command_fingerprint(self._config))
+        cached = cache.get(key, Scan)
+        if cached is not None:
+            return [*cached.findings, *cached.skips]
         from lenses.custom import answer, running
 
-        seen = answer.read(running.run(self._config, view), self._cls, view)
-        skips = [item for item in seen if isinstance(item, Skip)]
-        if all(skip.file for skip in skips):
-            cache.put(key, Scan([item for item in seen if isinstance(item, Finding)], skips))
-        return seen
+        output = running.run_in_checkout(self._config, view)
+        items = answer.read(output, self._cls, view)
+        findings = [item for item in items if isinstance(item, Finding)]
+        skips = [item for item in items if isinstance(item, Skip)]
+        if all(skip.file for skip in skips):  # A skip of the whole project means that the run failed.
+            cache.put(key, Scan(findings, skips))
+        return items
 
     def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
         from lenses.custom.silencing import silenced
 
-        return silenced(gone[0].file, before.text(gone[0].file), after.text(gone[0].file))
+        file = gone[0].file
+        return silenced(file, before.text(file), after.text(file))
 
 
-def _identity(config: CommandLens) -> object:
-    """Changes with the command, its variables, its program, and any file that it names by an absolute path."""
+def _command_fingerprint(config: CommandLens) -> object:
+    """Return a value that changes with the command, its variables, its program, and any file named by absolute path."""
     program, *arguments = config.command
-    named = [shutil.which(program) or "", *(word.rpartition("=")[2] for word in arguments)]
-    stats = [Path(path).stat() for path in named if path.startswith("/") and os.path.isfile(path)]  # noqa: PTH113 (Path's raises on a long word)
-    stamps = [(stat.st_ino, stat.st_size, stat.st_ctime_ns) for stat in stats]
-    return config.command, stamps, [(name, os.environ.get(name)) for name in config.env]
+    paths = [shutil.which(program) or ""]
+    paths += [argument.rpartition("=")[2] for argument in arguments]
+    file_stamps = []
+    for path in paths:
+        if path.startswith("/") and os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long word)
+            status = Path(path).stat()
+            file_stamps.append((status.st_ino, status.st_size, status.st_ctime_ns))
+    variables = [(name, os.environ.get(name)) for name in config.env]
+    return config.command, file_stamps, variables

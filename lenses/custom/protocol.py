@@ -13,14 +13,14 @@ class View(Protocol):
 
     @property
     def commit(self) -> str:
-        """Its id."""
+        """The commit's id."""
 
     @property
     def files(self) -> Collection[str]:
         """Every path that is not a folder."""
 
     def content(self, path: str) -> bytes:
-        """A regular file's bytes; empty for any other path. Raises if they are missing, or over 10 MB."""
+        """Return a regular file's bytes, or no bytes for any other path. Raises if they are missing, or over 10 MB."""
 
     def text(self, path: str) -> str:
-        """The same as UTF-8, without a byte order mark."""
+        """Return `content` decoded as UTF-8, without a byte order mark."""

@@ -1,4 +1,4 @@
-"""Running a command lens's program in a throwaway checkout."""
+"""Running a command lens's program in the sandbox, in a temporary checkout of the commit."""
 
 import shutil
 import tempfile
@@ -24,7 +24,7 @@ _LEFTOVER_AGE_S = 24 * 3600
 
 
 class Output(NamedTuple):
-    """What a program printed before it exited. `root` is where its checkout was."""
+    """What a lens's program printed, and how it ended. `root` is where its checkout was; `mask` hides its secrets."""
 
     program: str
     stdout: bytes
@@ -33,50 +33,61 @@ class Output(NamedTuple):
     mask: Mask
 
 
-def run(config: CommandLens, view: CommitView) -> Output:
-    """Raises DeskError unless the program came to an exit of its own."""
-    sandbox = Sandbox(view.settings, (view.home or Home.locate()).root)
+def run_in_checkout(config: CommandLens, view: CommitView) -> Output:
+    """Check out the commit and run the program there. Raises DeskError unless the program exited by itself."""
+    home = view.home or Home.locate()
+    sandbox = Sandbox(view.settings, home.root)
     git_dir = common_dir(view.git)
-    with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=_scratch(view), ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
-        check_out(git_dir, view.commit, "main", folder / "checkout")
+    parent = _prepare_checkouts_folder(view)
+    with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=parent, ignore_cleanup_errors=True) as folder:
+        checkout = Path(folder).resolve() / "checkout"
+        check_out(git_dir, view.commit, "main", checkout)
         # git leaves out a file whose blob it lacks, and still exits 0.
-        if lacking := Git(folder / "checkout", isolated=True).names("ls-files", "--deleted", "-z"):
-            raise DeskError(f"{lacking[0]} could not be checked out: its content is missing, or damaged")
-        reads = [*object_stores(git_dir), *files_named(config.command), *map(Path, view.project.reads)]
-        return _run_in(folder / "checkout", config, sandbox, reads)
+        missing = Git(checkout, isolated=True).names("ls-files", "--deleted", "-z")
+        if missing:
+            raise DeskError(f"{missing[0]} could not be checked out: its content is missing, or damaged")
+        readable = [*object_stores(git_dir), *files_named(config.command), *map(Path, view.project.reads)]
+        return _run_sandboxed(checkout, config, sandbox, readable)
 
 
-def _run_in(checkout: Path, config: CommandLens, sandbox: Sandbox, reads: list[Path]) -> Output:
-    """The one place where a lens's program starts."""
-    folder, stdout = checkout.parent, bytearray()
+def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path]) -> Output:
+    """Run the program and collect its stdout. This is the only place where a lens's program starts."""
+    folder = checkout.parent
     (folder / "tmp").mkdir()
-    own = {runner.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
+    stdout = bytearray()
 
-    def take(data: bytes) -> None:
-        if len(stdout) <= MAX_OUTPUT_BYTES:
+    def printed_too_much() -> bool:
+        return len(stdout) > MAX_OUTPUT_BYTES
+
+    def collect(data: bytes) -> None:
+        if not printed_too_much():
             stdout.extend(data)
 
-    env = runner.environment(config.env) | own
+    own_env = {runner.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
+    env = runner.environment(config.env) | own_env
     timeout_s = clock.seconds(config.timeout)
-    job = runner.Job(config.command, checkout, env, timeout_s, reads=reads, writes=[checkout], on_stdout=take)
-    mask, program = Mask.of_variables(config.env), Path(config.command[0]).name
-    ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), lambda: len(stdout) > MAX_OUTPUT_BYTES)
-    if len(stdout) > MAX_OUTPUT_BYTES:
+    job = runner.Job(config.command, checkout, env, timeout_s, reads=readable, writes=[checkout], on_stdout=collect)
+    mask = Mask.of_variables(config.env)
+    ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), printed_too_much)
+    program = Path(config.command[0]).name
+    if printed_too_much():
         raise DeskError(f"{program} printed more than {MAX_OUTPUT_BYTES:,} bytes")
     if ended.how != "exit" or ended.status < 0:
         raise DeskError(f"{program} {ended}")
-    return Output(program, bytes(stdout), ended, str(checkout), mask)
+    return Output(program=program, stdout=bytes(stdout), ended=ended, root=str(checkout), mask=mask)
 
 
-def _scratch(view: CommitView) -> Path | None:
-    """In the home if there is one: linters read settings from the folders above, which in /tmp anyone can write."""
+def _prepare_checkouts_folder(view: CommitView) -> Path | None:
+    """Return the folder for temporary checkouts, cleared of old leftovers. None if the desk has no home.
+
+    The home is preferred because linters read settings from the folders above, which in /tmp anyone can write.
+    """
     if not view.cache_folder:
         return None
     folder = view.cache_folder / "checkouts"
     folder.mkdir(parents=True, exist_ok=True)
-    for left in folder.iterdir():
+    for leftover in folder.iterdir():
         with suppress(OSError):
-            if time.time() - left.stat().st_mtime > _LEFTOVER_AGE_S:
-                shutil.rmtree(left)
+            if time.time() - leftover.stat().st_mtime > _LEFTOVER_AGE_S:
+                shutil.rmtree(leftover)
     return folder

@@ -1,8 +1,9 @@
-"""Telling a fix from a comment that only makes a linter look away."""
+"""Detecting work that only silences a linter, with a comment such as `noqa`, and fixes nothing."""
 
 import re
 from collections import Counter
 
+# The suppression comments and annotations of common linters.
 _DIRECTIVE = re.compile(
     r"""(?:
         \b(?: noqa | nosem(?:grep)? | nosec | nolint\w* | nosonar | notsecure | gitleaks:allow )
@@ -16,24 +17,31 @@ _DIRECTIVE = re.compile(
     )(?!(?<=\w)\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_WORD = re.compile(r"\w[\w./-]*")
+_RULE_NAME = re.compile(r"\w[\w./-]*")
+_FILE_WIDE_PREFIX = re.compile(r"\b(?:ruff|flake8):\s*$")  # Before a directive, this makes it cover the whole file.
+_PREFIX_CHARS = 20
+_RULE_LIST_CHARS = 500
 
 
 def silenced(file: str, before: str, after: str) -> str | None:
+    """Return a sentence on how the change from `before` to `after` silences a linter, or None if it does not."""
     if before.strip() and not after.strip():
         return f"{file} was emptied, which fixes nothing in it."
-    for directive, _ in _suppressions(after) - _suppressions(before):
-        return f"the change adds or widens `{directive}` in {file}, which silences the lens and fixes nothing."
-    return None
+    added = _count_suppressions(after) - _count_suppressions(before)
+    if not added:
+        return None
+    directive, _ = next(iter(added))
+    return f"the change adds or widens `{directive}` in {file}, which silences the lens and fixes nothing."
 
 
-def _suppressions(text: str) -> Counter[tuple[str, str]]:
-    """Each directive with each rule that it names, so that narrowing one adds nothing, and widening it does."""
-    found: Counter[tuple[str, str]] = Counter()
+def _count_suppressions(text: str) -> Counter[tuple[str, str]]:
+    """Count the pairs of a directive and a rule that it names. So narrowing one adds no pair, and widening one does."""
+    counts: Counter[tuple[str, str]] = Counter()
     for line in text.splitlines():
         for match in _DIRECTIVE.finditer(line):
-            # With the tool's name in front, it covers the whole file.
-            scope = "".join(re.findall(r"\b(?:ruff|flake8):\s*$", line[max(match.start() - 20, 0) : match.start()]))
-            rules = _WORD.findall(line, match.end(), match.end() + 500) or [""]
-            found.update((scope + match[0].lower(), rule) for rule in rules)
-    return found
+            preceding = line[max(match.start() - _PREFIX_CHARS, 0) : match.start()]
+            prefix = "".join(_FILE_WIDE_PREFIX.findall(preceding))
+            directive = prefix + match[0].lower()
+            rules = _RULE_NAME.findall(line, match.end(), match.end() + _RULE_LIST_CHARS) or [""]
+            counts.update((directive, rule) for rule in rules)
+    return counts

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from lenses.missing_contract.classes import MISSING_CONTRACT
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-CLASS = "missing-contract"
-CLASSES = {CLASS: "missing contract"}
+CLASSES = {MISSING_CONTRACT: "missing contract"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lenses.missing_contract import CLASS
+from lenses.missing_contract.classes import MISSING_CONTRACT
 from lenses.model import Finding, Skip
 from lenses.view import CommitView
 
@@ -40,7 +40,9 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
     readable = {name: data.decode("utf-8-sig", "replace") for name, data in texts.items() if isinstance(data, bytes)}
     if any(re.search(_DECLARED[name], text, re.MULTILINE) for name, text in readable.items()):
         return
-    yield from (Skip(CLASS, data.reason, name) for name, data in texts.items() if not isinstance(data, bytes))
+    yield from (
+        Skip(MISSING_CONTRACT, data.reason, name) for name, data in texts.items() if not isinstance(data, bytes)
+    )
     if len(readable) == len(texts):
         yield _missing(
             "local gate", "the config gives no `check`, and the project declares no test command or hook", "."
@@ -48,4 +50,4 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
 
 
 def _missing(subject: str, message: str, file: str) -> Finding:
-    return Finding(cls=CLASS, file=file, line=0, subject=subject, message=message, report=True)
+    return Finding(cls=MISSING_CONTRACT, file=file, line=0, subject=subject, message=message, report=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
+from lenses.over_budget.classes import OVER_BUDGET
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-CLASS = "over-budget"
-CLASSES = {CLASS: "oversized file"}
+CLASSES = {OVER_BUDGET: "oversized file"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 

@@ -7,7 +7,7 @@ from pathspec import GitIgnoreSpec
 
 from fleet.errors import DeskError
 from lenses.model import Finding, Skip
-from lenses.over_budget import CLASS
+from lenses.over_budget.classes import OVER_BUDGET
 from lenses.readers.history import PLAIN
 from lenses.view import CommitView
 
@@ -31,7 +31,7 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
     measured = {path: sizes[path] for path, (_, unit) in limits.items() if unit == "bytes" and path in sizes}
     for path, data in view.read([path for path in limits if path not in measured]):
         if not isinstance(data, bytes):
-            yield Skip(CLASS, data.reason, path)
+            yield Skip(OVER_BUDGET, data.reason, path)
         elif limits[path][1] == "bytes":
             measured[path] = len(data)
         elif b"\0" not in data:
@@ -40,7 +40,7 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
         limit, unit = limits[path]
         if size > limit:
             message = f"it has {size:,} {unit}, and its budget is {budgets[path]}"
-            yield Finding(cls=CLASS, file=path, line=0, subject=budgets[path], message=message, report=True)
+            yield Finding(cls=OVER_BUDGET, file=path, line=0, subject=budgets[path], message=message, report=True)
 
 
 def _assign(budgets: dict[str, str], paths: list[str]) -> dict[str, str]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
+from lenses.pack_drift.classes import PACK_DRIFT
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-DRIFT = "pack-drift"
-CLASSES = {DRIFT: "outdated shared file"}
+CLASSES = {PACK_DRIFT: "outdated shared file"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lenses.model import Edit, EditRepair, Finding, Skip
-from lenses.pack_drift import DRIFT
+from lenses.pack_drift.classes import PACK_DRIFT
 from lenses.pack_drift.packs import Source, any_copy_differs, sources
 from lenses.readers.earlier_versions import blob_id, earlier_versions
 from lenses.view import CommitView, UnreadableFile
@@ -25,7 +25,7 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
             if not is_newest(view, path, packs):
                 yield _judge(view, path, histories)
         except UnreadableFile as error:
-            yield Skip(DRIFT, str(error), path)
+            yield Skip(PACK_DRIFT, str(error), path)
 
 
 def is_newest(view: CommitView, path: str, packs: list[Source]) -> bool:
@@ -51,7 +51,7 @@ def _judge(view: CommitView, path: str, histories: list[tuple[Source, set[str]]]
         newest = _lf(newest).replace(b"\n", b"\r\n")  # Only its line ends were changed, so keep them.
     # The subject names the version that is here, so that falling behind again is a new finding.
     return Finding(
-        cls=DRIFT,
+        cls=PACK_DRIFT,
         file=path,
         line=0,
         subject=f"{pack.name} at {view.files[path].oid[:10]}",
@@ -61,7 +61,7 @@ def _judge(view: CommitView, path: str, histories: list[tuple[Source, set[str]]]
 
 
 def _report(path: str, subject: str, message: str) -> Finding:
-    return Finding(cls=DRIFT, file=path, line=0, subject=subject, message=message, report=True)
+    return Finding(cls=PACK_DRIFT, file=path, line=0, subject=subject, message=message, report=True)
 
 
 def _lf(content: bytes) -> bytes:

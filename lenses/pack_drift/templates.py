@@ -11,9 +11,10 @@ from packaging.version import InvalidVersion, Version
 from fleet.errors import DeskError
 from fleet.git.command import Git
 from lenses.model import CommandRepair, Finding, Skip
-from lenses.pack_drift import DRIFT, remotes
+from lenses.pack_drift import remotes
 from lenses.pack_drift.answers import Answers
-from lenses.readers.programs import installed
+from lenses.pack_drift.classes import PACK_DRIFT
+from lenses.readers.programs import find_program
 from lenses.view import CommitView
 
 _FORGES = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
@@ -28,7 +29,7 @@ def find(view: CommitView, generated: list[Answers]) -> Iterator[Finding | Skip]
             if finding := _judge(view, answers):
                 yield finding
         except DeskError as error:
-            yield Skip(DRIFT, str(error), answers.file)
+            yield Skip(PACK_DRIFT, str(error), answers.file)
 
 
 def address(source: str) -> str:
@@ -71,7 +72,7 @@ def _judge(view: CommitView, answers: Answers) -> Finding | None:
     if here >= Version(tag):
         return None
     message = f"it was made from {answers.version} of its template, whose newest tag is {tag}"
-    if not (copier := installed("copier")):
+    if not (copier := find_program("copier")):
         return _finding(answers, f"{message}; copier was not found")
     folder, name = posixpath.split(answers.file)
     command = (str(copier), "update", "--defaults", "--skip-answered", f"--vcs-ref={tag}", f"--answers-file={name}")
@@ -82,7 +83,7 @@ def _judge(view: CommitView, answers: Answers) -> Finding | None:
 def _finding(answers: Answers, message: str, repair: CommandRepair | None = None) -> Finding:
     subject = f"template at {answers.version}"
     return Finding(
-        cls=DRIFT,
+        cls=PACK_DRIFT,
         file=answers.file,
         line=0,
         subject=subject,

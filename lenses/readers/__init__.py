@@ -1,1 +1,1 @@
-"""What several lenses use to read a commit and its history."""
+"""Code that several lenses share for reading a commit, its history and common file formats."""

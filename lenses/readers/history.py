@@ -1,4 +1,4 @@
-"""Where paths went and where they came from, in the history up to one commit."""
+"""Following renames through the history up to one commit: where a path went, and what a file was called before."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -9,168 +9,212 @@ from typing import NamedTuple
 from fleet.git.command import Git, GitError
 from lenses.readers.limits import MAX_PATH_CHARS
 
+# The environment in which git takes objects and paths as they are: no replacement refs, and no wildcards.
 PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _PATHS_PER_CALL = 500
-_EMPTY_BLOBS = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # SHA-1 and SHA-256
+_EMPTY_BLOB_PREFIXES = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # SHA-1 and SHA-256
+_ADDED = "A"
+_DELETED = "D"
+_RENAMED_UNCHANGED = "R100"
 
 
-class Change(NamedTuple):
+class _DiffRow(NamedTuple):
+    """One file that a commit added, deleted or renamed. The two paths differ only for a rename."""
+
     commit: str
     status: str
     old_oid: str
-    old: str
-    new: str
+    old_path: str
+    new_path: str
 
 
 class Fate(NamedTuple):
-    """What became of a path that was once tracked. `now` is None when it was deleted, or cannot be followed.
-
-    `rewritten`: it was edited as it moved. `split`: it also changed its name, and new files appeared beside it.
-    `last_blob`: what the file held when it went.
-    """
+    """What became of a path that was once tracked."""
 
     now: str | None
+    """Its present path. None if it was deleted, or cannot be followed."""
     rewritten: bool = False
+    """Whether it was edited as it moved."""
     split: bool = False
+    """Whether it also changed its name while new files appeared beside it, so that it may have been split up."""
     last_blob: str = ""
+    """The id of what the file held when it left the path."""
 
 
 class History:
-    """Each question walks the history once for all its paths, and looks for renames only in the commits found."""
+    """Answers questions about renames.
+
+    Each question walks the history once for all its paths, and looks for renames only in the commits found.
+    `is_complete` turns false when git could not answer, as happens when an object is missing.
+    """
 
     def __init__(self, git: Git, commit: str) -> None:
-        self.whole = True
+        self.is_complete = True
         self._git = git
         self._commit = commit
-        self._changes: dict[str, list[Change]] = {}
-        self._renames: dict[str, list[Change]] = {}
-        self._grown: set[tuple[str, str]] = set()
+        self._changes_by_path: dict[str, list[_DiffRow]] = {}  # Newest first. A folder has those of its files.
+        self._renames_by_commit: dict[str, list[_DiffRow]] = {}
+        self._folders_with_new_files: set[tuple[str, str]] = set()  # Each is a commit and a folder.
 
     def load(self, paths: Iterable[str]) -> None:
-        """Naming all paths here first lets the questions about them share one walk."""
-        askable = {path for path in paths if 0 < len(path) <= MAX_PATH_CHARS and "\0" not in path}
-        new = sorted(askable - self._changes.keys())
-        for start in range(0, len(new), _PATHS_PER_CALL):
-            batch: dict[str, list[Change]] = {path: [] for path in new[start : start + _PATHS_PER_CALL]}
+        """Read when these paths were added and deleted. Calling this first lets later questions share one walk."""
+        valid = {path for path in paths if 0 < len(path) <= MAX_PATH_CHARS and "\0" not in path}
+        unknown = sorted(valid - self._changes_by_path.keys())
+        for start in range(0, len(unknown), _PATHS_PER_CALL):
+            batch: dict[str, list[_DiffRow]] = {path: [] for path in unknown[start : start + _PATHS_PER_CALL]}
             for change in self._additions_and_deletions(batch):
-                path = change.old
+                path = change.old_path
                 while path:
                     if path in batch:
                         batch[path].append(change)
                     path = path.rpartition("/")[0]
-            self._changes |= batch
+            self._changes_by_path |= batch
 
     def fates(self, paths: Collection[str], exists: Callable[[str], bool]) -> dict[str, Fate]:
-        """For those of these absent files and folders that were once tracked, the end of their chain of renames."""
-        steps: dict[str, Fate] = {}
+        """Return where each absent file or folder ended up after all its renames. Paths never tracked are left out."""
+        moves: dict[str, Fate] = {}
         asked: set[str] = set()
         pending = set(paths)
         while pending:
             asked |= pending
-            removals = self._latest("D", pending)
-            steps |= {path: self._step(path, deleted) for path, deleted in removals.items()}
-            pending = {step.now for step in steps.values() if step.now and not exists(step.now)} - asked
-        return {path: _chain(path, steps, exists) for path in paths if path in steps}
+            for path, deletions in self._latest_changes(_DELETED, pending).items():
+                moves[path] = self._one_move(path, deletions)
+            absent_destinations = {move.now for move in moves.values() if move.now and not exists(move.now)}
+            pending = absent_destinations - asked
+        return {path: _follow_moves(path, moves, exists) for path in paths if path in moves}
 
     def former_names(self, files: Collection[str]) -> dict[str, list[str]]:
-        """What each file was called before, the latest name first."""
-        names = {file: [file] for file in files}
-        pending = list(names.values())
+        """Return what each file was called before, the latest name first."""
+        chains = {file: [file] for file in files}
+        pending = list(chains.values())
         while pending:
-            arrivals = self._latest("A", {chain[-1] for chain in pending})
-            longer = []
+            additions = self._latest_changes(_ADDED, {chain[-1] for chain in pending})
+            extended = []
             for chain in pending:
-                renames = self._renames[arrivals[chain[-1]][0].commit] if chain[-1] in arrivals else []
-                old = next((rename.old for rename in renames if rename.new == chain[-1]), None)
-                if old and old not in chain:
-                    chain.append(old)
-                    longer.append(chain)
-            pending = longer
-        return {file: chain[1:] for file, chain in names.items()}
+                oldest = chain[-1]
+                if oldest not in additions:
+                    continue
+                renames = self._renames_by_commit[additions[oldest][0].commit]
+                earlier = next((rename.old_path for rename in renames if rename.new_path == oldest), None)
+                if earlier and earlier not in chain:
+                    chain.append(earlier)
+                    extended.append(chain)
+            pending = extended
+        return {file: chain[1:] for file, chain in chains.items()}
 
-    def _latest(self, status: str, paths: Collection[str]) -> dict[str, list[Change]]:
-        """For each path, the changes of the last commit that added (A) or deleted (D) it or something in it."""
+    def _latest_changes(self, status: str, paths: Collection[str]) -> dict[str, list[_DiffRow]]:
+        """Return, for each path, the changes of the last commit that added or deleted it or something in it.
+
+        The renames of those commits are loaded too.
+        """
         self.load(paths)
-        found = {}
+        latest = {}
         for path in paths:
-            if changes := [change for change in self._changes.get(path, []) if change.status == status]:
-                found[path] = [change for change in changes if change.commit == changes[0].commit]
-        self._load_renames({changes[0].commit for changes in found.values()} - self._renames.keys())
-        return found
+            changes = [change for change in self._changes_by_path.get(path, []) if change.status == status]
+            if changes:
+                latest[path] = [change for change in changes if change.commit == changes[0].commit]
+        commits = {changes[0].commit for changes in latest.values()}
+        self._load_renames(commits - self._renames_by_commit.keys())
+        return latest
 
-    def _step(self, path: str, deleted: list[Change]) -> Fate:
-        renames = self._renames[deleted[0].commit]
-        if deleted[0].old == path:
-            rename = next((rename for rename in renames if rename.old == path), None)
-            if rename is None or _guessed(rename, renames):
-                return Fate(None, last_blob=deleted[0].old_oid)
-            rewritten = rename.status != "R100"
-            grown = (rename.commit, dirname(rename.new)) in self._grown
-            split = rewritten and grown and basename(rename.new) != basename(path)
-            return Fate(rename.new, rewritten, split, rename.old_oid)
-        inside = [(rename.new, rename.old[len(path) :]) for rename in renames if rename.old.startswith(f"{path}/")]
-        homes = Counter(new.removesuffix(tail) for new, tail in inside if new.endswith(tail))
-        moved_together = len(homes) == 1 and 2 * homes.total() > len(deleted)
-        return Fate(next(iter(homes)) if moved_together else None)
+    def _one_move(self, path: str, deletions: list[_DiffRow]) -> Fate:
+        """Return where the commit that made these deletions moved the file or folder at `path`."""
+        renames = self._renames_by_commit[deletions[0].commit]
+        is_file = deletions[0].old_path == path
+        if not is_file:
+            return Fate(_new_folder(path, renames, file_count=len(deletions)))
+        rename = next((rename for rename in renames if rename.old_path == path), None)
+        if rename is None or _is_guess(rename, renames):
+            return Fate(None, last_blob=deletions[0].old_oid)
+        rewritten = rename.status != _RENAMED_UNCHANGED
+        has_new_neighbours = (rename.commit, dirname(rename.new_path)) in self._folders_with_new_files
+        split = rewritten and has_new_neighbours and basename(rename.new_path) != basename(path)
+        return Fate(rename.new_path, rewritten=rewritten, split=split, last_blob=rename.old_oid)
 
-    def _additions_and_deletions(self, paths: Collection[str]) -> list[Change]:
+    def _additions_and_deletions(self, paths: Collection[str]) -> list[_DiffRow]:
         walk = ("rev-list", "--full-history", "--no-merges", "--date-order", self._commit, "--", *paths)
         try:
             commits = self._git.text(*walk, env=PLAIN).split()
             return self._diff(commits, "--no-renames", "--diff-filter=AD", "--", *paths)
         except GitError:
-            self.whole = False
+            self.is_complete = False
             return []
 
     def _load_renames(self, commits: Collection[str]) -> None:
-        self._renames |= {commit: [] for commit in commits}
-        # Comparing contents fails on a missing blob; exact renames need none.
+        self._renames_by_commit |= {commit: [] for commit in commits}
+        # Comparing contents fails on a missing blob. The second try finds only exact renames, which need none.
         for similarity in ("-M", "-M100%"):
             try:
                 changes = self._diff(commits, similarity, "-l3000", "--diff-filter=RA")
             except GitError:
-                self.whole = False
+                self.is_complete = False
                 continue
             for change in changes:
-                if change.status == "A":
-                    self._grown.add((change.commit, dirname(change.new)))
+                if change.status == _ADDED:
+                    self._folders_with_new_files.add((change.commit, dirname(change.new_path)))
                 else:
-                    self._renames[change.commit].append(change)
+                    self._renames_by_commit[change.commit].append(change)
             return
 
-    def _diff(self, commits: Collection[str], *options: str) -> list[Change]:
+    def _diff(self, commits: Collection[str], *options: str) -> list[_DiffRow]:
         if not commits:
             return []
         listed = "".join(f"{commit}\n" for commit in commits).encode()
         output = self._git.run("diff-tree", "--stdin", "-r", "-z", "--raw", *options, stdin=listed, env=PLAIN).stdout
-        return list(_parse(iter(fsdecode(output).split("\0"))))
+        return list(_parse_raw_diff(output))
 
 
-def _parse(fields: Iterator[str]) -> Iterator[Change]:
+def _parse_raw_diff(output: bytes) -> Iterator[_DiffRow]:
+    """Parse `diff-tree --raw -z`: a commit's id, then for each file its `:` field and one path, or two if renamed."""
+    fields = iter(fsdecode(output).split("\0"))
     commit = ""
     for field in fields:
         if not field.startswith(":"):
             commit = field
             continue
         _, _, old_oid, _, status = field.split(" ")
-        old = next(fields)
-        yield Change(commit, status, old_oid, old, next(fields) if status.startswith("R") else old)
+        old_path = next(fields)
+        new_path = next(fields) if status.startswith("R") else old_path
+        yield _DiffRow(commit, status, old_oid, old_path, new_path)
 
 
-def _guessed(rename: Change, renames: list[Change]) -> bool:
-    """git pairs empty or identical files at will, so only a kept name vouches for such a pair."""
-    alike = rename.old_oid.startswith(_EMPTY_BLOBS) or sum(other.old_oid == rename.old_oid for other in renames) > 1
-    return alike and basename(rename.old) != basename(rename.new)
+def _new_folder(folder: str, renames: list[_DiffRow], file_count: int) -> str | None:
+    """Return where a folder went, if more than half of its files moved there and none moved to another place."""
+    destinations: Counter[str] = Counter()
+    for rename in renames:
+        if rename.old_path.startswith(f"{folder}/"):
+            path_inside = rename.old_path.removeprefix(folder)
+            if rename.new_path.endswith(path_inside):
+                destinations[rename.new_path.removesuffix(path_inside)] += 1
+    if len(destinations) != 1:
+        return None
+    [(destination, moved)] = destinations.items()
+    return destination if 2 * moved > file_count else None
 
 
-def _chain(path: str, steps: dict[str, Fate], exists: Callable[[str], bool]) -> Fate:
-    rewritten = split = False
-    blob = steps[path].last_blob
-    for _ in steps:
-        step = steps.get(path)
-        if step is None or step.now is None:
+def _is_guess(rename: _DiffRow, renames: list[_DiffRow]) -> bool:
+    """Whether git may have paired the wrong files.
+
+    It pairs empty or identical files arbitrarily, so such a pair is believed only if the file kept its name.
+    """
+    if basename(rename.old_path) == basename(rename.new_path):
+        return False
+    identical = [other for other in renames if other.old_oid == rename.old_oid]
+    return rename.old_oid.startswith(_EMPTY_BLOB_PREFIXES) or len(identical) > 1
+
+
+def _follow_moves(path: str, moves: dict[str, Fate], exists: Callable[[str], bool]) -> Fate:
+    """Follow single moves from `path` until one reaches a path that exists."""
+    rewritten = False
+    split = False
+    last_blob = moves[path].last_blob
+    for _ in range(len(moves)):  # Bounded, since renames can form a loop.
+        move = moves.get(path)
+        if move is None or move.now is None:
             break
-        path, rewritten, split = step.now, rewritten or step.rewritten, split or step.split
+        path = move.now
+        rewritten = rewritten or move.rewritten
+        split = split or move.split
         if exists(path):
-            return Fate(path, rewritten, split, blob)
-    return Fate(None, last_blob=blob)
+            return Fate(path, rewritten=rewritten, split=split, last_blob=last_blob)
+    return Fate(None, last_blob=last_blob)

@@ -1,4 +1,4 @@
-"""CI files as plain data, in which every scalar is text that knows its file and line."""
+"""Reading CI files as dicts and lists, in which every scalar is a string that knows its file and line."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ from yaml.nodes import Node
 from lenses.readers import plain_yaml
 
 WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml\Z")
-_HEADER = re.compile(r"\A(?:[ \t\r]*+(?:#.*)?\n|---[ \t\r]*\n)*+spec:(?s:.*?)\n---[ \t\r]*\n")
+# The `spec:` document in which a GitLab file declares its inputs, up to its `---`.
+_GITLAB_HEADER = re.compile(r"\A(?:[ \t\r]*+(?:#.*)?\n|---[ \t\r]*\n)*+spec:(?s:.*?)\n---[ \t\r]*\n")
 _EXPRESSION = re.compile(r"\$\{\{[^}]*")
 _SECRET = re.compile(r"\b(secrets\b|github\.token)")
 
@@ -17,52 +18,65 @@ Table = dict[str, Any]
 
 
 class Text(str):
-    """`line` is where its first character stands."""
+    """A string from a CI file. `line` is the line of its first character."""
 
     file: str
     line: int
 
     @classmethod
     def at(cls, value: str, file: str, line: int) -> Self:
+        """Return `value`, marked with the place where it is written."""
         text = cls(value)
-        text.file, text.line = file, line
+        text.file = file
+        text.line = line
         return text
 
 
 def load(text: str, file: str) -> Table:
-    """Without the header that declares a GitLab file's inputs."""
+    """Return a CI file's top-level mapping, without the header that declares a GitLab file's inputs."""
 
-    def scalar(node: Node) -> Text:
-        is_block = getattr(node, "style", None) in ("|", ">")
-        return Text.at(node.value, file, node.start_mark.line + 1 + is_block)
+    def located(node: Node) -> Text:
+        line = node.start_mark.line + 1
+        if getattr(node, "style", None) in ("|", ">"):
+            line += 1  # A block's text starts on the line below its marker.
+        return Text.at(node.value, file, line)
 
-    return table(plain_yaml.load(_HEADER.sub(lambda header: "\n" * header[0].count("\n"), text), scalar))
+    # The header becomes blank lines, so that the line numbers stay right.
+    body = _GITLAB_HEADER.sub(lambda header: "\n" * header[0].count("\n"), text)
+    return table(plain_yaml.load(body, located))
 
 
 def table(value: object, *keys: str) -> Table:
-    """The mapping under `keys`, or an empty one where the file has anything else."""
+    """Return the mapping reached through `keys`, or an empty one if the file has anything else there."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
 def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+    """Return `value` as a list, for keys that take either one item or several."""
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def texts(value: object) -> Iterator[Text]:
-    """Every scalar value inside `value`."""
+    """Yield every scalar inside `value`, at any depth. Keys are left out."""
     if isinstance(value, Text):
         yield value
     elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
             yield from texts(item)
 
 
 def triggers(workflow: Table) -> Table:
+    """Return the events that start a GitHub workflow, each with its options."""
     events = workflow.get("on")
     return events if isinstance(events, dict) else {str(event): {} for event in listed(events)}
 
 
 def uses_secrets(*parts: object) -> bool:
-    return any(_SECRET.search(found) for text in texts(list(parts)) for found in _EXPRESSION.findall(text))
+    """Whether a `${{ }}` expression in these parts of a workflow reads a secret or the token."""
+    expressions = (expression for text in texts(list(parts)) for expression in _EXPRESSION.findall(text))
+    return any(_SECRET.search(expression) for expression in expressions)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
+from lenses.risk.classes import RISK
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-CLASS = "risk"
-CLASSES = {CLASS: "risk"}
+CLASSES = {RISK: "risk"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 

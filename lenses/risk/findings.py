@@ -7,7 +7,8 @@ from fleet.errors import BadInput
 from lenses.model import Finding, Skip
 from lenses.readers.limits import bounded
 from lenses.readers.workflows import WORKFLOW
-from lenses.risk import CLASS, secrets, untrusted
+from lenses.risk import secrets, untrusted
+from lenses.risk.classes import RISK
 from lenses.view import CommitView
 
 _KEY = re.compile(
@@ -28,15 +29,15 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
     paths = [path for path, file in view.files.items() if file.regular and _may_hold_one(path)]
     for path, data in view.read(paths):
         if not isinstance(data, bytes):
-            yield Skip(CLASS, data.reason, path)
+            yield Skip(RISK, data.reason, path)
             continue
         try:
             with bounded():
                 risks = list(_risks(path, data.decode("utf-8-sig", "replace")))
             for line, subject, message in risks:
-                yield Finding(cls=CLASS, file=path, line=line, subject=subject, message=message, report=True)
+                yield Finding(cls=RISK, file=path, line=line, subject=subject, message=message, report=True)
         except BadInput as error:
-            yield Skip(CLASS, str(error), path)
+            yield Skip(RISK, str(error), path)
 
 
 def _may_hold_one(path: str) -> bool:

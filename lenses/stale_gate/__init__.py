@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from lenses.model import Finding, Skip
+from lenses.stale_gate.classes import STALE_GATE
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-STALE = "stale-gate"
-CLASSES = {STALE: "stale git hook"}
+CLASSES = {STALE_GATE: "stale git hook"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = False
 

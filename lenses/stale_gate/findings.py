@@ -7,7 +7,8 @@ from pathlib import Path
 
 from fleet import files
 from lenses.model import Finding, HookRepair, Skip
-from lenses.stale_gate import STALE, copies, husky, shims
+from lenses.stale_gate import copies, husky, shims
+from lenses.stale_gate.classes import STALE_GATE
 from lenses.stale_gate.declared import Declaration, configured
 from lenses.stale_gate.fault import Fault
 from lenses.stale_gate.wiring import Wiring, content, fingerprint
@@ -20,7 +21,7 @@ def find(view: CommitView, declarations: list[Declaration]) -> Iterator[Finding 
         return
     for declaration in declarations:
         if declaration.problem:
-            yield Skip(STALE, declaration.problem, declaration.path)
+            yield Skip(STALE_GATE, declaration.problem, declaration.path)
             continue
         rivals = [other.path for other in declarations if other is not declaration]
         seen = list(_of_one(view, wiring, declaration, rivals))
@@ -30,7 +31,7 @@ def find(view: CommitView, declarations: list[Declaration]) -> Iterator[Finding 
         if declaration.manager == "husky" and (trees := husky.unwired_worktrees(wiring, declaration)):
             message = f"no hook runs in these linked worktrees until husky is run there: {', '.join(map(str, trees))}"
             file = declaration.file(declaration.hooks[0])
-            yield Finding(cls=STALE, file=file, line=0, subject="linked worktrees", message=message, report=True)
+            yield Finding(cls=STALE_GATE, file=file, line=0, subject="linked worktrees", message=message, report=True)
 
 
 def _of_one(view: CommitView, wiring: Wiring, declaration: Declaration, rivals: list[str]) -> Iterator[Finding | Skip]:
@@ -42,14 +43,14 @@ def _of_one(view: CommitView, wiring: Wiring, declaration: Declaration, rivals: 
                     files.replace(witness, b"")
             continue
         if not _is_checked_out(wiring, declaration, hook):
-            yield Skip(STALE, f"what is checked out does not declare its {hook} hook", file)
+            yield Skip(STALE_GATE, f"what is checked out does not declare its {hook} hook", file)
             continue
         if rivals and fault.steps:
             fault = Fault(f"{fault.cause}, and hooks are also declared by {' and '.join(rivals)}")
         if witness and witness.exists():
             fault = fault._replace(was_installed=True)
         yield Finding(
-            cls=STALE,
+            cls=STALE_GATE,
             file=file,
             line=0,
             subject=f"{hook} at {fault.version}" if fault.version else hook,

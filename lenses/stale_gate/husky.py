@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lenses.readers.programs import installed
+from lenses.readers.programs import find_program
 from lenses.stale_gate import programs
 from lenses.stale_gate.declared import Declaration
 from lenses.stale_gate.fault import Fault, Step, unset_path
@@ -47,7 +47,7 @@ def _install(wiring: Wiring, declaration: Declaration, cause: str, *, ours: bool
     if wiring.tracks(f"{declaration.path}/_") or stubs.is_symlink() or stubs.parent.is_symlink():
         return Fault(f"{cause}, and installing husky would overwrite your files in {declaration.path}/_")
     program = programs.locate("husky", wiring, package)
-    if not program or not installed("node"):
+    if not program or not find_program("node"):
         return Fault(f"{cause}, and {'node' if program else 'husky'} was not found")
     before_9 = (program.parent.parent / "husky" / "lib" / "bin.js").is_file()
     run: Step = ("run", package, "husky", *(["install"] if before_9 else []), declaration.path)

@@ -5,7 +5,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from lenses.readers.programs import installed
+from lenses.readers.programs import find_program
 from lenses.stale_gate.declared import HOOKS
 from lenses.stale_gate.wiring import Wiring, is_live, text
 
@@ -31,4 +31,4 @@ def locate(name: str, wiring: Wiring, package: str = ".") -> Path | None:
     for folder in (Path(start, place) for start in (package, ".") for place in _IN_CLONE):
         if is_live(wiring.clone / folder / name) and not wiring.tracks(str(folder.parent)):
             return wiring.clone / folder / name
-    return installed(name)
+    return find_program(name)

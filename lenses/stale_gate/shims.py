@@ -2,7 +2,7 @@
 
 import re
 
-from lenses.readers.programs import installed
+from lenses.readers.programs import find_program
 from lenses.stale_gate import programs
 from lenses.stale_gate.declared import HOOKS, PRE_COMMIT_CONFIG, Declaration
 from lenses.stale_gate.fault import Fault, Step, in_default_folder, not_executable
@@ -51,7 +51,7 @@ def _is_stranded(script: str, wiring: Wiring) -> bool:
     name = author(script)
     if not name or programs.recorded(script):
         return False
-    return not (programs.locate(name, wiring) if name == "lefthook" else installed(name))
+    return not (programs.locate(name, wiring) if name == "lefthook" else find_program(name))
 
 
 def _install(wiring: Wiring, declaration: Declaration, hook: str, cause: str) -> Fault:

@@ -108,8 +108,24 @@ def test_a_cache_that_cannot_be_made_changes_no_answer(repo):
 
 def test_new_lens_code_does_not_see_old_results(tmp_path, monkeypatch):
     cache.Cache(tmp_path).put("key", 1)
-    monkeypatch.setattr(cache, "_code", lambda: "newer")
+    monkeypatch.setattr(cache, "_code_digest", lambda: "newer")
     assert cache.Cache(tmp_path).get("key", int) is None
+
+
+def test_the_caches_key_covers_every_source_file_of_lenses_and_fleet(monkeypatch):
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path) or read_bytes(path))
+    cache._code_digest.__wrapped__()
+    assert set(read) == {*ROOT.glob("lenses/**/*.py"), *ROOT.glob("fleet/**/*.py")}
+
+
+@pytest.mark.parametrize("library", ["json5", "tree_sitter_bash", "wcmatch", "yaml"])
+def test_the_caches_key_changes_when_a_parser_is_replaced(library, tmp_path, monkeypatch):
+    before = cache._code_digest.__wrapped__()
+    (tmp_path / f"{library}.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, library, raising=False)
+    assert cache._code_digest.__wrapped__() != before
 
 
 def test_the_cache_stays_bounded(tmp_path, monkeypatch):
@@ -147,12 +163,12 @@ def test_many_targets_come_back_in_order(tmp_path):
 def test_busy_workers_die_with_their_parent_and_free_its_locks(tmp_path):
     script = """
 import fcntl, os, sys, time
-from lenses.workers import spread
+from lenses.parallel import parallel_map
 os.cpu_count = lambda: 2
 lock = open(sys.argv[1], "w")
 os.set_inheritable(lock.fileno(), True)
 fcntl.flock(lock, fcntl.LOCK_EX)
-for _ in spread(time.sleep, [0.3, 60, 60]):
+for _ in parallel_map(time.sleep, [0.3, 60, 60]):
     print(flush=True)
 """
     with subprocess.Popen(

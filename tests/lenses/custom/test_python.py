@@ -7,6 +7,7 @@ import pytest
 
 from fleet.errors import DeskError
 from lenses.custom import plugin
+from lenses.custom.validation import find_validated
 from lenses.scan import scan
 from lenses.view import CommitView
 from nightdesk import Finding, Skip
@@ -137,7 +138,7 @@ def test_a_symlink_gets_no_repair_since_it_could_be_made_to_lead_anywhere(repo):
     exec(giving("cls='own', file='link', repair=EditRepair('', '', (Edit(0, 0, b'../../'),))"), vars(lens))
     (repo.path / "link").symlink_to("README.md")
     repo.commit(PAGE)
-    assert [finding.repair for finding in plugin.checked(lens, "own", CommitView(target(repo.path)))] == [None]
+    assert [finding.repair for finding in find_validated(lens, "own", CommitView(target(repo.path)))] == [None]
 
 
 def test_the_helper_gives_findings_and_repaired_files_in_one_call():

@@ -109,7 +109,7 @@ def test_a_version_between_tags_counts_from_the_tag_before_it(repo, template, ve
 
 
 def test_without_copier_it_is_reported(repo, template, monkeypatch):
-    monkeypatch.setattr(templates, "installed", lambda _: None)
+    monkeypatch.setattr(templates, "find_program", lambda _: None)
     repo.commit(answers(template.path, "v1.0.0"))
     assert [(finding.report, finding.repair) for finding in look(repo).findings] == [(True, None)]
 

@@ -37,7 +37,7 @@ DECLARED = {
 @pytest.fixture(autouse=True)
 def _like_cron(monkeypatch):
     monkeypatch.setenv("PATH", BARE_PATH)
-    monkeypatch.setattr(programs, "_SHARED", ())
+    monkeypatch.setattr(programs, "_SYSTEM_FOLDERS", ())
 
 
 def provide(name):

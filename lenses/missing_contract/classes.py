@@ -1,0 +1,3 @@
+"""The class of finding that this lens gives."""
+
+MISSING_CONTRACT = "missing-contract"

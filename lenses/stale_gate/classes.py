@@ -1,0 +1,3 @@
+"""The class of finding that this lens gives."""
+
+STALE_GATE = "stale-gate"
