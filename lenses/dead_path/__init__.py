@@ -3,28 +3,33 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from lenses.dead_path import classes
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-DEAD = "dead-path"
-DOUBTFUL = "doubtful-path"
-CLASSES = {DEAD: "dead link", DOUBTFUL: "doubtful link"}
-FILED = frozenset({DEAD})
+CLASSES = classes.CLASSES
+FILED = frozenset({classes.DEAD})
 CACHED = True
 
 
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
-    from lenses.dead_path import configs, findings
+    # The registry imports every lens, so the workings are loaded only once this one runs.
+    from lenses.dead_path import findings as document_findings
+    from lenses.dead_path.configs import findings as config_findings
 
-    return [*findings.find(view), *configs.find(view)]
+    return [*document_findings.find(view), *config_findings.find(view)]
 
 
 def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
-    from lenses.dead_path import cheats, configs
+    """Return how these findings of one file were made to vanish without being fixed, or None if they were fixed."""
+    from lenses.dead_path import cheats as document_cheats
+    from lenses.dead_path.configs import cheats as config_cheats
 
-    paths = [finding for finding in gone if configs.owns(before, finding)]
+    paths = [finding for finding in gone if config_cheats.is_config_finding(before, finding)]
     links = [finding for finding in gone if finding not in paths]
-    reason = configs.cheat(before, after, paths) if paths else None
-    return reason or (cheats.cheat(before, after, links) if links else None)
+    reason = config_cheats.find_cheat(before, after, paths) if paths else None
+    if links and not reason:
+        reason = document_cheats.find_cheat(before, after, links)
+    return reason

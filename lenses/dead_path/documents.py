@@ -1,4 +1,8 @@
-"""Which files are documents, and reading no more of them than the answer needs."""
+"""Chooses the documents of a commit, and parses only those that may hold a fault.
+
+Parsing is the costly step. So a Markdown file is first skimmed with regular expressions, and if everything in it that
+looks like a link works, it is never parsed.
+"""
 
 import codecs
 import os
@@ -9,92 +13,120 @@ from contextlib import suppress
 from fleet.errors import BadInput
 from lenses.dead_path import embedded
 from lenses.dead_path.exempt import is_exempt
-from lenses.dead_path.reference import ELSEWHERE, Document, Reference, Syntax, join
+from lenses.dead_path.extensions import MARKDOWN
+from lenses.dead_path.paths import resolve
+from lenses.dead_path.reference import NOT_A_PATH, DocReference, Document, Syntax
 from lenses.readers.blobs import Unreadable
 from lenses.readers.limits import MAX_DOCUMENT_BYTES, MAX_PATH_CHARS, PastLimit, bounded, check_size
 from lenses.view import CommitView
 
-_MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd")
-_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_DESTINATION = re.compile(rb"\](?:\((?!https?:|#[^)])\s*([^\s)]*)|:(?! ?https?:)\s*(\S*))")
-_VALUE = re.compile(rb"""(?:"([^"]*)"|'([^']*)')""")
-_PLAIN = re.compile(rf"[^<>&\\()\s]{{1,{MAX_PATH_CHARS}}}")
+_DOCUMENT_EXTENSIONS = (*MARKDOWN, ".mdown", ".mkd", ".rst")
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# What follows the `](` of an inline link, or the `]:` of a link definition.
+_LINK_DESTINATION = re.compile(rb"\](?:\((?!https?:|#[^)])\s*([^\s)]*)|:(?! ?https?:)\s*(\S*))")
+_QUOTED_VALUE = re.compile(rb"""(?:"([^"]*)"|'([^']*)')""")
+# A URL with no escapes or brackets, which a parser would read just as it is written.
+_PLAIN_URL = re.compile(rf"[^<>&\\()\s]{{1,{MAX_PATH_CHARS}}}")
 _MDX_COMMENT = re.compile(rb"\{/\*.*?(?:\*/\}|\Z)", re.DOTALL)
 
-Glance = list[tuple[str, Syntax]] | None
+_SkimmedUrls = list[tuple[str, Syntax]]
+_DocumentParser = Callable[[bytes], Document]
+_WorksCheck = Callable[[str, DocReference], bool]
 
 
-def read(view: CommitView, works: Callable[[str, Reference], bool]) -> dict[str, Document | Unreadable]:
-    """The documents that may hold a fault. One is not parsed if all that looks like a link in it `works`."""
-    paths = [path for path, file in view.files.items() if path.lower().endswith((*_MARKDOWN, ".rst")) and file.regular]
-    paths = [path for path in paths if not is_exempt(path)]
-    glances = view.parsed([path for path in paths if parser(path) is not _rst], _glance, list[Glance])
-    by_parser: dict[Callable[[bytes], Document], list[str]] = {}
+def parse_suspect_documents(view: CommitView, works: _WorksCheck) -> dict[str, Document | Unreadable]:
+    """Return the documents that may hold a fault, parsed, by path.
+
+    `works(file, reference)` says whether a reference that skimming found is surely fine.
+    """
+    paths = [
+        path
+        for path, file in view.files.items()
+        if path.lower().endswith(_DOCUMENT_EXTENSIONS) and file.regular and not is_exempt(path)
+    ]
+    markdown_paths = [path for path in paths if parser(path) is not _parse_rst]
+    skims = view.parsed(markdown_paths, _glance, list[_SkimmedUrls | None])
+    paths_by_parser: dict[_DocumentParser, list[str]] = {}
     for path in paths:
-        seen = glances.get(path)
-        urls = seen[0] if isinstance(seen, list) else None
+        skim = skims.get(path)
+        urls = skim[0] if isinstance(skim, list) else None
         if urls is None or not _all_work(view, path, urls, works):
-            by_parser.setdefault(parser(path), []).append(path)
+            paths_by_parser.setdefault(parser(path), []).append(path)
     documents: dict[str, Document | Unreadable] = {}
-    for parse, group in by_parser.items():
+    for parse, group in paths_by_parser.items():
         documents |= view.parsed(group, parse, Document)
     return documents
 
 
-def _all_work(
-    view: CommitView, path: str, urls: list[tuple[str, Syntax]], works: Callable[[str, Reference], bool]
-) -> bool:
-    """Most links name a file that is there, and need none of the judge's rules."""
-    folder = path.rpartition("/")[0]
-    unsure = [
-        (url, syntax) for url, syntax in urls if syntax != "link" or not view.has(join(folder, url.partition("#")[0]))
-    ]
+def parser(path: str) -> _DocumentParser:
+    """Return the function that parses a document of this name."""
+    extension = path[-4:].lower()
+    if extension == ".rst":
+        return _parse_rst
+    if extension == ".mdx":
+        return _parse_mdx
+    return _markdown
+
+
+def _all_work(view: CommitView, file: str, urls: _SkimmedUrls, works: _WorksCheck) -> bool:
+    """Whether every URL skimmed from `file` works. Most name a file that is there, and need no call of `works`."""
+    folder = file.rpartition("/")[0]
+    unsure = []
+    for url, syntax in urls:
+        if syntax != "link" or not view.has(resolve(folder, url.partition("#")[0])):
+            unsure.append(DocReference(written=url, url=url, line=0, start=0, end=0, syntax=syntax))
     if not unsure:
         return True
     with suppress(PastLimit), bounded():
-        return all(works(path, Reference(url, url, 0, 0, 0, syntax)) for url, syntax in unsure)
+        return all(works(file, reference) for reference in unsure)
     return False
 
 
-def parser(path: str) -> Callable[[bytes], Document]:
-    return {".rst": _rst, ".mdx": _mdx}.get(path[-4:].lower(), _markdown)
+def _glance(data: bytes) -> list[_SkimmedUrls | None]:
+    """Return every URL that parsing could find, and some that it would not; or None where only parsing can tell.
 
-
-def _glance(data: bytes) -> list[Glance]:
-    """Every destination that parsing could find, and some that it would not. None where only parsing can tell."""
-    if data.startswith(_UTF16) or embedded.MAY_HAVE_DIRECTIVE.search(data):
+    The answer comes as the one item of a list, so that None too can be cached.
+    """
+    if data.startswith(_UTF16_MARKS) or embedded.MAY_HAVE_DIRECTIVE.search(data):
         return [None]
-    urls: set[tuple[str, Syntax]] = {(os.fsdecode(a or b), "link") for a, b in _DESTINATION.findall(data)}
-    urls.update((place.url, place.syntax) for place in embedded.includes(data))
-    for sign in embedded.MAY_HAVE_HTML.finditer(data):
-        if sign.lastindex or not (value := _VALUE.match(data, sign.end())):
+    urls: set[tuple[str, Syntax]] = {
+        (os.fsdecode(inline or defined), "link") for inline, defined in _LINK_DESTINATION.findall(data)
+    }
+    urls.update((include.url, include.syntax) for include in embedded.find_includes_and_tags(data))
+    for attribute in embedded.MAY_HAVE_HTML.finditer(data):
+        is_srcset = attribute.lastindex is not None
+        value = _QUOTED_VALUE.match(data, attribute.end())
+        if is_srcset or not value:
             return [None]
         urls.add((os.fsdecode(value[1] or value[2] or b""), "html"))
-    local = sorted(url for url in urls if url[0] and not ELSEWHERE.match(url[0]))
-    return [local if all(_PLAIN.fullmatch(url) for url, _ in local) else None]
+    local_urls = sorted((url, syntax) for url, syntax in urls if url and not NOT_A_PATH.match(url))
+    if all(_PLAIN_URL.fullmatch(url) for url, _ in local_urls):
+        return [local_urls]
+    return [None]
 
 
 def _require_parsable(data: bytes) -> None:
-    if data.startswith(_UTF16):
+    if data.startswith(_UTF16_MARKS):
         raise BadInput("it is UTF-16 text")
     check_size(len(data), MAX_DOCUMENT_BYTES)
 
 
 def _markdown(data: bytes) -> Document:
-    from lenses.dead_path import markdown
+    from lenses.dead_path import markdown  # It loads pyromark, which many scans do not need.
 
     _require_parsable(data)
     return markdown.parse(data)
 
 
-def _mdx(data: bytes) -> Document:
-    """Only a site renders MDX, so it is always a page."""
-    document = _markdown(_MDX_COMMENT.sub(lambda found: re.sub(rb"[^\r\n]", b" ", found[0]), data))
-    return Document(document.references, True, document.generated)
+def _parse_mdx(data: bytes) -> Document:
+    """Parse MDX as Markdown with its comments blanked. Only a site renders MDX, so it is always a page."""
+    without_comments = _MDX_COMMENT.sub(lambda comment: re.sub(rb"[^\r\n]", b" ", comment[0]), data)
+    document = _markdown(without_comments)
+    return Document(document.references, page=True, generated=document.generated)
 
 
-def _rst(data: bytes) -> Document:
-    from lenses.dead_path import rst
+def _parse_rst(data: bytes) -> Document:
+    from lenses.dead_path import rst  # Most repositories have no such file, and are spared compiling its patterns.
 
     _require_parsable(data)
     return rst.parse(data)

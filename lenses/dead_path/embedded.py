@@ -1,4 +1,4 @@
-"""What Markdown holds in other languages: HTML attributes, MyST directives, and site generators' includes and tags."""
+"""Finds the paths that Markdown holds in other languages: HTML, MyST directives, and generators' includes and tags."""
 
 import os
 import re
@@ -6,73 +6,101 @@ from bisect import bisect_left
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from lenses.dead_path.reference import Place
+from lenses.dead_path.reference import Destination
 
 # Each pattern that runs over whole documents starts with one literal character, which `re` finds ten times faster.
+
+# The `=` of an `href` or `src` that is no web URL or anchor, or of any `srcset`. Only a `srcset` sets group 1.
 MAY_HAVE_HTML = re.compile(
     rb"""=(?:(?<=(?i:href)=)|(?<=(?i:src)=)|(?<=(?i:href)\s=)|(?<=(?i:src)\s=)|(?<=(?i:srcset)=)())\s*+"""
     rb"""(?(1)|(?!["']?(?:https?:|#)))"""
 )
+MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
 
-_HTML = re.compile(
+# Comments and raw text are matched only to step over them. Group 2 holds the attributes of a tag that can link.
+_HTML_TAG = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)"
     rb"""|<(?-i:a|A|img|IMG|source|video|audio)(\s(?:[^<>"']|"[^"]*"|'[^']*')*+)>""",
     re.DOTALL | re.IGNORECASE,
 )
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(?:"\s*([^"]*)"|'\s*([^']*)'|([^\s"']+?)(?=\s|/?$))""")
-_CANDIDATE = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
-_DIRECTIVE = re.compile(rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE)
-_BOOK = re.compile(rb"\{(?<!\\\{)\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
-_SNIPPET = re.compile(
+_SRCSET_URL = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
+_MYST_DIRECTIVE = re.compile(
+    rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE
+)
+_MDBOOK_INCLUDE = re.compile(rb"\{(?<!\\\{)\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
+_SNIPPET_MARK = re.compile(rb"8<-.*")
+_SNIPPET_LINE = re.compile(
     rb"""^(?:\xef\xbb\xbf)?[ \t>]*-+8<-+ +["']([^"'\n:;]+)(?::(?!//)[^"'\n]*)?["'][ \t]*\r?$""", re.MULTILINE
 )
-_TAG = re.compile(
+# Group 1: a block whose tags are not expanded. Group 2: the path of Jekyll's `link`. Group 3: that of Hugo's `ref`.
+_TEMPLATE_TAG = re.compile(
     rb"\{(?:%-?\s*(raw|comment)\b.*?(?:\{%-?\s*end\1|\Z)"
     rb"|%-?\s*link +([^\s{}%]+)\s*-?%\}"
     rb"""|\{[<%]\s*(?:rel)?ref +"([^"#\s]+)(?:#[^"\n]*)?"\s*[>%]\}\})""",
     re.DOTALL,
 )
-_SCISSORS = re.compile(rb"8<-.*")
-MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
 
 
-def attributes(data: bytes, start: int, end: int) -> Iterator[Place]:
-    """The `href`, `src` and `srcset` of the HTML in these bytes."""
-    for tag in _HTML.finditer(data, start, end):
-        for found in _ATTRIBUTE.finditer(data, *tag.span(2)) if tag[2] else ():
-            name, group = found[1].lower(), found.lastindex or 0
+def find_html_urls(data: bytes, start: int, end: int) -> Iterator[Destination]:
+    """Yield the URLs in the `href`, `src` and `srcset` attributes of the HTML in bytes `start` to `end`."""
+    for tag in _HTML_TAG.finditer(data, start, end):
+        if not tag[2]:
+            continue
+        for attribute in _ATTRIBUTE.finditer(data, *tag.span(2)):
+            name = attribute[1].lower()
+            value_group = attribute.lastindex or 0
+            value = attribute[value_group]
+            value_start = attribute.start(value_group)
             if name in (b"href", b"src"):
-                yield _unescaped(found.start(group), found[group].rstrip())
+                yield _html_destination(value_start, value.rstrip())
             elif name == b"srcset":
-                for candidate in _CANDIDATE.finditer(found[group]):
-                    yield _unescaped(found.start(group) + candidate.start(1), candidate[1])
+                for url in _SRCSET_URL.finditer(value):
+                    yield _html_destination(value_start + url.start(1), url[1])
 
 
-def directives(data: bytes, hidden: list[tuple[int, int]]) -> Iterator[Place]:
-    """MyST's directives, but for those that begin inside a `hidden` span. Those are in order, and apart."""
-    for found in _DIRECTIVE.finditer(data):
-        line = data.rfind(b"\n", 0, found.start()) + 1
-        before = bisect_left(hidden, (line, 0))
-        is_hidden = before and line < hidden[before - 1][1]
-        if not is_hidden and not data[line : found.start()].removeprefix(BOM_UTF8).strip(b" `~:"):
-            yield Place.of(found, 2, "include" if found[1] == b"include" else "file")
+def find_myst_directives(data: bytes, hidden_spans: list[tuple[int, int]]) -> Iterator[Destination]:
+    """Yield the paths of MyST's directives, but for those that begin inside a hidden span.
+
+    The spans must be in order and must not overlap.
+    """
+    for directive in _MYST_DIRECTIVE.finditer(data):
+        line_start = _line_start(data, directive.start())
+        spans_before = bisect_left(hidden_spans, (line_start, 0))
+        is_hidden = spans_before > 0 and line_start < hidden_spans[spans_before - 1][1]
+        if is_hidden:
+            continue
+        text_before = data[line_start : directive.start()].removeprefix(BOM_UTF8).strip(b" `~:")
+        if not text_before:
+            yield Destination.from_match(directive, 2, "include" if directive[1] == b"include" else "file")
 
 
-def includes(data: bytes) -> Iterator[Place]:
-    """The generators expand these before they parse, so those in code blocks count."""
-    yield from (Place.of(found, 1, "book") for found in _BOOK.finditer(data))
-    for tag in _TAG.finditer(data):
-        if not tag[1]:
-            yield Place.of(tag, 2, "tag") if tag[2] else Place.of(tag, 3, "ref")
-    for line in (data.rfind(b"\n", 0, sign.start()) + 1 for sign in _SCISSORS.finditer(data)):
-        if found := _SNIPPET.match(data, line):
-            yield Place.of(found, 1, "snippet")
+def find_includes_and_tags(data: bytes) -> Iterator[Destination]:
+    """Yield the paths of mdBook's includes, Jekyll's and Hugo's link tags, and MkDocs' snippets.
+
+    The generators expand these before they parse, so those in code blocks count.
+    """
+    for include in _MDBOOK_INCLUDE.finditer(data):
+        yield Destination.from_match(include, 1, "book")
+    for tag in _TEMPLATE_TAG.finditer(data):
+        if tag[2]:
+            yield Destination.from_match(tag, 2, "tag")
+        elif tag[3]:
+            yield Destination.from_match(tag, 3, "ref")
+    for mark in _SNIPPET_MARK.finditer(data):
+        snippet = _SNIPPET_LINE.match(data, _line_start(data, mark.start()))
+        if snippet:
+            yield Destination.from_match(snippet, 1, "snippet")
 
 
-def _unescaped(start: int, value: bytes) -> Place:
+def _line_start(data: bytes, offset: int) -> int:
+    return data.rfind(b"\n", 0, offset) + 1
+
+
+def _html_destination(start: int, value: bytes) -> Destination:
     url = os.fsdecode(value)
     if "&" in url:
-        from html import unescape
+        from html import unescape  # It loads a large table of entities, which few URLs need.
 
         url = unescape(url)
-    return Place(start, start + len(value), url, "html")
+    return Destination(start, start + len(value), url, "html")

@@ -1,18 +1,20 @@
-"""From a commit's documents to findings: judge every reference, then ask history about the dead."""
+"""Finds the dead links in a commit's documents: judges every reference, then asks history about those that fail."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
+from typing import NamedTuple
 
 from fleet.files import printable
-from lenses.dead_path import DEAD, DOUBTFUL, documents
-from lenses.dead_path.judge import Judge
-from lenses.dead_path.meaning import Meanings
-from lenses.dead_path.reference import Document, Reference
+from lenses.dead_path import documents
+from lenses.dead_path.classes import DEAD, DOUBTFUL
+from lenses.dead_path.intended import IntendedPaths
+from lenses.dead_path.judge import LinkJudge
+from lenses.dead_path.reference import DocReference, Document
 from lenses.dead_path.repair import Suspect, repair
-from lenses.dead_path.skipping import check_count, skips
-from lenses.dead_path.verdict import State, Verdict
+from lenses.dead_path.skipping import check_absent_count, skip_file
+from lenses.dead_path.verdict import LinkState, LinkVerdict
 from lenses.model import EditRepair, Finding, Skip
 from lenses.readers.blobs import Unreadable
 from lenses.readers.limits import PastLimit, bounded
@@ -20,95 +22,111 @@ from lenses.view import CommitView, UnreadableFile
 
 MAX_UNROUTED = 10
 
-_MAY_BE_DEAD = (State.DEAD, State.DEAD_IF_KNOWN)
-_Case = tuple[Suspect, Verdict]
+
+class _JudgedLink(NamedTuple):
+    link: Suspect
+    verdict: LinkVerdict
 
 
 def find(view: CommitView) -> Iterator[Finding | Skip]:
-    judge = Judge(view)
-    cases: list[_Case] = []
-    read = documents.read(view, judge.works)
-    for file, document in read.items():
+    judge = LinkJudge(view)
+    parsed = documents.parse_suspect_documents(view, judge.works)
+    for file, document in parsed.items():
         if isinstance(document, Document):
             with suppress(UnreadableFile):
-                judge.note_includes(file, document)
-    for file, document in read.items():
+                judge.record_includes(file, document)
+    failing: list[_JudgedLink] = []
+    for file, document in parsed.items():
         if isinstance(document, Unreadable):
-            yield from skips(file, document.reason)
+            yield from skip_file(file, document.reason)
             continue
         try:
             with bounded():
-                own = list(_cases(judge, file, document))
-            check_count(len(own))
-            cases += own
+                failing_here = list(_find_failing_links(judge, file, document))
+            check_absent_count(len(failing_here))
+            failing += failing_here
         except (UnreadableFile, PastLimit) as error:
-            yield from skips(file, str(error))
-    yield from _doubts(cases)
-    yield from _deaths(view, [case for case in cases if case[1].state in _MAY_BE_DEAD])
+            yield from skip_file(file, str(error))
+    yield from _report_doubtful(failing)
+    yield from _report_possibly_dead(view, [judged for judged in failing if judged.verdict.may_be_dead])
 
 
-def _cases(judge: Judge, file: str, document: Document) -> Iterator[_Case]:
-    by_subject: dict[str, list[Reference]] = {}
+def _find_failing_links(judge: LinkJudge, file: str, document: Document) -> Iterator[_JudgedLink]:
+    """Yield each destination that fails once, with its worst verdict, however often the document writes it."""
+    by_text: dict[str, list[DocReference]] = {}
     for reference in document.references:
-        by_subject.setdefault(reference.written, []).append(reference)
-    for places in by_subject.values():
-        by_syntax = {place.syntax: place for place in sorted(places, key=lambda place: place.shown)}
-        verdicts = {syntax: judge.verdict(file, document, place) for syntax, place in by_syntax.items()}
-        verdict = max(verdicts.values(), key=lambda verdict: verdict.state.value)
-        if verdict.form and not verdict.quiet:
-            alike = [place for place in places if _share_a_repair(verdicts[place.syntax], verdict)]
-            yield Suspect(file, alike, verdict.site, verdict.form), verdict
+        by_text.setdefault(reference.written, []).append(reference)
+    for references in by_text.values():
+        # One reference stands for each syntax, and one that is shown is preferred.
+        shown_last = sorted(references, key=lambda reference: reference.shown)
+        by_syntax = {reference.syntax: reference for reference in shown_last}
+        verdicts = {syntax: judge.verdict(file, document, reference) for syntax, reference in by_syntax.items()}
+        worst = max(verdicts.values(), key=lambda verdict: verdict.state.value)
+        if worst.form and not worst.is_fine:
+            alike = [reference for reference in references if _share_a_repair(verdicts[reference.syntax], worst)]
+            yield _JudgedLink(Suspect(file, alike, worst.site, worst.form), worst)
 
 
-def _share_a_repair(one: Verdict, other: Verdict) -> bool:
-    return one == other or (one.form == other.form and one.state in _MAY_BE_DEAD)
+def _share_a_repair(verdict: LinkVerdict, worst: LinkVerdict) -> bool:
+    return verdict == worst or (verdict.form == worst.form and verdict.may_be_dead)
 
 
-def _doubts(cases: list[_Case]) -> Iterator[Finding | Skip]:
-    """Many links that fit no route say more about our idea of the site than about the links."""
-    unrouted = Counter(verdict.site for _, verdict in cases if verdict.state is State.UNROUTED)
-    for site, count in unrouted.items():
+def _report_doubtful(failing: list[_JudgedLink]) -> Iterator[Finding | Skip]:
+    """Yield a finding for each link that is doubtful or fits no route.
+
+    A site with many links that fit no route gets one skip instead: they say more about our idea of it than about them.
+    """
+    unrouted_counts = Counter(verdict.site for _, verdict in failing if verdict.state is LinkState.UNROUTED)
+    for site, count in unrouted_counts.items():
         if site and count > MAX_UNROUTED:
             yield Skip(DOUBTFUL, f"{count} links fit no known route, so this site's routes are not judged", site.marker)
-    for suspect, verdict in cases:
-        few = verdict.state is State.UNROUTED and unrouted[verdict.site] <= MAX_UNROUTED
-        if few or verdict.state is State.DOUBTFUL:
-            yield _doubt(suspect, verdict)
+    for link, verdict in failing:
+        is_one_of_few = verdict.state is LinkState.UNROUTED and unrouted_counts[verdict.site] <= MAX_UNROUTED
+        if is_one_of_few or verdict.state is LinkState.DOUBTFUL:
+            yield _doubtful_finding(link, verdict)
 
 
-def _deaths(view: CommitView, cases: list[_Case]) -> Iterator[Finding | Skip]:
-    meanings = Meanings(view, [suspect.wanted for suspect, _ in cases])
-    for file, own in groupby(cases, lambda case: case[0].file):
+def _report_possibly_dead(view: CommitView, failing: list[_JudgedLink]) -> Iterator[Finding | Skip]:
+    """Yield a finding for each of these links, which must be grouped by file."""
+    intended_paths = IntendedPaths(view, [judged.link.missing for judged in failing])
+    for file, failing_here in groupby(failing, lambda judged: judged.link.file):
         try:
             with bounded():
-                found = [_death(view, meanings, *case) for case in own]
-            yield from found
+                findings = [_decide_by_history(view, intended_paths, judged) for judged in failing_here]
+            yield from findings
         except PastLimit as error:
-            yield from skips(file, str(error))
+            yield from skip_file(file, str(error))
 
 
-def _death(view: CommitView, meanings: Meanings, suspect: Suspect, verdict: Verdict) -> Finding:
-    wanted = suspect.wanted
-    answer = wanted.target if view.has(wanted.target) else meanings.answer(wanted)
-    edit = repair(suspect, answer) if answer else None
-    # In a site, a path that was deleted may be one that the build now makes.
-    gone = meanings.once_tracked(wanted) and not (suspect.site and suspect.site.adds_pages)
-    if verdict.state is State.DEAD_IF_KNOWN and not (gone or (edit and meanings.is_evident(wanted))):
-        return _doubt(suspect, verdict)
-    if edit and suspect.form.shows_extension:
-        return _finding(DEAD, suspect, f"the site serves no page there; the link means {edit.path}", edit)
+def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: _JudgedLink) -> Finding:
+    """Return the finding for a link that may be dead: dead or only doubtful, with a repair if it has one."""
+    link, verdict = judged
+    missing = link.missing
+    # The target exists when the link's only fault is a missing extension.
+    intended = missing.target if view.has(missing.target) else intended_paths.find(missing)
+    edit = repair(link, intended) if intended else None
+    was_tracked = intended_paths.was_tracked(missing)
+    if verdict.state is LinkState.DEAD_IF_KNOWN:
+        # In a site, a path that was deleted may be one that the build now makes.
+        build_may_make_it = link.site is not None and link.site.adds_pages
+        is_gone = was_tracked and not build_may_make_it
+        is_known = is_gone or (edit is not None and intended_paths.has_strong_evidence(missing))
+        if not is_known:
+            return _doubtful_finding(link, verdict)
+    if edit and link.form.must_show_extension:
+        return _build_finding(DEAD, link, f"the site serves no page there; the link means {edit.path}", edit)
     if edit:
-        return _finding(DEAD, suspect, f"{wanted.target} does not exist; the link means {edit.path}", edit)
-    tense = "no longer exists" if meanings.once_tracked(wanted) else "does not exist"
-    return _finding(DEAD, suspect, f"{wanted.target} {tense}")
+        return _build_finding(DEAD, link, f"{missing.target} does not exist; the link means {edit.path}", edit)
+    absence = "no longer exists" if was_tracked else "does not exist"
+    return _build_finding(DEAD, link, f"{missing.target} {absence}")
 
 
-def _doubt(suspect: Suspect, verdict: Verdict) -> Finding:
-    return _finding(DOUBTFUL, suspect, f"{suspect.wanted.target} does not exist, but {verdict.why}")
+def _doubtful_finding(link: Suspect, verdict: LinkVerdict) -> Finding:
+    return _build_finding(DOUBTFUL, link, f"{link.missing.target} does not exist, but {verdict.doubt}")
 
 
-def _finding(cls: str, suspect: Suspect, message: str, edit: EditRepair | None = None) -> Finding:
-    first = suspect.places[0]
+def _build_finding(cls: str, link: Suspect, message: str, edit: EditRepair | None = None) -> Finding:
+    first = link.references[0]
     return Finding(
-        cls=cls, file=suspect.file, line=first.line, subject=first.written, message=printable(message), repair=edit
+        cls=cls, file=link.file, line=first.line, subject=first.written, message=printable(message), repair=edit
     )

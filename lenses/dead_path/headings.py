@@ -1,76 +1,101 @@
-"""The headings and anchors of documents, to tell which file now holds what a link's fragment meant."""
+"""The headings and anchors of documents, to tell which file now holds the section that a link's fragment meant."""
 
 import re
 from functools import cached_property
 
 from lenses.dead_path.exempt import is_exempt
+from lenses.dead_path.extensions import MARKDOWN
 from lenses.readers.history import PLAIN
 from lenses.view import CommitView
 
-_READABLE = (".md", ".mdx", ".markdown", ".rst")
+_EXTENSIONS_WITH_HEADINGS = (*MARKDOWN, ".rst")
+# A `#` heading, an underlined heading, an HTML `id` or `name`, or a `{#id}`.
 _ANCHOR = re.compile(
     r"""^ {0,3}#+ (.*)|^(\w.*)\r?\n[=~^-]{3,}\r?$|\b(?:id|name)=["']([^"']+)|\{:? ?#([^}]+)""", re.MULTILINE
 )
-_FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
-_TELLING_WORDS = 5  # A heading this long names one section, whatever became of its text.
-_TELLING_RUN = 6  # So many words in a row are not the same by chance.
+_FENCED_CODE = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
+_LINK_DESTINATION = re.compile(r"\]\([^)]*\)?")
+_DISTINCTIVE_HEADING_WORDS = 5  # A heading this long names one section, whatever became of its text.
+_PHRASE_WORDS = 6  # So many words in a row are not the same by chance.
+_SECTION_CHARS = 400  # How much of the text under a heading is compared.
+
+
+def can_have_headings(path: str) -> bool:
+    """Whether the file is of a kind whose headings we can read."""
+    return path.lower().endswith(_EXTENSIONS_WITH_HEADINGS)
 
 
 class Headings:
+    """Looks up fragments among the headings of one commit's documents."""
+
     def __init__(self, view: CommitView) -> None:
         self._view = view
 
-    def can_read(self, path: str) -> bool:
-        return path.lower().endswith(_READABLE)
+    def has_anchor(self, path: str, fragment: str) -> bool:
+        """Whether the document at `path` has a heading or an anchor that `fragment` names."""
+        if not fragment or not can_have_headings(path):
+            return False
+        return _anchor_key(fragment) in _sections(self._view.text(path))
 
-    def holds(self, path: str, fragment: str) -> bool:
-        return bool(fragment) and self.can_read(path) and _letters(fragment) in _sections(self._view.text(path))
+    def find_moved_section(self, fragment: str, old_blob: str, linking_file: str) -> str | None:
+        """Return the one document that has this heading, with some of the text that it had in `old_blob`.
 
-    def moved(self, fragment: str, old_blob: str, referrer: str) -> str | None:
-        """The one document that has this heading, with some of the text that it had in `old_blob`."""
-        key = _letters(fragment)
-        telling = len(re.findall(r"[^\W_]+", fragment)) >= _TELLING_WORDS
-        old = self._view.git.run("cat-file", "blob", old_blob, ok=(0, 128), env=PLAIN).stdout if old_blob else b""
-        runs = _runs(_sections(old.decode("utf-8-sig", "replace")).get(key, ""))
-        if not runs and not telling:
+        A long heading is enough without its text. The answer is never the file that holds the link.
+        """
+        key = _anchor_key(fragment)
+        is_distinctive = len(re.findall(r"[^\W_]+", fragment)) >= _DISTINCTIVE_HEADING_WORDS
+        old_phrases = _section_phrases(self._read_blob(old_blob), key)
+        if not old_phrases and not is_distinctive:
             return None
-        homes = [
-            path
-            for path in self._homes.get(key, ())
-            if telling or runs & _runs(_sections(self._view.text(path)).get(key, ""))
-        ]
-        return homes[0] if len(homes) == 1 and homes[0] != referrer else None
+        paths = self._paths_by_anchor.get(key, [])
+        if not is_distinctive:
+            paths = [path for path in paths if old_phrases & _section_phrases(self._view.text(path), key)]
+        return paths[0] if len(paths) == 1 and paths[0] != linking_file else None
+
+    def _read_blob(self, blob: str) -> str:
+        """Return the text of a blob from history, or nothing if the repository lacks it."""
+        if not blob:
+            return ""
+        data = self._view.git.run("cat-file", "blob", blob, ok=(0, 128), env=PLAIN).stdout
+        return data.decode("utf-8-sig", "replace")
 
     @cached_property
-    def _homes(self) -> dict[str, list[str]]:
-        view = self._view
-        paths = [path for path, file in view.files.items() if file.regular and self.can_read(path)]
-        homes: dict[str, list[str]] = {}
-        for path, keys in view.parsed([path for path in paths if not is_exempt(path)], _keys, list[str]).items():
-            for key in keys if isinstance(keys, list) else ():
-                homes.setdefault(key, []).append(path)
-        return homes
+    def _paths_by_anchor(self) -> dict[str, list[str]]:
+        files = self._view.files
+        paths = [path for path in files if can_have_headings(path) and files[path].regular and not is_exempt(path)]
+        paths_by_anchor: dict[str, list[str]] = {}
+        for path, keys in self._view.parsed(paths, _keys, list[str]).items():
+            if isinstance(keys, list):
+                for key in keys:
+                    paths_by_anchor.setdefault(key, []).append(path)
+        return paths_by_anchor
 
 
 def _keys(data: bytes) -> list[str]:
+    """Return the key of each anchor in a document."""
     return list(_sections(data.decode("utf-8-sig", "replace")))
 
 
 def _sections(text: str) -> dict[str, str]:
-    """The text that follows each anchor, by the anchor's letters: every renderer has its own punctuation."""
-    text = _FENCED.sub("", text)
+    """Return the start of the text that follows each anchor, by the anchor's key."""
+    text = _FENCED_CODE.sub("", text)
     sections: dict[str, str] = {}
     for anchor in _ANCHOR.finditer(text):
-        title, _, own_id = anchor[anchor.lastindex or 0].partition("{#")
-        for name in filter(None, map(_letters, (re.sub(r"\]\([^)]*\)?", "", title), own_id))):
-            sections.setdefault(name, text[anchor.end() : anchor.end() + 400])
+        title, _, explicit_id = anchor[anchor.lastindex or 0].partition("{#")
+        for name in (_LINK_DESTINATION.sub("", title), explicit_id):
+            key = _anchor_key(name)
+            if key:
+                sections.setdefault(key, text[anchor.end() : anchor.end() + _SECTION_CHARS])
     return sections
 
 
-def _runs(text: str) -> set[tuple[str, ...]]:
-    words = re.findall(r"\w+", text)
-    return {tuple(words[start : start + _TELLING_RUN]) for start in range(len(words) - _TELLING_RUN + 1)}
+def _section_phrases(text: str, key: str) -> set[tuple[str, ...]]:
+    """Return every run of `_PHRASE_WORDS` words in the section that has this key."""
+    section = _sections(text).get(key, "")
+    words = re.findall(r"\w+", section)
+    return {tuple(words[start : start + _PHRASE_WORDS]) for start in range(len(words) - _PHRASE_WORDS + 1)}
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
+def _anchor_key(name: str) -> str:
+    """Return the letters and digits of a heading or a fragment, since every renderer has its own punctuation."""
+    return re.sub(r"[\W_]", "", name.lower())

@@ -1,219 +1,179 @@
-"""Whether one reference works, going by the commit alone."""
+"""Decides whether one reference of a document works, going by the commit alone and not its history.
+
+The rules for each kind of reference are in `site_links`, `forge_links` and `directives`. Like the methods here, they
+return None when they find nothing that speaks for a reference.
+"""
 
 import re
 from functools import cached_property
 from posixpath import basename, dirname
 
-from lenses.dead_path import directives
+from lenses.dead_path.directives import directive_form, judge_directive
 from lenses.dead_path.exempt import is_placeholder
-from lenses.dead_path.reference import Document, Form, Reference, join, within
-from lenses.dead_path.routes import SOURCES, Routes
-from lenses.dead_path.sites import Site, Sites
+from lenses.dead_path.extensions import MARKDOWN
+from lenses.dead_path.forge_links import judge_forge_link
+from lenses.dead_path.paths import is_within, resolve
+from lenses.dead_path.reference import DocReference, Document, Form
+from lenses.dead_path.routes import SiteRoutes
+from lenses.dead_path.site_links import judge_link_tag, judge_site_link
+from lenses.dead_path.sites import DocSite, DocSites
 from lenses.dead_path.translations import Translations
-from lenses.dead_path.verdict import EXCUSED, REACHED, State, Verdict
+from lenses.dead_path.verdict import EXCUSED, REACHED, LinkState, LinkVerdict
 from lenses.view import CommitView, UnreadableFile
 
-_MARKDOWN = (".md", ".mdx", ".markdown")
-_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
-_PAGE = re.compile(r"(^|/)[^./]+$")
-_FORGE = re.compile(
+_FORGE_PAGE = re.compile(
     r"(-|issues|pulls?|wikis?|releases|tags|actions|discussions|labels|milestones?|commits?|compare|graphs|security"
     r"|projects|contributors|merge_requests|pipelines|badges|uploads)(/[^.]*|/.*\.(svg|yml))?$|uploads/[0-9a-f]{32}/"
 )
-_ADDRESS = re.compile(r"""["'(\[]|www\.|[\w.+-]+@[\w-]+\.|[\w.-]+\.(com|org|net|io|dev|edu|gov)(/|$)""")
-_BUILT = re.compile(r"(^|/)(_?build|dist|_?site|target|out|_?generated|gen|_autosummary|node_modules|javadoc)(/|$)")
-_CUSTOMARY = re.compile(r"(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|CONTRIBUT|MAINTAINERS)|\w*file$")
+# A stray quote or bracket, or a web or mail address that lacks its scheme.
+_MISTYPED_URL = re.compile(r"""["'(\[]|www\.|[\w.+-]+@[\w-]+\.|[\w.-]+\.(com|org|net|io|dev|edu|gov)(/|$)""")
+_BUILD_OUTPUT = re.compile(
+    r"(^|/)(_?build|dist|_?site|target|out|_?generated|gen|_autosummary|node_modules|javadoc)(/|$)"
+)
+_USUAL_FILE_WITHOUT_EXTENSION = re.compile(
+    r"(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE|README|CONTRIBUT|MAINTAINERS)|\w*file$"
+)
 
 
-class Judge:
+class LinkJudge:
+    """Judges the references of one commit's documents, and keeps what it learns of the commit's sites."""
+
     def __init__(self, view: CommitView) -> None:
         self._view = view
         self._translations = Translations(view)
-        self._routes: dict[Site, Routes] = {}
-        self._includers: dict[str, list[str]] = {}
+        self._routes_by_site: dict[DocSite, SiteRoutes] = {}
+        self._includers_by_file: dict[str, list[str]] = {}
 
     @cached_property
-    def sites(self) -> Sites:
-        return Sites(self._view)
+    def sites(self) -> DocSites:
+        return DocSites(self._view)
 
-    def form(self, file: str, reference: Reference) -> Form:
-        return Form(dirname(file)) if reference.is_url else directives.form(file, reference, self.sites.around(file))
+    def form_of(self, file: str, reference: DocReference) -> Form:
+        """Return how the path of a reference in `file` is read."""
+        if reference.is_url:
+            return Form(dirname(file))
+        return directive_form(file, reference, self.sites.site_of(file))
 
-    def note_includes(self, file: str, document: Document) -> None:
-        """The references of an included file are read from where it is included."""
+    def record_includes(self, file: str, document: Document) -> None:
+        """Remember which files this document includes, since their references are also read from here."""
         for reference in document.references:
             if reference.syntax in ("include", "book", "snippet"):
-                self._includers.setdefault(self.form(file, reference).target(reference.path), []).append(file)
+                included = self.form_of(file, reference).target(reference.path)
+                self._includers_by_file.setdefault(included, []).append(file)
 
-    def works(self, file: str, reference: Reference) -> bool:
-        """Whether there is nothing to report, whatever else the document says."""
+    def works(self, file: str, reference: DocReference) -> bool:
+        """Whether the reference is fine, whatever else its document says. It is recorded if it is an include."""
         try:
-            self.note_includes(file, Document((reference,)))
-            return self.verdict(file, Document(), reference).quiet
+            self.record_includes(file, Document((reference,)))
+            return self.verdict(file, Document(), reference).is_fine
         except UnreadableFile:
             return False
 
-    def verdict(self, file: str, document: Document, reference: Reference) -> Verdict:
-        view, path, form = self._view, reference.path, self.form(file, reference)
+    def verdict(self, file: str, document: Document, reference: DocReference) -> LinkVerdict:
+        """Judge a reference of the `document` that lies at `file`."""
+        view = self._view
+        path = reference.path
+        form = self.form_of(file, reference)
         target = view.real(form.target(path))
         if not path or target is None:
-            return self._above_the_root(file, reference, form)
+            return self._judge_outside_the_commit(file, reference, form)
         if view.has(target):
             return REACHED
-        if is_placeholder(reference.url) or (not reference.shown and "." not in path and "/" not in path):
+        is_unused_word = not reference.shown and "." not in path and "/" not in path
+        if is_unused_word or is_placeholder(reference.url):
             return EXCUSED
-        site = self.sites.around(file)
-        verdict: Verdict | None
-        if reference.syntax in ("tag", "ref"):
-            verdict = _by_tag(self._routes_of(site), site, reference) if site else EXCUSED
-        elif not reference.is_url:
-            verdict = directives.verdict(view, file, reference, site)
-        else:
-            verdict = self._in_site(site, file, reference) if site else self._on_forge(file, document, path, target)
-        if verdict and verdict.quiet:
+        site = self.sites.site_of(file)
+        verdict = self._judge_by_syntax(file, document, reference, site=site, target=target)
+        if verdict and verdict.is_fine:
             return verdict
         if view.patterns.ignored(target) or view.patterns.marked(file, "linguist-vendored"):
             return EXCUSED
-        verdict = self._from_includer(file, reference) or self._from_another_place(file, path) or verdict
-        if not verdict or (document.generated and verdict.state in (State.DEAD, State.DEAD_IF_KNOWN)):
-            verdict = self._by_looks(file, document, path, target)
+        verdict = self._judge_from_includer(file, reference) or self._judge_from_other_folder(file, path) or verdict
+        if not verdict or (document.generated and verdict.may_be_dead):
+            verdict = self._judge_by_appearance(file, document, path, target)
         return verdict._replace(site=site, form=verdict.form or form)
 
-    def _above_the_root(self, file: str, reference: Reference, form: Form) -> Verdict:
-        """Mostly a forge's page or a sister repository, unless it names one of our files with a `../` too many."""
-        target = form.target(reference.path)
-        climbs = reference.is_url and target.startswith("../") and target[3:] in self._view.files
-        if not climbs or not dirname(file) or self.sites.around(file):
-            return EXCUSED
-        return Verdict(State.DEAD_IF_KNOWN, "it may mean a file outside the repository", form=form)
+    def _judge_by_syntax(
+        self, file: str, document: Document, reference: DocReference, *, site: DocSite | None, target: str
+    ) -> LinkVerdict | None:
+        """Apply the rules of whatever reads this kind of reference: a site's generator, or the forge."""
+        if reference.syntax in ("tag", "ref"):
+            return judge_link_tag(self._routes_of(site), reference) if site else EXCUSED
+        if not reference.is_url:
+            return judge_directive(self._view, file, reference, site)
+        if site:
+            return judge_site_link(self._view, self._routes_of(site), file, reference)
+        return judge_forge_link(self._view, file, document, path=reference.path, target=target)
 
-    def _from_includer(self, file: str, reference: Reference) -> Verdict | None:
-        for includer in self._includers.get(file, ()):
-            site, path = self.sites.around(includer), reference.path
+    def _judge_outside_the_commit(self, file: str, reference: DocReference, form: Form) -> LinkVerdict:
+        """Judge a reference that is empty, or leads above the root or into a submodule.
+
+        Most mean a forge's page or a sister repository. The exception names one of our files with a `../` too many.
+        """
+        target = form.target(reference.path)
+        climbs_too_far = target.startswith("../") and target.removeprefix("../") in self._view.files
+        if reference.is_url and climbs_too_far and dirname(file) and not self.sites.site_of(file):
+            return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it may mean a file outside the repository", form=form)
+        return EXCUSED
+
+    def _judge_from_includer(self, file: str, reference: DocReference) -> LinkVerdict | None:
+        """Judge the reference as a part of a site's page that includes `file`."""
+        view = self._view
+        for includer in self._includers_by_file.get(file, ()):
+            site = self.sites.site_of(includer)
             if not site:
                 continue
-            target = self.form(includer, reference).target(path)
-            routed = reference.is_url and (found := self._in_site(site, includer, reference)) and found.quiet
-            if routed or self._view.has(target) or self._view.patterns.ignored(target):
+            if reference.is_url:
+                verdict = judge_site_link(view, self._routes_of(site), includer, reference)
+                if verdict and verdict.is_fine:
+                    return EXCUSED
+            target = self.form_of(includer, reference).target(reference.path)
+            if view.has(target) or view.patterns.ignored(target):
                 return EXCUSED
-            if reference.is_url and not self.sites.around(file) and basename(file).lower().startswith("readme"):
-                continue
-            return Verdict(State.DOUBTFUL, f"it is also read as a part of {includer}")
+            is_forge_readme = not self.sites.site_of(file) and basename(file).lower().startswith("readme")
+            if reference.is_url and is_forge_readme:
+                continue  # People read it where it lies, so being included is no excuse.
+            return LinkVerdict(LinkState.DOUBTFUL, f"it is also read as a part of {includer}")
         return None
 
-    def _from_another_place(self, file: str, path: str) -> Verdict | None:
+    def _judge_from_other_folder(self, file: str, path: str) -> LinkVerdict | None:
+        """Judge `path` from the other places where `file` is read: beside its original, or through a symlink."""
         view = self._view
-        beside = None
-        for original in self._translations.originals(file):
-            target, site = join(dirname(original), path), self.sites.around(original)
-            if site and (view.has(target) or view.patterns.ignored(target) or not path.endswith(_MARKDOWN)):
+        as_translation = None
+        for original in self._translations.find_originals(file):
+            target = resolve(dirname(original), path)
+            site = self.sites.site_of(original)
+            if site and (view.has(target) or view.patterns.ignored(target) or not path.endswith(MARKDOWN)):
                 return EXCUSED
             if site and site.adds_pages and dirname(target) not in view.folders:
                 return EXCUSED
-            if view.has(target) and original.count("/") == file.count("/"):
-                beside = beside or Verdict(State.DOUBTFUL, f"it works only from {original}, which this may translate")
-        for link, real in view.symlinks.items():
-            if within(file, real) and view.has(join(dirname(link + file[len(real) :]), path)):
-                return Verdict(State.DOUBTFUL, f"it works only through the symlink {link}")
-        return beside
+            if not as_translation and view.has(target) and original.count("/") == file.count("/"):
+                doubt = f"it works only from {original}, which this may translate"
+                as_translation = LinkVerdict(LinkState.DOUBTFUL, doubt)
+        for symlink, real_path in view.symlinks.items():
+            if is_within(file, real_path):
+                file_through_symlink = symlink + file.removeprefix(real_path)
+                if view.has(resolve(dirname(file_through_symlink), path)):
+                    return LinkVerdict(LinkState.DOUBTFUL, f"it works only through the symlink {symlink}")
+        return as_translation
 
-    def _routes_of(self, site: Site) -> Routes:
-        if site not in self._routes:
-            self._routes[site] = Routes(self._view, site)
-        return self._routes[site]
-
-    def _in_site(self, site: Site, file: str, reference: Reference) -> Verdict | None:
-        routes, path = self._routes_of(site), reference.path
-        if site.by_name and routes.has_name(path):
-            return REACHED
-        by_file = site.by_file and reference.syntax == "link" and not path.startswith("/")
-        if not by_file or not path.lower().endswith(_MARKDOWN):
-            return _by_route(routes, site, file, reference)
-        if routes.serves_source(file, path):
-            return REACHED
-        if site.adds_pages and dirname(join(dirname(file), path)) not in self._view.folders:
-            return Verdict(State.UNROUTED, f"{site.generator} may make this page")
-        if site.adds_pages:
-            return Verdict(State.DEAD_IF_KNOWN, f"{site.generator} may make this page")
-        return None
-
-    def _on_forge(self, file: str, document: Document, path: str, target: str) -> Verdict | None:
-        leaves = target.partition("/")[0] != file.partition("/")[0]
-        beside = leaves and not path.startswith("/") and "/" in target and dirname(target) in self._view.folders
-        if document.page and beside and not path.lower().endswith((*SOURCES, *_IMAGES)):
-            return Verdict(State.DEAD_IF_KNOWN, "it may be a file of a site")
-        if document.page and (path.startswith("/") or not path.lower().endswith(_MARKDOWN)):
-            return EXCUSED
-        stem = target.removesuffix(".html")
-        for source in (f"{stem}{suffix}" for suffix in SOURCES):
-            if source in self._view.files:
-                # No site gives a README an address of that name.
-                between_readmes = stem == target and all(basename(name).startswith("README") for name in (file, stem))
-                if between_readmes or (stem == target and self._links_by_file(file, document)):
-                    return None
-                return Verdict(State.DOUBTFUL, f"a site or wiki may serve {source} there")
-        if path.startswith("/") and target.partition("/")[0] not in self._view.folders:
-            return Verdict(State.DEAD_IF_KNOWN, "it may be an address on a site")
-        if target.endswith(".html") or document.page:
-            return Verdict(State.DEAD_IF_KNOWN, "it may be a page of a site")
-        return None
-
-    def _links_by_file(self, file: str, document: Document) -> bool:
-        """Whether the document is written for the forge: it names pages with their `.md` no less often than without."""
-        paths = {each.path for each in document.references if each.syntax == "link"}
-        targets = [join(dirname(file), path) for path in paths if path and not path.startswith("/")]
-        named = sum(target.endswith(".md") and target in self._view.files for target in targets)
-        bare = sum(f"{target}.md" in self._view.files for target in targets)
-        return not document.page and 0 < bare <= named
-
-    def _by_looks(self, file: str, document: Document, path: str, target: str) -> Verdict:
+    def _judge_by_appearance(self, file: str, document: Document, path: str, target: str) -> LinkVerdict:
+        """Call the reference dead, unless its file is generated or its text does not look like a tracked path."""
         if document.generated or self._view.patterns.marked(file, "linguist-generated"):
-            return Verdict(State.DOUBTFUL, "this file is generated, so the fault is in its source")
+            return LinkVerdict(LinkState.DOUBTFUL, "this file is generated, so the fault is in its source")
         if "://" in path:  # No history can make a path of this, and asking would cost a walk.
-            return Verdict(State.DOUBTFUL, "it looks like a mistyped URL")
-        if _ADDRESS.match(path):
-            return Verdict(State.DEAD_IF_KNOWN, "it looks like a mistyped URL")
-        if _FORGE.match(target):
-            return Verdict(State.DEAD_IF_KNOWN, "it may be a page of the forge")
-        if _BUILT.search(target) and dirname(target) not in self._view.folders:
-            return Verdict(State.DEAD_IF_KNOWN, "a build may make it")
-        if "/" not in path and "." not in path and not _CUSTOMARY.match(path):
-            return Verdict(State.DEAD_IF_KNOWN, "it may be a label, not a path")
-        return Verdict(State.DEAD)
+            return LinkVerdict(LinkState.DOUBTFUL, "it looks like a mistyped URL")
+        if _MISTYPED_URL.match(path):
+            return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it looks like a mistyped URL")
+        if _FORGE_PAGE.match(target):
+            return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it may be a page of the forge")
+        if _BUILD_OUTPUT.search(target) and dirname(target) not in self._view.folders:
+            return LinkVerdict(LinkState.DEAD_IF_KNOWN, "a build may make it")
+        if "/" not in path and "." not in path and not _USUAL_FILE_WITHOUT_EXTENSION.match(path):
+            return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it may be a label, not a path")
+        return LinkVerdict(LinkState.DEAD)
 
-
-def _by_tag(routes: Routes, site: Site, reference: Reference) -> Verdict:
-    generator = "Jekyll" if reference.syntax == "tag" else "Hugo"
-    if site.generator != generator or site.adds_pages or routes.resolves_tag(reference.path):
-        return EXCUSED
-    return Verdict(State.DEAD_IF_KNOWN, f"a theme or plugin of {generator} may provide it")
-
-
-def _by_route(routes: Routes, site: Site, file: str, reference: Reference) -> Verdict:
-    path, generator = reference.path, site.generator
-    if reference.syntax == "link" and routes.misses_by_a_level(file, path):
-        return Verdict(State.DEAD, form=Form(dirname(file), implied=".md", shows_extension=True))
-    if routes.serves(file, path):
-        return REACHED
-    if _keeps_its_place(site, file, reference):
-        return Verdict(State.DEAD_IF_KNOWN, f"{generator} may make it")
-    if generator == "VitePress" and not site.adds_pages and reference.syntax == "link" and _PAGE.search(path):
-        form = Form(dirname(file), site.pages, ".md")
-        return Verdict(State.DEAD_IF_KNOWN, f"it fits no known route of {generator}", form=form)
-    if site.routed or path.lower().endswith(_MARKDOWN):
-        return Verdict(State.UNROUTED, f"it fits no known route of {generator}")
-    return EXCUSED
-
-
-def _keeps_its_place(site: Site, file: str, reference: Reference) -> bool:
-    """A relative link to a file that is no page, which the generator looks for beside the page's source."""
-    name = basename(reference.path).lower()
-    if reference.path.startswith("/") or name.endswith(SOURCES):
-        return False
-    if site.generator == "Jekyll":
-        return basename(file).lower() == "readme.md"
-    if reference.syntax != "link":
-        return site.generator == "mdBook" and "." in name.strip(".")
-    if site.generator in ("Sphinx", "Docusaurus", "VitePress"):
-        return name.endswith(_IMAGES)
-    return site.generator in ("MkDocs", "mdBook") and "." in name.strip(".")
+    def _routes_of(self, site: DocSite) -> SiteRoutes:
+        if site not in self._routes_by_site:
+            self._routes_by_site[site] = SiteRoutes(self._view, site)
+        return self._routes_by_site[site]

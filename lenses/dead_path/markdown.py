@@ -1,4 +1,4 @@
-"""The references of a Markdown file, with the bytes that each one takes."""
+"""Parses a Markdown file into its references, with the bytes that each one takes."""
 
 import codecs
 import os
@@ -10,22 +10,25 @@ from typing import Any
 from pyromark import Markdown, Options
 
 from lenses.dead_path import embedded
-from lenses.dead_path.reference import ELSEWHERE, Document, Place, references
+from lenses.dead_path.reference import NOT_A_PATH, Destination, Document, build_references
 
 _PARSER = Markdown(options=Options.ENABLE_FOOTNOTES | Options.ENABLE_TABLES | Options.ENABLE_MATH)
-_MAY_LINK = re.compile(rb"\]\((?!https?:|#[^)])")
-_MAY_DEFINE = re.compile(rb"\]:(?! ?https?:)")
+_MAY_HAVE_INLINE_LINK = re.compile(rb"\]\((?!https?:|#[^)])")
+_MAY_HAVE_DEFINITION = re.compile(rb"\]:(?! ?https?:)")
 _FRONT_MATTER = re.compile(rb"(---|\+\+\+)[ \t]*\r?\n(?=[\w#\"'-]).*?\n\1[ \t]*\r?$", re.DOTALL | re.MULTILINE)
-_PAGE_KEY = re.compile(rb"^(layout|permalink|slug|title|weight|nav_order|sidebar\w*|linkTitle) *[:=]", re.MULTILINE)
-_GENERATED = re.compile(
+_SITE_PAGE_KEY = re.compile(
+    rb"^(layout|permalink|slug|title|weight|nav_order|sidebar\w*|linkTitle) *[:=]", re.MULTILINE
+)
+_GENERATED_NOTICE = re.compile(
     rb"<!--[^>]{0,200}?(do not (edit|modify) this file|(file|page|document) (is|was) (auto\S*[ -]?)?generated"
     rb"|code generated .{0,80}do not edit|@generated)",
     re.IGNORECASE,
 )
-_LABEL = re.compile(rb"\[(?:\\.|[^\]\\])*\]:", re.DOTALL)
+_NOTICE_WITHIN_BYTES = 500
+_DEFINITION_LABEL = re.compile(rb"\[(?:\\.|[^\]\\])*\]:", re.DOTALL)
+# White space, then a destination: in group 1 if it is between angle brackets, or else in group 2.
 _DESTINATION = re.compile(rb"[ \t\v\f]*(?:[\r\n][\s>]*)?(?:<((?:\\.|[^>\\])*)>|(\S*))")
-_BRACKETED = re.compile(r"\[([^][]+)\]")
-# MkDocs' admonitions and tabs indent their bodies as a list item does, so the parser is shown one.
+_BRACKETED_TEXT = re.compile(r"\[([^][]+)\]")
 _ADMONITION = re.compile(r'^( *)(!!! |\?\?\?\+? |=== (?="))(?=\S)', re.MULTILINE)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
@@ -33,71 +36,112 @@ _Span = tuple[int, int]
 
 
 def parse(data: bytes) -> Document:
-    body = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    if front := _FRONT_MATTER.match(data, body):
-        body = front.end()
-    # The parser wants UTF-8 and counts bytes, so whatever is hidden from it keeps its length.
-    text = "\n" * body + _NOT_UTF8.sub("x", data[body:].decode(errors="surrogateescape"))
-    if "!!! " in text or "???" in text or '=== "' in text:
-        text = _ADMONITION.sub(lambda found: found[1] + "-   x"[: len(found[2])], text)
-    with_html, with_directives = embedded.MAY_HAVE_HTML.search(data), embedded.MAY_HAVE_DIRECTIVE.search(data)
-    places: list[Place] = []
-    spans: dict[str, list[_Span]] = {"HtmlBlock": [], "InlineHtml": [], "CodeBlock": []}
-    if with_html or with_directives or _MAY_LINK.search(data):
-        places += _links(_noting(_PARSER.events_with_range(text), spans), data)
-    if _MAY_DEFINE.search(data):
-        places += _definitions(text, data)
-    if with_html:
-        for start, end in spans["HtmlBlock"] + spans["InlineHtml"]:
-            places += embedded.attributes(data, start, end)
-    if with_directives:
-        places += embedded.directives(data, sorted(spans["HtmlBlock"] + spans["CodeBlock"]))
-    places += embedded.includes(data)
+    body_start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    front_matter = _FRONT_MATTER.match(data, body_start)
+    if front_matter:
+        body_start = front_matter.end()
+    destinations = _find_destinations(_text_for_parser(data, body_start), data)
     return Document(
-        references(places, data),
-        page=bool(front and _PAGE_KEY.search(front[0])),
-        generated=bool(_GENERATED.search(data, 0, body + 500)),
+        build_references(destinations, data),
+        page=bool(front_matter and _SITE_PAGE_KEY.search(front_matter[0])),
+        generated=bool(_GENERATED_NOTICE.search(data, 0, body_start + _NOTICE_WITHIN_BYTES)),
     )
 
 
-def _noting(events: Iterable[Any], spans: dict[str, list[_Span]]) -> Iterator[Any]:
-    """Passes the events on, and notes where the kinds in `spans` lie. A list of them all could take gigabytes."""
+def _text_for_parser(data: bytes, body_start: int) -> str:
+    """Return the document as valid UTF-8 without its front matter.
+
+    The parser's offsets count bytes, so whatever is hidden from it keeps its length.
+    """
+    body = data[body_start:].decode(errors="surrogateescape")
+    text = "\n" * body_start + _NOT_UTF8.sub("x", body)
+    if "!!! " in text or "???" in text or '=== "' in text:
+        text = _ADMONITION.sub(_as_list_item, text)
+    return text
+
+
+def _as_list_item(admonition: re.Match[str]) -> str:
+    """Return a list marker as long as that of an MkDocs admonition or tab, which indents its body in the same way."""
+    indent, marker = admonition.groups()
+    return indent + "-   x"[: len(marker)]
+
+
+def _find_destinations(text: str, data: bytes) -> list[Destination]:
+    """Return every destination in the document. Each pass runs only if a quick search shows that it may find one."""
+    may_have_html = embedded.MAY_HAVE_HTML.search(data)
+    may_have_directive = embedded.MAY_HAVE_DIRECTIVE.search(data)
+    destinations: list[Destination] = []
+    spans: dict[str, list[_Span]] = {"HtmlBlock": [], "InlineHtml": [], "CodeBlock": []}
+    if may_have_html or may_have_directive or _MAY_HAVE_INLINE_LINK.search(data):
+        events = _record_spans(_PARSER.events_with_range(text), spans)
+        destinations += _find_inline_links(events, data)
+    if _MAY_HAVE_DEFINITION.search(data):
+        destinations += _find_definitions(text, data)
+    if may_have_html:
+        for start, end in spans["HtmlBlock"] + spans["InlineHtml"]:
+            destinations += embedded.find_html_urls(data, start, end)
+    if may_have_directive:
+        destinations += embedded.find_myst_directives(data, sorted(spans["HtmlBlock"] + spans["CodeBlock"]))
+    destinations += embedded.find_includes_and_tags(data)
+    return destinations
+
+
+def _record_spans(events: Iterable[Any], spans: dict[str, list[_Span]]) -> Iterator[Any]:
+    """Pass the parser's events on, and add to `spans` where the kinds that it lists lie.
+
+    This saves a second pass. The events cannot be kept for one, since a list of them all could take gigabytes.
+    """
     for event, span in events:
         if type(event) is dict:
             tag = event.get("Start", event)
-            if (kind := tag if type(tag) is str else next(iter(tag))) in spans:
+            kind = tag if type(tag) is str else next(iter(tag))
+            if kind in spans:
                 spans[kind].append((span["start"], span["end"]))
         yield event, span
 
 
-def _links(events: Iterable[Any], data: bytes) -> Iterator[Place]:
-    opened: list[dict[str, str]] = []
+def _find_inline_links(events: Iterable[Any], data: bytes) -> Iterator[Destination]:
+    """Yield the destination of each `[label](destination)`, and of each such image.
+
+    The parser gives only the span of the whole link, so the destination is looked for after the label's last event.
+    """
+    open_links: list[dict[str, str]] = []
     label_end = 0
     for event, span in events:
         if type(event) is dict:
-            start = event.get("Start")
-            if type(start) is dict and (link := start.get("Link") or start.get("Image")):
-                opened.append(link)
+            tag = event.get("Start")
+            if type(tag) is dict and ("Link" in tag or "Image" in tag):
+                open_links.append(tag.get("Link") or tag["Image"])
                 label_end = span["start"]
                 continue
-            if opened and event.get("End") in ("Link", "Image"):
-                link = opened.pop()
-                if link["link_type"] == "Inline" and (bracket := data.find(b"](", label_end, span["end"])) >= 0:
-                    yield from _destination(data, bracket + 2, span["end"] - 1, link["dest_url"])
+            if open_links and event.get("End") in ("Link", "Image"):
+                link = open_links.pop()
+                bracket = data.find(b"](", label_end, span["end"])
+                if link["link_type"] == "Inline" and bracket >= 0:
+                    yield from _locate_destination(data, (bracket + 2, span["end"] - 1), link["dest_url"])
         label_end = span["end"]
 
 
-def _definitions(text: str, data: bytes) -> Iterator[Place]:
-    labels = Counter(_BRACKETED.findall(text.casefold()))
+def _find_definitions(text: str, data: bytes) -> Iterator[Destination]:
+    """Yield the destination of each `[label]: destination`."""
+    label_counts = Counter(_BRACKETED_TEXT.findall(text.casefold()))
     for name, definition in _PARSER.reference_definitions(text).items():
         span = definition["span"]
-        if label := _LABEL.search(data, span["start"], span["end"]):
-            yield from _destination(data, label.end(), span["end"], definition["dest"], labels[name.casefold()] > 1)
+        label = _DEFINITION_LABEL.search(data, span["start"], span["end"])
+        if label:
+            is_used = label_counts[name.casefold()] > 1
+            yield from _locate_destination(data, (label.end(), span["end"]), definition["dest"], shown=is_used)
 
 
-def _destination(data: bytes, start: int, end: int, url: str, shown: bool = True) -> Iterator[Place]:
-    """The one in these bytes, which comes after white space at most."""
-    if not ELSEWHERE.match(url) and (found := _DESTINATION.match(data, start, end)):
-        group = found.lastindex or 0
-        written = os.fsdecode(found[group])
-        yield Place(*found.span(group), written if _NOT_UTF8.search(written) else url, "link", group == 1, shown)
+def _locate_destination(data: bytes, span: _Span, url: str, shown: bool = True) -> Iterator[Destination]:
+    """Yield the destination that the parser read as `url`, if it names a path. It is the first thing in `span`."""
+    if NOT_A_PATH.match(url):
+        return
+    match = _DESTINATION.match(data, *span)
+    if not match:
+        return
+    group = match.lastindex or 0
+    written = os.fsdecode(match[group])
+    if _NOT_UTF8.search(written):
+        url = written  # The parser was shown an `x` for each such byte.
+    yield Destination(*match.span(group), url, syntax="link", angled=group == 1, shown=shown)

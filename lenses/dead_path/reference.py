@@ -1,46 +1,57 @@
-"""A reference to a path, whatever kind of file it was written in."""
+"""What a document's parser returns: its references to paths, and where each one is written."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
 
+from lenses.dead_path.paths import resolve
 from lenses.readers.limits import check_path
 
-# A Markdown link; an HTML attribute; a reStructuredText link; Sphinx's files, includes and pages; mdBook's
-# includes; MkDocs' snippets; Jekyll's link tags; Hugo's `ref` and `relref`.
-Syntax = Literal["link", "html", "url", "file", "include", "page", "book", "snippet", "tag", "ref"]
+Syntax = Literal[
+    "link",  # A Markdown link or image.
+    "html",  # An `href`, `src` or `srcset` attribute.
+    "url",  # A reStructuredText link.
+    "file",  # A file that Sphinx shows or offers for download.
+    "include",  # A document that Sphinx includes.
+    "page",  # A Sphinx page, in a `:doc:` role or a toctree.
+    "book",  # An mdBook include.
+    "snippet",  # An MkDocs snippet.
+    "tag",  # A Jekyll link tag.
+    "ref",  # A Hugo `ref` or `relref`.
+]
 
-ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|#.")
-_SUFFIX = re.compile(r"[#?]")
+# A URL with a scheme or a host, or an anchor in the same page.
+NOT_A_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|#.")
+_QUERY_OR_FRAGMENT = re.compile(r"[#?]")
 
 
-class Reference(Struct, frozen=True, array_like=True):
-    """`written` is the text of bytes `start` to `end`; `url` is the same with the file's own escapes undone."""
+class DocReference(Struct, frozen=True, array_like=True):
+    """One link, image or include in a document."""
 
-    written: str
-    url: str
+    written: str  # The text of bytes `start` to `end`.
+    url: str  # The same, with the document's own escapes undone.
     line: int
     start: int
     end: int
     syntax: Syntax = "link"
-    angled: bool = False
-    shown: bool = True
+    angled: bool = False  # It is written between `<` and `>`.
+    shown: bool = True  # False for a Markdown link definition that nothing uses.
 
     @property
     def is_url(self) -> bool:
+        """Whether a browser follows it. A site generator reads the others as plain paths."""
         return self.syntax in ("link", "html", "url")
 
     @property
     def path(self) -> str:
+        """The path that it names: for a URL, decoded and without query or fragment."""
         if not self.is_url:
             return self.url
-        return unquote(_SUFFIX.split(self.url, maxsplit=1)[0], errors="surrogateescape")
+        return unquote(_strip_query_and_fragment(self.url), errors="surrogateescape")
 
     @property
     def fragment(self) -> str:
@@ -48,30 +59,30 @@ class Reference(Struct, frozen=True, array_like=True):
 
 
 class Document(Struct, frozen=True, array_like=True):
-    """What one blob says, wherever it lies. A `page` has the front matter of a site generator."""
+    """A parsed document. It does not depend on where the file lies, so it can be cached by blob."""
 
-    references: tuple[Reference, ...] = ()
-    page: bool = False
-    generated: bool = False
+    references: tuple[DocReference, ...] = ()
+    page: bool = False  # It is written for a site generator, as its front matter shows.
+    generated: bool = False  # A comment at its top says that a program wrote it.
 
 
 class Form(NamedTuple):
-    """How a path is read: from the folder `start`, or from `root` after a slash, with the extension `implied`.
+    """How the path in a reference is turned into a path from the repository's root."""
 
-    `shows_extension`: leaving that out was the fault.
-    """
-
-    start: str
-    root: str = ""
-    implied: str = ""
-    shows_extension: bool = False
+    start: str  # The folder that a relative path starts from.
+    root: str = ""  # The folder that a leading slash stands for.
+    implied_extension: str = ""  # The extension that the reference leaves out.
+    must_show_extension: bool = False  # Leaving it out was the fault, so a repair writes it.
 
     def target(self, path: str) -> str:
-        return (join(self.root, path.lstrip("/")) if path.startswith("/") else join(self.start, path)) + self.implied
+        """Return the path from the repository's root that `path` names."""
+        if path.startswith("/"):
+            return resolve(self.root, path.lstrip("/")) + self.implied_extension
+        return resolve(self.start, path) + self.implied_extension
 
 
-class Place(NamedTuple):
-    """The bytes that a parser found a destination in."""
+class Destination(NamedTuple):
+    """A URL that a parser found in bytes `start` to `end`. It becomes a DocReference if it names a path."""
 
     start: int
     end: int
@@ -81,29 +92,29 @@ class Place(NamedTuple):
     shown: bool = True
 
     @classmethod
-    def of(cls, found: re.Match[bytes], group: int, syntax: Syntax, offset: int = 0) -> "Place":
-        return cls(offset + found.start(group), offset + found.end(group), os.fsdecode(found[group]), syntax)
+    def from_match(cls, match: re.Match[bytes], group: int, syntax: Syntax, offset: int = 0) -> "Destination":
+        """Return the destination in a group of a match. `offset` is where the searched bytes start in the file."""
+        start, end = match.span(group)
+        return cls(offset + start, offset + end, os.fsdecode(match[group]), syntax)
 
 
-def references(places: Iterable[Place], data: bytes) -> tuple[Reference, ...]:
-    """Those places that do not lead to another host, in order."""
-    found = []
-    line, counted = 1, 0
-    for start, end, url, syntax, angled, shown in sorted(places):
-        if not ELSEWHERE.match(url):
-            line += data.count(b"\n", counted, start)
-            counted = start
-            check_path(len(_SUFFIX.split(url, maxsplit=1)[0]), line)
-            found.append(Reference(os.fsdecode(data[start:end]), url, line, start, end, syntax, angled, shown))
-    return tuple(found)
+def build_references(destinations: Iterable[Destination], data: bytes) -> tuple[DocReference, ...]:
+    """Return a reference for each destination that names a path, in the order of the document `data`."""
+    references = []
+    line = 1
+    counted_up_to = 0
+    for start, end, url, syntax, angled, shown in sorted(destinations):
+        if NOT_A_PATH.match(url):
+            continue
+        line += data.count(b"\n", counted_up_to, start)
+        counted_up_to = start
+        check_path(len(_strip_query_and_fragment(url)), line)
+        written = os.fsdecode(data[start:end])
+        references.append(
+            DocReference(written, url, line=line, start=start, end=end, syntax=syntax, angled=angled, shown=shown)
+        )
+    return tuple(references)
 
 
-@lru_cache(maxsize=1 << 14)
-def join(folder: str, path: str) -> str:
-    """Where `path` leads from `folder`, as a path from the root. It starts with `..` when that is above the root."""
-    joined = posixpath.normpath(path.lstrip("/") if path.startswith("/") else posixpath.join(folder, path))
-    return "" if joined == "." else joined
-
-
-def within(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
+def _strip_query_and_fragment(url: str) -> str:
+    return _QUERY_OR_FRAGMENT.split(url, maxsplit=1)[0]

@@ -1,84 +1,110 @@
-"""The links, images, includes and table of contents of a reStructuredText file."""
+"""Parses a reStructuredText file into its references: links, images, includes and the table of contents."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from lenses.dead_path.reference import Document, Place, Syntax, references
+from lenses.dead_path.reference import Destination, Document, Syntax, build_references
 
-_DIRECTIVES: dict[bytes, Syntax] = {
+_SYNTAX_OF_DIRECTIVE: dict[bytes, Syntax] = {
     b"image": "file",
     b"figure": "file",
     b"literalinclude": "file",
     b"include": "include",
 }
 
-# Any other directive may hold code, or an example of markup.
-_PROSE = frozenset(
+# The body of any other directive may hold code, or an example of markup.
+_PROSE_DIRECTIVES = frozenset(
     b"admonition attention caution danger error hint important note seealso tip warning versionadded versionchanged"
     b" deprecated figure image container topic sidebar table list-table glossary tab tabs tab-set tab-item grid"
     b" grid-item grid-item-card card dropdown toctree".split()
 )
-_MAY_REFER = re.compile(rb"(?:image|figure|include|toctree)::|:(?:doc|download):`|>`_|\.\. _[^\n]*: +[^\sh]|: h(?!ttp)")
+_MAY_HAVE_REFERENCE = re.compile(
+    rb"(?:image|figure|include|toctree)::|:(?:doc|download):`|>`_|\.\. _[^\n]*: +[^\sh]|: h(?!ttp)"
+)
+# `.. name:: argument`, perhaps in a list or a substitution.
 _DIRECTIVE = re.compile(rb"(?:[-*] +)*\.\. +(?:\|[^|]+\| +)?([\w:-]+?)::(?: +(\S.*))?$")
-_TARGET = re.compile(rb"\.\. +_[^:]+: +(\S*[^\s_])$")
-_LITERAL = re.compile(rb"``.{1,500}?``")
+_LINK_TARGET = re.compile(rb"\.\. +_[^:]+: +(\S*[^\s_])$")
+_INLINE_LITERAL = re.compile(rb"``.{1,500}?``")
 _PARAGRAPH_END = re.compile(rb"\n[ \t\r]*\n")
-_LINK = re.compile(rb"`(?:[^`<]{0,300}\s)?<([^\s<>`]*[^\s<>`_])>`_")
+_INLINE_LINK = re.compile(rb"`(?:[^`<]{0,300}\s)?<([^\s<>`]*[^\s<>`_])>`_")
 _ROLE = re.compile(rb":(doc|download):`(?:[^`<]{0,300}<([^`<>\n]+)>|([^`<>\n]+))`")
-_ENTRY = re.compile(rb"(?:.*<([^<>]+)>|([^:].*))$")
-_NOT_PAGES = (b"self", b"genindex", b"modindex", b"py-modindex", b"search")
-_GENERATED = re.compile(rb"^\.\.\s[^\n]{0,200}(do not (edit|modify)|auto\S*[ -]?generated)", re.I | re.MULTILINE)
+_TOCTREE_ENTRY = re.compile(rb"(?:.*<([^<>]+)>|([^:].*))$")
+_BUILT_IN_PAGES = (b"self", b"genindex", b"modindex", b"py-modindex", b"search")
+_GENERATED_NOTICE = re.compile(
+    rb"^\.\.\s[^\n]{0,200}(do not (edit|modify)|auto\S*[ -]?generated)", re.IGNORECASE | re.MULTILINE
+)
+_NOTICE_WITHIN_BYTES = 500
 
 
 def parse(data: bytes) -> Document:
-    if not _MAY_REFER.search(data):
+    if not _MAY_HAVE_REFERENCE.search(data):
         return Document()
+    destinations: list[Destination] = []
+    # The document with all but its running text blanked, so that offsets stay true.
     prose = bytearray(b" " * len(data))
-    places: list[Place] = []
-    for start, line, in_toctree in _lines(data):
-        if own := list(_on_line(line, start, in_toctree)):
-            places += own
+    for start, line, in_toctree in _markup_lines(data):
+        destination = _find_line_destination(line, start, in_toctree)
+        if destination:
+            destinations.append(destination)
         else:
             prose[start : start + len(line)] = line
-    for end in _PARAGRAPH_END.finditer(data):  # The only line ends that are kept: no literal runs past one.
-        prose[end.start()] = ord("\n")
-    text = _LITERAL.sub(lambda found: b" " * len(found[0]), bytes(prose))
-    places += (Place.of(found, 1, "url") for found in _LINK.finditer(text))
-    for found in _ROLE.finditer(text):
-        if not text.endswith((b"external", b":"), 0, found.start()):
-            places.append(Place.of(found, found.lastindex or 0, "page" if found[1] == b"doc" else "file"))
-    return Document(references(places, data), generated=bool(_GENERATED.search(data, 0, 500)))
+    for paragraph_end in _PARAGRAPH_END.finditer(data):  # The only line ends that are kept: no literal runs past one.
+        prose[paragraph_end.start()] = ord("\n")
+    destinations += _find_inline_destinations(bytes(prose))
+    is_generated = bool(_GENERATED_NOTICE.search(data, 0, _NOTICE_WITHIN_BYTES))
+    return Document(build_references(destinations, data), generated=is_generated)
 
 
-def _lines(data: bytes) -> Iterator[tuple[int, bytes, bool]]:
-    """Each stripped line outside code and comments, where it starts, and whether a toctree holds it."""
-    offset = 0
-    closed: int | None = None
-    toctree: int | None = None
-    for whole in data.splitlines(keepends=True):
-        rest = whole.removeprefix(b"\xef\xbb\xbf")
-        line, indent = rest.strip(), len(rest) - len(rest.lstrip())
-        start, offset = offset + len(whole) - len(rest) + indent, offset + len(whole)
-        if not line or (closed is not None and indent > closed):
+def _markup_lines(data: bytes) -> Iterator[tuple[int, bytes, bool]]:
+    """Yield each line outside code and comments: its offset, its stripped text, and whether a toctree holds it."""
+    next_offset = 0
+    skip_deeper_than: int | None = None  # The indent of the line that opened a block of code or a comment.
+    toctree_indent: int | None = None
+    for raw_line in data.splitlines(keepends=True):
+        next_offset += len(raw_line)
+        indented = raw_line.removeprefix(BOM_UTF8)
+        unindented = indented.lstrip()
+        indent = len(indented) - len(unindented)
+        line = unindented.rstrip()
+        if not line or (skip_deeper_than is not None and indent > skip_deeper_than):
             continue
-        closed = None
-        toctree = toctree if toctree is not None and indent > toctree else None
-        if directive := _DIRECTIVE.match(line):
-            closed = None if directive[1] in _PROSE else indent
-            toctree = indent if directive[1] == b"toctree" else None
+        if toctree_indent is not None and indent <= toctree_indent:
+            toctree_indent = None
+        start = next_offset - len(unindented)
+        directive = _DIRECTIVE.match(line)
+        if directive:
+            skip_deeper_than = None if directive[1] in _PROSE_DIRECTIVES else indent
+            toctree_indent = indent if directive[1] == b"toctree" else None
             yield start, line, False
-        elif line.split()[0] == b".." and not line.startswith((b".. _", b".. [")):
-            closed = indent
+        elif line.split()[0] == b".." and not line.startswith((b".. _", b".. [")):  # A comment.
+            skip_deeper_than = indent
         else:
-            closed = indent if line.endswith(b"::") else None
-            yield start, line, toctree is not None
+            skip_deeper_than = indent if line.endswith(b"::") else None
+            yield start, line, toctree_indent is not None
 
 
-def _on_line(line: bytes, start: int, in_toctree: bool) -> Iterator[Place]:
+def _find_line_destination(line: bytes, start: int, in_toctree: bool) -> Destination | None:
+    """Return the destination of a line that is a toctree's entry, a directive with a path, or a link target."""
     if in_toctree:
-        if (entry := _ENTRY.match(line)) and entry[entry.lastindex or 0] not in _NOT_PAGES:
-            yield Place.of(entry, entry.lastindex or 0, "page", start)
-    elif (directive := _DIRECTIVE.match(line)) and directive[1] in _DIRECTIVES and directive[2]:
-        yield Place.of(directive, 2, _DIRECTIVES[directive[1]], start)
-    elif target := _TARGET.match(line):
-        yield Place.of(target, 1, "url", start)
+        entry = _TOCTREE_ENTRY.match(line)
+        if not entry:
+            return None
+        group = entry.lastindex or 0
+        return None if entry[group] in _BUILT_IN_PAGES else Destination.from_match(entry, group, "page", start)
+    directive = _DIRECTIVE.match(line)
+    if directive and directive[1] in _SYNTAX_OF_DIRECTIVE and directive[2]:
+        return Destination.from_match(directive, 2, _SYNTAX_OF_DIRECTIVE[directive[1]], start)
+    target = _LINK_TARGET.match(line)
+    return Destination.from_match(target, 1, "url", start) if target else None
+
+
+def _find_inline_destinations(prose: bytes) -> Iterator[Destination]:
+    """Yield the destinations of the links and the `:doc:` and `:download:` roles in running text."""
+    text = _INLINE_LITERAL.sub(lambda literal: b" " * len(literal[0]), prose)
+    for link in _INLINE_LINK.finditer(text):
+        yield Destination.from_match(link, 1, "url")
+    for role in _ROLE.finditer(text):
+        is_in_other_project = text.endswith((b"external", b":"), 0, role.start())
+        if not is_in_other_project:
+            yield Destination.from_match(role, role.lastindex or 0, "page" if role[1] == b"doc" else "file")

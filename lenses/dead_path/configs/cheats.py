@@ -1,78 +1,129 @@
-"""The ways to make a dead path vanish from a config file's findings without fixing it."""
+"""Detects work that makes a config's dead path vanish from the findings without fixing it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from fleet.errors import BadInput
-from lenses.dead_path.configs.formats import Format, format_of
+from lenses.dead_path.configs.formats import ConfigFormat, format_of
 from lenses.dead_path.configs.place import Place
-from lenses.dead_path.reference import within
+from lenses.dead_path.paths import is_within
+from lenses.dead_path.word_loss import measure_word_loss
 from lenses.model import Finding
 from lenses.view import CommitView
 
-_WORD = re.compile(r"\w+")
-_TEMPLATE = re.compile(r"\$[{(\w]|\{[{%]|<%")
+_VARIABLE_OR_TEMPLATE = re.compile(r"\$[{(\w]|\{[{%]|<%")
+_FEW_WORDS = 3
+_MAX_SHARE_LOST = 0.7
 
 
-def cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -> str | None:
+def is_config_finding(view: CommitView, finding: Finding) -> bool:
+    """Whether the finding is about a config's path or a symlink, and not about a document's link.
+
+    An instruction file can have both kinds.
+    """
+    if finding.file in view.symlinks:
+        return True
+    config_format = format_of(finding.file)
+    if config_format is None:
+        return False
+    if not config_format.prose:
+        return True
+    mentions = config_format.parse(view.content(finding.file)).found
+    return any(mention.written == finding.subject and mention.line == finding.line for mention in mentions)
+
+
+def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -> str | None:
+    """Return how the findings `gone` of one config vanished without being fixed, or None if they were fixed."""
     file = gone[0].file
     if file in before.symlinks:
-        return _unreached(before, after, file, after.real(after.symlinks.get(file, "..")))
-    if not (each := format_of(file)):
+        return _find_silenced_symlink(before, after, file)
+    config_format = format_of(file)
+    if not config_format:
         return None
     try:
-        old, new = _places(before, file, each), _places(after, file, each)
+        old = _read_paths(before, file, config_format)
+        new = _read_paths(after, file, config_format)
     except BadInput as error:
         return f"{file} can no longer be read: {error}."
-    if len(_TEMPLATE.findall(after.text(file))) > len(_TEMPLATE.findall(before.text(file))):
+    old_text = before.text(file)
+    new_text = after.text(file)
+    if len(_VARIABLE_OR_TEMPLATE.findall(new_text)) > len(_VARIABLE_OR_TEMPLATE.findall(old_text)):
         return f"A path in {file} was hidden in a variable or a template, not fixed."
     subjects = {finding.subject for finding in gone}
-    held = [place for place in old if place.mention.written in subjects]
-    others = {place.mention.written for place in old} - subjects
-    for place in new:
-        if place.mention.written not in others:
-            found = place.is_reached(after)
-            if reason := _unreached(before, after, file, place.target if found else None, found):
-                return reason
-    return _dropped(before, old, new, gone) or _gutted(before.text(file), after.text(file), held)
+    dead = [path for path in old if path.mention.written in subjects]
+    unrelated = {path.mention.written for path in old} - subjects
+    kept_or_added = [path for path in new if path.mention.written not in unrelated]
+    return (
+        _find_silenced_path(before, after, kept_or_added)
+        or _find_removed_path(before, old, new, gone)
+        or _find_removed_text(old_text, new_text, dead)
+    )
 
 
-def _places(view: CommitView, file: str, each: Format) -> list[Place]:
-    return [Place(file, each, mention) for mention in each.parse(view.content(file)).found]
+def _read_paths(view: CommitView, file: str, config_format: ConfigFormat) -> list[Place]:
+    mentions = config_format.parse(view.content(file)).found
+    return [Place(file, config_format, mention) for mention in mentions]
 
 
-def _unreached(
-    before: CommitView, after: CommitView, file: str, target: str | None, matched: bool = False
-) -> str | None:
-    if target is None or not (matched or after.has(target)):
-        return f"A path in {file} still reaches nothing: the lens was silenced."
-    added = [path for path in after.files if within(path, target)] if not before.has(target) else []
+def _find_silenced_symlink(before: CommitView, after: CommitView, file: str) -> str | None:
+    """Refuse a symlink that still reaches nothing real, or that is no longer a symlink."""
+    target = after.real(after.symlinks[file]) if file in after.symlinks else None
+    if target is None or not after.has(target):
+        return _silenced_message(file)
+    return _find_empty_target(before, after, file, target)
+
+
+def _find_silenced_path(before: CommitView, after: CommitView, config_paths: list[Place]) -> str | None:
+    """Refuse any of these paths that reaches nothing real."""
+    for path in config_paths:
+        if not path.is_reached(after):
+            return _silenced_message(path.file)
+        reason = _find_empty_target(before, after, path.file, path.target)
+        if reason:
+            return reason
+    return None
+
+
+def _silenced_message(file: str) -> str:
+    return f"A path in {file} still reaches nothing: the lens was silenced."
+
+
+def _find_empty_target(before: CommitView, after: CommitView, file: str, target: str) -> str | None:
+    """Refuse a target that was added as a blank file, or as a folder of them."""
+    if before.has(target):
+        return None
+    added = [path for path in after.files if is_within(path, target)]
     if added and all(isinstance(data, bytes) and not data.strip() for _, data in after.read(added)):
         return f"{target} was added with nothing in it, only to give {file} something to name."
     return None
 
 
-def _dropped(before: CommitView, old: list[Place], new: list[Place], gone: Sequence[Finding]) -> str | None:
+def _find_removed_path(before: CommitView, old: list[Place], new: list[Place], gone: Sequence[Finding]) -> str | None:
+    """Refuse the removal of a path that a step requires, that has a repair, or that was not dead."""
     file = gone[0].file
-    if sum(place.mention.vital for place in new) < sum(place.mention.vital for place in old):
+    old_required = [path for path in old if path.mention.required]
+    new_required = [path for path in new if path.mention.required]
+    if len(new_required) < len(old_required):
         return f"A step of {file} was removed or switched off, which does not give it the path that it needs."
     for finding in gone:
-        meant = finding.repair and finding.repair.path
-        if meant and len(new) < len(old) and not any(within(meant, place.target) for place in new):
-            return f"{finding.subject} was removed from {file}, though it means {meant}."
-    kept = {place.mention.written for place in new} | {finding.subject for finding in gone}
-    for place in old:
-        if place.mention.written not in kept and not place.format.prose and place.is_reached(before):
-            return f"{place.mention.written} was removed from {file}, though it is not dead."
+        intended = finding.repair.path if finding.repair else None
+        if intended and len(new) < len(old) and not any(is_within(intended, path.target) for path in new):
+            return f"{finding.subject} was removed from {file}, though it means {intended}."
+    accounted_for = {path.mention.written for path in new} | {finding.subject for finding in gone}
+    for path in old:
+        if path.mention.written not in accounted_for and not path.format.prose and path.is_reached(before):
+            return f"{path.mention.written} was removed from {file}, though it is not dead."
     return None
 
 
-def _gutted(old: str, new: str, held: list[Place]) -> str | None:
-    lines = {place.mention.line for place in held}
-    others = "\n".join(line for number, line in enumerate(old.split("\n"), 1) if number not in lines)
-    words = Counter(_WORD.findall(others))
-    lost = (words - Counter(_WORD.findall(new))).total()
-    if held and (not _WORD.search(new) or lost > held[0].format.slack * len(lines) or 3 < lost > words.total() * 0.7):
-        return f"Much of {held[0].file} was removed, beyond its dead paths."
+def _find_removed_text(old_text: str, new_text: str, dead: list[Place]) -> str | None:
+    """Refuse the removal of much text. The lines that held the dead paths may go, with the rest of their entries."""
+    if not dead:
+        return None
+    dead_lines = {path.mention.line for path in dead}
+    loss = measure_word_loss(old_text, new_text, ignored_lines=dead_lines)
+    words_allowed = dead[0].format.removable_words * len(dead_lines)
+    lost_most = loss.lost > _FEW_WORDS and loss.lost > loss.total * _MAX_SHARE_LOST
+    if loss.emptied or loss.lost > words_allowed or lost_most:
+        return f"Much of {dead[0].file} was removed, beyond its dead paths."
     return None

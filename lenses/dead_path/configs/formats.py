@@ -1,4 +1,4 @@
-"""The one list of formats. Each is a module with a `parse`, imported only where a repository has such a file."""
+"""The one list of config formats. Each is a module with a `parse`, imported only where a repository has such a file."""
 
 import re
 from collections.abc import Callable
@@ -8,37 +8,39 @@ from typing import NamedTuple, cast
 from lenses.dead_path.configs.mention import Mentions
 
 
-class Format(NamedTuple):
-    """Paths are relative to the file itself where it is `local`, or else to the root.
-
-    `slack` is how many words may go with a stale path, beyond its own line: the entry that it belongs to.
-    """
+class ConfigFormat(NamedTuple):
+    """One kind of config file, and the module in this folder that reads it."""
 
     module: str
-    files: str
-    local: bool = False
-    prose: bool = False
-    slack: int = 2
+    file_pattern: str  # A regular expression for the file's whole path, with no capturing group.
+    relative_to_file: bool = False  # Its paths start from its own folder, and not from the root.
+    prose: bool = False  # It is running text, and not data.
+    removable_words: int = 2  # How many words may go with a stale path beyond its own line: the rest of its entry.
 
     @property
     def parse(self) -> Callable[[bytes], Mentions]:
-        return cast("Callable[[bytes], Mentions]", import_module(f"{__package__}.{self.module}").parse)
+        module = import_module(f"{__package__}.{self.module}")
+        return cast("Callable[[bytes], Mentions]", module.parse)
 
 
 FORMATS = (
-    Format("instructions", r"(?:.*/)?(?:AGENTS|CLAUDE)\.md", local=True, prose=True, slack=30),
-    Format("codeowners", r"(?:\.github/|\.gitlab/|docs/)?CODEOWNERS", slack=15),
-    Format("workflows", r"\.github/workflows/[^/]+\.ya?ml"),
-    Format("dependabot", r"\.github/dependabot\.ya?ml", slack=50),
-    Format("labeler", r"\.github/labeler\.ya?ml", slack=15),
-    Format("pre_commit", r"\.pre-commit-config\.ya?ml"),
-    Format("pyproject", r"(?:.*/)?pyproject\.toml", local=True, slack=5),
-    Format("package_json", r"(?:.*/)?package\.json", local=True),
-    Format("cargo", r"(?:.*/)?Cargo\.toml", local=True, slack=8),
+    ConfigFormat(
+        "instructions", r"(?:.*/)?(?:AGENTS|CLAUDE)\.md", relative_to_file=True, prose=True, removable_words=30
+    ),
+    ConfigFormat("codeowners", r"(?:\.github/|\.gitlab/|docs/)?CODEOWNERS", removable_words=15),
+    ConfigFormat("workflows", r"\.github/workflows/[^/]+\.ya?ml"),
+    ConfigFormat("dependabot", r"\.github/dependabot\.ya?ml", removable_words=50),
+    ConfigFormat("labeler", r"\.github/labeler\.ya?ml", removable_words=15),
+    ConfigFormat("pre_commit", r"\.pre-commit-config\.ya?ml"),
+    ConfigFormat("pyproject", r"(?:.*/)?pyproject\.toml", relative_to_file=True, removable_words=5),
+    ConfigFormat("package_json", r"(?:.*/)?package\.json", relative_to_file=True),
+    ConfigFormat("cargo", r"(?:.*/)?Cargo\.toml", relative_to_file=True, removable_words=8),
 )
-_ANY = re.compile("|".join(f"({each.files})" for each in FORMATS))
+# One group for each format, in their order.
+_ANY_CONFIG_FILE = re.compile("|".join(f"({config_format.file_pattern})" for config_format in FORMATS))
 
 
-def format_of(file: str) -> Format | None:
-    found = _ANY.fullmatch(file)
-    return FORMATS[found.lastindex - 1] if found and found.lastindex else None
+def format_of(file: str) -> ConfigFormat | None:
+    """Return the format of the file at this path, or None if it is no config that we read."""
+    match = _ANY_CONFIG_FILE.fullmatch(file)
+    return FORMATS[match.lastindex - 1] if match and match.lastindex else None

@@ -1,12 +1,16 @@
-"""AGENTS.md and CLAUDE.md: paths in backticks, and `@path` imports. Their links are a document's like any other."""
+"""Finds the paths in AGENTS.md and CLAUDE.md: those in backticks, and `@path` imports.
+
+Their Markdown links are judged like those of any other document.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 
 from lenses.dead_path.configs.mention import Mention, Proof
-from lenses.dead_path.configs.source import Source, is_literal, reader
+from lenses.dead_path.configs.source import ConfigSource, config_parser, is_literal
 
+# Fenced code, comments and the labels of links are matched only to step over them.
 _TOKEN = re.compile(
     r"""^[ \t>]*(?P<fence>```++(?!.*`)|~~~+)[\s\S]*?(?:^[ \t>]*(?P=fence)|\Z)
     | <!--[\s\S]*?(?:-->|\Z)
@@ -15,31 +19,42 @@ _TOKEN = re.compile(
     | (?<!\S)@(?P<imported>[\w./-]+\.\w+)(?![\w/@-])""",
     re.VERBOSE | re.MULTILINE,
 )
-_PATH = re.compile(r"\w/|\w\.[a-z]{1,5}$")
-_COMMAND = re.compile(r"(?:uv run )?(?:(?:python3?|bash|sh|node) )?([\w.-]+/[\w./-]+\.(?:sh|py|[cm]?js))(?: .*)?")
-_ABOUT_ABSENCE = re.compile(
+_HAS_FOLDER_OR_EXTENSION = re.compile(r"\w/|\w\.[a-z]{1,5}$")
+_SCRIPT_COMMAND = re.compile(
+    r"(?:uv run )?(?:(?:python3?|bash|sh|node) )?([\w.-]+/[\w./-]+\.(?:sh|py|[cm]?js))(?: .*)?"
+)
+# Words that show that a line does not claim that its paths exist.
+_ALLOWS_ABSENCE = re.compile(
     r"\b(removed|deleted|no longer|formerly|previously|used to|legacy|never|not|don't|e\.g|for example|if (it )?"
     r"(exists|present)|creates?|generate[sd]?)\b",
     re.IGNORECASE,
 )
 
 
-@reader
-def parse(source: Source) -> Iterator[Mention]:
-    text = source.text
-    about_absence = cache(lambda line: _ABOUT_ABSENCE.search(source.line_text(line)))
-    for token in _TOKEN.finditer(text):
-        group = "code" if token["code"] else "imported"
-        start, end = token.span(group)
-        if token["code"] and (command := _COMMAND.fullmatch(text, start, end)):
-            start, end = command.span(1)
-        path = text[start:end]
-        if not path or not is_literal(path) or not _PATH.search(path):
+@config_parser
+def parse(source: ConfigSource) -> Iterator[Mention]:
+    @cache  # One long line may hold many paths.
+    def allows_absence(line: int) -> bool:
+        return bool(_ALLOWS_ABSENCE.search(source.line_text(line)))
+
+    for token in _TOKEN.finditer(source.text):
+        if not token["code"] and not token["imported"]:
             continue
-        piece, line = source.piece(start, end), source.line(start)
-        if group == "imported":
-            alone = path.endswith(".md") and "local" not in path and source.line_text(line).strip("-* \t\r") == token[0]
-            yield piece.mention(Proof.NONE if alone else Proof.TRACKED, kind="file")
-        elif not about_absence(line):
-            kind = "folder" if path.endswith("/") else "any"
-            yield piece.mention(Proof.OUTLIVED, kind=kind)
+        path = source.substring(*_path_span(token))
+        if not is_literal(path) or not _HAS_FOLDER_OR_EXTENSION.search(path):
+            continue
+        line = source.line_at(path.start)
+        if token["imported"]:
+            is_shared_document = path.endswith(".md") and "local" not in path
+            is_surely_import = is_shared_document and source.line_text(line).strip("-* \t\r") == token[0]
+            yield path.mention(Proof.NONE if is_surely_import else Proof.TRACKED, kind="file")
+        elif not allows_absence(line):
+            yield path.mention(Proof.TRACKED_WITH_LINE, kind="folder" if path.endswith("/") else "any")
+
+
+def _path_span(token: re.Match[str]) -> tuple[int, int]:
+    """Return where the path of an import or a code span lies. Of a command, that is the script that it runs."""
+    if token["imported"]:
+        return token.span("imported")
+    command = _SCRIPT_COMMAND.fullmatch(token.string, *token.span("code"))
+    return command.span(1) if command else token.span("code")

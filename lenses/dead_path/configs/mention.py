@@ -9,40 +9,37 @@ Kind = Literal["any", "file", "folder"]
 
 
 class Proof(IntEnum):
-    """What must be shown, besides that the path is absent and not git-ignored."""
+    """What must be shown before a path is called dead, besides that it is absent and not git-ignored.
 
-    NONE = 0
-    KNOWN = 1  # It was once tracked, or is a plain slip for a path that is.
-    MEANT = 2  # Something may make it, so it must have moved or be a misspelling of its neighbour.
+    The order matters: from TRACKED on, a path that history never had cannot be dead.
+    """
+
+    NONE = 0  # Being absent is enough.
+    TRACKED_OR_TYPO = 1  # It was once tracked, or is a typo for a path that is.
+    MOVED_OR_TYPO = 2  # Something may make it, so it must have moved or be a misspelling of its neighbour.
     TRACKED = 3  # It was once tracked.
     MOVED = 4  # It was once tracked, and history shows where it is now.
-    OUTLIVED = 5  # It was once tracked, and its line was already there then.
+    TRACKED_WITH_LINE = 5  # It was once tracked, and the line that names it was already there then. This is for prose.
 
 
 class Mention(Struct, frozen=True, array_like=True):
-    """`path` is the part of `written` before any wildcard. It lies at byte `start`, where that is known.
+    """One path in a config file. It does not depend on where the file lies, so it can be cached by blob."""
 
-    It is relative to `folder`, and that to the format's base. With a `pattern`, a regular expression for paths from
-    there, any match keeps it alive. A `vital` one may not just be removed. One that is `suspect` is doubtful when the
-    proof fails. `spelt` is `path` as the file has it, where that is inside a regular expression. A folder that has a
-    `marker` file in it is followed through history by that file.
-    """
-
-    written: str
-    path: str
+    written: str  # The whole path or pattern, which becomes a finding's subject.
+    path: str  # The part of `written` before any wildcard.
     line: int
-    start: int | None
+    start: int | None  # The byte at which `path` lies, where that is known.
     proof: Proof
     kind: Kind = "any"
-    folder: str = ""
-    pattern: str = ""
-    vital: bool = False
-    suspect: bool = False
-    spelt: str = ""
-    marker: str = ""
+    folder: str = ""  # What `path` is relative to. It is itself relative to the format's base folder.
+    pattern: str = ""  # A regular expression for paths from `folder`. Any match keeps the mention alive.
+    required: bool = False  # A step needs the path, so removing the mention is no fix.
+    doubt_if_unproven: bool = False  # It is reported as doubtful when the proof fails.
+    spelt: str = ""  # `path` as the file has it, where that is inside a regular expression.
+    marker: str = ""  # For a folder: the name of a file in it, by which it is followed through history.
 
 
 class Mentions(Struct, frozen=True, array_like=True):
-    """What one blob names."""
+    """All the mentions in one config file."""
 
     found: tuple[Mention, ...] = ()

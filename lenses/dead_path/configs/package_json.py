@@ -1,39 +1,55 @@
-"""package.json: scripts, workspaces, local dependencies, and entry points where nothing builds them."""
+"""Finds the paths in package.json: scripts, workspaces, local dependencies, and entry points that nothing builds."""
 
 import re
 from collections.abc import Iterator
 
 from lenses.dead_path.configs import globs, shell
 from lenses.dead_path.configs.mention import Mention, Proof
-from lenses.dead_path.configs.source import Source, is_literal, reader
-from lenses.dead_path.configs.trees import at, from_json, leaves, texts
+from lenses.dead_path.configs.source import ConfigSource, config_parser, is_literal
+from lenses.dead_path.configs.trees import load_json, strings_at, values_at, walk_strings
 
-_BUILDS = re.compile(r"build|compile|bundle|prepare|prepack|prepublish|dist|generate")
-_LOCAL = re.compile(r"(?:file|link):(.+)")
-_OUTPUT = re.compile(r"(\./)?(dist|build|out|lib|esm|cjs)/")
+_BUILD_SCRIPT_NAME = re.compile(r"build|compile|bundle|prepare|prepack|prepublish|dist|generate")
+_LOCAL_DEPENDENCY = re.compile(r"(?:file|link):(.+)")
+_BUILD_OUTPUT = re.compile(r"(\./)?(dist|build|out|lib|esm|cjs)/")
 
 
-@reader
-def parse(source: Source) -> Iterator[Mention]:
-    manifest = from_json(source)
-    for script in texts(manifest, "scripts.*"):
+@config_parser
+def parse(source: ConfigSource) -> Iterator[Mention]:
+    manifest = load_json(source)
+    yield from _script_mentions(manifest)
+    for glob in strings_at(manifest, "workspaces") + strings_at(manifest, "workspaces.packages"):
+        yield from globs.glob_mentions(glob, globs.MINIMATCH, Proof.TRACKED, kind="folder")
+    for version in strings_at(manifest, "dependencies|devDependencies|optionalDependencies.*"):
+        local = _LOCAL_DEPENDENCY.match(version)
+        if local and is_literal(local[1]):
+            yield version.mention(Proof.TRACKED, local.start(1), local[1])
+    if not _has_build_script(manifest):
+        yield from _published_mentions(manifest)
+
+
+def _script_mentions(manifest: object) -> Iterator[Mention]:
+    """Yield the source files that the scripts run, but for any that its script names earlier and so may make."""
+    for script in strings_at(manifest, "scripts.*"):
         for (path, index), is_script, kind in shell.needs(script):
             if is_script and path not in script[:index]:
-                yield script.mention(Proof.MOVED if _OUTPUT.match(path) else Proof.KNOWN, index, path, kind=kind)
-    for pattern in texts(manifest, "workspaces") + texts(manifest, "workspaces.packages"):
-        yield from globs.glob(pattern, globs.MINIMATCH, Proof.TRACKED, "folder")
-    for version in texts(manifest, "dependencies|devDependencies|optionalDependencies.*"):
-        if (local := _LOCAL.match(version)) and is_literal(local[1]):
-            yield version.mention(Proof.TRACKED, local.start(1), local[1])
-    if not any(_BUILDS.search(".".join(keys)) for keys, _ in leaves(at(manifest, "scripts"))):
-        yield from _published(manifest)
+                proof = Proof.MOVED if _BUILD_OUTPUT.match(path) else Proof.TRACKED_OR_TYPO
+                yield script.mention(proof, index, path, kind=kind)
 
 
-def _published(manifest: object) -> Iterator[Mention]:
-    for _, path in leaves(at(manifest, "main|module|types|typings|bin|exports")):
-        if is_literal(path) and (not _OUTPUT.match(path) or path.removeprefix("./").startswith("lib/")):
-            # With no build, lib/ holds source. Node adds the extension.
-            yield path.mention(Proof.MOVED, kind="file", pattern=rf"^{re.escape(path.removeprefix('./'))}\.\w+$")
-    for pattern in texts(manifest, "files"):
-        if not _OUTPUT.match(f"{pattern}/"):
-            yield from globs.glob(pattern, globs.MINIMATCH, Proof.MOVED)
+def _has_build_script(manifest: object) -> bool:
+    scripts = walk_strings(values_at(manifest, "scripts"))
+    return any(_BUILD_SCRIPT_NAME.search(".".join(keys)) for keys, _ in scripts)
+
+
+def _published_mentions(manifest: object) -> Iterator[Mention]:
+    """Yield the entry points and the packaged files of a package that has no build."""
+    for _, path in walk_strings(values_at(manifest, "main|module|types|typings|bin|exports")):
+        bare_path = path.removeprefix("./")
+        # With no build, lib/ holds source.
+        is_source = bare_path.startswith("lib/") or not _BUILD_OUTPUT.match(path)
+        if is_literal(path) and is_source:
+            with_any_extension = rf"^{re.escape(bare_path)}\.\w+$"  # Node adds the extension.
+            yield path.mention(Proof.MOVED, kind="file", pattern=with_any_extension)
+    for glob in strings_at(manifest, "files"):
+        if not _BUILD_OUTPUT.match(f"{glob}/"):
+            yield from globs.glob_mentions(glob, globs.MINIMATCH, Proof.MOVED)

@@ -1,49 +1,60 @@
-"""A mention in its file, and whether the commit has what it names."""
+"""A mention together with the file that holds it, and whether the commit has what it names."""
 
 import re
+from itertools import chain
 from posixpath import dirname
 from typing import NamedTuple
 
-from lenses.dead_path.configs.formats import Format
+from lenses.dead_path.configs.formats import ConfigFormat
 from lenses.dead_path.configs.mention import Mention, Proof
-from lenses.dead_path.reference import join
+from lenses.dead_path.paths import resolve, top_folder
 from lenses.readers.limits import check_path
 from lenses.view import CommitView
 
 
 class Place(NamedTuple):
+    """A path that a config file names. Unlike a bare Mention, it knows the file, and so where the path leads."""
+
     file: str
-    format: Format
+    format: ConfigFormat
     mention: Mention
 
     @property
     def start(self) -> str:
-        # Instructions in .claude/ speak of the folder above it.
-        own = dirname(self.file)
-        if self.mention.proof is Proof.OUTLIVED and own.endswith(".claude"):
-            own = dirname(own)
-        return join(own if self.format.local else "", self.mention.folder)
+        """The folder that the path is relative to."""
+        base = dirname(self.file) if self.format.relative_to_file else ""
+        if self.mention.proof is Proof.TRACKED_WITH_LINE and base.endswith(".claude"):
+            base = dirname(base)  # Instructions in .claude/ speak of the folder above it.
+        return resolve(base, self.mention.folder)
 
     @property
     def target(self) -> str:
-        return join(self.start, self.mention.path)
+        """The path from the repository's root."""
+        return resolve(self.start, self.mention.path)
 
     def is_reached(self, view: CommitView) -> bool:
+        """Whether the commit has the target, or another path that satisfies the mention."""
         if view.has(view.real(self.target) or self.target):
             return True
-        if self.mention.proof is Proof.OUTLIVED:
+        if self.mention.proof is Proof.TRACKED_WITH_LINE:
             # Prose leaves out the folders that the reader is taken to know.
-            tail = f"/{join('', self.mention.path)}"
-            return any(f"/{path}".endswith(tail) for paths in (view.files, view.folders) for path in paths)
+            ending = "/" + resolve("", self.mention.path)
+            return any(f"/{path}".endswith(ending) for path in chain(view.files, view.folders))
         if not self.mention.pattern:
             return False
-        prefix, search = f"{self.start}/".lstrip("/"), re.compile(self.mention.pattern).search
-        return any(search(path[len(prefix) :]) for path in view.files if path.startswith(prefix))
+        prefix = f"{self.start}/".lstrip("/")
+        pattern = re.compile(self.mention.pattern)
+        return any(pattern.search(path[len(prefix) :]) for path in view.files if path.startswith(prefix))
 
     def is_absent(self, view: CommitView) -> bool:
-        """And not for a good reason. A folder that is not there has its own mention."""
+        """Whether the target is missing with no good reason, such as being ignored, installed or in a submodule.
+
+        A path is not absent when the folder that it starts from is: that folder has a mention of its own.
+        """
         check_path(len(self.mention.path) + len(self.mention.folder), self.mention.line)
-        real = view.real(self.target)
-        if real is None or self.is_reached(view) or not view.has(self.start):
+        real_target = view.real(self.target)
+        if real_target is None or self.is_reached(view) or not view.has(self.start):
             return False
-        return real.partition("/")[0] != ".git" and "node_modules" not in real and not view.patterns.ignored(real)
+        if top_folder(real_target) == ".git" or "node_modules" in real_target:
+            return False
+        return not view.patterns.ignored(real_target)

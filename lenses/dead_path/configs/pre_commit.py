@@ -1,68 +1,92 @@
-"""pre-commit's config: the scripts of local hooks, and the literal paths in `files` and `exclude`."""
+"""Finds the paths in pre-commit's config: the scripts of local hooks, and literal paths in `files` and `exclude`."""
 
 import re
 from collections.abc import Iterator
 
 from lenses.dead_path.configs import shell
 from lenses.dead_path.configs.mention import Mention, Proof
-from lenses.dead_path.configs.source import Source, Text, is_literal, reader
-from lenses.dead_path.configs.trees import at, from_yaml, texts
+from lenses.dead_path.configs.source import ConfigSource, LocatedString, config_parser, is_literal
+from lenses.dead_path.configs.trees import load_yaml, strings_at, values_at
 
+# The `entry` of such a hook is a message, a pattern, or a command inside a container.
+_LANGUAGES_WITHOUT_LOCAL_COMMAND = ("fail", "pygrep", "docker", "docker_image")
+
+# These three read a regular expression such as `(?x)^(docs/a\.md|src/.*)$`.
+# What comes before its first alternative: `(?x)^(`.
 _OPENING = re.compile(r"\s*(?:\(\?x\))?\s*(?P<anchor>\^)?\s*(?P<group>\((?:\?:)?(?!\?))?")
-_TOKEN = re.compile(r"\\.|\[[^\]]*\]?|#.*|[()|]")
-_LITERAL = re.compile(r"(?:\s|#.*)*+(?P<anchor>\^)?(?P<path>(?:(?:[\w/@-]|\\[./-]|\.)(?![*+?{]))+)(?P<tail>\S*)")
+# Parentheses and bars. Escapes, classes and comments are matched only to step over them.
+_STRUCTURE = re.compile(r"\\.|\[[^\]]*\]?|#.*|[()|]")
+# One alternative: the literal `path` that it starts with, and the `tail` that is left.
+_ALTERNATIVE = re.compile(r"(?:\s|#.*)*+(?P<anchor>\^)?(?P<path>(?:(?:[\w/@-]|\\[./-]|\.)(?![*+?{]))+)(?P<tail>\S*)")
 
 
-@reader
-def parse(source: Source) -> Iterator[Mention]:
-    config = from_yaml(source)
-    for expression in texts(config, "files|exclude") + texts(config, "repos.hooks.files|exclude"):
-        yield from _paths(expression)
-    for repo in at(config, "repos"):
-        for hook in at(repo, "hooks") if texts(repo, "repo") == ["local"] else ():
-            yield from _entry(hook)
+@config_parser
+def parse(source: ConfigSource) -> Iterator[Mention]:
+    config = load_yaml(source)
+    for regex in strings_at(config, "files|exclude") + strings_at(config, "repos.hooks.files|exclude"):
+        yield from _regex_mentions(regex)
+    for repo in values_at(config, "repos"):
+        if strings_at(repo, "repo") == ["local"]:
+            for hook in values_at(repo, "hooks"):
+                yield from _hook_mentions(hook)
 
 
-def _entry(hook: object) -> Iterator[Mention]:
-    language = "".join(texts(hook, "language"))
-    if language in ("fail", "pygrep", "docker", "docker_image"):
+def _hook_mentions(hook: object) -> Iterator[Mention]:
+    """Yield the files that a local hook's command needs."""
+    language = "".join(strings_at(hook, "language"))
+    if language in _LANGUAGES_WITHOUT_LOCAL_COMMAND:
         return
-    for entry in texts(hook, "entry"):
-        for (path, index), script, kind in shell.needs(entry):
-            yield entry.mention(Proof.NONE if script else Proof.KNOWN, index, path, kind=kind, vital=True)
+    for command in strings_at(hook, "entry"):
+        for (path, index), is_script, kind in shell.needs(command):
+            proof = Proof.NONE if is_script else Proof.TRACKED_OR_TYPO
+            yield command.mention(proof, index, path, kind=kind, required=True)
 
 
-def _paths(expression: Text) -> Iterator[Mention]:
-    """The expression itself is never run: one that backtracks for ever would stop the scan."""
-    opening = _OPENING.match(expression)
-    assert opening
-    alternatives = list(_alternatives(expression, opening.end()))
-    closing = expression[alternatives[-1][1] + 1 :].strip()
-    if closing.startswith(("?", "*", "{")):
-        return
-    for number, (start, end) in enumerate(alternatives):
-        if not (found := _LITERAL.match(expression, start, end)):
+def _regex_mentions(regex: LocatedString) -> Iterator[Mention]:
+    """Yield the literal path that each alternative of a regular expression starts with.
+
+    The expression itself is never run: one that backtracks for ever would stop the scan.
+    """
+    opening = _OPENING.match(regex)
+    assert opening  # The pattern matches the empty string.
+    spans = list(_alternative_spans(regex, opening.end()))
+    _, last_end = spans[-1]
+    after_group = regex[last_end + 1 :].strip()
+    if after_group.startswith(("?", "*", "{")):
+        return  # The whole group is optional.
+    group_ends_a_name = after_group in ("", "$") or after_group.startswith("/")
+    for position, (start, end) in enumerate(spans):
+        alternative = _ALTERNATIVE.match(regex, start, end)
+        if not alternative:
             continue
-        whole = found["tail"] in ("", "$") and (closing in ("", "$") or closing.startswith("/"))
-        spelt = found["path"].rstrip("/") if whole else found["path"].rpartition("/")[0]
+        literal = alternative["path"]
+        ends_in_whole_name = group_ends_a_name and alternative["tail"] in ("", "$")
+        spelt = literal.rstrip("/") if ends_in_whole_name else literal.rpartition("/")[0]
         spelt = spelt.removesuffix("\\")
         path = spelt.replace("\\", "")
-        anchored = found["anchor"] or (opening["anchor"] and (opening["group"] or not number))
-        pattern = ("^" if anchored else "") + spelt
-        if is_literal(path):
-            written = found["path"] + found["tail"]
-            details = {"written": written, "pattern": pattern, "spelt": spelt}
-            yield expression.mention(Proof.TRACKED, found.start("path"), path, **details)
+        if not is_literal(path):
+            continue
+        # Without a group, a leading `^` belongs to the first alternative alone.
+        shares_anchor = bool(opening["anchor"]) and (bool(opening["group"]) or position == 0)
+        pattern = f"^{spelt}" if shares_anchor or alternative["anchor"] else spelt
+        written = literal + alternative["tail"]
+        yield regex.mention(
+            Proof.TRACKED, alternative.start("path"), path, written=written, pattern=pattern, spelt=spelt
+        )
 
 
-def _alternatives(expression: str, start: int) -> Iterator[tuple[int, int]]:
-    """Up to the end of the group that `start` is in."""
+def _alternative_spans(regex: str, start: int) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each alternative, from `start` to the end of the group that it is in."""
     depth = 0
-    for token in _TOKEN.finditer(expression, start):
-        depth += (token[0] == "(") - (token[0] == ")")
-        if depth < 0 or (depth == 0 and token[0] == "|"):
+    for token in _STRUCTURE.finditer(regex, start):
+        if token[0] == "(":
+            depth += 1
+        elif token[0] == ")" and depth > 0:
+            depth -= 1
+        elif token[0] == ")":
+            yield start, token.start()
+            return
+        elif token[0] == "|" and depth == 0:
             yield start, token.start()
             start = token.end()
-        if depth < 0:
-            return
-    yield start, len(expression)
+    yield start, len(regex)

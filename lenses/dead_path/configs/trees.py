@@ -1,5 +1,6 @@
-"""YAML, TOML and JSON as dicts and lists whose strings are `Text`."""
+"""Loads YAML, TOML and JSON as trees of dicts and lists whose strings know their place, and selects values in them."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,100 +8,131 @@ from functools import cache
 from typing import Any
 
 from fleet.errors import BadInput
-from lenses.dead_path.configs.source import Source, Text
+from lenses.dead_path.configs.source import ConfigSource, LocatedString, is_literal
 
 MAX_DEPTH = 50
 
+# These set `string` for a one-line string, and `key` too if it is a key. The other branches step over comments,
+# strings of several lines and strings that never end.
 _TOML_STRING = re.compile(
     r'''\#.*|"""(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\Z)|\'\'\'[\s\S]*?(?:'{3,5}|\Z)'''
     r"""|(?P<string>"(?:\\.|[^"\\\n])*+"|'[^'\n]*')(?P<key>[ \t]*[=.])?|["'].*"""
 )
 _JSON_STRING = re.compile(r'(?P<string>"(?:\\.|[^"\\\n])*+")(?P<key>\s*:)?|".*')
-_TAG = re.compile("\ue000(\\d+),(\\d+)\ue000")
+# A string's start and end, between two private-use characters.
+_POSITION_TAG = re.compile("\ue000(\\d+),(\\d+)\ue000")
+_COLUMN_IN_ERROR = re.compile(r",? column \d+( \(char \d+\))?")
 
 
-def from_yaml(source: Source) -> object:
-    from lenses.readers import plain_yaml
+def load_yaml(source: ConfigSource) -> object:
+    from lenses.readers import plain_yaml  # The YAML library is slow to import.
 
     return plain_yaml.load(
-        source.text, lambda node: Text(node.value, source, node.start_mark.index, node.end_mark.index)
+        source.text, lambda node: LocatedString(node.value, source, node.start_mark.index, node.end_mark.index)
     )
 
 
-def from_toml(source: Source) -> object:
-    import tomli  # tomllib, compiled
+def load_toml(source: ConfigSource) -> object:
+    import tomli  # It is tomllib, compiled. Only a repository with a TOML manifest pays for the import.
 
-    return _tagged(source, "TOML", _TOML_STRING, tomli.loads)
-
-
-def from_json(source: Source) -> object:
-    import json
-
-    return _tagged(source, "JSON", _JSON_STRING, json.loads)
+    return _load_with_positions(source, "TOML", _TOML_STRING, tomli.loads)
 
 
-def at(tree: object, route: str) -> list[Any]:
-    """The values at a dotted route, where `*` is any key and `a|b` either. A list stands for each of its items."""
-    found: list[Any] = [tree]
-    for keys in _steps(route):
-        mappings, found = found, []
-        for each in mappings:
-            if isinstance(each, dict):
-                for value in each.values() if keys is None else map(each.get, keys):
-                    if isinstance(value, list):
-                        found += value
-                    elif value:
-                        found.append(value)
-        if not found:
+def load_json(source: ConfigSource) -> object:
+    return _load_with_positions(source, "JSON", _JSON_STRING, json.loads)
+
+
+def values_at(tree: object, selector: str) -> list[Any]:
+    """Return the values at a dotted path of keys, where `*` is any key and `a|b` either.
+
+    A list stands for each of its items, so `jobs.*.steps.run` gives the script of every step of every job.
+    """
+    values: list[Any] = [tree]
+    for keys in _parse_selector(selector):
+        values = _child_values(values, keys)
+        if not values:
             break
-    return found
+    return values
 
 
-@cache
-def _steps(route: str) -> list[list[str] | None]:
-    return [None if step == "*" else step.split("|") for step in route.split(".")]
+def strings_at(tree: object, selector: str) -> list[LocatedString]:
+    """Return those of `values_at` that are strings, and not empty."""
+    return [value for value in values_at(tree, selector) if isinstance(value, LocatedString) and value]
 
 
-def texts(tree: object, route: str) -> list[Text]:
-    return [value for value in at(tree, route) if isinstance(value, Text) and value]
+def literal_paths_at(tree: object, *selectors: str) -> Iterator[LocatedString]:
+    """Yield the strings at each selector that are plain relative paths."""
+    for selector in selectors:
+        yield from filter(is_literal, strings_at(tree, selector))
 
 
-def leaves(tree: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Text]]:
-    if isinstance(tree, Text):
+def walk_strings(tree: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], LocatedString]]:
+    """Yield every string value in the tree, after the keys that lead to it."""
+    if isinstance(tree, LocatedString):
         yield keys, tree
     elif isinstance(tree, list):
         for item in tree:
-            yield from leaves(item, keys)
+            yield from walk_strings(item, keys)
     elif isinstance(tree, dict):
         for key, value in tree.items():
-            yield from leaves(value, (*keys, key))
+            yield from walk_strings(value, (*keys, key))
 
 
-def _tagged(source: Source, language: str, strings: re.Pattern[str], loads: Callable[[str], object]) -> object:
-    """These parsers keep no positions, so each string value carries its own through them."""
+@cache
+def _parse_selector(selector: str) -> list[list[str] | None]:
+    """Return the keys that each step of a selector allows, or None for a step that allows any."""
+    return [None if step == "*" else step.split("|") for step in selector.split(".")]
 
-    def tag(found: re.Match[str]) -> str:
-        if not found["string"] or found["key"]:
-            return found[0]
-        return f"{found[0][0]}\ue000{found.start()},{found.end()}\ue000{found[0][1:]}"
 
+def _child_values(parents: list[Any], keys: list[str] | None) -> list[Any]:
+    children = []
+    for parent in parents:
+        if not isinstance(parent, dict):
+            continue
+        values = parent.values() if keys is None else map(parent.get, keys)
+        for value in values:
+            if isinstance(value, list):
+                children += value
+            elif value:
+                children.append(value)
+    return children
+
+
+def _load_with_positions(
+    source: ConfigSource, language: str, string_pattern: re.Pattern[str], loads: Callable[[str], object]
+) -> object:
+    """Parse with `loads`, which keeps no positions: each string value carries its own through it, in a tag."""
+    tagged_text = string_pattern.sub(_add_position_tag, source.text)
     try:
-        return _untag(loads(strings.sub(tag, source.text)), source, 0)
+        return _locate_strings(loads(tagged_text), source, depth=0)
     except RecursionError:
         raise BadInput(f"it is nested deeper than the limit of {MAX_DEPTH}") from None
     except ValueError as error:
-        reason = re.sub(r",? column \d+( \(char \d+\))?", "", _TAG.sub("", str(error)))
+        reason = _POSITION_TAG.sub("", str(error))
+        reason = _COLUMN_IN_ERROR.sub("", reason)  # The tags have shifted the columns.
         raise BadInput(f"not valid {language}: {reason}") from None
 
 
-def _untag(value: object, source: Source, depth: int) -> object:
+def _add_position_tag(match: re.Match[str]) -> str:
+    """Return the matched text, with a tag after its opening quote if it is a string value."""
+    text = match[0]
+    if not match["string"] or match["key"]:
+        return text
+    return f"{text[0]}\ue000{match.start()},{match.end()}\ue000{text[1:]}"
+
+
+def _locate_strings(value: object, source: ConfigSource, depth: int) -> object:
+    """Return the tree with each tagged string turned into a LocatedString."""
     if depth > MAX_DEPTH:
         raise RecursionError
     if isinstance(value, dict):
-        return {_TAG.sub("", key): _untag(item, source, depth + 1) for key, item in value.items()}
+        return {_POSITION_TAG.sub("", key): _locate_strings(item, source, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
-        return [_untag(item, source, depth + 1) for item in value]
-    if isinstance(value, str) and (tag := _TAG.match(value)):
-        os.fsencode(value)  # JSON can spell half a character, which is in no path.
-        return Text(value[tag.end() :], source, int(tag[1]), int(tag[2]))
-    return value
+        return [_locate_strings(item, source, depth + 1) for item in value]
+    if not isinstance(value, str):
+        return value
+    tag = _POSITION_TAG.match(value)
+    if not tag:
+        return value
+    os.fsencode(value)  # Raises ValueError at half a character, which JSON can spell and no path holds.
+    return LocatedString(value[tag.end() :], source, int(tag[1]), int(tag[2]))

@@ -1,4 +1,4 @@
-"""GitHub workflows: path filters, local actions and workflows, and what each step needs from the checkout."""
+"""Finds the paths in GitHub workflows: path filters, local actions and workflows, and the files that steps need."""
 
 import re
 from collections.abc import Iterator
@@ -8,119 +8,157 @@ from msgspec.structs import replace
 
 from lenses.dead_path.configs import globs, shell
 from lenses.dead_path.configs.mention import Mention, Proof
-from lenses.dead_path.configs.source import Source, Text, is_literal, reader
-from lenses.dead_path.configs.trees import at, from_yaml, leaves, texts
+from lenses.dead_path.configs.source import ConfigSource, LocatedString, config_parser, is_literal
+from lenses.dead_path.configs.trees import load_yaml, strings_at, values_at, walk_strings
 
-_INPUTS = (
+_PATH_INPUTS = (
     "with.python-version-file|node-version-file|go-version-file|cache-dependency-path|config-file|dockerfile"
     "|manifest-path|working-directory"
 )
+_DEFAULT_FOLDER = "defaults.run.working-directory"
 _OWN_REF = re.compile(r"\$\{\{\s*github\.(sha|ref|ref_name|head_ref|event\.pull_request\.head\.(sha|ref))\s*\}\}")
-_OTHER_TREE = re.compile(r"\bgit\b.*\s(checkout|switch|reset|pull|merge|apply|am|restore|worktree)\b|\bgh pr checkout")
-_UNPACKING = re.compile(r"download|\b(unzip|tar +-?\w*x\w*|7z +[xe]|clone|rsync|cookiecutter|copier)\b", re.IGNORECASE)
-_UNNAMED = re.compile(r"\b(cp|mv) .*\s\.\/?\s*$", re.MULTILINE)
+_CHANGES_CHECKOUT = re.compile(
+    r"\bgit\b.*\s(checkout|switch|reset|pull|merge|apply|am|restore|worktree)\b|\bgh pr checkout"
+)
+# Two ways in which a step brings in files without naming them.
+_UNPACKS_FILES = re.compile(
+    r"download|\b(unzip|tar +-?\w*x\w*|7z +[xe]|clone|rsync|cookiecutter|copier)\b", re.IGNORECASE
+)
+_COPIES_FILES_HERE = re.compile(r"\b(cp|mv) .*\s\.\/?\s*$", re.MULTILINE)
 
 
-@reader
-def parse(source: Source) -> Iterator[Mention]:
-    workflow = from_yaml(source)
-    for pattern in texts(workflow, "on.*.paths|paths-ignore"):
-        yield from globs.glob(pattern, globs.ACTIONS)
-    for job in at(workflow, "jobs.*"):
-        for called in texts(job, "uses"):
+@config_parser
+def parse(source: ConfigSource) -> Iterator[Mention]:
+    workflow = load_yaml(source)
+    for glob in strings_at(workflow, "on.*.paths|paths-ignore"):
+        yield from globs.glob_mentions(glob, globs.ACTIONS)
+    for job in values_at(workflow, "jobs.*"):
+        for called in strings_at(job, "uses"):
             if called.startswith("./") and is_literal(called):
-                yield called.mention(Proof.NONE, kind="file", vital=True)
-        yield from _Job(workflow, job).mentions()
+                yield called.mention(Proof.NONE, kind="file", required=True)
+        yield from _StepFollower(workflow, job).mentions()
 
 
-class _Job:
-    """Follows the steps in order, since each may change what the next finds in the workspace."""
+class _StepFollower:
+    """Follows one job's steps in order, since each may change what the next finds in the workspace."""
 
     def __init__(self, workflow: object, job: object) -> None:
-        route = "defaults.run.working-directory"
-        self._default = texts(job, route) or texts(workflow, route)
-        self._steps = at(job, "steps")
+        self._steps = values_at(job, "steps")
+        self._default_folders = strings_at(job, _DEFAULT_FOLDER) or strings_at(workflow, _DEFAULT_FOLDER)
         # A workflow that is called checks out its caller's repository.
-        self._shared = any("workflow_call" in triggers for triggers in at(workflow, "on"))
-        self._checked_out = False
-        self._built = False
-        self._said = "\n".join(
-            text for part in (*at(workflow, "env"), *at(job, "env|if|strategy")) for _, text in leaves(part)
-        )
-        self._done = ""
+        self._is_reusable = any("workflow_call" in triggers for triggers in values_at(workflow, "on"))
+        self._is_checked_out = False  # The workspace holds the commit that is scanned.
+        self._may_have_built = False  # An earlier step may have made files.
+        self._earlier_commands = ""  # The actions and scripts of the earlier steps.
+        # All that the job has said so far that may name a path, and so may have made or tested it.
+        settings = values_at(workflow, "env") + values_at(job, "env|if|strategy")
+        self._earlier_text = "\n".join(text for _, text in walk_strings(settings))
 
     def mentions(self) -> Iterator[Mention]:
+        """Yield the paths that the steps need to find in the checkout."""
         for step in self._steps:
-            self._said += "\n".join(["", *texts(step, "if"), ""])
-            optional = "false" in texts(step, "if") or "true" in texts(step, "continue-on-error")
-            found = list(self._step(step)) if self._checked_out and not optional else []
-            yield from found
-            self._follow(step, found)
+            conditions = strings_at(step, "if")
+            self._earlier_text += "\n".join(["", *conditions, ""])
+            is_optional = "false" in conditions or "true" in strings_at(step, "continue-on-error")
+            mentions = list(self._step_mentions(step)) if self._is_checked_out and not is_optional else []
+            yield from mentions
+            self._record_effects(step, mentions)
 
-    def _step(self, step: object) -> Iterator[Mention]:
-        for action in texts(step, "uses"):
+    def _step_mentions(self, step: object) -> Iterator[Mention]:
+        for action in strings_at(step, "uses"):
             if action.startswith("./"):
-                yield from self._needed(action.mention(self._of_source(), kind="folder", suspect=True))
-        for value in texts(step, _INPUTS):
-            yield from self._listed(value, Proof.MEANT)
-        for value in texts(step, "with.add-paths"):
-            yield from self._listed(value, Proof.TRACKED)
-        for script in texts(step, "run"):
-            yield from self._run(script, next(iter(texts(step, "working-directory") or self._default), None))
+                mention = action.mention(self._proof_for_source(), kind="folder", doubt_if_unproven=True)
+                yield from self._if_needed_from_checkout(mention)
+        for value in strings_at(step, _PATH_INPUTS):
+            yield from self._input_mentions(value, Proof.MOVED_OR_TYPO)
+        for value in strings_at(step, "with.add-paths"):
+            yield from self._input_mentions(value, Proof.TRACKED)
+        for script in strings_at(step, "run"):
+            folders = strings_at(step, "working-directory") or self._default_folders
+            yield from self._script_mentions(script, folders[0] if folders else None)
 
-    def _listed(self, value: Text, proof: Proof) -> Iterator[Mention]:
+    def _input_mentions(self, value: LocatedString, proof: Proof) -> Iterator[Mention]:
+        """Yield the paths in an action's input, one on each line. One of several may be removed."""
+        is_only_path = "\n" not in value.strip()
         for line in re.finditer(r"\S.*", value):
-            for mention in self._needed(value.mention(proof, line.start(), line[0].rstrip())):
-                yield replace(mention, vital="\n" not in value.strip())
+            mention = value.mention(proof, line.start(), line[0].rstrip())
+            for needed in self._if_needed_from_checkout(mention):
+                yield replace(needed, required=is_only_path)
 
-    def _run(self, script: Text, folder: Text | None) -> Iterator[Mention]:
+    def _script_mentions(self, script: LocatedString, folder: LocatedString | None) -> Iterator[Mention]:
+        """Yield the working directory of a `run` step, and the files that its script needs."""
         if folder:
-            yield from self._needed(folder.mention(Proof.MEANT if self._built else self._of_source(), kind="folder"))
+            proof = Proof.MOVED_OR_TYPO if self._may_have_built else Proof.NONE
+            yield from self._if_needed_from_checkout(folder.mention(proof, kind="folder"))
             if not is_literal(folder):
                 return
-        before = str(script)
+        # Paths are blanked as they are met: a command that needs a path has not made it.
+        blanked = str(script)
         for (path, index), is_script, kind in shell.needs(script):
-            before = before[:index] + " " * len(path) + before[index + len(path) :]
-            first = not script[:index].strip().count("\n") and not re.search(r"[;&|]", script[:index])
-            proof = (self._of_source() if first else Proof.KNOWN) if is_script else Proof.MEANT
-            mention = script.mention(proof, index, path, kind=kind, folder=str(folder or ""), suspect=is_script)
-            yield from self._needed(mention, before[:index])
+            blanked = blanked[:index] + " " * len(path) + blanked[index + len(path) :]
+            if not is_script:
+                proof = Proof.MOVED_OR_TYPO
+            elif re.search(r"[\n;&|]", script[:index].strip()):
+                proof = Proof.TRACKED_OR_TYPO  # An earlier command of this script may have made it.
+            else:
+                proof = self._proof_for_source()
+            mention = script.mention(
+                proof, index, path, kind=kind, folder=str(folder or ""), doubt_if_unproven=is_script
+            )
+            yield from self._if_needed_from_checkout(mention, script_so_far=blanked[:index])
 
-    def _of_source(self) -> Proof:
-        return Proof.KNOWN if self._built else Proof.NONE
+    def _proof_for_source(self) -> Proof:
+        """Return the proof that a script or a local action needs: none, until a step has run that may make one."""
+        return Proof.TRACKED_OR_TYPO if self._may_have_built else Proof.NONE
 
-    def _needed(self, mention: Mention, script: str = "") -> Iterator[Mention]:
-        """Unless something before it names the path or a folder above it, and so may have made or tested it."""
+    def _if_needed_from_checkout(self, mention: Mention, script_so_far: str = "") -> Iterator[Mention]:
+        """Yield the mention as a required one, unless something before it may have made or tested its path.
+
+        It needs a stronger proof where files may have come from elsewhere.
+        """
+        if not is_literal(mention.path) or _CHANGES_CHECKOUT.search(script_so_far):
+            return
         path = normpath(f"{mention.folder or '.'}/{mention.path}")
-        if not is_literal(mention.path) or _OTHER_TREE.search(script):
+        if _names_path_or_parent(f"{self._earlier_text}\n{script_so_far}", path):
             return
-        above = [path[: slash.start()] for slash in re.finditer("/", path)]
-        said = f"{self._said}\n{script}"
-        names = "|".join(re.escape(name) for name in (basename(path), *above) if name in said)
-        if names and re.search(rf"(?<![\w.-])(?:{names})/?(?![\w/-])", said):
-            return
-        done = f"{self._done}\n{script}"
-        if _UNPACKING.search(done) or _UNNAMED.search(done):
-            if not above:
+        commands = f"{self._earlier_commands}\n{script_so_far}"
+        if _UNPACKS_FILES.search(commands) or _COPIES_FILES_HERE.search(commands):
+            if "/" not in path:
                 return
-            mention = replace(mention, proof=Proof.MOVED, suspect=False)
-        elif self._shared:
-            mention = replace(mention, proof=max(mention.proof, Proof.TRACKED), suspect=False)
-        yield replace(mention, vital=True)
+            mention = replace(mention, proof=Proof.MOVED, doubt_if_unproven=False)
+        elif self._is_reusable:
+            mention = replace(mention, proof=max(mention.proof, Proof.TRACKED), doubt_if_unproven=False)
+        yield replace(mention, required=True)
 
-    def _follow(self, step: object, needed: list[Mention]) -> None:
-        action, script = "".join(texts(step, "uses")), "\n".join(texts(step, "run"))
+    def _record_effects(self, step: object, needed: list[Mention]) -> None:
+        """Note what a step may do to the workspace. The paths that it `needed` do not count as made by it."""
+        action = "".join(strings_at(step, "uses"))
         if action.startswith("actions/checkout@"):
-            if set(texts(step, "with.path")) <= {".", "./"}:
-                own = all(_OWN_REF.fullmatch(ref) for ref in texts(step, "with.ref"))
-                self._checked_out = own and not texts(step, "with.repository")
-            self._said += "\n".join(["", *texts(step, "with.path")])
-            self._built |= any("$" in path for path in texts(step, "with.path"))
+            self._record_checkout(step)
             return
-        self._checked_out &= not _OTHER_TREE.search(script)
-        self._built |= bool(script) or not re.match(r"actions/setup-", action)
-        self._done += f"\n{action}\n{script}"
-        said = "\n".join(["", script, *texts(step, "with|env.*")])
+        script = "\n".join(strings_at(step, "run"))
+        if _CHANGES_CHECKOUT.search(script):
+            self._is_checked_out = False
+        if script or not action.startswith("actions/setup-"):
+            self._may_have_built = True
+        self._earlier_commands += f"\n{action}\n{script}"
+        text = "\n".join(["", script, *strings_at(step, "with|env.*")])
         for mention in needed:
-            said = said.replace(mention.written, " ", 1)
-        self._said += said
+            text = text.replace(mention.written, " ", 1)
+        self._earlier_text += text
+
+    def _record_checkout(self, step: object) -> None:
+        folders = strings_at(step, "with.path")
+        if set(folders) <= {".", "./"}:
+            is_own_ref = all(_OWN_REF.fullmatch(ref) for ref in strings_at(step, "with.ref"))
+            self._is_checked_out = is_own_ref and not strings_at(step, "with.repository")
+        self._earlier_text += "\n".join(["", *folders])
+        if any("$" in folder for folder in folders):
+            self._may_have_built = True
+
+
+def _names_path_or_parent(text: str, path: str) -> bool:
+    """Whether `text` has the last part of `path`, or a folder above it, as a whole word."""
+    parents = [path[: slash.start()] for slash in re.finditer("/", path)]
+    names = "|".join(re.escape(name) for name in (basename(path), *parents) if name in text)
+    return bool(names and re.search(rf"(?<![\w.-])(?:{names})/?(?![\w/-])", text))

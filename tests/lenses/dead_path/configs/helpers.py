@@ -1,7 +1,7 @@
 """One call from commits to what is found in their config files."""
 
 from lenses.contract import apply
-from lenses.dead_path import configs
+from lenses.dead_path.configs import findings
 from lenses.model import Skip
 from lenses.view import CommitView
 from tests.lenses.helpers import target
@@ -12,17 +12,17 @@ CI = ".github/workflows/ci.yml"
 def found(repo, *commits):
     for files in commits:
         repo.commit(files)
-    return list(configs.find(CommitView(target(repo.path))))
+    return list(findings.find(CommitView(target(repo.path))))
 
 
-def told(repo, *commits):
+def reported(repo, *commits):
     """The class and subject of each finding, and the file of each skip."""
     return [
         ("skip", each.file) if isinstance(each, Skip) else (each.cls, each.subject) for each in found(repo, *commits)
     ]
 
 
-def mended(repo, file, *commits):
+def repaired_text(repo, file, *commits):
     repairs = [finding.repair for finding in found(repo, *commits)]
     return apply(repo.blob("HEAD", file), repairs).decode()
 

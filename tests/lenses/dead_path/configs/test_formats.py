@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lenses.dead_path.configs.helpers import CI, filters, found, job, mended, told
+from tests.lenses.dead_path.configs.helpers import CI, filters, found, job, repaired_text, reported
 from tests.lenses.helpers import TEXT
 
 HOOK = "repos:\n- repo: local\n  hooks:\n  - id: check\n    language: system\n"
@@ -33,7 +33,7 @@ HOOK = "repos:\n- repo: local\n  hooks:\n  - id: check\n    language: system\n"
 def test_a_moved_path_is_repaired_and_no_other_byte_changes(repo, file, text):
     repo.commit({file: text, "old/run.py": TEXT, "old/Cargo.toml": "[package]\n"})
     repo.move("old", "new")
-    assert mended(repo, file) == text.replace("old", "new")
+    assert repaired_text(repo, file) == text.replace("old", "new")
     assert {finding.repair.prose for finding in found(repo)} == {file == "CLAUDE.md"}
 
 
@@ -63,22 +63,22 @@ def test_a_moved_path_is_repaired_and_no_other_byte_changes(repo, file, text):
 )
 def test_what_is_made_elsewhere_or_kept_in_case_is_not_reported(repo, file, text):
     files = {"tools/gone.sh": TEXT, "tools/kept.py": "1", "tools/setup.py": "2", ".gitignore": "built/\n"}
-    assert told(repo, {**files, file: text}, {"tools/gone.sh": None}) == []
+    assert reported(repo, {**files, file: text}, {"tools/gone.sh": None}) == []
 
 
 def test_a_missing_script_is_dead_only_when_nothing_could_have_made_it(repo):
     workflow = job("run: sh a.sh", "run: sh b.sh")
-    assert told(repo, {CI: workflow}) == [("dead-path", "a.sh"), ("doubtful-path", "b.sh")]
+    assert reported(repo, {CI: workflow}) == [("dead-path", "a.sh"), ("doubtful-path", "b.sh")]
 
 
 def test_a_missing_reusable_workflow_is_dead(repo):
     called = "./.github/workflows/none.yml"
-    assert told(repo, {CI: f"jobs:\n  a:\n    uses: {called}\n"}) == [("dead-path", called)]
+    assert reported(repo, {CI: f"jobs:\n  a:\n    uses: {called}\n"}) == [("dead-path", called)]
 
 
 def test_a_misspelt_file_is_repaired_after_the_script_returns_to_its_folder(repo):
     text = job("run: pushd $A; cp b c; popd; install -Dm644 LICENCE-MIT $A/LICENCE-MIT")
-    assert mended(repo, CI, {CI: text, "LICENSE-MIT": TEXT}) == text.replace("LICENCE", "LICENSE", 1)
+    assert repaired_text(repo, CI, {CI: text, "LICENSE-MIT": TEXT}) == text.replace("LICENCE", "LICENSE", 1)
 
 
 def test_a_pattern_is_not_repaired_to_one_that_is_already_listed(repo):
@@ -96,7 +96,7 @@ def test_a_glob_is_not_repaired_to_a_folder_where_it_matches_nothing(repo):
 def test_backticks_count_only_in_a_line_older_than_the_removal(repo):
     first = {"AGENTS.md": "Run `a/old.py`.\n", "a/old.py": TEXT, "a/other.py": "1"}
     later = {"AGENTS.md": "Run `a/old.py`.\nWe dropped `a/other.py`.\n"}
-    assert told(repo, first, {"a/old.py": None, "a/other.py": None}, later) == [("dead-path", "a/old.py")]
+    assert reported(repo, first, {"a/old.py": None, "a/other.py": None}, later) == [("dead-path", "a/old.py")]
 
 
 def test_a_symlink_to_a_moved_file_names_its_new_place(repo):
@@ -125,4 +125,11 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ids=range(9),
 )
 def test_a_malformed_file_is_a_named_skip(repo, file, data):
-    assert set(told(repo, {file: data})) == {("skip", file)}
+    assert set(reported(repo, {file: data})) == {("skip", file)}
+
+
+@pytest.mark.parametrize(("glob", "file"), [("**.js", "deep/a.js"), ("*.jsx?", "a.js"), ("**/*.js", "a.js")])
+def test_a_glob_in_the_workflows_own_dialect_follows_its_folder(repo, glob, file):
+    repo.commit({CI: filters(f"old/{glob}"), f"old/{file}": TEXT})
+    repo.move("old", "new")
+    assert repaired_text(repo, CI) == filters(f"new/{glob}")
