@@ -108,9 +108,9 @@ class ConfigPathEvidence:
     def _glob_matches_in(self, config_path: Place, folder: str) -> bool:
         """Whether the rest of the mention's glob, if it has one, may match a file in `folder`.
 
-        The files that a glob was for may have gone elsewhere than the rest of their folder. Every wildcard is widened
-        to `*`, since no one matcher reads all the dialects: in a workflow, `**.js` crosses folders and `x?` is an
-        optional `x`.
+        The files that a glob was for may have gone elsewhere than the rest of their folder. Every wildcard becomes
+        a `*`, since no one matcher reads all the dialects: in a workflow `**.js` crosses folders, and `?` needs no
+        character of its own.
         """
         mention = config_path.mention
         rest = mention.written.partition(mention.path)[2]

@@ -128,7 +128,7 @@ def test_a_malformed_file_is_a_named_skip(repo, file, data):
     assert set(reported(repo, {file: data})) == {("skip", file)}
 
 
-@pytest.mark.parametrize(("glob", "file"), [("**.js", "deep/a.js"), ("*.jsx?", "a.js"), ("**/*.js", "a.js")])
+@pytest.mark.parametrize(("glob", "file"), [("**.js", "deep/a.js"), ("*.jsx?", "a.jsx"), ("**/*.js", "a.js")])
 def test_a_glob_in_the_workflows_own_dialect_follows_its_folder(repo, glob, file):
     repo.commit({CI: filters(f"old/{glob}"), f"old/{file}": TEXT})
     repo.move("old", "new")
