@@ -1,28 +1,27 @@
-# nightdesk. Only `projects` is required; a commented key shows its default.
+# nightdesk. Only `projects` is required. Uncomment a key together with those that it is indented under.
+# A commented key shows its default, or an example where it needs a value.
 format: 1
 
-# The repositories to look after. Each takes these keys:
-#   path:                  # Your clone. A relative path starts at the home.
-#   url:                   # A git URL, instead of `path`. The desk keeps its own copy.
-#   name:                  # What entries and the note call it. Default: the folder's name.
-#   base:                  # The branch that work starts from. Default: the default branch.
-#   check:                 # A shell command that all work must leave passing.
-#   setup:                 # A shell command that makes a fresh checkout runnable.
-#   timeout: 30m           # The limit for each run of `setup`, `check` or a `verify`.
-#   env: []                # Variables passed on to `setup`, `check` and `verify`.
-#   allow:                 # Narrows the top-level `allow` for this project.
-#   ignore: []             # Like the top-level `ignore`, for this project alone.
-#   push:                  # Overrides the top-level `push`.
-#   remote: origin         # The clone's remote that work is pushed to.
-#   auto_merge: []         # Classes whose merge requests merge by themselves once CI has passed.
-#   reads: []              # More paths that its commands may read in the sandbox.
-#   writes: []             # More paths that they may write, such as a build cache.
+# The repositories to look after.
 projects:
-  - path: ~/code/site
-    # check: make test
+  - path: ~/code/site      # Your clone. A relative path starts at the home.
+    # url:                   # A git URL, instead of `path`. The desk keeps its own copy.
+    # name:                  # What entries and the note call it. Default: the folder's name.
+    # base:                  # The branch that work starts from. Default: the default branch.
+    # check: make test       # A shell command that all work must leave passing.
+    # setup:                 # A shell command that makes a fresh checkout runnable.
+    # timeout: 30m           # The limit for each run of `setup`, `check` or a `verify`.
+    # env: []                # Variables passed on to `setup`, `check` and `verify`.
+    # allow:                 # Narrows the top-level `allow` for this project.
+    # ignore: []             # Like the top-level `ignore`, for this project alone.
+    # push:                  # Overrides the top-level `push`.
+    # remote: origin         # The clone's remote that work is pushed to.
+    # auto_merge: []         # Classes whose merge requests merge by themselves once CI has passed.
+    # reads: []              # More paths that its commands may read in the sandbox.
+    # writes: []             # More paths that they may write, such as a build cache.
 
 # The classes that lenses may file. The rest are only reported. Default: every built-in one.
-# allow: null
+# allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory]
 
 # A lens with more findings to file in one project files none, and says so.
 # max_filed: 50
@@ -30,9 +29,9 @@ projects:
 # Findings to pass over, each with its reason.
 # ignore:
 #   -
-#     path:                  # The files, as one pattern of a .gitignore.
+#     path: archive/         # The files, as one pattern of a .gitignore.
 #     class:                 # The class. With `path`, both must fit.
-#     reason:                # Why. Required.
+#     reason: frozen         # Why. Required.
 
 # The size that files may have, by pattern, such as `docs/**: 800 lines`.
 # budgets: {}
@@ -40,7 +39,7 @@ projects:
 # Repositories of shared tool files.
 # packs:
 #   -
-#     path:                  # A clone of the pack.
+#     path: ~/code/pack      # A clone of the pack.
 #     url:                   # A git URL, instead of `path`.
 #     base:                  # Its branch. Default: the default branch.
 #     files: []              # Patterns of the files that it shares. Default: all but its README and the like.
@@ -54,7 +53,7 @@ projects:
 # Your own lenses. They report until `allow` names them.
 # lenses:
 #   my-name:
-#     command: []            # The program and its arguments.
+#     command: [./my-lens]   # The program and its arguments.
 #     timeout: 10m           # The limit for one run.
 #     env: []                # Variables passed on to it.
 #     projects: []           # The projects that it looks at. Default: all.
@@ -65,7 +64,7 @@ projects:
 #     mode: exec             # `exec`: the desk starts it. `verify`: it takes only check-only entries. `manual`: it claims entries itself. `accept`: it wakes by itself, and takes only what was assigned to it.
 #     window:                # How long an assignment is kept for it. Default: 180m for `accept`, else 10m.
 #     wakes:                 # How often it wakes. `doctor` compares this with its window.
-#     agent:                 # The coding agent to run, such as `claude` or `codex`.
+#     agent: claude          # The coding agent to run, such as `claude` or `codex`.
 #     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded.
 #     model:                 # The agent's model. Default: the agent's own.
 #     args: []               # More arguments for the agent.
@@ -99,10 +98,10 @@ projects:
 # notify: []
 
 # Hold the note until this time of day.
-# notify_at: null
+# notify_at:
 
 # A URL to ping at a night's start, success and failure.
-# heartbeat: null
+# heartbeat:
 
 # The phone page.
 # page:

@@ -1,9 +1,11 @@
-"""`make generated`: the files, and the ends of pages, that are made from the schemas and the commands."""
+"""`make generated`: write the files that are made from the config's schema, the events and the commands.
+
+The config and command pages start with text that a person writes. Only what follows `MARK` in them is generated.
+"""
 
 import inspect
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,101 +14,104 @@ import msgspec
 
 from fleet.config.settings import Section, Settings
 from gate.model.events import AnyEvent
-from nightdesk.cli import cli
+from nightdesk.cli import GROUPS, cli
 from nightdesk.setup import example
 
 ROOT = Path(__file__).parent.parent
 MARK = "<!-- `make generated` writes the rest of this page. -->\n"
-_SHARED_BY = 5
+_SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
-def generated() -> dict[str, str]:
-    """The text that each file should have."""
-    site = example.Enrolment({"path": "~/code/site"}, {"check": "make test"})
+def generated_files() -> dict[str, str]:
+    """Return the text that each generated file should have, by its path from the repository's root."""
+    site = example.Enrolment(keys={"path": "~/code/site"}, suggested={"check": "make test"})
     return {
         "config/config.example.yaml": example.with_projects(example.starter(), [site]),
-        "config/config.schema.json": _json(_config_schema()),
-        "traces/events.schema.json": _json(msgspec.json.schema(AnyEvent)),
-        "docs/config.md": _page("docs/config.md", key_tables(Settings)),
-        "docs/commands.md": _page("docs/commands.md", command_sections(cli)),
+        "config/config.schema.json": _format_schema(_config_schema()),
+        "traces/events.schema.json": _format_schema(msgspec.json.schema(AnyEvent)),
+        "docs/config.md": _complete_page("docs/config.md", config_key_blocks(Settings)),
+        "docs/commands.md": _complete_page("docs/commands.md", _command_blocks()),
     }
 
 
-def _page(name: str, blocks: Iterator[str]) -> str:
-    by_hand = (ROOT / name).read_text(encoding="utf-8").partition(MARK)[0]
-    return by_hand + MARK + "".join(f"\n{block}\n" for block in blocks)
+def _complete_page(path: str, blocks: Iterable[str]) -> str:
+    """Return the page's written start, followed by these Markdown blocks."""
+    page = (ROOT / path).read_text(encoding="utf-8")
+    written_start = page.partition(MARK)[0]
+    generated_end = "".join(f"\n{block}\n" for block in blocks)
+    return written_start + MARK + generated_end
 
 
-def _json(schema: dict[str, Any]) -> str:
-    text = json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2)
-    return text.replace(r'\\Z"', '$"') + "\n"  # JSON Schema's patterns are JavaScript's, which lack \Z
+def _format_schema(schema: dict[str, Any]) -> str:
+    """Return the text of a JSON Schema file."""
+    text = json.dumps({"$schema": _SCHEMA_DIALECT, **schema}, indent=2)
+    return text.replace(r'\\Z"', '$"') + "\n"  # JSON Schema's patterns are JavaScript's, which lack \Z.
 
 
 def _config_schema() -> dict[str, Any]:
+    """Return the config's JSON Schema. A section with a shorthand, such as a project's path, may also be a string."""
     schema = msgspec.json.schema(Settings)
-    for _, section in _sections(Settings):
+    for _, section in _walk_sections(Settings):
         if hasattr(section, "shorthand"):
             schema["$defs"][section.__name__]["type"] = ["object", "string"]
     return schema
 
 
-def _sections(section: type[Section], path: str = "") -> Iterator[tuple[str, type[Section]]]:
+def _walk_sections(section: type[Section], path: str = "") -> Iterator[tuple[str, type[Section]]]:
+    """Yield this section of the config and each one inside it, with a dotted path such as `workers.NAME`."""
     yield path, section
     for key in example.keys(section):
-        if key.section:
-            suffix = ".NAME" if isinstance(key.default, dict) else ""
-            yield from _sections(key.section, f"{path}.{key.name}{suffix}".lstrip("."))
+        if key.section is None:
+            continue
+        inner_path = f"{path}.{key.name}" if path else key.name
+        if isinstance(key.default, dict):
+            inner_path += ".NAME"
+        yield from _walk_sections(key.section, inner_path)
 
 
-def key_tables(top: type[Section]) -> Iterator[str]:
-    first: dict[type[Section], str] = {}
-    for path, section in _sections(top):
-        yield f"### `{path}`" if path else "### The top level"
-        if first.setdefault(section, path) != path:
-            yield f"The same keys as `{first[section]}`."
-        else:
-            rows = [[f"`{key.name}`", _default(key), key.description] for key in example.keys(section)]
-            yield _table(["key", "default", "meaning"], rows)
+def config_key_blocks(top: type[Section]) -> Iterator[str]:
+    """Yield a heading and a list of keys for each section. A section that is used twice is described once."""
+    described_at: dict[type[Section], str] = {}
+    for path, section in _walk_sections(top):
+        yield f"## `{path}`" if path else "## The top level"
+        if section in described_at:
+            yield f"The same keys as `{described_at[section]}`."
+            continue
+        described_at[section] = path
+        yield "\n".join(_describe_key(key) for key in example.keys(section))
 
 
-def _default(key: example.ConfigKey) -> str:
+def _describe_key(key: example.ConfigKey) -> str:
+    """Return a list item with the key's name, its default if it has one, and its meaning."""
     if key.required:
-        return "required"
-    return "" if key.section or key.default in (None, "") else f"`{example.spell(key.default)}`"
+        default = " (required)"
+    elif key.section or key.default in (None, "", [], {}):
+        default = ""
+    else:
+        default = f" (`{example.spell(key.default)}`)"
+    return f"- `{key.name}`{default}: {key.description}"
 
 
-def command_sections(group: click.Group) -> Iterator[str]:
-    """An option that many commands share is described once."""
-    top = click.Context(group)
-    commands = filter(None, (group.get_command(top, name) for name in group.list_commands(top)))
-    options = {command: _options(command) for command in commands}
-    uses = Counter(option for each in options.values() for option in each)
-    shared = [option for option, count in uses.most_common() if count >= _SHARED_BY]
-    yield "### Shared options"
-    yield _table(["option", "meaning"], [list(option) for option in shared])
-    for command, each in options.items():
-        usage = command.collect_usage_pieces(click.Context(command))
-        yield f"### `{command.name}`"
-        yield f"```text\n{' '.join(['nightdesk', str(command.name), *usage])}\n```"
-        for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
-            yield f"```text{paragraph[1:]}\n```" if paragraph.startswith("\b") else paragraph
-        if own := [list(option) for option in each if option not in shared]:
-            yield _table(["option", "meaning"], own)
-        if also := [option[0] for option in each if option in shared]:
-            yield f"Also {', '.join(also)}."
+def _command_blocks() -> Iterator[str]:
+    """Yield a heading and a list of commands for each group that `--help` shows."""
+    for title, names in GROUPS.items():
+        yield f"## {title}"
+        yield "\n".join(_describe_command(name) for name in names)
 
 
-def _options(command: click.Command) -> list[tuple[str, str]]:
-    options = (param for param in command.params if isinstance(param, click.Option) and param.name != "home")
-    records = filter(None, (option.get_help_record(click.Context(command)) for option in options))
-    return [(f"`{flags}`", text) for flags, text in records]
+def _describe_command(name: str) -> str:
+    """Return a list item with the command's name and the first paragraph of its help."""
+    command = cli.get_command(click.Context(cli), name)
+    assert command is not None and command.help
+    first_paragraph = inspect.cleandoc(command.help).partition("\n\n")[0]
+    summary = first_paragraph.replace("\n", " ")
+    return f"- `{name}`: {summary}"
 
 
-def _table(head: list[str], rows: list[list[str]]) -> str:
-    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in [head, *rows]]
-    return "\n".join([lines[0], "|" + "---|" * len(head), *lines[1:]])
+def main() -> None:
+    for path, text in generated_files().items():
+        (ROOT / path).write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    for name, text in generated().items():
-        (ROOT / name).write_text(text, encoding="utf-8")
+    main()

@@ -9,7 +9,8 @@ import pyromark
 
 from scripts.generate import MARK, ROOT
 
-PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))]
+_UNDER_DOCS = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))
+PAGES = ["README.md", "CHANGELOG.md", "benchmarks/README.md", *_UNDER_DOCS]
 
 
 class Block(NamedTuple):

@@ -1,4 +1,18 @@
-"""A reader of one page, who does what each example says in a scratch home. docs/source.md has the conventions."""
+"""A reader of one page, who does what each example says in a scratch home.
+
+The projects `site` and `api` are real repositories; the schedulers and the notification server are stand-ins. A code
+block is checked by its language, and a block of any other language fails:
+
+- `console` is run, and its output compared. `...` matches anything, and `TOKEN` the token that was printed. Each
+  command must exit 0, or as its `# exits N` says.
+- `sh` is run. If a line would install something, name another machine or never end, the block is only parsed, by bash
+  and the real command line.
+- `yaml` is loaded as a config. With `config.yaml` after the language, it also holds for the rest of the page.
+- `python` is run with its tests, and `toml` is installed as an entry point.
+- `json` is parsed. Its hooks are run, and its findings are read as a lens's.
+- Any block with a path after the language is saved there for the next example, where `HOME/` is the desk's home.
+  `text` must instead equal that file of the repository.
+"""
 
 import json
 import os
@@ -81,7 +95,8 @@ class Reader:
             pattern = "".join(map(_pattern, shown.splitlines()))
             match = re.fullmatch(pattern.replace("TOKEN", r"(?P<token>\S+)", 1), output)
             assert match, f"$ {line}\n{output}\nis not what the page shows:\n{shown}"
-            assert status == int(expected[1] if (expected := re.search(r"# exits (\d)", line)) else 0), line
+            stated = re.search(r"# exits (\d)", line)
+            assert status == (int(stated[1]) if stated else 0), line
             self.token = match.groupdict().get("token", self.token)
 
     def _yaml(self, block):

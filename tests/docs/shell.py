@@ -86,7 +86,8 @@ def unknown_words(span):
     """In a mention such as `decide --json`, which may leave out what a call needs."""
     name, *rest = span.removeprefix("nightdesk ").split() or [""]
     top = click.Context(cli)
-    if not (command := cli.get_command(top, name)):
+    command = cli.get_command(top, name)
+    if not command:
         return [name] if span.startswith("nightdesk ") and name.islower() and not name.startswith("-") else []
     flags = {flag for param in command.get_params(top) for flag in [*param.opts, *param.secondary_opts]}
     return [word for word in rest if re.fullmatch(r"--[a-z-]+", word) and word not in flags]

@@ -5,11 +5,11 @@ from msgspec import Meta
 from fleet.config import settings
 from fleet.home import Home
 from nightdesk.runtime import config
-from scripts.generate import ROOT, generated, key_tables
+from scripts.generate import ROOT, config_key_blocks, generated_files
 
 
 def test_the_generated_files_are_up_to_date():
-    stale = [name for name, text in generated().items() if (ROOT / name).read_text() != text]
+    stale = [name for name, text in generated_files().items() if (ROOT / name).read_text() != text]
     assert not stale, "run `make generated`"
 
 
@@ -18,13 +18,13 @@ def test_the_example_config_is_valid(tmp_path):
     assert config.parse(example, Home(tmp_path)).projects[0].name == "site"
 
 
-def test_a_new_section_gets_its_table():
+def test_a_new_section_gets_its_list_of_keys():
     class Inner(settings.Section):
-        port: Annotated[int, Meta(description="Either a|b.")] = 80
+        port: Annotated[int, Meta(description="The port.")] = 80
 
     class Outer(settings.Section):
         servers: Annotated[dict[str, Inner], Meta(description="Servers.")] = {}
 
-    *_, heading, table = key_tables(Outer)
-    assert heading == "### `servers.NAME`"
-    assert table.endswith(r"| `port` | `80` | Either a\|b. |")
+    *_, heading, keys = config_key_blocks(Outer)
+    assert heading == "## `servers.NAME`"
+    assert keys == "- `port` (`80`): The port."

@@ -2,8 +2,9 @@ import re
 from typing import get_args
 from urllib.parse import unquote, urlsplit
 
+import click
+import jinja2.meta
 import pytest
-from click.testing import CliRunner
 
 from brief.details import Details
 from brief.model import Facts
@@ -40,9 +41,9 @@ def test_the_commands_flags_and_source_files_that_the_prose_names_exist(name):
     assert [span for span in spans if re.fullmatch(ours, span) and not (ROOT / span).exists()] == []
 
 
-def test_every_page_can_be_reached_from_the_index():
-    listed = {path for name in ("docs/README.md", "docs/lenses.md") for path, _ in targets(name)}
-    assert {ROOT / name for name in pages.PAGES} - listed <= {ROOT / "README.md", ROOT / "docs/README.md"}
+def test_every_page_can_be_reached_from_the_readme():
+    listed = {path for name in ("README.md", "docs/lenses.md") for path, _ in targets(name)}
+    assert {ROOT / name for name in pages.PAGES} - listed == {ROOT / "README.md"}
 
 
 def test_the_map_names_only_what_exists_and_every_package():
@@ -72,14 +73,25 @@ def test_every_variable_that_the_source_reads_is_described():
         ("docs/queue.md", get_args(Reason)),
     ],
 )
-def test_a_table_written_by_hand_leaves_nothing_out(name, words):
+def test_a_list_written_by_hand_leaves_nothing_out(name, words):
     assert words and set(words) - set(pages.read(name).spans) == set()
 
 
-def test_the_reference_has_every_flag_that_help_prints():
-    sections = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^##|\Z)", (ROOT / "docs/commands.md").read_text(), re.M | re.S))
-    assert list(sections) == list(COMMANDS)
-    for name, section in sections.items():
-        options = CliRunner().invoke(cli, [name, "--help"]).stdout.partition("\nOptions:\n")[2]
-        flags = set(re.findall(r"^  (--[\w-]+)", options, re.MULTILINE)) - {"--home", "--help"}
-        assert flags == set(re.findall(r"(?:^\| |^Also |, )`(--[\w-]+)", section, re.MULTILINE)), name
+def test_the_commands_page_lists_every_command_once():
+    listed = re.findall(r"^- `([a-z]+)`: ", (ROOT / "docs/commands.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(COMMANDS)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_describes_every_flag_since_the_manual_does_not(name):
+    command = cli.get_command(click.Context(cli), name)
+    options = [param for param in command.params if isinstance(param, click.Option) and not param.hidden]
+    assert [option.name for option in options if not option.help] == []
+
+
+def test_every_variable_of_the_prompt_is_described():
+    environment = jinja2.Environment()
+    environment.filters.update(quoted=str, data=str)
+    template = environment.parse((ROOT / "drain/child/templates/prompt.txt.j2").read_text())
+    variables = jinja2.meta.find_undeclared_variables(template)
+    assert variables and variables - set(pages.read("docs/agents.md").spans) == set()
