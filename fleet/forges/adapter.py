@@ -1,4 +1,4 @@
-"""What is the same on every forge. An adapter adds its endpoints and shapes."""
+"""The part of `Forge` that is the same on every forge. A subclass adds one forge's endpoints and JSON shapes."""
 
 import os
 import time
@@ -8,61 +8,70 @@ from collections.abc import Iterable
 from typing import ClassVar
 from urllib.parse import quote
 
-from fleet.forges.address import Address
-from fleet.forges.api import Api, ApiRefusal
+from fleet.forges.address import RemoteAddress
+from fleet.forges.api import ApiRefusal, ForgeApi
 from fleet.forges.interface import Checks, ForgeError, NotMerged, Request
-from fleet.forges.token import Token
+from fleet.forges.token import ForgeToken
 
 MERGE_PAUSES_S = (0.25, 0.5, 1, 2, 4)
+_WORST_FIRST: tuple[Checks, ...] = ("failed", "pending", "passed")
 
 
-class NotYet(NotMerged):
-    """The forge may still be working out whether the request can merge."""
+class NotMergedYet(NotMerged):
+    """The forge may still be working out whether the request can merge, so asking again may succeed."""
 
 
 class Adapter(ABC):
-    git_user: ClassVar[str]
+    """The base of every forge. `Forge` describes its public methods, and a subclass writes the abstract ones."""
 
-    def __init__(self, remote: Address, api_root: str | None, token: Token) -> None:
+    git_user: ClassVar[str]  # the user name that goes with the token when git logs in over http(s)
+
+    def __init__(self, remote: RemoteAddress, api_root: str | None, token: ForgeToken) -> None:
         if len(remote.parts) < 2:
             raise ForgeError(f"the remote at {remote.place} does not name an owner and a repository")
         self.remote = remote
-        self.api = Api(api_root or self._usual_root(), token)
+        self.api = ForgeApi(api_root or self._default_api_root(), token)
         self._token = token
 
     def git_environment(self) -> dict[str, str]:
         if not (self.remote.is_http and self._token.configured):
             return {}
-        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)  # the user's own come before, and stay
-        pairs = self._git_settings(f"{self.remote.site}/{self.remote.path}")
-        environment = {"GIT_CONFIG_COUNT": str(first + len(pairs))}
-        for index, (key, value) in enumerate(pairs, first):
-            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        settings = self._git_settings(f"{self.remote.site}/{self.remote.path}")
+        users_count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)  # The user's own come first, and stay.
+        environment = {"GIT_CONFIG_COUNT": str(users_count + len(settings))}
+        for index, (key, value) in enumerate(settings, start=users_count):
+            environment[f"GIT_CONFIG_KEY_{index}"] = key
+            environment[f"GIT_CONFIG_VALUE_{index}"] = value
         return environment
 
     def open(self, branch: str, base: str, title: str, body: str) -> Request:
-        if found := self.find(branch, base):
-            return found
+        existing = self.find(branch, base)
+        if existing:
+            return existing
         try:
             return self._create(branch, base, title, body)
         except ApiRefusal as refusal:
-            if found := self.find(branch, base):
-                return found
+            opened_meanwhile = self.find(branch, base)
+            if opened_meanwhile:
+                return opened_meanwhile
             raise ForgeError(str(refusal)) from None
 
     def find(self, branch: str, base: str) -> Request | None:
-        return max(self._find(branch, base), key=lambda found: (found.state == "open", found.number), default=None)
+        requests = self._list_requests(branch, base)
+        return max(requests, key=lambda request: (request.state == "open", request.number), default=None)
 
     def checks(self, commit: str) -> Checks:
-        seen = set(self._verdicts(commit))
-        worst_first: tuple[Checks, ...] = ("failed", "pending", "passed")
-        return next((verdict for verdict in worst_first if verdict in seen), "none")
+        results = set(self._list_check_results(commit))
+        for result in _WORST_FIRST:
+            if result in results:
+                return result
+        return "none"
 
     def merge(self, number: int, commit: str) -> None:
         for pause in MERGE_PAUSES_S:
             try:
                 return self._merge_if_open(number, commit)
-            except NotYet:
+            except NotMergedYet:
                 time.sleep(pause)
         return self._merge_if_open(number, commit)
 
@@ -71,6 +80,7 @@ class Adapter(ABC):
             self._close(number)
 
     def _merge_if_open(self, number: int, commit: str) -> None:
+        """Merge a request whose head is `commit`. One that is already merged counts as a success."""
         request = self.request(number)
         if request.head != commit:
             raise NotMerged(f"its branch is at {request.head[:12]}, not at the verified {commit[:12]}")
@@ -80,37 +90,43 @@ class Adapter(ABC):
             self._merge(number, commit)
 
     def _git_settings(self, address: str) -> list[tuple[str, str]]:
+        """Return the git settings, as keys and values, that send the token to `address` and nowhere else."""
         login = b64encode(f"{self.git_user}:{self._token.value()}".encode()).decode()
-        # After a redirect, git would send the header to the new host as well.
         return [
             (f"http.{address}.extraHeader", f"Authorization: Basic {login}"),
+            # After a redirect, git would send the header to the new host as well.
             (f"http.{address}.followRedirects", "false"),
         ]
 
     @abstractmethod
-    def request(self, number: int) -> Request: ...
+    def request(self, number: int) -> Request:
+        """Return a request as it stands now."""
 
     @abstractmethod
-    def _usual_root(self) -> str: ...
+    def _default_api_root(self) -> str:
+        """Return the URL of the API, for a host whose settings give no `api`."""
 
     @abstractmethod
-    def _find(self, branch: str, base: str) -> Iterable[Request]:
-        """Requests from this repository's own `branch` into `base`."""
+    def _list_requests(self, branch: str, base: str) -> Iterable[Request]:
+        """Return the requests from `branch` into `base`, leaving out those from forks."""
 
     @abstractmethod
     def _create(self, branch: str, base: str, title: str, body: str) -> Request:
-        """Raises Refused for what may be a duplicate."""
+        """Open a new request. Raises ApiRefusal where the forge may have refused it as a duplicate."""
 
     @abstractmethod
-    def _verdicts(self, commit: str) -> Iterable[Checks]: ...
+    def _list_check_results(self, commit: str) -> Iterable[Checks]:
+        """Return the result of each CI check of a commit."""
 
     @abstractmethod
     def _merge(self, number: int, commit: str) -> None:
-        """The forge itself must compare the head with `commit`."""
+        """Merge an open request. The forge itself must compare its head with `commit`."""
 
     @abstractmethod
-    def _close(self, number: int) -> None: ...
+    def _close(self, number: int) -> None:
+        """Close an open request."""
 
 
-def segment(text: str) -> str:
+def quote_segment(text: str) -> str:
+    """Return `text` as one segment of a URL's path, with its slashes escaped too."""
     return quote(text, safe="")

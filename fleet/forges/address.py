@@ -1,18 +1,18 @@
-"""A remote's address, taken apart."""
+"""Parsing the address of a git remote."""
 
 import re
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from fleet.forges.interface import ForgeError
+from fleet.forges.registry import main_host
 
-_SCP_LIKE = re.compile(r"(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+):(?!:)(.*)")
-_PORTS = {"http": 80, "https": 443, "ssh": 22, "git": 9418}
-_SSH_DOORS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+_SCP_LIKE = re.compile(r"(?:[^/]*@)?(?P<host>\[[^/\]]+\]|[^/:]+):(?!:)(?P<path>.*)")  # git@host:owner/repository
+_DEFAULT_PORTS = {"http": 80, "https": 443, "ssh": 22, "git": 9418}
 
 
-class Address(NamedTuple):
-    """It leaves out the user and the password, so any part of it may be shown."""
+class RemoteAddress(NamedTuple):
+    """The parts of a remote's address. The user and the password are left out, so any part may be shown."""
 
     scheme: str
     host: str
@@ -25,39 +25,46 @@ class Address(NamedTuple):
 
     @property
     def place(self) -> str:
+        """The host, with its port if the address gives one."""
         return f"{self.host}:{self.port}" if self.port else self.host
 
     @property
     def keys(self) -> tuple[str, str]:
-        """What `forges:` may call it, the narrower name first."""
-        return f"{self.host}:{self.port or _PORTS[self.scheme]}", self.host
+        """The keys under `forges:` that match this address: the one with the port, then the bare host."""
+        port = self.port or _DEFAULT_PORTS[self.scheme]
+        return f"{self.host}:{port}", self.host
 
     @property
     def site(self) -> str:
-        """Where the web pages are. An ssh port says nothing about that."""
+        """The root URL of the forge's web pages. An ssh port says nothing about that."""
         return f"{self.scheme}://{self.place}" if self.is_http else f"https://{self.host}"
 
     @property
     def parts(self) -> list[str]:
-        return [unquote(part) for part in self.path.removesuffix(".git").split("/") if part]
+        """The decoded segments of the path, without `.git`: usually an owner and a repository."""
+        segments = self.path.removesuffix(".git").split("/")
+        return [unquote(segment) for segment in segments if segment]
 
 
-def parse(address: str) -> Address | None:
-    """None for a local path, or for a transport that no forge speaks."""
+def parse(address: str) -> RemoteAddress | None:
+    """Return the parts of a remote's address, or None for a local path or a transport that no forge speaks."""
     address = address.strip()
     if "://" not in address:
-        if not (scp := _SCP_LIKE.fullmatch(address)):
+        scp = _SCP_LIKE.fullmatch(address)
+        if not scp:
             return None
-        address = f"ssh://{scp[1]}/{scp[2]}"
+        address = f"ssh://{scp['host']}/{scp['path']}"
     scheme = address.partition("://")[0].lower().removeprefix("git+").removesuffix("+git")
-    if scheme not in _PORTS:
+    if scheme not in _DEFAULT_PORTS:
         return None
+    unusable = ForgeError("the remote's address has no usable host and port; see `git remote -v`")
     try:
         url = urlsplit(address)
-        host, port = url.hostname, url.port
+        port = url.port
     except ValueError:
-        host = port = None
-    if not host:
-        raise ForgeError("the remote's address has no usable host and port; see `git remote -v`")
-    host = f"[{host}]" if ":" in host else _SSH_DOORS.get(host, host)
-    return Address(scheme, host, port, url.path.strip("/"))
+        raise unusable from None
+    if not url.hostname:
+        raise unusable
+    is_ipv6 = ":" in url.hostname
+    host = f"[{url.hostname}]" if is_ipv6 else main_host(url.hostname)
+    return RemoteAddress(scheme, host, port, url.path.strip("/"))

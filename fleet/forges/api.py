@@ -12,53 +12,58 @@ import msgspec
 
 from fleet.files import printable
 from fleet.forges.interface import ForgeError
-from fleet.forges.token import Token
+from fleet.forges.token import ForgeToken
 
 TIMEOUT_S = 30
-TRIES = 4
-PAUSE_S = 1.0
-MAX_WAIT_S = 60
+TRIES = 4  # of a call that is rate-limited
+PAUSE_S = 1.0  # the shortest wait between them
+MAX_WAIT_S = 60  # all those waits together
+MAX_REDIRECTS = 3
 MAX_PAGES = 200
-MAX_CAUSE = 200
+MAX_CAUSE = 200  # characters of the forge's own words in an error
 
 T = TypeVar("T")
+Body = Mapping[str, object] | None
 
 
 class ApiRefusal(ForgeError):
-    """A status that the caller asked to judge for itself."""
+    """The forge answered with a status that the caller handles itself. `reason` is the forge's own message."""
 
-    def __init__(self, message: str, status: int, said: str) -> None:
+    def __init__(self, message: str, status: int, reason: str) -> None:
         super().__init__(message)
         self.status = status
-        self.said = said
+        self.reason = reason
 
 
-class Api:
-    def __init__(self, root: str, token: Token) -> None:
+class ForgeApi:
+    """An HTTP client for one forge. Paths are relative to `root`, and a `shape` is the type that JSON is decoded to."""
+
+    def __init__(self, root: str, token: ForgeToken) -> None:
         self.root = root.rstrip("/")
         self._token = token
         self._host = httpx.URL(root).netloc.decode()
 
     def get(self, path: str, shape: type[T], **query: str) -> T:
-        return self.read(self.call("GET", path, query=query), shape)
+        return self.decode(self.call("GET", path, query=query), shape)
 
     def pages(self, path: str, shape: type[T], query: Mapping[str, str], *, linked: bool = True) -> Iterator[T]:
-        """Ends where no next page is linked. Without `linked`, the caller stops at an empty page.
+        """Yield each page of a list, until one links to no next page. Without `linked`, the caller must stop.
 
         Pages are asked for by number, since behind a proxy the links often name another host.
         """
         for page in range(1, MAX_PAGES + 1):
-            answer = self.call("GET", path, query={**query, "page": str(page)})
-            yield self.read(answer, shape)
-            if linked and "next" not in answer.links:
+            response = self.call("GET", path, query={**query, "page": str(page)})
+            yield self.decode(response, shape)
+            if linked and "next" not in response.links:
                 return
         raise ForgeError(f"{self._host} has more than {MAX_PAGES} pages of {path}")
 
-    def read(self, answer: httpx.Response, shape: type[T]) -> T:
+    def decode(self, response: httpx.Response, shape: type[T]) -> T:
         try:
-            return msgspec.json.decode(answer.content, type=shape)
+            return msgspec.json.decode(response.content, type=shape)
         except msgspec.ValidationError as error:
-            raise ForgeError(f"{self._host} gave an answer that cannot be used: {self._short(str(error))}") from None
+            cause = self._clean_cause(str(error))
+            raise ForgeError(f"{self._host} gave an answer that cannot be used: {cause}") from None
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise ForgeError(f"{self._host} did not answer in JSON; check `api` under {self._token.where}") from None
 
@@ -66,40 +71,48 @@ class Api:
         self,
         method: str,
         path: str,
-        body: Mapping[str, object] | None = None,
+        body: Body = None,
         *,
         query: Mapping[str, str] | None = None,
-        judged: Collection[int] = (),
+        refusals: Collection[int] = (),
     ) -> httpx.Response:
-        """A successful answer. A status in `judged` raises Refused."""
+        """Return a successful response. A status in `refusals` raises ApiRefusal, and any other failure ForgeError."""
         url = httpx.URL(self.root + path, params=query or None)
-        waited = 0.0
-        for tried in range(1, TRIES + 1):
-            answer = self._follow(method, url, body)
-            if not _is_limit(answer):
-                break
-            wait = _asked_wait(answer) or PAUSE_S * 2**tried
-            waited += wait
-            if tried == TRIES or waited > MAX_WAIT_S:
-                raise ForgeError(f"{self._host} is limiting the rate of requests; try again later")
-            time.sleep(wait)
-        if answer.is_success:
-            return answer
-        status, said = answer.status_code, self._said(answer)
-        message = f"{self._host} answered {status} to {method} {path}: {said}"
+        response = self._send_within_rate_limit(method, url, body)
+        if response.is_success:
+            return response
+        status = response.status_code
+        reason = self._reason_of(response)
+        message = f"{self._host} answered {status} to {method} {path}: {reason}"
         if status in (401, 403, 404):
             message += f"; check that the token under {self._token.where} is valid and reaches this repository"
-        raise ApiRefusal(message, status, said) if status in judged else ForgeError(message)
+        if status in refusals:
+            raise ApiRefusal(message, status, reason)
+        raise ForgeError(message)
 
-    def _follow(self, method: str, url: httpx.URL, body: Mapping[str, object] | None) -> httpx.Response:
-        """A renamed repository redirects. The token goes along only to the same scheme, host and port."""
-        for _ in range(TRIES):
-            answer = self._send(method, url, body)
-            if answer.next_request is None:
-                return answer
-            moved = answer.next_request.url
+    def _send_within_rate_limit(self, method: str, url: httpx.URL, body: Body) -> httpx.Response:
+        """Send a request, and again after a wait while the forge says that there are too many."""
+        waited = 0.0
+        for tried in range(1, TRIES + 1):
+            response = self._send_following_redirects(method, url, body)
+            if not _is_rate_limited(response):
+                return response
+            wait = _requested_wait(response) or PAUSE_S * 2**tried
+            waited += wait
+            if tried == TRIES or waited > MAX_WAIT_S:
+                break
+            time.sleep(wait)
+        raise ForgeError(f"{self._host} is limiting the rate of requests; try again later")
+
+    def _send_following_redirects(self, method: str, url: httpx.URL, body: Body) -> httpx.Response:
+        """Send a request, and follow a renamed repository. The token goes only to the same scheme, host and port."""
+        for _ in range(1 + MAX_REDIRECTS):
+            response = self._send(method, url, body)
+            if response.next_request is None:
+                return response
+            moved = response.next_request.url
             if (moved.scheme, moved.netloc) != (url.scheme, url.netloc):
-                elsewhere = self._short(f"{moved.scheme}://{moved.netloc.decode()}")
+                elsewhere = self._clean_cause(f"{moved.scheme}://{moved.netloc.decode()}")
                 raise ForgeError(
                     f"{self._host} redirects to {elsewhere}, where the token is not sent; "
                     f"mend the remote's address, or `api` under {self._token.where}"
@@ -107,64 +120,77 @@ class Api:
             url = moved
         raise ForgeError(f"{self._host} redirects without end")
 
-    def _send(self, method: str, url: httpx.URL, body: Mapping[str, object] | None) -> httpx.Response:
+    def _send(self, method: str, url: httpx.URL, body: Body) -> httpx.Response:
         headers = {
             "Authorization": f"Bearer {self._token.value()}",
             "Accept": "application/json",
             "User-Agent": "nightdesk",
         }
         try:
-            return httpx.request(method, url, json=body, headers=headers, timeout=TIMEOUT_S, verify=_trust())
+            return httpx.request(method, url, json=body, headers=headers, timeout=TIMEOUT_S, verify=_ssl_context())
         except httpx.TimeoutException:
             raise ForgeError(f"{self._host} gave no answer in {TIMEOUT_S} s") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            raise ForgeError(f"cannot reach {self._host}: {self._short(str(error) or type(error).__name__)}") from None
+            cause = self._clean_cause(str(error) or type(error).__name__)
+            raise ForgeError(f"cannot reach {self._host}: {cause}") from None
 
-    def _said(self, answer: httpx.Response) -> str:
+    def _reason_of(self, response: httpx.Response) -> str:
+        """Return the forge's own words for a failure, or else the name of its status."""
         try:
-            said = "; ".join(_messages(answer.json()))
+            reason = "; ".join(_error_messages(response.json()))
         except ValueError:
-            said = ""
-        return self._short(said) or responses.get(answer.status_code, "no reason given")
+            reason = ""
+        return self._clean_cause(reason) or responses.get(response.status_code, "no reason given")
 
-    def _short(self, text: str) -> str:
-        text = printable(" ".join(text.replace(self._token.value(), "***").split()))
-        return text if len(text) <= MAX_CAUSE else text[:MAX_CAUSE] + "..."
+    def _clean_cause(self, text: str) -> str:
+        """Return outside text as one short, printable line without the token."""
+        masked = text.replace(self._token.value(), "***")
+        line = printable(" ".join(masked.split()))
+        return line if len(line) <= MAX_CAUSE else line[:MAX_CAUSE] + "..."
 
 
 @cache
-def _trust() -> ssl.SSLContext:
+def _ssl_context() -> ssl.SSLContext:
+    """Return the context for all requests. Loading the certificates for each one would be slow."""
     return httpx.create_ssl_context()
 
 
-def _is_limit(answer: httpx.Response) -> bool:
-    if answer.status_code != 403:
-        return answer.status_code == 429
-    spent = answer.headers.get("x-ratelimit-remaining") == "0"
-    return spent or "retry-after" in answer.headers or "rate limit" in answer.text.lower()
+def _is_rate_limited(response: httpx.Response) -> bool:
+    if response.status_code == 403:  # GitHub uses it both for a rate limit and for a lack of rights.
+        return _is_quota_spent(response) or "retry-after" in response.headers or "rate limit" in response.text.lower()
+    return response.status_code == 429
 
 
-def _asked_wait(answer: httpx.Response) -> float | None:
-    after, reset = answer.headers.get("retry-after", ""), answer.headers.get("x-ratelimit-reset", "")
-    if after.isdecimal():
-        return max(float(after), PAUSE_S)
-    if reset.isdecimal() and answer.headers.get("x-ratelimit-remaining") == "0":
-        return max(float(reset) - time.time(), PAUSE_S)
+def _is_quota_spent(response: httpx.Response) -> bool:
+    remaining: str | None = response.headers.get("x-ratelimit-remaining")
+    return remaining == "0"
+
+
+def _requested_wait(response: httpx.Response) -> float | None:
+    """Return the seconds that the forge asks to be left alone for, or None if it does not say."""
+    retry_after = response.headers.get("retry-after", "")
+    if retry_after.isdecimal():
+        return max(float(retry_after), PAUSE_S)
+    reset_at = response.headers.get("x-ratelimit-reset", "")
+    if reset_at.isdecimal() and _is_quota_spent(response):
+        return max(float(reset_at) - time.time(), PAUSE_S)
     return None
 
 
-def _messages(said: object) -> Iterator[str]:
-    """The words of an error, which the forges nest in strings, lists and objects."""
-    if isinstance(said, str) and said:
-        yield said
-    elif isinstance(said, list):
-        for item in said:
-            yield from _messages(item)
-    elif isinstance(said, dict):
-        if "field" in said and not said.get("message"):
-            yield f"{said['field']} is {said.get('code', 'invalid')}"
+def _error_messages(error: object) -> Iterator[str]:
+    """Yield the messages in an error's JSON, which the forges nest in strings, lists and objects."""
+    if isinstance(error, str) and error:
+        yield error
+    elif isinstance(error, list):
+        for item in error:
+            yield from _error_messages(item)
+    elif isinstance(error, dict):
+        if "field" in error and not error.get("message"):
+            yield f"{error['field']} is {error.get('code', 'invalid')}"
         for key in ("message", "errors", "error", "error_description"):
-            if isinstance(by_field := said.get(key), dict):
-                yield from (f"{field} {words}" for field in by_field for words in _messages(by_field[field]))
+            inner = error.get(key)
+            if isinstance(inner, dict):
+                for field, field_errors in inner.items():
+                    yield from (f"{field} {message}" for message in _error_messages(field_errors))
             else:
-                yield from _messages(said.get(key))
+                yield from _error_messages(inner)

@@ -1,17 +1,17 @@
-"""Gitea and Forgejo."""
+"""The adapter for Gitea and Forgejo."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
 from msgspec import Struct
 
-from fleet.forges.adapter import NotYet, segment
+from fleet.forges.adapter import NotMergedYet, quote_segment
 from fleet.forges.api import ApiRefusal
 from fleet.forges.interface import Checks, NotMerged, Request
-from fleet.forges.pulls import Pull, Pulls
+from fleet.forges.pulls import Pull, PullsAdapter
 
-_PAGE = {"limit": "50"}
-_VERDICTS: dict[str, Checks] = {
+_PAGE_SIZE = {"limit": "50"}
+# Any other status counts as pending.
+_CHECK_RESULTS: dict[str, Checks] = {
     "success": "passed",
     "skipped": "none",
     "failure": "failed",
@@ -20,15 +20,15 @@ _VERDICTS: dict[str, Checks] = {
 }
 
 
-class _Status(Struct):
+class _GiteaStatus(Struct):
     status: str
 
 
-class _Combined(Struct):
-    statuses: list[_Status] | None
+class _GiteaStatusPage(Struct):
+    statuses: list[_GiteaStatus] | None
 
 
-class _Repository(Struct):
+class _GiteaRepository(Struct):
     default_merge_style: str = "merge"
     allow_merge_commits: bool = True
     allow_squash_merge: bool = False
@@ -36,52 +36,64 @@ class _Repository(Struct):
     allow_rebase_explicit: bool = False
     allow_fast_forward_only_merge: bool = False
 
-    def style(self) -> str:
-        styles = {
+    def choose_merge_style(self) -> str:
+        """Return the repository's default style if that is allowed, or else the first one that is."""
+        is_allowed = {
             "merge": self.allow_merge_commits,
             "squash": self.allow_squash_merge,
             "rebase": self.allow_rebase,
             "rebase-merge": self.allow_rebase_explicit,
             "fast-forward-only": self.allow_fast_forward_only_merge,
         }
-        for style in (self.default_merge_style, *styles):
-            if styles.get(style):
+        for style in (self.default_merge_style, *is_allowed):
+            if is_allowed.get(style):
                 return style
         raise NotMerged("the repository allows no way of merging")
 
 
-class Gitea(Pulls):
+class Gitea(PullsAdapter):
     git_user = "oauth2"
 
-    def _usual_root(self) -> str:
-        return f"{self._site}/api/v1"
+    def _default_api_root(self) -> str:
+        return f"{self._site_url}/api/v1"
 
-    def _find(self, branch: str, base: str) -> Iterator[Request]:
-        """The list cannot be narrowed to a branch, so it is read only where the direct answer is not enough."""
+    def _list_requests(self, branch: str, base: str) -> Iterator[Request]:
+        """Ask for the branch's request directly, and read the whole list only where that is not enough.
+
+        The list cannot be narrowed to a branch.
+        """
+        path = f"{self._repo_path}/pulls/{quote_segment(base)}/{quote_segment(branch)}"
         try:
-            answer = self.api.call("GET", f"{self._repo}/pulls/{segment(base)}/{segment(branch)}", judged=(404,))
-        except ApiRefusal:
-            state = "open"  # older servers lack that endpoint
-        else:
-            pull = self.api.read(answer, Pull)
-            if pull.state == "open" and pull.joins(branch, base):
-                yield pull.request()
-                return
-            state = "all"  # it gives the oldest, which may have a successor
-        pages = self.api.pages(f"{self._repo}/pulls", list[Pull], {"state": state, **_PAGE}, linked=False)
-        yield from (pull.request() for page in takewhile(bool, pages) for pull in page if pull.joins(branch, base))
+            response = self.api.call("GET", path, refusals=(404,))
+        except ApiRefusal:  # Either there is no request, or the server is too old to have that endpoint.
+            yield from self._search_list(branch, base, state="open")
+            return
+        oldest = self.api.decode(response, Pull)
+        if oldest.state == "open" and oldest.is_from(branch, into=base):
+            yield oldest.as_request()
+        else:  # A later one may have followed it.
+            yield from self._search_list(branch, base, state="all")
 
-    def _verdicts(self, commit: str) -> Iterator[Checks]:
-        for page in self.api.pages(f"{self._repo}/commits/{segment(commit)}/status", _Combined, _PAGE, linked=False):
+    def _search_list(self, branch: str, base: str, *, state: str) -> Iterator[Request]:
+        query = {"state": state, **_PAGE_SIZE}
+        for page in self.api.pages(f"{self._repo_path}/pulls", list[Pull], query, linked=False):
+            if not page:
+                return
+            yield from (pull.as_request() for pull in page if pull.is_from(branch, into=base))
+
+    def _list_check_results(self, commit: str) -> Iterator[Checks]:
+        path = f"{self._repo_path}/commits/{quote_segment(commit)}/status"
+        for page in self.api.pages(path, _GiteaStatusPage, _PAGE_SIZE, linked=False):
             if not page.statuses:
                 return
-            yield from (_VERDICTS.get(status.status, "pending") for status in page.statuses)
+            yield from (_CHECK_RESULTS.get(status.status, "pending") for status in page.statuses)
 
     def _merge(self, number: int, commit: str) -> None:
-        wanted = {"Do": self.api.get(self._repo, _Repository).style(), "head_commit_id": commit}
+        style = self.api.get(self._repo_path, _GiteaRepository).choose_merge_style()
+        fields = {"Do": style, "head_commit_id": commit}
         try:
-            self.api.call("POST", f"{self._repo}/pulls/{number}/merge", wanted, judged=(405, 409, 422, 423))
+            self.api.call("POST", f"{self._repo_path}/pulls/{number}/merge", fields, refusals=(405, 409, 422, 423))
         except ApiRefusal as refusal:
-            if "try again later" in refusal.said.lower():  # said of a conflict too
-                raise NotYet("it conflicts with its base, or the forge is still checking that") from None
-            raise NotMerged(refusal.said) from None
+            if "try again later" in refusal.reason.lower():  # Gitea says this of a conflict too.
+                raise NotMergedYet("it conflicts with its base, or the forge is still checking that") from None
+            raise NotMerged(refusal.reason) from None

@@ -1,17 +1,19 @@
-"""GitHub, with Enterprise Server and Enterprise Cloud."""
+"""The adapter for GitHub, with Enterprise Server and Enterprise Cloud."""
 
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from fleet.forges.adapter import NotYet, segment
+from fleet.forges.adapter import NotMergedYet, quote_segment
 from fleet.forges.api import ApiRefusal
 from fleet.forges.interface import Checks, NotMerged, Request
-from fleet.forges.pulls import Pull, Pulls
+from fleet.forges.pulls import Pull, PullsAdapter
 
-_PAGE = {"per_page": "100"}
-_WRONG_METHOD = ("not allowed", "must not contain merge commits")  # a branch's rules can forbid a method too
-_VERDICTS: dict[str | None, Checks] = {
+_PAGE_SIZE = {"per_page": "100"}
+# What GitHub says when a branch's rules forbid a method of merging that the repository allows.
+_FORBIDDEN_METHOD = ("not allowed", "must not contain merge commits")
+# Any other state or conclusion counts as pending.
+_CHECK_RESULTS: dict[str | None, Checks] = {
     "success": "passed",
     "neutral": "none",
     "skipped": "none",
@@ -23,84 +25,87 @@ _VERDICTS: dict[str | None, Checks] = {
 }
 
 
-class _Status(Struct):
+class _GitHubStatus(Struct):
     state: str
 
 
-class _Combined(Struct):
-    """Its own `state` is of no use: that is "pending" where there is no status at all."""
+class _GitHubStatusPage(Struct):
+    """A page of a commit's statuses. Its own `state` is not read: that is "pending" where there is no status at all."""
 
-    statuses: list[_Status]
+    statuses: list[_GitHubStatus]
 
 
-class _Run(Struct):
+class _CheckRun(Struct):
     conclusion: str | None
 
 
-class _Runs(Struct):
-    check_runs: list[_Run]
+class _CheckRunPage(Struct):
+    check_runs: list[_CheckRun]
 
 
-class _Owner(Struct):
+class _Account(Struct):
     login: str
 
 
-class _Repository(Struct):
-    """Not every token is shown the `allow_` keys."""
+class _GitHubRepository(Struct):
+    """A repository's settings. Not every token is shown the `allow_` keys, so a missing one counts as allowed."""
 
-    owner: _Owner
+    owner: _Account
     allow_merge_commit: bool = True
     allow_squash_merge: bool = True
     allow_rebase_merge: bool = True
 
-    def methods(self) -> list[str]:
-        allowed = {
+    def allowed_merge_methods(self) -> list[str]:
+        is_allowed = {
             "merge": self.allow_merge_commit,
             "squash": self.allow_squash_merge,
             "rebase": self.allow_rebase_merge,
         }
-        return [method for method in allowed if allowed[method]]
+        return [method for method, allowed in is_allowed.items() if allowed]
 
 
-class _Merged(Struct):
+class _MergeResponse(Struct):
     merged: bool
 
 
-class GitHub(Pulls):
+class GitHub(PullsAdapter):
     git_user = "x-access-token"
 
-    def _usual_root(self) -> str:
+    def _default_api_root(self) -> str:
         host = self.remote.host
-        return f"https://api.{host}" if host == "github.com" or host.endswith(".ghe.com") else f"{self._site}/api/v3"
+        if host == "github.com" or host.endswith(".ghe.com"):
+            return f"https://api.{host}"
+        return f"{self._site_url}/api/v3"
 
-    def _find(self, branch: str, base: str) -> Iterator[Request]:
-        owner = self.api.get(self._repo, _Repository).owner.login  # after a transfer, not the one in the remote
-        query = {"state": "all", "head": f"{owner}:{branch}", "base": base, **_PAGE}
-        for page in self.api.pages(f"{self._repo}/pulls", list[Pull], query):
-            yield from (pull.request() for pull in page if pull.joins(branch, base))
+    def _list_requests(self, branch: str, base: str) -> Iterator[Request]:
+        # After a transfer, the owner is no longer the one in the remote's address.
+        owner = self.api.get(self._repo_path, _GitHubRepository).owner.login
+        query = {"state": "all", "head": f"{owner}:{branch}", "base": base, **_PAGE_SIZE}
+        for page in self.api.pages(f"{self._repo_path}/pulls", list[Pull], query):
+            yield from (pull.as_request() for pull in page if pull.is_from(branch, into=base))
 
-    def _verdicts(self, commit: str) -> Iterator[Checks]:
-        path = f"{self._repo}/commits/{segment(commit)}"
-        for combined in self.api.pages(f"{path}/status", _Combined, _PAGE):
-            yield from (_VERDICTS.get(status.state, "pending") for status in combined.statuses)
-        for runs in self.api.pages(f"{path}/check-runs", _Runs, _PAGE):
-            yield from (_VERDICTS.get(run.conclusion, "pending") for run in runs.check_runs)
+    def _list_check_results(self, commit: str) -> Iterator[Checks]:
+        path = f"{self._repo_path}/commits/{quote_segment(commit)}"
+        for status_page in self.api.pages(f"{path}/status", _GitHubStatusPage, _PAGE_SIZE):
+            yield from (_CHECK_RESULTS.get(status.state, "pending") for status in status_page.statuses)
+        for run_page in self.api.pages(f"{path}/check-runs", _CheckRunPage, _PAGE_SIZE):
+            yield from (_CHECK_RESULTS.get(run.conclusion, "pending") for run in run_page.check_runs)
 
     def _merge(self, number: int, commit: str) -> None:
+        """Merge by the first method that both the repository and the base's rules allow."""
+        path = f"{self._repo_path}/pulls/{number}/merge"
         reason = "the repository allows no way of merging"
-        for method in self.api.get(self._repo, _Repository).methods():
-            wanted = {"sha": commit, "merge_method": method}
+        for method in self.api.get(self._repo_path, _GitHubRepository).allowed_merge_methods():
             try:
-                answer = self.api.call("PUT", f"{self._repo}/pulls/{number}/merge", wanted, judged=(405, 409, 422))
+                response = self.api.call("PUT", path, {"sha": commit, "merge_method": method}, refusals=(405, 409, 422))
             except ApiRefusal as refusal:
-                reason = refusal.said
+                reason = refusal.reason
                 if "base branch was modified" in reason.lower():
-                    raise NotYet(reason) from None
-                if refusal.status == 405 and any(words in reason for words in _WRONG_METHOD):
+                    raise NotMergedYet(reason) from None
+                if refusal.status == 405 and any(words in reason for words in _FORBIDDEN_METHOD):
                     continue
-                break
-            result = self.api.read(answer, _Merged)
-            if result.merged:
-                return
-            raise NotMerged("the forge took the call and did not merge")
+                raise NotMerged(reason) from None
+            if not self.api.decode(response, _MergeResponse).merged:
+                raise NotMerged("the forge took the call and did not merge")
+            return
         raise NotMerged(reason)

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from fleet.errors import DeskError
 
+# What a forge's CI says of a commit. "none" means that no check ran, or that all were skipped.
 Checks = Literal["none", "pending", "passed", "failed"]
 
 
@@ -16,7 +17,7 @@ class NotMerged(DeskError):
 
 
 class Request(NamedTuple):
-    """A merge request. `head` is its branch's last commit."""
+    """A merge request, or pull request. `head` is its branch's last commit."""
 
     number: int
     url: str
@@ -28,20 +29,22 @@ class Forge(Protocol):
     """One repository on one forge. Every call may raise ForgeError."""
 
     def git_environment(self) -> dict[str, str]:
-        """What lets git fetch from and push to the repository's http(s) address with the token."""
+        """Return the variables that let git fetch from and push to the repository's http(s) address with the token."""
 
     def open(self, branch: str, base: str, title: str, body: str) -> Request:
-        """Idempotent: where this branch already has a request, in any state, that one is returned."""
+        """Open a request to merge `branch` into `base`. If it already has one, in any state, return that one."""
 
     def find(self, branch: str, base: str) -> Request | None:
-        """The branch's open request, or else its latest."""
+        """Return the branch's open request, or else its latest, or None if it never had one."""
 
-    def request(self, number: int) -> Request: ...
+    def request(self, number: int) -> Request:
+        """Return a request as it stands now."""
 
     def checks(self, commit: str) -> Checks:
-        """What the forge's CI says of a commit."""
+        """Return the worst result among the CI checks of a commit."""
 
     def merge(self, number: int, commit: str) -> None:
-        """Only if the request's head is still `commit`. Raises NotMerged with the forge's reason."""
+        """Merge a request, but only if its head is still `commit`. Raises NotMerged with the forge's reason."""
 
-    def close(self, number: int) -> None: ...
+    def close(self, number: int) -> None:
+        """Close a request without merging it, if it is open."""

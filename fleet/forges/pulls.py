@@ -1,36 +1,41 @@
-"""The part of GitHub's API that Gitea took over."""
+"""The part of GitHub's API for pull requests that Gitea has too."""
 
 from msgspec import Struct
 
-from fleet.forges.adapter import Adapter, segment
+from fleet.forges.adapter import Adapter, quote_segment
 from fleet.forges.interface import ForgeError, Request
 
 
-class Owned(Struct):
+class _RepositoryId(Struct):
     id: int
 
 
-class End(Struct):
+class _PullBranch(Struct):
+    """The head or the base of a pull request. `repo` is None once a fork is deleted."""
+
     ref: str
     sha: str
     label: str | None = None
-    repo: Owned | None = None
+    repo: _RepositoryId | None = None
 
 
 class Pull(Struct):
+    """A pull request, as the API gives it."""
+
     number: int
     html_url: str
     state: str
-    head: End
-    base: End
+    head: _PullBranch
+    base: _PullBranch
     merged_at: str | None = None
 
-    def joins(self, branch: str, base: str) -> bool:
+    def is_from(self, branch: str, *, into: str) -> bool:
+        """Whether it asks to merge this repository's own `branch`, and not a fork's, into the branch `into`."""
         # Once the branch is deleted, Gitea keeps its name only in the label.
-        named = branch in (self.head.ref, self.head.label)
-        return named and self.base.ref == base and self.head.repo == self.base.repo
+        is_same_branch = branch in (self.head.ref, self.head.label)
+        return is_same_branch and self.base.ref == into and self.head.repo == self.base.repo
 
-    def request(self) -> Request:
+    def as_request(self) -> Request:
         if self.state == "open":
             return Request(self.number, self.html_url, "open", self.head.sha)
         if self.state == "closed":
@@ -38,23 +43,28 @@ class Pull(Struct):
         raise ForgeError(f"request {self.number} is neither open nor closed")
 
 
-class Pulls(Adapter):
-    @property
-    def _repo(self) -> str:
-        return "/repos/" + "/".join(map(segment, self.remote.parts[-2:]))
+class PullsAdapter(Adapter):
+    """What the adapters of GitHub and Gitea share."""
 
     @property
-    def _site(self) -> str:
-        """With the sub-path, which only an http(s) remote shows."""
+    def _repo_path(self) -> str:
+        """The repository's path in the API."""
+        owner, name = self.remote.parts[-2:]
+        return f"/repos/{quote_segment(owner)}/{quote_segment(name)}"
+
+    @property
+    def _site_url(self) -> str:
+        """The forge's root URL. That may end in a sub-path, which only an http(s) remote shows."""
         sub_path = self.remote.parts[:-2] if self.remote.is_http else []
-        return "/".join([self.remote.site, *map(segment, sub_path)])
+        return "/".join([self.remote.site, *map(quote_segment, sub_path)])
 
     def request(self, number: int) -> Request:
-        return self.api.get(f"{self._repo}/pulls/{number}", Pull).request()
+        return self.api.get(f"{self._repo_path}/pulls/{number}", Pull).as_request()
 
     def _create(self, branch: str, base: str, title: str, body: str) -> Request:
-        wanted = {"head": branch, "base": base, "title": title, "body": body}
-        return self.api.read(self.api.call("POST", f"{self._repo}/pulls", wanted, judged=(409, 422)), Pull).request()
+        fields = {"head": branch, "base": base, "title": title, "body": body}
+        response = self.api.call("POST", f"{self._repo_path}/pulls", fields, refusals=(409, 422))
+        return self.api.decode(response, Pull).as_request()
 
     def _close(self, number: int) -> None:
-        self.api.call("PATCH", f"{self._repo}/pulls/{number}", {"state": "closed"})
+        self.api.call("PATCH", f"{self._repo_path}/pulls/{number}", {"state": "closed"})

@@ -7,50 +7,57 @@ import subprocess
 import threading
 from contextlib import suppress
 
-from fleet.config import settings
+from fleet.config.settings import ForgeSettings
 from fleet.forges.interface import ForgeError
 
 TIMEOUT_S = 30
 
 
-class Token:
-    """No error quotes the command or its output: either may hold the token."""
+class ForgeToken:
+    """The token that one section of `forges:` gives, from a variable or from a command.
 
-    def __init__(self, key: str, section: settings.ForgeSettings) -> None:
+    No error quotes the command or its output: either may hold the token.
+    """
+
+    def __init__(self, key: str, section: ForgeSettings) -> None:
         self.configured = bool(section.token_env or section.token_command)
-        self.where = f"`forges: {key}:` in config.yaml"
+        self.where = f"`forges: {key}:` in config.yaml"  # how messages point to the section
         self._section = section
         self._lock = threading.Lock()
-        self._found: str | ForgeError | None = None
+        self._result: str | ForgeError | None = None
 
     def value(self) -> str:
+        """Return the token. It is fetched once, and a failure is remembered too."""
         with self._lock:
-            if self._found is None:
+            if self._result is None:
                 try:
-                    self._found = self._fetch()
+                    self._result = self._fetch()
                 except ForgeError as error:
-                    self._found = error
-        if isinstance(self._found, ForgeError):
-            raise self._found
-        return self._found
+                    self._result = error
+        if isinstance(self._result, ForgeError):
+            raise self._result
+        return self._result
 
     def _fetch(self) -> str:
-        if variable := self._section.token_env:
-            source, text = f"the variable {variable}", os.environ.get(variable, "")
-            mend = f"set it where the night runs, or change `token_env` under {self.where}"
-        elif command := self._section.token_command:
-            source, text = "the output of `token_command`", self._run(command)
-            mend = f"change the command under {self.where}"
+        if self._section.token_env:
+            text = os.environ.get(self._section.token_env, "")
+            source = f"the variable {self._section.token_env}"
+            advice = f"set it where the night runs, or change `token_env` under {self.where}"
+        elif self._section.token_command:
+            text = self._run_command(self._section.token_command)
+            source = "the output of `token_command`"
+            advice = f"change the command under {self.where}"
         else:
             raise ForgeError(f"there is no token; set `token_env` or `token_command` under {self.where}")
-        token = text.strip().partition("\n")[0].strip()  # password managers print notes below the secret
+        token = text.strip().partition("\n")[0].strip()  # Password managers print notes below the secret.
         if not token:
-            raise ForgeError(f"{source} holds no token; {mend}")
+            raise ForgeError(f"{source} holds no token; {advice}")
         if not re.fullmatch(r"[!-~]+", token):
-            raise ForgeError(f"{source} holds spaces or other characters that no token has; {mend}")
+            raise ForgeError(f"{source} holds spaces or other characters that no token has; {advice}")
         return token
 
-    def _run(self, command: str) -> str:
+    def _run_command(self, command: str) -> str:
+        """Return a shell command's output. It has no terminal to prompt on, and is killed if it takes too long."""
         with subprocess.Popen(
             command,
             shell=True,
@@ -60,16 +67,16 @@ class Token:
             start_new_session=True,
         ) as process:
             try:
-                out, _ = process.communicate(timeout=TIMEOUT_S)
+                stdout, _ = process.communicate(timeout=TIMEOUT_S)
             except BaseException as error:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
                 if isinstance(error, subprocess.TimeoutExpired):
-                    raise self._failed(f"gave no answer in {TIMEOUT_S} s") from None
+                    raise self._command_error(f"gave no answer in {TIMEOUT_S} s") from None
                 raise
         if process.returncode:
-            raise self._failed(f"ended with exit {process.returncode}")
-        return out.decode("utf-8-sig", errors="replace")
+            raise self._command_error(f"ended with exit {process.returncode}")
+        return stdout.decode("utf-8-sig", errors="replace")
 
-    def _failed(self, how: str) -> ForgeError:
-        return ForgeError(f"`token_command` under {self.where} {how}; run it by hand to see why")
+    def _command_error(self, what_happened: str) -> ForgeError:
+        return ForgeError(f"`token_command` under {self.where} {what_happened}; run it by hand to see why")

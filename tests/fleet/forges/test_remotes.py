@@ -108,5 +108,5 @@ def test_a_missing_token_names_the_mend(section, mend, monkeypatch):
     if "sleep" in section.get("token_command", ""):
         monkeypatch.setattr(token, "TIMEOUT_S", 0.1)
     with pytest.raises(ForgeError, match=mend) as raised:
-        token.Token("127.0.0.1", ForgeSettings(**section)).value()
+        token.ForgeToken("127.0.0.1", ForgeSettings(**section)).value()
     assert "secret" not in str(raised.value)
