@@ -1,1 +1,1 @@
-"""The telling: from the trace to the note and the report."""
+"""Turns a night's trace events into the morning note and the report. It reads no file but templates."""

@@ -1,4 +1,4 @@
-"""The last nights' counts, as the rows of a small chart."""
+"""The report's small chart of how many entries were filed, were closed and needed the owner on recent nights."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -8,11 +8,15 @@ from msgspec import Struct
 from brief.history import NightCount
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
+# The fields of NightCount that are charted, each with its label.
 _LABELS = {"filed": "Filed", "closed": "Closed", "needed": "Needed you"}
 
 
-class Series(Struct, kw_only=True):
-    """One count over the nights, None where no night ran. `top` is the scale, which all series share."""
+class ChartSeries(Struct, kw_only=True):
+    """One row of the chart: a count for each night, or None where no night ran.
+
+    `top` is the highest count in the whole chart, so that all rows share one scale.
+    """
 
     key: str
     label: str
@@ -22,19 +26,25 @@ class Series(Struct, kw_only=True):
 
     @property
     def blocks(self) -> str:
-        return "".join(map(self._block, self.counts))
+        """The row drawn as text, one character for each night."""
+        return "".join(self._block(count) for count in self.counts)
 
     def _block(self, count: int | None) -> str:
         if count is None:
             return " "
-        return _BLOCKS[ceil(count * len(_BLOCKS) / self.top) - 1] if count else "·"
+        if count == 0:
+            return "·"
+        height = ceil(count * len(_BLOCKS) / self.top)
+        return _BLOCKS[height - 1]
 
 
-def chart(history: Sequence[NightCount]) -> list[Series]:
-    """No series where every count is zero."""
+def build_chart(history: Sequence[NightCount]) -> list[ChartSeries]:
+    """Return the chart's rows, or none if every count is zero."""
     top = max((getattr(night, key) for night in history for key in _LABELS), default=0)
+    if not top:
+        return []
     return [
-        Series(
+        ChartSeries(
             key=key,
             label=label,
             counts=[getattr(night, key) if night.ran else None for night in history],
@@ -42,5 +52,4 @@ def chart(history: Sequence[NightCount]) -> list[Series]:
             top=top,
         )
         for key, label in _LABELS.items()
-        if top
     ]

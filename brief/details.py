@@ -1,9 +1,9 @@
-"""What the report tells beyond the facts, as the trace recorded it."""
+"""The data that the report's templates get as `details`: events as the trace recorded them, beyond the note's facts."""
 
 from msgspec import Struct
 
-from brief import news, runs, standing
-from brief.facts import skips
+from brief import rule_activity, runs, standing
+from brief.facts import distinct_skips
 from gate.model.events import (
     Confined,
     Decided,
@@ -19,8 +19,13 @@ from gate.model.events import (
     Written,
 )
 
+# Writes with these verbs are left out of `by_others`, since the sections on tries and reviews cover them.
+_ROUTINE_VERBS = ("claim", "renew", "try", "publish")
+
 
 class Details(Struct, kw_only=True):
+    """What the report shows and the note does not. docs/note.md describes each field."""
+
     standing: Standing
     sandbox: Confined | None
     reviews: list[list[Waiting]]
@@ -36,27 +41,36 @@ class Details(Struct, kw_only=True):
     by_others: list[Written]
 
 
-# The tries and the reviews tell of these.
-_ROUTINE = ("claim", "renew", "try", "publish")
-
-
-def details(window: Window) -> Details:
-    series, after = runs.split(window), standing.after(window)
+def collect_details(window: Window) -> Details:
+    all_runs = runs.split(window)
+    final_standing = standing.at_end(window)
     writes = [event for event in window.events if isinstance(event, Written)]
-    refusals = {(e.actor, e.verb, e.entry, e.project, e.reason): e for e in window.events if isinstance(e, Refusal)}
-    latest = {scan.project: scan for scan in runs.scans(series)}
+    latest_scans = {scan.project: scan for scan in runs.scans(all_runs)}
     return Details(
-        standing=after,
+        standing=final_standing,
         sandbox=next((event for event in reversed(window.events) if isinstance(event, Confined)), None),
-        reviews=standing.by_branch(after.reviews),
-        evidence={w.entry.id: w.attempt for w in writes if w.attempt and w.attempt.outcome == "verified"},
+        reviews=standing.group_by_review(final_standing.reviews),
+        evidence=_verified_tries(writes),
         tries=[write for write in writes if write.attempt],
-        settled=news.settled(window),
-        refusals=list(refusals.values()),
-        limits=runs.limits(series),
-        skips=skips(window),
-        sightings=runs.sightings(series),
-        ignored=[(project, rule) for project, scan in latest.items() for rule in scan.ignored],
+        settled=rule_activity.answers(window),
+        refusals=_distinct_refusals(window),
+        limits=runs.limits(all_runs),
+        skips=distinct_skips(window),
+        sightings=runs.sightings(all_runs),
+        ignored=[(project, rule) for project, scan in latest_scans.items() for rule in scan.ignored],
         by_owner=[write for write in writes if write.actor == "owner"],
-        by_others=[write for write in writes if write.actor != "owner" and write.verb not in _ROUTINE],
+        by_others=[write for write in writes if write.actor != "owner" and write.verb not in _ROUTINE_VERBS],
     )
+
+
+def _verified_tries(writes: list[Written]) -> dict[str, Try]:
+    """Return each entry's last verified try, by the entry's id."""
+    return {write.entry.id: write.attempt for write in writes if write.attempt and write.attempt.outcome == "verified"}
+
+
+def _distinct_refusals(window: Window) -> list[Refusal]:
+    distinct = {}
+    for event in window.events:
+        if isinstance(event, Refusal):
+            distinct[event.actor, event.verb, event.entry, event.project, event.reason] = event
+    return list(distinct.values())

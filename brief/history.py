@@ -1,4 +1,4 @@
-"""How many entries were filed, were closed and needed the owner, night by night."""
+"""Counts, night by night, the entries that were filed, were closed and needed the owner."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,9 +10,16 @@ from gate.model.events import AnyEvent, NightClosed, NightOpened, Written
 
 NIGHTS = 30
 
+_FILING_VERBS = ("add", "file", "propose")
+# These can touch an entry that was closed long ago, which must not count as closed again.
+_EDITING_VERBS = ("note", "edit", "rank")
+
+# The entries that wait for the owner, each as its id and the time since when it has waited.
+_Waits = set[tuple[str, datetime]]
+
 
 class NightCount(Struct, kw_only=True):
-    """A night with the day before it. `needed` counts the entries that came to wait for a review or a decision."""
+    """The counts of one night and the day before it. `needed` counts entries that began to wait for the owner."""
 
     night: str
     filed: int = 0
@@ -21,49 +28,60 @@ class NightCount(Struct, kw_only=True):
     ran: bool = True
 
 
-def history(events_newest_first: Iterable[AnyEvent | None], night: str) -> list[NightCount]:
-    """The 30 nights up to `night`, oldest first. No event is read beyond the last night before them."""
-    nights = [str(date.fromisoformat(night) - timedelta(days=age)) for age in reversed(range(NIGHTS))]
-    writes, waiting = _by_night(events_newest_first, nights[0])
-    told = next((entries for name, entries in waiting.items() if name < nights[0]), set())
+def count_nights(events_newest_first: Iterable[AnyEvent | None], night: str) -> list[NightCount]:
+    """Return the counts of the 30 nights up to `night`, oldest first.
+
+    No event is read beyond the last night before those.
+    """
+    last_day = date.fromisoformat(night)
+    nights = [str(last_day - timedelta(days=age)) for age in reversed(range(NIGHTS))]
+    writes_by_night, waits_by_night = _group_by_night(events_newest_first, nights[0])
+    earlier_waits = next((waits for name, waits in waits_by_night.items() if name < nights[0]), set())
     counts = []
     for name in nights:
-        own, waits = writes.get(name, []), waiting.get(name, told)
+        writes = writes_by_night.get(name, [])
+        waits = waits_by_night.get(name, earlier_waits)
         counts.append(
             NightCount(
                 night=name,
-                filed=len({w.entry.id for w in own if w.verb in ("add", "file", "propose")}),
-                closed=len({w.entry.id for w in own if w.entry.state in ("done", "dropped") and w.verb not in _EDITS}),
-                needed=len(waits - told),
-                ran=name in writes,
+                filed=len({write.entry.id for write in writes if write.verb in _FILING_VERBS}),
+                closed=len({write.entry.id for write in writes if _closes_entry(write)}),
+                needed=len(waits - earlier_waits),
+                ran=name in writes_by_night,
             )
         )
-        told = waits
+        earlier_waits = waits
     return counts
 
 
-# These can touch an entry that was closed long ago.
-_EDITS = ("note", "edit", "rank")
+def _closes_entry(write: Written) -> bool:
+    return write.entry.state in ("done", "dropped") and write.verb not in _EDITING_VERBS
 
 
-def _by_night(
-    events_newest_first: Iterable[AnyEvent | None], first: str
-) -> tuple[dict[str, list[Written]], dict[str, set[tuple[str, datetime]]]]:
-    """Each night's writes, and what it left waiting. A write by day belongs to the night after it."""
+def _group_by_night(
+    events_newest_first: Iterable[AnyEvent | None], first_night: str
+) -> tuple[dict[str, list[Written]], dict[str, _Waits]]:
+    """Return each night's writes, and what each night left waiting. A write by day belongs to the night after it."""
     writes: dict[str, list[Written]] = defaultdict(list)
-    waiting: dict[str, set[tuple[str, datetime]]] = {}
-    later, since = "", []
+    waits: dict[str, _Waits] = {}
+    following_night = ""
+    unassigned: list[Written] = []
     for event in events_newest_first:
         if isinstance(event, Written):
-            since.append(event)
-        elif isinstance(event, NightOpened | NightClosed):
-            writes[event.night if isinstance(event, NightOpened) else later] += since
+            unassigned.append(event)
+            continue
+        if isinstance(event, NightOpened):
+            writes[event.night] += unassigned
+        elif isinstance(event, NightClosed):
+            writes[following_night] += unassigned
             writes.setdefault(event.night, [])
-            later, since = event.night, []
-            if isinstance(event, NightClosed):
-                left = event.standing.reviews + event.standing.decisions
-                waiting.setdefault(event.night, {(entry.id, entry.since) for entry in left})
-            if event.night < first:
-                break
-    writes[later] += since
-    return writes, waiting
+            left_waiting = event.standing.reviews + event.standing.decisions
+            waits.setdefault(event.night, {(entry.id, entry.since) for entry in left_waiting})
+        else:
+            continue
+        following_night = event.night
+        unassigned = []
+        if event.night < first_night:
+            break
+    writes[following_night] += unassigned
+    return writes, waits

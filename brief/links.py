@@ -1,10 +1,10 @@
-"""Where a note can point."""
+"""The links that a note can carry."""
 
 from typing import NamedTuple
 
 
 class Links(NamedTuple):
-    """Addresses on the phone page. They carry a signature, so they are never written to the trace."""
+    """URLs of the phone page's decisions and of the report. They are signed, so they are never written to the trace."""
 
     decide: str
     report: str

@@ -1,14 +1,18 @@
-"""What the note has to tell, as data. Every text in it is one printable line."""
+"""The data that the note's template gets as `facts`. Every text in it is one printable line.
+
+The fields' names are public: the owner's templates and `brief --json` use them.
+"""
 
 from msgspec import Struct, field
 
 from gate.model.events import Answer, Reason
 
 
-class Item(Struct, kw_only=True):
-    """An entry. `days` is how long it has waited, `nights` its fruitless nights (0 after a failed repair).
+class EntryFact(Struct, kw_only=True):
+    """An entry of the queue, as the note mentions it.
 
-    `answer` is what a standing rule answered.
+    `new` is false if the previous note had it too. `days` is how long it has waited, and `nights` its fruitless nights
+    (0 after a failed repair). `answer` is what a standing rule answered.
     """
 
     id: str
@@ -22,8 +26,8 @@ class Item(Struct, kw_only=True):
     answer: Answer | None = None
 
 
-class Work(Struct, kw_only=True):
-    """A review's entries of one class. `title` is that of the first."""
+class WorkFact(Struct, kw_only=True):
+    """A summary of those entries in a review that share a class. `title` is that of the first."""
 
     cls: str = field(name="class")
     title: str
@@ -32,7 +36,9 @@ class Work(Struct, kw_only=True):
     repaired: bool
 
 
-class Review(Struct, kw_only=True):
+class ReviewFact(Struct, kw_only=True):
+    """A branch that waits for the owner's review, with the `ids` of its entries."""
+
     project: str
     ids: list[str]
     branch: str | None
@@ -40,11 +46,11 @@ class Review(Struct, kw_only=True):
     published: bool
     new: bool
     days: int
-    work: list[Work]
+    work: list[WorkFact]
 
 
-class Message(Struct, kw_only=True):
-    """A text, how often it came, and the projects, workers or channels it is about. A refusal has a `verb`."""
+class MessageFact(Struct, kw_only=True):
+    """A text, how often it came, and the projects, workers or channels it is about. Only a refusal has a `verb`."""
 
     text: str
     where: list[str] = []
@@ -53,16 +59,19 @@ class Message(Struct, kw_only=True):
     verb: str | None = None
 
 
-class Cut(Struct, kw_only=True):
-    """A run that was cut short, with the cause if known. `resumed`: a later run finished that night."""
+class CutShortFact(Struct, kw_only=True):
+    """A run that was cut short. `text` is the cause, if known. `resumed` means that a later run finished that night."""
 
     night: str
     text: str
     resumed: bool
 
 
-class Limit(Struct, kw_only=True):
-    """A limit of the config that `left` tasks untried in the projects `where`, in which so many `reviews` wait."""
+class LimitFact(Struct, kw_only=True):
+    """A limit of the config that kept tasks from being tried.
+
+    `left` counts those tasks, `where` names their projects, and `reviews` counts the reviews waiting in those projects.
+    """
 
     key: str
     left: int
@@ -71,7 +80,10 @@ class Limit(Struct, kw_only=True):
 
 
 class Spending(Struct, kw_only=True):
-    """What agents used. `notional_usd` is use of a subscription, priced as if by key, and is on no bill."""
+    """What agents used. `notional_usd` is use of a subscription, priced as if by API key, and is on no bill.
+
+    `unreported` counts the tries that were cut off before they reported a cost.
+    """
 
     tries: int = 0
     billed_usd: float = 0
@@ -81,6 +93,8 @@ class Spending(Struct, kw_only=True):
 
 
 class Facts(Struct, kw_only=True):
+    """Everything that a note may say about one night. docs/note.md describes each field."""
+
     night: str
     looked_at: int
     changed: int
@@ -90,34 +104,35 @@ class Facts(Struct, kw_only=True):
     snoozed: int
     by_day: int
     missed: int
-    cut_short: list[Cut]
-    reviews: list[Review]
-    risks: list[Message]
-    decisions: list[Item]
-    refusals: list[Message]
-    outages: list[Message]
-    faults: list[Message]
-    undelivered: list[Message]
-    suspended: list[Message]
-    outdated: list[Message]
-    untakeable: list[Item]
-    overdue: list[Item]
-    stuck: list[Item]
-    handled: list[Item]
-    settled: list[Item]
+    cut_short: list[CutShortFact]
+    reviews: list[ReviewFact]
+    risks: list[MessageFact]
+    decisions: list[EntryFact]
+    refusals: list[MessageFact]
+    outages: list[MessageFact]
+    faults: list[MessageFact]
+    undelivered: list[MessageFact]
+    suspended: list[MessageFact]
+    outdated: list[MessageFact]
+    untakeable: list[EntryFact]
+    overdue: list[EntryFact]
+    stuck: list[EntryFact]
+    handled: list[EntryFact]
+    settled: list[EntryFact]
     merged: int
-    mended: list[Item]
-    gone: list[Item]
-    reaped: list[Item]
-    recovered: list[Message]
-    limits: list[Limit]
+    mended: list[EntryFact]
+    gone: list[EntryFact]
+    reaped: list[EntryFact]
+    recovered: list[MessageFact]
+    limits: list[LimitFact]
     spending: Spending
     skipped: int
     unreadable: int
 
     @property
     def needs(self) -> int:
-        """How many things stand under "Needs you". Missed nights are one."""
+        """The number of things under "Needs you". All missed nights together count as one."""
         entries = [*self.reviews, *self.decisions, *self.untakeable, *self.overdue, *self.cut_short]
         messages = self.risks + self.refusals + self.outages + self.faults + self.undelivered + self.suspended
-        return len(entries) + len(messages) + len(self.outdated) + bool(self.missed)
+        missed = 1 if self.missed else 0
+        return len(entries) + len(messages) + len(self.outdated) + missed

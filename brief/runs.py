@@ -1,4 +1,7 @@
-"""A window as a series of runs: how each ended, and what still holds after the last."""
+"""Splits a window of the trace into runs, and finds what still holds after the last of them.
+
+One night may have several runs: one that was killed and its rerun, for example. What a later run made good is left out.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,11 +22,15 @@ from gate.model.events import (
     Written,
 )
 
-_REAL_TRIES = ("verified", "fruitless", "escalated")
+# A try with one of these outcomes shows that its worker could be used.
+_OUTCOMES_OF_REAL_WORK = ("verified", "fruitless", "escalated")
+
+_OutageKey = tuple[str, str | None, str | None]  # reason, project, worker
+_RefusalKey = tuple[str, str, str | None]  # reason, verb, project
 
 
-class Run(Struct):
-    """One run's events. With no `night`, those of the day between two runs."""
+class TracedRun(Struct):
+    """The events of one run of `night`. If `night` is None, they are those of the day between two runs."""
 
     night: str | None = None
     events: list[AnyEvent] = []
@@ -31,110 +38,141 @@ class Run(Struct):
 
     @property
     def finished(self) -> bool:
+        """Whether the run reached its end with no failure."""
         return self.closed is not None and self.closed.failure is None
 
 
-def split(window: Window) -> list[Run]:
-    runs = [Run()]
+def split(window: Window) -> list[TracedRun]:
+    """Return the window's runs and the days between them, oldest first. The window's own night always has a run."""
+    runs = [TracedRun()]
     for event in window.events:
         if isinstance(event, NightOpened):
-            runs.append(Run(event.night))
+            runs.append(TracedRun(event.night))
         elif isinstance(event, NightClosed):
-            runs[-1].night, runs[-1].closed = event.night, event
-            runs.append(Run())
+            runs[-1].night = event.night
+            runs[-1].closed = event
+            runs.append(TracedRun())
         else:
             runs[-1].events.append(event)
     if all(run.night != window.night for run in runs):
-        runs.append(Run(window.night))
+        runs.append(TracedRun(window.night))
     return runs
 
 
 def openings(window: Window) -> list[NightOpened]:
-    """How each run of the window's own night began."""
+    """Return the opening event of each run of the window's own night."""
     return [event for event in window.events if isinstance(event, NightOpened) and event.night == window.night]
 
 
-def missed(window: Window, runs: list[Run]) -> int:
-    """How many nights since the previous one were never opened, holidays apart."""
+def count_missed_nights(window: Window, runs: list[TracedRun]) -> int:
+    """Return how many nights since the previous one were never opened, not counting holidays."""
     if window.previous is None:
         return 0
-    first, last = window.latest or window.previous.night, window.night
-    opened = {run.night for run in runs if run.night and first < run.night < last}
+    previous = window.latest or window.previous.night
+    opened = {run.night for run in runs if run.night and previous < run.night < window.night}
     excused: Counter[str] = Counter()
     for event in window.events:
         if isinstance(event, NightOpened):
             excused[event.night] = max(excused[event.night], event.excused)
-    between = (date.fromisoformat(last) - date.fromisoformat(first)).days - 1
-    return max(0, between - len(opened) - excused.total())
+    nights_between = (date.fromisoformat(window.night) - date.fromisoformat(previous)).days - 1
+    return max(0, nights_between - len(opened) - excused.total())
 
 
-def scans(runs: list[Run]) -> Iterator[Scanned]:
+def scans(runs: list[TracedRun]) -> Iterator[Scanned]:
     return (event for run in runs for event in run.events if isinstance(event, Scanned))
 
 
-def outages(runs: list[Run]) -> Counter[tuple[str, str | None, str | None]]:
-    """Counts by reason, project and worker, without those that a later run shows to be over."""
-    standing: Counter[tuple[str, str | None, str | None]] = Counter()
-    recurring = {e.reason for run in runs for e in run.events if isinstance(e, Outage) and e.recurs}
+def outages(runs: list[TracedRun]) -> Counter[_OutageKey]:
+    """Count the outages by reason, project and worker, leaving out those that a later run shows to be over.
+
+    An outage that several runs met counts as often as in the run that met it most.
+    """
+    counts: Counter[_OutageKey] = Counter()
+    recurring = {event.reason for run in runs for event in _outages_of(run) if event.recurs}
     for run in runs:
-        reached: set[str | None] = set()
-        worked: set[str | None] = set()
-        for event in run.events:
-            if isinstance(event, Scanned):
-                reached.add(event.project)
-            elif isinstance(event, Written) and event.attempt and event.attempt.outcome in _REAL_TRIES:
-                worked.add(event.attempt.worker)
-            elif isinstance(event, Outage):
-                reached.discard(event.project)
-                worked.discard(event.worker)
-        for reason, project, worker in list(standing):
-            if project in reached or worker in worked or (reason in recurring and reached and run.finished):
-                del standing[reason, project, worker]
-        standing |= Counter((e.reason, e.project, e.worker) for e in run.events if isinstance(e, Outage))
-    return standing
+        projects, workers = _usable_at_end(run)
+        for reason, project, worker in list(counts):
+            # Every full run reports a recurring outage again, so an earlier report of it can go.
+            would_have_recurred = reason in recurring and bool(projects) and run.finished
+            if project in projects or worker in workers or would_have_recurred:
+                del counts[reason, project, worker]
+        counts |= Counter((event.reason, event.project, event.worker) for event in _outages_of(run))
+    return counts
 
 
-def refusals(runs: list[Run]) -> Counter[tuple[str, str, str | None]]:
-    """Counts by reason, verb and project, without the stale writes that were then made after all."""
-    written: set[tuple[str, str | None]] = set()
-    per_run = []
+def _outages_of(run: TracedRun) -> Iterator[Outage]:
+    return (event for event in run.events if isinstance(event, Outage))
+
+
+def _usable_at_end(run: TracedRun) -> tuple[set[str | None], set[str | None]]:
+    """Return the projects that the run scanned and the workers that it used, if they had no outage afterwards."""
+    projects: set[str | None] = set()
+    workers: set[str | None] = set()
+    for event in run.events:
+        if isinstance(event, Scanned):
+            projects.add(event.project)
+        elif isinstance(event, Written) and event.attempt and event.attempt.outcome in _OUTCOMES_OF_REAL_WORK:
+            workers.add(event.attempt.worker)
+        elif isinstance(event, Outage):
+            projects.discard(event.project)
+            workers.discard(event.worker)
+    return projects, workers
+
+
+def refusals(runs: list[TracedRun]) -> Counter[_RefusalKey]:
+    """Count the refusals by reason, verb and project, leaving out stale writes that were then made after all.
+
+    A refusal that several runs met counts as often as in the run that met it most.
+    """
+    written_later: set[tuple[str, str | None]] = set()
+    counts_newest_first = []
     for run in reversed(runs):
-        news = []
+        refused = []
         for event in reversed(run.events):
             if isinstance(event, Written):
-                written.add((event.actor, event.entry.id))
-            elif isinstance(event, Refusal) and not (event.stale and (event.actor, event.entry) in written):
-                news.append((event.reason, event.verb, event.project))
-        per_run.append(Counter(reversed(news)))
-    counts: Counter[tuple[str, str, str | None]] = Counter()
-    for run_counts in reversed(per_run):
+                written_later.add((event.actor, event.entry.id))
+            elif isinstance(event, Refusal):
+                made_after_all = event.stale and (event.actor, event.entry) in written_later
+                if not made_after_all:
+                    refused.append((event.reason, event.verb, event.project))
+        counts_newest_first.append(Counter(reversed(refused)))
+    counts: Counter[_RefusalKey] = Counter()
+    for run_counts in reversed(counts_newest_first):
         counts |= run_counts
     return counts
 
 
-def limits(runs: list[Run]) -> list[Limited]:
-    """The limits met by the last run that finished, or since."""
-    met: dict[tuple[str, str | None], Limited] = {}
+def limits(runs: list[TracedRun]) -> list[Limited]:
+    """Return the limits that left entries untried, in the last run that finished or in any run since."""
+    reached: dict[tuple[str, str | None], Limited] = {}
     for run in runs:
         if run.finished:
-            met.clear()
-        met.update({(e.limit, e.project): e for e in run.events if isinstance(e, Limited)})
-    return [limit for limit in met.values() if limit.left]
+            reached.clear()
+        for event in run.events:
+            if isinstance(event, Limited):
+                reached[event.limit, event.project] = event
+    return [limit for limit in reached.values() if limit.left]
 
 
-def sightings(runs: list[Run]) -> list[tuple[str, Sighting]]:
-    """Each project's sightings at its latest commit, new ones first. One that was new to any run is new."""
+def sightings(runs: list[TracedRun]) -> list[tuple[str, Sighting]]:
+    """Return the reported findings at each project's latest commit, each with its project, new ones first.
+
+    A finding that was new to any of the runs is new.
+    """
     commits: dict[str, str] = {}
-    latest: dict[str, dict[tuple[str, str, str, int], Sighting]] = {}
-    new = set()
+    by_project: dict[str, dict[tuple[str, str, str, int], Sighting]] = {}
+    ever_new = set()
     for scan in scans(runs):
         if commits.get(scan.project) != scan.commit:
-            commits[scan.project], latest[scan.project] = scan.commit, {}
-        latest[scan.project].update({(s.cls, s.file, s.subject, s.line): s for s in scan.reported})
-        new |= {(scan.project, s.cls, s.file, s.subject) for s in scan.reported if s.new}
-    found = [
-        (project, structs.replace(s, new=(project, s.cls, s.file, s.subject) in new))
-        for project, seen in latest.items()
-        for s in seen.values()
-    ]
+            commits[scan.project] = scan.commit
+            by_project[scan.project] = {}
+        for sighting in scan.reported:
+            by_project[scan.project][sighting.cls, sighting.file, sighting.subject, sighting.line] = sighting
+            if sighting.new:
+                ever_new.add((scan.project, sighting.cls, sighting.file, sighting.subject))
+    found = []
+    for project, latest in by_project.items():
+        for sighting in latest.values():
+            is_new = (project, sighting.cls, sighting.file, sighting.subject) in ever_new
+            found.append((project, structs.replace(sighting, new=is_new)))
     return sorted(found, key=lambda pair: not pair[1].new)

@@ -1,4 +1,4 @@
-"""The queue's standing at the end of a window, also where no closing event recorded it."""
+"""The queue's standing (what waits, and for whom) at the start and at the end of a window of the trace."""
 
 from datetime import UTC, datetime
 
@@ -7,44 +7,59 @@ from msgspec import structs
 from gate.model.events import Delivery, NightClosed, Standing, Waiting, Window, Written
 
 
-def before(window: Window) -> Standing:
+def at_start(window: Window) -> Standing:
+    """Return the standing that the previous night left."""
     return window.previous.standing if window.previous else Standing()
 
 
-def now(window: Window) -> datetime:
-    """The time of the last event. A delivery does not count, since it must not change the note that it carried."""
-    last = next((event.at for event in reversed(window.events) if event.at and not isinstance(event, Delivery)), None)
-    return last or datetime.fromisoformat(window.night).replace(tzinfo=UTC)
+def end_time(window: Window) -> datetime:
+    """Return the time of the last event. A delivery does not count, since it must not change the note it carried."""
+    for event in reversed(window.events):
+        if event.at and not isinstance(event, Delivery):
+            return event.at
+    return datetime.fromisoformat(window.night).replace(tzinfo=UTC)
 
 
-def after(window: Window) -> Standing:
-    """The last recorded standing, brought up to date by the writes that followed it."""
-    recorded = before(window)
-    writes: list[Written] = []
+def at_end(window: Window) -> Standing:
+    """Return the last recorded standing, brought up to date by the writes that followed it.
+
+    A night records the standing as it closes, so writes follow only where a run was killed or is still going.
+    """
+    recorded = at_start(window)
+    later_writes: list[Written] = []
     for event in window.events:
         if isinstance(event, NightClosed):
-            recorded, writes = event.standing, []
+            recorded = event.standing
+            later_writes = []
         elif isinstance(event, Written):
-            writes.append(event)
+            later_writes.append(event)
     reviews = {waiting.id: waiting for waiting in recorded.reviews}
     decisions = {waiting.id: waiting for waiting in recorded.decisions}
-    for write in writes:
-        entry, at = write.entry, write.at or now(window)
-        _place(reviews, write, at, belongs=entry.state == "review")
-        _place(decisions, write, at, belongs=entry.reason is not None and entry.state not in ("done", "dropped"))
-    states = {write.entry.id: write.entry.state for write in writes}
+    for write in later_writes:
+        entry = write.entry
+        written_at = write.at or end_time(window)
+        needs_decision = entry.reason is not None and entry.state not in ("done", "dropped")
+        _apply_write(reviews, write, written_at, belongs=entry.state == "review")
+        _apply_write(decisions, write, written_at, belongs=needs_decision)
+    states = {write.entry.id: write.entry.state for write in later_writes}
+
+    def still_in(state: str, entries: list[Waiting]) -> list[Waiting]:
+        return [waiting for waiting in entries if states.get(waiting.id, state) == state]
+
     return structs.replace(
         recorded,
         reviews=list(reviews.values()),
         decisions=list(decisions.values()),
-        untakeable=[w for w in recorded.untakeable if states.get(w.id, "pending") == "pending"],
-        by_day=[w for w in recorded.by_day if states.get(w.id, "pending") == "pending"],
-        overdue=[w for w in recorded.overdue if states.get(w.id, "in_progress") == "in_progress"],
+        untakeable=still_in("pending", recorded.untakeable),
+        by_day=still_in("pending", recorded.by_day),
+        overdue=still_in("in_progress", recorded.overdue),
     )
 
 
-def _place(waiting: dict[str, Waiting], write: Written, at: datetime, *, belongs: bool) -> None:
-    entry, attempt = write.entry, write.attempt
+def _apply_write(waiting: dict[str, Waiting], write: Written, written_at: datetime, *, belongs: bool) -> None:
+    """Add, update or remove the written entry in `waiting`. `belongs` says whether it should be there now."""
+    entry = write.entry
+    attempt = write.attempt
     if not belongs:
         waiting.pop(entry.id, None)
     elif entry.id not in waiting:
@@ -53,7 +68,7 @@ def _place(waiting: dict[str, Waiting], write: Written, at: datetime, *, belongs
             project=entry.project,
             title=entry.title,
             cls=entry.cls,
-            since=at,
+            since=written_at,
             reason=entry.reason,
             why=write.detail or (attempt.detail if attempt else ""),
             branch=attempt.branch if attempt else None,
@@ -63,9 +78,9 @@ def _place(waiting: dict[str, Waiting], write: Written, at: datetime, *, belongs
         waiting[entry.id] = structs.replace(waiting[entry.id], published=True)
 
 
-def by_branch(reviews: list[Waiting]) -> list[list[Waiting]]:
-    """The entries of each review."""
+def group_by_review(entries: list[Waiting]) -> list[list[Waiting]]:
+    """Group the entries that are in review. Those on one branch of one project form one review."""
     groups: dict[tuple[str, str], list[Waiting]] = {}
-    for waiting in reviews:
+    for waiting in entries:
         groups.setdefault((waiting.project, waiting.branch or waiting.id), []).append(waiting)
     return list(groups.values())

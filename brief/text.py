@@ -1,21 +1,23 @@
-"""Users' text made fit to show, and the small pieces of grammar that the templates need."""
+"""Text helpers for the templates: cleaning, shortening and escaping what users wrote, and a little grammar."""
 
 import re
 import shlex
 from urllib.parse import quote
 
-_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
+URL = re.compile(r"https?://\S+")
+
+_TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 # Controls, line separators, the marks that reorder text, and surrogates, which cannot be encoded.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKDOWN = re.compile(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+# Characters that mean something in Markdown. An underscore inside a word does not, and -, + and = only come first.
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
-URL = re.compile(r"https?://\S+")
-_PATH_WIDTH = 32
+_HTML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LONG_WORD = re.compile(r"\S{41,}")
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_PATH_WIDTH = 32
 
 
-class Markdown(str):
+class SafeMarkdown(str):
     """Text that is Markdown already. Jinja leaves whatever has `__html__` unescaped."""
 
     def __html__(self) -> str:
@@ -23,85 +25,113 @@ class Markdown(str):
 
 
 def _printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", _ESCAPE_SEQUENCE.sub("", text))
+    return _UNPRINTABLE.sub(" ", _TERMINAL_ESCAPE.sub("", text))
 
 
 def one_line(text: str) -> str:
+    """Return the text as one printable line, with single spaces between its words."""
     return " ".join(_printable(text).split())
 
 
 def clip(text: str, width: int) -> str:
-    """At most `width` characters, cut between words where one ends near the cut, and never within a link."""
+    """Cut the end off the text, to at most `width` characters.
+
+    The cut falls between words if one ends near it, and never within a link.
+    """
     if len(text) <= width:
         return text
-    words = text[:width].rpartition(" ")[0]
-    end = len(words) if len(words) > width * 2 // 3 else width - 1
-    return text[: next((url.start() for url in URL.finditer(text) if url.start() < end < url.end()), end)] + "…"
+    whole_words = text[:width].rpartition(" ")[0]
+    end = len(whole_words) if len(whole_words) > width * 2 // 3 else width - 1
+    for url in URL.finditer(text):
+        if url.start() < end < url.end():
+            end = url.start()
+            break
+    return text[:end] + "…"
 
 
-def short_paths(text: str) -> str:
-    """With each long path cut to its end, which says most."""
+def shorten_paths(text: str) -> str:
+    """Return the text with each long path cut down to its end, which says most."""
 
-    def short(match: re.Match[str]) -> str:
+    def shorten_word(match: re.Match[str]) -> str:
         word = match[0]
         if "/" not in word or URL.search(word):
             return word
-        end = word[-_PATH_WIDTH:]
-        return "…" + end[max(end.rstrip("/:,;.").find("/"), 0) :]
+        tail = word[-_PATH_WIDTH:]
+        first_slash = tail.rstrip("/:,;.").find("/")
+        return "…" + tail[max(first_slash, 0) :]
 
-    return _LONG_WORD.sub(short, text)
+    return _LONG_WORD.sub(shorten_word, text)
 
 
 def shorten(text: str, width: int) -> str:
-    """At most `width` characters. Paths give way first, then the middle, since a cause most often comes last."""
-    if len(text) <= width or len(text := short_paths(text)) <= width:
+    """Shorten the text to at most `width` characters.
+
+    Paths are cut first, then the middle, since an error's cause most often comes last.
+    """
+    if len(text) <= width:
         return text
-    end = text[-(width // 2) :].partition(" ")[2]
-    return f"{clip(text, width - len(end) - 1)} {end}" if end else clip(text, width)
+    text = shorten_paths(text)
+    if len(text) <= width:
+        return text
+    last_words = text[-(width // 2) :].partition(" ")[2]
+    if not last_words:
+        return clip(text, width)
+    return f"{clip(text, width - len(last_words) - 1)} {last_words}"
 
 
 def web_address(url: str | None) -> str | None:
-    """The URL as one word that a phone can open, or None if it is not a web address."""
+    """Return the URL as one word that a phone can open, or None if it is not a web address."""
     if url is None or not url.startswith(("http://", "https://")):
         return None
     return quote(url, safe="%/:?#@!$&+,;=", errors="replace")
 
 
-def markdown(value: object) -> object:
-    """The value as Markdown that shows it literally."""
+def escape_markdown(value: object) -> object:
+    """Return Markdown that shows the value literally. A value that is marked as safe passes unchanged."""
     if hasattr(value, "__html__"):
         return value
-    text = _MARKDOWN.sub(r"\\\g<0>", _printable(str(value)))
-    return Markdown(_LIST_NUMBER.sub(r"\1\\\2", text).translate(_ENTITIES))
+    text = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", _printable(str(value)))
+    text = _LIST_NUMBER.sub(r"\1\\\2", text)
+    return SafeMarkdown(text.translate(_HTML_ENTITIES))
 
 
-def html(value: object) -> object:
-    """The value without control characters, for Jinja to escape."""
+def prepare_for_html(value: object) -> object:
+    """Return the value without control characters, for Jinja to escape."""
     return value if hasattr(value, "__html__") else _printable(str(value))
 
 
-def code(text: str) -> Markdown:
+def markdown_code(text: str) -> SafeMarkdown:
+    """Return the text as a code span, whatever backticks it holds."""
     text = one_line(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " if "`" in text or not text else ""
-    return Markdown(f"{fence}{pad}{text}{pad}{fence}")
+    longest_run = max((len(run) for run in re.findall("`+", text)), default=0)
+    fence = "`" * (longest_run + 1)
+    padding = " " if "`" in text or not text else ""
+    return SafeMarkdown(f"{fence}{padding}{text}{padding}{fence}")
 
 
-def link(url: str) -> object:
+def markdown_link(url: str) -> object:
+    """Return a web address as a link, and anything else as plain text."""
     address = web_address(url)
-    return Markdown(f"<{address}>") if address else markdown(url)
+    return SafeMarkdown(f"<{address}>") if address else escape_markdown(url)
 
 
-def argument(text: str) -> str:
-    """One shell word that no program takes for an option."""
+def shell_argument(text: str) -> str:
+    """Quote the text as one shell word, after `--` if a program would take it for an option."""
     text = one_line(text)
-    return ("-- " if text.startswith("-") else "") + shlex.quote(text)
+    quoted = shlex.quote(text)
+    return f"-- {quoted}" if text.startswith("-") else quoted
 
 
 def plural(number: int, one: str, many: str | None = None) -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"
+    """Return the number with its noun, as in "1 task" or "2 tasks". Give `many` where adding an s is wrong."""
+    if number == 1:
+        return f"{number} {one}"
+    return f"{number} {many or one + 's'}"
 
 
 def ordinal(number: int) -> str:
-    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    """Return "1st", "2nd", "11th" and so on."""
+    if number % 100 in (11, 12, 13):
+        return f"{number}th"
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{ending}"

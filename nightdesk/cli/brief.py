@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from brief import compile as compiler
-from brief.facts import facts
+from brief.facts import collect_facts
 from gate.model.events import Window
 from gate.storage import trace
 from nightdesk.cli.common import caller, command, current_home, json_option, out, out_json
@@ -39,4 +39,4 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
 
 
 def told_json(window: Window, note: str) -> dict[str, Any]:
-    return {"night": window.night, "note": note, "facts": facts(window)}
+    return {"night": window.night, "note": note, "facts": collect_facts(window)}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from brief import compile as brief
-from brief.history import NightCount, history
+from brief.history import NightCount, count_nights
 from brief.links import Links
 from fleet import files
 from fleet.config.settings import Settings
@@ -58,7 +58,7 @@ def tell(home: Home, night: str) -> ComposedNote:
 
 
 def nights_to(home: Home, night: str) -> list[NightCount]:
-    return history(trace.backwards(trace.paths(home.traces)), night)
+    return count_nights(trace.backwards(trace.paths(home.traces)), night)
 
 
 def linked_note(home: Home, window: Window) -> str:

@@ -1,4 +1,4 @@
-from brief.history import NightCount, history
+from brief.history import NightCount, count_nights
 from tests.brief.nights import NIGHT, closed, opened, waiting, wrote
 
 
@@ -11,7 +11,7 @@ def test_each_night_counts_its_own_writes_and_those_of_the_day_before():
         *[opened(), closed(decisions=[old], reviews=[new]), wrote("add", "by day")],
         *[opened("2026-03-11"), wrote("file", "later"), closed("2026-03-11")],
     ]
-    counts = history(reversed(events), NIGHT)
+    counts = count_nights(reversed(events), NIGHT)
     assert len(counts) == 30
     assert counts[-4:] == [
         NightCount(night="2026-03-07", filed=1, needed=1),
@@ -24,6 +24,6 @@ def test_each_night_counts_its_own_writes_and_those_of_the_day_before():
 def test_reading_stops_before_the_thirty_nights_and_what_waited_then_is_not_new():
     standing = {"decisions": [waiting("old")]}
     events = iter([closed(**standing), opened(), closed("2026-02-08", **standing), opened("2026-02-08")])
-    counts = history(events, NIGHT)
+    counts = count_nights(events, NIGHT)
     assert (counts[0].night, counts[-1]) == ("2026-02-09", NightCount(night=NIGHT))
     assert list(events) == [opened("2026-02-08")]

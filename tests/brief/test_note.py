@@ -1,7 +1,7 @@
 import msgspec
 
 from brief.compile import note
-from brief.facts import facts
+from brief.facts import collect_facts
 from brief.model import Facts
 from gate.model import events as ev
 from tests.brief.nights import NIGHT, attempt, busy, closed, links, night, opened, scanned, waiting, window, wrote
@@ -188,6 +188,6 @@ def test_a_risk_needs_the_owner_only_on_the_night_it_is_new():
 
 
 def test_facts_survive_json():
-    known = facts(busy())
+    known = collect_facts(busy())
     assert known.night == NIGHT
     assert msgspec.json.decode(msgspec.json.encode(known), type=Facts) == known

@@ -1,7 +1,7 @@
 import pytest
 
 from brief.compile import html_report, note, report
-from brief.history import history
+from brief.history import count_nights
 from gate.storage import trace
 from scripts.generate import ROOT
 
@@ -12,7 +12,7 @@ TRACES = ROOT / "traces"
 def test_a_recorded_night_compiles_to_its_note_and_reports(name):
     path = TRACES / f"{name}.jsonl"
     window = trace.window_of_file(path)
-    nights = history(trace.backwards([path]), window.night)
+    nights = count_nights(trace.backwards([path]), window.night)
     assert note(window) + "\n" == (TRACES / f"{name}.note.txt").read_text()
     for text in (report(window, history=nights), html_report(window, nights)):
         assert ("Needs you" in text) == (name != "quiet")
