@@ -1,4 +1,4 @@
-"""`brief`."""
+"""The `brief` command, which prints a night's note or report."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,10 +6,8 @@ from typing import Any
 
 import click
 
-from brief import compile as compiler
 from brief.facts import collect_facts
 from gate.model.events import Window
-from gate.storage import trace
 from nightdesk.cli.common import caller, command, current_home, json_option, out, out_json
 from nightdesk.delivery import compose
 
@@ -26,17 +24,20 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
     if date and file:
         raise click.UsageError("give --date or --trace, not both")
     home = current_home()
-    window = trace.window_of_file(file) if file else compose.recall(home, date.date().isoformat() if date else None)
-    # A link lets its holder answer for the owner.
-    linked = not file and caller().role == "owner"
-    note = compose.linked_note(home, window) if linked else compiler.note(window, home.templates)
-    nights = compose.nights_to(home, window.night) if report and not file else []
-    markdown = compiler.report(window, home.templates, nights) if report else None
-    if as_json:
-        out_json(told_json(window, note) | ({"markdown": markdown} if markdown else {}))
+    if file:
+        rendered = compose.render_trace_file(home, file, with_report=report)
     else:
-        out((markdown or note).rstrip("\n"))
+        night = date.date().isoformat() if date else None
+        rendered = compose.render_night(home, night, for_owner=caller().role == "owner", with_report=report)
+    if as_json:
+        result = told_json(rendered.window, rendered.note)
+        if rendered.markdown:
+            result["markdown"] = rendered.markdown
+        out_json(result)
+    else:
+        out((rendered.markdown or rendered.note).rstrip("\n"))
 
 
 def told_json(window: Window, note: str) -> dict[str, Any]:
+    """Return the fields that `brief --json` and `night --json` share."""
     return {"night": window.night, "note": note, "facts": collect_facts(window)}

@@ -1,11 +1,14 @@
-"""`schedule`."""
+"""The `schedule` command, which prints, installs or removes the timer."""
 
 from pathlib import Path
 
 import click
 
-from nightdesk.cli.common import command, current_home, out, say
+from nightdesk import timer
+from nightdesk.cli.common import command, out, say
 from nightdesk.cli.pausing import owners_gate
+from nightdesk.runtime import config
+from nightdesk.setup import config_edit
 
 
 @command("schedule")
@@ -20,38 +23,28 @@ from nightdesk.cli.pausing import owners_gate
 @click.option("--at", metavar="HH:MM", help="Set `night.at` in the config first.")
 def schedule(install: bool, remove: bool, output: Path | None, at: str | None, **kinds: bool) -> None:
     """Print the timer that starts the night, or install or remove it."""
-    from nightdesk import timer
-    from nightdesk.runtime import config
-    from nightdesk.setup import config_edit
-
-    asked = [kind for kind, given in kinds.items() if given]
-    if len(asked) > 1:
+    chosen_kinds = [kind for kind, given in kinds.items() if given]
+    if len(chosen_kinds) > 1:
         raise click.UsageError("give one of --systemd, --cron and --launchd")
-    if install + remove + bool(output) > 1 or (remove and at):
+    actions = [action for action in (install, remove, output) if action]
+    if len(actions) > 1 or (remove and at):
         raise click.UsageError("give one of --install, --remove and --output, and no --at with --remove")
-    kind = next(iter(asked), None)
+    kind = chosen_kinds[0] if chosen_kinds else None
     home = owners_gate("schedule").home
     if at is not None:
         config_edit.set_key(home, ["night", "at"], at)
-    if install or remove:
-        out("\n".join(timer.install(home, config.load(home), kind) if install else timer.remove(home, kind)))
+    if install:
+        out("\n".join(timer.install(home, config.load(home), kind)))
+    elif remove:
+        out("\n".join(timer.remove(home, kind)))
     else:
-        _show(timer.choose(home, kind) or "systemd", output)
+        preview = timer.preview(home, config.load(home), kind, output)
+        _print_preview(preview, paths_only=output is not None)
 
 
-def _show(kind: str, output: Path | None) -> None:
-    from fleet import files
-    from nightdesk.runtime import config
-    from nightdesk.timer import KINDS, plan
-
-    home = current_home()
-    wanted = plan.make(home, config.load(home))
-    if output:
-        wanted = wanted._replace(folder=output.absolute())
-    for path, text in KINDS[kind].files(wanted).items():
-        if output:
-            files.replace(output / path.name, text.encode())
-        out(str(output / path.name) if output else f"# {path}\n{text}")
-    for warning in plan.gaps(wanted):
+def _print_preview(preview: timer.TimerPreview, *, paths_only: bool) -> None:
+    for path, text in preview.files.items():
+        out(str(path) if paths_only else f"# {path}\n{text}")
+    for warning in preview.warnings:
         say(warning)
     say("This installed nothing. `nightdesk schedule --install` does.")

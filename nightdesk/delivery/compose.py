@@ -1,4 +1,4 @@
-"""From a home's trace to the note and the dated report."""
+"""Makes a night's note and report from the home's trace, with the owner's templates and signed links."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,60 +14,96 @@ from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate.model.events import Outage, Window
-from gate.storage import trace
+from gate.storage import history, trace
 from gate.storage.batch import Gate
 from nightdesk.delivery import reach
 from nightdesk.delivery.links import links
 
 
 class ComposedNote(NamedTuple):
-    """`report` is None where none could be saved."""
+    """A night's note, with the events that it was made from. `report` is the saved report, if one could be saved."""
 
     window: Window
     note: str
     report: Path | None
 
 
+class RenderedNight(NamedTuple):
+    """A past night as `brief` prints it. `markdown` is the report's text, if that was asked for."""
+
+    window: Window
+    note: str
+    markdown: str | None
+
+
 def window_of(home: Home, night: str | None = None) -> Window | None:
-    """The gate recovers first, since a killed writer may have left lines that do not count."""
+    """Return the events that the note of `night` covers, by default of the last night. None if it never ran."""
     if home.traces.exists():
+        # An empty batch makes the gate recover, since a killed writer may have left lines that do not count.
         with suppress(OSError, DeskError), Gate(home).batch():
             pass
     return trace.window(home.traces, night)
 
 
-def recall(home: Home, night: str | None) -> Window:
+def tell(home: Home, night: str) -> ComposedNote:
+    """Save the night's report as Markdown and HTML, and return its note.
+
+    A report that cannot be saved does not hold up the note, which then says so.
+    """
+    window = _require_window(home, night)
+    recent_nights = _count_recent_nights(home, night)
+    report = home.reports / f"{night}.md"
+    try:
+        files.replace(report, brief.report(window, home.templates, recent_nights).encode())
+        files.replace(report.with_suffix(".html"), brief.html_report(window, recent_nights, home.templates).encode())
+    except OSError as error:
+        outage = Outage(reason=f"the report could not be saved: {error.strerror}")
+        *earlier, closing = window.events
+        window = structs.replace(window, events=[*earlier, outage, closing])
+        return ComposedNote(window, _note_with_links(home, window), None)
+    return ComposedNote(window, _note_with_links(home, window), report)
+
+
+def render_night(home: Home, night: str | None, *, for_owner: bool, with_report: bool) -> RenderedNight:
+    """Render one of the home's nights again, by default the last. No report is saved.
+
+    Only the owner's note has links, since a link lets its holder answer for the owner.
+    """
+    window = _require_window(home, night)
+    note = _note_with_links(home, window) if for_owner else brief.note(window, home.templates)
+    markdown = None
+    if with_report:
+        markdown = brief.report(window, home.templates, _count_recent_nights(home, window.night))
+    return RenderedNight(window, note, markdown)
+
+
+def render_trace_file(home: Home, path: Path, *, with_report: bool) -> RenderedNight:
+    """Render the last night in a trace file. It may be from another home, so it gets no links and no chart."""
+    window = trace.window_of_file(path)
+    note = brief.note(window, home.templates)
+    markdown = brief.report(window, home.templates) if with_report else None
+    return RenderedNight(window, note, markdown)
+
+
+def links_or_none(home: Home, settings: Settings, night: str) -> Links | None:
+    """Return the note's links, or None if the key cannot be had: a note without links is better than no note."""
+    try:
+        return links(home, settings, night)
+    except (OSError, DeskError):
+        return None
+
+
+def _require_window(home: Home, night: str | None) -> Window:
     window = window_of(home, night)
     if window is None:
         raise DeskError(f"no night ran on {night}" if night else "no night has run yet: try `nightdesk night`")
     return window
 
 
-def tell(home: Home, night: str) -> ComposedNote:
-    """A report that cannot be saved does not hold up the note, which then says so."""
-    window, nights = recall(home, night), nights_to(home, night)
-    report = home.reports / f"{night}.md"
-    try:
-        files.replace(report, brief.report(window, home.templates, nights).encode())
-        files.replace(report.with_suffix(".html"), brief.html_report(window, nights, home.templates).encode())
-    except OSError as error:
-        unsaved = Outage(reason=f"the report could not be saved: {error.strerror}")
-        window = structs.replace(window, events=[*window.events[:-1], unsaved, window.events[-1]])
-        return ComposedNote(window, linked_note(home, window), None)
-    return ComposedNote(window, linked_note(home, window), report)
+def _count_recent_nights(home: Home, night: str) -> list[NightCount]:
+    return count_nights(history.newest_first(home), night)
 
 
-def nights_to(home: Home, night: str) -> list[NightCount]:
-    return count_nights(trace.backwards(trace.paths(home.traces)), night)
-
-
-def linked_note(home: Home, window: Window) -> str:
-    return brief.note(window, home.templates, links_of(home, reach.load(home), window.night))
-
-
-def links_of(home: Home, settings: Settings, night: str) -> Links | None:
-    """Where the key cannot be had, a note without links is better than none."""
-    try:
-        return links(home, settings, night)
-    except (OSError, DeskError):
-        return None
+def _note_with_links(home: Home, window: Window) -> str:
+    settings = reach.load(home)
+    return brief.note(window, home.templates, links_or_none(home, settings, window.night))

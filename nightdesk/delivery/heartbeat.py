@@ -1,35 +1,43 @@
-"""Pings by the Healthchecks convention: the URL itself for success, with /start or /fail for the others."""
+"""Pings the config's `heartbeat` URL, so that a monitor notices a night that did not run.
+
+It follows the convention of Healthchecks: the URL itself means success, and /start and /fail are appended to it.
+"""
 
 from typing import Literal
 from urllib.parse import urlsplit
 
 from fleet.errors import DeskError
-from nightdesk.delivery import secrets
+from nightdesk.delivery import url_secrets
 
 Signal = Literal["/start", "", "/fail"]
-_SECONDS = 10
+_TIMEOUT_S = 10
+_NOT_HTTP = "this is not an address that starts with http:// or https://"
 
 
-def address(written: str, signal: Signal = "") -> str:
+def address(configured: str, signal: Signal = "") -> str:
+    """Return the URL to request for this signal. Raises DeskError if the configured one cannot be used."""
     try:
-        url = urlsplit(secrets.expand(written))
+        url = urlsplit(url_secrets.expand(configured))
     except ValueError:
-        url = urlsplit("")
+        raise DeskError(_NOT_HTTP) from None
     if url.scheme not in ("http", "https") or not url.hostname:
-        raise DeskError("this is not an address that starts with http:// or https://")
-    return url._replace(path=url.path.rstrip("/") + signal if signal else url.path).geturl()
+        raise DeskError(_NOT_HTTP)
+    if signal:
+        url = url._replace(path=url.path.rstrip("/") + signal)
+    return url.geturl()
 
 
-def ping(written: str | None, signal: Signal) -> str | None:
-    """Why it failed, if it did."""
-    if not written:
+def ping(configured: str | None, signal: Signal) -> str | None:
+    """Send the signal, if a heartbeat is configured. Return why that failed, or None."""
+    if not configured:
         return None
-    import httpx
+    import httpx  # slow to import
 
     try:
-        with httpx.stream("GET", address(written, signal), timeout=_SECONDS, follow_redirects=True) as response:
-            return None if response.is_success else secrets.answered(response.status_code)
+        with httpx.stream("GET", address(configured, signal), timeout=_TIMEOUT_S, follow_redirects=True) as response:
+            return None if response.is_success else url_secrets.describe_status(response.status_code)
     except DeskError as error:
         return str(error)
     except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
-        return secrets.cause(f"{error} connection")
+        # The added word makes an error of no known kind read as "the connection failed".
+        return url_secrets.describe_failure(f"{error} connection")

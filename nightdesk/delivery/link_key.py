@@ -1,34 +1,35 @@
-"""The page's key, and the tokens that it signs."""
+"""The secret key in page.key, and the expiring tokens that it signs for the phone page's links, sessions and forms."""
 
 import os
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from itsdangerous import BadSignature, Signer
 
-from fleet import clock
+from fleet import clock, files
 from fleet.errors import DeskError
 from fleet.home import Home
 
 Purpose = Literal["link", "session", "form"]
 
 _FILE = "page.key"
-_BYTES = 32
+_KEY_BYTES = 32
 
 
 class LinkKey:
+    """Signs and checks tokens. A token holds only its time of expiry, and is good for one purpose."""
+
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
 
     def token(self, purpose: Purpose, expires: int) -> str:
-        """`expires` is in seconds since the epoch."""
+        """Return a token that is good until `expires`, in seconds since the epoch."""
         return Signer(self._secret, salt=purpose).sign(f"{expires:x}").decode()
 
     def expiry(self, purpose: Purpose, token: str) -> int | None:
-        """None unless this key signed the token for this purpose, and it is still good."""
+        """Return when the token expires. None if it has expired, or this key did not sign it for this purpose."""
         try:
             expires = int(Signer(self._secret, salt=purpose).unsign(token), 16)
         except BadSignature:
@@ -37,21 +38,24 @@ class LinkKey:
 
 
 def read(home: Home) -> LinkKey | None:
-    """Read for every request, so that a running server follows a rotation."""
+    """Return the home's key, or None if it has none. A server calls this for each request, to follow a rotation."""
     try:
         secret = (home.root / _FILE).read_bytes().strip()
     except FileNotFoundError:
         return None
-    if len(secret) < _BYTES:
+    if len(secret) < _KEY_BYTES:
         raise DeskError(f"{_FILE} is damaged: `nightdesk serve --rotate-key` makes a new one")
     return LinkKey(secret)
 
 
-def ensure(home: Home) -> LinkKey:
+def read_or_create(home: Home) -> LinkKey:
+    """Return the home's key, making one if it has none."""
     while not (key := read(home)):
-        draft = _draft(home)
+        draft = home.root / f".{_FILE}.{secrets.token_hex(8)}"
+        _write_new_key(draft)
         try:
-            with suppress(FileExistsError):  # Of two first users, one wins and both read its key.
+            # Unlike a rename, a link never replaces a file. So of two first users, one wins and both read its key.
+            with suppress(FileExistsError):
                 os.link(draft, home.root / _FILE)
         finally:
             draft.unlink()
@@ -59,12 +63,9 @@ def ensure(home: Home) -> LinkKey:
 
 
 def rotate(home: Home) -> None:
-    _draft(home).replace(home.root / _FILE)
+    """Replace the key, which ends every link and session that the old one signed."""
+    _write_new_key(home.root / _FILE)
 
 
-def _draft(home: Home) -> Path:
-    with tempfile.NamedTemporaryFile("w", dir=home.root, prefix=f".{_FILE}.", delete=False) as file:
-        file.write(secrets.token_hex(_BYTES) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    return Path(file.name)
+def _write_new_key(path: Path) -> None:
+    files.replace(path, f"{secrets.token_hex(_KEY_BYTES)}\n".encode(), mode=0o600, sync=True)

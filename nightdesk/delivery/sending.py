@@ -1,4 +1,4 @@
-"""One message to many channels, through Apprise."""
+"""Sends one message to many channels through Apprise, and retries those that fail."""
 
 import logging
 import time
@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fleet.errors import DeskError
-from nightdesk.delivery import formats, secrets
-from nightdesk.delivery.channels import Channel, overheard
+from nightdesk.delivery import formats, url_secrets
+from nightdesk.delivery.channels import Channel, capture_apprise_log
 
-PAUSES: Sequence[float] = (2, 8)
+RETRY_PAUSES_S: Sequence[float] = (2, 8)
 
 
 class Notification(NamedTuple):
-    """`text` takes the most characters that it may have. `click` is what a tap on the notification opens."""
+    """A message for the owner. `click` is the URL that a tap on it opens.
+
+    `text` is a function: given the most characters that a channel takes, or None, it returns the body.
+    """
 
     title: str
     text: Callable[[int | None], str]
@@ -21,46 +24,55 @@ class Notification(NamedTuple):
 
     @classmethod
     def fixed(cls, title: str, text: str) -> "Notification":
+        """Return a notification whose text is the same at any limit."""
         return cls(title, lambda _: text)
 
 
 def send(
     channels: list[Channel], message: Notification, pauses: Sequence[float] | None = None
 ) -> Iterator[tuple[str, str | None]]:
-    """Each channel's name and error, as soon as that is final. All get their first try before any gets its second."""
-    for pause in [*(PAUSES if pauses is None else pauses), None]:
-        again = []
+    """Send the message, and yield each channel's name with its error or None, as soon as that result is final.
+
+    The channels that failed are tried again after each of `pauses`. All get their first try before any gets its second.
+    """
+    pauses_left = list(RETRY_PAUSES_S if pauses is None else pauses)
+    while True:
+        to_retry = []
         for channel in channels:
             try:
-                error = _send(channel, message)
-            except DeskError as lasting:
-                yield channel.name, str(lasting)
+                error = _send_once(channel, message)
+            except DeskError as permanent:
+                yield channel.name, str(permanent)
                 continue
-            if error and pause is not None:
-                again.append(channel)
+            if error and pauses_left:
+                to_retry.append(channel)
             else:
                 yield channel.name, error
-        if not again:
+        if not to_retry:
             return
-        channels = again
-        time.sleep(pause or 0)
+        channels = to_retry
+        time.sleep(pauses_left.pop(0))
 
 
-def _send(channel: Channel, message: Notification) -> str | None:
+def _send_once(channel: Channel, message: Notification) -> str | None:
+    """Return None on success, or an error that a retry may cure. Raises DeskError where a retry would not help."""
     try:
         service = channel.service()
-        title, body, markup = formats.dress(service, message.title, message.text)
+        note = formats.dress(service, message.title, message.text)
         if service.service_name == "ntfy":
-            vars(service)["click"] = vars(service)["click"] or message.click
-        with overheard() as records:
-            if service.notify(body=body, title=title, body_format=markup):
+            # A `click` in the owner's URL wins. Only the ntfy plugin has that attribute, hence `vars`.
+            options = vars(service)
+            options["click"] = options["click"] or message.click
+        with capture_apprise_log() as log:
+            if service.notify(body=note.body, title=note.title, body_format=note.markup):
                 return None
     except DeskError:
         raise
     except Exception as error:  # One service's bug must not stop the others, and its words may hold the URL.
         raise DeskError(f"sending failed with {type(error).__name__}") from None
-    return secrets.cause(" ".join(record.getMessage() for record in records if _is_complaint(record)))
+    logged_errors = " ".join(record.getMessage() for record in log if _is_about_failure(record))
+    return url_secrets.describe_failure(logged_errors)
 
 
-def _is_complaint(record: logging.LogRecord) -> bool:
+def _is_about_failure(record: logging.LogRecord) -> bool:
     return record.levelno >= logging.WARNING or record.getMessage().startswith("Socket Exception")

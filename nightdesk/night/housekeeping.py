@@ -15,34 +15,37 @@ from fleet.git.command import Git
 from fleet.git.mirror import IDENTITY
 from gate.model.events import Outage, Recovered
 
-_RECORDED = ("queue", "traces", "rules", ":!queue/.stage")
-_MOST_CHARACTERS = 400
-_DEBRIS = ("*/*.lock", "*/refs/**/*.lock", "*/tmp*", "*/objects/pack/tmp_*")
+_COMMITTED_PATHS = ("queue", "traces", "rules", ":!queue/.stage")
+_MAX_ERROR_CHARACTERS = 400
+# The lock files and temporary files that a killed git leaves in a mirror.
+_LEFTOVER_PATTERNS = ("*/*.lock", "*/refs/**/*.lock", "*/tmp*", "*/objects/pack/tmp_*")
 _LOCKS_LAST_S = 1
 
 
 def clear_mirrors(context: RunContext) -> None:
-    """A git that was killed leaves its locks, and each would fail every later fetch or pin.
+    """Remove the locks and temporary files that a killed git left in the mirrors. A lock would fail every later fetch.
 
-    They may be a living git's while any try runs, so then they wait for another night. Outside tries and syncs, a lock
-    is held for a moment only.
+    While any try runs they may be a living git's, so they are then left for another night. Outside tries and syncs,
+    git holds a lock for a moment only, so a short wait is enough.
     """
     work = context.home.work
     with sync_lock(context.home):
-        debris = [path for pattern in _DEBRIS for path in (work / "mirrors").glob(pattern)]
-        if not debris:
+        leftovers = [path for pattern in _LEFTOVER_PATTERNS for path in (work / "mirrors").glob(pattern)]
+        if not leftovers:
             return
         time.sleep(_LOCKS_LAST_S)
         if any(work.glob("tries/*")):
             return
-        if any(path.suffix == ".lock" and path.exists() for path in debris):
+        if any(path.suffix == ".lock" and path.exists() for path in leftovers):
             context.gate.tell(Recovered(what="removed a lock that a killed git had left behind"))
-        for path in debris:
+        for path in leftovers:
             remove_tree(path)
 
 
 def clear_old_logs(context: RunContext) -> None:
-    oldest = date.fromisoformat(context.night) - timedelta(seconds=clock.seconds(context.settings.night.keep_logs))
+    """Remove the log folders of the nights that are older than the config's `night.keep_logs`."""
+    keep_for = timedelta(seconds=clock.seconds(context.settings.night.keep_logs))
+    oldest = date.fromisoformat(context.night) - keep_for
     for folder in context.home.logs.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"):
         if folder.name < oldest.isoformat():
             with suppress(OSError):
@@ -50,41 +53,47 @@ def clear_old_logs(context: RunContext) -> None:
 
 
 def commit_home(context: RunContext) -> None:
-    """Where the home is a git repository. The owner's hooks run, and whatever else they have staged stays staged."""
+    """Commit the queue, the traces and the rules if the home is a git repository, and push if the config says so.
+
+    The owner's hooks run, and whatever else they have staged stays staged. A failure is recorded as an outage.
+    """
     if not (context.home.root / ".git").exists():
         return
     git = Git(context.home.root, hooks=True)
     try:
         _commit(git, context.night)
         if context.settings.push_home:
-            _run(git, "the push of the home failed", "push", "--quiet")
+            _run_git(git, "push", "--quiet", failure="the push of the home failed")
     except DeskError as error:
         context.gate.tell(Outage(reason=printable(str(error))))
 
 
 def _commit(git: Git, night: str) -> None:
-    changed = git.names("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *_RECORDED)
+    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    changed = git.names(*status, "--", *_COMMITTED_PATHS)
     if not changed:
         return
     env = {"GIT_LITERAL_PATHSPECS": "1"}
     if not git.setting("user.email"):
-        env |= {f"GIT_{who}_{key.upper()}": value for who in ("AUTHOR", "COMMITTER") for key, value in IDENTITY.items()}
-    git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=_listed(changed))
-    staged = git.run("diff", "--cached", "--name-only", "--no-renames", "-z", "--", *_RECORDED).stdout
+        for key, value in IDENTITY.items():
+            env[f"GIT_AUTHOR_{key.upper()}"] = value
+            env[f"GIT_COMMITTER_{key.upper()}"] = value
+    git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=_paths_for_stdin(changed))
+    staged = git.run("diff", "--cached", "--name-only", "--no-renames", "-z", "--", *_COMMITTED_PATHS).stdout
     if staged:
         options = ("--quiet", "--no-gpg-sign", "--pathspec-from-file=-", "--pathspec-file-nul")
-        _run(
-            git, "the queue's commit was rejected", "commit", *options, "-m", f"Night of {night}", stdin=staged, env=env
-        )
+        commit = ("commit", *options, "-m", f"Night of {night}")
+        _run_git(git, *commit, failure="the queue's commit was rejected", stdin=staged, env=env)
 
 
-def _listed(status_rows: list[str]) -> bytes:
+def _paths_for_stdin(status_rows: list[str]) -> bytes:
+    """Return the paths in rows of `git status --porcelain`, each ended by a NUL. A path follows "XY " in its row."""
     return b"".join(os.fsencode(row[3:]) + b"\0" for row in status_rows)
 
 
-def _run(git: Git, failure: str, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> None:
-    """A failure carries all that git and its hooks said, not just the last line."""
-    ran = git.run(*args, stdin=stdin, env=env, ok=range(256))
-    if ran.returncode:
-        words = " ".join((ran.stderr + ran.stdout).decode(errors="replace").split())
-        raise DeskError(f"{failure}: {words[:_MOST_CHARACTERS] or 'no reason was given'}")
+def _run_git(git: Git, *args: str, failure: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> None:
+    """Run git. If it fails, raise `failure` with all that git and its hooks said, not just the last line."""
+    result = git.run(*args, stdin=stdin, env=env, ok=range(256))
+    if result.returncode:
+        output = " ".join((result.stderr + result.stdout).decode(errors="replace").split())
+        raise DeskError(f"{failure}: {output[:_MAX_ERROR_CHARACTERS] or 'no reason was given'}")

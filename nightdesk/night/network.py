@@ -1,4 +1,4 @@
-"""Waiting for the network after a machine wakes. Only hosts that the config names are asked."""
+"""Waits for the network after the machine wakes. Only hosts that the config names are contacted."""
 
 import socket
 import time
@@ -9,34 +9,51 @@ from fleet.config.settings import Settings
 from fleet.forges.address import parse
 from fleet.forges.interface import ForgeError
 
-PATIENCE_S = 60.0
-_STEP_S = 2.0
+TIMEOUT_S = 60.0
+_CONNECT_TIMEOUT_S = 2.0
+_RETRY_PAUSE_S = 2.0
 
 
 def wait(settings: Settings, stopped: Callable[[], object]) -> bool:
-    """Whether one of them answered in time, or there is none to ask."""
-    places, deadline = _places(settings), time.monotonic() + PATIENCE_S
-    while places:
-        for place in places:
+    """Wait until one of the config's hosts accepts a connection. Return False on a timeout, or once `stopped()`.
+
+    If the config names no host, return True at once.
+    """
+    endpoints = _endpoints(settings)
+    if not endpoints:
+        return True
+    deadline = time.monotonic() + TIMEOUT_S
+    while True:
+        for endpoint in endpoints:
             if stopped() or time.monotonic() > deadline:
                 return False
-            with suppress(OSError, UnicodeError), socket.create_connection(place, _STEP_S):
+            with suppress(OSError, UnicodeError), socket.create_connection(endpoint, _CONNECT_TIMEOUT_S):
                 return True
-        time.sleep(min(_STEP_S, PATIENCE_S / 10))
-    return True
+        time.sleep(min(_RETRY_PAUSE_S, TIMEOUT_S / 10))
 
 
-def _places(settings: Settings) -> list[tuple[str, int]]:
-    """`notify` is left out: in many of its URLs a token stands where the host would."""
-    addresses = [
+def _endpoints(settings: Settings) -> list[tuple[str, int]]:
+    """Return each host and port that the config names, once.
+
+    `notify` is left out: in many of its URLs a token stands where the host would.
+    """
+    urls = [
         *(project.url for project in settings.projects),
         *(pack.url for pack in settings.packs),
         *(forge.api or f"https://{host}" for host, forge in settings.forges.items()),
         settings.heartbeat,
     ]
-    places = []
-    for address in addresses:
-        with suppress(ForgeError):
-            if address and (found := parse(address)) and "$" not in found.host:
-                places.append((found.host.strip("[]"), int(found.keys[0].rpartition(":")[2])))
-    return list(dict.fromkeys(places))
+    endpoints = [_endpoint(url) for url in urls if url]
+    return list(dict.fromkeys(endpoint for endpoint in endpoints if endpoint))
+
+
+def _endpoint(url: str) -> tuple[str, int] | None:
+    """Return the URL's host and port. None for a local path, a malformed URL, or a host that holds a variable."""
+    try:
+        address = parse(url)
+    except ForgeError:
+        return None
+    if not address or "$" in address.host:
+        return None
+    host_and_port = address.keys[0]
+    return address.host.strip("[]"), int(host_and_port.rpartition(":")[2])

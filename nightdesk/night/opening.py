@@ -1,52 +1,62 @@
-"""What kind of run this is: on time or late, at work or on holiday."""
+"""Works out how a run begins: on time or late, and with which projects paused."""
 
-from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
 from fleet import clock
 from fleet.config.settings import Settings
 from fleet.home import Home
 from gate.model.events import NightClosed, NightOpened
-from gate.storage import trace
+from gate.storage import history
 from nightdesk.runtime import pauses
 
-_LATE = timedelta(hours=2)
-_EARLY = timedelta(minutes=5)
+_LATE_AFTER = timedelta(hours=2)
+_MAY_BE_EARLY_BY = timedelta(minutes=5)
 
 
 def judge(home: Home, settings: Settings, night: str, *, scheduled: bool) -> NightOpened:
-    now, record = clock.now(), pauses.read(home)
-    skipped = (clock.hour_of(other, settings.night.at) for other in _since_last(home, night))
+    """Return the event that opens this run. Only a run that the timer started can be late."""
+    now = clock.now()
+    all_pauses = pauses.read(home)
+    holidays = []
+    if all_pauses.pauses:
+        start_times = [clock.hour_of(skipped, settings.night.at) for skipped in _nights_skipped_before(home, night)]
+        holidays = [moment for moment in start_times if all_pauses.is_holiday(settings, moment)]
     return NightOpened(
         night=night,
-        late=scheduled and now - _due(settings, now) > _LATE,
-        holiday=record.is_holiday(settings, now),
-        paused=record.projects(settings, now),
-        excused=sum(record.is_holiday(settings, moment) for moment in skipped) if record.pauses else 0,
+        late=scheduled and now - _last_due_time(settings, now) > _LATE_AFTER,
+        holiday=all_pauses.is_holiday(settings, now),
+        paused=all_pauses.projects(settings, now),
+        excused=len(holidays),
     )
 
 
 def finished(home: Home, settings: Settings) -> str | None:
-    """The night that the timer was last due for, or a later one, if it has run to its end.
+    """Return the night that the timer was last due for, or a later one, if it has run to its end. Otherwise None.
 
-    A night that is still to come ran under a wrong clock, and stands in for none.
+    A night that is still to come does not count: it ran under a wrong clock.
     """
-    due, tonight = clock.night_of(_due(settings, clock.now())), clock.night_of(clock.now())
-    events = trace.backwards(trace.paths(home.traces, since=due))
-    ended = (event.night for event in events if isinstance(event, NightClosed) and not event.failure)
-    return next((night for night in ended if due <= night <= tonight), None)
+    now = clock.now()
+    due_night = clock.night_of(_last_due_time(settings, now))
+    tonight = clock.night_of(now)
+    for event in history.newest_first(home, since=due_night):
+        if isinstance(event, NightClosed) and not event.failure and due_night <= event.night <= tonight:
+            return event.night
+    return None
 
 
-def _due(settings: Settings, now: datetime) -> datetime:
-    """When the clock last showed `night.at`."""
+def _last_due_time(settings: Settings, now: datetime) -> datetime:
+    """Return when the clock last showed `night.at`, or will in the next few minutes."""
     tonight = date.fromisoformat(clock.night_of(now))
-    moments = (clock.hour_of(str(tonight + timedelta(days=days)), settings.night.at) for days in (1, 0, -1))
-    return next(moment for moment in moments if moment <= now + _EARLY)
+    nights_latest_first = [tonight + timedelta(days=days) for days in (1, 0, -1)]
+    start_times = (clock.hour_of(str(night), settings.night.at) for night in nights_latest_first)
+    return next(moment for moment in start_times if moment <= now + _MAY_BE_EARLY_BY)
 
 
-def _since_last(home: Home, night: str) -> Iterator[str]:
-    """The nights between the last that was opened and this one."""
-    events = trace.backwards(trace.paths(home.traces))
-    last = date.fromisoformat(next((event.night for event in events if isinstance(event, NightOpened)), night))
-    for days in range(1, (date.fromisoformat(night) - last).days):
-        yield str(last + timedelta(days=days))
+def _nights_skipped_before(home: Home, night: str) -> list[str]:
+    """Return the nights between the last that was opened and this one."""
+    last_opening = history.latest(home, NightOpened)
+    if last_opening is None:
+        return []
+    last_day = date.fromisoformat(last_opening.night)
+    days_since = (date.fromisoformat(night) - last_day).days
+    return [str(last_day + timedelta(days=days)) for days in range(1, days_since)]

@@ -1,1 +1,1 @@
-"""What the night, `work` and `init` share: the config, locks, signals, pauses and services."""
+"""What many commands share: loading the config, locks, signals, pauses, running services and small JSON files."""

@@ -1,7 +1,7 @@
 """The locks that let only one night, or one `work` of a name, run in a home."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fleet import files
@@ -25,9 +25,11 @@ def run_lock(
 
 
 def night_is_running(home: Home) -> bool:
-    with suppress(OSError):
+    """Whether a process holds the night's lock. False if the lock's file cannot be read."""
+    try:
         return files.is_locked(_path(home, _NIGHT))
-    return False
+    except OSError:
+        return False
 
 
 def _path(home: Home, name: str) -> Path:

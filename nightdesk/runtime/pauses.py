@@ -1,4 +1,7 @@
-"""Which projects are left alone, and when. Ended pauses are kept, since they excuse the nights that they covered."""
+"""The pauses in pauses.json: which projects the desk leaves alone, and when.
+
+Pauses that have ended are kept for a year, since they excuse the nights that they covered.
+"""
 
 from datetime import date, datetime, timedelta
 from typing import Annotated
@@ -11,33 +14,41 @@ from fleet.errors import BadInput
 from fleet.home import Home
 from nightdesk.runtime import records
 
-_KEPT = timedelta(days=366)
-_Moment = Annotated[datetime, Meta(tz=True)]
+_KEEP_ENDED = timedelta(days=366)
+_AwareDatetime = Annotated[datetime, Meta(tz=True)]
 
 
 class Pause(Struct):
-    """With no `project`, of the whole desk."""
+    """A pause of one project, or of the whole desk if `project` is None. With no `until`, it lasts until `resume`."""
 
     project: str | None
-    since: _Moment
-    until: _Moment | None = None
+    since: _AwareDatetime
+    until: _AwareDatetime | None = None
 
     def covers(self, moment: datetime) -> bool:
         return self.since <= moment and (self.until is None or moment < self.until)
 
 
 class Pauses(records.JsonRecord, kw_only=True):
+    """The content of pauses.json."""
+
     pauses: list[Pause] = []
 
     def at(self, moment: datetime) -> dict[str | None, Pause]:
+        """Return the pauses in force at `moment`, by project. The whole desk's is under None."""
         return {pause.project: pause for pause in self.pauses if pause.covers(moment)}
 
     def projects(self, settings: Settings, moment: datetime) -> list[str]:
-        paused = self.at(moment)
-        return [project.name for project in settings.projects if None in paused or project.name in paused]
+        """Return the names of the projects that are paused at `moment`, on their own or with the whole desk."""
+        in_force = self.at(moment)
+        desk_is_paused = None in in_force
+        return [project.name for project in settings.projects if desk_is_paused or project.name in in_force]
 
     def is_holiday(self, settings: Settings, moment: datetime) -> bool:
-        return None in self.at(moment) or 0 < len(settings.projects) == len(self.projects(settings, moment))
+        """Whether the whole desk is paused at `moment`, or it has projects and every one is."""
+        if None in self.at(moment):
+            return True
+        return bool(settings.projects) and len(self.projects(settings, moment)) == len(settings.projects)
 
 
 def read(home: Home) -> Pauses:
@@ -45,32 +56,42 @@ def read(home: Home) -> Pauses:
 
 
 def begin(home: Home, project: str | None, until: datetime | None) -> None:
-    """It takes over from a pause of the same project."""
-    record, now = read(home), clock.now()
-    if current := record.at(now).get(project):
+    """Pause a project, or with None the whole desk. If it is paused already, only the end of its pause changes."""
+    record = read(home)
+    now = clock.now()
+    current = record.at(now).get(project)
+    if current:
         current.until = until
     else:
         record.pauses.append(Pause(project, now, until))
-    record.pauses = [pause for pause in record.pauses if not pause.until or pause.until > now - _KEPT]
+    record.pauses = [pause for pause in record.pauses if not pause.until or pause.until > now - _KEEP_ENDED]
     records.write(home.pauses, record)
 
 
 def end(home: Home, project: str | None) -> None:
-    record, now = read(home), clock.now()
-    if current := record.at(now).get(project):
+    """End the pause of a project, or with None that of the whole desk, if there is one."""
+    record = read(home)
+    now = clock.now()
+    current = record.at(now).get(project)
+    if current:
         current.until = now
         records.write(home.pauses, record)
 
 
 def parse_until(text: str) -> datetime:
-    """A date is that of the first morning with a note again."""
+    """Return when a pause ends, from `--until`: a duration, or the date of the first morning with a note again."""
     try:
-        try:
-            until = clock.hour_of(date.fromisoformat(text).isoformat(), "18:00")
-        except ValueError:
-            until = clock.now() + timedelta(seconds=clock.seconds(text))
+        until = _parse_date_or_duration(text)
     except (BadInput, OverflowError, ValueError):
         raise BadInput(f"--until {text!r} is neither a date such as 2027-08-16 nor a duration such as 14d") from None
     if until <= clock.now():
         raise BadInput(f"--until {text} leaves no night to pause")
     return until
+
+
+def _parse_date_or_duration(text: str) -> datetime:
+    try:
+        # The night that ends on this morning begins at 18:00 on the evening before.
+        return clock.hour_of(date.fromisoformat(text).isoformat(), "18:00")
+    except ValueError:
+        return clock.now() + timedelta(seconds=clock.seconds(text))

@@ -1,8 +1,8 @@
-"""The processes that stay up, `work` and `serve`, and whether the desk has changed under them."""
+"""Keeps track of the long-running commands, `work` and `serve`, to say when one of them needs a restart."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -14,7 +14,7 @@ from gate.storage import liveness
 
 
 class Service(msgspec.Struct):
-    """What a process started with. `config` is a digest of the file."""
+    """A running command, with the version of nightdesk and the digest of the config that it started with."""
 
     what: str
     pid: int
@@ -22,55 +22,62 @@ class Service(msgspec.Struct):
     config: str
 
     def complaint(self, home: Home) -> str | None:
-        """Why it should be restarted, if it should."""
-        if (installed := _version()) != self.version:
+        """Return why the process should be restarted, or None if it is up to date."""
+        installed = _installed_version()
+        if installed != self.version:
             return f"`{self.what}` still runs version {self.version}, and {installed} is installed: restart it"
-        if _config(home) != self.config:
+        if _config_digest(home) != self.config:
             return f"`{self.what}` started before the config changed: restart it"
         return None
 
 
 @contextmanager
 def registered(home: Home, what: str) -> Iterator[Service]:
-    """`what` is the command as the owner would type it, without `nightdesk`."""
-    running = Service(what, os.getpid(), _version(), _config(home))
+    """List this process as running for the length of the block. `what` is its command, such as "serve"."""
+    service = Service(what=what, pid=os.getpid(), version=_installed_version(), config=_config_digest(home))
     with liveness.register(home) as name:
         path = _folder(home) / name
-        files.replace(path, msgspec.msgpack.encode(running))
+        files.replace(path, msgspec.msgpack.encode(service))
         try:
-            yield running
+            yield service
         finally:
             path.unlink(missing_ok=True)
 
 
 def alive(home: Home) -> list[Service]:
-    """Also forgets those that were killed."""
-    found = []
+    """Return the services that are running, and delete the files of those that were killed."""
+    running = []
     for path in sorted(_folder(home).glob("[0-9]*")):
         if not liveness.is_alive(home, path.name):
             path.unlink(missing_ok=True)
-        elif running := files.cached(path, Service):
-            found.append(running)
-    return found
+            continue
+        service = files.cached(path, Service)
+        if service:
+            running.append(service)
+    return running
 
 
 def complaints(home: Home) -> list[str]:
-    return [complaint for running in alive(home) if (complaint := running.complaint(home))]
+    """Return a sentence for each running service that needs a restart."""
+    reasons = [service.complaint(home) for service in alive(home)]
+    return [reason for reason in reasons if reason]
 
 
 def _folder(home: Home) -> Path:
     return home.work / "running"
 
 
-def _version() -> str:
-    from importlib import metadata
+def _installed_version() -> str:
+    from importlib import metadata  # slow to import
 
-    with suppress(metadata.PackageNotFoundError):  # as in the middle of an upgrade
+    try:
         return metadata.version("nightdesk")
-    return "none"
+    except metadata.PackageNotFoundError:  # as in the middle of an upgrade
+        return "none"
 
 
-def _config(home: Home) -> str:
-    with suppress(OSError):
+def _config_digest(home: Home) -> str:
+    try:
         return digest(home.config.read_bytes())
-    return ""
+    except OSError:
+        return ""

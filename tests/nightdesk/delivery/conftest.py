@@ -23,7 +23,7 @@ def free_port():
 
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(sending, "PAUSES", (0, 0))
+    monkeypatch.setattr(sending, "RETRY_PAUSES_S", (0, 0))
 
 
 @pytest.fixture(scope="session")

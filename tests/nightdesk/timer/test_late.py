@@ -43,7 +43,7 @@ def test_a_night_under_a_wrong_clock_does_not_stand_in_for_tonight(desk, repo):
 
 
 def test_the_network_is_judged_by_the_hosts_of_the_config(monkeypatch):
-    monkeypatch.setattr(network, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(network, "TIMEOUT_S", 0.1)
     assert network.wait(Settings(projects=[Project(path="/site"), Project(url="/srv/site.git")]), lambda: None)
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
@@ -76,5 +76,5 @@ def test_an_inhibitor_that_is_refused_says_nothing(stand_in, monkeypatch, tmp_pa
 
 
 def test_a_hung_run_is_ended():
-    program = "import time\nfrom nightdesk.timer.machine import killed_after\nwith killed_after(1): time.sleep(30)"
+    program = "import time\nfrom nightdesk.night.machine import killed_after\nwith killed_after(1): time.sleep(30)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGALRM
