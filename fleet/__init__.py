@@ -1,1 +1,1 @@
-"""The outside: settings, the home, the clock, git and other programs."""
+"""The desk's contact with the outside: the config, the home, the clock, git, forges and other programs."""

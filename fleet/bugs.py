@@ -1,7 +1,6 @@
 """One sentence for any failure. A bug's traceback goes to a log."""
 
 import traceback
-from contextlib import suppress
 
 from fleet.errors import DeskError
 from fleet.files import printable
@@ -9,14 +8,18 @@ from fleet.home import Home
 
 
 def explain(error: Exception, home: Home) -> str:
+    """Return what the user is told of an exception. For a bug, also append its traceback to logs/bugs.log."""
     if isinstance(error, DeskError):
         return printable(str(error))
     if isinstance(error, OSError) and error.strerror:
         return printable(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
     message = printable(f"a bug in nightdesk, {type(error).__name__}: {error}")
-    with suppress(OSError):
+    details = "".join(traceback.format_exception(error))
+    log_path = home.logs / "bugs.log"
+    try:
         home.logs.mkdir(exist_ok=True)
-        with (home.logs / "bugs.log").open("a", errors="backslashreplace") as log:
-            traceback.print_exception(error, file=log)
-        return f"{message} (see {home.logs / 'bugs.log'})"
-    return f"{message}\n{''.join(traceback.format_exception(error))}"
+        with log_path.open("a", errors="backslashreplace") as log:
+            log.write(details)
+    except OSError:
+        return f"{message}\n{details}"
+    return f"{message} (see {log_path})"

@@ -1,4 +1,4 @@
-"""Whether a disk has room, and making some."""
+"""Telling whether a disk is full, and removing folders."""
 
 import os
 import subprocess
@@ -9,12 +9,18 @@ _LEAST_FILES = 16
 
 
 def is_full(path: Path) -> bool:
+    """Whether the disk that holds `path` has almost no bytes, or almost no inodes, left."""
     disk = os.statvfs(path)
-    return disk.f_bavail * disk.f_frsize < _LEAST_BYTES or (disk.f_files > 0 and disk.f_favail < _LEAST_FILES)
+    free_bytes = disk.f_bavail * disk.f_frsize
+    counts_inodes = disk.f_files > 0  # Some file systems, such as btrfs, do not.
+    return free_bytes < _LEAST_BYTES or (counts_inodes and disk.f_favail < _LEAST_FILES)
 
 
 def remove_tree(folder: Path) -> None:
-    """rm is several times faster than `shutil.rmtree`, and does not hold up the other tries' threads."""
+    """Remove a folder and all in it, as far as that is possible.
+
+    rm is several times faster than `shutil.rmtree`, and does not hold up the other tries' threads.
+    """
     remove = ["rm", "-rf", "--", str(folder)]
     if subprocess.run(remove, capture_output=True, check=False).returncode:
         # Go's module cache, for one, makes its folders read-only.

@@ -16,8 +16,10 @@ class BadInput(DeskError):
 
 
 def suggest(wrong: str, choices: Sequence[str]) -> str:
-    import difflib
+    """Return the end of a message about a wrong name: the nearest of `choices`, or else all of them."""
+    import difflib  # Every command imports this module, and few make a mistake.
 
-    if near := difflib.get_close_matches(wrong.lower(), choices, 1):
+    near = difflib.get_close_matches(wrong.lower(), choices, n=1)
+    if near:
         return f"did you mean {near[0]!r}?"
     return f"choose from {', '.join(choices)}" if choices else "there is none to choose from"

@@ -16,11 +16,13 @@ from fleet.errors import BadInput
 
 T = TypeVar("T")
 
-# Controls but for tab and newline; then the other line breaks, and the marks that can make text read as other text.
+# Characters that are unsafe to print: control characters other than tab and newline, Unicode's own line breaks, and
+# the marks that change the direction of text, which can make it read as other text.
 CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 def decode(data: bytes, source: str) -> str:
+    """Return UTF-8 as text, with no BOM and with Unix line ends. Other bytes raise BadInput, which names `source`."""
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
@@ -30,7 +32,7 @@ def decode(data: bytes, source: str) -> str:
 
 @contextmanager
 def utf8_only() -> Iterator[None]:
-    """Around the encoding of text that came as an argument, which may hold any bytes."""
+    """Turn a failure to encode text into BadInput. Text that came as an argument may hold any bytes."""
     try:
         yield
     except UnicodeEncodeError as error:
@@ -38,9 +40,12 @@ def utf8_only() -> Iterator[None]:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """Return the content of a file or a pipe. Raises BadInput if it cannot be read, or is longer than `limit`."""
     try:
         with path.open("rb") as file:
-            data = file.read(min(os.fstat(file.fileno()).st_size or limit, limit) + 1)
+            # `read` allocates all that it is asked for, so ask for little. A pipe gives its size as 0.
+            size = os.fstat(file.fileno()).st_size or limit
+            data = file.read(min(size, limit) + 1)
     except OSError as error:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > limit:
@@ -49,7 +54,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A file that the owner keeps. Opening a pipe in its place would wait for ever."""
+    """Return the text of a file that the owner keeps. A pipe is refused, since opening it would wait for ever."""
     if path.exists() and not path.is_file():
         raise BadInput(f"{path}: not a plain file")
     return decode(read_bytes(path, limit), str(path))
@@ -62,8 +67,9 @@ def replace(path: Path, data: bytes, *, mode: int | None = None, sync: bool = Fa
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
+    opener = partial(os.open, mode=0o666 if mode is None else mode)
     try:
-        with open(draft, "wb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:
+        with open(draft, "wb", opener=opener) as file:
             if mode is not None:
                 os.fchmod(file.fileno(), mode)  # The umask may have taken some of it.
             file.write(data)
@@ -78,13 +84,17 @@ def replace(path: Path, data: bytes, *, mode: int | None = None, sync: bool = Fa
 
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Raises BlockingIOError where it may not wait. Never remove or replace the file: that lets a second holder in."""
+    """Hold an exclusive lock on a file. Without `wait`, raises BlockingIOError if someone else holds it.
+
+    Never remove or replace the file: that lets a second holder in.
+    """
     with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
 
 
 def is_locked(path: Path) -> bool:
+    """Whether anyone is inside `locked(path)` now."""
     try:
         with path.open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -96,7 +106,7 @@ def is_locked(path: Path) -> bool:
 
 
 def cached(path: Path, schema: type[T]) -> T | None:
-    """A MessagePack file of the cache, or None if it is missing or torn."""
+    """Return the value in a MessagePack file of the cache, or None if the file is missing or damaged."""
     try:
         return msgspec.msgpack.decode(path.read_bytes(), type=schema)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
@@ -104,12 +114,13 @@ def cached(path: Path, schema: type[T]) -> T | None:
 
 
 def printable(text: str) -> str:
-    """A name that is not UTF-8, or holds control characters, with those spelled out."""
+    """Return `text` with CONTROLS, and any bytes that are not UTF-8, written as backslash escapes."""
     if text.isprintable():
         return text
-    spelled = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return re.sub(CONTROLS, lambda found: _spell(ord(found[0])), spelled)
+    valid = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return re.sub(CONTROLS, _escape_control, valid)
 
 
-def _spell(code: int) -> str:
+def _escape_control(match: re.Match[str]) -> str:
+    code = ord(match[0])
     return f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}"

@@ -1,4 +1,4 @@
-"""The word to stop, which a signal handler gives and every wait for a program heeds."""
+"""The flag that tells a run to stop. A signal handler sets it, and every wait for a program checks it."""
 
 import threading
 

@@ -9,8 +9,11 @@ MAX_CONFIG_BYTES = 1 << 20
 
 
 class Home:
+    """The folder of one desk, and the path of each thing in it."""
+
     def __init__(self, root: Path) -> None:
-        self.root = root = root.expanduser().absolute()
+        root = root.expanduser().absolute()
+        self.root = root
         self.config = root / "config.yaml"
         self.secrets = root / "secrets.env"
         self.pauses = root / "pauses.json"
@@ -26,17 +29,20 @@ class Home:
 
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Home":
-        if chosen := given or os.environ.get("NIGHTDESK_HOME"):
+        """Return the home at `given`, or else at $NIGHTDESK_HOME, or else in the platform's folder for data."""
+        chosen = given or os.environ.get("NIGHTDESK_HOME")
+        if chosen:
             return cls(Path(chosen))
-        import platformdirs
+        import platformdirs  # Slow to import, and not needed where the home is named.
 
         return cls(platformdirs.user_data_path("nightdesk"))
 
     def create(self) -> None:
-        """Make the folder, for its owner's eyes only."""
+        """Make the folder, and let only its owner enter it."""
         self.root.mkdir(parents=True, exist_ok=True)
         self.root.chmod(0o700)
 
     def require(self) -> None:
+        """Raise BadInput unless there is a desk here."""
         if not (self.config.exists() or self.traces.exists()):
             raise BadInput(f"there is no desk in {self.root} yet: run `nightdesk init PATH` to write its config.yaml")

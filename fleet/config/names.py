@@ -6,9 +6,7 @@ from typing import Protocol
 from fleet.config.settings import Settings
 from fleet.errors import suggest
 from fleet.worker_names import is_worker_name
-from fleet.yaml.typed import YamlDocument, field_name
-
-KeyPath = list[str | int]
+from fleet.yaml.typed import KeyPath, YamlDocument, field_name
 
 
 class Plugins(Protocol):
@@ -36,7 +34,7 @@ def check_names(document: YamlDocument, settings: Settings, plugins: Plugins) ->
     _check_allowed_classes(document, settings, plugins)
     _check_ignored_classes(document, settings, plugins)
     _check_project_names(document, settings)
-    _check_own_names(document, settings, plugins)
+    _check_reserved_names(document, settings, plugins)
     _check_class_spelling(document, settings, plugins)
     for name, worker in settings.workers.items():
         if worker.agent is not None:
@@ -47,24 +45,28 @@ def check_names(document: YamlDocument, settings: Settings, plugins: Plugins) ->
 
 
 def _check_allowed_classes(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
-    for path, cls in _items(["allow"], settings.allow):
+    """Refuse an `allow` that names a class that no lens files. A project's may only narrow the top-level one."""
+    for path, cls in _with_paths(["allow"], settings.allow):
         known = [*plugins.filed_classes(), *settings.lenses]
         if cls not in known:
-            _require_among(document, path, cls, [*known, *plugins.installed_classes()], "a class that can be filed")
+            known += plugins.installed_classes()
+            _require_among(document, path, cls, known, what="a class that can be filed")
     for index, project in enumerate(settings.projects):
-        for path, cls in _items(["projects", index, "allow"], project.allow):
+        for path, cls in _with_paths(["projects", index, "allow"], project.allow):
             allowed = plugins.filed_classes() if settings.allow is None else settings.allow
-            _require_among(document, path, cls, allowed, "a class that can be filed here")
+            _require_among(document, path, cls, allowed, what="a class that can be filed here")
 
 
 def _check_ignored_classes(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
     for path, cls in _ignored_classes(settings):
         known = [*plugins.found_classes(), *settings.lenses]
         if cls not in known:
-            _require_among(document, path, cls, [*known, *plugins.installed_classes()], "a class")
+            known += plugins.installed_classes()
+            _require_among(document, path, cls, known, what="a class")
 
 
 def _ignored_classes(settings: Settings) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each class that an `ignore` names, with its path in the config."""
     for number, rule in enumerate(settings.ignore):
         if rule.cls:
             yield ["ignore", number, "class"], rule.cls
@@ -75,19 +77,20 @@ def _ignored_classes(settings: Settings) -> Iterator[tuple[KeyPath, str]]:
 
 
 def _check_project_names(document: YamlDocument, settings: Settings) -> None:
+    """Refuse a pack, a lens or a worker that names a project that is not enrolled."""
     named: list[tuple[KeyPath, str]] = []
     for index, pack in enumerate(settings.packs):
-        named += _items(["packs", index, "projects"], pack.projects)
+        named += _with_paths(["packs", index, "projects"], pack.projects)
     for name, lens in settings.lenses.items():
-        named += _items(["lenses", name, "projects"], lens.projects)
+        named += _with_paths(["lenses", name, "projects"], lens.projects)
     for name, worker in settings.workers.items():
-        named += _items(["workers", name, "projects"], worker.projects)
+        named += _with_paths(["workers", name, "projects"], worker.projects)
     projects = [project.name for project in settings.projects]
     for path, name in named:
-        _require_among(document, path, name, projects, "a project")
+        _require_among(document, path, name, projects, what="a project")
 
 
-def _check_own_names(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
+def _check_reserved_names(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
     """Refuse a lens or a worker whose name is reserved."""
     for name in settings.lenses:
         if name in plugins.classes():
@@ -102,9 +105,9 @@ def _check_class_spelling(document: YamlDocument, settings: Settings, plugins: P
     """Refuse a misspelt class. An entry may have any class, but `Dead_Path` would never match the one it means."""
     named: list[tuple[KeyPath, str]] = []
     for name, worker in settings.workers.items():
-        named += _items(["workers", name, "classes"], worker.classes)
+        named += _with_paths(["workers", name, "classes"], worker.classes)
     for index, project in enumerate(settings.projects):
-        named += _items(["projects", index, "auto_merge"], project.auto_merge)
+        named += _with_paths(["projects", index, "auto_merge"], project.auto_merge)
     for path, cls in named:
         spellings = {field_name(known): known for known in (*plugins.classes(), *settings.lenses)}
         meant = spellings.get(field_name(cls), cls)
@@ -112,11 +115,11 @@ def _check_class_spelling(document: YamlDocument, settings: Settings, plugins: P
             raise document.error(path, f"{cls!r} is not a class; did you mean {meant!r}?")
 
 
-def _items(path: KeyPath, names: list[str] | None) -> list[tuple[KeyPath, str]]:
+def _with_paths(path: KeyPath, names: list[str] | None) -> list[tuple[KeyPath, str]]:
     """Pair each name of a list with its path in the config."""
     return [([*path, index], name) for index, name in enumerate(names or [])]
 
 
-def _require_among(document: YamlDocument, path: KeyPath, name: str, known: Sequence[str], what: str) -> None:
+def _require_among(document: YamlDocument, path: KeyPath, name: str, known: Sequence[str], *, what: str) -> None:
     if name not in known:
         raise document.error(path, f"{name!r} is not {what}; {suggest(name, known)}")

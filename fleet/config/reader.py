@@ -1,4 +1,4 @@
-"""Reading config.yaml into Settings."""
+"""Reading config.yaml into Settings: checked, with every path absolute and every project named."""
 
 import ipaddress
 import re
@@ -10,88 +10,109 @@ from fleet.config.names import Plugins, check_names
 from fleet.config.settings import FORMAT, CommandLens, Night, Pack, Project, Settings, Worker, default_name
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES, Home
-from fleet.yaml.typed import YamlDocument
+from fleet.yaml.typed import KeyPath, YamlDocument
 
-_URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
-_SCHEDULER = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})/?")
+_GIT_URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
+_SCHEDULER_ADDRESS = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})/?")
 
 
 def load(home: Home, plugins: Plugins) -> Settings:
-    """Also puts the home's secrets in the environment, even where the config then proves broken."""
+    """Return the home's settings. Its secrets go into the environment first, even if the config then proves broken."""
     secrets.load(home)
     return parse(read(home), home, plugins)
 
 
 def read(home: Home) -> str:
+    """Return the text of config.yaml."""
     if not home.config.exists():
         raise BadInput(f"{home.config} does not exist: run `nightdesk init PATH` to write it")
     return files.read_text(home.config, MAX_CONFIG_BYTES)
 
 
 def parse(text: str, home: Home, plugins: Plugins) -> Settings:
+    """Return the settings that `text` gives. Raises BadInput, with the line, for the first thing that is wrong."""
     document = YamlDocument(text, str(home.config))
     document.require_format(FORMAT)
     settings = document.read(Settings)
-    names: set[str] = set()
-    for index, project in enumerate(settings.projects):
-        _place(document, ["projects", index], project, home)
-        project.name = project.name or default_name(project.path or project.url or "")
-        if project.name in names:
-            raise document.error(["projects", index], f"two projects are called {project.name!r}; give one a 'name'")
-        names.add(project.name)
+    _complete_projects(document, settings.projects, home)
     for index, pack in enumerate(settings.packs):
-        _place(document, ["packs", index], pack, home)
-    if (source := settings.advisories.source) and "://" not in source:
-        settings.advisories.source = _absolute(source, home)
-    holders: list[Project | Worker] = [*settings.projects, *settings.workers.values()]
-    for holder in holders:
-        holder.reads, holder.writes = (
-            [_absolute(path, home) for path in paths] for paths in (holder.reads, holder.writes)
-        )
-    runners: list[Worker | CommandLens] = [*settings.workers.values(), *settings.lenses.values()]
-    for runner in runners:
-        runner.command = _with_home(runner.command)
-    _check_cluster(document, settings.night, home)
+        _complete_clone_path(document, ["packs", index], pack, home)
+    _complete_other_paths(settings, home)
+    _complete_cluster(document, settings.night, home)
     check_names(document, settings, plugins)
     return settings
 
 
-def _place(document: YamlDocument, where: list[str | int], repository: Project | Pack, home: Home) -> None:
-    if repository.path and _URL.match(repository.path):
-        raise document.error([*where, "path"], "this is a URL; give it as 'url'")
-    repository.path = repository.path and _absolute(repository.path, home)
-
-
-def _check_cluster(document: YamlDocument, night: Night, home: Home) -> None:
-    if not night.cluster:
-        return
-    where: list[str | int] = ["night", "cluster"]
-    if not (address := _SCHEDULER.fullmatch(night.cluster)):
-        raise document.error(where, "a scheduler's address is HOST:PORT, after tls:// or tcp://")
-    scheme, host, port = address.groups("tcp")
-    if scheme == "tcp" and not is_loopback(host):
-        raise document.error(where, f"{host} is not loopback, so it needs a tls:// address and 'cluster_tls'")
-    if (scheme == "tls") != bool(night.cluster_tls):
-        raise document.error(where, "a tls:// address and 'cluster_tls' go together")
-    night.cluster = f"{scheme}://{host}:{port}"
-    if tls := night.cluster_tls:
-        tls.ca, tls.cert = _absolute(tls.ca, home), _absolute(tls.cert, home)
-        tls.key = tls.key and _absolute(tls.key, home)
-
-
 def is_loopback(host: str) -> bool:
+    """Whether a host's name or address, which may be in brackets, can only mean this machine."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host == "localhost"
 
 
-def _with_home(command: list[str]) -> list[str]:
-    """`~/` as a shell would read it. What follows `-c` is a script, which its own shell reads."""
+def _complete_projects(document: YamlDocument, projects: list[Project], home: Home) -> None:
+    """Give each project an absolute path and a name, and refuse two of one name."""
+    names: set[str] = set()
+    for index, project in enumerate(projects):
+        _complete_clone_path(document, ["projects", index], project, home)
+        project.name = project.name or default_name(project.path or project.url or "")
+        if project.name in names:
+            raise document.error(["projects", index], f"two projects are called {project.name!r}; give one a 'name'")
+        names.add(project.name)
+
+
+def _complete_clone_path(document: YamlDocument, where: KeyPath, repository: Project | Pack, home: Home) -> None:
+    if not repository.path:
+        return
+    if _GIT_URL.match(repository.path):
+        raise document.error([*where, "path"], "this is a URL; give it as 'url'")
+    repository.path = _absolute(repository.path, home)
+
+
+def _complete_other_paths(settings: Settings, home: Home) -> None:
+    """Make the advisories' folder and the sandbox's paths absolute, and expand `~/` in commands."""
+    source = settings.advisories.source
+    if source and "://" not in source:
+        settings.advisories.source = _absolute(source, home)
+    with_sandbox_paths: list[Project | Worker] = [*settings.projects, *settings.workers.values()]
+    for section in with_sandbox_paths:
+        section.reads = [_absolute(path, home) for path in section.reads]
+        section.writes = [_absolute(path, home) for path in section.writes]
+    with_command: list[Worker | CommandLens] = [*settings.workers.values(), *settings.lenses.values()]
+    for program in with_command:
+        program.command = _expand_tildes(program.command)
+
+
+def _complete_cluster(document: YamlDocument, night: Night, home: Home) -> None:
+    """Write the scheduler's address in full, and refuse one that would leave this machine without TLS."""
+    if not night.cluster:
+        return
+    where = ["night", "cluster"]
+    address = _SCHEDULER_ADDRESS.fullmatch(night.cluster)
+    if not address:
+        raise document.error(where, "a scheduler's address is HOST:PORT, after tls:// or tcp://")
+    scheme, host, port = address.groups(default="tcp")
+    if scheme == "tcp" and not is_loopback(host):
+        raise document.error(where, f"{host} is not loopback, so it needs a tls:// address and 'cluster_tls'")
+    tls = night.cluster_tls
+    if (scheme == "tls") != (tls is not None):
+        raise document.error(where, "a tls:// address and 'cluster_tls' go together")
+    night.cluster = f"{scheme}://{host}:{port}"
+    if tls:
+        tls.ca = _absolute(tls.ca, home)
+        tls.cert = _absolute(tls.cert, home)
+        if tls.key:
+            tls.key = _absolute(tls.key, home)
+
+
+def _expand_tildes(command: list[str]) -> list[str]:
+    """Return a command with `~/` expanded as a shell would. What follows `-c` is a script, left to its own shell."""
     end = command.index("-c") if "-c" in command else len(command)
     words = [expanduser(word) if word.startswith("~/") else word for word in command[:end]]  # noqa: PTH111
     return words + command[end:]
 
 
 def _absolute(path: str, home: Home) -> str:
+    """Return an absolute path. A relative one starts at the desk's home."""
     return normpath(home.root / expanduser(path))  # noqa: PTH111 (Path's raises on ~nobody)

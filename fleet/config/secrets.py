@@ -8,31 +8,44 @@ from fleet.errors import BadInput
 from fleet.home import Home
 
 MAX_BYTES = 1 << 16  # Linux starts no program while one variable is longer than twice this.
-_VALUE = r""""([^"\0]*)"|'([^'\0]*)'|([^"'\s\0](?:\s*+[^\s\0])*?)"""
-_LINE = rf"(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*=(?:\s*+(?:{_VALUE}))??(?:\s++#.*)?"
+
+_NAME = r"(?P<name>[A-Za-z_][A-Za-z0-9_]*)"
+_DOUBLE_QUOTED = r'"(?P<double_quoted>[^"\0]*)"'
+_SINGLE_QUOTED = r"'(?P<single_quoted>[^'\0]*)'"
+_BARE = r"""(?P<bare>[^"'\s\0](?:\s*+[^\s\0])*?)"""
+_COMMENT = r"\s++#.*"
+_LINE = rf"(?:export\s+)?{_NAME}\s*=(?:\s*+(?:{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_BARE}))??(?:{_COMMENT})?"
 _HEADING = "# One NAME=value on each line, taken literally. A variable that is already set wins.\n"
 
 
 def load(home: Home) -> None:
-    """Into this process's environment. The good lines count even beside a bad one, so that the note can be sent."""
+    """Put the file's variables into this process's environment, unless they are already set.
+
+    A bad line raises BadInput only after the good ones are in, so that the note about it can still be sent.
+    """
     if not home.secrets.exists():
         return
-    values, bad = {}, []
+    values = {}
+    bad_lines = []
     text = files.read_text(home.secrets, MAX_BYTES)
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
         if not line or line.startswith("#"):
             continue
-        if match := re.fullmatch(_LINE, line):
-            values[match[1]] = os.fsdecode((match[2] or match[3] or match[4] or "").encode())  # in any locale
+        match = re.fullmatch(_LINE, line)
+        if match:
+            value = match["double_quoted"] or match["single_quoted"] or match["bare"] or ""
+            values[match["name"]] = os.fsdecode(value.encode())  # Programs get the file's bytes, in any locale.
         else:
-            bad.append(number)
-    os.environ.update({name: value for name, value in values.items() if value and not os.environ.get(name)})
-    if bad:
-        raise BadInput(f"{home.secrets}:{bad[0]}: this line is not NAME=value")
+            bad_lines.append(number)
+    for name, value in values.items():
+        if value and not os.environ.get(name):
+            os.environ[name] = value
+    if bad_lines:
+        raise BadInput(f"{home.secrets}:{bad_lines[0]}: this line is not NAME=value")
 
 
 def create(home: Home) -> None:
-    """Make the file if it is missing, and keep it for its owner's eyes only."""
+    """Make the file if it is missing, and let only its owner read it."""
     if not home.secrets.exists():
         home.secrets.touch(0o600)
         home.secrets.write_text(_HEADING)

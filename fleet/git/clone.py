@@ -8,12 +8,17 @@ from pathlib import Path
 from fleet.errors import DeskError
 from fleet.git.command import Git, GitError
 
-OURS = "nightdesk/"
+OURS = "nightdesk/"  # how the name of every branch that the desk makes starts
 _USUAL_BASES = ("main", "master", "trunk")
+_LOCAL = "refs/heads/"
+_ORIGIN = "refs/remotes/origin/"
 
 
 class Clone:
-    """Its branches are as they were when it was opened. For the usual layout that takes one git process."""
+    """A repository of the owner's, with its branches as they were when this object was made.
+
+    For the usual layout, making one takes a single git process.
+    """
 
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
@@ -32,84 +37,123 @@ class Clone:
 
     @cached_property
     def object_format(self) -> str:
-        commit = next((value for value in self._refs.values() if "/" not in value), None)
-        return format_of(commit) if commit else self.git.text("rev-parse", "--show-object-format")
+        """`sha1` or `sha256`. git is asked only where no branch shows it."""
+        for target in self._refs.values():
+            if not target.startswith("refs/"):
+                return format_of(target)
+        return self.git.text("rev-parse", "--show-object-format")
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no branch, of its own or of origin's."""
+        return not self._refs
 
     def _list_refs(self) -> dict[str, str]:
-        """Each branch's commit, and for origin's HEAD the ref that it points to."""
+        """Return each branch's commit by its full name, and for origin's HEAD the ref that it points to."""
         layout = "--format=%(refname) %(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end)"
-        lines = self.git.text("for-each-ref", layout, "refs/heads/", "refs/remotes/origin/").split("\n")
-        return {name: value for name, _, value in (line.partition(" ") for line in lines if line)}
+        refs = {}
+        for line in self.git.text("for-each-ref", layout, _LOCAL, _ORIGIN).split("\n"):
+            if line:
+                name, _, target = line.partition(" ")
+                refs[name] = target
+        return refs
+
+    def tip_of(self, branch: str) -> str | None:
+        """Return the commit of a local branch, or else of origin's branch of that name, or None."""
+        return self._refs.get(_LOCAL + branch) or self._refs.get(_ORIGIN + branch)
 
     def sure_default(self) -> str | None:
-        """The default branch, where that does not depend on what is checked out."""
-        remote = self._refs.get("refs/remotes/origin/HEAD", "").partition("refs/remotes/origin/")[2]
-        local = [ref.removeprefix("refs/heads/") for ref in self._refs if ref.startswith("refs/heads/")]
-        own = [name for name in local if not name.startswith(OURS)]
-        usual = next((name for name in _USUAL_BASES if name in own), None)
-        if usual and remote in _USUAL_BASES and remote not in own:
-            return usual  # After `git branch -m master main`, origin's HEAD still names the old branch.
-        return remote or usual or (own[0] if len(own) == 1 else None)
+        """Return the default branch, or None where only what is checked out could tell."""
+        origins_default = self._refs.get(f"{_ORIGIN}HEAD", "").partition(_ORIGIN)[2]
+        local = [ref.removeprefix(_LOCAL) for ref in self._refs if ref.startswith(_LOCAL)]
+        owners = [name for name in local if not name.startswith(OURS)]
+        usual = [name for name in _USUAL_BASES if name in owners]
+        # After `git branch -m master main`, origin's HEAD still names the old branch.
+        was_renamed = bool(usual) and origins_default in _USUAL_BASES and origins_default not in owners
+        if origins_default and not was_renamed:
+            return origins_default
+        if usual:
+            return usual[0]
+        return owners[0] if len(owners) == 1 else None
 
     def current(self) -> str | None:
+        """Return the branch that is checked out now, or None for a detached HEAD."""
         head = self.git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).stdout
-        return os.fsdecode(head.strip()).removeprefix("refs/heads/") or None
+        return os.fsdecode(head.strip()).removeprefix(_LOCAL) or None
 
     def base(self, configured: str | None) -> tuple[str, str]:
-        """The base's branch and commit."""
-        if not self._refs:
+        """Return the base's branch and commit."""
+        if self.is_empty:
             raise DeskError("it is empty, with no commits yet")
         branch = configured or self.sure_default() or self.current()
         if not branch:
             raise DeskError("cannot tell its default branch: set 'base' in the config")
-        commit = self._refs.get(f"refs/heads/{branch}") or self._refs.get(f"refs/remotes/origin/{branch}")
+        commit = self.tip_of(branch)
         if not commit:
             raise DeskError(f"it has no branch {branch!r}")
         return branch, commit
 
     def addresses(self, remote: str) -> tuple[str, str]:
-        """Where a remote is fetched from and pushed to, in a form that holds outside the clone."""
+        """Return where a remote is fetched from and where it is pushed to, in a form that works outside the clone."""
         if remote not in self.git.text("remote").splitlines():
             raise DeskError(f"it has no remote {remote!r} to push to: set 'remote', or 'push: false', in the config")
-        urls = (self.git.text("remote", "get-url", *flags, "--", remote) for flags in ([], ["--push"]))
-        fetch, push = (url if ":" in url.partition("/")[0] else str(self.path / Path(url).expanduser()) for url in urls)
-        return fetch, push
+        fetch_url = self.git.text("remote", "get-url", "--", remote)
+        push_url = self.git.text("remote", "get-url", "--push", "--", remote)
+        return self._absolute_address(fetch_url), self._absolute_address(push_url)
+
+    def _absolute_address(self, address: str) -> str:
+        """Return a URL as it is, and a local path made absolute. For git, a colon before any slash makes a URL."""
+        is_url = ":" in address.partition("/")[0]
+        return address if is_url else str(self.path / Path(address).expanduser())
 
     def why_not_ready(self, branch: str) -> str | None:
-        """Why `branch` cannot be fast-forwarded here without disturbing the owner."""
-        if (current := self.current()) != branch:
+        """Return why `branch` cannot be fast-forwarded here without disturbing the owner, or None if it can."""
+        current = self.current()
+        if current != branch:
             return f"{self.path} is on {current or 'a detached HEAD'}, not on {branch}"
-        if changes := self.git.names("status", "--porcelain", "-z"):
-            return f"{self.path} has uncommitted changes, such as {changes[0][3:]!r}"
+        changes = self.git.names("status", "--porcelain", "-z")
+        if changes:
+            first_path = changes[0][3:]  # after two letters of status and a space
+            return f"{self.path} has uncommitted changes, such as {first_path!r}"
         return None
 
     def fast_forward(self, commit: str) -> None:
-        """At the owner's word, so their hooks run as they would by hand."""
+        """Move the checked-out branch up to `commit`. The owner asked for it, so their hooks run, as by hand."""
         Git(self.path, hooks=True).run("merge", "--ff-only", "--no-overwrite-ignore", "--quiet", commit)
 
     def merge_command(self, base: str, branch: str) -> str:
-        git = ["git", "-C", str(self.path)]
-        switch = [] if self.current() == base else [[*git, "switch", *["--"] * base.startswith("-"), base]]
-        return " && ".join(" ".join(map(_typed, words)) for words in [*switch, [*git, "merge", branch]])
+        """Return the shell line with which the owner can merge `branch` into `base` themselves."""
+        merge = self._shell_command("merge", branch)
+        if self.current() == base:
+            return merge
+        end_of_options = ["--"] if base.startswith("-") else []
+        switch = self._shell_command("switch", *end_of_options, base)
+        return f"{switch} && {merge}"
+
+    def _shell_command(self, *args: str) -> str:
+        return " ".join(_quote_for_terminal(word) for word in ("git", "-C", str(self.path), *args))
 
 
-def _typed(word: str) -> str:
-    """A shell word that can be copied from a terminal, where control characters are only spelled out."""
+def _quote_for_terminal(word: str) -> str:
+    """Return a shell word that can be copied from a terminal, where control characters are only spelled out."""
     if word.isprintable():
         return shlex.quote(word)
-    octal = "".join(
-        chr(byte) if bytes([byte]).isalnum() or byte in b"/." else f"\\{byte:03o}" for byte in os.fsencode(word)
-    )
-    return f"\"$(printf '{octal}')\""
+    escaped = ""
+    for byte in os.fsencode(word):
+        is_plain = bytes([byte]).isalnum() or byte in b"/."
+        escaped += chr(byte) if is_plain else f"\\{byte:03o}"
+    return f"\"$(printf '{escaped}')\""
 
 
 def common_dir(git: Git) -> Path:
-    """Where a repository keeps what its worktrees share. git is asked only about an unusual layout."""
-    folder = git.path / ".git" if (git.path / ".git").exists() else git.path
+    """Return the folder in which a repository keeps what its worktrees share. git is asked only for an odd layout."""
+    dot_git = git.path / ".git"
+    folder = dot_git if dot_git.exists() else git.path
     if (folder / "objects").is_dir() and (folder / "HEAD").is_file() and not (folder / "commondir").exists():
         return folder.resolve()
     return Path(git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
 
 def format_of(oid: str) -> str:
+    """Return the hash function that made an object id, as `git init --object-format` names it."""
     return "sha256" if len(oid) == 64 else "sha1"

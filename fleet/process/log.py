@@ -5,77 +5,93 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+# How much of the start and of the end of each program's output is kept.
 HEAD_BYTES = 1 << 20
 TAIL_BYTES = 256 << 10
+
+# A shorter value, such as `true`, is no secret, and hiding it would garble the text.
 SHORTEST_SECRET = 8
 
 
 class Mask:
-    """Hides secrets. A shorter value, such as `true`, is no secret, and hiding it would garble the text."""
+    """Replaces secrets with `***`. Call it on bytes, or use `text`."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._values: list[bytes] = []
+        self._secrets: list[bytes] = []  # longest first, so that one which holds another is hidden whole
         self.add(secrets)
 
     @classmethod
     def of_variables(cls, names: Iterable[str]) -> "Mask":
+        """Return a mask for the values of these environment variables."""
         return cls(os.environ.get(name, "") for name in names)
 
     def add(self, secrets: Iterable[str]) -> None:
-        values = {secret.encode(errors="replace") for secret in secrets if len(secret) >= SHORTEST_SECRET}
-        self._values = sorted(values.union(self._values), key=len, reverse=True)
-        self._pattern = re.compile(b"|".join(map(re.escape, self._values)))
+        new = {secret.encode(errors="replace") for secret in secrets if len(secret) >= SHORTEST_SECRET}
+        self._secrets = sorted(new.union(self._secrets), key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(re.escape, self._secrets)))
 
     def __call__(self, data: bytes) -> bytes:
-        return self._pattern.sub(b"***", data) if self._values else data
+        return self._pattern.sub(b"***", data) if self._secrets else data
 
     def text(self, text: str) -> str:
         return self(text.encode(errors="replace")).decode(errors="replace")
 
     def split(self, data: bytes) -> tuple[bytes, bytes]:
-        """What can be written now, masked, and the end that may be the start of a secret."""
-        data = self(data)
-        starts = range(max(len(data) - len(self._values[0]) + 1, 0), len(data)) if self._values else ()
-        cut = next((at for at in starts if any(value.startswith(data[at:]) for value in self._values)), len(data))
-        return data[:cut], data[cut:]
+        """Mask a piece of a stream. Return what can be written now, and the end that may be the start of a secret."""
+        masked = self(data)
+        if self._secrets:
+            longest = len(self._secrets[0])
+            for start in range(max(len(masked) - longest + 1, 0), len(masked)):
+                end = masked[start:]
+                if any(secret.startswith(end) for secret in self._secrets):
+                    return masked[:start], end
+        return masked, b""
 
 
 class Log:
-    """Keeps the start and the end of each program's output, and says how much between them was left out."""
+    """A file that keeps the start and the end of each program's output, and says how much it left out between."""
 
     def __init__(self, path: Path, mask: Mask) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self.path = path
         self.mask = mask
-        self._held: dict[int, bytes] = {}
-        self._tail = bytearray()
-        self._seen = 0
+        self._start_output()
 
     def say(self, line: str) -> None:
+        """Write a line of the desk's own, such as the command that comes next."""
         self._append(self.mask(f"== {line}\n".encode(errors="replace")))
 
     def write(self, stream: int, data: bytes) -> None:
-        ready, self._held[stream] = self.mask.split(self._held.get(stream, b"") + data)
-        self._take(ready)
+        """Record what the running program printed on `stream`: 1 for stdout, 2 for stderr."""
+        ready, held_back = self.mask.split(self._held_back.get(stream, b"") + data)
+        self._held_back[stream] = held_back
+        self._record(ready)
 
     def end_output(self) -> str:
-        """Close one program's output, and return its last part."""
-        for held in self._held.values():
-            self._take(held)
-        tail, past_head = self._tail, self._seen - HEAD_BYTES
+        """Write the end of the running program's output, and return it. The next `write` starts another program's."""
+        for held_back in self._held_back.values():
+            self._record(held_back)
+        tail = self._tail
+        past_head = self._total_bytes - HEAD_BYTES
         if past_head > TAIL_BYTES:
             self._append(f"\n== {past_head - TAIL_BYTES:,} bytes left out\n".encode())
         if past_head > 0:
             self._append(tail[-past_head:])
         if tail and not tail.endswith(b"\n"):
             self._append(b"\n")
-        self._held, self._tail, self._seen = {}, bytearray(), 0
+        self._start_output()
         return tail.decode(errors="replace")
 
-    def _take(self, data: bytes) -> None:
-        if data and self._seen < HEAD_BYTES:
-            self._append(data[: HEAD_BYTES - self._seen])
-        self._seen += len(data)
+    def _start_output(self) -> None:
+        self._held_back: dict[int, bytes] = {}  # by stream, what may be the start of a secret
+        self._tail = bytearray()
+        self._total_bytes = 0
+
+    def _record(self, data: bytes) -> None:
+        """Write what still belongs to the head of the output, and keep the tail in memory."""
+        if data and self._total_bytes < HEAD_BYTES:
+            self._append(data[: HEAD_BYTES - self._total_bytes])
+        self._total_bytes += len(data)
         self._tail += data
         del self._tail[:-TAIL_BYTES]
 

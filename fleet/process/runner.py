@@ -1,4 +1,8 @@
-"""Running a program that the desk does not trust to end: with a deadline, a log, and nothing left behind."""
+"""Running a program that the desk does not trust to end: with a deadline, a log, and nothing left behind.
+
+Each program runs under `supervisor.py`. The desk tells the supervisor to end it by closing a control socket, and the
+supervisor reports on that socket how it ended.
+"""
 
 import math
 import os
@@ -21,24 +25,27 @@ from fleet.files import printable
 from fleet.halt import HALT
 from fleet.process.log import Log, Mask
 
-# Every process of a try inherits this, with the try's folder as its value. It is how orphans are told from
+# Every process of a try inherits this variable, with the try's folder as its value. It is how orphans are told from
 # other people's processes, which a stored pid cannot do.
 MARK = "NIGHTDESK_TRY"
 
 # Of stdout and stderr together. A program that prints more is ended.
 MAX_OUTPUT_BYTES = 256 << 20
 
-_KEEPER = Path(__file__).with_name("supervisor.py")
-_HARMLESS = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|SSL_CERT_(FILE|DIR)")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_HARMLESS_VARIABLES = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|SSL_CERT_(FILE|DIR)")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_S = 0.1
-_KEEPER_PATIENCE_S = 10
+_SUPERVISOR_GRACE_S = 10  # from telling it to end the program, to killing it
+# Orphans of a killed supervisor can write for ever, while a finished program leaves one pipeful at most.
+_MAX_READS_AFTER_EXIT = 64
 
-How = Literal["exit", "timeout", "flood", "stopped", "unstartable"]
+# "flood" is too much output, and "stopped" is the desk's own wish.
+EndReason = Literal["exit", "timeout", "flood", "stopped", "unstartable"]
 
 
 class Job(NamedTuple):
-    """`on_stdout` gets stdout as it comes, unmasked and cut anywhere. The log then gets only stderr."""
+    """A program to run, and its limits."""
 
     command: Sequence[str]
     cwd: Path
@@ -47,16 +54,17 @@ class Job(NamedTuple):
     stdin: bytes = b""
     reads: Sequence[Path] = ()  # what a sandbox must show it, beyond the system and its tools
     writes: Sequence[Path] = ()
+    # Gets stdout as it comes, unmasked and cut anywhere. The log then gets only stderr.
     on_stdout: Callable[[bytes], None] | None = None
 
 
 class Ended(NamedTuple):
-    """`tail` is the end of the output, or for an unstartable program the cause."""
+    """How a job ended. As a string it is the rest of a sentence about the program, such as `exited 1`."""
 
-    how: How
-    status: int
+    how: EndReason
+    status: int  # -1 unless `how` is "exit"
     seconds: float
-    tail: str
+    tail: str  # the end of the output, or why the program could not start
 
     @property
     def ok(self) -> bool:
@@ -67,116 +75,144 @@ class Ended(NamedTuple):
             return f"timed out after {clock.spell(self.seconds)}"
         if self.how == "flood":
             return f"was ended for printing more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
-        if self.how != "exit":
-            return f"could not start: {self.tail}" if self.how == "unstartable" else "was stopped"
+        if self.how == "unstartable":
+            return f"could not start: {self.tail}"
+        if self.how == "stopped":
+            return "was stopped"
         return f"exited {self.status}" if self.status >= 0 else f"was killed by signal {-self.status}"
 
     def with_last_line(self) -> str:
+        """Return the string, followed by the last line of output where the program exited by itself."""
         lines = _TERMINAL_CODES.sub("", self.tail[-2000:]).strip().splitlines()
-        return f"{self}: {printable(lines[-1].strip()[:160])}" if lines and self.how == "exit" else str(self)
+        if self.how != "exit" or not lines:
+            return str(self)
+        return f"{self}: {printable(lines[-1].strip()[:160])}"
 
 
 def environment(named: Collection[str]) -> dict[str, str]:
-    """The harmless part of the desk's environment, and the variables that the config names."""
-    kept = {name: value for name, value in os.environ.items() if name in named or _HARMLESS.fullmatch(name)}
-    return {"PATH": os.defpath, "TERM": "dumb", "GIT_TERMINAL_PROMPT": "0"} | kept
+    """Return a job's environment: the harmless part of the desk's own, and the variables that the config names."""
+    defaults = {"PATH": os.defpath, "TERM": "dumb", "GIT_TERMINAL_PROMPT": "0"}
+    kept = {name: value for name, value in os.environ.items() if name in named or _HARMLESS_VARIABLES.fullmatch(name)}
+    return defaults | kept
 
 
 def run_unlogged(job: Job) -> Ended:
-    return run(job, Log(Path(os.devnull), Mask(())), lambda: False)
+    return run(job, Log(Path(os.devnull), Mask(())), should_stop=lambda: False)
 
 
 def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[str] = ()) -> Ended:
-    """`wrapper` is a sandbox's command. The keeper runs inside it, so a job ends in the same ways with or without."""
+    """Run a job until it exits, or must be ended, and end all that it started.
+
+    `wrapper` is a sandbox's command. The supervisor runs inside it, so a job ends in the same ways with or without.
+    """
     started = time.monotonic()
-    sinks = (job.on_stdout or partial(log.write, 1), partial(log.write, 2))
-    ours, theirs = socket.socketpair()
-    with ours, theirs, tempfile.TemporaryFile() as stdin:
+    why_end_now = partial(_why_end_now, started + job.timeout_s, should_stop)
+    control, supervisors_end = socket.socketpair()
+    with control, supervisors_end, tempfile.TemporaryFile() as stdin:
         stdin.write(job.stdin)
         stdin.seek(0)
         with subprocess.Popen(
-            [*wrapper, sys.executable, "-I", "-S", _KEEPER, str(theirs.fileno()), *job.command],
+            [*wrapper, sys.executable, "-I", "-S", _SUPERVISOR, str(supervisors_end.fileno()), *job.command],
             cwd=job.cwd,
             env=job.env,
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            pass_fds=[theirs.fileno()],
+            pass_fds=[supervisors_end.fileno()],
             start_new_session=True,
-        ) as keeper:
-            theirs.close()
+        ) as supervisor:
+            supervisors_end.close()
             try:
-                cut = _pump(keeper, ours, sinks, lambda: _why_cut(started + job.timeout_s, should_stop))
+                cut_short = _copy_output(supervisor, control, job=job, log=log, why_end_now=why_end_now)
             finally:
-                with suppress(OSError):
-                    ours.shutdown(socket.SHUT_WR)
-        word, _, rest = ours.recv(1000).decode().partition(" ")
-    if MARK in job.env and (not word or sys.platform != "linux"):
+                _ask_to_end(control)
+        report, _, detail = control.recv(1000).decode().partition(" ")
+    # A supervisor that was killed reports nothing, and only on Linux can one find all descendants.
+    if MARK in job.env and (not report or sys.platform != "linux"):
         end_marked({job.env[MARK]})
-    tail, seconds = log.end_output(), time.monotonic() - started
-    if word == "exit" and cut != "flood":
-        return Ended("exit", int(rest), seconds, tail)
-    if word == "unstartable":
-        return Ended("unstartable", -1, seconds, f"{job.command[0]}: {rest}")
-    if wrapper and not word and not cut and keeper.returncode in (1, 2):
-        raise DeskError(f"the sandbox {Ended('exit', keeper.returncode, seconds, tail).with_last_line()}")
-    return Ended(cut or "stopped", -1, min(seconds, job.timeout_s), tail)
+    tail = log.end_output()
+    seconds = time.monotonic() - started
+    if report == "exit" and cut_short != "flood":
+        return Ended("exit", int(detail), seconds, tail)
+    if report == "unstartable":
+        return Ended("unstartable", -1, seconds, f"{job.command[0]}: {detail}")
+    if wrapper and not report and not cut_short and supervisor.returncode in (1, 2):
+        sandbox_ended = Ended("exit", supervisor.returncode, seconds, tail)
+        raise DeskError(f"the sandbox {sandbox_ended.with_last_line()}")
+    return Ended(cut_short or "stopped", -1, min(seconds, job.timeout_s), tail)
 
 
 def end_marked(marks: Collection[str]) -> int:
-    """End the processes of these tries, and return how many there were."""
-    import psutil
+    """End the processes whose MARK is one of `marks`, with their descendants, and return how many there were."""
+    import psutil  # Slow to import, and rarely needed.
 
     ended: set[int] = set()
-    for send in (psutil.Process.terminate, psutil.Process.kill, psutil.Process.kill):
-        found = {p for p in psutil.process_iter(["environ"]) if (p.info["environ"] or {}).get(MARK) in marks}
-        for process in list(found):
-            with suppress(psutil.Error):
-                found.update(process.children(recursive=True))
-        for process in found:
-            with suppress(psutil.Error):
-                send(process)
-                ended.add(process.pid)
+    # The last round catches what was forked during the one before.
+    for send_signal in (psutil.Process.terminate, psutil.Process.kill, psutil.Process.kill):
+        found = set()
+        for process in psutil.process_iter(["environ"]):
+            variables = process.info["environ"] or {}
+            if variables.get(MARK) in marks:
+                found.add(process)
+                with suppress(psutil.Error):
+                    found.update(process.children(recursive=True))
         if not found:
             break
+        for process in found:
+            with suppress(psutil.Error):
+                send_signal(process)
+                ended.add(process.pid)
         psutil.wait_procs(found, timeout=1)
     return len(ended)
 
 
-def _why_cut(deadline: float, should_stop: Callable[[], bool]) -> How | None:
+def _why_end_now(deadline: float, should_stop: Callable[[], bool]) -> EndReason | None:
     if HALT.is_set() or should_stop():
         return "stopped"
     return "timeout" if time.monotonic() > deadline else None
 
 
-def _pump(
-    keeper: "subprocess.Popen[bytes]",
-    line: socket.socket,
-    sinks: Sequence[Callable[[bytes], None]],
-    why_cut: Callable[[], How | None],
-) -> How | None:
-    """Copy stdout and stderr to their sinks until the keeper is gone."""
-    assert keeper.stdout and keeper.stderr
-    cut, give_up, printed = None, math.inf, 0
+def _ask_to_end(control: socket.socket) -> None:
+    """Tell the supervisor to end its program. Its report can still be read."""
+    with suppress(OSError):
+        control.shutdown(socket.SHUT_WR)
+
+
+def _copy_output(
+    supervisor: "subprocess.Popen[bytes]",
+    control: socket.socket,
+    *,
+    job: Job,
+    log: Log,
+    why_end_now: Callable[[], EndReason | None],
+) -> EndReason | None:
+    """Pass on stdout and stderr until the supervisor is gone. Return why the job was cut short, if it was."""
+    assert supervisor.stdout and supervisor.stderr
+    cut_short: EndReason | None = None
+    kill_at = math.inf
+    printed = 0
+    reads_after_exit = 0
     with selectors.DefaultSelector() as selector:
-        for pipe, sink in zip((keeper.stdout, keeper.stderr), sinks, strict=True):
-            selector.register(pipe, selectors.EVENT_READ, sink)
-        reads_left = 64  # Orphans of a killed keeper can write forever; a finished tree leaves one pipeful at most.
-        while selector.get_map() and reads_left:
-            gone = keeper.poll() is not None
-            events = selector.select(0 if gone else _POLL_S)
-            reads_left = (reads_left - 1 if events else 0) if gone else reads_left
-            for key, _ in events:
-                data = os.read(key.fd, 1 << 16)
+        selector.register(supervisor.stdout, selectors.EVENT_READ, job.on_stdout or partial(log.write, 1))
+        selector.register(supervisor.stderr, selectors.EVENT_READ, partial(log.write, 2))
+        while selector.get_map() and reads_after_exit < _MAX_READS_AFTER_EXIT:
+            has_exited = supervisor.poll() is not None
+            ready = selector.select(0 if has_exited else _POLL_S)
+            if has_exited:
+                reads_after_exit = reads_after_exit + 1 if ready else _MAX_READS_AFTER_EXIT
+            for pipe, _ in ready:
+                data = os.read(pipe.fd, 1 << 16)
                 printed += len(data)
                 if not data:
-                    selector.unregister(key.fileobj)
+                    selector.unregister(pipe.fileobj)
                 elif printed <= MAX_OUTPUT_BYTES:
-                    key.data(data)
-            if not cut and (cut := "flood" if printed > MAX_OUTPUT_BYTES else why_cut()):
-                give_up = time.monotonic() + _KEEPER_PATIENCE_S
-                with suppress(OSError):
-                    line.shutdown(socket.SHUT_WR)
-            if time.monotonic() > give_up:
-                keeper.kill()
-    return cut
+                    pass_on = pipe.data
+                    pass_on(data)
+            if not cut_short:
+                cut_short = "flood" if printed > MAX_OUTPUT_BYTES else why_end_now()
+                if cut_short:
+                    kill_at = time.monotonic() + _SUPERVISOR_GRACE_S
+                    _ask_to_end(control)
+            if time.monotonic() > kill_at:
+                supervisor.kill()
+    return cut_short

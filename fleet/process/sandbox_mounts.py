@@ -5,16 +5,25 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-_MAX_HOPS = 40
+_MAX_LINKS = 40  # on the way to one path, as in the kernel
+_BWRAP_OPTIONS = {"read": "--ro-bind", "write": "--bind", "scratch": "--bind", "link": "--symlink"}
+
+_PathParts = tuple[str, ...]
 
 
 class _Mount(NamedTuple):
+    """What the sandbox has at one path. `source` is a path of the host, or for a link its target."""
+
     kind: Literal["read", "write", "scratch", "hide", "link"]
     source: Path
 
 
 class Mounts:
-    """A deeper path outranks the folder that holds it. One that does not exist is passed over."""
+    """Rules for what a sandbox sees.
+
+    A deeper path outranks the folder that holds it, and a later rule for a path replaces an earlier one.
+    A path that does not exist is passed over.
+    """
 
     def __init__(self) -> None:
         self._mounts: dict[Path, _Mount] = {}
@@ -25,76 +34,97 @@ class Mounts:
         return other
 
     def read(self, paths: Iterable[Path]) -> None:
+        """Show these paths, read-only."""
         self._show("read", paths)
 
     def write(self, paths: Iterable[Path]) -> None:
+        """Show these paths, writable."""
         self._show("write", paths)
 
     def hide(self, paths: Iterable[Path]) -> None:
-        for real in (Path(os.path.realpath(path)) for path in paths):
+        """Make these paths look empty, even inside a folder that is shown. The root cannot be hidden."""
+        for path in paths:
+            real = Path(os.path.realpath(path))
             if os.access(real, os.F_OK) and real != real.parent:
                 self._mounts[real] = _Mount("hide", real)
 
     def replace(self, path: Path, scratch: Path) -> None:
+        """Show the folder `scratch`, writable, in place of `path`."""
         scratch.mkdir(parents=True, exist_ok=True)
-        self._mounts[self._follow(path)] = _Mount("scratch", scratch)
+        self._mounts[self._resolve_and_add_links(path)] = _Mount("scratch", scratch)
 
     def prepare(self) -> list[str]:
-        """Make room in the scratch folders, and return the arguments."""
-        made: dict[tuple[str, ...], _Mount] = {}
+        """Return bwrap's arguments, after clearing the way for the mount points that lie in scratch folders."""
+        mounted: dict[_PathParts, _Mount] = {}
         arguments: list[str] = []
-        for path, mount in sorted(self._mounts.items(), key=lambda item: item[0].parts):
-            above = (path.parts[:depth] for depth in range(len(path.parts) - 1, 0, -1))
-            holder = next((parts for parts in above if parts in made), None)
-            if _is_needless(mount, made[holder] if holder else None):
+        outer_first = sorted(self._mounts.items(), key=lambda item: item[0].parts)
+        for path, mount in outer_first:
+            outer_parts = _find_nearest_above(path.parts, mounted)
+            outer = mounted.get(outer_parts)
+            if _is_redundant(mount, outer):
                 continue
-            if holder and made[holder].kind == "scratch":
-                _clear_way(made[holder].source, Path(*path.parts[len(holder) :]))
-            made[path.parts] = mount
-            arguments += _spell(path, mount)
+            if outer and outer.kind == "scratch":
+                _clear_mount_point(outer.source, path.parts[len(outer_parts) :])
+            mounted[path.parts] = mount
+            arguments += _bwrap_arguments(path, mount)
         return arguments
 
     def _show(self, kind: Literal["read", "write"], paths: Iterable[Path]) -> None:
         for path in paths:
             if path.is_absolute() and os.access(path, os.F_OK):
-                real = self._follow(path)
+                real = self._resolve_and_add_links(path)
                 self._mounts[real] = _Mount(kind, real)
 
-    def _follow(self, path: Path) -> Path:
-        """The real path. Each link on the way is made again inside, since programs find their files through them."""
-        real, left, hops = Path("/"), list(path.parts), 0
-        while left:
-            part = left.pop(0)
+    def _resolve_and_add_links(self, path: Path) -> Path:
+        """Return the real path. Each link on the way is made again inside, since programs find files through them."""
+        real = Path("/")
+        remaining = list(path.parts)
+        links_followed = 0
+        while remaining:
+            part = remaining.pop(0)
             step = real.parent if part == ".." else real / part
-            if hops < _MAX_HOPS and os.path.islink(step):  # noqa: PTH114 (Path's raises where it may not look)
-                target, hops = step.readlink(), hops + 1
+            if links_followed < _MAX_LINKS and os.path.islink(step):  # noqa: PTH114 (Path's raises where it may not look)
+                target = step.readlink()
                 self._mounts[step] = _Mount("link", target)
-                left[:0] = target.parts
+                remaining = [*target.parts, *remaining]
+                links_followed += 1
             else:
                 real = step
         return real
 
 
-def _is_needless(mount: _Mount, holder: _Mount | None) -> bool:
-    shown = holder is not None and holder.kind in ("read", "write")
+def _find_nearest_above(parts: _PathParts, mounted: dict[_PathParts, _Mount]) -> _PathParts:
+    """Return the deepest folder of `mounted` that holds a path, or () if none does."""
+    for depth in range(len(parts) - 1, 0, -1):
+        if parts[:depth] in mounted:
+            return parts[:depth]
+    return ()
+
+
+def _is_redundant(mount: _Mount, outer: _Mount | None) -> bool:
+    """Whether the sandbox looks the same without `mount`, given the mount of the nearest folder above it."""
+    is_already_visible = outer is not None and outer.kind in ("read", "write")
     if mount.kind == "hide":
-        return not shown
+        return not is_already_visible
     if mount.kind == "link":
-        return shown
-    return holder is not None and mount.kind == holder.kind == "read"
+        return is_already_visible
+    return outer is not None and mount.kind == outer.kind == "read"
 
 
-def _spell(path: Path, mount: _Mount) -> list[str]:
+def _bwrap_arguments(path: Path, mount: _Mount) -> list[str]:
     if mount.kind == "hide":
         return ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
-    option = {"read": "--ro-bind", "link": "--symlink"}.get(mount.kind, "--bind")
-    return [option, str(mount.source), str(path)]
+    return [_BWRAP_OPTIONS[mount.kind], str(mount.source), str(path)]
 
 
-def _clear_way(scratch: Path, inner: Path) -> None:
-    """bwrap makes its mount points while it still sees the host, so it must meet no link that an earlier job left."""
-    for part in inner.parts:
-        scratch /= part
-        if scratch.is_symlink() or not scratch.is_dir():
-            scratch.unlink(missing_ok=True)
+def _clear_mount_point(scratch: Path, inner_parts: _PathParts) -> None:
+    """Remove a link or a file that an earlier job left on the way to a mount point inside `scratch`.
+
+    bwrap makes its mount points while it still sees the host, so a link would lead it outside.
+    """
+    path = scratch
+    for part in inner_parts:
+        path /= part
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
             return

@@ -1,8 +1,9 @@
 """Runs one program, and leaves none of its descendants alive.
 
-Started as `python -I -S keeper.py FD PROGRAM...`, so it imports nothing of ours. It ends the tree when the program
-exits, on SIGTERM, and when the other end of FD closes, which also happens when the desk is killed. It then writes
-how the program ended to FD. As a subreaper it adopts even the grandchildren that called setsid.
+Started as `python -I -S supervisor.py FD PROGRAM...`, so it imports nothing of ours. It ends the process tree when the
+program exits, on SIGTERM, and when the other end of the socket FD closes, which also happens when the desk is killed.
+It then reports on FD: `exit STATUS`, `unstartable CAUSE`, or `ended` for a program that it had to end.
+As a subreaper it adopts even the grandchildren that called setsid.
 """
 
 import os
@@ -11,73 +12,93 @@ import signal
 import sys
 import time
 
-GRACE_S = 3
-_SET_CHILD_SUBREAPER = 36
+GRACE_S = 3  # between SIGTERM and SIGKILL
+_PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(line: int, command: list[str]) -> None:
-    os.set_inheritable(line, False)
-    if sys.platform == "linux" and os.getpid() != 1:  # Process 1, as in the sandbox, adopts orphans anyway.
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
-    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, signal.SIGTERM):
-        signal.signal(number, lambda *_: None)
+def main(control_fd: int, command: list[str]) -> None:
+    os.set_inheritable(control_fd, False)
+    _adopt_orphans()
+    signals_fd = _pipe_signals()
     try:
-        defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
-        child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=defaults)
+        reset_to_default = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
+        child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=reset_to_default)
     except OSError as error:
-        os.write(line, f"unstartable {error.strerror}".encode())
+        os.write(control_fd, f"unstartable {error.strerror}".encode())
         return
     statuses: dict[int, int] = {}
-    while _collect(statuses) and child not in statuses:
-        if line in select.select([line, woken], [], [])[0] or signal.SIGTERM in os.read(woken, 256):
+    while _reap(statuses) and child not in statuses:
+        readable, _, _ = select.select([control_fd, signals_fd], [], [])
+        if control_fd in readable or signal.SIGTERM in os.read(signals_fd, 256):
             break
-    ending = f"exit {statuses[child]}" if child in statuses else "ended"
+    report = f"exit {statuses[child]}" if child in statuses else "ended"
     _end_tree(child, statuses)
-    os.write(line, ending.encode())
+    os.write(control_fd, report.encode())
+
+
+def _adopt_orphans() -> None:
+    """Become the parent of every descendant whose own parent exits. Process 1, as in the sandbox, already is."""
+    if sys.platform == "linux" and os.getpid() != 1:
+        import ctypes  # Slow to import, and not needed in the sandbox.
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _pipe_signals() -> int:
+    """Return a file descriptor from which each SIGCHLD and SIGTERM can be read, as a byte with its number."""
+    read_end, write_end = os.pipe()
+    os.set_blocking(write_end, False)
+    signal.set_wakeup_fd(write_end, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    return read_end
 
 
 def _end_tree(group: int, statuses: dict[int, int]) -> None:
+    """Send SIGTERM to all descendants, and SIGKILL after GRACE_S. Returns once none is left."""
     _signal_tree(group, signal.SIGTERM, statuses)
-    patience = time.monotonic() + GRACE_S
-    while _collect(statuses):
-        if time.monotonic() > patience:
+    kill_at = time.monotonic() + GRACE_S
+    while _reap(statuses):
+        if time.monotonic() > kill_at:
             _signal_tree(group, signal.SIGKILL, statuses)
         time.sleep(0.01)
 
 
 def _signal_tree(group: int, number: int, statuses: dict[int, int]) -> None:
-    for pid in _descendants() if sys.platform == "linux" and _collect(statuses) else [-group]:
+    """Signal every descendant. Where there is no /proc, or no child is left, signal the program's process group."""
+    can_list_descendants = sys.platform == "linux" and _reap(statuses)
+    targets = _list_descendants() if can_list_descendants else [-group]
+    for pid in targets:
         try:  # noqa: SIM105 (importing contextlib would slow every start)
             os.kill(pid, number)
         except (ProcessLookupError, PermissionError):
             pass
 
 
-def _collect(statuses: dict[int, int]) -> bool:
-    """Reap what has exited. True while any child is left."""
-    try:
-        while (exited := os.waitpid(-1, os.WNOHANG))[0]:
-            statuses[exited[0]] = os.waitstatus_to_exitcode(exited[1])
-    except ChildProcessError:
-        return False
-    return True
+def _reap(statuses: dict[int, int]) -> bool:
+    """Add the exit status of each child that has exited to `statuses`, by pid. Return whether any child is left."""
+    while True:
+        try:
+            pid, wait_status = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return False
+        if not pid:
+            return True
+        statuses[pid] = os.waitstatus_to_exitcode(wait_status)
 
 
-def _descendants() -> list[int]:
+def _list_descendants() -> list[int]:
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
             with open(f"/proc/{name}/stat", "rb") as stat:
-                children.setdefault(int(stat.read().rpartition(b")")[2].split()[1]), []).append(int(name))
+                after_name = stat.read().rpartition(b")")[2]  # "PID (NAME) STATE PARENT ..."
+            parent = int(after_name.split()[1])
         except (OSError, IndexError):
-            continue
+            continue  # It has just exited.
+        children.setdefault(parent, []).append(int(name))
     family = [os.getpid()]
-    for pid in family:
+    for pid in family:  # The list grows as it is walked.
         family += children.get(pid, [])
     return family[1:]
 

@@ -1,14 +1,15 @@
-"""libyaml's complaints, as a line and what to type instead."""
+"""Turning libyaml's errors into the line at fault and advice on what to type instead."""
 
 import yaml
 
 _QUOTE = "put quotes around the whole of a value that starts with"
-_BY_LINE = {
+_HINTS_BY_LINE_START = {
     ("<<<<<<<", "=======", ">>>>>>>"): "this is a merge conflict: keep one side, and delete the markers",
     ("```", "~~~"): "delete the lines of Markdown's code fence",
     ("//", "/*"): "a comment starts with #",
 }
-_BY_PROBLEM = {
+# By words in libyaml's message. The first that fits is given.
+_HINTS_BY_PROBLEM = {
     "mapping values are not allowed": "put quotes around a value that holds ': ', and check the indentation",
     "cannot start any token": "indent with spaces, not tabs, and quote a value that starts with @, ` or %",
     "tab character": "indent with spaces, not tabs",
@@ -25,37 +26,58 @@ _BY_PROBLEM = {
     "while parsing a flow": "check the commas and the closing bracket, and quote an item that holds , [ ] { or }",
     "while parsing a block": f"check the indentation, and {_QUOTE} a quote, [ or {{",
 }
-_STARTS_EARLIER = ("expected ':'", "end of stream", "document indicator", "expected ',' or")
+# libyaml notices these problems only some way after the text that caused them.
+_NOTICED_LATE = ("expected ':'", "end of stream", "document indicator", "expected ',' or")
 
 
 def explain(error: yaml.YAMLError | UnicodeError, text: str) -> tuple[int, str]:
-    """The line, counted from 0, and the message."""
+    """Return the line at fault in `text`, counted from 0, and a message for the user."""
     if isinstance(error, yaml.reader.ReaderError):
         line = text.encode().count(b"\n", 0, error.position)
         advice = "save the file as UTF-8" if "\0" in text else "delete it"
         return line, f"not valid YAML: it holds the unprintable character U+{error.character:04X}; {advice}"
-    if not isinstance(error, yaml.MarkedYAMLError):
-        return 0, "not valid YAML: it holds something that is not UTF-8 text"
-    problem, lines = str(error.problem), text.split("\n")
-    line = noticed = min(error.problem_mark.line, len(lines) - 1) if error.problem_mark else 0
-    if error.context_mark and any(sign in problem for sign in _STARTS_EARLIER):
-        line = min(error.context_mark.line, noticed)
-    if _by_line(lines[:1]):
-        line = 0  # YAML takes it for the start of a long text, and stumbles only later.
-    hint = _hint(f"{error.context} {problem}", [lines[line], *lines[max(noticed - 1, 0) : noticed + 1]])
+    if isinstance(error, yaml.MarkedYAMLError):
+        return _explain_syntax_error(error, text.split("\n"))
+    return 0, "not valid YAML: it holds something that is not UTF-8 text"
+
+
+def _explain_syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
+    problem = str(error.problem)
+    noticed_at = min(error.problem_mark.line, len(lines) - 1) if error.problem_mark else 0
+    at_fault = noticed_at
+    if error.context_mark and any(words in problem for words in _NOTICED_LATE):
+        at_fault = min(error.context_mark.line, noticed_at)
+    if _hint_by_line_start(lines[:1]):
+        at_fault = 0  # YAML takes such a first line for the start of a long text, and stumbles only later.
+
+    # The line before the one that libyaml complains of is often the one that is wrong.
+    suspects = [lines[at_fault], *lines[max(noticed_at - 1, 0) : noticed_at + 1]]
+    hint = _find_hint(f"{error.context} {problem}", suspects)
+
     if error.context and not error.context.startswith("while"):
         problem = f"{error.context}, {problem}"
-    if noticed > line + 1:
-        problem += f" {noticed - line} lines further down"
-    return line, f"not valid YAML: {problem}{hint and '; '}{hint}"
+    if noticed_at > at_fault + 1:
+        problem += f" {noticed_at - at_fault} lines further down"
+    if hint:
+        problem += f"; {hint}"
+    return at_fault, f"not valid YAML: {problem}"
 
 
-def _hint(problem: str, lines: list[str]) -> str:
-    """`lines` include the one before that complained of, which is often the one at fault."""
-    if "\xa0" in "".join(lines):
+def _find_hint(problem: str, suspect_lines: list[str]) -> str | None:
+    if any("\xa0" in line for line in suspect_lines):
         return "there is a no-break space on this line or the one before: type a plain space"
-    return _by_line(lines) or next((hint for sign, hint in _BY_PROBLEM.items() if sign in problem), "")
+    return _hint_by_line_start(suspect_lines) or _hint_by_problem(problem)
 
 
-def _by_line(lines: list[str]) -> str:
-    return next((hint for signs, hint in _BY_LINE.items() for line in lines if line.lstrip().startswith(signs)), "")
+def _hint_by_line_start(lines: list[str]) -> str | None:
+    for starts, hint in _HINTS_BY_LINE_START.items():
+        if any(line.lstrip().startswith(starts) for line in lines):
+            return hint
+    return None
+
+
+def _hint_by_problem(problem: str) -> str | None:
+    for words, hint in _HINTS_BY_PROBLEM.items():
+        if words in problem:
+            return hint
+    return None

@@ -39,18 +39,16 @@ class Settings(Section, kw_only=True):
         list[str] | None,
         doc("The classes that lenses may file. The rest are only reported. Default: every built-in one."),
     ] = None
-    max_filed: Annotated[Count, doc("A lens with more findings to file in one project files none, and says so.")] = 50
-    ignore: Annotated[list[Ignore], doc("Findings to pass over, each with its reason.")] = []
-    budgets: Annotated[
-        dict[str, Size], doc("The size that files may have, by pattern, such as `docs/**: 800 lines`.")
-    ] = {}
+    max_filed: Annotated[Count, doc("Above this many findings in a project, a lens files none, and says so.")] = 50
+    ignore: Annotated[list[Ignore], doc("Findings to ignore, each with a reason.")] = []
+    budgets: Annotated[dict[str, Size], doc("Size limits for files, by pattern, such as `docs/**: 800 lines`.")] = {}
     packs: Annotated[list[Pack], doc("Repositories of shared tool files.")] = []
-    advisories: Annotated[Advisories, doc("Where known flaws are looked up.")] = field(default_factory=Advisories)
+    advisories: Annotated[Advisories, doc("Where advisories are looked up.")] = field(default_factory=Advisories)
     lenses: Annotated[dict[Class, CommandLens], doc("Your own lenses. They report until `allow` names them.")] = {}
     workers: Annotated[dict[Name, Worker], doc("Who takes the entries that no repair can fix.")] = {}
     night: Annotated[Night, doc("The limits of one night.")] = field(default_factory=Night)
     sandbox: Annotated[
-        Literal["auto", "required", "off"], doc("`auto` uses bubblewrap if it works, and without it starts no `agent`.")
+        Literal["auto", "required", "off"], doc("`auto` uses bubblewrap if it works; without it, no `agent` is run.")
     ] = "auto"
     notify: Annotated[list[str], doc("Where the note goes, as Apprise URLs. `${NAME}` reads the environment.")] = []
     notify_at: Annotated[Hour | None, doc("Hold the note until this time of day.")] = None
@@ -60,19 +58,25 @@ class Settings(Section, kw_only=True):
     forges: Annotated[
         dict[str, ForgeSettings], doc("Each forge by its host, such as `github.com`, with its token.")
     ] = {}
-    push_home: Annotated[bool, doc("Where the home is a git repository, push after committing the queue.")] = False
+    push_home: Annotated[bool, doc("If the home is a git repository, push after committing the queue.")] = False
 
     def project(self, name: str) -> Project:
+        """Return the project of this name. Raises BadInput if there is none."""
         for project in self.projects:
             if project.name == name:
                 return project
-        raise BadInput(f"no project is called {name!r}; {suggest(name, [p.name for p in self.projects])}")
+        names = [project.name for project in self.projects]
+        raise BadInput(f"no project is called {name!r}; {suggest(name, names)}")
 
     def project_at(self, folder: Path) -> Project | None:
-        """The innermost project whose clone holds `folder`."""
+        """Return the innermost project whose clone holds `folder`, or None."""
         clones = {Path(project.path).resolve(): project for project in self.projects if project.path}
         folder = folder.resolve()
-        return next((clones[parent] for parent in (folder, *folder.parents) if parent in clones), None)
+        for parent in (folder, *folder.parents):
+            if parent in clones:
+                return clones[parent]
+        return None
 
     def pushes(self, project: Project) -> bool:
+        """Whether a project's verified work is pushed to its remote, instead of becoming a local branch."""
         return self.push if project.push is None else project.push

@@ -1,4 +1,4 @@
-"""The keys that say what is looked for."""
+"""The config's sections for lenses: `ignore`, `packs`, `advisories` and `lenses`."""
 
 from typing import Annotated, ClassVar
 
@@ -12,7 +12,7 @@ class Ignore(Section, kw_only=True):
     """Findings that are neither filed nor listed. The report gives their count and the reason."""
 
     path: Annotated[str | None, doc("The files, as one pattern of a .gitignore.")] = None
-    cls: Annotated[str | None, doc("The class. With `path`, both must fit.")] = field(default=None, name="class")
+    cls: Annotated[str | None, doc("The class. `path`, if set, must match.")] = field(default=None, name="class")
     reason: Annotated[str, Meta(pattern=r"\S", title="a few words"), doc("Why. Required.")]
 
     def __post_init__(self) -> None:
@@ -48,16 +48,16 @@ class Advisories(Section):
     source: Annotated[
         str | None, doc("A URL or folder with `<ecosystem>/all.zip`. Default: $NIGHTDESK_OSV, else OSV's own.")
     ] = None
-    max_age: Annotated[Duration, doc("An older database makes the lens skip.")] = "7d"
+    max_age: Annotated[Duration, doc("The lens skips if its data is older.")] = "7d"
 
 
 class CommandLens(Section):
     """A program that runs in a throwaway checkout and prints SARIF or `scan`'s JSON. Its name is its class."""
 
     command: Annotated[Arguments, Meta(min_length=1), doc("The program and its arguments.")] = []
-    timeout: Annotated[Duration, doc("The limit for one run.")] = "10m"
+    timeout: Annotated[Duration, doc("Time limit for a run.")] = "10m"
     env: Annotated[list[str], doc("Variables passed on to it.")] = []
-    projects: Annotated[list[str], doc("The projects that it looks at. Default: all.")] = []
+    projects: Annotated[list[str], doc("The projects that it scans. Default: all.")] = []
 
     def __post_init__(self) -> None:
         if not self.command:

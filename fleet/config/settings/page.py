@@ -1,4 +1,4 @@
-"""The keys that say how the owner is reached."""
+"""The config's `page` section."""
 
 from typing import Annotated
 

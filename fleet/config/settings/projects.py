@@ -1,4 +1,4 @@
-"""The keys that say where the repositories are."""
+"""The config's sections for repositories: `projects` and `forges`."""
 
 from typing import Annotated, ClassVar
 
@@ -15,11 +15,11 @@ class Project(Section):
 
     path: Annotated[str | None, doc("Your clone. A relative path starts at the home.")] = None
     url: Annotated[str | None, doc("A git URL, instead of `path`. The desk keeps its own copy.")] = None
-    name: Annotated[Name, doc("What entries and the note call it. Default: the folder's name.")] = ""
+    name: Annotated[Name, doc("Its name in entries and the note. Default: the folder's name.")] = ""
     base: Annotated[str | None, doc("The branch that work starts from. Default: the default branch.")] = None
     check: Annotated[str | None, doc("A shell command that all work must leave passing.")] = None
     setup: Annotated[str | None, doc("A shell command that makes a fresh checkout runnable.")] = None
-    timeout: Annotated[Duration, doc("The limit for each run of `setup`, `check` or a `verify`.")] = "30m"
+    timeout: Annotated[Duration, doc("Time limit for each run of `setup`, `check` or `verify`.")] = "30m"
     env: Annotated[list[Variable], doc("Variables passed on to `setup`, `check` and `verify`.")] = []
     allow: Annotated[list[str] | None, doc("Narrows the top-level `allow` for this project.")] = None
     ignore: Annotated[list[Ignore], doc("Like the top-level `ignore`, for this project alone.")] = []
@@ -35,13 +35,13 @@ class Project(Section):
 
 
 class ForgeSettings(Section):
-    """The forge at one host, as remotes name it."""
+    """The forge at the host in a remote's URL."""
 
     kind: Annotated[
         str | None,
         doc("Such as `github`, `gitlab` or `gitea`; `none` only pushes branches. Default: recognised from the host."),
     ] = None
-    api: Annotated[str | None, doc("The API's root, where it is not in the usual place on that host.")] = None
+    api: Annotated[str | None, doc("The API's root URL, if it is not the usual one for that host.")] = None
     token_env: Annotated[Variable | None, doc("The variable that holds the token.")] = None
     token_command: Annotated[str | None, doc("A shell command that prints it, such as `gh auth token`.")] = None
 
@@ -50,7 +50,9 @@ class ForgeSettings(Section):
             raise ValueError("give 'token_env' or 'token_command', not both")
 
 
-def default_name(place: str) -> str:
-    """The last part of a path or a git URL, without `.git`."""
-    last = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
-    return printable(last.rpartition(":")[2]).replace("\n", " ") or "project"
+def default_name(location: str) -> str:
+    """Return a name for the repository at a path or a git URL: the last part of that, without `.git`."""
+    trimmed = location.rstrip("/").removesuffix(".git").rstrip("/")
+    last_part = trimmed.rpartition("/")[2]
+    name = last_part.rpartition(":")[2]  # as in git@host:name
+    return printable(name).replace("\n", " ") or "project"

@@ -1,4 +1,7 @@
-"""What the parts of the config are built from."""
+"""The base class of the config's sections, and the types of value that they share.
+
+A type's `title` is what an error says was expected.
+"""
 
 import re
 from typing import Annotated
@@ -23,6 +26,7 @@ Hour = Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d\Z", title="a time
 
 
 def doc(text: str) -> Meta:
+    """Return the annotation that describes a key to the user, in the reference and the starter config."""
     return Meta(description=text)
 
 
@@ -31,7 +35,8 @@ class Section(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def check_pattern(pattern: str) -> None:
-    from pathspec import GitIgnoreSpec
+    """Raise ValueError unless `pattern` could be a line of a .gitignore."""
+    from pathspec import GitIgnoreSpec  # Slow to import, and most configs have no pattern.
 
     try:
         GitIgnoreSpec.from_lines([pattern])

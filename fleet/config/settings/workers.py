@@ -1,4 +1,4 @@
-"""The keys that say who works, and how much."""
+"""The config's sections for who works, and how much: `workers` and `night`."""
 
 from typing import Annotated, Literal
 
@@ -25,16 +25,16 @@ class Worker(Section):
     agent: Annotated[str | None, doc("The coding agent to run, such as `claude` or `codex`.")] = None
     command: Annotated[
         Arguments,
-        doc("Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded."),
+        doc("Any other program; it gets the prompt on stdin. With `agent`: the agent's path. `~/` is expanded."),
     ] = []
     model: Annotated[str | None, doc("The agent's model. Default: the agent's own.")] = None
     args: Annotated[Arguments, doc("More arguments for the agent.")] = []
-    timeout: Annotated[Duration, doc("The limit for one try.")] = "20m"
+    timeout: Annotated[Duration, doc("Time limit for a try.")] = "20m"
     env: Annotated[list[Variable], doc("Variables passed on to the child. An API key reaches it only from here.")] = []
     classes: Annotated[list[str], doc("The classes that it takes. Default: all.")] = []
     projects: Annotated[list[str], doc("The projects that it works in. Default: all.")] = []
     from_night: Annotated[
-        int, Meta(ge=1, le=3, title="1, 2 or 3"), doc("It takes over from an entry's Nth night, as a stronger worker.")
+        int, Meta(ge=1, le=3, title="1, 2 or 3"), doc("For a stronger worker: it takes entries from their Nth night.")
     ] = 1
     reads: Annotated[list[str], doc("More paths that the child may read in the sandbox.")] = []
     writes: Annotated[list[str], doc("More paths that it may write, such as its login state.")] = []
@@ -46,7 +46,10 @@ class Worker(Section):
             raise ValueError("'model' and 'args' go with 'agent'; a command takes its arguments in its list")
 
     def takes(self, project: str, cls: str) -> bool:
-        return project in (self.projects or [project]) and cls in (self.classes or [cls])
+        """Whether the worker's `projects` and `classes` admit an entry. An empty list admits all."""
+        takes_project = not self.projects or project in self.projects
+        takes_class = not self.classes or cls in self.classes
+        return takes_project and takes_class
 
 
 class Tls(Section):
@@ -61,12 +64,12 @@ class Night(Section):
     """The limits of one night, however many times it is run."""
 
     at: Annotated[Hour, doc("When the timer starts it. Run `schedule --install` after changing this.")] = "04:15"
-    parallel: Annotated[int, Meta(ge=1, le=1024, title="a number from 1 to 1024"), doc("Tries at one time.")] = 1
+    parallel: Annotated[int, Meta(ge=1, le=1024, title="a number from 1 to 1024"), doc("Tries run at once.")] = 1
     cluster: Annotated[str | None, doc("A Dask scheduler's address. Children then run on its workers.")] = None
     cluster_tls: Annotated[Tls | None, doc("The certificates for a `tls://` scheduler.")] = None
-    max_duration: Annotated[Duration, doc("No try starts or goes on after this long.")] = "4h"
-    until: Annotated[Hour | None, doc("No child starts or goes on after this time of day.")] = None
-    max_tries: Annotated[Count, doc("How many children may be started. Repairs are free.")] = 10
+    max_duration: Annotated[Duration, doc("No try starts or runs after this long.")] = "4h"
+    until: Annotated[Hour | None, doc("No child starts or runs after this time of day.")] = None
+    max_tries: Annotated[Count, doc("The most children to start. Repairs do not count.")] = 10
     budget_usd: Annotated[
         float,
         Meta(ge=0, le=1e6, title="a number of dollars, such as 5"),
@@ -74,5 +77,5 @@ class Night(Section):
     ] = 5
     max_open_reviews: Annotated[Count, doc("No new work starts in a project with this many branches waiting.")] = 3
     max_new_reviews: Annotated[Count, doc("How many branches one night may make in all.")] = 8
-    wait_for_quota: Annotated[Duration | None, doc("Wait this long at most for an agent's quota to reset.")] = None
+    wait_for_quota: Annotated[Duration | None, doc("The longest wait for an agent's quota to reset.")] = None
     keep_logs: Annotated[Duration, doc("Logs and failed tries' diffs are removed at this age.")] = "30d"

@@ -47,7 +47,7 @@ def test_a_bwrap_that_cannot_work_is_no_sandbox(bare, task, tmp_path):
 
 
 def test_a_sandbox_that_fails_after_its_probe_is_an_outage(bare, task, tmp_path):
-    put(tmp_path / "few/bwrap", '#!/bin/sh\ncase "$*" in *keeper*) echo "bwrap: no mount" >&2; exit 1; esac\n')
+    put(tmp_path / "few/bwrap", '#!/bin/sh\ncase "$*" in *supervisor*) echo "bwrap: no mount" >&2; exit 1; esac\n')
     bare.hire(FIX)
     bare.night()
     assert [event["reason"] for event in bare.events("outage")] == ["the sandbox exited 1: bwrap: no mount"]
