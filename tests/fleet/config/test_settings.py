@@ -7,6 +7,7 @@ from fleet.errors import BadInput
 from fleet.home import Home
 from nightdesk.runtime import config
 from nightdesk.setup import example
+from tests.desk import Desk
 
 CLEAN = "projects:\n  - path: /code/café\n    check: make test\nnight:\n  max_tries: 3\n"
 
@@ -85,6 +86,7 @@ def test_the_flag_outranks_the_variable_which_outranks_the_platform(monkeypatch,
     assert (Home.locate().root, Home.locate(tmp_path / "b").root) == (tmp_path / "a", tmp_path / "b")
 
 
-def test_a_command_without_a_desk_points_to_init(fresh):
+def test_a_command_without_a_desk_points_to_init(tmp_path):
+    fresh = Desk(tmp_path / "home")
     assert "nightdesk init" in fresh.run("night", status=2).stderr
     assert not fresh.home.exists()
