@@ -1,6 +1,5 @@
 """Loads YAML, TOML and JSON as trees of dicts and lists whose strings know their place, and selects values in them."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -39,6 +38,8 @@ def load_toml(source: ConfigSource) -> object:
 
 
 def load_json(source: ConfigSource) -> object:
+    import json  # Nothing else in this lens needs it.
+
     return _load_with_positions(source, "JSON", _JSON_STRING, json.loads)
 
 
