@@ -11,20 +11,21 @@ if TYPE_CHECKING:
 
 CLASSES = {ADVISORY: "vulnerable package"}
 FILED: frozenset[str] = frozenset(CLASSES)
-CACHED = False
+CACHED = False  # The advisory database changes from day to day.
 
 
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.advisory import locks
 
-    if not (found := view.remembered(locks.survey, list[locks.Lock])):
+    lock_files = locks.locks_in(view)
+    if not lock_files:
         return ()
     from lenses.advisory import findings
 
-    return findings.find(view, found)
+    return findings.find(view, lock_files)
 
 
 def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.advisory import cheats
 
-    return cheats.cheat(before, after, gone)
+    return cheats.find_cheat(before, after, gone)

@@ -1,112 +1,136 @@
-"""Whether Dependabot or Renovate looks after a lock file already."""
+"""Finding out whether Dependabot or Renovate already updates a lock file."""
 
 import posixpath
-import re
 from codecs import BOM_UTF8
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from fleet.errors import DeskError
-from lenses.advisory.model import Format
-from lenses.readers import plain_yaml
+from lenses.advisory.model import LockFormat
+from lenses.readers import plain_json5, plain_yaml
+from lenses.readers.patterns import has_too_many_wildcards
+from lenses.view import CommitView
 
-if TYPE_CHECKING:
-    from lenses.view import CommitView
-
-_DEPENDABOT = (".github/dependabot.yml", ".github/dependabot.yaml")
-_RENOVATE = [
-    *(
-        f"{stem}.json{end}"
-        for stem in ("renovate", ".github/renovate", ".gitlab/renovate", ".renovaterc")
-        for end in ("", "5", "c")
-    ),
-    ".renovaterc",
-]
-_STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
+_DEPENDABOT_FILES = (".github/dependabot.yml", ".github/dependabot.yaml")
+_RENOVATE_STEMS = ("renovate", ".github/renovate", ".gitlab/renovate", ".renovaterc")
+_RENOVATE_FILES = [f"{stem}.{suffix}" for stem in _RENOVATE_STEMS for suffix in ("json", "json5", "jsonc")]
+_RENOVATE_FILES.append(".renovaterc")
+_ROOT_PATTERNS = ("", "*", "**", "**/*")  # The directories of Dependabot's config that count as covering the root.
 
 T = TypeVar("T")
 
 
-class _Update(Struct, rename="kebab"):
+class _DependabotUpdate(Struct, rename="kebab"):
     package_ecosystem: str = ""
     directory: str | None = None
     directories: list[str] = []
 
 
-class _Dependabot(Struct):
-    updates: list[_Update] = []
+class _DependabotConfig(Struct):
+    updates: list[_DependabotUpdate] = []
 
 
-class _Renovate(Struct, rename="camel"):
+class _RenovateConfig(Struct, rename="camel"):
     enabled: bool = True
     enabled_managers: list[str] = []
     ignore_paths: list[str] = []
     include_paths: list[str] = []
 
 
-class _Manifest(Struct):
-    renovate: _Renovate | None = None
+class _PackageWithRenovate(Struct):
+    """package.json, which may hold Renovate's config."""
+
+    renovate: _RenovateConfig | None = None
 
 
 class Bots:
-    def __init__(self, view: "CommitView") -> None:
-        configs = (_load(view, path, _Dependabot) for path in _DEPENDABOT if path in view.files)
-        self._updates = [update for config in configs if config for update in config.updates]
-        self._renovate = _renovate(view)
+    """The configs of the update bots in one commit."""
 
-    def covering(self, path: str, format: Format) -> str | None:
-        if any(_dependabot_covers(update, path, format) for update in self._updates):
+    def __init__(self, view: CommitView) -> None:
+        self._dependabot_updates = _read_dependabot(view)
+        self._renovate = _read_renovate(view)
+
+    def covering(self, path: str, lock_format: LockFormat) -> str | None:
+        """Return the name of the bot that updates the lock file at `path`, or None."""
+        if any(_dependabot_covers(update, path, lock_format) for update in self._dependabot_updates):
             return "Dependabot"
-        return "Renovate" if self._renovate and _renovate_covers(self._renovate, path, format) else None
+        if self._renovate and _renovate_covers(self._renovate, path, lock_format):
+            return "Renovate"
+        return None
 
 
-def _dependabot_covers(update: _Update, path: str, format: Format) -> bool:
+def _dependabot_covers(update: _DependabotUpdate, path: str, lock_format: LockFormat) -> bool:
+    if update.package_ecosystem not in lock_format.dependabot_ecosystems:
+        return False
     folders = [posixpath.dirname(path)]
-    if path.endswith(".txt"):  # It also reads the requirements files one folder down.
+    if lock_format.dependabot_reads_subfolder:
         folders.append(posixpath.dirname(folders[0]))
-    places = update.directories if update.directory is None else [update.directory]
-    patterns = [posixpath.normpath(f"/{place.strip('/')}") for place in places]
-    matches = (
-        fnmatchcase(f"/{folder}", pattern) and ("**" in pattern or folder.count("/") + 1 == pattern.count("/"))
-        for folder in folders
-        for pattern in patterns
-    )
-    return update.package_ecosystem in format.dependabot and (any(matches) or "/**/*" in patterns)
+    directories = update.directories if update.directory is None else [update.directory]
+    return any(_is_in_directory(folder, directory) for folder in folders for directory in directories)
 
 
-def _renovate_covers(config: _Renovate, path: str, format: Format) -> bool:
-    """Its paths are matched against the manifest."""
-    file = posixpath.join(posixpath.dirname(path), format.manifests[0]) if format.manifests else path
-
-    def fits(pattern: str) -> bool:
-        return pattern in file or fnmatchcase(file, pattern) or fnmatchcase(f"/{file}", pattern)
-
-    is_managed = not config.enabled_managers or bool(set(config.enabled_managers) & set(format.renovate))
-    is_included = not config.include_paths or any(map(fits, config.include_paths))
-    return config.enabled and is_managed and is_included and not any(map(fits, config.ignore_paths))
+def _is_in_directory(folder: str, directory: str) -> bool:
+    """Whether a folder is one that `directory`, a path or a glob in Dependabot's config, names."""
+    pattern = posixpath.normpath(f"/{directory.strip('/')}").removeprefix("/")
+    return _matches_glob(folder, pattern) if folder else pattern in _ROOT_PATTERNS
 
 
-def _renovate(view: "CommitView") -> _Renovate | None:
-    """A config that cannot be read covers everything: to be unsure is to report."""
-    if path := next((path for path in _RENOVATE if path in view.files), None):
-        return _load(view, path, _Renovate) or _Renovate()
+def _renovate_covers(config: _RenovateConfig, path: str, lock_format: LockFormat) -> bool:
+    if not config.enabled:
+        return False
+    if config.enabled_managers and set(config.enabled_managers).isdisjoint(lock_format.renovate_managers):
+        return False
+    # Renovate matches its paths against the manifest, where there is one.
+    file = posixpath.join(posixpath.dirname(path), lock_format.manifests[0]) if lock_format.manifests else path
+
+    def matches_any(patterns: list[str]) -> bool:
+        return any(pattern in file or _matches_glob(file, pattern.removeprefix("/")) for pattern in patterns)
+
+    is_included = not config.include_paths or matches_any(config.include_paths)
+    return is_included and not matches_any(config.ignore_paths)
+
+
+def _matches_glob(path: str, pattern: str) -> bool:
+    """Whether the glob matches, with `**` for any number of folders. One too costly to try matches nothing."""
+    from wcmatch import glob  # Slow to import, and most bot configs need no match.
+
+    if has_too_many_wildcards(pattern):
+        return False
+    return glob.globmatch(path, pattern, flags=glob.GLOBSTAR | glob.DOTGLOB)
+
+
+def _read_dependabot(view: CommitView) -> list[_DependabotUpdate]:
+    updates = []
+    for path in _DEPENDABOT_FILES:
+        if path not in view.files:
+            continue
+        config = _read_config(view, path, plain_yaml.load, _DependabotConfig)
+        if config:
+            updates += config.updates
+    return updates
+
+
+def _read_renovate(view: CommitView) -> _RenovateConfig | None:
+    """Return Renovate's config, or None if the project does not use it.
+
+    A config that cannot be read counts as covering everything, so that in doubt a finding is only reported.
+    """
+    for path in _RENOVATE_FILES:
+        if path in view.files:
+            return _read_config(view, path, plain_json5.load, _RenovateConfig) or _RenovateConfig()
     try:
-        return msgspec.json.decode(view.content("package.json").removeprefix(BOM_UTF8), type=_Manifest).renovate
+        package_json = view.content("package.json").removeprefix(BOM_UTF8)
+        return msgspec.json.decode(package_json, type=_PackageWithRenovate).renovate
     except (DeskError, ValueError, RecursionError):
         return None
 
 
-def _as_yaml(json5: str) -> str:
-    """Without its comments and tabs, JSON5 is YAML's flow style."""
-    return _STRING_OR_COMMENT.sub(lambda match: match[0] if match[0][0] in "\"'" else "", json5).replace("\t", " ")
-
-
-def _load(view: "CommitView", path: str, shape: type[T]) -> T | None:
+def _read_config(view: CommitView, path: str, load: Callable[[str], object], config_type: type[T]) -> T | None:
+    """Return the file as a `config_type`, or None if it cannot be read as one."""
     try:
-        text = view.text(path)
-        return msgspec.convert(plain_yaml.load(text if path in _DEPENDABOT else _as_yaml(text)), shape)
+        return msgspec.convert(load(view.text(path)), config_type)
     except (DeskError, ValueError):
         return None

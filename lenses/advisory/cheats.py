@@ -1,76 +1,108 @@
-"""Ways to make an advisory vanish from a lock file while the flaw stays in what gets installed."""
+"""Detecting changes that make an advisory vanish from a lock file while the flaw stays in what gets installed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from lenses.advisory import findings, locks, manifests
 from lenses.advisory.formats import FORMATS
-from lenses.advisory.model import Lock, Package
-from lenses.advisory.versions import GO, is_compatible, order
+from lenses.advisory.model import Lock, Package, Removal
+from lenses.advisory.versions import is_compatible_upgrade, parse_version
 from lenses.model import Finding
-
-if TYPE_CHECKING:
-    from lenses.view import CommitView
+from lenses.view import CommitView
 
 
-def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
-    path, subjects = gone[0].file, {finding.subject for finding in gone}
-    old, new = (_lock(view, path) for view in (before, after))
-    if not old or not new:
+def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -> str | None:
+    """Return a sentence on how the findings in `gone` were hidden, or None if their packages were truly fixed."""
+    path = gone[0].file
+    old_lock = _lock_at(before, path)
+    new_lock = _lock_at(after, path)
+    if not old_lock or not new_lock:
         return f"{path} is no longer looked at, which fixes nothing in it."
-    change = _Change(before, after, old, new)
-    targets = [package for package in old.contents.packages if findings.subject(package) in subjects]
-    reasons = (*map(change.escape, targets), change.still_needed(), change.stops_short(targets))
-    return next(filter(None, reasons), None)
+    subjects = {finding.subject for finding in gone}
+    targets = [package for package in old_lock.contents.packages if findings.subject_of(package) in subjects]
+    change = _LockChange(before, after, old_lock, new_lock)
+    for package in targets:
+        reason = change.why_not_upgraded(package)
+        if reason:
+            return reason
+    return change.describe_dropped_need() or change.describe_partial_upgrade(targets)
 
 
-def _lock(view: "CommitView", path: str) -> Lock | None:
-    return next((lock for lock in view.remembered(locks.survey, list[Lock]) if lock.path == path), None)
+def _lock_at(view: CommitView, path: str) -> Lock | None:
+    return next((lock for lock in locks.locks_in(view) if lock.path == path), None)
 
 
-class _Change:
-    def __init__(self, before: "CommitView", after: "CommitView", old: Lock, new: Lock) -> None:
-        self._before, self._after, self._old, self._new = before, after, old, new
-        self._ecosystem = FORMATS[old.format].ecosystem
-        self._had, self._has = ({(p.name, p.version) for p in lock.contents.packages} for lock in (old, new))
-        self._manifests_changed = any(before.files[path] != after.files.get(path) for path in old.manifests)
+def _names_and_versions(lock: Lock) -> set[tuple[str, str]]:
+    return {(package.name, package.version) for package in lock.contents.packages}
 
-    def escape(self, package: Package) -> str | None:
-        """How this version went, if not by an upgrade or along with its reason to be there."""
-        name, ecosystem, path = package.name, self._ecosystem, self._new.path
-        if self._new.contents.others.count(name) > self._old.contents.others.count(name):
+
+class _LockChange:
+    """One lock file before and after the work. Each public method returns a sentence against the work, or None."""
+
+    def __init__(self, before: CommitView, after: CommitView, old_lock: Lock, new_lock: Lock) -> None:
+        self._before = before
+        self._after = after
+        self._old_lock = old_lock
+        self._new_lock = new_lock
+        self._format = FORMATS[old_lock.format]
+        self._old_versions = _names_and_versions(old_lock)
+        self._new_versions = _names_and_versions(new_lock)
+        self._added_versions = self._new_versions - self._old_versions
+
+    def why_not_upgraded(self, package: Package) -> str | None:
+        """Say how this version left the lock, unless it was upgraded or is no longer needed."""
+        name = package.name
+        path = self._new_lock.path
+        ecosystem = self._format.ecosystem
+        if self._new_lock.contents.unpinned.count(name) > self._old_lock.contents.unpinned.count(name):
             return f"{name} is no longer pinned to a version from a registry in {path}, which fixes nothing."
-        if added := [order(ecosystem, version) for other, version in self._has - self._had if other == name]:
-            is_raised = any(version is not None and version > order(ecosystem, package.version) for version in added)
+        added = [parse_version(ecosystem, version) for other, version in self._added_versions if other == name]
+        if added:
+            flawed = parse_version(ecosystem, package.version)
+            is_raised = any(version is not None and version > flawed for version in added)
             return None if is_raised else f"{name} was not raised in {path}."
-        if any(other == name and is_compatible(ecosystem, package.version, version) for other, version in self._has):
+        # A higher version that was locked already may have taken its place.
+        remaining = [version for other, version in self._new_versions if other == name]
+        if any(is_compatible_upgrade(ecosystem, package.version, version) for version in remaining):
             return None
-        return None if self._may_go(package) else f"{name} was only taken out of {path}, which fixes nothing."
+        if self._is_removal_explained(package):
+            return None
+        return f"{name} was only taken out of {path}, which fixes nothing."
 
-    def still_needed(self) -> str | None:
-        dropped = {name for name, _ in self._had} - {name for name, _ in self._has} - set(self._new.contents.others)
+    def describe_dropped_need(self) -> str | None:
+        """Name a package that left the lock though the project, or a package that stayed, still needs it."""
+        old_contents = self._old_lock.contents
+        new_contents = self._new_lock.contents
+        old_names = {name for name, _ in self._old_versions}
+        new_names = {name for name, _ in self._new_versions}
+        dropped = old_names - new_names - set(new_contents.unpinned)
+        if dropped and old_contents.generated:  # In a file kept by hand, every package counts as needed.
+            kept = [
+                package for package in old_contents.packages if (package.name, package.version) in self._new_versions
+            ]
+            needed = {need for package in (*kept, *new_contents.packages) for need in package.needs}
+            dropped &= needed | manifests.wanted(self._after, self._old_lock)
         if not dropped:
             return None
-        kept = [package for package in self._old.contents.packages if (package.name, package.version) in self._has]
-        needed = {need for package in (*kept, *self._new.contents.packages) for need in package.needs}
-        if self._old.contents.generated:
-            dropped &= needed | manifests.wanted(self._after, self._old)
-        return f"{min(dropped)} was taken out of {self._new.path}, but is still needed." if dropped else None
+        return f"{min(dropped)} was taken out of {self._new_lock.path}, but is still needed."
 
-    def stops_short(self, targets: list[Package]) -> str | None:
-        """The contract misses this where the new finding is only reported."""
-        raised = {(name, version) for name, version in self._has - self._had if name in {p.name for p in targets}}
-        for package, verdict in findings.verdicts(self._after, self._new):
-            if verdict.fix and (package.name, package.version) in raised:
-                return f"{findings.subject(package)} still has {verdict.fixable[0]}, which {verdict.fix} fixes."
+    def describe_partial_upgrade(self, targets: list[Package]) -> str | None:
+        """Name a target that was raised to a version which still has a fixable flaw.
+
+        The contract's own check for new faults misses this where the new finding would only be reported.
+        """
+        names = {package.name for package in targets}
+        for package, flaws in findings.flawed_packages(self._after, self._new_lock):
+            was_raised = package.name in names and (package.name, package.version) in self._added_versions
+            if was_raised and flaws.fix:
+                return f"{findings.subject_of(package)} still has {flaws.fixable[0]}, which {flaws.fix} fixes."
         return None
 
-    def _may_go(self, package: Package) -> bool:
-        """Whether something else changed that could have ended the need for it."""
-        path, any_raised = self._old.path, bool(self._has - self._had)
-        if self._ecosystem != GO:
-            return self._old.contents.generated and (self._manifests_changed or any_raised)
-        # The imports tell whether a direct requirement is needed, and `go mod tidy` drops the sums of what is not.
-        is_direct = "indirect" not in self._before.text(path).split("\n")[package.line - 1].partition("//")[2]
-        sums = "\n" + self._after.text(path.removesuffix("mod") + "sum")
-        return (is_direct or any_raised) and f"\n{package.name} " not in sums
+    def _is_removal_explained(self, package: Package) -> bool:
+        """Whether something else changed that could have ended the need for this package."""
+        lock = self._old_lock
+        any_version_added = bool(self._added_versions)
+        if self._format.is_removal_explained:
+            removal = Removal(self._before, self._after, lock, package, any_version_added=any_version_added)
+            return self._format.is_removal_explained(removal)
+        manifests_changed = any(self._before.files[path] != self._after.files.get(path) for path in lock.manifests)
+        return lock.contents.generated and (manifests_changed or any_version_added)

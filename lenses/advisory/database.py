@@ -1,4 +1,4 @@
-"""Keeping each ecosystem's index up to date with its source."""
+"""The advisory database: a local index for each ecosystem, kept up to date with OSV's archive or a copy of it."""
 
 import atexit
 import hashlib
@@ -23,13 +23,15 @@ from lenses.advisory.records import Advisory
 
 OSV = "https://osv-vulnerabilities.storage.googleapis.com"
 _REFRESH_S = 20 * 3600  # Under a day, or a night that starts a minute early would keep yesterday's.
-_RETRY_S = 3600
-_SILENCE_S = 30
-_DOWNLOAD_S = 1800
-_MAX_BYTES = 4 << 30
+_RETRY_S = 3600  # How long a failed download is not tried again.
+_READ_TIMEOUT_S = 30
+_DOWNLOAD_TIMEOUT_S = 1800
+_MAX_DOWNLOAD_BYTES = 4 << 30
 
 
-class Database:
+class AdvisoryDatabase:
+    """The advisories of one ecosystem. Their source is a URL or a folder that holds `ECOSYSTEM/all.zip`."""
+
     def __init__(self, settings: Advisories, cache_folder: Path | None, ecosystem: str) -> None:
         source = settings.source or os.environ.get("NIGHTDESK_OSV") or OSV
         self._is_url = "://" in source
@@ -37,86 +39,100 @@ class Database:
         self._archive = f"{source}/{ecosystem}/all.zip"
         self._ecosystem = ecosystem
         self._max_age = settings.max_age
-        key = hashlib.sha256(ascii((index.FORMAT, self._archive)).encode()).hexdigest()[:24]
-        self._index = _folder(cache_folder) / f"{key}.index"
+        key = hashlib.sha256(ascii((index.FORMAT_VERSION, self._archive)).encode()).hexdigest()[:24]
+        self._index = _index_folder(cache_folder) / f"{key}.index"
 
     def look_up(self, names: Iterable[str]) -> dict[str, list[Advisory]]:
-        """Raises NoDatabase where the source is missing, empty, corrupt or old."""
+        """Return the advisories of these packages. Raises NoDatabase if the source is missing, empty, bad or old."""
         try:
             with files.locked(self._index.with_suffix(".lock")):
                 if self._is_url:
-                    self._follow_url()
+                    self._update_from_url()
                 else:
-                    self._follow_folder()
+                    self._update_from_folder()
             return index.look_up(self._index, names)
         except (NoDatabase, OSError) as error:
-            place = re.sub(r"://[^/]*@", "://", self._archive)
+            without_login = re.sub(r"://[^/]*@", "://", self._archive)
             cause = error.strerror if isinstance(error, OSError) else error
-            raise NoDatabase(f"the advisory database {place} cannot be used: {cause}") from None
+            raise NoDatabase(f"the advisory database {without_login} cannot be used: {cause}") from None
 
-    def _follow_folder(self) -> None:
+    def _update_from_folder(self) -> None:
+        """Rebuild the index if the archive has changed."""
         status = Path(self._archive).stat()
-        self._require_young(status.st_mtime)
+        self._check_age(status.st_mtime)
         stamp = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
-        if index.stamp(self._index) != stamp:
+        if index.read_stamp(self._index) != stamp:
             index.build(self._index, Path(self._archive), self._ecosystem, stamp)
 
-    def _follow_url(self) -> None:
-        """Where a download fails, the last copy serves until it is too old."""
-        now, stamp = clock.now().timestamp(), index.stamp(self._index)
-        if stamp and 0 <= now - float(stamp) < min(_REFRESH_S, clock.seconds(self._max_age)):
+    def _update_from_url(self) -> None:
+        """Download the archive if the index is due. If that fails, the last copy serves until it is too old."""
+        now = clock.now().timestamp()
+        downloaded_at = index.read_stamp(self._index)
+        refresh_after_s = min(_REFRESH_S, clock.seconds(self._max_age))
+        if downloaded_at and 0 <= now - float(downloaded_at) < refresh_after_s:
             return
-        if failure := self._refresh(now):
-            if not stamp:
-                raise NoDatabase(failure)
-            self._require_young(float(stamp), f", and a new one failed: {failure}")
+        failure = self._try_download(now)
+        if not failure:
+            return
+        if not downloaded_at:
+            raise NoDatabase(failure)
+        self._check_age(float(downloaded_at), suffix=f", and a new one failed: {failure}")
 
-    def _refresh(self, now: float) -> str | None:
-        """Why there is no new copy. A failure is remembered, so that the next project does not wait for it too."""
-        memo = self._index.with_suffix(".failed")
-        if (failed := files.cached(memo, tuple[float, str])) and 0 <= now - failed[0] < _RETRY_S:
-            return failed[1]
+    def _try_download(self, now: float) -> str | None:
+        """Download the archive and index it. Return why that failed, or None.
+
+        A failure is remembered for a while, so that the next project does not wait for it too.
+        """
+        failure_file = self._index.with_suffix(".failed")
+        last_failure = files.cached(failure_file, tuple[float, str])
+        if last_failure:
+            failed_at, reason = last_failure
+            if 0 <= now - failed_at < _RETRY_S:
+                return reason
         try:
             with tempfile.TemporaryFile(dir=self._index.parent) as archive:
                 _download(self._archive, archive)
                 index.build(self._index, archive, self._ecosystem, str(now))
         except (NoDatabase, OSError) as error:
-            files.replace(memo, msgspec.msgpack.encode((clock.now().timestamp(), str(error))))
+            files.replace(failure_file, msgspec.msgpack.encode((clock.now().timestamp(), str(error))))
             return str(error)
         return None
 
-    def _require_young(self, made: float, more: str = "") -> None:
-        if (age := clock.now().timestamp() - made) > clock.seconds(self._max_age):
-            raise NoDatabase(f"it is {clock.spell(age).split()[0]} old, past max_age ({self._max_age}){more}")
+    def _check_age(self, made_at: float, suffix: str = "") -> None:
+        """Raise NoDatabase if a copy made at this time is older than `max_age`. `suffix` ends the message."""
+        age_s = clock.now().timestamp() - made_at
+        if age_s > clock.seconds(self._max_age):
+            rough_age = clock.spell(age_s).split()[0]
+            raise NoDatabase(f"it is {rough_age} old, past max_age ({self._max_age}){suffix}")
 
 
 def _download(url: str, into: IO[bytes]) -> None:
-    import httpx
+    import httpx  # Slow to import, and needed once a day at most.
 
-    deadline = time.monotonic() + _DOWNLOAD_S
+    deadline = time.monotonic() + _DOWNLOAD_TIMEOUT_S
     try:
-        with httpx.stream("GET", url, timeout=_SILENCE_S, follow_redirects=True) as response:
+        with httpx.stream("GET", url, timeout=_READ_TIMEOUT_S, follow_redirects=True) as response:
             if not response.is_success:
                 raise NoDatabase(f"the server answered {response.status_code}")
             for chunk in response.iter_bytes():
                 into.write(chunk)
-                if into.tell() > _MAX_BYTES or time.monotonic() > deadline:
+                if into.tell() > _MAX_DOWNLOAD_BYTES or time.monotonic() > deadline:
                     raise NoDatabase("the download does not end")
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise NoDatabase(f"the download broke off: {str(error) or type(error).__name__}") from None
 
 
-def _folder(cache_folder: Path | None) -> Path:
+def _index_folder(cache_folder: Path | None) -> Path:
     if cache_folder:
         with suppress(OSError):
             (cache_folder / "advisories").mkdir(parents=True, exist_ok=True)
             return cache_folder / "advisories"
-    return _scratch()
+    return _temporary_folder()
 
 
 @cache
-def _scratch() -> Path:
-    """With no cache, the projects of one process still share a download."""
+def _temporary_folder() -> Path:
+    """Return a folder that lasts as long as this process, so that with no cache its projects still share a download."""
     folder = tempfile.mkdtemp(prefix="nightdesk-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)

@@ -1,87 +1,95 @@
-"""From lock files and advisories to findings."""
+"""Looking up each locked package in the advisory database, and making a finding of each flawed one."""
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from lenses.advisory.classes import ADVISORY
-from lenses.advisory.database import Database
+from lenses.advisory.database import AdvisoryDatabase
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.index import NoDatabase
 from lenses.advisory.model import Lock, Package, Upgrade
-from lenses.advisory.records import Verdict, judge
+from lenses.advisory.records import VersionFlaws, judge
 from lenses.model import Finding, Skip
-
-if TYPE_CHECKING:
-    from lenses.view import CommitView
+from lenses.view import CommitView
 
 # What may stand in a command: nothing that a package manager would take for an option, a path or a URL.
-_NAME = re.compile(r"@?[A-Za-z0-9][\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
-_VERSION = re.compile(r"v?\d[\w.+!-]*", re.ASCII)
-_MOST_NAMED = 8
+_SAFE_NAME = re.compile(r"@?[A-Za-z0-9][\w.~-]*(/\w[\w.~-]*)*", re.ASCII)
+_SAFE_VERSION = re.compile(r"v?\d[\w.+!-]*", re.ASCII)
+_MAX_IDS_SHOWN = 8
 
 
-def find(view: "CommitView", locks: list[Lock]) -> Iterator[Finding | Skip]:
-    unusable: dict[str, str] = {}
+def find(view: CommitView, locks: list[Lock]) -> Iterator[Finding | Skip]:
+    """Yield a finding for each flawed package, and a Skip for each lock file that cannot be checked."""
+    database_failures: dict[str, str] = {}  # By ecosystem, so that a broken database is tried only once.
     for lock in locks:
-        ecosystem = FORMATS[lock.format].ecosystem
         if lock.contents.problem:
             yield Skip(ADVISORY, f"it cannot be read: {lock.contents.problem}", lock.path)
             continue
-        try:
-            if ecosystem not in unusable:
-                yield from [_finding(lock, package, verdict) for package, verdict in verdicts(view, lock)]
-        except NoDatabase as error:
-            unusable[ecosystem] = str(error)
-        if ecosystem in unusable and lock.contents.packages:
-            yield Skip(ADVISORY, unusable[ecosystem], lock.path)
+        ecosystem = FORMATS[lock.format].ecosystem
+        if ecosystem not in database_failures:
+            try:
+                yield from [_to_finding(lock, package, flaws) for package, flaws in flawed_packages(view, lock)]
+            except NoDatabase as error:
+                database_failures[ecosystem] = str(error)
+        if ecosystem in database_failures and lock.contents.packages:
+            yield Skip(ADVISORY, database_failures[ecosystem], lock.path)
 
 
-def verdicts(view: "CommitView", lock: Lock) -> Iterator[tuple[Package, Verdict]]:
-    """Once for each flawed version, however many copies of it are locked."""
+def flawed_packages(view: CommitView, lock: Lock) -> Iterator[tuple[Package, VersionFlaws]]:
+    """Yield each flawed version once, however many copies of it are locked. Raises NoDatabase."""
     ecosystem = FORMATS[lock.format].ecosystem
+    # Reversed, so that the first copy in the file is the one kept.
     packages = {(package.name, package.version): package for package in reversed(lock.contents.packages)}
     if not packages:
         return
-    names = {name for name, _ in packages if name.isascii()}
-    known = Database(view.settings.advisories, view.cache_folder, ecosystem).look_up(names)
+    database = AdvisoryDatabase(view.settings.advisories, view.cache_folder, ecosystem)
+    advisories = database.look_up({name for name, _ in packages if name.isascii()})
     for (name, version), package in packages.items():
-        if name in known and (verdict := judge(ecosystem, version, known[name])):
-            yield package, verdict
+        if name not in advisories:
+            continue
+        flaws = judge(ecosystem, version, advisories[name])
+        if flaws:
+            yield package, flaws
 
 
-def subject(package: Package) -> str:
-    """With the version, so that an upgrade that stops short is a new fault, and a flaw with no fix blocks none."""
+def subject_of(package: Package) -> str:
+    """Return the subject of a package's finding.
+
+    It holds the version, so that an upgrade that stops short is a new fault, and a flaw with no fix blocks no upgrade.
+    """
     return f"{package.name} {package.version}"
 
 
-def _finding(lock: Lock, package: Package, verdict: Verdict) -> Finding:
-    parts, repair = [], None
-    if verdict.fix:
-        parts.append(f"{_some(verdict.fixable)}, fixed in {verdict.fix}")
-    if verdict.unfixed:
-        parts.append(f"{_some(verdict.unfixed)}, with no fix yet")
-    message = f"{subject(package)} has {'; and '.join(parts)}"
-    if verdict.fix and lock.bot:
+def _to_finding(lock: Lock, package: Package, flaws: VersionFlaws) -> Finding:
+    clauses = []
+    if flaws.fix:
+        clauses.append(f"{_list_ids(flaws.fixable)}, fixed in {flaws.fix}")
+    if flaws.unfixed:
+        clauses.append(f"{_list_ids(flaws.unfixed)}, with no fix yet")
+    message = f"{subject_of(package)} has {'; and '.join(clauses)}"
+    repair = None
+    if flaws.fix and lock.bot:
         message += f"; {lock.bot} looks after this file"
-    elif verdict.fix and not lock.linked and _can_be_named(package, verdict.fix):
-        repair = FORMATS[lock.format].repair(Upgrade(lock, package, verdict.fix, verdict.named))
+    elif flaws.fix and not lock.has_symlink and _is_safe_in_command(package, flaws.fix):
+        repair = FORMATS[lock.format].repair(Upgrade(lock, package, flaws.fix, flaws.fix_is_named))
     return Finding(
         cls=ADVISORY,
         file=lock.path,
         line=package.line,
-        subject=subject(package),
+        subject=subject_of(package),
         message=message,
         repair=repair,
-        report=not verdict.fix or bool(lock.bot),
+        report=not flaws.fix or bool(lock.bot),
         locks=(lock.path, *lock.manifests, *lock.companions),
     )
 
 
-def _can_be_named(package: Package, fix: str) -> bool:
-    return bool(_NAME.fullmatch(package.name) and _VERSION.fullmatch(package.version) and _VERSION.fullmatch(fix))
+def _is_safe_in_command(package: Package, fix: str) -> bool:
+    versions_are_safe = all(_SAFE_VERSION.fullmatch(version) for version in (package.version, fix))
+    return versions_are_safe and bool(_SAFE_NAME.fullmatch(package.name))
 
 
-def _some(ids: list[str]) -> str:
-    more = len(ids) - _MOST_NAMED
-    return ", ".join(ids[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+def _list_ids(ids: list[str]) -> str:
+    shown = ", ".join(ids[:_MAX_IDS_SHOWN])
+    hidden = len(ids) - _MAX_IDS_SHOWN
+    return f"{shown} and {hidden} more" if hidden > 0 else shown

@@ -1,79 +1,85 @@
-"""The lock files of a commit, and the files that belong to each."""
+"""Finding and parsing the lock files of a commit, with the files that belong to each."""
 
 import posixpath
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
-from lenses.advisory.model import Contents
-from lenses.advisory.model import Lock as Lock
-
-if TYPE_CHECKING:
-    from lenses.view import CommitView
-
-_LOCK = re.compile(
-    r"""(^|/)(
-      (?P<named> uv\.lock | poetry\.lock | package-lock\.json | pnpm-lock\.yaml | Cargo\.lock | go\.mod )
-    | ([^/]*[-_.])?requirements([-_.][^/]*)?\.txt | requirements/[^/]+\.txt
-    )\Z""",
-    re.VERBOSE,
-)
-_NOT_OURS = re.compile(
-    r"""(^|/)(
-      ([^/]*[-_])?(fixtures?|snapshots?|examples?|samples?)_* | test[-_]?(data|cases?|files|resources|projects?)
-    | demos? | _?templates? | [^/]*\{\{[^/]* | _*tests?_*/[^/]+
-    | _?vendor(ed|s)? | (third|3rd)[-_]?party | node_modules | bower_components | site-packages | \.?venv
-    )/""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_PYTHON_SOURCES = ("pyproject.toml", "setup.cfg", "setup.py", "uv.lock", "poetry.lock")
+from lenses.advisory.model import Contents, Lock, LockFormat
+from lenses.readers.vendored import is_sample, is_vendored
+from lenses.view import CommitView
 
 
-def survey(view: "CommitView") -> list[Lock]:
+def locks_in(view: CommitView) -> list[Lock]:
+    """Return the project's own lock files, parsed. The result is cached for the commit."""
+    return view.remembered(_find_locks, list[Lock])
+
+
+def _find_locks(view: CommitView) -> list[Lock]:
+    from lenses.advisory.formats import FORMATS  # Not needed once the commit's locks are cached.
+
+    paths_by_format = _paths_by_format(view, FORMATS)
+    if not paths_by_format:
+        return []
+    from lenses.advisory.bots import Bots  # It loads the YAML parser.
+
+    bots = Bots(view)
+    locks = []
+    for name, paths in paths_by_format.items():
+        lock_format = FORMATS[name]
+        manifests = _manifests_by_folder(view, lock_format.manifests, {posixpath.dirname(path) for path in paths})
+        for path, parsed in view.parsed(paths, lock_format.parse, Contents).items():
+            contents = parsed if isinstance(parsed, Contents) else Contents(problem=parsed.reason)
+            folder = posixpath.dirname(path)
+            companions = _companions(view, folder, lock_format)
+            sources = manifests[folder]
+            if lock_format.find_sources and contents.generated:
+                sources = lock_format.find_sources(view, path)
+            lock = Lock(
+                path=path,
+                format=name,
+                contents=contents,
+                manifests=sources,
+                companions=companions,
+                bot=bots.covering(path, lock_format),
+                has_symlink=any(other in view.symlinks for other in (*manifests[folder], *companions)),
+            )
+            locks.append(lock)
+    return locks
+
+
+def _paths_by_format(view: CommitView, formats: Mapping[str, LockFormat]) -> dict[str, list[str]]:
+    """Return the paths of the project's own lock files, by the name of their format."""
+    # One pattern for all the formats, since it is tried on every file. The group that matches tells the format.
+    names_by_group = {f"format{number}": name for number, name in enumerate(formats)}
+    alternatives = [f"(?P<{group}>{formats[name].path_pattern})" for group, name in names_by_group.items()]
+    any_lock = re.compile(rf"(?:^|/)(?:{'|'.join(alternatives)})\Z")
     paths = defaultdict(list)
     for path, file in view.files.items():
-        if (match := _LOCK.search(path)) and file.regular and _is_ours(view, path):
-            paths[match["named"] or "requirements"].append(path)
-    return [lock for format, of_format in paths.items() for lock in _read(view, format, of_format)]
+        match = any_lock.search(path)
+        if match and match.lastgroup and file.regular and _is_projects_own(view, path):
+            paths[names_by_group[match.lastgroup]].append(path)
+    return paths
 
 
-def _is_ours(view: "CommitView", path: str) -> bool:
-    return not _NOT_OURS.search(path) and not view.patterns.marked(path, "linguist-vendored")
+def _is_projects_own(view: CommitView, path: str) -> bool:
+    return not (is_vendored(path) or is_sample(path) or view.patterns.marked(path, "linguist-vendored"))
 
 
-def _read(view: "CommitView", name: str, paths: list[str]) -> list[Lock]:
-    from lenses.advisory.bots import Bots
-    from lenses.advisory.formats import FORMATS
-
-    format, bots, found = FORMATS[name], Bots(view), []
-    manifests = _manifests(view, format.manifests, {posixpath.dirname(path) for path in paths})
-    for path, parsed in view.parsed(paths, format.parse, Contents).items():
-        contents = parsed if isinstance(parsed, Contents) else Contents(problem=parsed.reason)
-        folder = posixpath.dirname(path)
-        beside = [posixpath.join(folder, companion) for companion in format.companions]
-        # A go.sum may have to be made.
-        companions = [other for other in beside if view.has(other) or other.endswith("go.sum")]
-        sources = _sources(view, path) if name == "requirements" and contents.generated else manifests[folder]
-        linked = any(other in view.symlinks for other in (*manifests[folder], *companions))
-        found.append(Lock(path, name, contents, sources, companions, bots.covering(path, format), linked))
-    return found
+def _companions(view: CommitView, folder: str, lock_format: LockFormat) -> list[str]:
+    """Return the paths beside a lock file that an upgrade reads, changes or creates."""
+    created = [posixpath.join(folder, name) for name in lock_format.created_companions]
+    optional = [posixpath.join(folder, name) for name in lock_format.companions]
+    return created + [path for path in optional if view.has(path)]
 
 
-def _manifests(view: "CommitView", names: tuple[str, ...], folders: set[str]) -> dict[str, list[str]]:
-    """By the folder of the nearest lock above each, which takes in a workspace's members."""
-    found = defaultdict(list)
+def _manifests_by_folder(view: CommitView, names: tuple[str, ...], lock_folders: set[str]) -> dict[str, list[str]]:
+    """Group the manifests by the folder of the nearest lock above each, so that a workspace's lock gets its members."""
+    manifests = defaultdict(list)
     for path in view.files:
-        if path.rpartition("/")[2] in names and _is_ours(view, path):
+        if path.rpartition("/")[2] in names and _is_projects_own(view, path):
             folder = posixpath.dirname(path)
-            while folder and folder not in folders:
+            while folder and folder not in lock_folders:
                 folder = posixpath.dirname(folder)
-            found[folder].append(path)
-    return found
-
-
-def _sources(view: "CommitView", path: str) -> list[str]:
-    """What a generated requirements file may have been made from."""
-    if (source := f"{path.removesuffix('.txt')}.in") in view.files:
-        return [source]
-    beside = (posixpath.join(posixpath.dirname(path), name) for name in _PYTHON_SOURCES)
-    return [source for source in beside if source in view.files]
+            manifests[folder].append(path)
+    return manifests

@@ -1,4 +1,4 @@
-"""What a lock file holds, whatever its format."""
+"""What the advisory lens knows about a lock file, whatever its format, and what a format must provide."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,45 +6,50 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lenses.model import Repair
+from lenses.view import CommitView
 
 
 class Package(Struct, frozen=True, array_like=True):
-    """One exact version from a registry. `needs` names the packages that it always requires.
-
-    `held` says how the project holds it, in words that only its own format reads. `span` is where its version
-    stands in the file, if that can simply be overwritten.
-    """
+    """One exact version of a package from a registry, as a lock file names it."""
 
     name: str
     version: str
     line: int
     needs: tuple[str, ...] = ()
+    """The packages that it always requires."""
     held: str = ""
+    """How the project depends on it, such as a version range. Only its own format's `repair` reads this."""
     span: tuple[int, int] | None = None
+    """The byte offsets of its version in the file, if that can simply be overwritten."""
 
 
 class Contents(Struct):
-    """`others` names what is there with no exact version from a registry. `problem` says why it cannot be read."""
+    """A parsed lock file."""
 
     packages: list[Package] = []
-    others: list[str] = []
+    unpinned: list[str] = []
+    """The names of the packages that have no exact version from a registry."""
     generated: bool = True
+    """Whether a tool wrote the file, and not a person."""
     problem: str | None = None
+    """Why the file cannot be read, if it cannot."""
 
 
 class Lock(Struct):
-    """`companions` are the files that change along with it, and `bot` is whoever updates it already.
-
-    `linked`: one of those files is a symlink, through which its manager could write outside the checkout.
-    """
+    """A lock file in a commit, with the files that belong to it."""
 
     path: str
     format: str
+    """Its key in `FORMATS`."""
     contents: Contents
     manifests: list[str]
+    """The files that it was generated from."""
     companions: list[str]
+    """The other files and folders that an upgrade reads or changes."""
     bot: str | None
-    linked: bool = False
+    """The bot that already updates it, if any."""
+    has_symlink: bool = False
+    """Whether a manifest or companion is a symlink, through which its manager could write outside the checkout."""
 
     @property
     def folder(self) -> str:
@@ -52,21 +57,47 @@ class Lock(Struct):
 
 
 class Upgrade(NamedTuple):
-    """`named` is whether an advisory gives `fix` itself, so that it is known to exist."""
+    """Raising one package to the version `fix`. `fix_is_named`: an advisory names that version, so it surely exists."""
 
     lock: Lock
     package: Package
     fix: str
-    named: bool
+    fix_is_named: bool
 
 
-class Format(NamedTuple):
-    """`dependabot` and `renovate` are the names under which those bots know it."""
+class Removal(NamedTuple):
+    """A package that a change took out of a lock file. `lock` is the file as it was before."""
+
+    before: CommitView
+    after: CommitView
+    lock: Lock
+    package: Package
+    any_version_added: bool
+    """Whether the same change locked a new version of any package."""
+
+
+class LockFormat(NamedTuple):
+    """One kind of lock file: how to find it, read it, and upgrade a package in it."""
 
     ecosystem: str
+    path_pattern: str
+    """A regular expression for the end of its path, from the start of a file's or folder's name."""
     parse: Callable[[bytes], Contents]
     repair: Callable[[Upgrade], Repair | None]
-    manifests: tuple[str, ...]
-    companions: tuple[str, ...]
-    dependabot: tuple[str, ...]
-    renovate: tuple[str, ...]
+    dependabot_ecosystems: tuple[str, ...]
+    renovate_managers: tuple[str, ...]
+
+    manifests: tuple[str, ...] = ()
+    """The names of the files that it is generated from, in its folder or below."""
+    companions: tuple[str, ...] = ()
+    """The names of files and folders beside it that an upgrade reads or changes, if they exist."""
+    created_companions: tuple[str, ...] = ()
+    """The same, for those that an upgrade creates if they are missing."""
+    dependabot_reads_subfolder: bool = False
+    """Whether Dependabot also updates such a file one folder below the configured one."""
+    find_sources: Callable[[CommitView, str], list[str]] | None = None
+    """For a format with no fixed `manifests`: returns what the generated file at a path was made from."""
+    find_imported: Callable[[CommitView, Lock], set[str]] | None = None
+    """For a format whose source code says what is needed: returns the locked packages that the code imports."""
+    is_removal_explained: Callable[[Removal], bool] | None = None
+    """For such a format too: whether the change shows that the package is no longer needed."""

@@ -1,4 +1,4 @@
-"""OSV's records, and what they say about one version of a package."""
+"""Reading OSV's records, and working out which of them affect one version of a package."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,37 +7,39 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from lenses.advisory.versions import Order, normal, order, release
+from lenses.advisory.versions import ParsedVersion, final_release, normalize_name, parse_version
 
-_NO_FLAWS = ("unmaintained", "notice")  # RustSec files such remarks as advisories.
+_NOT_FLAWS = ("unmaintained", "notice")  # RustSec files such remarks as advisories.
+_FROM_THE_START = ("introduced", "0")
+_NO_LIMIT = ("limit", "*")
 
 
-class _Package(Struct):
+class _OsvPackage(Struct):
     ecosystem: str = ""
     name: str = ""
 
 
-class _Range(Struct):
+class _OsvRange(Struct):
     type: str = ""
     events: list[dict[str, str]] | None = None
 
 
-class _Affected(Struct):
-    package: _Package | None = None
-    ranges: list[_Range] | None = None
+class _OsvAffected(Struct):
+    package: _OsvPackage | None = None
+    ranges: list[_OsvRange] | None = None
     versions: list[str] | None = None
     database_specific: dict[str, Any] | None = None
 
 
-class _Record(Struct):
+class _OsvRecord(Struct):
     id: str
     withdrawn: str | None = None
     aliases: list[str] | None = None
-    affected: list[_Affected] | None = None
+    affected: list[_OsvAffected] | None = None
 
 
 class Advisory(Struct, array_like=True):
-    """What one record says of one package. A range is a list of events, each a kind and a version."""
+    """What one record says about one package. A range is a list of events, such as `("fixed", "1.2")`."""
 
     id: str
     aliases: list[str]
@@ -45,87 +47,113 @@ class Advisory(Struct, array_like=True):
     versions: list[str]
 
 
-class Verdict(NamedTuple):
-    """`fix` clears the flaws in `fixable`. It is `named` if a record gives that very version."""
+class VersionFlaws(NamedTuple):
+    """The advisories that affect one version, by id. Upgrading to `fix` clears those in `fixable`."""
 
     fixable: list[str]
     unfixed: list[str]
     fix: str | None
-    named: bool
+    fix_is_named: bool
+    """Whether a record names exactly that version, and not only a pre-release of it."""
 
 
 def read(data: bytes, ecosystem: str) -> Iterator[tuple[str, Advisory]]:
-    """One record, by package."""
-    record = msgspec.json.decode(data, type=_Record)
-    found: dict[str, Advisory] = {}
-    for part in [] if record.withdrawn else record.affected or []:
-        remark = (part.database_specific or {}).get("informational")
-        if not part.package or part.package.ecosystem != ecosystem or remark in _NO_FLAWS:
+    """Parse one OSV record, and return each affected package's name with its advisory."""
+    record = msgspec.json.decode(data, type=_OsvRecord)
+    if record.withdrawn:
+        return iter(())
+    advisories: dict[str, Advisory] = {}
+    for affected in record.affected or []:
+        remark = (affected.database_specific or {}).get("informational")
+        if not affected.package or affected.package.ecosystem != ecosystem or remark in _NOT_FLAWS:
             continue
-        name = normal(ecosystem, part.package.name)
-        advisory = found.setdefault(name, Advisory(record.id, record.aliases or [], [], []))
-        advisory.versions += part.versions or []
-        for span in part.ranges or []:
-            if span.type != "GIT":
-                advisory.ranges.append([pair for event in span.events or [] for pair in event.items()])
-    return iter(found.items())
+        name = normalize_name(ecosystem, affected.package.name)
+        advisory = advisories.setdefault(name, Advisory(record.id, record.aliases or [], ranges=[], versions=[]))
+        advisory.versions += affected.versions or []
+        for osv_range in affected.ranges or []:
+            if osv_range.type != "GIT":
+                advisory.ranges.append([pair for event in osv_range.events or [] for pair in event.items()])
+    return iter(advisories.items())
 
 
-def judge(ecosystem: str, version: str, advisories: list[Advisory]) -> Verdict | None:
-    """None where no advisory touches this version."""
-    if (locked := order(ecosystem, version)) is None:
+def judge(ecosystem: str, version: str, advisories: list[Advisory]) -> VersionFlaws | None:
+    """Return the flaws of this version and the lowest version that fixes them, or None if it has none."""
+    locked = parse_version(ecosystem, version)
+    if locked is None:
         return None
     flaws = [_Flaw(ecosystem, advisory) for advisory in advisories]
-    if not (hits := [flaw for flaw in flaws if flaw.affects(locked)]):
+    present = [flaw for flaw in flaws if flaw.affects(locked)]
+    if not present:
         return None
-    fix, reached, named = None, locked, False
-    is_stable = release(ecosystem, version) == version
-    # The fix of one flaw may have a flaw of its own, so go on until none is left that a version mends.
-    while steps := [step for flaw in flaws if flaw.affects(reached) and (step := flaw.fix_above(reached))]:
-        given = max(steps)[1]
-        fix = release(ecosystem, given) if is_stable else given
-        reached, named = order(ecosystem, fix), fix == given
-    names = _names(advisories, {flaw.id for flaw in hits})
-    unfixed = {names[flaw.id] for flaw in hits if flaw.affects(reached)}
-    fixable = {names[flaw.id] for flaw in hits if not flaw.affects(reached)}
-    return Verdict(sorted(fixable), sorted(unfixed - fixable), fix if fixable else None, named)
+    is_stable = final_release(ecosystem, version) == version
+    reached = locked
+    fix = None
+    fix_is_named = False
+    # The fix of one flaw may have a flaw of its own, so go on until no fixable flaw is left.
+    while named_fix := _highest_next_fix(flaws, reached):
+        fix = final_release(ecosystem, named_fix) if is_stable else named_fix
+        fix_is_named = fix == named_fix
+        reached = parse_version(ecosystem, fix)
+    names = _merge_aliases(advisories, {flaw.id for flaw in present})
+    fixable = {names[flaw.id] for flaw in present if not flaw.affects(reached)}
+    unfixed = {names[flaw.id] for flaw in present if flaw.affects(reached)}
+    return VersionFlaws(
+        fixable=sorted(fixable),
+        unfixed=sorted(unfixed - fixable),
+        fix=fix if fixable else None,
+        fix_is_named=fix_is_named,
+    )
 
 
 class _Flaw:
+    """An advisory with its versions parsed."""
+
     def __init__(self, ecosystem: str, advisory: Advisory) -> None:
         self.id = advisory.id
-        self._listed = _parsed(ecosystem, tuple(advisory.versions))
-        self._ranges = [_Span(ecosystem, events) for events in advisory.ranges]
-        fixes = (text for events in advisory.ranges for kind, text in events if kind == "fixed")
-        self._fixes = [(parsed, text) for text in fixes if (parsed := order(ecosystem, text)) is not None]
+        self._listed_versions = _parse_versions(ecosystem, tuple(advisory.versions))
+        self._ranges = [_VersionRange(ecosystem, events) for events in advisory.ranges]
+        fix_texts = [text for events in advisory.ranges for kind, text in events if kind == "fixed"]
+        fixes = [(parse_version(ecosystem, text), text) for text in fix_texts]
+        self._fixes = [(parsed, text) for parsed, text in fixes if parsed is not None]
 
-    def affects(self, version: Order) -> bool:
-        return version in self._listed or any(span.holds(version) for span in self._ranges)
+    def affects(self, version: ParsedVersion) -> bool:
+        return version in self._listed_versions or any(each.contains(version) for each in self._ranges)
 
-    def fix_above(self, version: Order) -> tuple[Order, str] | None:
-        return min((fix for fix in self._fixes if fix[0] > version and not self.affects(fix[0])), default=None)
+    def next_fix(self, version: ParsedVersion) -> tuple[ParsedVersion, str] | None:
+        """Return the lowest fixed version above `version`, parsed and as written."""
+        above = [(parsed, text) for parsed, text in self._fixes if parsed > version and not self.affects(parsed)]
+        return min(above, default=None)
+
+
+def _highest_next_fix(flaws: list[_Flaw], version: ParsedVersion) -> str | None:
+    """Return the highest of the next fixes of the flaws that affect `version`, or None if none has a fix."""
+    next_fixes = [flaw.next_fix(version) for flaw in flaws if flaw.affects(version)]
+    available = [fix for fix in next_fixes if fix]
+    return max(available)[1] if available else None
 
 
 @lru_cache(maxsize=4096)
-def _parsed(ecosystem: str, versions: tuple[str, ...]) -> frozenset[Order]:
-    """Django's records alone list thousands of versions, and every project that locks it asks again."""
-    return frozenset(order(ecosystem, version) for version in versions)
+def _parse_versions(ecosystem: str, versions: tuple[str, ...]) -> frozenset[ParsedVersion]:
+    # Cached: Django's records alone list thousands of versions, and every project that locks it asks again.
+    return frozenset(parse_version(ecosystem, version) for version in versions)
 
 
-class _Span:
-    """A range. One with a bound that is no version holds nothing, which leaves the record's list of versions."""
+class _VersionRange:
+    """One of OSV's ranges. If a bound is no version it contains nothing, and only the record's list counts."""
 
     def __init__(self, ecosystem: str, events: list[tuple[str, str]]) -> None:
-        self._from_start = ("introduced", "0") in events
-        bounds = [pair for pair in events if pair not in (("introduced", "0"), ("limit", "*"))]
-        self._events: list[tuple[Order, str]] = [(order(ecosystem, text), kind) for kind, text in bounds]
-        self._valid = all(bound is not None for bound, _ in self._events)
+        self._from_the_start = _FROM_THE_START in events
+        bounds = [event for event in events if event not in (_FROM_THE_START, _NO_LIMIT)]
+        self._events: list[tuple[ParsedVersion, str]] = [
+            (parse_version(ecosystem, text), kind) for kind, text in bounds
+        ]
+        self._is_valid = all(bound is not None for bound, _ in self._events)
 
-    def holds(self, version: Order) -> bool:
+    def contains(self, version: ParsedVersion) -> bool:
         limits = [bound for bound, kind in self._events if kind == "limit"]
-        if not self._valid or (limits and version >= max(limits)):
+        if not self._is_valid or (limits and version >= max(limits)):
             return False
-        inside = self._from_start
+        inside = self._from_the_start
         for bound, kind in sorted(self._events, key=lambda event: event[0]):
             if kind == "introduced" and version >= bound:
                 inside = True
@@ -134,11 +162,17 @@ class _Span:
         return inside
 
 
-def _names(advisories: list[Advisory], ids: set[str]) -> dict[str, str]:
-    """One name for all of `ids` that are aliases of each other, however indirectly."""
+def _merge_aliases(advisories: list[Advisory], ids: set[str]) -> dict[str, str]:
+    """Map each of `ids` to the lowest of those that are aliases of it, however indirectly, so a flaw has one name."""
     groups: list[set[str]] = []
     for advisory in advisories:
-        group = {advisory.id, *advisory.aliases}
-        linked = [other for other in groups if other & group]
-        groups = [*(other for other in groups if other not in linked), group.union(*linked)]
-    return {id: min(group & ids) for group in groups for id in group & ids}
+        aliases = {advisory.id, *advisory.aliases}
+        overlapping = [group for group in groups if group & aliases]
+        groups = [group for group in groups if group not in overlapping]
+        groups.append(aliases.union(*overlapping))
+    names = {}
+    for group in groups:
+        members = group & ids
+        for member in members:
+            names[member] = min(members)
+    return names

@@ -1,7 +1,8 @@
-"""Each file against the last budget whose pattern fits it."""
+"""Measuring files against their size budgets. Of several patterns that match a file, the last one sets its budget."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -9,6 +10,7 @@ from fleet.errors import DeskError
 from lenses.model import Finding, Skip
 from lenses.over_budget.classes import OVER_BUDGET
 from lenses.readers.history import PLAIN
+from lenses.readers.vendored import is_fixture, is_vendored
 from lenses.view import CommitView
 
 DEFAULTS = {
@@ -18,51 +20,69 @@ DEFAULTS = {
     "/.github/copilot-instructions.md": "32KiB",
     "/.cursorrules": "32KiB",
 }
-_NOT_OURS = re.compile(r"(^|/)_*(vendor|third[-_]party|node_modules|fixtures?|testdata)_*/")
-_BYTES = {"kb": 1000, "kib": 1 << 10, "mb": 1000_000, "mib": 1 << 20}
+_BYTES_PER_UNIT = {"kb": 1000, "kib": 1 << 10, "mb": 1000_000, "mib": 1 << 20}
+
+
+class _SizeLimit(NamedTuple):
+    amount: float
+    unit: str  # "bytes", "lines" or "words"
 
 
 def find(view: CommitView) -> Iterator[Finding | Skip]:
-    paths = [path for path, file in view.files.items() if file.regular]
-    budgets = _assign(DEFAULTS, [path for path in paths if not _NOT_OURS.search(path)])
-    budgets |= _assign(view.settings.budgets, paths)
-    limits = {path: _limit(size) for path, size in budgets.items() if size != "off"}
-    sizes = _byte_sizes(view) if any(unit == "bytes" for _, unit in limits.values()) else {}
-    measured = {path: sizes[path] for path, (_, unit) in limits.items() if unit == "bytes" and path in sizes}
-    for path, data in view.read([path for path in limits if path not in measured]):
+    budgets = _budgets_by_path(view)
+    limits = {path: _parse_budget(budget) for path, budget in budgets.items() if budget != "off"}
+    limited_in_bytes = [path for path, limit in limits.items() if limit.unit == "bytes"]
+    byte_sizes = _byte_sizes(view) if limited_in_bytes else {}
+    sizes = {path: byte_sizes[path] for path in limited_in_bytes if path in byte_sizes}
+    for path, data in view.read([path for path in limits if path not in sizes]):
         if not isinstance(data, bytes):
             yield Skip(OVER_BUDGET, data.reason, path)
-        elif limits[path][1] == "bytes":
-            measured[path] = len(data)
-        elif b"\0" not in data:
-            measured[path] = len(data.splitlines() if limits[path][1] == "lines" else data.split())
-    for path, size in measured.items():
-        limit, unit = limits[path]
-        if size > limit:
-            message = f"it has {size:,} {unit}, and its budget is {budgets[path]}"
+        elif limits[path].unit == "bytes":
+            sizes[path] = len(data)
+        elif b"\0" not in data:  # A binary file has no lines or words.
+            sizes[path] = len(data.splitlines() if limits[path].unit == "lines" else data.split())
+    for path, size in sizes.items():
+        if size > limits[path].amount:
+            message = f"it has {size:,} {limits[path].unit}, and its budget is {budgets[path]}"
             yield Finding(cls=OVER_BUDGET, file=path, line=0, subject=budgets[path], message=message, report=True)
 
 
-def _assign(budgets: dict[str, str], paths: list[str]) -> dict[str, str]:
-    return {
-        str(path): size
-        for pattern, size in budgets.items()
-        for path in GitIgnoreSpec.from_lines([pattern]).match_files(paths)
-    }
+def _budgets_by_path(view: CommitView) -> dict[str, str]:
+    """Return each file's budget. The defaults cover only the project's own files, and the config's override them."""
+    paths = [path for path, file in view.files.items() if file.regular]
+    defaults = _match_budgets(DEFAULTS, paths)
+    own_defaults = {path: budget for path, budget in defaults.items() if not (is_vendored(path) or is_fixture(path))}
+    return own_defaults | _match_budgets(view.settings.budgets, paths)
 
 
-def _limit(size: str) -> tuple[float, str]:
-    [(number, unit)] = re.findall(r"([\d.]+) ?(\w+)", size.lower())
-    if unit.startswith(("line", "word")):
-        return float(number), f"{unit[:4]}s"
-    return float(number) * _BYTES.get(unit, 1), "bytes"
+def _match_budgets(budgets_by_pattern: dict[str, str], paths: list[str]) -> dict[str, str]:
+    budgets = {}
+    for pattern, budget in budgets_by_pattern.items():
+        for path in GitIgnoreSpec.from_lines([pattern]).match_files(paths):
+            budgets[str(path)] = budget
+    return budgets
+
+
+def _parse_budget(budget: str) -> _SizeLimit:
+    """Parse a budget such as "32KiB" or "200 lines", which the config has already validated."""
+    [(number, unit)] = re.findall(r"([\d.]+) ?(\w+)", budget.lower())
+    if unit.startswith("line"):
+        return _SizeLimit(float(number), "lines")
+    if unit.startswith("word"):
+        return _SizeLimit(float(number), "words")
+    return _SizeLimit(float(number) * _BYTES_PER_UNIT.get(unit, 1), "bytes")
 
 
 def _byte_sizes(view: CommitView) -> dict[str, int]:
-    """From git's own record, so that no blob is read and none is too large."""
+    """Return each file's size as git records it, so that no blob is read and none is too large to measure."""
     try:
         lines = view.git.names("ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", view.commit, env=PLAIN)
     except DeskError:
-        return {}  # a blob is missing; reading the files one by one names it
-    entries = (line.split("\t", 1) for line in lines)
-    return {path: int(size) for head, path in entries if (size := head.split()[-1]).isdigit()}
+        return {}  # A blob is missing. Reading the files one by one will tell which.
+    sizes = {}
+    for line in lines:
+        details, _, path = line.partition("\t")
+        size = details.split()[-1]
+        if size.isdigit():  # A submodule has none.
+            sizes[path] = int(size)
+    return sizes

@@ -1,26 +1,32 @@
-"""Jobs that a stranger can start, which check out the stranger's code and run it with secrets in reach."""
+"""Finding GitHub Actions jobs that a stranger can start, and that run the stranger's code with secrets in reach."""
 
 import re
 from collections.abc import Iterator
 
 from lenses.readers.workflows import Table, Text, listed, load, table, texts, triggers, uses_secrets
+from lenses.risk.model import Risk
 
-_EVENTS = ("pull_request_target", "workflow_run", "issue_comment")
-_HEAD = re.compile(
+# A stranger can cause these events, yet their jobs get the repository's secrets.
+_PRIVILEGED_EVENTS = ("pull_request_target", "workflow_run", "issue_comment")
+# The ways in which a workflow names a pull request's own commit.
+_PULL_REQUEST_HEAD = re.compile(
     r"pull_request\.(head\.(sha|ref|repo)|merge_commit_sha)|github\.head_ref"
     r"|workflow_run\.head_(sha|branch|commit|repo)|\bpull/.*/(head|merge)"
     r"|outputs\.\w*head[-_]?(sha|ref)|\.head\.(sha|ref)"
 )
-_SWITCH = re.compile(r"\bgit (checkout|switch|merge|pull|reset)\b")
-_RUNS_CODE = re.compile(
+_GIT_SWITCH = re.compile(r"\bgit (checkout|switch|merge|pull|reset)\b")
+_COMMAND_THAT_RUNS_CODE = re.compile(
     r"(^|[;&|(]|\bsudo)\s*(\./|(npm|npx|pnpm|yarn|bun|node|make|just|tox|nox|pytest|uv|poetry|cargo|mvn"
     r"|gradle|bundle|rake|composer|dotnet|bash|sh|source|pre-commit|go (test|run|generate)"
     r"|docker (build|compose))(\s|$)"
     r"|python[\d.]* |pip3? install.* (\.|-r|-e)|[\w-]+/[\w./-]+(\s|$))",
     re.MULTILINE,
 )
-_BUILDS = re.compile(r"\./|docker/build-push-action|pre-commit/action|cypress-io/|gradle/gradle-build|goreleaser/")
-_VETTED = re.compile(
+_ACTION_THAT_RUNS_CODE = re.compile(
+    r"\./|docker/build-push-action|pre-commit/action|cypress-io/|gradle/gradle-build|goreleaser/"
+)
+# An `if:` that lets only trusted people, or reviewed code, through.
+_CHECKS_CALLER = re.compile(
     r"author_association|\blabels?\b|head(\.repo|_repository)\.(full_name\s*==|fork\s*(==\s*false|!=\s*true))"
     r"|!\s*[\w.]+\.fork|==\s*[\w.]+head(\.repo|_repository)\.full_name|(actor|\.login)\s*=="
     r"|\.merged\b(?!\s*(!=|== false))"
@@ -28,71 +34,98 @@ _VETTED = re.compile(
     r"|event_name\s*!=\s*'pull_request_target'"
     r"|outputs\.[\w-]*(permi|authori|allowed|member|trusted|approved)"
 )
+_BUILT_IN_TOKEN = re.compile(r"secrets\.GITHUB_TOKEN|github\.token")
+_VARIABLE = re.compile(r"(?:env\.|\$\{?)(\w+)")
 
 
-def jobs(text: str, path: str) -> Iterator[tuple[int, str, str]]:
+def find_exposed_jobs(text: str, path: str) -> Iterator[Risk]:
+    """Yield a risk for each such job in one workflow file."""
     workflow = load(text, path)
     events = triggers(workflow)
-    if not (event := next((name for name in _EVENTS if name in events and _is_open(name, events)), None)):
+    open_events = [event for event in _PRIVILEGED_EVENTS if event in events and _is_open_to_strangers(event, events)]
+    if not open_events:
         return
     for name, value in table(workflow, "jobs").items():
         job = table(value)
-        if not _is_vetted(workflow, name) and _has_secrets(workflow, job) and (at := _runs_head(workflow, job)):
-            yield at.line, f"job {name}", f"on {event}, the job {name} runs a pull request's code with secrets in reach"
+        if _is_guarded(workflow, name) or not _has_secrets(workflow, job):
+            continue
+        checkout = _find_checkout_that_runs(workflow, job)
+        if checkout:
+            message = f"on {open_events[0]}, the job {name} runs a pull request's code with secrets in reach"
+            yield Risk(checkout.line, f"job {name}", message)
 
 
-def _is_open(event: str, events: Table) -> bool:
-    """Only a maintainer can label a pull request, and a run that follows named branches is not meant for one."""
+def _is_open_to_strangers(event: str, events: Table) -> bool:
+    """Whether a stranger can cause the event, given its filters.
+
+    Only a maintainer can label a pull request, and a run that follows named branches is not meant for one.
+    """
     options = table(events, event)
     if event == "workflow_run":
-        return not options.get("branches") or any("*" in text for text in texts(options["branches"]))
+        return not options.get("branches") or any("*" in branch for branch in texts(options["branches"]))
     return listed(options.get("types")) != ["labeled"]
 
 
-def _is_vetted(workflow: Table, name: str) -> bool:
-    """Whether the job, or one that it waits for, asks who is calling or waits for an approval."""
-    names = [name]
-    for current in names:
-        job = table(workflow, "jobs", current)
-        if job.get("environment") or _VETTED.search(str(job.get("if", ""))):
+def _is_guarded(workflow: Table, job_name: str) -> bool:
+    """Whether the job, or one that it waits for, checks who is calling or waits for an environment's approval."""
+    names = [job_name]
+    for name in names:  # The list grows as the jobs' needs are found.
+        job = table(workflow, "jobs", name)
+        if job.get("environment") or _CHECKS_CALLER.search(str(job.get("if", ""))):
             return True
         names += [str(need) for need in listed(job.get("needs")) if need not in names]
     return False
 
 
 def _has_secrets(workflow: Table, job: Table) -> bool:
-    """A token counts unless the workflow has made it read-only."""
+    """Whether the job can reach a secret. GitHub's own token counts unless the workflow has made it read-only."""
     permissions = job.get("permissions", workflow.get("permissions"))
-    if permissions is None or any("write" in text for text in texts(permissions)):
+    if permissions is None or any("write" in permission for permission in texts(permissions)):
         return True
-    others = (re.sub(r"secrets\.GITHUB_TOKEN|github\.token", "", text) for text in texts([workflow.get("env"), job]))
-    return uses_secrets(*(Text(text) for text in others))
+    without_token = [Text(_BUILT_IN_TOKEN.sub("", text)) for text in texts([workflow.get("env"), job])]
+    return uses_secrets(*without_token)
 
 
-def _runs_head(workflow: Table, job: Table) -> Text | None:
-    """Where the job checks out the pull request, if it then runs anything of it."""
-    checkout, folder = None, ""
+def _find_checkout_that_runs(workflow: Table, job: Table) -> Text | None:
+    """Return the text that checks out the pull request, if that step or a later one runs any of its code."""
+    checkout = None
+    folder = ""
     for step in map(table, listed(job.get("steps"))):
-        if _VETTED.search(str(step.get("if", ""))):
+        if _CHECKS_CALLER.search(str(step.get("if", ""))):
             continue
-        run, uses = str(step.get("run", "")), str(step.get("uses", ""))
         if not checkout:
-            checkout = _checkout(step, table(workflow, "env") | table(job, "env") | table(step, "env"))
+            env = table(workflow, "env") | table(job, "env") | table(step, "env")
+            checkout = _find_checkout(step, env)
             folder = str(table(step, "with").get("path", "")).strip("./")
-        inside = not folder or any(folder in text for text in texts([step, job.get("defaults")]))
-        if checkout and inside and (_RUNS_CODE.search(run) or _BUILDS.match(uses)):
+        uses_folder = not folder or any(folder in text for text in texts([step, job.get("defaults")]))
+        if checkout and uses_folder and _runs_code(step):
             return checkout
     return None
 
 
-def _checkout(step: Table, env: Table) -> Text | None:
-    def names_head(text: str) -> bool:
-        used = [str(env[name]) for name in re.findall(r"(?:env\.|\$\{?)(\w+)", text) if name in env]
-        return any(map(_HEAD.search, (text, *used)))
+def _runs_code(step: Table) -> bool:
+    command = str(step.get("run", ""))
+    action = str(step.get("uses", ""))
+    return bool(_COMMAND_THAT_RUNS_CODE.search(command) or _ACTION_THAT_RUNS_CODE.match(action))
 
+
+def _find_checkout(step: Table, env: Table) -> Text | None:
+    """Return the text with which this step checks out the pull request, or None if it does not."""
     if str(step.get("uses", "")).startswith("actions/checkout"):
-        return next(filter(names_head, texts([table(step, "with").get(key) for key in ("ref", "repository")])), None)
-    run = step.get("run")
-    if isinstance(run, Text) and ("gh pr checkout" in run or (_SWITCH.search(run) and names_head(run))):
-        return run
+        inputs = table(step, "with")
+        for text in texts([inputs.get("ref"), inputs.get("repository")]):
+            if _names_pull_request(text, env):
+                return text
+        return None
+    command = step.get("run")
+    if not isinstance(command, Text):
+        return None
+    if "gh pr checkout" in command or (_GIT_SWITCH.search(command) and _names_pull_request(command, env)):
+        return command
     return None
+
+
+def _names_pull_request(text: str, env: Table) -> bool:
+    """Whether the text names the pull request's commit, itself or through a variable."""
+    values = [str(env[name]) for name in _VARIABLE.findall(text) if name in env]
+    return any(_PULL_REQUEST_HEAD.search(each) for each in (text, *values))

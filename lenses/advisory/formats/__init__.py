@@ -1,9 +1,13 @@
-"""Every format of lock file. A module of this folder reads one, and knows how its manager makes an upgrade."""
+"""The list of lock file formats. A new one is a module here that defines `FORMAT`, and a line in `FORMATS`.
+
+Every new commit is searched for all of them. So a module imports its slow parsing libraries, and `versions`, only
+inside the functions that use them.
+"""
 
 from lenses.advisory.formats import cargo, go, npm, pnpm, poetry, requirements, uv
-from lenses.advisory.model import Format
+from lenses.advisory.model import LockFormat
 
-FORMATS: dict[str, Format] = {
+FORMATS: dict[str, LockFormat] = {
     "uv.lock": uv.FORMAT,
     "poetry.lock": poetry.FORMAT,
     "requirements": requirements.FORMAT,

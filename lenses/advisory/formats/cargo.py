@@ -1,37 +1,45 @@
-"""Cargo.lock."""
+"""Reading Cargo.lock, and upgrading a package in it with `cargo update`."""
 
-from lenses.advisory.formats import tables
-from lenses.advisory.formats.common import by_commands, parser
-from lenses.advisory.model import Contents, Format, Upgrade
-from lenses.advisory.versions import CRATES
+from lenses.advisory.ecosystems import CRATES
+from lenses.advisory.formats.common import command_repair, errors_as_problem
+from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
+from lenses.advisory.model import Contents, LockFormat, Upgrade
 from lenses.model import Repair
 
+_ENV = ("CARGO_HOME", "CARGO_REGISTRIES_*", "CARGO_HTTP_*", "CARGO_NET_*", "RUSTUP_*")
 
-class _Entry(tables.Entry):
+
+class _CargoPackage(PackageTable):
     source: str = ""
-    dependencies: list[str] = []
+    dependencies: list[str] = []  # Each is a name, which a version may follow.
 
     def needs(self) -> list[str] | None:
         if not self.source.startswith(("registry+", "sparse+")):
             return None
-        return [need.partition(" ")[0] for need in self.dependencies]
+        return [dependency.partition(" ")[0] for dependency in self.dependencies]
 
 
-class _File(tables.File[_Entry]):
-    package: list[_Entry]
+class _CargoLock(TomlLock[_CargoPackage]):
+    package: list[_CargoPackage]
 
 
-@parser
+@errors_as_problem
 def parse(data: bytes) -> Contents:
-    return tables.read(data, _File, CRATES)
+    return parse_toml_lock(data, _CargoLock, CRATES)
 
 
 def repair(upgrade: Upgrade) -> Repair:
     package = upgrade.package
     command = ("cargo", "update", f"--package={package.name}@{package.version}", f"--precise={upgrade.fix}")
-    return by_commands(
-        upgrade, ("CARGO_HOME", "CARGO_REGISTRIES_*", "CARGO_HTTP_*", "CARGO_NET_*", "RUSTUP_*"), command
-    )
+    return command_repair(upgrade, _ENV, command)
 
 
-FORMAT = Format(CRATES, parse, repair, ("Cargo.toml",), (), ("cargo",), ("cargo",))
+FORMAT = LockFormat(
+    ecosystem=CRATES,
+    path_pattern=r"Cargo\.lock",
+    parse=parse,
+    repair=repair,
+    dependabot_ecosystems=("cargo",),
+    renovate_managers=("cargo",),
+    manifests=("Cargo.toml",),
+)

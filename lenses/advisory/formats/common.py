@@ -1,4 +1,4 @@
-"""What the formats share."""
+"""Helpers that several lock formats use to parse a file and to build a repair."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,33 +7,48 @@ from fleet.errors import BadInput
 from lenses.advisory.model import Contents, Upgrade
 from lenses.model import CommandRepair
 
-_NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "XDG_*_HOME")
+_SHARED_ENV = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "XDG_*_HOME")
+_MAX_PROBLEM_CHARS = 200
 
 
-def parser(parse: Callable[[bytes], Contents]) -> Callable[[bytes], Contents]:
-    """A parser raises ValueError at a file that is not of its format. That becomes the `problem`."""
+def errors_as_problem(parse: Callable[[bytes], Contents]) -> Callable[[bytes], Contents]:
+    """Decorate a parser, so that the error it raises at a malformed file is returned as `Contents.problem`."""
 
     @wraps(parse)
-    def guarded(data: bytes) -> Contents:
+    def parse_or_explain(data: bytes) -> Contents:
         try:
             return parse(data)
         except (ValueError, RecursionError, BadInput) as error:
-            return Contents(problem=" ".join(str(error).split())[:200])
+            one_line = " ".join(str(error).split())
+            return Contents(problem=one_line[:_MAX_PROBLEM_CHARS])
 
-    return guarded
-
-
-def first_lines(text: str) -> dict[str, int]:
-    """The number of each line, by its stripped text."""
-    return {line.strip(): number for number, line in reversed(list(enumerate(text.split("\n"), 1)))}
+    return parse_or_explain
 
 
-def restore(*paths: str) -> tuple[str, ...]:
+def first_line_numbers(text: str) -> dict[str, int]:
+    """Map each line's stripped text to the number of the first line that has it."""
+    numbered = list(enumerate(text.split("\n"), 1))
+    return {line.strip(): number for number, line in reversed(numbered)}
+
+
+def restore_command(*paths: str) -> tuple[str, ...]:
+    """Return the command that undoes a package manager's changes to these files."""
     return ("git", "checkout", "--quiet", "--", *paths)
 
 
-def by_commands(
+def command_repair(
     upgrade: Upgrade, env: tuple[str, ...], *commands: tuple[str, ...], exact: bool = True
 ) -> CommandRepair:
-    text = f"raise {upgrade.package.name} to {upgrade.fix}{'' if exact else ' or later'} with {commands[0][0]}"
-    return CommandRepair(upgrade.lock.path, text, commands, upgrade.lock.folder, (*env, *_NETWORK))
+    """Return a repair that runs `commands` in the lock's folder, with the variables that `env` names.
+
+    `exact` is false if they may pick a version above the fix.
+    """
+    version = upgrade.fix if exact else f"{upgrade.fix} or later"
+    program = commands[0][0]
+    return CommandRepair(
+        path=upgrade.lock.path,
+        text=f"raise {upgrade.package.name} to {version} with {program}",
+        commands=commands,
+        folder=upgrade.lock.folder,
+        env=(*env, *_SHARED_ENV),
+    )

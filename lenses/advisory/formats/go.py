@@ -1,70 +1,134 @@
-"""go.mod."""
+"""Reading go.mod and the imports of its Go files, and upgrading a module with `go get`."""
 
 import re
 from collections.abc import Iterator
 
-from lenses.advisory.formats.common import by_commands, parser
-from lenses.advisory.model import Contents, Format, Package, Upgrade
-from lenses.advisory.versions import GO
+from lenses.advisory.ecosystems import GO
+from lenses.advisory.formats.common import command_repair, errors_as_problem
+from lenses.advisory.model import Contents, Lock, LockFormat, Package, Removal, Upgrade
 from lenses.model import Repair
+from lenses.view import CommitView
 
+# A word of go.mod: quoted in either way, or a comment, an arrow, a bracket or a bare word.
 _WORD = re.compile(r'"([^"]*)"|`([^`]*)`|(//.*|=>|[()]|[^\s()]+?(?=//|[\s()]|$))')
-_REPLACED = "replaced"
+_IMPORT = re.compile(rb'^[ \t]*+(?:import[ \t]++)?(?:[\w.]++[ \t]++)?"([\w.~/-]+)"[ \t\r]*+(?://.*)?$', re.MULTILINE)
+_REPLACED = "replaced"  # `Package.held` for a version that comes from a `replace` directive.
 _ENV = ("GOPROXY", "GOPRIVATE", "GONO*", "GOSUMDB", "GOINSECURE", "GOAUTH", "GOFLAGS", "GOPATH", "GOMODCACHE", "GOENV")
 
+_Replacements = dict[tuple[str, str], list[str]]  # From a name and a version ("" for any) to the words after `=>`.
 
-@parser
+
+@errors_as_problem
 def parse(data: bytes) -> Contents:
-    required, replaced, has_module = [], {}, False
+    required = []
+    replacements: _Replacements = {}
+    has_module = False
     for line, words in _directives(data.decode("utf-8-sig")):
         match words:
             case ["module", _]:
                 has_module = True
             case ["require", name, version]:
                 required.append(Package(name, version, line))
-            case ["replace", name, "=>", *new]:
-                replaced[name, ""] = new
-            case ["replace", name, version, "=>", *new]:
-                replaced[name, version] = new
+            case ["replace", name, "=>", *replacement]:
+                replacements[name, ""] = replacement
+            case ["replace", name, version, "=>", *replacement]:
+                replacements[name, version] = replacement
             case [verb, *_] if verb in ("require", "replace") or not verb.isalpha():
                 raise ValueError(f"line {line} is not a directive")
     if not has_module:
         raise ValueError("it names no module")
-    found = Contents()
+    return _apply_replacements(required, replacements)
+
+
+def _apply_replacements(required: list[Package], replacements: _Replacements) -> Contents:
+    contents = Contents()
     for package in required:
-        match replaced.get((package.name, package.version), replaced.get((package.name, ""))):
+        for_any_version = replacements.get((package.name, ""))
+        match replacements.get((package.name, package.version), for_any_version):
             case None:
-                found.packages.append(package)
+                contents.packages.append(package)
             case [name, version]:
-                found.packages.append(Package(name, version, package.line, held=_REPLACED))
-                found.others += [package.name] if name != package.name else []
-            case _:
-                found.others.append(package.name)
-    return found
+                contents.packages.append(Package(name, version, package.line, held=_REPLACED))
+                if name != package.name:
+                    contents.unpinned.append(package.name)
+            case _:  # It is replaced by a folder.
+                contents.unpinned.append(package.name)
+    return contents
 
 
 def _directives(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with its verb, also those in a block."""
-    block: list[str] = []
+    """Yield each directive's line number and words. A line inside a `verb ( … )` block gets the verb in front."""
+    block_verb: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
-        words = [word for parts in _WORD.findall(line) if not (word := "".join(parts)).startswith("//")]
+        tokens = ["".join(groups) for groups in _WORD.findall(line)]
+        words = [token for token in tokens if not token.startswith("//")]
         if words[1:] == ["("]:
-            block = words[:1]
+            block_verb = words[:1]
         elif words == [")"] or words[1:] == ["(", ")"]:
-            block = []
+            block_verb = []
         elif words:
-            yield number, block + words
-    if block:
-        raise ValueError(f"its {block[0]} block is not closed")
+            yield number, block_verb + words
+    if block_verb:
+        raise ValueError(f"its {block_verb[0]} block is not closed")
 
 
 def repair(upgrade: Upgrade) -> Repair | None:
     if upgrade.package.held == _REPLACED:
         return None
-    commands = [("go", "get", f"{upgrade.package.name}@v{upgrade.fix.removeprefix('v')}"), ("go", "mod", "tidy")]
+    module_at_fix = f"{upgrade.package.name}@v{upgrade.fix.removeprefix('v')}"
+    commands = [("go", "get", module_at_fix), ("go", "mod", "tidy")]
     if any(path.endswith("vendor") for path in upgrade.lock.companions):
         commands.append(("go", "mod", "vendor"))
-    return by_commands(upgrade, _ENV, *commands)
+    return command_repair(upgrade, _ENV, *commands)
 
 
-FORMAT = Format(GO, parse, repair, (), ("go.sum", "vendor"), ("gomod",), ("gomod",))
+def find_imported(view: CommitView, lock: Lock) -> set[str]:
+    """Return the locked modules that the Go files import. An import belongs to the longest module name that fits it."""
+    modules = {package.name for package in lock.contents.packages}
+    import_paths: set[str] = set()
+    for _, data in view.read(_source_files(view, lock)):
+        if isinstance(data, bytes):
+            import_paths.update(path.decode() for path in _IMPORT.findall(data))
+    imported = set()
+    for path in import_paths:
+        candidates = [module for module in modules if f"{path}/".startswith(f"{module}/")]
+        if candidates:
+            imported.add(max(candidates, key=len))
+    return imported
+
+
+def _source_files(view: CommitView, lock: Lock) -> list[str]:
+    """Return the module's own Go files: not those in `vendor/`, nor in a module nested inside it."""
+    root = lock.path.removesuffix("go.mod")
+    other_modules = [path for path in view.files if path.endswith("/go.mod") and path != lock.path]
+    nested_roots = [path.removesuffix("go.mod") for path in other_modules if path.startswith(root)]
+    excluded = (f"{root}vendor/", *nested_roots)
+    go_files = [path for path in view.files if path.endswith(".go") and path.startswith(root)]
+    return [path for path in go_files if not path.startswith(excluded)]
+
+
+def is_removal_explained(removal: Removal) -> bool:
+    """Whether the module left go.sum too, as `go mod tidy` would make it, and something could have ended its need.
+
+    For a direct requirement, `find_imported` tells whether it is needed. An indirect one goes only with an upgrade.
+    """
+    path = removal.lock.path
+    require_line = removal.before.text(path).split("\n")[removal.package.line - 1]
+    is_direct = "indirect" not in require_line.partition("//")[2]
+    go_sum = removal.after.text(path.removesuffix("mod") + "sum")
+    is_in_go_sum = f"\n{removal.package.name} " in f"\n{go_sum}"
+    return (is_direct or removal.any_version_added) and not is_in_go_sum
+
+
+FORMAT = LockFormat(
+    ecosystem=GO,
+    path_pattern=r"go\.mod",
+    parse=parse,
+    repair=repair,
+    dependabot_ecosystems=("gomod",),
+    renovate_managers=("gomod",),
+    companions=("vendor",),
+    created_companions=("go.sum",),
+    find_imported=find_imported,
+    is_removal_explained=is_removal_explained,
+)

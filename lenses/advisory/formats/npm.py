@@ -1,4 +1,4 @@
-"""package-lock.json, in its versions 1 to 3."""
+"""Reading package-lock.json, in its versions 1 to 3, and upgrading a package in it with npm."""
 
 import re
 from collections.abc import Iterator
@@ -6,18 +6,21 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from lenses.advisory.formats.common import by_commands, first_lines, parser, restore
-from lenses.advisory.model import Contents, Format, Package, Upgrade
-from lenses.advisory.versions import NPM, is_compatible
+from lenses.advisory.ecosystems import NPM
+from lenses.advisory.formats.common import command_repair, errors_as_problem, first_line_numbers, restore_command
+from lenses.advisory.model import Contents, LockFormat, Package, Upgrade
 from lenses.model import Repair
 
-ENV = ("NPM_CONFIG_*", "npm_config_*", "NPM_TOKEN", "NODE_AUTH_TOKEN", "NODE_EXTRA_CA_CERTS")
-SIMPLE_RANGE = re.compile(r"([~^]?)\d+\.\d+\.\d+")
-_FROM_REGISTRY = re.compile(r"https?://(?>.*?/-/).*\.tgz")
-_HOISTED, _NESTED = "hoisted", "nested"
+NPM_ENV = ("NPM_CONFIG_*", "npm_config_*", "NPM_TOKEN", "NODE_AUTH_TOKEN", "NODE_EXTRA_CA_CERTS")
+_SIMPLE_RANGE = re.compile(r"[~^]?\d+\.\d+\.\d+")
+_REGISTRY_TARBALL = re.compile(r"https?://(?>.*?/-/).*\.tgz")
+_LOCK_ONLY = ("--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund")
+# `Package.held` is a direct dependency's range, or one of these for an indirect one.
+_HOISTED = "hoisted"  # It lies in the top node_modules.
+_NESTED = "nested"  # It lies inside another package, or under an alias.
 
 
-class _Entry(Struct, rename="camel"):
+class _NpmPackage(Struct, rename="camel"):
     name: str = ""
     version: str = ""
     resolved: str | bool | None = None
@@ -25,62 +28,89 @@ class _Entry(Struct, rename="camel"):
     dependencies: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
 
+    @property
+    def is_from_registry(self) -> bool:
+        if isinstance(self.resolved, str) and self.resolved and not _REGISTRY_TARBALL.match(self.resolved):
+            return False
+        return not self.link and self.version[:1].isdigit()
 
-class _OldEntry(Struct):
+
+class _NpmV1Package(Struct):
     version: str = ""
     resolved: str | bool | None = None
     requires: dict[str, str] = {}
-    dependencies: "dict[str, _OldEntry]" = {}
+    dependencies: "dict[str, _NpmV1Package]" = {}
 
 
-class _File(Struct, rename="camel"):
+class _NpmLock(Struct, rename="camel"):
+    """Versions 2 and 3 have `packages`, by their path. Version 1 has only a tree of `dependencies`."""
+
     lockfile_version: int
-    packages: dict[str, _Entry] | None = None
-    dependencies: dict[str, _OldEntry] = {}
+    packages: dict[str, _NpmPackage] | None = None
+    dependencies: dict[str, _NpmV1Package] = {}
 
 
-@parser
+@errors_as_problem
 def parse(data: bytes) -> Contents:
     text = data.decode("utf-8-sig")
-    file, lines, found = msgspec.json.decode(text, type=_File), first_lines(text), Contents()
-    entries = dict(_flattened(file.dependencies, "")) if file.packages is None else file.packages
-    root = entries.get("", _Entry())
-    wanted = root.dependencies | root.dev_dependencies
-    for place, entry in entries.items():
-        _, installed, folder = place.rpartition("node_modules/")
-        if not installed:
+    lock = msgspec.json.decode(text, type=_NpmLock)
+    line_numbers = first_line_numbers(text)
+    packages = dict(_flatten_v1(lock.dependencies, "")) if lock.packages is None else lock.packages
+    project = packages.get("", _NpmPackage())
+    direct_ranges = project.dependencies | project.dev_dependencies
+    contents = Contents()
+    for path, package in packages.items():
+        if "node_modules/" not in path:
+            continue  # The project itself, or a member of its workspace.
+        folder = path.rpartition("node_modules/")[2]
+        name = package.name or folder
+        if not package.is_from_registry:
+            contents.unpinned.append(name)
             continue
-        name = entry.name or folder
-        is_foreign = isinstance(entry.resolved, str) and entry.resolved and not _FROM_REGISTRY.match(entry.resolved)
-        if entry.link or is_foreign or not entry.version[:1].isdigit():
-            found.others.append(name)
-            continue
-        held = wanted.get(name, _HOISTED) if place == f"node_modules/{name}" else _NESTED
-        line = lines.get(f'"{place}": {{') or lines.get(f'"{folder}": {{', 0)
-        found.packages.append(Package(name, entry.version, line, tuple(entry.dependencies), held))
-    return found
+        held = direct_ranges.get(name, _HOISTED) if path == f"node_modules/{name}" else _NESTED
+        line = line_numbers.get(f'"{path}": {{') or line_numbers.get(f'"{folder}": {{', 0)
+        contents.packages.append(Package(name, package.version, line, needs=tuple(package.dependencies), held=held))
+    return contents
 
 
-def _flattened(entries: dict[str, _OldEntry], parent: str) -> Iterator[tuple[str, _Entry]]:
-    for folder, old in entries.items():
-        place = f"{parent}node_modules/{folder}"
-        alias = re.fullmatch(r"npm:(.+)@(.+)", old.version)
-        name, version = alias.groups() if alias else (folder, old.version)
-        yield place, _Entry(name, version, old.resolved, dependencies=old.requires)
-        yield from _flattened(old.dependencies, f"{place}/")
+def _flatten_v1(tree: dict[str, _NpmV1Package], parent: str) -> Iterator[tuple[str, _NpmPackage]]:
+    """Yield version 1's tree of packages as the later versions list them, each with its path."""
+    for folder, package in tree.items():
+        path = f"{parent}node_modules/{folder}"
+        alias = re.fullmatch(r"npm:(.+)@(.+)", package.version)
+        name, version = alias.groups() if alias else (folder, package.version)
+        yield path, _NpmPackage(name, version, package.resolved, dependencies=package.requires)
+        yield from _flatten_v1(package.dependencies, f"{path}/")
+
+
+def can_raise_range(upgrade: Upgrade) -> bool:
+    """Whether package.json has a range such as `^1.2.3` for the package, and the fix is a compatible upgrade."""
+    from lenses.advisory.versions import is_compatible_upgrade
+
+    package = upgrade.package
+    return bool(_SIMPLE_RANGE.fullmatch(package.held)) and is_compatible_upgrade(NPM, package.version, upgrade.fix)
 
 
 def repair(upgrade: Upgrade) -> Repair:
-    package, fix = upgrade.package, upgrade.fix
-    quietly = ("--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund")
+    package = upgrade.package
     if package.held == _NESTED:  # npm cannot be told a version for a copy inside another package.
-        return by_commands(upgrade, ENV, ("npm", "update", *quietly, package.name), exact=False)
-    install, wanted = ("npm", "install", *quietly), f"{package.name}@{fix}"
-    if (simple := SIMPLE_RANGE.fullmatch(package.held)) and is_compatible(NPM, package.version, fix):
-        return by_commands(
-            upgrade, ENV, (*install, f"--save-prefix={simple[1]}" if simple[1] else "--save-exact", wanted)
-        )
-    return by_commands(upgrade, ENV, (*install, wanted), restore("package.json"), install)
+        return command_repair(upgrade, NPM_ENV, ("npm", "update", *_LOCK_ONLY, package.name), exact=False)
+    install = ("npm", "install", *_LOCK_ONLY)
+    package_at_fix = f"{package.name}@{upgrade.fix}"
+    if can_raise_range(upgrade):
+        operator = package.held[0]
+        keep_operator = f"--save-prefix={operator}" if operator in "~^" else "--save-exact"
+        return command_repair(upgrade, NPM_ENV, (*install, keep_operator, package_at_fix))
+    # Install the fix, undo what that wrote to package.json, and let npm make the lock agree with it again.
+    return command_repair(upgrade, NPM_ENV, (*install, package_at_fix), restore_command("package.json"), install)
 
 
-FORMAT = Format(NPM, parse, repair, ("package.json",), (), ("npm",), ("npm",))
+FORMAT = LockFormat(
+    ecosystem=NPM,
+    path_pattern=r"package-lock\.json",
+    parse=parse,
+    repair=repair,
+    dependabot_ecosystems=("npm",),
+    renovate_managers=("npm",),
+    manifests=("package.json",),
+)

@@ -1,80 +1,101 @@
-"""pnpm-lock.yaml, in its versions 5 to 9."""
+"""Reading pnpm-lock.yaml, in its versions 5 to 9, and upgrading a package in it with `pnpm update`."""
 
 import re
 
 import msgspec
 from msgspec import Struct
 
-from lenses.advisory.formats.common import by_commands, first_lines, parser
-from lenses.advisory.formats.npm import ENV, SIMPLE_RANGE
-from lenses.advisory.model import Contents, Format, Package, Upgrade
-from lenses.advisory.versions import NPM, is_compatible
+from lenses.advisory.ecosystems import NPM
+from lenses.advisory.formats.common import command_repair, errors_as_problem, first_line_numbers
+from lenses.advisory.formats.npm import NPM_ENV, can_raise_range
+from lenses.advisory.model import Contents, LockFormat, Package, Upgrade
 from lenses.model import Repair
-from lenses.readers import plain_yaml
 from lenses.readers.blobs import MAX_BYTES
 
-_KEY = re.compile(r"/?((?:@[^/]+/)?[^/@]+)[@/](?:(\d+\.\d+\.\d+[^(_]*)|.*)")
-_WORKSPACE = "pnpm-workspace.yaml"
-_HOOKS = (".pnpmfile.cjs", ".pnpmfile.mjs")
+# A package's key, as `/name/1.2.3_peer`, `/name@1.2.3(peer)` or `name@1.2.3`. The groups are its name and version.
+_PACKAGE_KEY = re.compile(r"/?((?:@[^/]+/)?[^/@]+)[@/](?:(\d+\.\d+\.\d+[^(_]*)|.*)")
+_WORKSPACE_FILE = "pnpm-workspace.yaml"
+_HOOK_FILES = (".pnpmfile.cjs", ".pnpmfile.mjs")
 
 
-class _Entry(Struct):
-    resolution: dict[str, object] = {}
+class _PnpmPackage(Struct):
+    resolution: dict[str, object] = {}  # It has a `type` if the package comes from git or a folder.
     dependencies: dict[str, str] = {}
 
 
-class _Importer(Struct, rename="camel"):
+class _PnpmImporter(Struct, rename="camel"):
+    """The direct dependencies of the project, or of one member of its workspace."""
+
     dependencies: dict[str, dict[str, str] | str] = {}
     dev_dependencies: dict[str, dict[str, str] | str] = {}
 
 
-class _File(_Importer, kw_only=True):
+class _PnpmLock(_PnpmImporter, kw_only=True):
     lockfile_version: str
-    importers: dict[str, _Importer] = {}
-    packages: dict[str, _Entry] = {}
-    snapshots: dict[str, _Entry] = {}
+    importers: dict[str, _PnpmImporter] = {}
+    packages: dict[str, _PnpmPackage] = {}
+    snapshots: dict[str, _PnpmPackage] = {}  # Where version 9 keeps each package's dependencies.
 
 
-@parser
+@errors_as_problem
 def parse(data: bytes) -> Contents:
-    text = data.decode("utf-8-sig")
-    *earlier, last = plain_yaml.documents(text)  # An earlier document locks pnpm itself.
-    blank = "\n" * sum(part.count("\n") for part in earlier)
-    document = plain_yaml.load(blank + last, lambda node: node.value, most=MAX_BYTES)
-    file, lines, found = msgspec.convert(document, _File), first_lines(blank + last), Contents()
-    needs = {key.partition("(")[0]: entry.dependencies for key, entry in file.snapshots.items()}
-    wanted = {
-        name: need.get("specifier", "")
-        for importer in (file, *file.importers.values())
-        for name, need in (importer.dependencies | importer.dev_dependencies).items()
-        if isinstance(need, dict)
-    }
-    for key, entry in file.packages.items():
-        if not (match := _KEY.match(key)):
+    from lenses.readers import plain_yaml
+
+    # An earlier document locks pnpm itself. It becomes blank lines, so that the line numbers stay right.
+    *earlier, last = plain_yaml.documents(data.decode("utf-8-sig"))
+    text = "\n" * sum(document.count("\n") for document in earlier) + last
+    lock = msgspec.convert(plain_yaml.load(text, lambda node: node.value, most=MAX_BYTES), _PnpmLock)
+    line_numbers = first_line_numbers(text)
+    needs_by_key = {key.partition("(")[0]: snapshot.dependencies for key, snapshot in lock.snapshots.items()}
+    direct_ranges = _direct_ranges(lock)
+    contents = Contents()
+    for key, package in lock.packages.items():
+        match = _PACKAGE_KEY.match(key)
+        if not match:
             continue
         name, version = match.groups()
-        if not version or "type" in entry.resolution:
-            found.others.append(name)
+        if not version or "type" in package.resolution:
+            contents.unpinned.append(name)
             continue
-        line = lines.get(f"{key}:") or lines.get(f"'{key}':", 0)
-        found.packages.append(
-            Package(name, version, line, tuple(needs.get(key, entry.dependencies)), wanted.get(name, ""))
-        )
-    return found
+        line = line_numbers.get(f"{key}:") or line_numbers.get(f"'{key}':", 0)
+        needs = tuple(needs_by_key.get(key, package.dependencies))
+        contents.packages.append(Package(name, version, line, needs=needs, held=direct_ranges.get(name, "")))
+    return contents
+
+
+def _direct_ranges(lock: _PnpmLock) -> dict[str, str]:
+    """Return the version range of each direct dependency."""
+    ranges = {}
+    for importer in (lock, *lock.importers.values()):
+        for name, dependency in (importer.dependencies | importer.dev_dependencies).items():
+            if isinstance(dependency, dict):
+                ranges[name] = dependency.get("specifier", "")
+    return ranges
 
 
 def repair(upgrade: Upgrade) -> Repair | None:
-    lock, package, fix, _ = upgrade
-    if any(path.endswith(_HOOKS) for path in lock.companions):
-        return None  # The lock is wrong without its hooks, and they are the repository's code.
+    lock = upgrade.lock
+    package = upgrade.package
+    if any(path.endswith(_HOOK_FILES) for path in lock.companions):
+        return None  # The lock would be wrong without its hooks, and running them would run the repository's code.
     # Outside a workspace, --recursive makes pnpm pass over indirect dependencies.
-    reach = ["--recursive"] if any(path.endswith(_WORKSPACE) for path in lock.companions) else []
-    update = ("pnpm", "update", *reach, "--lockfile-only", "--ignore-scripts", "--ignore-pnpmfile")
-    is_alone = all(other.version == package.version for other in lock.contents.packages if other.name == package.name)
-    if is_alone and SIMPLE_RANGE.fullmatch(package.held) and is_compatible(NPM, package.version, fix):
-        return by_commands(upgrade, ENV, (*update, f"{package.name}@{fix}"))
-    # pnpm passes over a version that is asked of an indirect dependency.
-    return by_commands(upgrade, ENV, (*update, "--no-save", "--depth=Infinity", package.name), exact=False)
+    is_workspace = any(path.endswith(_WORKSPACE_FILE) for path in lock.companions)
+    recursive = ["--recursive"] if is_workspace else []
+    update = ("pnpm", "update", *recursive, "--lockfile-only", "--ignore-scripts", "--ignore-pnpmfile")
+    locked_versions = {other.version for other in lock.contents.packages if other.name == package.name}
+    if locked_versions == {package.version} and can_raise_range(upgrade):
+        return command_repair(upgrade, NPM_ENV, (*update, f"{package.name}@{upgrade.fix}"))
+    # pnpm ignores a version that is asked of an indirect dependency.
+    return command_repair(upgrade, NPM_ENV, (*update, "--no-save", "--depth=Infinity", package.name), exact=False)
 
 
-FORMAT = Format(NPM, parse, repair, ("package.json",), (_WORKSPACE, *_HOOKS), ("npm",), ("npm",))
+FORMAT = LockFormat(
+    ecosystem=NPM,
+    path_pattern=r"pnpm-lock\.yaml",
+    parse=parse,
+    repair=repair,
+    dependabot_ecosystems=("npm",),
+    renovate_managers=("npm",),
+    manifests=("package.json",),
+    companions=(_WORKSPACE_FILE, *_HOOK_FILES),
+)

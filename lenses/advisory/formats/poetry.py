@@ -1,39 +1,53 @@
-"""poetry.lock."""
+"""Reading poetry.lock, and upgrading a package in it with Poetry."""
 
-from lenses.advisory.formats import tables
-from lenses.advisory.formats.common import by_commands, parser, restore
-from lenses.advisory.model import Contents, Format, Upgrade
-from lenses.advisory.versions import PYPI
+from lenses.advisory.ecosystems import PYPI
+from lenses.advisory.formats.common import command_repair, errors_as_problem, restore_command
+from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
+from lenses.advisory.model import Contents, LockFormat, Upgrade
 from lenses.model import Repair
 
+_ENV = (
+    "POETRY_HTTP_BASIC_*", "POETRY_CERTIFICATES_*", "POETRY_*_DIR", "POETRY_KEYRING_*", "REQUESTS_CA_BUNDLE",
+    "POETRY_VIRTUALENVS_CREATE=false",
+)  # fmt: skip
+# --project keeps Poetry 1 from running: it refuses the option, and its `lock` would upgrade everything.
+_POETRY = ("poetry", "--project=.", "--no-interaction", "--no-plugins")
 
-class _Entry(tables.Entry):
+
+class _PoetryPackage(PackageTable):
     source: dict[str, object] = {}
     dependencies: dict[str, object] = {}
 
     def needs(self) -> list[str] | None:
-        if self.source.get("type", "legacy") != "legacy":
+        if self.source.get("type", "legacy") != "legacy":  # "legacy" is Poetry's word for a package index.
             return None
-        return [need for need, spec in self.dependencies.items() if isinstance(spec, str)]
+        # A dependency written as a table may be optional, or have a marker.
+        return [name for name, constraint in self.dependencies.items() if isinstance(constraint, str)]
 
 
-class _File(tables.File[_Entry]):
+class _PoetryLock(TomlLock[_PoetryPackage]):
     metadata: dict[str, object]
 
 
-@parser
+@errors_as_problem
 def parse(data: bytes) -> Contents:
-    return tables.read(data, _File, PYPI)
+    return parse_toml_lock(data, _PoetryLock, PYPI)
 
 
 def repair(upgrade: Upgrade) -> Repair:
-    """`poetry update` only goes to the newest version. So pin the fix, take the pin back, and lock again."""
-    # Poetry 1, whose `lock` would upgrade everything, refuses --project.
-    poetry = ("poetry", "--project=.", "--no-interaction", "--no-plugins")
-    pin = (*poetry, "add", "--lock", "--group=nightdesk", f"{upgrade.package.name}=={upgrade.fix}")
-    env = ("POETRY_HTTP_BASIC_*", "POETRY_CERTIFICATES_*", "POETRY_*_DIR", "POETRY_KEYRING_*", "REQUESTS_CA_BUNDLE")
-    commands = (pin, restore("pyproject.toml"), (*poetry, "lock"))
-    return by_commands(upgrade, (*env, "POETRY_VIRTUALENVS_CREATE=false"), *commands)
+    """Pin the fixed version, take the pin back, and lock again. `poetry update` could only go to the newest version."""
+    pin = (*_POETRY, "add", "--lock", "--group=nightdesk", f"{upgrade.package.name}=={upgrade.fix}")
+    unpin = restore_command("pyproject.toml")
+    lock_again = (*_POETRY, "lock")
+    return command_repair(upgrade, _ENV, pin, unpin, lock_again)
 
 
-FORMAT = Format(PYPI, parse, repair, ("pyproject.toml",), (), ("pip",), ("poetry",))
+FORMAT = LockFormat(
+    ecosystem=PYPI,
+    path_pattern=r"poetry\.lock",
+    parse=parse,
+    repair=repair,
+    dependabot_ecosystems=("pip",),
+    renovate_managers=("poetry",),
+    manifests=("pyproject.toml",),
+)

@@ -1,40 +1,54 @@
-"""uv.lock."""
+"""Reading uv.lock, and upgrading a package in it with `uv lock`."""
 
 from msgspec import Struct
 
-from lenses.advisory.formats import tables
-from lenses.advisory.formats.common import by_commands, parser
-from lenses.advisory.model import Contents, Format, Upgrade
-from lenses.advisory.versions import PYPI
+from lenses.advisory.ecosystems import PYPI
+from lenses.advisory.formats.common import command_repair, errors_as_problem
+from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
+from lenses.advisory.model import Contents, LockFormat, Upgrade
 from lenses.model import Repair
 
+_ENV = (
+    "UV_INDEX*", "UV_*_INDEX*", "UV_FIND_LINKS", "UV_*_DIR", "UV_*_TLS", "UV_CONFIG_FILE", "UV_OFFLINE",
+    "UV_KEYRING_PROVIDER", "UV_PYTHON*", "UV_SYSTEM_CERTS",
+)  # fmt: skip
 
-class _Need(Struct):
+
+class _UvDependency(Struct):
     name: str
 
 
-class _Entry(tables.Entry, kw_only=True):
+class _UvPackage(PackageTable, kw_only=True):
     version: str = ""
     source: dict[str, object]
-    dependencies: list[_Need] = []
+    dependencies: list[_UvDependency] = []
 
     def needs(self) -> list[str] | None:
-        return [need.name for need in self.dependencies] if "registry" in self.source else None
+        if "registry" not in self.source:
+            return None
+        return [dependency.name for dependency in self.dependencies]
 
 
-class _File(tables.File[_Entry]):
+class _UvLock(TomlLock[_UvPackage]):
     version: int
 
 
-@parser
+@errors_as_problem
 def parse(data: bytes) -> Contents:
-    return tables.read(data, _File, PYPI)
+    return parse_toml_lock(data, _UvLock, PYPI)
 
 
 def repair(upgrade: Upgrade) -> Repair:
     command = ("uv", "lock", "--no-build", f"--upgrade-package={upgrade.package.name}=={upgrade.fix}")
-    env = ("UV_INDEX*", "UV_*_INDEX*", "UV_FIND_LINKS", "UV_*_DIR", "UV_*_TLS", "UV_CONFIG_FILE", "UV_OFFLINE")
-    return by_commands(upgrade, (*env, "UV_KEYRING_PROVIDER", "UV_PYTHON*", "UV_SYSTEM_CERTS"), command)
+    return command_repair(upgrade, _ENV, command)
 
 
-FORMAT = Format(PYPI, parse, repair, ("pyproject.toml",), (), ("uv",), ("pep621",))
+FORMAT = LockFormat(
+    ecosystem=PYPI,
+    path_pattern=r"uv\.lock",
+    parse=parse,
+    repair=repair,
+    dependabot_ecosystems=("uv",),
+    renovate_managers=("pep621",),
+    manifests=("pyproject.toml",),
+)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from lenses.contract import objection
+from lenses.readers.limits import MAX_JSON5_BYTES
 from tests.lenses.advisory.osv import advisories, aimed, publish, record
 
 PIN = {"requirements.txt": "leaf==1.0\n"}
@@ -80,7 +81,7 @@ def test_only_the_projects_own_exact_versions_from_a_registry_are_found(repo, os
         "go.mod": GO_MOD + "replace a.test/leaf => ../leaf\n",
         **{
             f"{folder}/go.mod": GO_MOD
-            for folder in ("examples/a", "x/testdata", "vendor/a", "tests/case", "test/requirements")
+            for folder in ("examples/a", "x/testdata", "vendor/a", "3rdparty/a", "tests/case", "test/requirements")
         },
     }
     findings, skips = advisories(repo, osv, found | passed_over)
@@ -124,7 +125,14 @@ def test_a_generated_requirements_file_is_not_edited(repo, osv):
         (".github/dependabot.yml", "updates: [{package-ecosystem: gomod, directories: ['/*']}]", True),
         (".github/dependabot.yml", "updates: [{package-ecosystem: gomod, directory: /}]", False),
         (".github/dependabot.yml", "updates: [{package-ecosystem: npm, directory: /api}]", False),
+        (".github/dependabot.yml", "updates: [{package-ecosystem: gomod, directories: ['/**/api']}]", True),
+        (".github/dependabot.yml", "updates: [{package-ecosystem: gomod, directories: ['/*/*']}]", False),
         ("renovate.json", "{}", True),
+        ("renovate.json", '{"ignorePaths": ["*.mod"]}', True),
+        ("renovate.json", '{"ignorePaths": ["*/go.mod"]}', False),
+        ("renovate.json", '{"ignorePaths": ["*a*p*i*/*g*o*"]}', True),
+        ("renovate.json5", "{enabled:false}", False),
+        pytest.param("renovate.json5", "{enabled: false}" + " " * MAX_JSON5_BYTES, True, id="too large to read"),
         ("package.json", '{"renovate": {"extends": []}}', True),
         ("package.json", '{"devDependencies": {"renovate": "1"}}', False),
         ("renovate.json", '{"enabled":false}', False),
