@@ -1,4 +1,4 @@
-"""`scan --class dead-path` against lychee, side by side, and its memory on a large repository.
+"""Time `scan --class dead-path` beside lychee, and measure its memory on a large repository.
 
 python benchmarks/scan.py CLONES, where CLONES is a folder of checked-out repositories. Needs `make tools`.
 """
@@ -25,28 +25,34 @@ def scan_command(home, clones):
     return [sys.executable, "-P", "-m", "nightdesk", "--home", home, "scan", *clones, "--class", "dead-path", "--json"]
 
 
-def timed(command, ok=(0,), **options):
+def seconds_to_run(command, ok=(0,), **options):
     started = time.perf_counter()
     status = subprocess.run(command, **QUIET, **options).returncode
     assert status in ok, f"{command[0]} exited {status}"
     return time.perf_counter() - started
 
 
-def lychee_total(clones):
+def lychee_seconds(clones):
     total = 0
     for clone in clones:
         listed = subprocess.check_output(["git", "ls-files", "-z", "*.md"], cwd=clone, text=True).split("\0")
         files = [f"./{name}" for name in listed if (clone / name).is_file()]
         if files:
-            total += timed([LYCHEE, "--offline", "--no-progress", "--root-dir", clone, *files], (0, 2), cwd=clone)
+            total += seconds_to_run(
+                [LYCHEE, "--offline", "--no-progress", "--root-dir", clone, *files], (0, 2), cwd=clone
+            )
     return total
 
 
 def compare(clones, home, runs):
+    """Print the median times, and return whether the scan meets its targets with an empty cache and a full one."""
     rows = []
     for _ in range(runs):
         shutil.rmtree(home, ignore_errors=True)
-        rows.append((lychee_total(clones), timed(scan_command(home, clones)), timed(scan_command(home, clones))))
+        lychee = lychee_seconds(clones)
+        cold = seconds_to_run(scan_command(home, clones))
+        warm = seconds_to_run(scan_command(home, clones))
+        rows.append((lychee, cold, warm))
     lychee, cold, warm = map(statistics.median, zip(*rows, strict=True))
     print(f"{len(clones)} repositories, median of {runs}: lychee {lychee:.2f} s")
     print(f"empty cache {cold:.2f} s, {cold / lychee:.2f} x (at most 2)")
@@ -54,25 +60,27 @@ def compare(clones, home, runs):
     return cold <= 2 * lychee and warm <= 0.5 * lychee
 
 
-def large_repository(folder, count):
+def make_large_repository(folder, count):
+    """Commit `count` pages with ten sound links each. One page in 500 also has a dead link."""
     for number in range(count):
         page = folder / f"part-{number % 100}" / f"page-{number}.md"
         page.parent.mkdir(parents=True, exist_ok=True)
         others = ((number + step * 101) % count for step in range(1, 11))
-        text = "".join(f"{'Some words. ' * 20}[Page](../part-{n % 100}/page-{n}.md)\n\n" for n in others)
+        text = "".join(f"{'Some words. ' * 20}[Page](../part-{other % 100}/page-{other}.md)\n\n" for other in others)
         page.write_text(text + ("[Dead](nowhere.txt)\n" if number % 500 == 0 else ""))
     identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0"]
     for words in (["init"], ["add", "-A"], ["commit", "-m", "Pages"]):
         subprocess.run(["git", *identity, *words], cwd=folder, check=True, **QUIET)
 
 
-def peak_memory(command):
-    """The most that the process and its descendants held at once, sampled every 5 ms."""
+def peak_megabytes(command):
+    """Return the most memory that the process and its descendants held at once, sampled every 5 ms."""
     peak = 0
     with psutil.Popen(command, **QUIET) as process:
         while process.poll() is None:
             try:
-                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
             except psutil.Error:
                 continue
             time.sleep(0.005)
@@ -89,10 +97,10 @@ def main():
     clones = sorted(path.resolve() for path in arguments.clones.iterdir() if (path / ".git").exists())
     with tempfile.TemporaryDirectory() as scratch:
         fast = compare(clones, Path(scratch, "home"), arguments.runs)
-        large_repository(Path(scratch, "large"), 10_000)
-        megabytes = peak_memory(scan_command(Path(scratch, "other-home"), [Path(scratch, "large")]))
+        make_large_repository(Path(scratch, "large"), 10_000)
+        megabytes = peak_megabytes(scan_command(Path(scratch, "other-home"), [Path(scratch, "large")]))
     print(f"10,000 files: {megabytes:.0f} MB (under 300), on {os.cpu_count()} cores")
-    sys.exit(not (fast and megabytes < 300))
+    sys.exit(0 if fast and megabytes < 300 else 1)
 
 
 if __name__ == "__main__":

@@ -11,26 +11,29 @@ if TYPE_CHECKING:
 
 CLASSES = {PACK_DRIFT: "outdated shared file"}
 FILED: frozenset[str] = frozenset(CLASSES)
-CACHED = False
+CACHED = False  # A pack or a template can move while the project stays as it is.
 
 
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.pack_drift import answers
 
-    seen: list[Finding | Skip] = []
+    items: list[Finding | Skip] = []
     if view.settings.packs:
         from lenses.pack_drift import copies
 
-        seen += copies.find(view)
-    if generated := answers.files_in(view):
+        items += copies.find(view)
+    answers_files = answers.answers_files_in(view)
+    if answers_files:
         from lenses.pack_drift import templates
 
-        seen += templates.find(view, generated)
-    return seen
+        items += templates.find(view, answers_files)
+    return items
 
 
 def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
     from lenses.pack_drift import answers, cheats
 
     file = gone[0].file
-    return cheats.of_update(before, after, file) if answers.is_one(file) else cheats.of_copy(after, file)
+    if answers.is_answers_file(file):
+        return cheats.why_not_template_update(before, after, file)
+    return cheats.why_not_newest_copy(after, file)

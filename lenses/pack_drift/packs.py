@@ -1,4 +1,4 @@
-"""The packs that a project uses, each at the tip of its branch."""
+"""Finding the packs that a project uses, and the files it shares with each. A pack is a repository of shared files."""
 
 import os
 import re
@@ -12,22 +12,24 @@ from pathspec import GitIgnoreSpec
 
 from fleet.config.settings import Pack, Project, default_name
 from fleet.errors import DeskError
+from fleet.git import base_branch
 from fleet.git.clone import Clone
 from fleet.git.command import Git
 from lenses.pack_drift import answers, remotes
 from lenses.target import Target
 from lenses.view import CommitView
 
-_ITS_OWN = re.compile(
+# Files such as README.md, which every repository has for itself. They are shared only if the pack's `files` says so.
+_PER_PROJECT_FILE = re.compile(
     r"(.*/)?(readme|(un)?licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news|version|"
     r"citation|codeowners)([-_.][a-z0-9.-]+)??(\.(md|rst|txt|adoc|cff))?",
     re.IGNORECASE,
 )
-_CODE = (".py", ".js", ".ts", ".sh", ".yml", ".yaml", ".toml", ".json")
+_CODE_SUFFIXES = (".py", ".js", ".ts", ".sh", ".yml", ".yaml", ".toml", ".json")  # `changelog.yml` is a tool's file.
 
 
-class Source(NamedTuple):
-    """`shared` are the pack's files of which the project has a copy."""
+class PackTip(NamedTuple):
+    """A pack at the tip of its branch. `shared` lists its files of which the project has a copy."""
 
     name: str
     view: CommitView
@@ -35,82 +37,93 @@ class Source(NamedTuple):
 
 
 def any_copy_differs(view: CommitView) -> bool:
-    """Without a git process, where neither the project nor a pack has moved since it was last asked."""
-    tips = [(pack, _tip_once(view, pack)) for pack in _used(view)]
+    """Whether any shared file differs from its pack's. Cached until the project or a pack moves."""
+    tips = [(pack, _tip_view(view, pack)) for pack in _packs_used_by(view)]
 
-    def differs(view: CommitView) -> bool:
-        return any(
-            tip.files[path].oid != view.files[path].oid for pack, tip in tips for path in _shared(view, pack, tip)
-        )
+    def compare(view: CommitView) -> bool:
+        for pack, tip in tips:
+            if any(tip.files[path].oid != view.files[path].oid for path in _shared_paths(view, pack, tip)):
+                return True
+        return False
 
-    return view.remembered(differs, bool, [(pack, tip.commit) for pack, tip in tips])
-
-
-def sources(view: CommitView) -> list[Source]:
-    found = []
-    for pack in _used(view):
-        tip = _tip_once(view, pack)
-        if shared := _shared(view, pack, tip):
-            with _named(pack):
-                if not view.once(("places", pack), partial(_places, pack)) & _places(view.project):
-                    found.append(Source(_name(pack), tip, shared))
-    return found
+    pack_commits = [(pack, tip.commit) for pack, tip in tips]
+    return view.remembered(compare, bool, pack_commits)
 
 
-def _used(view: CommitView) -> list[Pack]:
+def packs_sharing_files(view: CommitView) -> list[PackTip]:
+    """Return the packs of whose files the project has a copy. A pack that is the project itself is left out."""
+    tips = []
+    for pack in _packs_used_by(view):
+        tip = _tip_view(view, pack)
+        shared = _shared_paths(view, pack, tip)
+        if not shared:
+            continue
+        with _errors_name_pack(pack):
+            pack_addresses = view.once(("addresses", pack), partial(_addresses, pack))
+            is_this_project = not pack_addresses.isdisjoint(_addresses(view.project))
+        if not is_this_project:
+            tips.append(PackTip(_pack_name(pack), tip, shared))
+    return tips
+
+
+def _packs_used_by(view: CommitView) -> list[Pack]:
     return [pack for pack in view.settings.packs if not pack.projects or view.project.name in pack.projects]
 
 
-def _name(pack: Pack) -> str:
+def _pack_name(pack: Pack) -> str:
     return default_name(remotes.without_login(pack.path or pack.url or ""))
 
 
 @contextmanager
-def _named(pack: Pack) -> Iterator[None]:
-    """A pack that cannot be read stops the lens: it might have the last word on any file."""
+def _errors_name_pack(pack: Pack) -> Iterator[None]:
+    """Add the pack's name to a DeskError. The error stops the whole lens, since any file might come from that pack."""
     try:
         yield
     except DeskError as error:
-        raise DeskError(f"the pack {_name(pack)} cannot be read: {error}") from None
+        raise DeskError(f"the pack {_pack_name(pack)} cannot be read: {error}") from None
 
 
-def _tip_once(view: CommitView, pack: Pack) -> CommitView:
-    with _named(pack):
-        return view.once(("tip", pack), partial(_tip, pack, view.cache_folder))
+def _tip_view(view: CommitView, pack: Pack) -> CommitView:
+    """Return a view of the pack's newest commit, which all the projects of one scan share."""
+    with _errors_name_pack(pack):
+        return view.once(("tip", pack), partial(_open_tip, pack, view.cache_folder))
 
 
-def _tip(pack: Pack, cache: Path | None) -> CommitView:
-    project = Project(path=pack.path, url=pack.url)
+def _open_tip(pack: Pack, cache_folder: Path | None) -> CommitView:
     if pack.path:
         clone = Clone(Path(pack.path))
-        return CommitView(Target(project, clone.git, clone.base(pack.base)[1]))
-    mirror, default = remotes.fetched(cache, pack.url or "")
-    if not (branch := pack.base or default):
-        raise DeskError("cannot tell its default branch: set 'base' in the config")
-    if not (commit := mirror.git.commit(f"refs/remotes/origin/{branch}")):
-        raise DeskError(f"it has no branch {branch!r}")
-    return CommitView(Target(project, mirror.git, commit))
+        git = clone.git
+        base = base_branch.in_clone(clone, pack.base)
+    else:
+        mirror, default_branch = remotes.fetch_once(cache_folder, pack.url or "")
+        git = mirror.git
+        base = base_branch.in_mirror(mirror, pack.base, default_branch)
+    return CommitView(Target(Project(path=pack.path, url=pack.url), git, base.commit))
 
 
-def _has(view: CommitView, path: str) -> bool:
-    return path in view.files and view.files[path].regular and not answers.is_one(path)
-
-
-def _shared(view: CommitView, pack: Pack, tip: CommitView) -> list[str]:
-    with _named(pack):
-        paths = [path for path, file in tip.files.items() if file.regular and _has(view, path)]
+def _shared_paths(view: CommitView, pack: Pack, tip: CommitView) -> list[str]:
+    """Return the pack's files that are meant to be shared, and that the project has too."""
+    with _errors_name_pack(pack):
+        in_both = [path for path, file in tip.files.items() if file.regular and _may_be_copy(view, path)]
     if pack.files:
-        return list(filter(GitIgnoreSpec.from_lines(pack.files).match_file, paths))
-    return [path for path in paths if path.endswith(_CODE) or not _ITS_OWN.fullmatch(path)]
+        return list(filter(GitIgnoreSpec.from_lines(pack.files).match_file, in_both))
+    return [path for path in in_both if path.endswith(_CODE_SUFFIXES) or not _PER_PROJECT_FILE.fullmatch(path)]
 
 
-def _places(repository: Pack | Project) -> set[str]:
-    """The names that a repository goes by, so that a pack is known when it is also a project."""
-    origin = repository.path and Git(Path(repository.path)).setting("remote.origin.url")
-    return {_plain(place) for place in (repository.path, repository.url, origin) if place}
+def _may_be_copy(view: CommitView, path: str) -> bool:
+    return path in view.files and view.files[path].regular and not answers.is_answers_file(path)
 
 
-def _plain(place: str) -> str:
-    place = place.removeprefix("file://")
-    place = os.path.realpath(place) if place.startswith("/") else re.sub(r"^(\w+://)?([^/]*@)?", "", place)
-    return place.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/")
+def _addresses(repository: Pack | Project) -> set[str]:
+    """Return the paths and URLs that a repository goes by, so that a pack is recognized when it is also a project."""
+    addresses = [repository.path, repository.url]
+    if repository.path:
+        addresses.append(Git(Path(repository.path)).setting("remote.origin.url"))
+    return {_normalize_address(address) for address in addresses if address}
+
+
+def _normalize_address(address: str) -> str:
+    """Remove what differs between spellings of one address: symlinks, the scheme, the login and a final `.git`."""
+    address = address.removeprefix("file://")
+    address = os.path.realpath(address) if address.startswith("/") else re.sub(r"^(\w+://)?([^/]*@)?", "", address)
+    return address.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 CLASSES = {STALE_GATE: "stale git hook"}
 FILED: frozenset[str] = frozenset(CLASSES)
-CACHED = False
+CACHED = False  # It also reads the owner's clone, which can change at any time.
 
 
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
@@ -19,7 +19,8 @@ def find(view: "CommitView") -> Iterable[Finding | Skip]:
         return ()
     from lenses.stale_gate.declared import declarations_in
 
-    if not (declarations := declarations_in(view)):
+    declarations = declarations_in(view)
+    if not declarations:
         return ()
     from lenses.stale_gate import findings
 

@@ -1,41 +1,63 @@
-"""A tracked folder of hooks, which the owner points git at, links to, or copies."""
+"""Checking hooks from a tracked folder with no manager, which the owner points git at, links to, or copies."""
 
 import os
 
 from lenses.readers.earlier_versions import blob_id, earlier_versions
+from lenses.stale_gate.clone_hooks import (
+    CloneHooks,
+    fingerprint,
+    is_executable,
+    read_bytes,
+    read_text,
+    without_comments,
+)
 from lenses.stale_gate.declared import Declaration
-from lenses.stale_gate.fault import Fault, in_default_folder, not_executable
-from lenses.stale_gate.shims import author
-from lenses.stale_gate.wiring import Wiring, content, fingerprint, is_live, text, without_comments
+from lenses.stale_gate.fault import HookFault, not_executable, with_hooks_path_fault
+from lenses.stale_gate.shims import manager_that_wrote
 from lenses.view import CommitView
 
 
-def judge(view: CommitView, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
-    file = declaration.file(hook)
-    if wiring.looks_in(wiring.clone / declaration.path):
-        return None if is_live(wiring.clone / file) else Fault(f"{file} is not executable")
-    if not wiring.looks_in(wiring.default):
-        there = wiring.folder / hook
-        if file in wiring.code(hook) or (is_live(there) and content(there) == view.content(file)):
+def find_fault(view: CommitView, clone: CloneHooks, declaration: Declaration, hook: str) -> HookFault | None:
+    """Return why the tracked script for this hook would not run, or None if it would."""
+    tracked = declaration.file_for(hook)
+    if clone.looks_in(clone.root / declaration.path):
+        return None if is_executable(clone.root / tracked) else HookFault(f"{tracked} is not executable")
+    if not clone.looks_in(clone.default_folder):
+        active = clone.active_folder / hook
+        if tracked in clone.code_run_for(hook):
             return None
-    return in_default_folder(wiring, _judge_copy(view, wiring, declaration, hook))
+        if is_executable(active) and read_bytes(active) == view.content(tracked):
+            return None
+    return with_hooks_path_fault(clone, _find_fault_of_copy(view, clone, declaration, hook))
 
 
-def _judge_copy(view: CommitView, wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
-    file, path = declaration.file(hook), wiring.default / hook
-    copy, newest = content(path), view.content(file)
-    if path.is_file() and copy in (newest, content(wiring.clone / file)):
-        return None if is_live(path) else not_executable(path)
-    steps = (("expect", str(path), fingerprint(path)), ("keep", str(path)), ("write", str(path), os.fsdecode(newest)))
-    action, version = f"copy {file} into the hooks folder", blob_id(copy, like=view.commit)
-    if path.is_file() and version in earlier_versions(view.git, view.commit, [file])[file]:
-        return Fault("the installed copy is an older version", steps, action, True, version=version[:10])
-    if f"{declaration.path}/" in without_comments(text(path)):  # A wrapper that calls the tracked script.
-        return None if is_live(path) else not_executable(path)
-    if other := author(text(path)):
-        return Fault(f"{other} has taken its place")
-    if path.is_file():
-        return Fault("the installed hook differs", steps, action, caution="it is no version that was ever tracked")
-    if b"dirname" in newest or b"${0%" in newest:
-        return Fault(f"it is missing, and a copy may not find its neighbours: set core.hooksPath to {declaration.path}")
-    return Fault("it links to nothing" if path.is_symlink() else "it is missing", steps, action)
+def _find_fault_of_copy(view: CommitView, clone: CloneHooks, declaration: Declaration, hook: str) -> HookFault | None:
+    """Compare the hook in git's default folder with the tracked script."""
+    tracked = declaration.file_for(hook)
+    installed = clone.default_folder / hook
+    copy = read_bytes(installed)
+    newest = view.content(tracked)
+    if installed.is_file() and copy in (newest, read_bytes(clone.root / tracked)):
+        return None if is_executable(installed) else not_executable(installed)
+    steps = (
+        ("expect", str(installed), fingerprint(installed)),
+        ("keep", str(installed)),
+        ("write", str(installed), os.fsdecode(newest)),
+    )
+    action = f"copy {tracked} into the hooks folder"
+    oid = blob_id(copy, like=view.commit)
+    if installed.is_file() and oid in earlier_versions(view.git, view.commit, [tracked])[tracked]:
+        return HookFault("the installed copy is an older version", steps, action, was_installed=True, version=oid[:10])
+    script = read_text(installed)
+    if f"{declaration.path}/" in without_comments(script):  # A wrapper that calls the tracked script.
+        return None if is_executable(installed) else not_executable(installed)
+    manager = manager_that_wrote(script)
+    if manager:
+        return HookFault(f"{manager} has taken its place")
+    if installed.is_file():
+        return HookFault("the installed hook differs", steps, action, caution="it is no version that was ever tracked")
+    uses_own_location = b"dirname" in newest or b"${0%" in newest
+    if uses_own_location:
+        advice = f"set core.hooksPath to {declaration.path}"
+        return HookFault(f"it is missing, and a copy may not find its neighbours: {advice}")
+    return HookFault("it links to nothing" if installed.is_symlink() else "it is missing", steps, action)

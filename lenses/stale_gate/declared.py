@@ -1,6 +1,5 @@
-"""The hooks that a commit declares, and with which manager."""
+"""Finding which git hooks a commit declares, and with which hook manager."""
 
-import json
 import re
 from collections import defaultdict
 from typing import Any, Literal
@@ -8,11 +7,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from fleet.errors import BadInput
+from lenses.readers import plain_json5
 from lenses.readers.limits import PastLimit, check_size
-from lenses.readers.vendored import SAMPLES
+from lenses.readers.vendored import is_in_tests, is_sample, is_vendored
 from lenses.view import CommitView, UnreadableFile
 
-Manager = Literal["pre-commit", "husky", "lefthook", "folder"]
+Manager = Literal["pre-commit", "husky", "lefthook", "folder"]  # "folder" is tracked scripts with no manager.
 
 HOOKS = frozenset(
     "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg "
@@ -20,20 +20,18 @@ HOOKS = frozenset(
 )
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
 
-_CONFIGS: dict[Manager, list[str]] = {
+_LEFTHOOK_SUFFIXES = ("yml", "yaml", "json", "jsonc", "toml")
+# Of a manager's config files, the first that exists is read.
+_CONFIG_FILES: dict[Manager, list[str]] = {
     "pre-commit": [PRE_COMMIT_CONFIG, "prek.toml", ".pre-commit-config.yml"],
-    "lefthook": [
-        f"{start}lefthook.{end}" for end in ("yml", "yaml", "json", "jsonc", "toml") for start in ("", ".", ".config/")
-    ],
+    "lefthook": [f"{prefix}lefthook.{suffix}" for suffix in _LEFTHOOK_SUFFIXES for prefix in ("", ".", ".config/")],
 }
-_SCRIPT = re.compile(r"((?:[^/]+/)?(?:\.husky|[._]?(?:git[-_]?)?hooks))/([a-z-]+)")
-_OLD_STAGES = {"commit": "pre-commit", "merge-commit": "pre-merge-commit", "push": "pre-push"}
-_JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_JSON_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[]}])')
+_HOOK_SCRIPT = re.compile(r"(?P<folder>(?:[^/]+/)?(?:\.husky|[._]?(?:git[-_]?)?hooks))/(?P<hook>[a-z-]+)")
+_OLD_STAGE_NAMES = {"commit": "pre-commit", "merge-commit": "pre-merge-commit", "push": "pre-push"}
 
 
 class Declaration(Struct, frozen=True):
-    """`path` is a manager's config, or a folder of scripts. `problem` says why it cannot be understood."""
+    """The hooks that one manager's config, or one folder of scripts, declares. `problem` says why it cannot be read."""
 
     manager: Manager
     path: str
@@ -42,66 +40,95 @@ class Declaration(Struct, frozen=True):
 
     @property
     def is_config(self) -> bool:
-        return self.manager in _CONFIGS
+        """Whether `path` is a config file, and not a folder of scripts."""
+        return self.manager in _CONFIG_FILES
 
-    def file(self, hook: str) -> str:
-        """The tracked file that says what this hook does."""
+    def file_for(self, hook: str) -> str:
+        """Return the tracked file that says what this hook does."""
         return self.path if self.is_config else f"{self.path}/{hook}"
 
 
 def declarations_in(view: CommitView) -> list[Declaration]:
-    return view.remembered(_declarations, list[Declaration])
+    """Return the commit's declarations that name a hook or cannot be read. Cached for the commit."""
+    return view.remembered(_find_declarations, list[Declaration])
 
 
 def configured(manager: Manager, path: str, content: bytes) -> Declaration:
+    """Parse a manager's config file. A failure is returned as the declaration's `problem`."""
     try:
-        config = _load(path, content.decode("utf-8-sig", "replace")) or {}
-        hooks = _stages(config) if manager == "pre-commit" else _sections(config)
+        config = _load_config(path, content.decode("utf-8-sig", "replace")) or {}
+        hooks = _pre_commit_hooks(config) if manager == "pre-commit" else _lefthook_hooks(config)
         return Declaration(manager, path, tuple(sorted(hooks & HOOKS)))
     except PastLimit as error:
-        return Declaration(manager, path, (), str(error))
+        return Declaration(manager, path, hooks=(), problem=str(error))
     except (BadInput, ValueError, TypeError, AttributeError, RecursionError):
-        return Declaration(manager, path, (), f"it is not a valid {manager} config")
+        return Declaration(manager, path, hooks=(), problem=f"it is not a valid {manager} config")
 
 
-def _declarations(view: CommitView) -> list[Declaration]:
-    found = []
-    for manager, names in _CONFIGS.items():
-        if path := next((name for name in names if name in view.files), None):
-            try:
-                found.append(configured(manager, path, view.content(view.symlinks.get(path, path))))
-            except UnreadableFile as error:
-                found.append(Declaration(manager, path, (), str(error)))
-    folders = defaultdict(list)
+def _find_declarations(view: CommitView) -> list[Declaration]:
+    declarations = _config_declarations(view) + _folder_declarations(view)
+    return [declaration for declaration in declarations if declaration.hooks or declaration.problem]
+
+
+def _config_declarations(view: CommitView) -> list[Declaration]:
+    declarations = []
+    for manager, names in _CONFIG_FILES.items():
+        path = next((name for name in names if name in view.files), None)
+        if not path:
+            continue
+        try:
+            content = view.content(view.symlinks.get(path, path))
+        except UnreadableFile as error:
+            declarations.append(Declaration(manager, path, hooks=(), problem=str(error)))
+        else:
+            declarations.append(configured(manager, path, content))
+    return declarations
+
+
+def _folder_declarations(view: CommitView) -> list[Declaration]:
+    hooks_by_folder = defaultdict(list)
     for path, file in view.files.items():
-        if (match := _SCRIPT.fullmatch(path)) and match[2] in HOOKS and file.regular and not SAMPLES.search(path):
-            folders[match[1]].append(match[2])
-    for folder, hooks in folders.items():
-        found.append(Declaration("husky" if folder.endswith(".husky") else "folder", folder, tuple(hooks)))
-    return [declaration for declaration in found if declaration.hooks or declaration.problem]
+        script = _HOOK_SCRIPT.fullmatch(path)
+        if not script or script["hook"] not in HOOKS or not file.regular:
+            continue
+        if not (is_vendored(path) or is_sample(path) or is_in_tests(path)):
+            hooks_by_folder[script["folder"]].append(script["hook"])
+    declarations = []
+    for folder, hooks in hooks_by_folder.items():
+        manager: Manager = "husky" if folder.endswith(".husky") else "folder"
+        declarations.append(Declaration(manager, folder, tuple(hooks)))
+    return declarations
 
 
-def _load(path: str, text: str) -> Any:
+def _load_config(path: str, text: str) -> Any:
+    # The parsers are slow to import, and are not needed once the commit's declarations are cached.
     import tomli
 
     from lenses.readers import plain_yaml
 
-    check_size(len(text))
     if path.endswith((".json", ".jsonc")):
-        return json.loads(_JSON_LAST_COMMA.sub(r"\1", _JSON_COMMENT.sub(r"\1", text)))
+        return plain_json5.load(text)
+    check_size(len(text))
     return tomli.loads(text) if path.endswith(".toml") else plain_yaml.load(text)
 
 
-def _stages(config: Any) -> set[str]:
-    """Those that a plain `install` sets up and a check uses, and those of each check that would otherwise never run."""
-    installed, needed = set(config.get("default_install_hook_types") or ["pre-commit"]), set()
+def _pre_commit_hooks(config: Any) -> set[str]:
+    """Return the git hooks that a pre-commit config needs.
+
+    For each check, these are its stages that a plain `pre-commit install` sets up. If there are none, all of its
+    stages count, since it would otherwise never run.
+    """
+    installed_by_default = set(config.get("default_install_hook_types") or ["pre-commit"])
+    needed: set[str] = set()
     for repository in config.get("repos") or []:
         for check in repository.get("hooks") or []:
-            named = check.get("stages") or config.get("default_stages") or installed
-            stages = {_OLD_STAGES.get(stage, stage) for stage in named}
-            needed |= stages & installed or stages
+            written = check.get("stages") or config.get("default_stages") or installed_by_default
+            stages = {_OLD_STAGE_NAMES.get(stage, stage) for stage in written}
+            needed |= (stages & installed_by_default) or stages
     return needed
 
 
-def _sections(config: Any) -> set[str]:
-    return {name for name, hook in config.items() if isinstance(hook, dict) and hook and hook.get("skip") is not True}
+def _lefthook_hooks(config: Any) -> set[str]:
+    """Return the names of the config's sections that are neither empty nor switched off."""
+    sections = {name: section for name, section in config.items() if isinstance(section, dict) and section}
+    return {name for name, section in sections.items() if section.get("skip") is not True}

@@ -1,52 +1,63 @@
-"""Why one hook would not run, and the steps that would mend it."""
+"""The record of why one hook would not run and how to repair it, and the faults that every manager can have."""
 
 from pathlib import Path
 from typing import NamedTuple
 
-from lenses.stale_gate.wiring import Wiring
+from lenses.stale_gate.clone_hooks import CloneHooks
 
-Step = tuple[str, ...]
+RepairStep = tuple[str, ...]  # A verb and its arguments, as `lenses.stale_gate.mend` carries them out.
 
 
-class Fault(NamedTuple):
-    """With no `steps` it is the owner's call.
-
-    `was_installed`: the clone shows that it once ran. `caution` is a reason to ask first all the same.
-    `version` tells one outdated copy from the next, which is a new fault and not the old one's return.
-    """
+class HookFault(NamedTuple):
+    """Why one hook would not run."""
 
     cause: str
-    steps: tuple[Step, ...] = ()
+    steps: tuple[RepairStep, ...] = ()
+    """What would repair it. With none it is only reported, for the owner to decide."""
     action: str = ""
+    """What the steps do, in a few words."""
     was_installed: bool = False
+    """Whether the clone shows that the hook once ran. If not, the repair needs the owner's approval."""
     caution: str | None = None
+    """A reason to ask for approval even so."""
     version: str | None = None
+    """Tells one outdated copy from the next, which is a new fault and not the old one's return."""
 
 
-def not_executable(path: Path) -> Fault:
+def not_executable(path: Path) -> HookFault:
+    """Return the fault of an installed hook that git cannot execute."""
     if path.is_symlink():
-        return Fault("it links to a file that is not executable")
-    return Fault("it is not executable", (("chmod", str(path)),), f"make the {path.name} hook executable", True)
+        return HookFault("it links to a file that is not executable")
+    steps = (("chmod", str(path)),)
+    return HookFault("it is not executable", steps, f"make the {path.name} hook executable", was_installed=True)
 
 
-def in_default_folder(wiring: Wiring, fault: Fault | None) -> Fault | None:
-    """Add core.hooksPath to what is wrong with a hook that belongs in the default folder."""
-    diverted = not wiring.looks_in(wiring.default)
-    installs = fault and any(step[0] == "run" for step in fault.steps)  # Installers refuse even a redundant one.
-    if fault and fault.steps and wiring.default.is_symlink():
-        return Fault(f"{fault.cause}, and the hooks folder is a link to {wiring.default.readlink()}")
-    if not wiring.scopes or not (diverted or installs):
+def with_hooks_path_fault(clone: CloneHooks, fault: HookFault | None) -> HookFault | None:
+    """Add to `fault` whatever is wrong with core.hooksPath, for a hook that belongs in git's default folder.
+
+    `fault` is None if the hook in that folder is sound.
+    """
+    if fault and fault.steps and clone.default_folder.is_symlink():
+        return HookFault(f"{fault.cause}, and the hooks folder is a link to {clone.default_folder.readlink()}")
+    is_diverted = not clone.looks_in(clone.default_folder)
+    # An installer refuses to run under any core.hooksPath, even a redundant one.
+    runs_installer = fault is not None and any(step[0] == "run" for step in fault.steps)
+    if not clone.hooks_path_scopes or not (is_diverted or runs_installer):
         return fault
-    if why := wiring.why_path_stays():
-        return Fault(why if diverted or not fault else f"{fault.cause}, and {why}")
-    unset, astray = unset_path(wiring), f"core.hooksPath is {wiring.hooks_path!r}, where there are no hooks"
+    reason = clone.why_keep_hooks_path()
+    if reason:
+        return HookFault(reason if is_diverted or not fault else f"{fault.cause}, and {reason}")
+    unset = steps_to_unset_hooks_path(clone)
+    leads_nowhere = f"core.hooksPath is {clone.hooks_path!r}, where there are no hooks"
     if not fault:
-        return Fault(astray, unset, "unset core.hooksPath", was_installed=True)
-    fault = fault._replace(cause=f"{fault.cause}, and {astray}") if diverted else fault
+        return HookFault(leads_nowhere, unset, "unset core.hooksPath", was_installed=True)
+    if is_diverted:
+        fault = fault._replace(cause=f"{fault.cause}, and {leads_nowhere}")
     if not fault.steps:
         return fault
     return fault._replace(steps=(*unset, *fault.steps), action=f"unset core.hooksPath and {fault.action}")
 
 
-def unset_path(wiring: Wiring) -> tuple[Step, ...]:
-    return tuple(("unset", scope) for scope in dict.fromkeys(wiring.scopes))
+def steps_to_unset_hooks_path(clone: CloneHooks) -> tuple[RepairStep, ...]:
+    distinct_scopes = dict.fromkeys(clone.hooks_path_scopes)
+    return tuple(("unset", scope) for scope in distinct_scopes)

@@ -1,58 +1,84 @@
-"""husky: core.hooksPath leads to an ignored folder of stubs, each of which runs the tracked script of its name."""
+"""Checking husky's hooks.
+
+husky points core.hooksPath at `.husky/_`, an ignored folder of stubs. Each stub runs the tracked script of its name,
+through the helper `h`. Up to husky 8, git ran the tracked scripts themselves, which read `_/husky.sh`.
+"""
 
 from pathlib import Path
 
 from lenses.readers.programs import find_program
 from lenses.stale_gate import programs
+from lenses.stale_gate.clone_hooks import CloneHooks, executable_hooks, is_executable, read_text
 from lenses.stale_gate.declared import Declaration
-from lenses.stale_gate.fault import Fault, Step, unset_path
-from lenses.stale_gate.wiring import Wiring, is_live, live_hooks, text
+from lenses.stale_gate.fault import HookFault, RepairStep, steps_to_unset_hooks_path
 
 
-def judge(wiring: Wiring, declaration: Declaration, hook: str) -> Fault | None:
-    folder = wiring.clone / declaration.path
-    stubs = folder / "_"
-    if wiring.looks_in(stubs):
-        if is_live(stubs / hook) and (stubs / "h").is_file():
+def find_fault(clone: CloneHooks, declaration: Declaration, hook: str) -> HookFault | None:
+    """Return why husky's script for this hook would not run, or None if it would."""
+    scripts = clone.root / declaration.path
+    stubs = scripts / "_"
+    if clone.looks_in(stubs):
+        stub = stubs / hook
+        has_helper = (stubs / "h").is_file()
+        if has_helper and is_executable(stub):
             return None
-        if (stubs / hook).is_file() and (stubs / "h").is_file() and not wiring.tracks(f"{declaration.path}/_"):
-            return Fault("it is not executable", (("chmod", str(stubs / hook)),), f"make its {hook} stub run", True)
-        return _install(wiring, declaration, f"{declaration.path}/_ is missing or incomplete", ours=True)
-    if wiring.looks_in(folder):  # Up to husky 8, git runs the tracked scripts themselves.
-        if not is_live(folder / hook):
-            return Fault(f"{declaration.file(hook)} is not executable")
-        if "_/husky.sh" not in text(folder / hook) or (stubs / "husky.sh").is_file():
+        if has_helper and stub.is_file() and not clone.tracks(f"{declaration.path}/_"):
+            steps = (("chmod", str(stub)),)
+            return HookFault("it is not executable", steps, f"make its {hook} stub run", was_installed=True)
+        cause = f"{declaration.path}/_ is missing or incomplete"
+        return _needs_install(clone, declaration, cause, hooks_path_is_huskys=True)
+    if clone.looks_in(scripts):
+        if not is_executable(scripts / hook):
+            return HookFault(f"{declaration.file_for(hook)} is not executable")
+        if "_/husky.sh" not in read_text(scripts / hook) or (stubs / "husky.sh").is_file():
             return None
-        return _install(wiring, declaration, f"{declaration.path}/_ is missing", ours=True)
-    if declaration.file(hook) in wiring.code(hook):
+        return _needs_install(clone, declaration, f"{declaration.path}/_ is missing", hooks_path_is_huskys=True)
+    if declaration.file_for(hook) in clone.code_run_for(hook):
         return None
-    if why := wiring.why_path_stays():
-        return Fault(why)
-    return _install(wiring, declaration, f"core.hooksPath does not lead to {declaration.path}", ours=False)
+    reason = clone.why_keep_hooks_path()
+    if reason:
+        return HookFault(reason)
+    cause = f"core.hooksPath does not lead to {declaration.path}"
+    return _needs_install(clone, declaration, cause, hooks_path_is_huskys=False)
 
 
-def unwired_worktrees(wiring: Wiring, declaration: Declaration) -> list[Path]:
-    """The clone's linked worktrees share its relative core.hooksPath, but not the ignored folder that it names."""
-    if wiring.hooks_path != f"{declaration.path}/_":
+def worktrees_without_stubs(clone: CloneHooks, declaration: Declaration) -> list[Path]:
+    """Return the linked worktrees in which no hook runs.
+
+    They share the clone's relative core.hooksPath, but not the ignored folder that it names.
+    """
+    if clone.hooks_path != f"{declaration.path}/_":
         return []
-    notes = sorted(wiring.common.glob("worktrees/*/gitdir"))
-    trees = ((note.parent / text(note).removesuffix("\n")).resolve().parent for note in notes)
-    others = (tree for tree in trees if tree != wiring.clone.resolve() and (tree / declaration.path).is_dir())
-    return [tree for tree in others if not (tree / declaration.path / "_" / "h").is_file()]
+    worktrees = []
+    for pointer in sorted(clone.common_dir.glob("worktrees/*/gitdir")):
+        dot_git = pointer.parent / read_text(pointer).removesuffix("\n")
+        worktree = dot_git.resolve().parent
+        scripts = worktree / declaration.path
+        if worktree != clone.root.resolve() and scripts.is_dir() and not (scripts / "_" / "h").is_file():
+            worktrees.append(worktree)
+    return worktrees
 
 
-def _install(wiring: Wiring, declaration: Declaration, cause: str, *, ours: bool) -> Fault:
-    """`ours`: core.hooksPath is still as husky set it."""
-    stubs, package = wiring.clone / declaration.path / "_", str(Path(declaration.path).parent)
-    if wiring.tracks(f"{declaration.path}/_") or stubs.is_symlink() or stubs.parent.is_symlink():
-        return Fault(f"{cause}, and installing husky would overwrite your files in {declaration.path}/_")
-    program = programs.locate("husky", wiring, package)
-    if not program or not find_program("node"):
-        return Fault(f"{cause}, and {'node' if program else 'husky'} was not found")
-    before_9 = (program.parent.parent / "husky" / "lib" / "bin.js").is_file()
-    run: Step = ("run", package, "husky", *(["install"] if before_9 else []), declaration.path)
-    steps = (*(() if ours else unset_path(wiring)), ("keep", str(stubs)), run)
-    displaced = live_hooks(wiring.folder) if not ours else []
-    caution = f"your own {', '.join(displaced)} would stop running" if displaced else None
-    was_installed = ours or (stubs / "h").is_file() or (stubs / "husky.sh").is_file()
-    return Fault(cause, steps, "install the hooks with husky", was_installed, caution)
+def _needs_install(clone: CloneHooks, declaration: Declaration, cause: str, *, hooks_path_is_huskys: bool) -> HookFault:
+    """Return a fault that running husky would repair. It has no steps if husky cannot be run safely."""
+    stubs = clone.root / declaration.path / "_"
+    if clone.tracks(f"{declaration.path}/_") or stubs.is_symlink() or stubs.parent.is_symlink():
+        return HookFault(f"{cause}, and installing husky would overwrite your files in {declaration.path}/_")
+    package_folder = str(Path(declaration.path).parent)
+    husky = programs.find_manager("husky", clone, package_folder)
+    if not husky:
+        return HookFault(f"{cause}, and husky was not found")
+    if not find_program("node"):
+        return HookFault(f"{cause}, and node was not found")
+    is_before_version_9 = (husky.parent.parent / "husky" / "lib" / "bin.js").is_file()
+    subcommand = ["install"] if is_before_version_9 else []
+    install: RepairStep = ("run", package_folder, "husky", *subcommand, declaration.path)
+    steps: tuple[RepairStep, ...] = (("keep", str(stubs)), install)
+    caution = None
+    if not hooks_path_is_huskys:
+        steps = (*steps_to_unset_hooks_path(clone), *steps)
+        displaced = executable_hooks(clone.active_folder)
+        if displaced:
+            caution = f"your own {', '.join(displaced)} would stop running"
+    was_installed = hooks_path_is_huskys or (stubs / "h").is_file() or (stubs / "husky.sh").is_file()
+    return HookFault(cause, steps, "install the hooks with husky", was_installed=was_installed, caution=caution)

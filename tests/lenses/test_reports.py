@@ -37,6 +37,12 @@ def test_agent_instructions_have_default_budgets_that_can_be_turned_off(repo):
     assert files_of(look(repo, "over-budget", {}, budgets={"*.md": "off"})) == []
 
 
+def test_default_budgets_pass_over_vendored_files_and_the_configs_do_not(repo):
+    files = dict.fromkeys(("3rdparty/a/CLAUDE.md", "a/CLAUDE.md"), "a\n" * 201)
+    assert files_of(look(repo, "over-budget", files)) == ["a/CLAUDE.md"]
+    assert files_of(look(repo, "over-budget", {}, budgets={"CLAUDE.md": "1 line"})) == list(files)
+
+
 def test_the_last_budget_that_fits_a_file_counts(repo):
     files = {"docs/a.md": "a b c", "docs/b.md": "a b c", "docs/c.png": b"\0 a b c", "big": "a" * 1501, "ok": "a" * 1500}
     budgets = {"*": "1.5kB", "docs/": "2 words", "docs/b.md": "1 line"}
@@ -71,6 +77,11 @@ def test_keys_and_secrets_are_reported_and_never_printed(repo):
     assert files_of(seen) == list(files)
     assert seen.findings[0].line == 2
     assert TOKEN[:8] not in repr(seen) and NOISE[:8] not in repr(seen)
+
+
+def test_a_vendored_key_is_no_risk_but_one_in_a_virtual_environment_is(repo):
+    files = dict.fromkeys(("3rdparty/a/id_rsa", "venv/id_rsa"), pem("RSA PRIVATE KEY"))
+    assert files_of(look(repo, "risk", files)) == ["venv/id_rsa"]
 
 
 def test_fixtures_examples_placeholders_and_public_keys_are_no_risk(repo):

@@ -70,6 +70,11 @@ def test_an_update_that_conflicts_is_not_offered(desk, repo, template):
     assert "conflict markers in api/tool.cfg" in desk.run("show", "t0001").stdout
 
 
+def test_answers_files_of_vendored_projects_and_samples_are_passed_over(repo):
+    repo.commit({f"{folder}/{ANSWERS}": "[" for folder in ("3rdparty/a", "examples/a", "tests", "api")})
+    assert [skip.file for skip in look(repo).skips] == [f"api/{ANSWERS}"]
+
+
 def test_a_templates_tasks_are_never_run(desk, repo, template, tmp_path):
     repo.commit(answers(template.path, "v1.9.0"))
     release(template, "v2.0.0", {"copier.yml": f"{FIRST['copier.yml']}_tasks: [touch {tmp_path}/ran]\n"})
@@ -126,7 +131,7 @@ def test_a_template_that_is_gone_and_a_broken_answers_file_are_named_skips(repo,
 )
 def test_an_address_that_is_not_plain_is_refused(source):
     with pytest.raises(DeskError, match="neither an absolute path"):
-        templates.address(source)
+        templates.template_url(source)
 
 
 @pytest.mark.parametrize(
@@ -138,4 +143,4 @@ def test_an_address_that_is_not_plain_is_refused(source):
     ],
 )
 def test_copiers_short_forms_are_spelled_out(source, url):
-    assert templates.address(source) == url
+    assert templates.template_url(source) == url

@@ -9,6 +9,7 @@ import pytest
 
 from fleet.git.command import Git
 from lenses.readers import programs
+from lenses.readers.limits import MAX_JSON5_BYTES
 from lenses.scan import scan
 from lenses.stale_gate.mend import carry_out
 from tests.lenses.helpers import target
@@ -256,12 +257,20 @@ def test_a_stage_that_a_plain_install_leaves_out_is_found_with_the_program_off_e
         ({"lefthook.yml": "# nothing yet\n"}, []),
         ({"lefthook.yml": "pre-commit: {skip: true}\n"}, []),
         ({"examples/hooks/pre-commit": FAIL, "src/hooks/use-thing": ""}, []),
+        ({"3rdparty/.githooks/pre-commit": FAIL, "tools/.githooks/pre-push": FAIL}, ["pre-push"]),
     ],
 )
 def test_what_counts_as_declared(repo, files, hooks):
     repo.commit(files)
     seen = look(repo)
     assert ([finding.subject for finding in seen.findings], seen.skips) == (hooks, [])
+
+
+def test_a_json_config_too_large_for_its_parser_is_a_named_skip(repo):
+    repo.commit({"lefthook.jsonc": "{}" + " " * MAX_JSON5_BYTES})
+    assert [(skip.file, skip.reason) for skip in look(repo).skips] == [
+        ("lefthook.jsonc", "it is larger than 100,000 bytes")
+    ]
 
 
 def test_lefthook_shows_by_its_own_note_which_deleted_hook_was_installed(repo):
