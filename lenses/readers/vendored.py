@@ -35,10 +35,6 @@ _HARMLESS_SECRET_WORD = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
-SAMPLES = re.compile(
-    r"(^|/)[._]*(tests?|testdata|fixtures?|examples?|samples?|templates?|vendor|third.party|node_modules|[^/]*\{[^/]*)_*/"
-)
-
 
 def is_vendored(path: str) -> bool:
     """Whether the path lies in a copy of other people's code, or among installed packages."""
