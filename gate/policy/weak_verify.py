@@ -1,90 +1,97 @@
-"""Telling a `verify` that can prove work from one that only looks at text, or cannot fail."""
+"""Tells a `verify` that can prove work from one that only looks at text, or cannot fail."""
 
-import re
-import shlex
+from collections.abc import Iterator
 
-_ONLY_LOOKS = frozenset(
-    "true : echo printf grep egrep fgrep rg ag ack test [ [[ ls cat stat head tail wc find touch sleep pwd cd date "
-    "file which type readlink realpath sort uniq tr cut set export tee for".split()
+from fleet.shell.model import Chain, ScriptTooComplex, ShellCommand, all_commands
+from fleet.shell.parser import parse
+from fleet.shell.wrappers import SHELLS, strip_wrappers, without_system_folder
+
+_TRIVIAL_PROGRAMS = frozenset(
+    "true : echo printf grep egrep fgrep rg ag ack test [ [[ (( ls cat stat head tail wc find touch sleep pwd cd date "
+    "file which type command readlink realpath sort uniq tr cut set export tee".split()
 )  # fmt: skip
-_GIT_LOOKS = frozenset({"log", "status", "diff", "grep", "show", "ls-files", "rev-parse", "rev-list", "cat-file"})
-_CANNOT_FAIL = frozenset({"true", ":", "echo", "printf"})
+_TRIVIAL_GIT_COMMANDS = frozenset("log status diff grep show ls-files rev-parse rev-list cat-file".split())
+_ALWAYS_SUCCEED = frozenset({"true", ":", "echo", "printf"})
 _FILTERS = frozenset({"cat", "head", "tail", "tee", "sort", "uniq", "wc"})
-_WRAPPERS = frozenset(
-    {"!", "{", "}", "if", "then", "else", "elif", "fi", "do", "done", "env", "command", "exec", "time"}
-)
-_SHELLS = frozenset({"sh", "bash", "dash", "zsh"})
-_OPERATORS = ";&|()\n"
-_SUBSTITUTION = r"\$\(([^()]*)|`([^`]*)`"
 
 
 def weakness(verify: str) -> str | None:
-    """Why this command cannot prove work, or None if it can."""
+    """Return why this command cannot prove work, or None if it may. One that cannot be parsed is left to the shell."""
     try:
-        steps = _steps(verify)
-    except ValueError:
-        return None  # More shell than shlex can split, such as a here-document: the shell will judge it.
-    commands = [words for _, words in steps if words]
-    if not commands:
+        script = parse(verify)
+        commands = list(_commands_run(script))
+    except ScriptTooComplex:
+        return None
+    if any(command.kind == "unparsed" for command in commands):
+        return None
+    calls = [words for words in map(_program_words, commands) if words and _inline_script(words) is None]
+    if not calls:
         return "it runs nothing"
-    joint, last = next(step for step in reversed(steps) if step[1])
-    swallowed = last[0] in _CANNOT_FAIL or last == ["exit", "0"]
-    if swallowed and joint in ("||", ";", "\n", "") and not _can_stop_early(commands[:-1]):
-        return "it cannot fail"
-    if joint == "|" and last[0] in _FILTERS and not _can_stop_early(commands) and "&&" not in verify:
-        return f"it cannot fail, since a pipe has the status of its last command, {last[0]}"
-    scripts = re.findall(_SUBSTITUTION, verify) if "$(" in verify or "`" in verify else []
-    inner = [words for script in scripts for words in _substituted("".join(script))]
-    deciding = [words for words in commands + inner if words[0] not in ("exit", "false")]
-    if deciding and all(map(_only_looks, deciding)):
-        return f"it only runs {', '.join(dict.fromkeys(words[0] for words in deciding))}, which any edit can satisfy"
+    if not _can_stop_early(commands, calls):
+        reason = _why_end_cannot_fail(script)
+        if reason:
+            return reason
+    deciding = [words for words in calls if words[0] not in ("exit", "false")]
+    if deciding and all(map(_is_trivial, deciding)):
+        programs = dict.fromkeys(words[0] for words in deciding)
+        return f"it only runs {', '.join(programs)}, which any edit can satisfy"
     return None
 
 
-def _steps(script: str) -> list[tuple[str, list[str]]]:
-    """Each simple command, with the operator before it."""
-    # shlex takes a comment's line break with it, and sees a comment even in the middle of a word.
-    script = script.replace("\\\n", "")
-    if "#" in script:
-        script = re.sub(r"(?<=[^\s;&|(])#", "_", script).replace("\n", "\n\n")
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=_OPERATORS)
-    lexer.whitespace, lexer.whitespace_split = " \t\r", True
-    steps: list[tuple[str, list[str]]] = [("", [])]
-    for token in lexer:
-        words = steps[-1][1]
-        is_redirection = token == "&" and words and words[-1].endswith(("<", ">"))
-        if token and not token.strip(_OPERATORS) and not is_redirection:
-            joint = token.strip("()\n") or ("\n" if words else steps[-1][0])
-            steps.append((joint, []))
-        elif words:
-            words.append(token)
-        elif token == "if":
-            words.append("if")
-            steps.append(("&&", []))
-        elif token not in _WRAPPERS and not ("=" in token and token.partition("=")[0].isidentifier()):
-            words.append(token.removeprefix("/usr/bin/").removeprefix("/bin/"))
-    return [step for joint, words in steps for step in _unwrapped(joint, words)]
+def _commands_run(script: list[Chain]) -> Iterator[ShellCommand]:
+    """Yield every command of the script, and of the scripts that it gives to `sh -c`."""
+    for command in all_commands(script):
+        yield command
+        inline = _inline_script(_program_words(command))
+        if inline is not None:
+            yield from _commands_run(parse(inline))
 
 
-def _unwrapped(joint: str, words: list[str]) -> list[tuple[str, list[str]]]:
-    if len(words) > 2 and words[0] in _SHELLS and words[1] in ("-c", "-lc"):
-        (_, first), *rest = _steps(words[2])
-        return [(joint, first), *rest]
-    return [(joint, words)]
+def _program_words(command: ShellCommand) -> list[str]:
+    """Return a simple command's program and arguments, without wrappers. Any other command has none."""
+    if command.kind != "simple":
+        return []
+    words, _ = strip_wrappers([word.unquoted() for word in command.words])
+    return [without_system_folder(words[0]), *words[1:]] if words else []
 
 
-def _substituted(script: str) -> list[list[str]]:
-    try:
-        return [words for _, words in _steps(script) if words]
-    except ValueError:
-        return [script.split()]
+def _inline_script(words: list[str]) -> str | None:
+    """Return the SCRIPT of `sh -c SCRIPT`, or None for any other command."""
+    if len(words) > 2 and words[0] in SHELLS and words[1] in ("-c", "-lc"):
+        return words[2]
+    return None
 
 
-def _can_stop_early(commands: list[list[str]]) -> bool:
-    return any(words[0] in ("exit", "set", "if") for words in commands)
+def _can_stop_early(commands: list[ShellCommand], calls: list[list[str]]) -> bool:
+    """Whether the status may come from another command than the last one written."""
+    if any(command.kind == "if" for command in commands):
+        return True
+    return any(words[0] in ("exit", "set") for words in calls[:-1])
 
 
-def _only_looks(words: list[str]) -> bool:
+def _why_end_cannot_fail(script: list[Chain]) -> str | None:
+    """Return why the last chain of the script succeeds whatever its commands find, or None if it can fail."""
+    if not script:
+        return None
+    *earlier, (last, _) = script[-1]
+    operators = [operator for _, operator in earlier]
+    words = _program_words(last)
+    if operators[-1:] == ["|"] and "&&" not in operators and words and words[0] in _FILTERS:
+        return f"it cannot fail, since a pipe has the status of its last command, {words[0]}"
+    if operators and operators[-1] != "||":
+        return None
+    if last.kind in ("group", "subshell", "for", "while", "branch"):
+        return _why_end_cannot_fail(last.body)
+    inline = _inline_script(words)
+    if inline is not None:
+        return _why_end_cannot_fail(parse(inline))
+    if words == ["exit", "0"] or (words and words[0] in _ALWAYS_SUCCEED):
+        return "it cannot fail"
+    return None
+
+
+def _is_trivial(words: list[str]) -> bool:
+    """Whether the command only looks at files or text, and so runs none of the project's code."""
     if words[0] == "git":
-        return len(words) > 1 and words[1] in _GIT_LOOKS
-    return words[0] == "if" or (words[0] in _ONLY_LOOKS and "-exec" not in words)
+        return len(words) > 1 and words[1] in _TRIVIAL_GIT_COMMANDS
+    return words[0] in _TRIVIAL_PROGRAMS and "-exec" not in words

@@ -4,104 +4,138 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fleet.shell.model import Chain, ShellCommand, ShellWord
+from fleet.shell.parser import parse
+from fleet.shell.wrappers import SHELLS, strip_wrappers
 from lenses.dead_path.configs.mention import Kind
 from lenses.dead_path.configs.source import is_literal
 
-_TOKEN = re.compile(
-    r"""(?P<skip>\\\n|\#.*|[ \t\r]+)
-    | (?P<heredoc><<-?[ \t]*["'\\]?(?P<end>\w+)[\s\S]*?(?:\n[ \t]*(?P=end)[ \t]*$|\Z))
-    | (?P<operator>&&|\|\||[\n;|&()])
-    | (?P<redirect>\d*[<>]+&?)
-    | (?:\$\{\{.{0,500}?\}\}|"(?:\\.|[^"\\])*+"|'[^']*'|\\.|[^\s;|&()<>])+""",
-    re.VERBOSE | re.MULTILINE,
-)
-_SCRIPT = re.compile(r"\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat)$")
-_PREFIX = re.compile(r"\w+=.*|then|do|else|\{|sudo|time|exec|env|xvfb-run|cross-env|npx|--")
-_RUNNERS = {"uv", "poetry", "pipenv", "pdm", "coverage", "deno", "bun"}
-_INTERPRETER = re.compile(r"(ba|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh")
-_PLAIN_FLAG = re.compile(r"-[euxl]+|--(frozen|locked|no-sync|no-project|script)")
-_COPIES = {"cp", "mv", "install"}
+_SCRIPT_SUFFIX = re.compile(r"\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat)$")
+_INTERPRETER = re.compile("|".join([*SHELLS, r"source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh"]))
+# Flags that take no value and do not change where a path is looked for.
+_HARMLESS_FLAG = re.compile(r"-[euxl]+|--(frozen|locked|no-sync|no-project|script)?")
+_COPY_PROGRAMS = {"cp", "mv", "install"}
 _COPY_FLAG = re.compile(r"-[rRavfpD]*(m\d+)?")
-_MOVES = {"cd", "Set-Location", "Push-Location", "chdir"}
-_OPTIONS = {
+_CHANGE_FOLDER = {"cd", "Set-Location", "Push-Location", "chdir"}
+_FILE_FLAGS = {
     "pip": {"-r", "--requirement", "-c", "--constraint"},
     "cargo": {"--manifest-path"},
     "docker": {"-f", "--file"},
 }
 
 
-class Word(NamedTuple):
-    text: str
-    at: int
+class NeededPath(NamedTuple):
+    """A path and its index in the script. One that `is_script` is source code that is run; a build may make others."""
 
-
-class Need(NamedTuple):
-    """A `script` is source code that is run. Anything else may be something that a build makes."""
-
-    word: Word
-    script: bool = False
+    word: ShellWord
+    is_script: bool = False
     kind: Kind = "any"
 
 
-def needs(script: str) -> Iterator[Need]:
-    """Only while it is in the folder where it began, and not where the script allows for a failure."""
-    pushed = 0
-    for words, operator in _commands(script):
-        while words and _PREFIX.fullmatch(words[0].text):
-            words = words[1:]
-        found = _needs(words) if words and not pushed and operator != "||" else []
-        yield from (need for need in found if is_literal(need.word.text))
-        said = {word.text for word in words}
-        pushed += ("pushd" in said) - ("popd" in said)
-        if said & _MOVES and not pushed:
-            return
+def needs(script: str) -> Iterator[NeededPath]:
+    """Yield the literal paths that the script needs, leaving out commands whose failure it allows for.
+
+    It stops where the script leaves the folder in which it began, and at a syntax error, which may hide a `cd`.
+    """
+    for needed in _FolderTracker().needs(parse(script), may_fail=False):
+        if is_literal(needed.word.text):
+            yield needed
 
 
-def _commands(script: str) -> Iterator[tuple[list[Word], str]]:
-    words: list[Word] = []
-    redirected = False
-    for token in _TOKEN.finditer(script):
-        if token["operator"]:
-            yield words, token[0]
-            words, redirected = [], False
-        elif token["redirect"]:
-            redirected = True
-        elif not (token["skip"] or token["heredoc"] or redirected):
-            quoted = len(token[0]) > 1 and token[0][0] == token[0][-1] in "\"'"
-            words.append(Word(token[0][1:-1], token.start() + 1) if quoted else Word(token[0], token.start()))
-    yield words, ""
+class _FolderTracker:
+    """Walks the commands of one shell, and knows whether it is still in its first folder."""
+
+    def __init__(self) -> None:
+        self._has_left = False
+        self._pushed_folders = 0
+
+    def needs(self, chains: list[Chain], *, may_fail: bool) -> Iterator[NeededPath]:
+        for chain in chains:
+            for command, operator in chain:
+                if command.kind == "unparsed":
+                    self._has_left = True
+                if self._has_left:
+                    return
+                is_tested = operator == "||" or command.kind == "condition"
+                yield from self._command_needs(command, may_fail=may_fail or is_tested)
+
+    def _command_needs(self, command: ShellCommand, *, may_fail: bool) -> Iterator[NeededPath]:
+        words = [_without_quotes(word) for word in command.words] if command.kind == "simple" else []
+        if not may_fail and not self._pushed_folders:
+            yield from _wrapped_command_needs(words)
+            for script in command.substitutions:
+                yield from _FolderTracker().needs(script, may_fail=False)
+        yield from self.needs(command.body, may_fail=may_fail)
+        texts = {word.text for word in words}
+        if "pushd" in texts:
+            self._pushed_folders += 1
+        if "popd" in texts:
+            self._pushed_folders -= 1
+        if texts & _CHANGE_FOLDER and not self._pushed_folders:
+            self._has_left = True
 
 
-def _needs(words: list[Word]) -> list[Need]:
-    name, rest = words[0].text, words[1:]
-    if name in _RUNNERS and rest and rest[0].text == "run":
-        return _script(rest[1:])
-    if _INTERPRETER.fullmatch(name) and not (rest and rest[0].text == "-m"):
-        return _script(rest)
-    if "/" in name:
-        return [Need(words[0], bool(_SCRIPT.search(name)), "file")]
-    if name in ("cd", "pushd"):
-        return [Need(word, kind="folder") for word in rest[:1]]
-    if name == "chmod":
-        return [Need(word, True, "file") for word in rest[1:] if _SCRIPT.search(word.text)]
-    if name in _COPIES or name == "cat":
-        operands = [word for word in rest if not _COPY_FLAG.fullmatch(word.text)]
-        plain = not any(word.text.startswith("-") for word in operands)
-        return [Need(word) for word in (operands if name == "cat" else operands[:-1]) if plain]
-    return _options(words)
+def _without_quotes(word: ShellWord) -> ShellWord:
+    """Strip one pair of quotes around a whole word. A word with any other quoting is no literal path."""
+    text = word.text
+    if len(text) > 1 and text[0] in "\"'" and text[-1] == text[0]:
+        return ShellWord(text[1:-1], word.start + 1)
+    return word
 
 
-def _script(words: list[Word]) -> list[Need]:
-    words = [word for word in words if word.text != "--" and not _PLAIN_FLAG.fullmatch(word.text)]
+def _wrapped_command_needs(words: list[ShellWord]) -> list[NeededPath]:
+    unwrapped, wrappers = strip_wrappers([word.text for word in words])
+    if not unwrapped or any(wrapper.folder != "." for wrapper in wrappers):
+        return []
+    words = words[-len(unwrapped) :]
+    if not all(_HARMLESS_FLAG.fullmatch(flag) for wrapper in wrappers for flag in wrapper.flags):
+        return _flag_needs(words)  # What looks like the program may be the value of a flag.
+    if wrappers and wrappers[-1].name.endswith(" run"):  # `uv run` and its like also take a script by its bare name.
+        return _script_needs(words) or _program_needs(words)
+    return _program_needs(words)
+
+
+def _program_needs(words: list[ShellWord]) -> list[NeededPath]:
+    program = words[0].text
+    arguments = words[1:]
+    first_argument = arguments[0].text if arguments else ""
+    if program in ("deno", "bun") and first_argument == "run":
+        return _script_needs(arguments[1:])
+    if _INTERPRETER.fullmatch(program) and first_argument != "-m":
+        return _script_needs(arguments)
+    if "/" in program:
+        return [NeededPath(words[0], is_script=bool(_SCRIPT_SUFFIX.search(program)), kind="file")]
+    if program in ("cd", "pushd"):
+        return [NeededPath(word, kind="folder") for word in arguments[:1]]
+    if program == "chmod":
+        scripts = [word for word in arguments[1:] if _SCRIPT_SUFFIX.search(word.text)]
+        return [NeededPath(word, is_script=True, kind="file") for word in scripts]
+    if program in _COPY_PROGRAMS or program == "cat":
+        operands = [word for word in arguments if not _COPY_FLAG.fullmatch(word.text)]
+        if any(word.text.startswith("-") for word in operands):
+            return []
+        inputs = operands if program == "cat" else operands[:-1]
+        return [NeededPath(word) for word in inputs]
+    return _flag_needs(words)
+
+
+def _script_needs(arguments: list[ShellWord]) -> list[NeededPath]:
+    """Return the script that an interpreter with these arguments runs, if it is plain which that is."""
+    words = [word for word in arguments if not _HARMLESS_FLAG.fullmatch(word.text)]
     if words and _INTERPRETER.fullmatch(words[0].text):
         words = words[1:]
-    return [Need(word, True, "file") for word in words[:1] if _SCRIPT.search(word.text)]
+    if words and _SCRIPT_SUFFIX.search(words[0].text):
+        return [NeededPath(words[0], is_script=True, kind="file")]
+    return []
 
 
-def _options(words: list[Word]) -> list[Need]:
-    said = [word.text for word in words]
-    if said[0] == "docker" and "build" not in said[1:3]:
+def _flag_needs(words: list[ShellWord]) -> list[NeededPath]:
+    """Return the files that `pip install`, `cargo` or `docker build` is given through flags."""
+    texts = [word.text for word in words]
+    program = texts[0]
+    if program == "docker" and "build" not in texts[1:3]:
         return []
-    name = "pip" if {"pip", "pip3"} & set(said[:3]) and "install" in said else said[0]
-    flags = _OPTIONS.get(name, set())
-    return [Need(word, kind="file") for flag, word in zip(said, words[1:], strict=False) if flag in flags]
+    if {"pip", "pip3"} & set(texts[:3]) and "install" in texts:
+        program = "pip"
+    file_flags = _FILE_FLAGS.get(program, set())
+    return [NeededPath(word, kind="file") for flag, word in zip(texts, words[1:], strict=False) if flag in file_flags]

@@ -1,0 +1,92 @@
+"""Runs tree-sitter's Bash grammar on a script, and keeps from it the text that it cannot take."""
+
+import re
+import time
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from fleet.shell.model import ScriptTooComplex
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_CHARS = 200_000
+MAX_PIPES = 2000
+MAX_SECONDS = 2.0
+
+_CHUNK_BYTES = 256
+_ACTIONS_EXPRESSION = re.compile(rb"\$\{\{.{0,500}?\}\}", re.DOTALL)
+_FOR_WITHOUT_LIST = re.compile(rb"(\bfor \w+) (?=do\b)")
+_ESCAPED_PROGRAM = re.compile(rb"^([ \t]*)\\(?=\w)", re.MULTILINE)
+
+
+def syntax_tree(script: str, hidden_pipes: Iterable[int] = ()) -> "Node":
+    """Return the root of the script's tree, in which each byte offset is also an index into `script`.
+
+    The grammar sees a `;` at each offset in `hidden_pipes`.
+
+    Raises ScriptTooComplex past a limit. After a syntax error the parser can take time that grows with the square of
+    the text, and memory that grows with the square of the number of pipes.
+    """
+    from tree_sitter import Parser  # Slow to import, and many commands and scans parse no shell.
+
+    if len(script) > MAX_CHARS or script.replace("||", "").count("|") > MAX_PIPES:
+        raise ScriptTooComplex(f"a shell script has more than {MAX_CHARS:,} characters or {MAX_PIPES:,} pipes")
+    source = bytearray(_masked(script))
+    for offset in hidden_pipes:
+        source[offset] = ord(";")
+    deadline = time.thread_time() + MAX_SECONDS
+
+    def read(offset: int, _point: object) -> bytes:
+        if time.thread_time() > deadline:
+            return b""  # The end of the text, as far as the parser can tell.
+        return bytes(source[offset : offset + _CHUNK_BYTES])
+
+    try:
+        tree = Parser(_bash()).parse(read)  # Threads cannot share a parser.
+    except SystemError as error:
+        # A signal handler raised inside `read`. The parser calls `read` again, and each such call wraps the exception.
+        raise _first_cause(error) from None
+    if time.thread_time() > deadline:
+        raise ScriptTooComplex("a shell script takes more processor time to parse than the limit")
+    return tree.root_node
+
+
+def pipe_offsets(root: "Node") -> list[int]:
+    """Return the offset of each `|` between two commands. One right after a here-document's start is left out."""
+    offsets = []
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        stack += node.children
+        if node.type == "pipeline":
+            offsets += [child.start_byte for child in node.children[1:] if child.type == "|"]
+    return offsets
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    while isinstance(error, SystemError) and error.__cause__:
+        error = error.__cause__
+    return error
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _masked(script: str) -> bytes:
+    """Return one ASCII byte for each character, with what the grammar misreads changed to text of the same shape."""
+    # Besides keeping offsets equal, this avoids a crash: the grammar's scanner passes whole code points to isdigit().
+    source = script.encode("ascii", "replace").replace(b"\0", b"?")
+    # GitHub Actions fills in ${{ ... }} before the shell sees it. It becomes a variable.
+    source = _ACTIONS_EXPRESSION.sub(lambda found: b"$".ljust(len(found[0]), b"_"), source)
+    # The grammar rejects a here-string after another redirection, and `for name do`.
+    source = source.replace(b"<<<", b"<  ")
+    source = _FOR_WITHOUT_LIST.sub(rb"\1;", source)
+    # It takes a line that starts with `\rm` for an argument of the line before.
+    return _ESCAPED_PROGRAM.sub(rb"\1_", source)
