@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from lenses.ci_only_test.classes import CI_ONLY_TEST
 from lenses.model import Finding, Skip
 
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-CLASS = "ci-only-test"
-CLASSES = {CLASS: "CI-only test"}
+CLASSES = {CI_ONLY_TEST: "CI-only test"}
 FILED: frozenset[str] = frozenset(CLASSES)
 CACHED = True
 
@@ -17,7 +17,7 @@ CACHED = True
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
     if not view.project.check:
         return ()
-    from lenses.ci_only_test import findings
+    from lenses.ci_only_test import findings  # Loading the config imports this module, which must stay cheap.
 
     return findings.find(view)
 

@@ -2,132 +2,123 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, product
 
-from lenses.ci_only_test.model import Place, Script, Step
-from lenses.ci_only_test.sources import Sources
-from lenses.readers.limits import Steps, expanded
+from lenses.ci_only_test.github_values import Values, env_values, fill_expressions, is_surely_true, matrix_cells
+from lenses.ci_only_test.model import CiStep, first_obstacle
+from lenses.readers.commands.model import ROOT, CallContext, ShellScript
+from lenses.readers.commands.project_files import ProjectFiles
+from lenses.readers.limits import Steps
 from lenses.readers.workflows import Table, Text, listed, table, texts, triggers, uses_secrets
 
-_EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{|\}\}).)*+)\}\}", re.DOTALL)
-_ROUTINE = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}
-_TOOLING = re.compile(
+_ROUTINE_EVENTS = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}
+# Actions that give a job nothing that the owner's machine would lack.
+_HARMLESS_ACTION = re.compile(
     r"checkout|cache|toolchain|harden-runner|upload-artifact|codecov|coveralls|pnpm/action-setup|install-(action|poetry)"
     r"|setup-(python|node|go|uv|java|bun|deno|ruby|php|dotnet|just|pdm|rust|beam)|lint"
 )
-_MAX_CELLS, _MAX_NESTING = 24, 5
+_MAX_ACTION_DEPTH = 5
 
 
-def steps(sources: Sources, path: str) -> Iterator[Step]:
-    workflow, work = sources.ci_file(path), Steps("its jobs and actions")
+def steps(files: ProjectFiles, path: str) -> Iterator[CiStep]:
+    """Yield each `run` step of the workflow at `path`."""
+    workflow = files.ci_file(path)
+    budget = Steps("its jobs and actions")
     for name, job in table(workflow, "jobs").items():
-        for cell in _cells(table(job, "strategy", "matrix")):
-            reader = _Job(sources, name, workflow, table(job), cell, work)
-            yield from reader.steps(listed(table(job).get("steps")), reader.values, None, 0)
+        for cell in matrix_cells(table(job, "strategy", "matrix")):
+            yield from _GitHubJob(files, workflow, name, cell=cell, budget=budget).steps()
 
 
-def _cells(matrix: Table) -> list[dict[str, str]]:
-    axes = {
-        key: value for key, value in matrix.items() if key not in ("include", "exclude") and isinstance(value, list)
-    }
-    cells = [dict(zip(axes, values, strict=True)) for values in islice(product(*axes.values()), 256)] if axes else []
-    cells = [cell for cell in cells if not any(_fits(table(out), cell) for out in listed(matrix.get("exclude")))]
-    plain = list(cells)
-    for extra in map(table, listed(matrix.get("include"))):
-        fitting = [cell for cell in plain if _fits({key: extra[key] for key in extra if key in axes}, cell)]
-        for cell in fitting:
-            cell.update(extra)
-        cells += [] if fitting else [extra]
-    cells.sort(key=lambda cell: bool(re.search(r"windows|macos", str(cell))))
-    absent = {f"matrix.{key}": "" for cell in cells for key in cell}
-    return [absent | _flat("matrix", cell) for cell in cells[:_MAX_CELLS]] or [{}]
+class _GitHubJob:
+    """One job in one cell of its matrix. An obstacle that a step brings holds for all the steps after it."""
+
+    def __init__(self, files: ProjectFiles, workflow: Table, name: str, *, cell: Values, budget: Steps) -> None:
+        job = table(workflow, "jobs", name)
+        self._files = files
+        self._name = name
+        self._budget = budget
+        self._steps = listed(job.get("steps"))
+        self._run_defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
+        self._values = {**cell, "github.workspace": ROOT, "runner.os": "Linux"}
+        self._values |= env_values(table(workflow, "env") | table(job, "env"), self._values)
+        self._obstacle = _job_obstacle(workflow, job, cell) or _why_optional(job, self._values)
+
+    def steps(self) -> Iterator[CiStep]:
+        return self._read_steps(self._steps, self._values, caller=None, depth=0)
+
+    def _read_steps(self, steps: list[object], values: Values, *, caller: Text | None, depth: int) -> Iterator[CiStep]:
+        """Yield the scripts of these steps. Those of an action are placed at `caller`, the workflow's `uses`."""
+        for step in map(table, steps):
+            self._budget.take()
+            step_values = values | env_values(table(step, "env"), values)
+            uses = step.get("uses")
+            run = step.get("run")
+            if uses_secrets(step) and not _HARMLESS_ACTION.search(str(uses)):
+                self._add_obstacle("the job uses secrets")
+            if isinstance(run, Text):
+                yield from self._read_run(step, run, step_values, caller)
+            elif isinstance(uses, Text):
+                for inner in self._read_action(step, uses, step_values, caller=caller or uses, depth=depth):
+                    yield inner._replace(obstacle=inner.obstacle or _why_optional(step, step_values))
+
+    def _read_run(self, step: Table, run: Text, values: Values, caller: Text | None) -> Iterator[CiStep]:
+        options = step if caller else self._run_defaults | step
+        if not re.match(r"(ba)?sh\b|pwsh|powershell|cmd", str(options.get("shell", "bash"))):
+            return
+        env = {key.removeprefix("env."): value for key, value in values.items() if key.startswith("env.")}
+        folder = fill_expressions(options.get("working-directory", "."), values)
+        context = CallContext(env=env).in_folder(folder)
+        location = caller or run
+        yield CiStep(
+            file=location.file,
+            line=location.line,
+            job=self._name,
+            script=ShellScript(fill_expressions(run, values), context, errexit=True),
+            obstacle=self._obstacle or _why_optional(step, values),
+            starts_at_line=caller is None,
+        )
+
+    def _read_action(self, step: Table, uses: Text, values: Values, *, caller: Text, depth: int) -> Iterator[CiStep]:
+        """Yield the scripts of a local composite action. Any other action may be an obstacle."""
+        action = self._local_action(uses) if depth < _MAX_ACTION_DEPTH else {}
+        action_steps = listed(table(action, "runs").get("steps"))
+        if action_steps:
+            inputs = {key: table(declared).get("default", "") for key, declared in table(action, "inputs").items()}
+            inputs |= table(step, "with")
+            action_values = values | {f"inputs.{key}": fill_expressions(text, values) for key, text in inputs.items()}
+            action_values["github.action_path"] = ROOT + uses.removeprefix(".")
+            yield from self._read_steps(action_steps, action_values, caller=caller, depth=depth + 1)
+        elif "checkout" in uses and {"repository", "path", "submodules"} & table(step, "with").keys():
+            self._add_obstacle("the job has a checkout of its own kind")
+        elif not _HARMLESS_ACTION.search(uses):
+            self._add_obstacle(f"the job first uses {uses.partition('@')[0]}")
+
+    def _local_action(self, uses: str) -> Table:
+        if not uses.startswith("./"):
+            return {}
+        path = self._files.find(CallContext().in_folder(uses), "action.yml", "action.yaml")
+        return self._files.ci_file(path) if path else {}
+
+    def _add_obstacle(self, obstacle: str) -> None:
+        self._obstacle = self._obstacle or obstacle
 
 
-def _fits(part: Table, cell: Table) -> bool:
-    return all(cell.get(key) == value for key, value in part.items())
-
-
-def _flat(prefix: str, value: object) -> dict[str, str]:
-    if isinstance(value, dict):
-        return {name: text for key, inner in value.items() for name, text in _flat(f"{prefix}.{key}", inner).items()}
-    return {prefix: str(value)} if isinstance(value, str) else {}
-
-
-def _fill(value: object, values: dict[str, str]) -> str:
-    text = expanded(_EXPRESSION, lambda found: values.get(found[1].strip(), found[0]), str(value))
-    return _EXPRESSION.sub("$expression", text)
-
-
-def _holds(condition: object, values: dict[str, str]) -> bool:
-    """Whether an `if:` is surely true."""
-    for clause in _EXPRESSION.sub(r"\1", str(condition or "true")).split("&&"):
-        if found := re.fullmatch(r"\s*([\w.-]+)\s*([=!])=\s*'([^']*)'\s*", clause):
-            if found[1] not in values or (values[found[1]].lower() == found[3].lower()) != (found[2] == "="):
-                return False
-        elif clause.strip() not in ("true", "always()", "success()", "!cancelled()"):
-            return False
-    return True
-
-
-class _Job:
-    def __init__(
-        self, sources: Sources, name: str, workflow: Table, job: Table, cell: dict[str, str], work: Steps
-    ) -> None:
-        self._sources, self._name, self._work = sources, name, work
-        self._defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
-        self.values = {**cell, "github.workspace": "/.", "runner.os": "Linux"}
-        self.values |= self._env(table(workflow, "env") | table(job, "env"), self.values)
-        machine = " ".join(_fill(text, cell) for text in texts(job.get("runs-on")))
-        obstacles = {
+def _job_obstacle(workflow: Table, job: Table, cell: Values) -> str | None:
+    machine = " ".join(fill_expressions(label, cell) for label in texts(job.get("runs-on")))
+    return first_obstacle(
+        {
             "the job needs services": job.get("services"),
             "the job runs in a container": job.get("container"),
             "the job uses secrets": job.get("environment") or uses_secrets(workflow.get("env"), job.get("env")),
             f"the job runs on {machine}": not re.fullmatch(r"ubuntu-(latest|slim|[\d.]+)", machine),
-            "the workflow does not run on pushes or pull requests": not _ROUTINE & triggers(workflow).keys(),
+            "the workflow does not run on pushes or pull requests": not _ROUTINE_EVENTS & triggers(workflow).keys(),
         }
-        self._obstacle = next((why for why, found in obstacles.items() if found), None) or _doubt(job, self.values)
-
-    def steps(self, steps: list[object], values: dict[str, str], caller: Text | None, depth: int) -> Iterator[Step]:
-        """A step of a composite action is told at its `caller`, the workflow's own `uses`."""
-        for step in map(table, steps):
-            self._work.take()
-            own = values | self._env(table(step, "env"), values)
-            uses, run = step.get("uses"), step.get("run")
-            if uses_secrets(step) and not _TOOLING.search(str(uses)):
-                self._obstacle = self._obstacle or "the job uses secrets"
-            if isinstance(run, Text):
-                yield from self._run(step, run, own, caller)
-            elif isinstance(uses, Text):
-                for found in self._use(step, uses, own, caller or uses, depth):
-                    yield found._replace(obstacle=found.obstacle or _doubt(step, own))
-
-    def _run(self, step: Table, run: Text, values: dict[str, str], caller: Text | None) -> Iterator[Step]:
-        options = ({} if caller else self._defaults) | step
-        if not re.match(r"(ba)?sh\b|pwsh|powershell|cmd", str(options.get("shell", "bash"))):
-            return
-        env = {key.removeprefix("env."): value for key, value in values.items() if key.startswith("env.")}
-        place = Place(env=env).into(_fill(options.get("working-directory", "."), values))
-        script, at = Script(_fill(run, values), place, errexit=True), caller or run
-        yield Step(at.file, at.line, self._name, script, self._obstacle or _doubt(step, values), caller is None)
-
-    def _use(self, step: Table, uses: Text, values: dict[str, str], caller: Text, depth: int) -> Iterator[Step]:
-        path = uses.startswith("./") and self._sources.first(Place().into(uses), "action.yml", "action.yaml")
-        action = self._sources.ci_file(path) if path and depth < _MAX_NESTING else {}
-        if inner := listed(table(action, "runs").get("steps")):
-            inputs = {key: table(about).get("default", "") for key, about in table(action, "inputs").items()}
-            given = {f"inputs.{key}": _fill(value, values) for key, value in (inputs | table(step, "with")).items()}
-            yield from self.steps(inner, values | given | {"github.action_path": f"/.{uses[1:]}"}, caller, depth + 1)
-        elif "checkout" in uses and {"repository", "path", "submodules"} & table(step, "with").keys():
-            self._obstacle = self._obstacle or "the job has a checkout of its own kind"
-        elif not _TOOLING.search(uses):
-            self._obstacle = self._obstacle or f"the job first uses {uses.partition('@')[0]}"
-
-    @staticmethod
-    def _env(env: Table, values: dict[str, str]) -> dict[str, str]:
-        return {f"env.{key}": _fill(value, values) for key, value in env.items()}
+    )
 
 
-def _doubt(part: Table, values: dict[str, str]) -> str | None:
-    if _fill(part.get("continue-on-error", "false"), values) not in ("false", ""):
+def _why_optional(job_or_step: Table, values: Values) -> str | None:
+    """Return why CI can pass without this job or step passing, or None if it cannot."""
+    if fill_expressions(job_or_step.get("continue-on-error", "false"), values) not in ("false", ""):
         return "CI lets it fail"
-    return None if _holds(part.get("if"), values) else "CI runs it only on a condition"
+    if not is_surely_true(job_or_step.get("if"), values):
+        return "CI runs it only on a condition"
+    return None

@@ -144,3 +144,54 @@ def test_invalid_yaml_is_a_skip_of_that_file_alone(repo, text):
     seen = look(repo, {CI: workflow(), ".github/workflows/bad.yml": text})
     assert [skip.file for skip in seen.skips] == [".github/workflows/bad.yml"]
     assert [finding.subject for finding in seen.findings] == [SLOW]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "style() ( ruff format --check )\nstyle\npytest\n",
+        "if [ -z $A ]; then exit 1; else pytest; fi\n",
+        "ls | sort | uniq\npytest\ntrue && true\n",
+        "out=$(cd tests && python -m pytest)\n",
+    ],
+)
+def test_no_form_of_shell_hides_the_tests_that_check_runs(repo, script):
+    assert verdicts(repo, {CI: workflow(), "check.sh": script}, "sh check.sh") == []
+
+
+def test_a_check_that_cannot_be_parsed_is_a_skip(repo):
+    seen = look(repo, {CI: workflow(), "check.sh": "pytest tests/unit\nif true; then\n"}, "sh check.sh")
+    assert seen.findings == []
+    assert [skip.reason for skip in seen.skips] == [
+        "`check` cannot be followed: a script in check.sh cannot be parsed as shell"
+    ]
+
+
+def test_tests_in_or_after_a_ci_script_that_cannot_be_parsed_are_only_reported(repo):
+    assert verdicts(repo, {CI: workflow(f"echo a; ; echo b\n{SLOW}")}) == ["report"]
+    assert verdicts(repo, {CI: workflow("echo 'a") + f"      - run: {SLOW}\n"}) == ["report"]
+
+
+def test_the_if_function_of_make_is_no_syntax_error(repo):
+    assert verdicts(repo, {CI: workflow(), "Makefile": "check:\n\techo $(if $(A),b,c)\n\tpytest tests/unit\n"}) == [
+        "file"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("tests/*", []),
+        ("tests/**/test_b.py", []),
+        ("tests/*/test_a.py", ["file"]),
+        ("--ignore-glob=*_b.py", ["file"]),
+    ],
+)
+def test_a_glob_selects_the_files_that_it_matches(repo, arguments, expected):
+    assert verdicts(repo, {CI: workflow(), "Makefile": f"check:\n\tpytest {arguments}\n"}) == expected
+
+
+@pytest.mark.parametrize(("pattern", "expected"), [("ci/*.yml", []), ("ci/**.yml", ["file"]), ("ci/*/*.yml", ["file"])])
+def test_only_a_double_star_in_a_gitlab_include_crosses_folders(repo, pattern, expected):
+    files = {".gitlab-ci.yml": f"include: {pattern}\n", "ci/deep/a.yml": f"job: {{script: {SLOW}}}\n"}
+    assert verdicts(repo, files) == expected

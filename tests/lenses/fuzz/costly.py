@@ -53,7 +53,10 @@ CASES = {
     "shell functions": run_by_ci(
         "call", "./a.sh", "a.sh", doubling("f0() { cd .; }\n", "f{n}() { f{m}; f{m}; }\n") + "f40", "steps"
     ),
-    "shell nesting": run_by_ci("nest", "./a.sh", "a.sh", "( " * 10_000, "deep"),
+    "shell nesting": run_by_ci("nest", "./a.sh", "a.sh", "( " * 10_000 + "a" + " )" * 10_000, "deep"),
+    "shell nesting left open": run_by_ci("open", "./a.sh", "a.sh", "( " * 10_000, None),
+    "shell pipes": run_by_ci("pipes", "./a.sh", "a.sh", "a|" * 20_000 + ")", "pipes"),
+    "long shell script": run_by_ci("long", "./a.sh", "a.sh", "a;" * 400_000, "characters"),
     "make variables": run_by_ci(
         "vars", "make", "Makefile", doubling("a:\n\t$(V40)\n", "V{n} = $(V{m})$(V{m})\n"), "steps"
     ),

@@ -18,7 +18,7 @@ from lenses import ci_only_test, risk
 from lenses.advisory import bots, manifests, records
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.model import Contents, Lock, Package, Upgrade
-from lenses.ci_only_test.survey import Survey
+from lenses.ci_only_test.survey import CiSurvey
 from lenses.contract import apply
 from lenses.custom import answer, silencing
 from lenses.custom.running import Output
@@ -117,9 +117,9 @@ def config(file, data):
 
 def followed_by(check):
     def read(file, data):
-        trail = Survey(Files({**TESTS, file: data}, check)).check
-        printable(" ".join([*trail.lost, *(run.command for run in trail.runs)]))
-        return [(run.command, run.place.folder, run.place.firm) for run in trail.runs]
+        followed = CiSurvey(Files({**TESTS, file: data}, check)).check
+        printable(" ".join([*map(str, followed.unknowns), *(run.command for run in followed.runs)]))
+        return [(run.command, run.context.folder, run.context.required) for run in followed.runs]
 
     return read
 

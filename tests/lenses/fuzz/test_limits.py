@@ -1,5 +1,6 @@
 """No file of a repository can stop a scan, hide another file, or lead out of the checkout."""
 
+import gc
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +19,7 @@ SLOW = {".github/workflows/a.yml": "jobs: {a: {steps: [uses: actions/checkout@v4
 
 @pytest.fixture
 def impatient(monkeypatch):
+    gc.collect()  # Python drops the exception of the time limit if it is raised in the finalizer of old garbage.
     monkeypatch.setattr(limits, "SECONDS", 0.15)
     monkeypatch.setattr(limits, "SECONDS_PER_MB", 0)
 

@@ -1,0 +1,3 @@
+"""The name of the class of finding that this lens makes."""
+
+CI_ONLY_TEST = "ci-only-test"
