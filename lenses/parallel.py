@@ -14,15 +14,21 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
-    """Yield `function(item)` for each item, in order. If a worker dies, the rest is computed in this process."""
+def parallel_map(function: Callable[[T], R], items: Sequence[T], cost: Callable[[T], int]) -> Generator[R, None, None]:
+    """Yield `function(item)` for each item, in order. If a worker dies, the rest is computed in this process.
+
+    The items with the highest `cost` start first, so that no core is left with a long one at the end.
+    """
     processes = min(len(items), os.cpu_count() or 1, MAX_PROCESSES)
     can_fork = threading.active_count() == 1  # A fork would copy the locks that other threads hold.
     done = 0
     if processes > 1 and can_fork:
         pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=_tie_to_parent)
         try:
-            for result in pool.map(function, items):
+            costliest_first = sorted(range(len(items)), key=lambda index: cost(items[index]), reverse=True)
+            futures = {index: pool.submit(function, items[index]) for index in costliest_first}
+            while done < len(items):
+                result = futures[done].result()
                 done += 1
                 yield result
         except (BrokenProcessPool, OSError):

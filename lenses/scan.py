@@ -42,7 +42,7 @@ def scan_all(
         return
     from lenses.parallel import parallel_map  # multiprocessing is slow to import.
 
-    with closing(parallel_map(_CacheMisses.run, misses)) as worker_results:
+    with closing(parallel_map(_CacheMisses.run, misses, cost=_CacheMisses.estimate_cost)) as worker_results:
         for pending in scans:
             if pending.misses.lens_names:
                 pending.results |= next(worker_results)
@@ -56,6 +56,11 @@ class _CacheMisses(NamedTuple):
     lens_names: list[str]
     cache_folder: Path | None
     cache_key: _CacheKey | None
+
+    def estimate_cost(self) -> int:
+        """Return the size of the clone's index, which grows with its number of files and takes no git process."""
+        index = Path(self.target.project.path or self.target.git.path, ".git", "index")
+        return index.stat().st_size if index.exists() else 0
 
     def run(self) -> dict[str, Scan]:
         lenses = {name: LENSES[name] for name in self.lens_names}

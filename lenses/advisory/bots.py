@@ -2,8 +2,7 @@
 
 import posixpath
 from codecs import BOM_UTF8
-from collections.abc import Callable
-from typing import TypeVar
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -19,8 +18,6 @@ _RENOVATE_STEMS = ("renovate", ".github/renovate", ".gitlab/renovate", ".renovat
 _RENOVATE_FILES = [f"{stem}.{suffix}" for stem in _RENOVATE_STEMS for suffix in ("json", "json5", "jsonc")]
 _RENOVATE_FILES.append(".renovaterc")
 _ROOT_PATTERNS = ("", "*", "**", "**/*")  # The directories of Dependabot's config that count as covering the root.
-
-T = TypeVar("T")
 
 
 class _DependabotUpdate(Struct, rename="kebab"):
@@ -107,9 +104,8 @@ def _read_dependabot(view: CommitView) -> list[_DependabotUpdate]:
     for path in _DEPENDABOT_FILES:
         if path not in view.files:
             continue
-        config = _read_config(view, path, plain_yaml.load, _DependabotConfig)
-        if config:
-            updates += config.updates
+        with suppress(DeskError, ValueError):
+            updates += msgspec.convert(plain_yaml.load(view.text(path)), _DependabotConfig).updates
     return updates
 
 
@@ -120,7 +116,9 @@ def _read_renovate(view: CommitView) -> _RenovateConfig | None:
     """
     for path in _RENOVATE_FILES:
         if path in view.files:
-            return _read_config(view, path, plain_json5.load, _RenovateConfig) or _RenovateConfig()
+            # JSON5 is slow to parse, and `parsed` does it again only when the file changes.
+            config = view.parsed([path], _parse_renovate, _RenovateConfig)[path]
+            return config if isinstance(config, _RenovateConfig) else _RenovateConfig()
     try:
         package_json = view.content("package.json").removeprefix(BOM_UTF8)
         return msgspec.json.decode(package_json, type=_PackageWithRenovate).renovate
@@ -128,9 +126,8 @@ def _read_renovate(view: CommitView) -> _RenovateConfig | None:
         return None
 
 
-def _read_config(view: CommitView, path: str, load: Callable[[str], object], config_type: type[T]) -> T | None:
-    """Return the file as a `config_type`, or None if it cannot be read as one."""
+def _parse_renovate(data: bytes) -> _RenovateConfig:
     try:
-        return msgspec.convert(load(view.text(path)), config_type)
-    except (DeskError, ValueError):
-        return None
+        return msgspec.convert(plain_json5.load(data.decode("utf-8-sig", "replace")), _RenovateConfig)
+    except ValueError:
+        return _RenovateConfig()

@@ -168,7 +168,7 @@ os.cpu_count = lambda: 2
 lock = open(sys.argv[1], "w")
 os.set_inheritable(lock.fileno(), True)
 fcntl.flock(lock, fcntl.LOCK_EX)
-for _ in parallel_map(time.sleep, [0.3, 60, 60]):
+for _ in parallel_map(time.sleep, [0.3, 60, 60], cost=lambda _: 0):
     print(flush=True)
 """
     with subprocess.Popen(
