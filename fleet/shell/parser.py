@@ -176,7 +176,7 @@ class _ChainBuilder:
             self._open_words = self._command.redirections if self._redirecting else self._command.words
         self._open_words.append(word)
         self._redirecting = False
-        if node.child_count:
+        if "(" in word.text or "`" in word.text:
             self._command.substitutions += self._substitutions(node)
 
     def _add_test(self, node: "Node") -> None:

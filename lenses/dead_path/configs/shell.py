@@ -38,7 +38,8 @@ def needs(script: str) -> Iterator[NeededPath]:
     It stops where the script leaves the folder in which it began, and at a syntax error, which may hide a `cd`.
     """
     for needed in _FolderTracker().needs(parse(script), may_fail=False):
-        if is_literal(needed.word.text):
+        path, start = needed.word
+        if is_literal(path) and script.startswith(path, start):  # Not if a backslash breaks it over two lines.
             yield needed
 
 

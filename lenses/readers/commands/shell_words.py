@@ -10,6 +10,7 @@ from fleet.shell.model import ASSIGNMENT
 from lenses.readers.commands.model import ROOT, CallContext, CannotFollow
 from lenses.readers.limits import expanded
 
+_PLAIN_WORD = re.compile(r"""[^\s$`'"\\]+""")
 _VARIABLE = re.compile(
     r"""(?P<single_quoted>'[^'"]*')
     | "\$\{?[@*]\}?"
@@ -27,6 +28,8 @@ _OTHER_SUBSTITUTION = re.compile(r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`")
 
 def expand_word(word: str, context: CallContext, args: Sequence[str]) -> list[str]:
     """Return the arguments that one word becomes, without quotes. `args` are the values of `$1`, `$2` and so on."""
+    if _PLAIN_WORD.fullmatch(word):  # Most words are, and the steps below are slow.
+        return [word]
     value_of = partial(_variable_value, context=context, args=args)
     script_folder = posixpath.dirname(context.via[-1]) if context.via else ""
 

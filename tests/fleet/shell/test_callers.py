@@ -38,6 +38,7 @@ def test_no_path_outside_the_checkout_is_named():
         ("echo é\udcff ${{ a || b }}; timeout 5 sh 'a.sh'", ["a.sh"]),
         ("f() ( ./a.sh ); uv run b.py >log", ["./a.sh", "b.py"]),
         ('v="$(cat VERSION)"; d=$(cd .. && pwd); ./a.sh', ["VERSION", "..", "./a.sh"]),
+        ("./a\\\n.sh; sh \\\n b.sh", ["b.sh"]),
         ("cd web; ./a.sh", ["web"]),
         ("if ./a.sh; then ./b.sh; fi; { ./c.sh; } || true", ["./b.sh"]),
         ("env -C web ./a.sh; uv run --cache-dir tmp/cache b", []),
