@@ -7,6 +7,7 @@ from lenses.advisory.classes import ADVISORY
 from lenses.advisory.database import AdvisoryDatabase
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.index import NoDatabase
+from lenses.advisory.locks import locks_in
 from lenses.advisory.model import Lock, Package, Upgrade
 from lenses.advisory.records import VersionFlaws, judge
 from lenses.model import Finding, Skip
@@ -28,7 +29,8 @@ def find(view: CommitView, locks: list[Lock]) -> Iterator[Finding | Skip]:
         ecosystem = FORMATS[lock.format].ecosystem
         if ecosystem not in database_failures:
             try:
-                yield from [_to_finding(lock, package, flaws) for package, flaws in flawed_packages(view, lock)]
+                flawed = flawed_packages(view, lock)
+                yield from [_to_finding(view, lock, package, flaws) for package, flaws in flawed]
             except NoDatabase as error:
                 database_failures[ecosystem] = str(error)
         if ecosystem in database_failures and lock.contents.packages:
@@ -60,16 +62,17 @@ def subject_of(package: Package) -> str:
     return f"{package.name} {package.version}"
 
 
-def _to_finding(lock: Lock, package: Package, flaws: VersionFlaws) -> Finding:
+def _to_finding(view: CommitView, lock: Lock, package: Package, flaws: VersionFlaws) -> Finding:
     clauses = []
     if flaws.fix:
         clauses.append(f"{_list_ids(flaws.fixable)}, fixed in {flaws.fix}")
     if flaws.unfixed:
         clauses.append(f"{_list_ids(flaws.unfixed)}, with no fix yet")
     message = f"{subject_of(package)} has {'; and '.join(clauses)}"
+    bot = _bot_updating(view, lock) if flaws.fix else None
     repair = None
-    if flaws.fix and lock.bot:
-        message += f"; {lock.bot} looks after this file"
+    if bot:
+        message += f"; {bot} looks after this file"
     elif flaws.fix and not lock.has_symlink and _is_safe_in_command(package, flaws.fix):
         repair = FORMATS[lock.format].repair(Upgrade(lock, package, flaws.fix, flaws.fix_is_named))
     return Finding(
@@ -79,9 +82,25 @@ def _to_finding(lock: Lock, package: Package, flaws: VersionFlaws) -> Finding:
         subject=subject_of(package),
         message=message,
         repair=repair,
-        report=not flaws.fix or bool(lock.bot),
+        report=not flaws.fix or bool(bot),
         locks=(lock.path, *lock.manifests, *lock.companions),
     )
+
+
+def _bot_updating(view: CommitView, lock: Lock) -> str | None:
+    """Return the bot that already updates this lock file, if any. Its config is slow to parse, so ask only at need."""
+
+    def cached_bots() -> dict[str, str | None]:
+        return view.remembered(_bots_by_lock_path, dict[str, str | None])
+
+    return view.once(("bots", view.commit), cached_bots).get(lock.path)
+
+
+def _bots_by_lock_path(view: CommitView) -> dict[str, str | None]:
+    from lenses.advisory.bots import Bots  # It loads the YAML parser.
+
+    bots = Bots(view)
+    return {lock.path: bots.covering(lock.path, FORMATS[lock.format]) for lock in locks_in(view)}
 
 
 def _is_safe_in_command(package: Package, fix: str) -> bool:

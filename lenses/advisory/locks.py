@@ -18,14 +18,8 @@ def locks_in(view: CommitView) -> list[Lock]:
 def _find_locks(view: CommitView) -> list[Lock]:
     from lenses.advisory.formats import FORMATS  # Not needed once the commit's locks are cached.
 
-    paths_by_format = _paths_by_format(view, FORMATS)
-    if not paths_by_format:
-        return []
-    from lenses.advisory.bots import Bots  # It loads the YAML parser.
-
-    bots = Bots(view)
     locks = []
-    for name, paths in paths_by_format.items():
+    for name, paths in _paths_by_format(view, FORMATS).items():
         lock_format = FORMATS[name]
         manifests = _manifests_by_folder(view, lock_format.manifests, {posixpath.dirname(path) for path in paths})
         for path, parsed in view.parsed(paths, lock_format.parse, Contents).items():
@@ -41,7 +35,6 @@ def _find_locks(view: CommitView) -> list[Lock]:
                 contents=contents,
                 manifests=sources,
                 companions=companions,
-                bot=bots.covering(path, lock_format),
                 has_symlink=any(other in view.symlinks for other in (*manifests[folder], *companions)),
             )
             locks.append(lock)

@@ -46,8 +46,6 @@ class Lock(Struct):
     """The files that it was generated from."""
     companions: list[str]
     """The other files and folders that an upgrade reads or changes."""
-    bot: str | None
-    """The bot that already updates it, if any."""
     has_symlink: bool = False
     """Whether a manifest or companion is a symlink, through which its manager could write outside the checkout."""
 
