@@ -1,69 +1,137 @@
-"""Committing a sitting, from the terminal or the page: one batch of answers, then the merges."""
+"""The owner's answers: given by `decide ANSWER`, given together in a sitting, or taken back."""
+
+from collections.abc import Collection
+from datetime import datetime
 
 from msgspec import Struct
 
+from fleet import clock
 from fleet.bugs import explain
-from fleet.errors import DeskError
+from fleet.errors import BadInput, DeskError
+from fleet.home import Home
 from gate.model.roles import Actor, Refused
 from gate.storage.batch import Batch, Gate
 from gate.verbs import deciding
-from gate.verbs.deciding import Decision
+from gate.verbs.deciding import SNOOZE as SNOOZE
+from gate.verbs.deciding import Decision as Decision
+from nightdesk.api import views
+from nightdesk.api.views import JsonObject
 
 
 class SittingResult(Struct):
-    """`changed` entries were written after they were shown, and are left to be shown again."""
+    """What came of a sitting's answers, by entry id.
+
+    `changed` entries were written after they were shown, so their answers were not used. `not_merged` has the reasons.
+    """
 
     settled: list[str] = []
     changed: list[str] = []
     not_merged: dict[str, str] = {}
+    can_undo: bool = False
 
 
-def commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> SittingResult:
-    sat = SittingResult()
-    with gate.batch(actor, "decide") as batch:
+def answer(
+    home: Home, actor: Actor, decisions: list[Decision], *, snooze_until: datetime | None = None
+) -> list[JsonObject]:
+    """Apply answers other than merge, all or none, and return their entries. `snooze_until` is in local time."""
+    with Gate(home).batch(actor, "decide") as batch:
+        if snooze_until:
+            length = _snooze_length(snooze_until, batch.now)
+            decisions = [decision._replace(length=length) for decision in decisions]
+        answered = deciding.decide(batch, decisions)
+    return [views.in_full(entry_file) for entry_file in answered]
+
+
+def merge(home: Home, actor: Actor, decisions: list[Decision]) -> list[JsonObject]:
+    """Merge the branches of these reviews, and return every entry that was on them. The first failure is raised."""
+    with Gate(home).batch() as batch:
+        branches = _group_by_branch(batch, decisions)
+    merged_ids = []
+    for branch_decisions in branches:
+        merged_ids += _merge_branch(home, actor, branch_decisions)
+    with Gate(home).batch(actor, "decide") as batch:
+        return [views.in_full(batch.get(id)) for id in merged_ids]
+
+
+def undo(home: Home, actor: Actor) -> list[JsonObject]:
+    """Take back the owner's last batch of answers, except its merges, and return its entries."""
+    with Gate(home).batch(actor, "undo") as batch:
+        restored = deciding.undo(batch)
+    return [views.in_full(entry_file) for entry_file in restored]
+
+
+def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: Collection[str] = ()) -> SittingResult:
+    """Commit a sitting: first one batch with all answers but merge, then the merges, a branch at a time.
+
+    `shown` has the ids that the sitting asked about. One that got no answer keeps its branch from being merged, and
+    so does one that has changed since.
+    """
+    result = SittingResult()
+    last_decisions = {decision.id: decision for decision in decisions}
+    with Gate(home).batch(actor, "decide") as batch:
         actor.require("decide")
-        current = []
-        for decision in {decision.id: decision for decision in decisions}.values():
-            entry_file = batch.readable(decision.id)
-            if entry_file and entry_file.entry.is_open and decision.version in (None, entry_file.entry.version):
-                current.append(decision)
+        answers, merges = [], []
+        for decision in last_decisions.values():
+            if not _is_as_shown(batch, decision):
+                result.changed.append(decision.id)
+            elif decision.answer == "merge":
+                merges.append(decision)
             else:
-                sat.changed.append(decision.id)
-        answers = [decision for decision in current if decision.answer != "merge"]
-        sat.settled = [entry_file.entry.id for entry_file in deciding.decide(batch, answers)]
-        number = batch.number if answers else None
-        branches = _branches(batch, current)
-    held_back = {*sat.changed, *(decision.id for decision in answers if decision.answer == "snooze")}
-    for merges, on_branch in branches:
-        ids = [decision.id for decision in merges]
-        if others := sorted(held_back & on_branch):
-            why = f"not merged, because its branch also holds {', '.join(others)}, which is snoozed or has changed"
-            sat.not_merged |= dict.fromkeys(ids, why)
-            continue
+                answers.append(decision)
+        result.settled = [entry_file.entry.id for entry_file in deciding.decide(batch, answers)]
+        result.can_undo = bool(answers)
+        batch_number = batch.number if answers else None
+        branches = _group_by_branch(batch, merges)
+
+    unanswered = [id for id in shown if id not in last_decisions]
+    withheld = [*result.changed, *unanswered]
+    for branch_decisions in branches:
+        ids = [decision.id for decision in branch_decisions]
         try:
-            sat.settled += merge(gate, actor, merges[0], number)
+            result.settled += _merge_branch(home, actor, branch_decisions, withheld=withheld, part_of=batch_number)
         except (DeskError, OSError) as error:
             if isinstance(error, Refused) and error.stale:
-                sat.changed += ids
+                result.changed += ids
             else:
-                sat.not_merged |= dict.fromkeys(ids, explain(error, gate.home))
-    return sat
+                result.not_merged |= dict.fromkeys(ids, explain(error, home))
+    return result
 
 
-def _branches(batch: Batch, decisions: list[Decision]) -> list[tuple[list[Decision], set[str]]]:
-    """The merges by branch, since a branch is merged whole, each with the ids of all that is in review on it."""
-    places = {entry.id: (entry.project, entry.review.branch) for entry in batch.busy() if entry.review}
-    merges: dict[object, list[Decision]] = {}
+def _snooze_length(until: datetime, now: datetime) -> str:
+    """Return the time from `now` to the local time `until`, as a duration such as 6d 12h."""
+    if until <= now.astimezone().replace(tzinfo=None):
+        raise BadInput(f"--until {until:%Y-%m-%d %H:%M} is in the past")
+    if until.year - now.year > deciding.LONGEST_SNOOZE_YEARS:
+        raise deciding.too_long()
+    return clock.spell((until.astimezone() - now).total_seconds())
+
+
+def _is_as_shown(batch: Batch, decision: Decision) -> bool:
+    """Whether the entry is still open, and at the version that the answer was given to."""
+    entry_file = batch.readable(decision.id)
+    if not entry_file:
+        return False
+    return entry_file.entry.is_open and decision.version in (None, entry_file.entry.version)
+
+
+def _group_by_branch(batch: Batch, decisions: list[Decision]) -> list[list[Decision]]:
+    """Group merges by branch, since a branch is merged whole. An entry that is not in review is a group by itself."""
+    branch_of = {entry.id: (entry.project, entry.review.branch) for entry in batch.busy() if entry.review}
+    groups: dict[object, list[Decision]] = {}
     for decision in decisions:
-        if decision.answer == "merge":
-            merges.setdefault(places.get(decision.id, decision.id), []).append(decision)
-    return [(together, {id for id in places if places[id] == place}) for place, together in merges.items()]
+        branch = branch_of.get(decision.id, decision.id)
+        groups.setdefault(branch, []).append(decision)
+    return list(groups.values())
 
 
-def merge(gate: Gate, actor: Actor, decision: Decision, part_of: int | None = None) -> list[str]:
-    """Returns the ids of all the entries on the branch. `part_of` is the batch that the merge was decided with."""
+def _merge_branch(
+    home: Home, actor: Actor, decisions: list[Decision], *, withheld: Collection[str] = (), part_of: int | None = None
+) -> list[str]:
+    """Merge one branch, and return the ids of its entries. `part_of` is the batch that the merge was decided with."""
+    # Only a merge needs git and the config, which are slow to import.
     from drain.reviews import merge as merging
     from drain.workspace.context import RunContext
     from nightdesk.runtime import config
 
-    return merging.merge(RunContext(gate.home, config.load(gate.home)), actor, decision.id, decision.version, part_of)
+    context = RunContext(home, config.load(home))
+    return merging.merge(context, actor, decisions, withheld=withheld, part_of=part_of)

@@ -1,4 +1,4 @@
-"""What each class of work asked of the owner, and what it cost. A pure function of events."""
+"""What each class of work asked of the owner, and what it cost, counted from the trace."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,18 @@ from statistics import median
 
 from msgspec import Struct, field
 
-from gate.model.events import Decided, Event, Written
+from fleet.home import Home
+from gate.model.events import Decided, Event, Written, needs_owner
 from gate.rules.decisions import rule_behind, without_undone
+from gate.storage import trace
 
 
-class Row(Struct):
-    """`stats --json` prints these, so they are public. `close_s` is the median time from filing to closing."""
+class ClassStats(Struct):
+    """The figures of one class. `stats --json` prints these, so they are public.
+
+    `repeats` counts the owner's answers that were the same as the last one to that question. `close_s` is the median
+    time from filing to closing.
+    """
 
     cls: str = field(name="class")
     filed: int = 0
@@ -26,77 +32,95 @@ class Row(Struct):
     unpriced_tries: int = 0
 
 
-def by_class(events: Sequence[Event]) -> list[Row]:
-    """The class that needed the owner most comes first."""
+def read_stats(home: Home, nights: int) -> tuple[list[ClassStats], int]:
+    """Return the figures of the trace's last `nights` files, and how many of their lines cannot be read."""
+    paths = trace.paths(home.traces)[-nights:]
+    decoded = [trace.read(line, path) for path in paths for line in trace.lines(path)]
+    events = [event for event in decoded if event]
+    return by_class(events), len(decoded) - len(events)
+
+
+def by_class(events: Sequence[Event]) -> list[ClassStats]:
+    """Return the figures of each class in these events. The class that needed the owner most comes first."""
     events = without_undone(events)
     writes = [event for event in events if isinstance(event, Written)]
-    classes = {event.entry.cls for event in writes} | {event.cls for event in events if isinstance(event, Decided)}
-    rows = {cls: Row(cls) for cls in classes}
-    _count_lives(rows, writes)
-    _count_costs(rows, writes)
-    _count_repeats(rows, events)
+    decisions = [event for event in events if isinstance(event, Decided)]
+    classes = {write.entry.cls for write in writes} | {decision.cls for decision in decisions}
+    stats = {cls: ClassStats(cls) for cls in classes}
+    _count_filed_and_closed(stats, writes)
+    _count_costs(stats, writes)
+    _count_answers(stats, decisions)
     for cls in _questions_to_owner(events):
-        rows[cls].needed_owner += 1
-    return sorted(rows.values(), key=lambda row: (-row.needed_owner, row.cls))
+        stats[cls].needed_owner += 1
+    return sorted(stats.values(), key=lambda row: (-row.needed_owner, row.cls))
 
 
-def _count_lives(rows: dict[str, Row], writes: list[Written]) -> None:
-    filed: dict[str, datetime] = {}
+def _count_filed_and_closed(stats: dict[str, ClassStats], writes: list[Written]) -> None:
+    """Fill in `filed`, `closed` and `close_s`. An entry that was reopened counts as closed only once it is again."""
+    filed_at: dict[str, datetime] = {}
     closings: dict[str, Written] = {}
-    for event in writes:
-        entry = event.entry
-        if entry.version == 1 and event.at:
-            rows[entry.cls].filed += 1
-            filed[entry.id] = event.at
+    for write in writes:
+        entry = write.entry
+        if entry.version == 1 and write.at:
+            stats[entry.cls].filed += 1
+            filed_at[entry.id] = write.at
         if entry.state in ("done", "dropped"):
-            closings.setdefault(entry.id, event)
+            closings.setdefault(entry.id, write)
         else:
             closings.pop(entry.id, None)
-    lengths = defaultdict(list)
-    for id, event in closings.items():
-        rows[event.entry.cls].closed += 1
-        if id in filed and event.at:
-            lengths[event.entry.cls].append(max((event.at - filed[id]).total_seconds(), 0))
-    for cls, seconds in lengths.items():
-        rows[cls].close_s = median(seconds)
+
+    seconds_to_close = defaultdict(list)
+    for id, closing in closings.items():
+        stats[closing.entry.cls].closed += 1
+        if id in filed_at and closing.at:
+            seconds = (closing.at - filed_at[id]).total_seconds()
+            seconds_to_close[closing.entry.cls].append(max(seconds, 0))
+    for cls, times in seconds_to_close.items():
+        stats[cls].close_s = median(times)
 
 
-def _count_costs(rows: dict[str, Row], writes: list[Written]) -> None:
-    for event in writes:
-        if usage := event.attempt and event.attempt.usage:
-            row = rows[event.entry.cls]
-            if usage.cost_usd is None:
-                row.unpriced_tries += 1
-            elif usage.notional:
-                row.notional_usd = round(row.notional_usd + usage.cost_usd, 6)
-            else:
-                row.cost_usd = round(row.cost_usd + usage.cost_usd, 6)
+def _count_costs(stats: dict[str, ClassStats], writes: list[Written]) -> None:
+    for write in writes:
+        if not (write.attempt and write.attempt.usage):
+            continue
+        usage = write.attempt.usage
+        row = stats[write.entry.cls]
+        if usage.cost_usd is None:
+            row.unpriced_tries += 1
+        elif usage.notional:
+            row.notional_usd = round(row.notional_usd + usage.cost_usd, 6)
+        else:
+            row.cost_usd = round(row.cost_usd + usage.cost_usd, 6)
 
 
-def _count_repeats(rows: dict[str, Row], events: Sequence[Event]) -> None:
-    last: dict[tuple[str, str], str] = {}
-    for event in events:
-        if isinstance(event, Decided) and rule_behind(event):
-            rows[event.cls].by_rules += 1
-        elif isinstance(event, Decided) and event.reason and event.reason != "review":
-            rows[event.cls].repeats += last.get((event.cls, event.reason)) == event.answer
-            last[event.cls, event.reason] = event.answer
+def _count_answers(stats: dict[str, ClassStats], decisions: list[Decided]) -> None:
+    """Fill in `by_rules` and `repeats`."""
+    last_answers: dict[tuple[str, str], str] = {}
+    for decision in decisions:
+        if rule_behind(decision):
+            stats[decision.cls].by_rules += 1
+        elif decision.reason and decision.reason != "review":
+            question = (decision.cls, decision.reason)
+            if last_answers.get(question) == decision.answer:
+                stats[decision.cls].repeats += 1
+            last_answers[question] = decision.answer
 
 
 def _questions_to_owner(events: Sequence[Event]) -> Iterator[str]:
-    """The class of each question that no rule took, answered or not. A review is no question."""
-    reasons: dict[str, str | None] = {}
-    unanswered: dict[str, str] = {}
+    """Yield the class of each question that no rule took, whether it was answered or not. A review is no question."""
+    last_reasons: dict[str, str | None] = {}
+    unanswered_classes: dict[str, str] = {}  # by entry id
     for event in events:
         if isinstance(event, Written):
             entry = event.entry
-            if entry.reason and entry.reason != reasons.get(entry.id) and event.verb not in ("undo", "snooze"):
-                if entry.id in unanswered:
-                    yield unanswered[entry.id]
-                unanswered[entry.id] = entry.cls
-            reasons[entry.id] = entry.reason
+            is_new_reason = entry.reason != last_reasons.get(entry.id) and event.verb not in ("undo", "snooze")
+            if is_new_reason and needs_owner(entry.state, entry.reason):
+                if entry.id in unanswered_classes:
+                    yield unanswered_classes[entry.id]
+                unanswered_classes[entry.id] = entry.cls
+            last_reasons[entry.id] = entry.reason
         elif isinstance(event, Decided) and event.reason not in (None, "review"):
-            unanswered.pop(event.entry, None)
+            unanswered_classes.pop(event.entry, None)
             if not rule_behind(event):
                 yield event.cls
-    yield from unanswered.values()
+    yield from unanswered_classes.values()

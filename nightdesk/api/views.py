@@ -5,8 +5,11 @@ from typing import Any
 
 import msgspec
 
-from gate.model.entry import Entry
+from gate.model.entry import Entry, spell_state
 from gate.model.entry_file import EntryFile
+from gate.policy.questions import column_of
+
+JsonObject = dict[str, Any]
 
 
 class EntrySummary(msgspec.Struct, gc=False):
@@ -35,33 +38,35 @@ class EntrySummary(msgspec.Struct, gc=False):
 
 def summary(entry: Entry) -> EntrySummary:
     review = entry.review
-    return EntrySummary(  # by position, which is three times as fast
-        entry.id,
-        entry.kind,
-        entry.project,
-        entry.title,
-        entry.cls,
-        entry.state,
-        entry.needs,
-        entry.reason,
-        entry.why or None,
-        entry.version,
-        entry.holder,
-        entry.assignment.to if entry.assignment and entry.is_open else None,
-        entry.fruitless,
-        review.branch if review else None,
-        review.url if review else None,
-        entry.priority,
-        entry.after,
-        entry.snoozed,
-        entry.since,
+    return EntrySummary(
+        id=entry.id,
+        kind=entry.kind,
+        project=entry.project,
+        title=entry.title,
+        cls=entry.cls,
+        state=entry.state,
+        needs=entry.needs,
+        reason=entry.reason,
+        why=entry.why or None,
+        version=entry.version,
+        holder=entry.holder,
+        assignee=entry.assignment.to if entry.assignment and entry.is_open else None,
+        fruitless=entry.fruitless,
+        branch=review.branch if review else None,
+        url=review.url if review else None,
+        priority=entry.priority,
+        after=entry.after,
+        snoozed=entry.snoozed,
+        since=entry.since,
     )
 
 
-def whole(entry_file: EntryFile) -> dict[str, Any]:
-    entry, body = entry_file.entry, entry_file.body
-    short: dict[str, Any] = msgspec.to_builtins(summary(entry), builtin_types=[datetime])
-    return short | {
+def in_full(entry_file: EntryFile) -> JsonObject:
+    """Return an entry as `show` gives it: the summary's fields, the other terms, and the prose."""
+    entry = entry_file.entry
+    body = entry_file.body
+    summary_fields: JsonObject = msgspec.to_builtins(summary(entry), builtin_types=[datetime])
+    return summary_fields | {
         "contract": entry.contract,
         "verify": entry.verify,
         "check_only": entry.check_only,
@@ -74,9 +79,9 @@ def whole(entry_file: EntryFile) -> dict[str, Any]:
         "by": entry.by,
         "lease_until": entry.lease.until if entry.lease else None,
         "assigned_until": entry.assignment.until if entry.assignment else None,
-        "accepted": entry.accepted and msgspec.structs.asdict(entry.accepted),
+        "accepted": msgspec.structs.asdict(entry.accepted) if entry.accepted else None,
         "misses": entry.misses,
-        "message": message(entry),
+        "message": msgspec.structs.asdict(entry.message) if entry.message else None,
         "approved": entry.approved is not None,
         "facts": body.facts,
         "proposal": body.read("Proposal") or None,
@@ -87,5 +92,15 @@ def whole(entry_file: EntryFile) -> dict[str, Any]:
     }
 
 
-def message(entry: Entry) -> dict[str, Any] | None:
-    return msgspec.structs.asdict(entry.message) if entry.message else None
+def describe_status(entry: EntrySummary, now: datetime) -> str:
+    """Return the few words that a list gives for an entry's state, such as `needs you` or `held by ann`."""
+    column = column_of(entry, now)
+    if column == "snoozed":
+        return f"snoozed until {entry.snoozed:%Y-%m-%d}"
+    if column == "needs_you":
+        return "needs you"
+    if column == "proposals":
+        return "proposal"
+    if column == "pending" and entry.assignee:
+        return f"for {entry.assignee}"
+    return f"held by {entry.holder}" if entry.holder else spell_state(entry.state)

@@ -1,155 +1,164 @@
-"""A worker's verbs, as the command line, MCP and the remote gate all offer them. Each returns JSON's kind of data."""
+"""A worker's verbs, as the command line, MCP and the remote gate all offer them."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
 
+from drain.schedule.profiles import profiles_of as profiles_of
 from fleet import clock
-from fleet.config.settings import Settings
+from fleet.errors import BadInput
 from fleet.home import Home
 from gate.model import roles
-from gate.model.entry_file import EntryFile
+from gate.model.roles import Actor
 from gate.policy import plan
-from gate.storage.batch import Batch, Gate
+from gate.storage.batch import Batch
 from gate.verbs import adding, dispatch, leases, requests, writing
-from gate.verbs.adding import Draft
+from gate.verbs.adding import MAX_TEXT as MAX_TEXT
+from gate.verbs.adding import Draft as Draft
 from gate.verbs.leases import Claim, LeaseTerms
-from nightdesk.api import listing, views
-from nightdesk.runtime import config
+from nightdesk.api import views
+from nightdesk.api.reader import QueueReader
+from nightdesk.api.views import JsonObject
 
-View = dict[str, Any]
-ATTENDANCE = "1h"
+DEFAULT_ATTENDANCE = "1h"
 _POLL_S = 0.25
 
 
-from drain.schedule.profiles import profiles_of as profiles_of
+class WorkerApi(QueueReader):
+    """One caller at a desk on this machine. It reads the config at most once, so make one for each call.
 
+    The gate decides by the caller's role what is allowed: the owner may add, release, note, propose and escalate,
+    and needs no token. A verb returns its entry in full, as it then is, unless its docstring says otherwise.
+    """
 
-def add_drafts(
-    gate: Gate, actor: roles.Actor, settings: Settings, drafts: list[Draft], places: Sequence[str] = ()
-) -> list[EntryFile]:
-    """A worker's task for a project where someone else is present goes to their inbox."""
-    profiles = profiles_of(settings)
-    with gate.batch(actor, "add") as batch:
-        entry_files = adding.add(batch, drafts, {project.name for project in settings.projects}, places)
-        for entry_file in entry_files:
-            requests.route(batch, entry_file, profiles)
-    return entry_files
+    def __init__(self, home: Home, caller: Actor | str, say: Callable[[str], None] = lambda _: None) -> None:
+        """`caller` is an actor, or the name of a worker on this machine. `say` gets the progress of `finish`."""
+        super().__init__(home)
+        self.actor = roles.worker(caller) if isinstance(caller, str) else caller
+        self._say = say
 
+    def add(self, drafts: list[Draft], places: Sequence[str] = ()) -> list[JsonObject]:
+        """Add entries, all or none. `places` has the file and line of each draft, for error messages.
 
-class WorkerApi:
-    """One worker at one desk. It reads the config once, so make one for each call."""
+        A worker's task for a project where someone else is present goes to their inbox.
+        """
+        projects = {project.name for project in self._settings.projects}
+        profiles = profiles_of(self._settings)
+        with self._batch("add") as batch:
+            added = adding.add(batch, drafts, projects, places)
+            for entry_file in added:
+                requests.route(batch, entry_file, profiles)
+        return [views.in_full(entry_file) for entry_file in added]
 
-    def __init__(self, home: Home, name: str, *, remote: bool = False) -> None:
-        home.require()
-        self.name = name
-        self._actor = roles.worker(name)._replace(remote=remote)
-        self._gate = Gate(home)
+    def current_project(self) -> str:
+        """Return the name of the project that the current folder is in. Raises BadInput if there is none."""
+        project = self._settings.project_at(Path.cwd())
+        if not project:
+            names = ", ".join(project.name for project in self._settings.projects)
+            raise BadInput(f"the current folder is in no project: pass --project, one of {names}")
+        return project.name
 
-    @cached_property
-    def settings(self) -> Settings:
-        return config.load(self._gate.home)
-
-    def show(self, id: str) -> View:
-        with self._gate.batch(roles.OWNER) as batch:  # A read that fails is no refused write.
-            return views.whole(batch.get(id))
-
-    def listed(self, ready: bool = False, everything: bool = False, project: str | None = None) -> View:
-        return listing.find(self._gate, ready, everything, project)
-
-    def inbox(self) -> list[View]:
-        self._reap()
+    def inbox(self) -> list[JsonObject]:
+        """Return the entries that are assigned to the caller, next first."""
+        self._end_what_has_run_out()
         with self._gate.batch() as batch:
-            return [views.whole(batch.get(entry.id)) for entry in dispatch.inbox(batch, self.name)]
+            return [views.in_full(batch.get(entry.id)) for entry in dispatch.inbox(batch, self.actor.name)]
 
     def claim(
         self, id: str | None = None, project: str | None = None, lease: str | None = None, if_version: int | None = None
-    ) -> View:
+    ) -> JsonObject:
+        """Take an entry, or without `id` the next workable one. The result also has the lease's `token`."""
         if project is not None:
-            self.settings.project(project)
-        hold = self._hold(lease)
-        self._reap()
+            self._settings.project(project)  # A mistyped project must not pass for an empty queue.
+        terms = self._lease_terms(lease)
+        self._end_what_has_run_out()
         with self._batch("claim") as batch:
-            return _taken(leases.claim(batch, id, hold, if_version) if id else leases.claim_next(batch, hold, project))
+            if id:
+                return _with_token(leases.claim(batch, id, terms, if_version))
+            return _with_token(leases.claim_next(batch, terms, project))
 
-    def accept(self, id: str | None = None, lease: str | None = None, if_version: int | None = None) -> View:
-        hold = self._hold(lease)
-        self._reap()
+    def accept(self, id: str | None = None, lease: str | None = None, if_version: int | None = None) -> JsonObject:
+        """Claim an entry in the caller's inbox, or without `id` the next one there."""
+        terms = self._lease_terms(lease)
+        self._end_what_has_run_out()
         with self._batch("accept") as batch:
-            return _taken(dispatch.accept(batch, id, hold, if_version))
+            return _with_token(dispatch.accept(batch, id, terms, if_version))
 
-    def renew(self, id: str, token: str, lease: str | None = None, if_version: int | None = None) -> View:
+    def renew(self, id: str, token: str, lease: str | None = None, if_version: int | None = None) -> JsonObject:
         with self._batch("renew", token) as batch:
-            return views.whole(leases.renew(batch, id, lease, if_version))
+            return views.in_full(leases.renew(batch, id, lease, if_version))
 
-    def release(self, id: str, token: str, if_version: int | None = None) -> View:
+    def release(self, id: str, token: str | None, if_version: int | None = None) -> JsonObject:
         with self._batch("release", token) as batch:
-            return views.whole(leases.release(batch, id, if_version))
+            return views.in_full(leases.release(batch, id, if_version))
 
     def finish(
         self, id: str, token: str, rev: str | None = None, bundle: Path | None = None, if_version: int | None = None
-    ) -> View:
+    ) -> JsonObject:
+        """Have the desk judge the work at `rev` or in `bundle`, or with neither, the base."""
+        # No other verb needs git and the sandbox, which are slow to import.
         from drain.tries import by_worker
         from drain.tries.submitted_commit import Submission
         from drain.workspace.context import RunContext
 
-        context, actor = RunContext(self._gate.home, self.settings), self._actor._replace(token=token)
-        by_worker.finish(context, actor, id, Submission(rev, bundle), if_version)
+        context = RunContext(self._home, self._settings, self._say)
+        holder = self.actor._replace(token=token)
+        by_worker.finish(context, holder, id, Submission(rev, bundle), if_version)
         return self.show(id)
 
-    def note(self, id: str, token: str, text: str, if_version: int | None = None) -> View:
+    def note(self, id: str, token: str | None, text: str, if_version: int | None = None) -> JsonObject:
         with self._batch("note", token) as batch:
-            return views.whole(writing.note(batch, id, text, if_version))
+            return views.in_full(writing.note(batch, id, text, if_version))
 
-    def propose(self, id: str, token: str, text: str, approval: bool = False, if_version: int | None = None) -> View:
+    def propose(
+        self, id: str, token: str | None, text: str, approval: bool = False, if_version: int | None = None
+    ) -> JsonObject:
         with self._batch("propose", token) as batch:
-            return views.whole(writing.propose(batch, id, text, if_version, approval=approval))
+            return views.in_full(writing.propose(batch, id, text, if_version, approval=approval))
 
-    def escalate(self, id: str, token: str, reason: str, if_version: int | None = None) -> View:
+    def escalate(self, id: str, token: str | None, reason: str, if_version: int | None = None) -> JsonObject:
         with self._batch("escalate", token) as batch:
-            return views.whole(writing.escalate(batch, id, reason, if_version))
+            return views.in_full(writing.escalate(batch, id, reason, if_version))
 
-    def add(self, drafts: list[Draft]) -> list[View]:
-        return [views.whole(entry_file) for entry_file in add_drafts(self._gate, self._actor, self.settings, drafts)]
-
-    def answer(self, id: str, seconds: float) -> View:
-        """Wait for a request to be taken, replied to, or left to the queue."""
+    def wait_for_answer(self, id: str, seconds: float) -> JsonObject:
+        """Wait, at most `seconds`, until a request is accepted, replied to, or left to the queue."""
         deadline = time.monotonic() + seconds
         while True:
             with self._gate.batch(roles.OWNER) as batch:
                 entry_file = batch.get(id)
-                entry = entry_file.entry
-                waiting = entry.state == "pending" and plan.addressee(entry, batch.now)
-            if not (waiting and entry.message and entry.message.reply is None) or time.monotonic() >= deadline:
-                return views.whole(entry_file)
+            entry = entry_file.entry
+            is_in_an_inbox = entry.state == "pending" and plan.addressee(entry, batch.now) is not None
+            is_unanswered = entry.message is not None and entry.message.reply is None
+            if not (is_in_an_inbox and is_unanswered) or time.monotonic() >= deadline:
+                return views.in_full(entry_file)
             time.sleep(_POLL_S)
 
-    def reply(self, message: str, text: str, decline: bool = False) -> View:
+    def reply(self, message: str, text: str, decline: bool = False) -> JsonObject:
+        """Answer the request whose id is `message`."""
         with self._batch("reply") as batch:
-            return views.whole(requests.reply(batch, message, text, decline=decline))
+            return views.in_full(requests.reply(batch, message, text, decline=decline))
 
-    def attend(self, project: str, length: str = ATTENDANCE) -> View:
-        self.settings.project(project)
+    def attend(self, project: str, length: str = DEFAULT_ATTENDANCE) -> JsonObject:
+        """Be present in a project for a time. Return the `worker`, the `project`, and `until` when."""
+        self._settings.project(project)
         with self._batch("attend") as batch:
             event = requests.attend(batch, project, clock.seconds(length))
         return {"worker": event.worker, "project": event.project, "until": event.until}
 
-    def _hold(self, lease: str | None) -> LeaseTerms:
-        return LeaseTerms(self.name, lease, profile=profiles_of(self.settings).get(self.name))
+    def _lease_terms(self, length: str | None) -> LeaseTerms:
+        name = self.actor.name
+        return LeaseTerms(name, length, profile=profiles_of(self._settings).get(name))
 
-    def _reap(self) -> None:
+    def _end_what_has_run_out(self) -> None:
+        """End expired leases and assignments. It is a batch of its own, so it stands even if the verb is refused."""
         with self._gate.batch() as batch:
             leases.reap(batch)
             dispatch.lapse(batch)
 
-    @contextmanager
-    def _batch(self, verb: str, token: str | None = None) -> Iterator[Batch]:
-        with self._gate.batch(self._actor._replace(token=token), verb) as batch:
-            yield batch
+    def _batch(self, verb: str, token: str | None = None) -> AbstractContextManager[Batch]:
+        return self._gate.batch(self.actor._replace(token=token), verb)
 
 
-def _taken(claim: Claim) -> View:
-    return views.whole(claim.entry_file) | {"token": claim.token}
+def _with_token(claim: Claim) -> JsonObject:
+    return views.in_full(claim.entry_file) | {"token": claim.token}

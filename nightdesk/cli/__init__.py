@@ -1,4 +1,7 @@
-"""The command line. A command's module is imported only when it runs, since agents call the verbs all day."""
+"""The command line, which parses and prints. The work is done in `nightdesk.api` and the packages beside it.
+
+A command's module is imported only when it runs, since agents call the verbs all day and wait for each start.
+"""
 
 import copy
 import importlib
@@ -9,8 +12,9 @@ import click
 
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.files import printable
-from nightdesk.cli.common import current_home, home_option, outbox, remote_url, say
+from nightdesk.cli.common import REMOTE_KEY, current_home, home_option, outbox, remote_url, say
 
+# The module in this package that defines each command.
 COMMANDS = {
     "demo": "demo",
     "init": "init",
@@ -21,7 +25,7 @@ COMMANDS = {
     "add": "add",
     "list": "reading",
     "show": "reading",
-    "plan": "reading",
+    "plan": "plan",
     "logs": "logs",
     "claim": "leases",
     "renew": "leases",
@@ -64,51 +68,57 @@ GROUPS: dict[str, list[str]] = {
 # `--help` gives each of these a line with its summary, and only names the others.
 _EVERYDAY = set("demo init doctor schedule brief decide board show serve add list night scan pause".split())
 _FOR_CHILDREN = {"add", "note", "propose", "escalate", "scan"}
-_ONLY_READ = {"list", "show", "plan", "brief", "logs", "board", "stats"}
-_FOR_REMOTE = set(
-    "list show claim accept inbox renew release finish note propose escalate add ask reply attend mcp".split()
-)
+_FOR_REMOTE = {"list", "show", "add", *GROUPS["For workers"]}
 _NEED_NO_DESK = {"demo", "scan"}
 
 
-def _take_remote(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
-    if value == "":  # An unset shell variable must not turn a remote worker into this desk's owner.
+def _handle_remote_option(ctx: click.Context, _: click.Parameter, url: str | None) -> None:
+    """Remember the address, and refuse a command that works only on the desk's own machine."""
+    if url == "":  # An unset shell variable must not turn a remote worker into this desk's owner.
         raise BadInput("--remote is empty: give the desk's address")
-    if value:
-        ctx.meta["nightdesk.remote"] = value
-    verb = ctx.command.name
-    if ctx.resilient_parsing or not ctx.parent or verb in _FOR_REMOTE:
+    if url:
+        ctx.meta[REMOTE_KEY] = url
+    name = ctx.command.name
+    is_top_level = ctx.parent is None  # The command is not known yet. This is called again for it.
+    if ctx.resilient_parsing or is_top_level or name in _FOR_REMOTE:
         return
-    if "nightdesk.remote" in ctx.meta or (remote_url() and verb not in _NEED_NO_DESK):
-        from gate.model.roles import Refused
+    if REMOTE_KEY in ctx.meta or (remote_url() and name not in _NEED_NO_DESK):
+        from gate.model.roles import Refused  # `scan` does not load the gate.
 
         raise Refused(
-            f"`{verb}` runs only on the desk's own machine, not with --remote or NIGHTDESK_REMOTE. "
+            f"`{name}` runs only on the desk's own machine, not with --remote or NIGHTDESK_REMOTE. "
             f"A remote worker has {', '.join(sorted(_FOR_REMOTE))}"
         )
 
 
 def _remote_option(*, hidden: bool = False) -> click.Option:
-    help = "Work at the desk that serves this address, with $NIGHTDESK_TOKEN. Default: $NIGHTDESK_REMOTE."
     return click.Option(
-        ["--remote"], metavar="URL", expose_value=False, callback=_take_remote, hidden=hidden, help=help
+        ["--remote"],
+        metavar="URL",
+        expose_value=False,
+        callback=_handle_remote_option,
+        hidden=hidden,
+        help="Work at the desk that serves this address, with $NIGHTDESK_TOKEN. Default: $NIGHTDESK_REMOTE.",
     )
 
 
 def _with_option(command: click.Command, option: click.Option) -> click.Command:
-    widened = copy.copy(command)
-    widened.params = [*command.params, option]
-    return widened
+    """Return a copy of the command that has one more option."""
+    copied = copy.copy(command)
+    copied.params = [*command.params, option]
+    return copied
 
 
-def _load(name: str) -> click.Command:
+def _load_command(name: str) -> click.Command:
     """Import the module that defines a command, and return the command."""
     module = importlib.import_module(f"{__name__}.{COMMANDS[name]}")
     commands = {value.name: value for value in vars(module).values() if isinstance(value, click.Command)}
     return commands[name]
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
+    """The `nightdesk` program, which loads a command when click asks for it."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -116,7 +126,9 @@ class _Commands(click.Group):
         """List the commands in `--help`, grouped by job."""
         name_width = max(map(len, _EVERYDAY))
         for title, names in GROUPS.items():
-            rows = [(name.ljust(name_width), _load(name).short_help or "") for name in names if name in _EVERYDAY]
+            rows = [
+                (name.ljust(name_width), _load_command(name).short_help or "") for name in names if name in _EVERYDAY
+            ]
             others = ", ".join(name for name in names if name not in _EVERYDAY)
             with formatter.section(title):
                 if rows:
@@ -126,44 +138,44 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        found = _load(cmd_name)
+        command = _load_command(cmd_name)
         if cmd_name in _FOR_REMOTE:
-            found = _with_option(found, _remote_option())
-        if ctx.resilient_parsing:
-            from nightdesk.cli.completion import teach
+            command = _with_option(command, _remote_option())
+        if ctx.resilient_parsing:  # The shell is asking for completions, and only those need the config.
+            from nightdesk.cli.completion import add_completions
 
-            teach(found)
-        return found
+            add_completions(command)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """The other commands take --remote only to refuse it."""
+        """Find the command to run. One that cannot work remotely gets a hidden --remote, in order to refuse it."""
         if args[0].isalpha() and args[0] not in COMMANDS and not ctx.resilient_parsing:
             ctx.fail(f"No such command {args[0]!r}; {suggest(args[0], list(COMMANDS))}")
-        name, found, rest = super().resolve_command(ctx, args)
-        if found and name not in _FOR_REMOTE:
-            found = _with_option(found, _remote_option(hidden=True))
-        return name, found, rest
+        name, command, other_args = super().resolve_command(ctx, args)
+        if command and name not in _FOR_REMOTE:
+            command = _with_option(command, _remote_option(hidden=True))
+        return name, command, other_args
 
     def invoke(self, ctx: click.Context) -> object:
-        """The one error boundary."""
+        """Run the command, and turn any error into a message and an exit status. This is the one error boundary."""
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
-            if type(error) is click.UsageError:  # click repeats an extra argument raw.
+            if type(error) is click.UsageError:  # click quotes an extra argument with its control characters raw.
                 raise click.UsageError(printable(error.message).replace("\n", "\n  "), error.ctx) from None
             raise
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            from fleet.bugs import explain
+            from fleet.bugs import explain  # It imports traceback, which a command that succeeds does not need.
 
             say(f"nightdesk: {explain(error, current_home())}")
             ctx.exit(error.exit_code if isinstance(error, DeskError) else 1)
 
 
-@click.group(cls=_Commands, params=[_remote_option()], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, params=[_remote_option()], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nightdesk")
 @home_option
 @click.pass_context
@@ -172,13 +184,10 @@ def cli(ctx: click.Context) -> None:
 
     Exit status: 0 done, 1 failed, 2 wrong usage or config, 3 refused or nothing to claim.
     """
-    verb = ctx.invoked_subcommand or ""
-    if (letters := outbox()) and verb not in _FOR_CHILDREN:
-        from gate.verbs.outbox import OutboxCall, not_for_children, post
-
-        if verb not in _ONLY_READ:
-            post(letters, OutboxCall(verb=verb))
-        raise not_for_children(verb)
+    name = ctx.invoked_subcommand or ""
+    child_outbox = outbox()
+    if child_outbox and name not in _FOR_CHILDREN:
+        child_outbox.refuse(name)
 
 
 def main() -> None:

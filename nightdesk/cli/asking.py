@@ -1,4 +1,7 @@
-"""Asking the owner about each group, one key at a time. Nothing here writes, or holds the gate while it waits."""
+"""Asking the owner about each group of a sitting, one key at a time.
+
+Nothing here writes, or holds the gate's lock while it waits for a key.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,14 +11,15 @@ from msgspec.structs import replace
 
 from fleet import clock
 from fleet.files import printable
+from fleet.home import Home
 from gate.model.events import Answer
-from gate.policy.sitting import Group, Item
-from gate.storage.batch import Gate
-from gate.verbs.deciding import Decision
+from nightdesk.api.deciding import Decision
+from nightdesk.api.entries import find_readable
+from nightdesk.api.sitting import Group, Item
 from nightdesk.cli import entries, layout, questions
 from nightdesk.cli.common import out
 
-_KEYS: dict[Answer, str] = {
+_ANSWER_KEYS: dict[Answer, str] = {
     "retry": "r",
     "approve": "a",
     "drop": "d",
@@ -27,30 +31,36 @@ _KEYS: dict[Answer, str] = {
 _ENTER = "\r"
 
 
-class _Step(NamedTuple):
-    """Where the sitting stands. Going back is forgetting the last step."""
+class _SittingState(NamedTuple):
+    """The groups that are left to ask about, the answers so far, and how many groups lie behind."""
 
-    left: list[Group]
+    remaining: list[Group]
     decisions: list[Decision]
-    passed: int = 0
+    groups_passed: int = 0
 
 
-def ask(gate: Gate, groups: list[Group]) -> list[Decision]:
-    """Raises click.Abort on Ctrl-C."""
-    steps = [_Step(groups, [])]
+def ask_for_decisions(home: Home, groups: list[Group]) -> list[Decision]:
+    """Go through the groups, and return the answers once the owner confirms them. Raises click.Abort on Ctrl-C."""
+    history = [_SittingState(groups, [])]  # Going back drops the last state.
     while True:
-        step = steps[-1]
-        if step.left:
-            following = _ask_group(gate, step, may_go_back=len(steps) > 1)
-        elif not step.decisions or _confirm(step.decisions):
-            return step.decisions
+        state = history[-1]
+        if state.remaining:
+            next_state = _ask_about_group(home, state, may_go_back=len(history) > 1)
+            if next_state:
+                history.append(next_state)
+            else:
+                history.pop()
+        elif not state.decisions or _confirm(state.decisions):
+            return state.decisions
         else:
-            following = None
-        steps = [*steps, following] if following else steps[:-1]
+            history.pop()
 
 
-def key(prompt: str, known: Collection[str]) -> str:
-    """Any other key is ignored, as is a paste or an arrow, which arrive as several characters."""
+def read_key(prompt: str, keys: Collection[str]) -> str:
+    """Wait for one of `keys`, and return it.
+
+    Any other key is ignored, and so is a paste or an arrow, which arrives as several characters.
+    """
     click.echo(f"{prompt} ", nl=False)
     while True:
         try:
@@ -59,62 +69,96 @@ def key(prompt: str, known: Collection[str]) -> str:
             raise click.Abort from None
         if not pressed:  # The terminal is gone.
             raise click.Abort
-        if pressed in known:
+        if pressed in keys:
             click.echo(pressed.strip())
             return pressed
 
 
-def _ask_group(gate: Gate, step: _Step, *, may_go_back: bool) -> _Step | None:
-    group, *rest = step.left
-    answers = {_KEYS[choice.answer]: choice.answer for choice in group.choices}
-    moves = {"n": "skip", "x": "split off", "v": "view", "b": "back", "q": "finish"}
-    moves = {k: move for k, move in moves.items() if {"x": len(group.entries) > 1, "b": may_go_back}.get(k, True)}
-    place = f"[{step.passed + 1}/{step.passed + len(step.left)}] "
-    click.echo(f"\n{questions.question(group, clock.now(), place)}")
+def _ask_about_group(home: Home, state: _SittingState, *, may_go_back: bool) -> _SittingState | None:
+    """Ask about the first remaining group. Return the state that follows, or None to go back."""
+    group, *later_groups = state.remaining
+    answers = {_ANSWER_KEYS[choice.answer]: choice.answer for choice in group.choices}
+    moves = _moves(group, may_go_back=may_go_back)
+    number = state.groups_passed + 1
+    total = state.groups_passed + len(state.remaining)
+    click.echo("\n" + questions.format_question(group, clock.now(), prefix=f"[{number}/{total}] "))
     while True:
-        click.echo(f"\n{questions.choices(group, _KEYS)}")
-        click.echo(layout.wrapped(", ".join(f"{k} {move}" for k, move in moves.items()), "  "))
-        pressed = key("Your answer:", [*answers, *moves])
+        click.echo("\n" + questions.format_choices(group, _ANSWER_KEYS))
+        click.echo(layout.wrap(", ".join(f"{key} {move}" for key, move in moves.items()), "  "))
+        pressed = read_key("Your answer:", [*answers, *moves])
         if pressed in answers:
-            return _Step(rest, step.decisions + _answered(group, answers[pressed]), step.passed + 1)
-        if pressed == "v":
-            _view(gate, _pick(group, "View") if len(group.entries) > 1 else group.entries)
-        elif pressed != "x":
-            return None if pressed == "b" else _Step(rest if pressed == "n" else [], step.decisions, step.passed + 1)
-        elif picked := _pick(group, "Split off"):
-            parts = (picked, [item for item in group.entries if item not in picked])
-            return step._replace(left=[*(replace(group, entries=part) for part in parts if part), *rest])
+            return _SittingState(later_groups, state.decisions + _decisions_for(group, answers[pressed]), number)
+        match moves[pressed]:
+            case "skip":
+                return _SittingState(later_groups, state.decisions, number)
+            case "finish":
+                return _SittingState([], state.decisions, number)
+            case "back":
+                return None
+            case "view":
+                _view_entries(home, group)
+            case "split off":
+                parts = _split(group)
+                if parts:
+                    return state._replace(remaining=[*parts, *later_groups])
 
 
-def _answered(group: Group, answer: Answer) -> list[Decision]:
-    note = _line("A note for the next try (Enter for none)") if answer == "retry" else ""
-    return [Decision(item.id, answer, item.version, note or None) for item in group.entries]
+def _moves(group: Group, *, may_go_back: bool) -> dict[str, str]:
+    """Return the keys that are no answers, each with what it does."""
+    moves = {"n": "skip", "x": "split off", "v": "view", "b": "back", "q": "finish"}
+    if len(group.entries) == 1:
+        del moves["x"]
+    if not may_go_back:
+        del moves["b"]
+    return moves
 
 
-def _pick(group: Group, verb: str) -> list[Item]:
-    names = {name: item for number, item in enumerate(group.entries, 1) for name in (str(number), item.id)}
+def _decisions_for(group: Group, answer: Answer) -> list[Decision]:
+    """Return the same answer for each entry of the group. A retry first asks for a note."""
+    note = _read_line("A note for the next try (Enter for none)") if answer == "retry" else ""
+    return [Decision(item.id, answer, version=item.version, note=note or None) for item in group.entries]
+
+
+def _split(group: Group) -> list[Group]:
+    """Ask which entries to split off. Return their group and that of the rest, or nothing if none was picked."""
+    picked = _pick_entries(group, "Split off")
+    if not picked:
+        return []
+    rest = [item for item in group.entries if item not in picked]
+    return [replace(group, entries=items) for items in (picked, rest) if items]
+
+
+def _view_entries(home: Home, group: Group) -> None:
+    items = _pick_entries(group, "View") if len(group.entries) > 1 else group.entries
+    for entry in find_readable(home, [item.id for item in items]).values():
+        out("\n" + entries.format_in_full(entry))
+
+
+def _pick_entries(group: Group, verb: str) -> list[Item]:
+    """Ask for some of the group's entries, by number or id, until every word names one."""
+    ids_by_word = {}
+    for number, item in enumerate(group.entries, 1):
+        ids_by_word[str(number)] = item.id
+        ids_by_word[item.id] = item.id
     while True:
-        words = _line(f"{verb} which? Numbers or ids (Enter for none)").replace(",", " ").lower().split()
-        if not (unknown := [word for word in words if word not in names]):
-            chosen = {names[word].id for word in words}
-            return [item for item in group.entries if item.id in chosen]
+        words = _read_line(f"{verb} which? Numbers or ids (Enter for none)").replace(",", " ").lower().split()
+        unknown = [word for word in words if word not in ids_by_word]
+        if not unknown:
+            picked_ids = {ids_by_word[word] for word in words}
+            return [item for item in group.entries if item.id in picked_ids]
         out(f"{unknown[0]} is not in this group, which runs from 1 to {len(group.entries)}.")
 
 
-def _view(gate: Gate, items: list[Item]) -> None:
-    with gate.batch() as batch:
-        pages = [page for item in items if (page := batch.readable(item.id))]
-    for page in pages:
-        out(f"\n{entries.in_full(page)}")
-
-
 def _confirm(decisions: list[Decision]) -> bool:
-    click.echo(f"\n{layout.heading('Your answers')}")
-    for answer in dict.fromkeys(decision.answer for decision in decisions):
-        ids = [decision.id for decision in decisions if decision.answer == answer]
-        click.echo(layout.wrapped(", ".join(ids), f"  {answer:<8} "))
-    return key("Enter commits them, b goes back, Ctrl-C commits nothing:", [_ENTER, "b"]) == _ENTER
+    """List the answers, and return whether the owner commits them."""
+    ids_by_answer: dict[Answer, list[str]] = {}
+    for decision in decisions:
+        ids_by_answer.setdefault(decision.answer, []).append(decision.id)
+    click.echo("\n" + layout.heading("Your answers"))
+    for answer, ids in ids_by_answer.items():
+        click.echo(layout.wrap(", ".join(ids), f"  {answer:<8} "))
+    return read_key("Enter commits them, b goes back, Ctrl-C commits nothing:", [_ENTER, "b"]) == _ENTER
 
 
-def _line(prompt: str) -> str:
+def _read_line(prompt: str) -> str:
     return printable(click.prompt(prompt, default="", show_default=False)).strip()

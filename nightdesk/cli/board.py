@@ -1,49 +1,53 @@
-"""`board`."""
-
-from collections.abc import Iterator
+"""The `board` command."""
 
 import click
 from rich.cells import cell_len
 
-from nightdesk.api import board as boards
-from nightdesk.api.board import Card, Column
+from nightdesk.api.board import BoardColumn, Card, read_board
 from nightdesk.cli import layout
-from nightdesk.cli.common import command, json_option, open_gate, out_json, say
+from nightdesk.cli.common import command, existing_home, json_option, out_json, say
 
-_PROJECT_CELLS = 16
+_AGE_WIDTH = 8
+_MAX_PROJECT_WIDTH = 16
 
 
 @command("board")
 @json_option
-def board(as_json: bool) -> None:
+def show_board(as_json: bool) -> None:
     """Show the queue by state, with each entry's age."""
-    with open_gate().batch() as batch:
-        found = boards.board(batch)
-    for fault in found.unreadable:
+    board = read_board(existing_home())
+    for fault in board.unreadable:
         say(fault)
     if as_json:
-        out_json(found)
+        out_json(board)
         return
-    cards = [card for column in found.columns for card in column.cards]
+    cards = [card for column in board.columns for card in column.cards]
     if not cards:
         say("The queue is empty.")
         return
-    ids = max(len(card.id) for card in cards)
-    projects = min(max(cell_len(layout.flat(card.project)) for card in cards), _PROJECT_CELLS)
-    click.echo("\n\n".join("\n".join(_column(column, ids, projects)) for column in found.columns if column.cards))
+    id_width = max(len(card.id) for card in cards)
+    widest_project = max(cell_len(layout.one_line(card.project)) for card in cards)
+    project_width = min(widest_project, _MAX_PROJECT_WIDTH)
+    sections = [_format_column(column, id_width, project_width) for column in board.columns if column.cards]
+    click.echo("\n\n".join(sections))
 
 
-def _column(column: Column, ids: int, projects: int) -> Iterator[str]:
-    overdue = sum(card.overdue for card in column.cards)
-    aside = f", {overdue} in progress for over a week" if overdue else ""
-    yield layout.heading(f"{column.title} ({len(column.cards)}{aside})")
-    for card in column.cards:
-        yield from _card(card, ids, projects)
+def _format_column(column: BoardColumn, id_width: int, project_width: int) -> str:
+    overdue = [card for card in column.cards if card.overdue]
+    counts = str(len(column.cards))
+    if overdue:
+        counts += f", {len(overdue)} in progress for over a week"
+    cards = [_format_card(card, id_width, project_width) for card in column.cards]
+    return "\n".join([layout.heading(f"{column.title} ({counts})"), *cards])
 
 
-def _card(card: Card, ids: int, projects: int) -> Iterator[str]:
-    lead = f"{'!' if card.overdue else ' '} {card.id:{ids}}  "
-    line = f"{lead}{layout.age(card.days):>8}  {layout.cell(card.project, projects)}  {layout.flat(card.title)}"
-    yield layout.cut(line, layout.width())
-    if card.detail:
-        yield layout.faint(layout.wrapped(card.detail, " " * (len(lead) + 10), most=2))
+def _format_card(card: Card, id_width: int, project_width: int) -> str:
+    """Return a card's line, and below it, from the project's column on, what the entry waits for."""
+    mark = "!" if card.overdue else " "
+    start = f"{mark} {card.id:{id_width}}  {layout.format_age(card.days):>{_AGE_WIDTH}}  "
+    project = layout.fit_to_width(card.project, project_width)
+    line = layout.truncate(f"{start}{project}  {layout.one_line(card.title)}", layout.terminal_width())
+    if not card.detail:
+        return line
+    detail = layout.wrap(card.detail, " " * len(start), max_lines=2)
+    return f"{line}\n{layout.faint(detail)}"

@@ -1,46 +1,48 @@
-"""`deliver`."""
+"""The `deliver` command."""
 
 import click
 
 from fleet.errors import BadInput
-from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say
+from nightdesk.api import access
+from nightdesk.cli.common import caller, command, existing_home, json_option, out, out_json, say
+from nightdesk.delivery import send_test, watch
+from nightdesk.runtime import config
 
 
 @command("deliver")
 @click.option("--test", is_flag=True, help="Send a test note to every channel.")
-@click.option("--failed", is_flag=True, help="Say that the night failed, unless its note has gone. For a timer.")
+@click.option("--failed", is_flag=True, help="For a timer: say that the night failed, unless its note was sent.")
 @json_option
 def deliver(test: bool, failed: bool, as_json: bool) -> None:
     """Send the latest note to the channels that do not have it yet."""
-    from nightdesk.delivery import send_test, watch
-    from nightdesk.runtime import config
-
     if test and failed:
         raise click.UsageError("give --test or --failed, not both")
-    gate, actor = open_gate(), caller()
-    if actor.role != "owner":
-        with gate.batch(actor, "deliver"):
-            actor.require("deliver the note")
+    home = existing_home()
+    access.require(home, caller(), "deliver the note")
     if test:
-        settings = config.load(gate.home)
+        settings = config.load(home)
         if not settings.notify:
-            raise BadInput(f"{gate.home.config} names no channel: add an Apprise URL under `notify`")
-        sent = send_test(gate.home, settings)
+            raise BadInput(f"{home.config} names no channel: add an Apprise URL under `notify`")
+        results = send_test(home, settings)
+    elif failed:
+        results = watch.deliver_failure(home, say)
     else:
-        sent = (watch.deliver_failure if failed else watch.deliver_kept)(gate.home, say)
+        results = watch.deliver_kept(home, say)
+
+    reached = [channel for channel, error in results if not error]
     if as_json:
-        out_json([{"channel": channel, "error": error} for channel, error in sent])
-    elif taken := [channel for channel, error in sent if not error]:
-        out(f"Sent to {', '.join(taken)}.")
-    elif not sent:
+        out_json([{"channel": channel, "error": error} for channel, error in results])
+    elif reached:
+        out(f"Sent to {', '.join(reached)}.")
+    elif not results:
         out("Nothing to send.")
-    if say_failures(sent):
+    if say_failures(results):
         click.get_current_context().exit(1)
 
 
-def say_failures(sent: list[tuple[str, str | None]]) -> bool:
-    """Whether there were any."""
-    for channel, error in sent:
+def say_failures(results: list[tuple[str, str | None]]) -> bool:
+    """Name each channel that the note did not reach, with its error. Return whether there was one."""
+    for channel, error in results:
         if error:
             say(f"nightdesk: the note was not delivered to {channel}: {error}")
-    return any(error for _, error in sent)
+    return any(error for _, error in results)

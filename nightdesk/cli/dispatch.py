@@ -1,50 +1,42 @@
-"""`assign`, `accept` and `inbox`."""
+"""The commands `assign`, `accept` and `inbox`."""
 
 import click
 
-from gate.model import roles
-from gate.model.workers import WorkerProfile
-from gate.verbs import dispatch
-from nightdesk.api import views
-from nightdesk.api.worker import profiles_of
+from nightdesk.api import assigning
+from nightdesk.api.views import JsonObject
 from nightdesk.cli import entries
-from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say, table, version_option
-from nightdesk.cli.workers import counter_for, lease_option, name_option, show_taken
-from nightdesk.runtime import config
+from nightdesk.cli.common import caller, command, existing_home, json_option, out, out_json, say, table, version_option
+from nightdesk.cli.workers import lease_option, name_option, named_worker_api
 
 
 @command("assign")
 @click.argument("id", required=False)
 @click.argument("name", required=False)
-@click.option("--all", "everything", is_flag=True, help="Hand out all that is ready, by class, project and load.")
-@click.option("--project", metavar="P", help="With --all: only this project's.")
+@click.option("--all", "everything", is_flag=True, help="Share out all that is ready, by class, project and load.")
+@click.option("--project", metavar="P", help="With --all: only this project's entries.")
 @click.option("--class", "cls", metavar="C", help="With --all: only this class.")
 @version_option
 @json_option
 def assign(
-    id: str | None, name: str | None, everything: bool, if_version: int | None, as_json: bool, **only: str | None
+    id: str | None,
+    name: str | None,
+    everything: bool,
+    project: str | None,
+    cls: str | None,
+    if_version: int | None,
+    as_json: bool,
 ) -> None:
-    """Put an entry in a worker's inbox. Until its window runs out, nobody else can take it."""
-    if bool(id and name) == everything or (everything and id):
-        raise click.UsageError("give ID and NAME, or --all")
-    gate = open_gate()
-    settings = config.load(gate.home)
-    crew = profiles_of(settings)
-    if only["project"]:
-        settings.project(only["project"])
-    with gate.batch() as batch:
-        dispatch.lapse(batch)
-    with gate.batch(caller(), "assign") as batch:
-        if id and name:
-            pages = [dispatch.assign(batch, id, crew.get(name, WorkerProfile(roles.worker(name).name)), if_version)]
+    """Put an entry in a worker's inbox. Nobody else can take it until the worker's time to accept runs out."""
+    if id and name and not everything:
+        entries.print_entry(assigning.assign(existing_home(), caller(), id, name, if_version), as_json)
+    elif everything and not id:
+        assigned = assigning.assign_all(existing_home(), caller(), project=project, cls=cls)
+        if assigned or as_json:
+            entries.print_entries(assigned, as_json)
         else:
-            pages = dispatch.hand_out(batch, {n: m for n, m in crew.items() if m.mode != "exec"}, **only)
-    if as_json:
-        out_json([views.whole(page) for page in pages] if everything else views.whole(pages[0]))
-    elif pages:
-        out(entries.rows([page.entry for page in pages]))
+            say("Nothing is ready that a `manual`, `accept` or `verify` worker of the config takes.")
     else:
-        say("Nothing is ready that a `manual`, `accept` or `verify` worker of the config takes.")
+        raise click.UsageError("give ID and NAME, or --all")
 
 
 @command("accept")
@@ -55,7 +47,7 @@ def assign(
 @json_option
 def accept(id: str | None, name: str | None, lease: str | None, if_version: int | None, as_json: bool) -> None:
     """Take an entry from your inbox, or the next one there, and print its token."""
-    show_taken(counter_for(name).accept(id, lease, if_version), as_json)
+    entries.print_claimed(named_worker_api(name).accept(id, lease, if_version), as_json)
 
 
 @command("inbox")
@@ -63,9 +55,14 @@ def accept(id: str | None, name: str | None, lease: str | None, if_version: int 
 @json_option
 def inbox(name: str | None, as_json: bool) -> None:
     """List what is assigned to you, next first. An empty inbox prints nothing."""
-    waiting = counter_for(name).inbox()
+    waiting = named_worker_api(name).inbox()
     if as_json:
         out_json(waiting)
     elif waiting:
-        asked = [f"message {m['id']} from {m['sender']}" if (m := each["message"]) else "" for each in waiting]
-        out(table([[e["id"], e["project"], e["title"], by] for e, by in zip(waiting, asked, strict=True)]))
+        out(table([_inbox_row(entry) for entry in waiting]))
+
+
+def _inbox_row(entry: JsonObject) -> list[str]:
+    message = entry["message"]
+    origin = f"message {message['id']} from {message['sender']}" if message else ""
+    return [entry["id"], entry["project"], entry["title"], origin]

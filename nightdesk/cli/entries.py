@@ -1,87 +1,103 @@
-"""Entries as people see them, and the answer of a verb that wrote one."""
-
-from typing import Any
+"""Printing entries, as text for people or as JSON."""
 
 import msgspec
 
 from fleet import clock
-from gate.model.entry import Entry, spell_state
-from gate.model.entry_file import EntryFile
-from nightdesk.api import views
-from nightdesk.api.views import EntrySummary
+from nightdesk.api.views import EntrySummary, JsonObject, describe_status
 from nightdesk.cli.common import out, out_json, table
 
-View = dict[str, Any]
 
-
-def rows(entries: list[Entry]) -> str:
-    return lines([views.summary(entry) for entry in entries])
-
-
-def in_full(page: EntryFile) -> str:
-    return spelled_out(views.whole(page))
-
-
-def answer(page: EntryFile, as_json: bool) -> None:
+def print_entry(entry: JsonObject, as_json: bool) -> None:
+    """Print the entry that a verb wrote: on one line, or in full as JSON."""
     if as_json:
-        out_json(views.whole(page))
+        out_json(entry)
     else:
-        out(rows([page.entry]))
+        out(format_list([entry]))
 
 
-def lines(found: list[EntrySummary]) -> str:
-    return table([(entry.id, _standing(entry), entry.project, _title(entry)) for entry in found])
+def print_entries(entries: list[JsonObject], as_json: bool) -> None:
+    """Print entries, a line for each, or as a JSON list."""
+    if as_json:
+        out_json(entries)
+    else:
+        out(format_list(entries))
 
 
-def spelled_out(view: View) -> str:
-    is_script = "\n" in (view["verify"] or "").strip()  # On one line, it would read as another command.
+def print_claimed(entry: JsonObject, as_json: bool) -> None:
+    """Print what a worker needs of the entry that it has taken, and last the token.
+
+    The entry's own lines are indented, so that none of them can pass for the token's.
+    """
+    if as_json:
+        out_json(entry)
+        return
+    paragraphs = [f"{entry['id']}: {entry['title']}"]
+    if entry["verify"]:
+        paragraphs.append(f"verify: {entry['verify']}")
+    if entry["facts"]:
+        paragraphs.append(f"  {entry['facts']}")
+    paragraphs.append(f"token: {entry['token']}")
+    out("\n\n".join(paragraph.replace("\n", "\n  ") for paragraph in paragraphs))
+
+
+def format_list(entries: list[JsonObject] | list[EntrySummary]) -> str:
+    """Return a table with each entry's id, state, project and title."""
+    now = clock.now()
+    summaries = msgspec.convert(entries, list[EntrySummary])
+    return table([(entry.id, describe_status(entry, now), entry.project, _list_title(entry)) for entry in summaries])
+
+
+def format_in_full(entry: JsonObject) -> str:
+    """Return what `show` prints: the title, a table of fields, and the sections of prose."""
+    status = describe_status(msgspec.convert(entry, EntrySummary), clock.now())
+    if entry["why"]:
+        status += f": {entry['why']}"
+    # A verify of several lines gets a section. Joined into one line, it would read as another command.
+    is_script = "\n" in (entry["verify"] or "").strip()
     fields = {
-        "project": view["project"],
-        "class": view["class"],
-        "state": _standing(msgspec.convert(view, EntrySummary)) + (f": {view['why']}" if view["why"] else ""),
-        "branch": view["url"] or view["branch"],
-        "verify": None if is_script else view["verify"],
-        "after": ", ".join(view["after"]),
-        "locks": ", ".join(view["locks"]),
-        "protect": ", ".join(view["protect"] or ()),
-        "priority": str(view["priority"]),
-        "estimate": view["estimate"],
-        "version": str(view["version"]),
+        "project": entry["project"],
+        "class": entry["class"],
+        "state": status,
+        "branch": entry["url"] or entry["branch"],
+        "verify": None if is_script else entry["verify"],
+        "after": ", ".join(entry["after"]),
+        "locks": ", ".join(entry["locks"]),
+        "protect": ", ".join(entry["protect"] or ()),
+        "priority": str(entry["priority"]),
+        "estimate": entry["estimate"],
+        "version": str(entry["version"]),
     }
-    attempts, notes = msgspec.to_builtins((view["attempts"], view["notes"]))
-    parts = {
-        "Verify": view["verify"] if is_script else None,
-        "Facts": view["facts"],
-        "Proposal (stale: the facts have changed since)" if view["proposal_stale"] else "Proposal": view["proposal"],
-        "Result": view["result"],
-        "Attempts": "\n".join(f"- {a['night']} {a['worker']}: {a['outcome']}. {a['detail']}" for a in attempts),
-        "Notes": "\n".join(f"- {note['at'][:16].replace('T', ' ')} {note['by']}: {note['text']}" for note in notes),
+    proposal_heading = "Proposal (stale: the facts have changed since)" if entry["proposal_stale"] else "Proposal"
+    sections = {
+        "Verify": entry["verify"] if is_script else None,
+        "Facts": entry["facts"],
+        proposal_heading: entry["proposal"],
+        "Result": entry["result"],
+        # These are structs from a local desk, and dicts from a remote one.
+        "Attempts": "\n".join(map(_format_try, msgspec.to_builtins(entry["attempts"]))),
+        "Notes": "\n".join(map(_format_note, msgspec.to_builtins(entry["notes"]))),
     }
-    head = table([[name, value] for name, value in fields.items() if value])
-    prose = (f"{name}\n  " + text.replace("\n", "\n  ") for name, text in parts.items() if text)
-    return "\n\n".join([f"{view['id']}: {' '.join(view['title'].split())}", head, *prose])
+    title = " ".join(entry["title"].split())
+    paragraphs = [f"{entry['id']}: {title}", table([[name, value] for name, value in fields.items() if value])]
+    for heading, text in sections.items():
+        if text:
+            paragraphs.append(f"{heading}\n{text}".replace("\n", "\n  "))
+    return "\n\n".join(paragraphs)
 
 
-def tell(view: View, as_json: bool) -> None:
-    if as_json:
-        out_json(view)
-    else:
-        out(lines([msgspec.convert(view, EntrySummary)]))
+def _format_try(attempt: JsonObject) -> str:
+    return f"- {attempt['night']} {attempt['worker']}: {attempt['outcome']}. {attempt['detail']}"
 
 
-def _standing(entry: EntrySummary) -> str:
-    if entry.snoozed and clock.now() < entry.snoozed:
-        return f"snoozed until {entry.snoozed:%Y-%m-%d}"
-    if entry.needs:
-        return "needs you"
-    if entry.kind == "proposal" and entry.state not in ("done", "dropped"):
-        return "proposal"
-    if entry.assignee and entry.state == "pending":
-        return f"for {entry.assignee}"
-    return f"held by {entry.holder}" if entry.holder else spell_state(entry.state)
+def _format_note(note: JsonObject) -> str:
+    to_the_minute = note["at"][:16].replace("T", " ")
+    return f"- {to_the_minute} {note['by']}: {note['text']}"
 
 
-def _title(entry: EntrySummary) -> str:
+def _list_title(entry: EntrySummary) -> str:
+    """Return the title, followed by why the entry needs the owner, or by where its review is."""
     if entry.needs:
         return f"{entry.title} ({entry.reason})"
-    return f"{entry.title} ({entry.url or entry.branch})" if entry.branch and entry.state == "review" else entry.title
+    if entry.branch and entry.state == "review":
+        return f"{entry.title} ({entry.url or entry.branch})"
+    return entry.title

@@ -1,30 +1,20 @@
-"""`claim`, `renew`, `release` and `finish`."""
+"""The commands `claim`, `renew`, `release` and `finish`."""
 
 from pathlib import Path
 
 import click
 
-from gate.verbs import leases
 from nightdesk.cli import entries
-from nightdesk.cli.common import (
-    caller,
-    command,
-    json_option,
-    open_gate,
-    remote_counter,
-    say,
-    token_option,
-    version_option,
-)
-from nightdesk.cli.workers import counter_for, lease_option, name_option, show_taken
+from nightdesk.cli.common import command, json_option, token_option, version_option
+from nightdesk.cli.workers import caller_api, lease_option, name_option, named_worker_api
 
-needed_token = click.option("--token", metavar="T", required=True, help="The token that `claim` gave.")
+_required_token_option = click.option("--token", metavar="T", required=True, help="The token that `claim` gave.")
 
 
 @command("claim")
 @click.argument("id", required=False)
 @name_option
-@click.option("--project", metavar="P", help="Without an id: the next entry of this project.")
+@click.option("--project", metavar="P", help="Without an id: take the next entry of this project.")
 @lease_option
 @version_option
 @json_option
@@ -34,23 +24,19 @@ def claim(
     """Take an entry, or the next workable one, and print its token."""
     if if_version is not None and not id:
         raise click.UsageError("--if-version needs an id")
-    show_taken(counter_for(name).claim(id, project, lease, if_version), as_json)
+    claimed = named_worker_api(name).claim(id, project=project, lease=lease, if_version=if_version)
+    entries.print_claimed(claimed, as_json)
 
 
 @command("renew")
 @click.argument("id")
-@needed_token
+@_required_token_option
 @lease_option
 @version_option
 @json_option
 def renew(id: str, token: str, lease: str | None, if_version: int | None, as_json: bool) -> None:
     """Start a lease's time again."""
-    if remote := remote_counter():
-        entries.tell(remote.renew(id, token, lease, if_version), as_json)
-        return
-    with open_gate().batch(caller(token), "renew") as batch:
-        page = leases.renew(batch, id, lease, if_version)
-    entries.answer(page, as_json)
+    entries.print_entry(caller_api(token).renew(id, token, lease=lease, if_version=if_version), as_json)
 
 
 @command("release")
@@ -60,17 +46,12 @@ def renew(id: str, token: str, lease: str | None, if_version: int | None, as_jso
 @json_option
 def release(id: str, token: str | None, if_version: int | None, as_json: bool) -> None:
     """Give an entry back. The owner needs no token."""
-    if remote := remote_counter():
-        entries.tell(remote.release(id, token or "", if_version), as_json)
-        return
-    with open_gate().batch(caller(token), "release") as batch:
-        page = leases.release(batch, id, if_version)
-    entries.answer(page, as_json)
+    entries.print_entry(caller_api(token).release(id, token, if_version), as_json)
 
 
 @command("finish")
 @click.argument("id")
-@needed_token
+@_required_token_option
 @click.option("--rev", metavar="R", help="The work: a branch or commit in the owner's clone, the remote or the bundle.")
 @click.option(
     "--bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A git bundle with the work."
@@ -78,18 +59,9 @@ def release(id: str, token: str | None, if_version: int | None, as_json: bool) -
 @version_option
 @json_option
 def finish(id: str, token: str, rev: str | None, bundle: Path | None, if_version: int | None, as_json: bool) -> None:
-    """Have the desk verify your work, or else the base. Red exits 3 and keeps the lease."""
-    if remote := remote_counter():
-        entries.tell(remote.finish(id, token, rev, bundle, if_version), as_json)
-        return
-    from drain.tries import by_worker as judge
-    from drain.tries.submitted_commit import Submission
-    from drain.workspace.context import RunContext
-    from nightdesk.runtime import config
+    """Have the desk verify your work. If it fails, the exit status is 3 and you keep the lease.
 
-    gate = open_gate()
-    context = RunContext(gate.home, config.load(gate.home), say)
-    judge.finish(context, caller(token), id, Submission(rev, bundle), if_version)
-    with gate.batch() as batch:
-        page = batch.get(id)
-    entries.answer(page, as_json)
+    With neither --rev nor --bundle, the base branch itself is verified.
+    """
+    finished = caller_api(token).finish(id, token, rev=rev, bundle=bundle, if_version=if_version)
+    entries.print_entry(finished, as_json)

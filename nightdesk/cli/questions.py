@@ -1,65 +1,80 @@
-"""The sitting's groups and offers, as text."""
+"""A sitting's questions and offered rules, as text for the terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
 from fleet.files import printable
 from gate.model.events import Answer
-from gate.policy.sitting import Group, Item
-from gate.rules import Offer
+from nightdesk.api.rules import Offer
+from nightdesk.api.sitting import Agenda, Group, Item
 from nightdesk.cli import layout
 
-_LINES_OF_EVIDENCE = 4
+_MAX_EVIDENCE_LINES = 4
 _BULLET = "     - "
 
 
-def listing(groups: list[Group], offers: list[Offer], now: datetime) -> str:
-    asked = (f"{question(group, now)}\n\n{choices(group, {})}" for group in groups)
-    return "\n\n".join([*asked, *map(offer, offers)])
+def format_agenda(agenda: Agenda, now: datetime) -> str:
+    """Return every question with its choices, and then every offer."""
+    questions = [f"{format_question(group, now)}\n\n{format_choices(group, {})}" for group in agenda.groups]
+    offers = [format_offer(offer) for offer in agenda.offers]
+    return "\n\n".join(questions + offers)
 
 
-def question(group: Group, now: datetime, place: str = "") -> str:
-    """Evidence that every entry shares is given once."""
-    items, evidence = group.entries, _verbatim if group.reason == "approval" else _gist
-    shared = [line for line in items[0].evidence if len(items) > 1 and all(line in item.evidence for item in items)]
-    lines = [
-        layout.heading(place + group.question),
-        layout.faint(layout.wrapped(f"{count(len(items))}; class {group.cls}, reason {group.reason}")),
-        "",
-    ]
-    for number, item in enumerate(items, 1):
-        lines += _item(item, f"{number:>3}  ", now)
-        lines += (evidence(line) for line in item.evidence if line not in shared)
+def format_question(group: Group, now: datetime, prefix: str = "") -> str:
+    """Return a group's question and its numbered entries. Evidence that every entry shares is given once, last."""
+    format_evidence = _evidence_verbatim if group.reason == "approval" else _evidence_in_short
+    shared = _shared_evidence(group.entries)
+    about = f"{count_entries(len(group.entries))}; class {group.cls}, reason {group.reason}"
+    lines = [layout.heading(prefix + group.question), layout.faint(layout.wrap(about)), ""]
+    for number, item in enumerate(group.entries, 1):
+        lines += _entry_lines(item, number, now)
+        lines += [format_evidence(evidence) for evidence in item.evidence if evidence not in shared]
     if shared:
-        lines += ["     For each:", *map(evidence, shared)]
+        lines.append("     For each:")
+        lines += [format_evidence(evidence) for evidence in shared]
     return "\n".join(lines)
 
 
-def choices(group: Group, keys: Mapping[Answer, str]) -> str:
-    leads = (f"{keys.get(choice.answer, ''):>3}  {choice.answer:<8} " for choice in group.choices)
-    return "\n".join(layout.wrapped(choice.effect, lead) for choice, lead in zip(group.choices, leads, strict=True))
+def format_choices(group: Group, keys: Mapping[Answer, str]) -> str:
+    """Return a line for each answer that the group offers: its key if it has one, its name, and what it does."""
+    lines = []
+    for choice in group.choices:
+        key = keys.get(choice.answer, "")
+        lines.append(layout.wrap(choice.effect, f"{key:>3}  {choice.answer:<8} "))
+    return "\n".join(lines)
 
 
-def offer(offered: Offer) -> str:
-    cases = (layout.wrapped(case, "  - ") for case in offered.cases)
-    head = layout.heading(f"Make this a standing rule? ({offered.id})")
-    return "\n".join([head, layout.wrapped(offered.sentence), "It would have settled:", *cases])
+def format_offer(offer: Offer) -> str:
+    heading = layout.heading(f"Make this a standing rule? ({offer.id})")
+    cases = [layout.wrap(case, "  - ") for case in offer.cases]
+    return "\n".join([heading, layout.wrap(offer.sentence), "It would have settled:", *cases])
 
 
-def count(entries: int) -> str:
-    return "1 entry" if entries == 1 else f"{entries} entries"
+def count_entries(count: int) -> str:
+    return "1 entry" if count == 1 else f"{count} entries"
 
 
-def _item(item: Item, lead: str, now: datetime) -> Iterator[str]:
-    yield layout.wrapped(f"{item.project}: {item.title} ({item.id}, {layout.age((now - item.since).days)})", lead)
-    if item.url and not any(item.url in line for line in item.evidence):
-        yield " " * len(lead) + layout.flat(item.url)  # never wrapped, so that it can be clicked
+def _shared_evidence(items: list[Item]) -> list[str]:
+    """Return the evidence that all of several entries have."""
+    first, *others = items
+    if not others:
+        return []
+    return [evidence for evidence in first.evidence if all(evidence in other.evidence for other in others)]
 
 
-def _gist(evidence: str) -> str:
-    return layout.faint(layout.wrapped(evidence, _BULLET, _LINES_OF_EVIDENCE))
+def _entry_lines(item: Item, number: int, now: datetime) -> list[str]:
+    prefix = f"{number:>3}  "
+    age = layout.format_age((now - item.since).days)
+    lines = [layout.wrap(f"{item.project}: {item.title} ({item.id}, {age})", prefix)]
+    if item.url and not any(item.url in evidence for evidence in item.evidence):
+        lines.append(" " * len(prefix) + layout.one_line(item.url))  # It is never wrapped, so that it can be clicked.
+    return lines
 
 
-def _verbatim(evidence: str) -> str:
-    """What is to be approved is neither cut nor flowed: a command's lines, run together, read as another command."""
+def _evidence_in_short(evidence: str) -> str:
+    return layout.faint(layout.wrap(evidence, _BULLET, max_lines=_MAX_EVIDENCE_LINES))
+
+
+def _evidence_verbatim(evidence: str) -> str:
+    """Return what is to be approved, neither cut nor wrapped. A command's lines, joined, read as another command."""
     return _BULLET + printable(evidence).replace("\n", "\n" + " " * len(_BULLET))

@@ -1,32 +1,33 @@
-"""`attend`, `ask` and `reply`."""
+"""The commands `attend`, `ask` and `reply`, with which workers pass tasks to each other."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from fleet import clock
-from gate.verbs.adding import Draft
-from nightdesk.api.worker import ATTENDANCE, View
+from nightdesk.api.views import JsonObject
+from nightdesk.api.worker import DEFAULT_ATTENDANCE, Draft
 from nightdesk.cli.common import command, json_option, out, out_json, say
-from nightdesk.cli.workers import counter_for, duration, name_option
+from nightdesk.cli.workers import check_duration, name_option, named_worker_api, wait_option
 
-_LONGEST_WAIT_S = 24 * 3600
-
-
-def wait_option(what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    help = f"Wait for {what}, at most this long."
-    return click.option("--wait", metavar="[D]", is_flag=False, flag_value="1d", callback=duration, help=help)
+_MAX_WAIT_S = 24 * 3600
 
 
 @command("attend")
 @click.argument("project")
 @name_option
-@click.option("--for", "length", metavar="D", default=ATTENDANCE, callback=duration, help="Default: 1h. 0s leaves.")
+@click.option(
+    "--for",
+    "length",
+    metavar="D",
+    default=DEFAULT_ATTENDANCE,
+    callback=check_duration,
+    help=f"How long you stay; 0s leaves at once. Default: {DEFAULT_ATTENDANCE}.",
+)
 @json_option
 def attend(project: str, name: str | None, length: str, as_json: bool) -> None:
     """Be present in a project: requests come to you, and the night starts no child there."""
-    attendance = counter_for(name).attend(project, length)
+    attendance = named_worker_api(name).attend(project, length)
     if as_json:
         out_json(attendance)
     else:
@@ -43,16 +44,16 @@ def attend(project: str, name: str | None, length: str, as_json: bool) -> None:
 @name_option
 @json_option
 def ask(name: str | None, wait: str | None, as_json: bool, **terms: Any) -> None:
-    """Send a task to whoever is present in its project, and print its id. Unanswered, it is an ordinary entry."""
-    counter = counter_for(name)
-    [view] = counter.add([Draft(**terms)])
+    """Send a task to whoever is present in its project, and print its id. If nobody answers, it stays in the queue."""
+    api = named_worker_api(name)
+    [entry] = api.add([Draft(**terms)])
     if wait:
-        view = counter.answer(view["id"], min(clock.seconds(wait), _LONGEST_WAIT_S))
+        entry = api.wait_for_answer(entry["id"], min(clock.seconds(wait), _MAX_WAIT_S))
     if as_json:
-        out_json(view)
+        out_json(entry)
     else:
-        out(view["id"])
-        say(_how_it_stands(view))
+        out(entry["id"])
+        say(_describe_request(entry))
 
 
 @command("reply")
@@ -63,16 +64,21 @@ def ask(name: str | None, wait: str | None, as_json: bool, **terms: Any) -> None
 @json_option
 def reply(message: str, text: str, decline: bool, name: str | None, as_json: bool) -> None:
     """Answer a message in your inbox. To take its entry, use `accept`."""
-    view = counter_for(name).reply(message, text, decline)
+    entry = named_worker_api(name).reply(message, text, decline)
     if as_json:
-        out_json(view)
+        out_json(entry)
     else:
-        say(_how_it_stands(view))
+        say(_describe_request(entry))
 
 
-def _how_it_stands(view: View) -> str:
-    if not (message := view["message"]):
-        return f"Nobody is present in {view['project']}, so it waits in the queue."
+def _describe_request(entry: JsonObject) -> str:
+    """Return a sentence on who was asked to do the entry, and what they answered."""
+    message = entry["message"]
+    if not message:
+        return f"Nobody is present in {entry['project']}, so it waits in the queue."
     if message["reply"] is not None:
-        return f"{message['to']} {'declined' if message['declined'] else 'replied'}: {message['reply']}"
-    return f"{view['accepted']['by']} accepted it." if view["accepted"] else f"Sent to {message['to']}; no answer yet."
+        verb = "declined" if message["declined"] else "replied"
+        return f"{message['to']} {verb}: {message['reply']}"
+    if entry["accepted"]:
+        return f"{entry['accepted']['by']} accepted it."
+    return f"Sent to {message['to']}; no answer yet."

@@ -1,10 +1,10 @@
-"""`rules`."""
+"""The `rules` command."""
 
 import click
 
-from gate import rules
+from nightdesk.api import rules
 from nightdesk.cli import layout
-from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say
+from nightdesk.cli.common import caller, command, existing_home, json_option, out, out_json, say
 
 
 @command("rules")
@@ -18,31 +18,33 @@ def standing_rules(action: str | None, id: str | None, as_json: bool) -> None:
     accept  let an offered rule act, or resume a suspended one
     revoke  end a rule, or turn down an offer
     """
-    gate = open_gate()
+    home = existing_home()
     if action:
         if not id:
             raise click.UsageError(f"{action} which rule? `nightdesk rules` lists them")
-        with gate.batch(caller(), f"{action} a rule") as batch:
-            (rules.accept if action == "accept" else rules.revoke)(batch, id)
-        say(f"{id} acts from the next night on." if action == "accept" else f"{id} will settle nothing.")
-    with gate.batch() as batch:
-        overview = rules.overview(batch)
+        if action == "accept":
+            rules.accept(home, caller(), id)
+            say(f"{id} acts from the next night on.")
+        else:
+            rules.revoke(home, caller(), id)
+            say(f"{id} will settle nothing.")
+    overview = rules.read_overview(home)
     for fault in overview.faults:
         say(fault)
     if as_json:
         out_json(overview)
     elif not action:
-        _print(overview)
+        _print_overview(overview)
 
 
-def _print(overview: rules.Overview) -> None:
+def _print_overview(overview: rules.Overview) -> None:
     for offer in overview.offered:
-        out(f"offered: {offer.id}\n  {layout.flat(offer.sentence)}\n  It would have settled:")
+        out(f"offered: {offer.id}\n  {layout.one_line(offer.sentence)}\n  It would have settled:")
         for case in offer.cases:
-            out(f"  - {layout.flat(case)}")
-    for state, kept in (("active", overview.active), ("suspended", overview.suspended)):
-        for rule in kept:
-            out(f"{state}: {rule.id}\n  {layout.flat(rule.sentence)}\n  {rule.file}")
+            out(f"  - {layout.one_line(case)}")
+    for state, saved_rules in (("active", overview.active), ("suspended", overview.suspended)):
+        for rule in saved_rules:
+            out(f"{state}: {rule.id}\n  {layout.one_line(rule.sentence)}\n  {rule.file}")
     if overview.offered or overview.suspended:
         say("`nightdesk rules accept RULE` lets one act.")
     elif not overview.active:

@@ -1,13 +1,17 @@
-"""`serve`."""
+"""The `serve` command."""
 
 import re
 
 import click
 
+from fleet.config.settings import Settings
 from fleet.errors import BadInput
-from nightdesk.cli.common import caller, command, open_gate, out, say
+from fleet.home import Home
+from nightdesk.api import access
+from nightdesk.cli.common import caller, command, existing_home, out, say
 from nightdesk.delivery import link_key, links
 from nightdesk.runtime import config
+from nightdesk.runtime.services import registered
 
 
 @command("serve")
@@ -16,25 +20,35 @@ from nightdesk.runtime import config
 @click.option("--link", "only_link", is_flag=True, help="Print a fresh link, and do not serve.")
 @click.option("--rotate-key", is_flag=True, help="Void all links and sessions, print a fresh link, and do not serve.")
 def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool) -> None:
-    """Serve the phone page and the remote gate, and print a link that opens the page."""
-    home = open_gate().home
-    caller().require("decide")
-    if rotate_key:  # before the config is read, so that a broken one cannot keep a leaked link alive
+    """Serve the page for your phone, and the gate for remote workers. It prints a link that opens the page."""
+    home = existing_home()
+    access.require(home, caller(), "decide")  # Whoever has a link can decide.
+    if rotate_key:  # This comes before the config is read, so that a broken one cannot keep a leaked link alive.
         link_key.rotate(home)
         say("Every earlier link and session is void.")
     settings = config.load(home)
-    host, port = host or settings.page.host, settings.page.port if port is None else port
+    host = host or settings.page.host
+    if port is None:
+        port = settings.page.port
     if not re.fullmatch(r"[\w.:%-]+", host):
         raise BadInput(f"{host!r} is no host's name or address")
     if only_link or rotate_key:
-        out(links.link(home, settings, settings.page.url or links.address(host, port)))
-        return
-    from nightdesk.runtime.services import registered
-    from nightdesk.server import app, listener
+        _print_link(home, settings, links.address(host, port))
+    else:
+        _run_server(home, settings, host, port)
 
-    site = app.build(home, settings.page.url)
+
+def _run_server(home: Home, settings: Settings, host: str, port: int) -> None:
+    from nightdesk.server import app, listener  # The web libraries are slow to import, and a link needs none.
+
+    application = app.build(home, settings.page.url)
     with listener.listen(host, port) as socket, registered(home, "serve"):
-        address = links.address(host, socket.getsockname()[1])
+        bound_port = socket.getsockname()[1]  # Port 0 lets the system choose.
+        address = links.address(host, bound_port)
         say(f"Listening on {address}. Whoever has this link can decide as you, for {settings.page.link_lasts}:")
-        out(links.link(home, settings, settings.page.url or address))
-        listener.build(site).run([socket])
+        _print_link(home, settings, address)
+        listener.build(application).run([socket])
+
+
+def _print_link(home: Home, settings: Settings, local_address: str) -> None:
+    out(links.link(home, settings, settings.page.url or local_address))

@@ -1,44 +1,50 @@
-"""`stats`."""
+"""The `stats` command."""
 
 import click
 
 from fleet import clock
-from gate.storage import trace
-from nightdesk.api import stats
-from nightdesk.cli.common import command, json_option, open_gate, out, out_json, say, table
+from nightdesk.api.stats import ClassStats, read_stats
+from nightdesk.cli.common import command, existing_home, json_option, out, out_json, say, table
 
 _HEADINGS = ["class", "filed", "closed", "needed you", "repeats", "by rules", "to close", "cost", "notional"]
+_MINUTE_S = 60
+_HOUR_S = 3600
+_DAY_S = 86400
 
 
 @command("stats")
 @click.option(
-    "--nights", metavar="N", type=click.IntRange(min=1), default=90, help="The trace's last N nights. Default: 90."
+    "--nights", metavar="N", type=click.IntRange(min=1), default=90, help="Count the last N nights. Default: 90."
 )
 @json_option
 def show_stats(nights: int, as_json: bool) -> None:
-    """Show, for each class, how often you were needed, the repeats, the time to close and the cost."""
-    files = trace.paths(open_gate().home.traces)[-nights:]
-    events = [trace.read(line, path) for path in files for line in trace.lines(path)]
-    rows = stats.by_class([event for event in events if event])
-    if unreadable := events.count(None):
-        say(f"Lines of the trace that cannot be read, and are not counted: {unreadable}.")
+    """Show, for each class, how often you were needed or repeated an answer, the time to close and the cost."""
+    rows, unreadable_lines = read_stats(existing_home(), nights)
+    if unreadable_lines:
+        say(f"Lines of the trace that cannot be read, and are not counted: {unreadable_lines}.")
     if as_json:
         out_json(rows)
     elif rows:
         out(table([_HEADINGS, *map(_cells, rows)]))
-        if unpriced := sum(row.unpriced_tries for row in rows):
-            say(f"Tries whose agent named no cost: {unpriced}.")
+        unpriced_tries = sum(row.unpriced_tries for row in rows)
+        if unpriced_tries:
+            say(f"Tries whose agent named no cost: {unpriced_tries}.")
     else:
         say("Nothing has been filed in these nights.")
 
 
-def _cells(row: stats.Row) -> list[str]:
+def _cells(row: ClassStats) -> list[str]:
     counts = (row.filed, row.closed, row.needed_owner, row.repeats, row.by_rules)
-    to_close = "-" if row.close_s is None else _roughly(row.close_s)
+    to_close = "-" if row.close_s is None else _rounded_duration(row.close_s)
     return [row.cls, *map(str, counts), to_close, f"${row.cost_usd:.2f}", f"${row.notional_usd:.2f}"]
 
 
-def _roughly(seconds: float) -> str:
-    """In the largest unit and the one just below it."""
-    step = 3600 if seconds >= 86400 else 60 if seconds >= 3600 else 1
+def _rounded_duration(seconds: float) -> str:
+    """Return a duration in its largest unit and the next smaller one, such as days and hours."""
+    if seconds >= _DAY_S:
+        step = _HOUR_S
+    elif seconds >= _HOUR_S:
+        step = _MINUTE_S
+    else:
+        step = 1
     return clock.spell(round(seconds / step) * step)

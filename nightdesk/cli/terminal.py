@@ -1,82 +1,94 @@
-"""The sitting on a terminal: ask, commit, ask again about what changed meanwhile, then offer rules."""
+"""A sitting on a terminal."""
 
 import click
 from msgspec.structs import replace
 
 from fleet.errors import DeskError
-from gate import rules
+from fleet.home import Home
 from gate.model.roles import Actor
-from gate.policy import sitting
-from gate.policy.sitting import Group
-from gate.storage.batch import Gate
-from gate.verbs.deciding import Decision
-from nightdesk.api import deciding
+from nightdesk.api import deciding, rules
+from nightdesk.api.deciding import SittingResult
+from nightdesk.api.sitting import Group, read_agenda
 from nightdesk.cli import asking, layout, questions
 from nightdesk.cli.common import out, say
 
+_EXIT_INTERRUPTED = 130
 
-def sit(gate: Gate, actor: Actor, groups: list[Group]) -> None:
-    """Raises DeskError at the end if a merge failed."""
+
+def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
+    """Ask, commit, ask again about what changed meanwhile, and then offer rules.
+
+    Raises DeskError at the end if a merge failed.
+    """
+    shown_ids = {item.id for group in groups for item in group.entries}
+    settled_ids: set[str] = set()
     not_merged: dict[str, str] = {}
-    committed = False
     while groups:
         try:
-            decisions = asking.ask(gate, groups)
+            decisions = asking.ask_for_decisions(home, groups)
         except click.Abort:
-            out(f"\nNothing {'more ' if committed else ''}was committed.")
-            raise click.exceptions.Exit(130) from None
+            out("\nNothing more was committed." if settled_ids else "\nNothing was committed.")
+            raise click.exceptions.Exit(_EXIT_INTERRUPTED) from None
         if not decisions:
             out("Nothing was answered.")
             break
-        sat = _commit(gate, actor, decisions)
-        committed |= bool(sat.settled)
-        not_merged |= sat.not_merged
-        groups = _again(gate, sat.changed)
-    _offer_rules(gate, actor)
+        if any(decision.answer == "merge" for decision in decisions):
+            out("Merging. Work whose base has moved is verified again first.")
+        result = deciding.commit_sitting(home, actor, decisions, shown_ids)
+        _print_result(result)
+        settled_ids.update(result.settled)
+        not_merged |= result.not_merged
+        groups = _groups_to_ask_again(home, result.changed)
+    _offer_rules(home, actor)
     if not_merged:
         raise DeskError(f"not merged: {', '.join(not_merged)}")
 
 
-def _commit(gate: Gate, actor: Actor, decisions: list[Decision]) -> deciding.SittingResult:
-    if any(decision.answer == "merge" for decision in decisions):
-        out("Merging. Work whose base has moved is verified again first.")
-    sat = deciding.commit(gate, actor, decisions)
-    if sat.settled:
-        out(f"Settled {questions.count(len(sat.settled))}.")
-    if any(decision.answer != "merge" and decision.id in sat.settled for decision in decisions):
+def _print_result(result: SittingResult) -> None:
+    if result.settled:
+        out(f"Settled {questions.count_entries(len(result.settled))}.")
+    if result.can_undo:
         out("`nightdesk decide undo` takes back all but the merges.")
-    for why in dict.fromkeys(sat.not_merged.values()):
-        say(f"{', '.join(id for id, its in sat.not_merged.items() if its == why)}: {why}")
-    return sat
+    ids_by_reason: dict[str, list[str]] = {}
+    for id, reason in result.not_merged.items():
+        ids_by_reason.setdefault(reason, []).append(id)
+    for reason, ids in ids_by_reason.items():
+        say(f"{', '.join(ids)}: {reason}")
+    if result.changed:
+        changed = ", ".join(result.changed)
+        click.echo(layout.wrap(f"Changed since you saw it, so your answer was not taken: {changed}."))
 
 
-def _again(gate: Gate, changed: list[str]) -> list[Group]:
-    """Those of the changed entries that still wait."""
-    if not changed:
+def _groups_to_ask_again(home: Home, changed_ids: list[str]) -> list[Group]:
+    """Return the groups of those changed entries that still wait for the owner."""
+    if not changed_ids:
         return []
-    click.echo(layout.wrapped(f"Changed since you saw it, so your answer was not taken: {', '.join(changed)}."))
-    with gate.batch() as batch:
-        groups = sitting.groups(batch)
-    cut = (replace(group, entries=[item for item in group.entries if item.id in changed]) for group in groups)
-    return [group for group in cut if group.entries]
+    groups = []
+    for group in read_agenda(home).groups:
+        changed = [item for item in group.entries if item.id in changed_ids]
+        if changed:
+            groups.append(replace(group, entries=changed))
+    return groups
 
 
-def _offer_rules(gate: Gate, actor: Actor) -> None:
-    """Offers are read anew each time, since accepting one can settle another."""
-    shown: set[str] = set()
+def _offer_rules(home: Home, actor: Actor) -> None:
+    """Ask about each offered rule. The offers are read anew each time, since accepting one can settle another."""
+    shown_ids: set[str] = set()
     while True:
-        with gate.batch() as batch:
-            offer = next((offer for offer in rules.offers(batch) if offer.id not in shown), None)
-        if not offer:
+        offers = [offer for offer in rules.read_offers(home) if offer.id not in shown_ids]
+        if not offers:
             return
-        shown.add(offer.id)
-        click.echo(f"\n{questions.offer(offer)}\n")
+        offer = offers[0]
+        shown_ids.add(offer.id)
+        click.echo(f"\n{questions.format_offer(offer)}\n")
         try:
-            pressed = asking.key("a accept, d decline, n not now:", ["a", "d", "n"])
+            pressed = asking.read_key("a accept, d decline, n not now:", ["a", "d", "n"])
         except click.Abort:
             out("\nThe offer stays open.")
             return
-        if pressed != "n":
-            with gate.batch(actor, "decide") as batch:
-                (rules.accept if pressed == "a" else rules.decline)(batch, offer.id)
-            out("Accepted. `nightdesk rules` lists it." if pressed == "a" else "Declined.")
+        if pressed == "a":
+            rules.accept(home, actor, offer.id)
+            out("Accepted. `nightdesk rules` lists it.")
+        elif pressed == "d":
+            rules.decline(home, actor, offer.id)
+            out("Declined.")

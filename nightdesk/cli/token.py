@@ -1,9 +1,10 @@
-"""`token`."""
+"""The `token` command."""
 
 import click
 
-from gate.model.roles import Refused
-from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say, table
+from fleet.home import Home
+from nightdesk.api import access
+from nightdesk.cli.common import caller, command, existing_home, json_option, open_gate, out, out_json, say, table
 from nightdesk.server.remote import tokens
 
 
@@ -16,33 +17,44 @@ def token(action: str, name: str | None, as_json: bool) -> None:
 
     A worker has one token, which is printed once. Issuing another voids the first.
     """
-    if (action == "list") != (name is None):
+    needs_name = action != "list"
+    has_name = name is not None
+    if needs_name != has_name:
         raise click.UsageError("give `issue NAME`, `revoke NAME` or `list`")
-    gate = open_gate()
-    with gate.batch(actor := caller(), "token"):
-        if actor.role != "owner":
-            raise Refused(f"only the owner may {action} tokens, and {actor.name} is a worker")
-        grants = tokens.grants(gate.home)
+    home = existing_home()
+    access.require(home, caller(), f"{action} tokens")
     if name is None:
-        _list(grants, as_json)
+        _list_tokens(home, as_json)
     elif action == "revoke":
-        tokens.revoke(gate, name)
-        say(f"The token of {name} is void.")
-        if as_json:
-            out_json({"worker": name})
+        _revoke_token(name, as_json)
     else:
-        secret = tokens.issue(gate, name)
-        say(f"Give this to {name} as NIGHTDESK_TOKEN." + (" Its earlier token is void." if name in grants else ""))
-        if as_json:
-            out_json({"worker": name, "token": secret})
-        else:
-            out(secret)
+        _issue_token(home, name, as_json)
 
 
-def _list(grants: dict[str, tokens.Grant], as_json: bool) -> None:
+def _list_tokens(home: Home, as_json: bool) -> None:
+    grants = tokens.read_grants(home)
     if as_json:
         out_json([{"worker": name, "issued": grant.issued} for name, grant in grants.items()])
     elif grants:
         out(table([[name, f"issued {grant.issued:%Y-%m-%d}"] for name, grant in grants.items()]))
     else:
         say("No worker has a token.")
+
+
+def _revoke_token(name: str, as_json: bool) -> None:
+    tokens.revoke(open_gate(), name)
+    say(f"The token of {name} is void.")
+    if as_json:
+        out_json({"worker": name})
+
+
+def _issue_token(home: Home, name: str, as_json: bool) -> None:
+    message = f"Give this to {name} as NIGHTDESK_TOKEN."
+    if name in tokens.read_grants(home):
+        message += " Its earlier token is void."
+    secret = tokens.issue(open_gate(), name)
+    say(message)
+    if as_json:
+        out_json({"worker": name, "token": secret})
+    else:
+        out(secret)

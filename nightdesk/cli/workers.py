@@ -1,57 +1,60 @@
-"""What the workers' commands share."""
+"""What the workers' commands share: their options, and the choice between the local desk and a remote one."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
 from fleet import clock
 from gate.model import roles
-from nightdesk.api.worker import View, WorkerApi
-from nightdesk.cli.common import current_home, open_gate, out, out_json, remote_counter
+from nightdesk.api import access
+from nightdesk.api.worker import WorkerApi
+from nightdesk.cli.common import caller, current_home, existing_home, remote_api, say
 
 if TYPE_CHECKING:
-    from nightdesk.server.remote.client import AnyCounter
+    from nightdesk.server.remote.client import AnyWorkerApi
 
 
-def duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+def check_duration(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    """Return an option's value unchanged. Raises BadInput if it is no duration."""
     if value is not None:
         clock.seconds(value)
     return value
 
 
-as_option = click.option(
-    "--as", "name", metavar="NAME", envvar="NIGHTDESK_AS", required=True, help="The worker's name."
-)
 name_option = click.option(
     "--as", "name", metavar="NAME", envvar="NIGHTDESK_AS", help="The worker's name. With --remote, the token gives it."
 )
 lease_option = click.option(
-    "--lease", metavar="D", callback=duration, help="Let the lease run out after this long, such as 2h."
+    "--lease", metavar="D", callback=check_duration, help="Let the lease run out after this long, such as 2h."
 )
 
 
-def counter_for(name: str | None) -> "AnyCounter":
-    """At the desk here, or at the one that --remote names."""
-    if remote := remote_counter(name):
+def wait_option(awaited: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Return the option --wait, whose duration is a day where none is given."""
+    help = f"Wait for {awaited}, at most this long."
+    return click.option("--wait", metavar="[D]", is_flag=False, flag_value="1d", callback=check_duration, help=help)
+
+
+def caller_api(token: str | None = None) -> "AnyWorkerApi":
+    """Return the API for a command without --as. At the local desk, the caller may be the owner."""
+    return remote_api() or WorkerApi(current_home(), caller(token), say)
+
+
+def named_worker_api(name: str | None) -> "AnyWorkerApi":
+    """Return the API for a command with --as. Only a remote desk needs no name, since it knows the token's."""
+    remote = remote_api(name)
+    if remote:
         return remote
     if not name:
         raise click.UsageError("Missing option '--as'.")
-    return counter_of(name)
+    return WorkerApi(current_home(), local_worker(name))
 
 
-def counter_of(name: str) -> WorkerApi:
-    if (own := os.environ.get("NIGHTDESK_AS")) and own != name:
-        with open_gate().batch(roles.worker(own), "claim"):
-            raise roles.Refused(f"NIGHTDESK_AS makes this worker {own}, so it cannot act as {name}")
-    return WorkerApi(current_home(), name)
-
-
-def show_taken(view: View, as_json: bool) -> None:
-    if as_json:
-        out_json(view)
-    else:
-        # Indented, so that no line of the entry's own can pass for the token's.
-        contract, facts = view["verify"] and f"verify: {view['verify']}", view["facts"] and f"  {view['facts']}"
-        parts = filter(None, [f"{view['id']}: {view['title']}", contract, facts, f"token: {view['token']}"])
-        out("\n\n".join(part.replace("\n", "\n  ") for part in parts))
+def local_worker(name: str) -> roles.Actor:
+    """Return the worker that --as names. Raises Refused if NIGHTDESK_AS names another."""
+    name_in_environment = os.environ.get("NIGHTDESK_AS")
+    if name_in_environment:
+        access.require_own_name(existing_home(), roles.worker(name_in_environment), name)
+    return roles.worker(name)

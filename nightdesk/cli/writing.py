@@ -1,70 +1,98 @@
-"""`note`, `propose` and `escalate`."""
+"""The commands `note`, `propose` and `escalate`."""
 
 import sys
+from collections.abc import Callable
 
 import click
 
 from fleet import files
 from gate.model.roles import Refused
-from gate.verbs import writing
-from gate.verbs.adding import MAX_TEXT, check_text
+from nightdesk.api.worker import MAX_TEXT
 from nightdesk.cli import entries
-from nightdesk.cli.common import (
-    caller,
-    command,
-    json_option,
-    open_gate,
-    out_json,
-    outbox,
-    remote_counter,
-    say,
-    token_option,
-    version_option,
-)
+from nightdesk.cli.common import command, json_option, out_json, outbox, say, token_option, version_option
+from nightdesk.cli.workers import caller_api
+
+_MAX_STDIN_BYTES = 4 * MAX_TEXT + 3  # A character of UTF-8 has at most four bytes, and a byte order mark three.
 
 
-def _from_stdin() -> str:
-    most = 4 * MAX_TEXT + 3  # the longest characters that UTF-8 has, after a BOM
-    data = sys.stdin.buffer.read(most + 1)
-    if len(data) > most:
+def _text_command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Return the decorator for a command whose text may start with a dash. An h in it is then not taken for -h."""
+    return command(name, ignore_unknown_options=True, help_option_names=["--help"])
+
+
+@_text_command("note")
+@click.argument("id")
+@click.argument("text", metavar="TEXT")
+@token_option
+@version_option
+@json_option
+def note(id: str, text: str, token: str | None, if_version: int | None, as_json: bool) -> None:
+    """Append a note to an entry.
+
+    Its holder passes --token, and the owner needs none. A TEXT of - is read from stdin.
+    """
+    text = _text_or_stdin(text)
+    child_outbox = outbox()
+    if child_outbox:
+        child_outbox.note(id, text, if_version)
+        _print_posted("note", as_json)
+    else:
+        entries.print_entry(caller_api(token).note(id, token, text, if_version=if_version), as_json)
+
+
+@_text_command("propose")
+@click.argument("id")
+@click.argument("text", metavar="TEXT")
+@token_option
+@version_option
+@json_option
+@click.option("--approval", is_flag=True, help="Ask the owner to approve it before you finish.")
+def propose(id: str, text: str, token: str | None, if_version: int | None, as_json: bool, approval: bool) -> None:
+    """Write an entry's proposal: how the work would be done.
+
+    Its holder passes --token, and the owner needs none. A TEXT of - is read from stdin.
+    """
+    text = _text_or_stdin(text)
+    child_outbox = outbox()
+    if child_outbox:
+        child_outbox.propose(id, text, approval=approval, if_version=if_version)
+        _print_posted("propose", as_json)
+    else:
+        entry = caller_api(token).propose(id, token, text, approval=approval, if_version=if_version)
+        entries.print_entry(entry, as_json)
+
+
+@_text_command("escalate")
+@click.argument("id")
+@click.argument("text", metavar="REASON")
+@token_option
+@version_option
+@json_option
+def escalate(id: str, text: str, token: str | None, if_version: int | None, as_json: bool) -> None:
+    """Hand an entry to the owner.
+
+    Its holder passes --token, and the owner needs none. A REASON of - is read from stdin.
+    """
+    reason = _text_or_stdin(text)
+    child_outbox = outbox()
+    if child_outbox:
+        child_outbox.escalate(id, reason, if_version)
+        _print_posted("escalate", as_json)
+    else:
+        entries.print_entry(caller_api(token).escalate(id, token, reason, if_version=if_version), as_json)
+
+
+def _text_or_stdin(text: str) -> str:
+    """Return the text, or if it is -, what stdin holds."""
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
+    if len(data) > _MAX_STDIN_BYTES:
         raise Refused(f"stdin is longer than the limit of {MAX_TEXT:,} characters")
     return files.decode(data, "stdin")
 
 
-def _verb(name: str, metavar: str, summary: str) -> click.Command:
-    @command(name)
-    @click.argument("id")
-    @click.argument("text", metavar=metavar)
-    @token_option
-    @version_option
-    @json_option
-    def write(id: str, text: str, token: str | None, if_version: int | None, as_json: bool, **options: bool) -> None:
-        text = _from_stdin() if text == "-" else text
-        if letters := outbox():
-            from gate.verbs.outbox import OutboxCall, post
-
-            if options.get("approval"):
-                raise Refused("a child cannot wait for an approval: `propose` without it, then `escalate`")
-            check_text(text, metavar.lower())
-            post(letters, OutboxCall(verb=name, id=id, text=text, if_version=if_version))
-            say("Posted. The desk writes it when this try ends.")
-            if as_json:
-                out_json({"posted": name})
-            return
-        if remote := remote_counter():
-            entries.tell(getattr(remote, name)(id, token or "", text, if_version=if_version, **options), as_json)
-            return
-        with open_gate().batch(caller(token), name) as batch:
-            page = getattr(writing, name)(batch, id, text, if_version, **options)
-        entries.answer(page, as_json)
-
-    write.help = f"{summary}\n\nWith --token as the holder, without as the owner. A {metavar} of - is read from stdin."
-    # A text may start with a dash, and an h in it must not then be taken for -h.
-    write.context_settings.update(ignore_unknown_options=True, help_option_names=["--help"])
-    return write
-
-
-note = _verb("note", "TEXT", "Append a note to an entry.")
-propose = _verb("propose", "TEXT", "Write an entry's proposal: how the work would be done.")
-escalate = _verb("escalate", "REASON", "Hand an entry to the owner.")
-propose.params.append(click.Option(["--approval"], is_flag=True, help="Ask the owner to approve it before you finish."))
+def _print_posted(verb: str, as_json: bool) -> None:
+    say("Posted. The desk writes it when this try ends.")
+    if as_json:
+        out_json({"posted": verb})

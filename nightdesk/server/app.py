@@ -1,4 +1,7 @@
-"""The routes. Each form posts to its own page, which then shows what came of it."""
+"""The web application: the page's routes, behind those for remote workers.
+
+Each form posts to its own page. The browser is then redirected to that page, which shows what came of the form.
+"""
 
 import secrets
 from collections.abc import Callable
@@ -17,83 +20,92 @@ from starlette.types import ASGIApp
 from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate.storage.batch import Gate
 from nightdesk.runtime import config
 from nightdesk.server.page import guard, proposals, reading, render, sitting
-from nightdesk.server.page.visit import Form, Missing, Outcome, Visit
+from nightdesk.server.page.forms import FormFields, FormResult, PageNotFound, PageRequest
 from nightdesk.server.remote.routes import RemoteGate
 
-View = Callable[[Visit], dict[str, Any] | bytes]
-Action = Callable[[Gate, Form], Outcome]
+# A view returns its template's variables, or the bytes of a saved report.
+PageView = Callable[[PageRequest], dict[str, Any] | bytes]
+FormHandler = Callable[[Home, FormFields], FormResult]
 
-_OUTCOMES_KEPT = 20
+_MAX_RESULTS_KEPT = 20
 
 
 def build(home: Home, url: str | None) -> ASGIApp:
-    site = _Site(home)
-    app = Starlette(
+    """Return the application for a home. `url` is the address that the desk is published under, if it has one."""
+    pages = _Pages(home)
+    page_app = Starlette(
         routes=[
-            site.route("/", "sitting", sitting.view, sitting.act),
-            site.route("/board", "board", reading.board),
-            site.route("/proposals", "proposals", proposals.view, proposals.act),
-            site.route("/entries/{subject}", "entry", reading.entry),
-            site.route("/reports", "reports", reading.reports),
-            site.route("/reports/{subject}", "report", reading.report),
+            pages.route("/", "sitting", sitting.view, sitting.handle_form),
+            pages.route("/board", "board", reading.view_board),
+            pages.route("/proposals", "proposals", proposals.view, proposals.handle_form),
+            pages.route("/entries/{subject}", "entry", reading.view_entry),
+            pages.route("/reports", "reports", reading.view_reports),
+            pages.route("/reports/{subject}", "report", reading.view_report),
         ],
-        middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard.Guard(home, url))],
-        exception_handlers={HTTPException: _turn_away, ClientDisconnect: lambda *_: Response(status_code=400)},
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard.SessionGuard(home, url))],
+        exception_handlers={HTTPException: _error_page, ClientDisconnect: lambda *_: Response(status_code=400)},
     )
-    app.router.redirect_slashes = False  # It would redirect without the prefix.
-    return RemoteGate(home, url, app)
+    page_app.router.redirect_slashes = False  # It would redirect without the path that the desk is published under.
+    return RemoteGate(home, url, page_app)
 
 
-class _Site:
+class _Pages:
+    """Makes routes of views and form handlers, and keeps each form's result for the page that follows it."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._outcomes: dict[str, Outcome] = {}
+        self._results: dict[str, FormResult] = {}
 
-    def route(self, path: str, name: str, view: View, action: Action | None = None) -> Route:
+    def route(self, path: str, template: str, view: PageView, handle_form: FormHandler | None = None) -> Route:
         async def endpoint(request: Request) -> Response:
-            if action and request.method == "POST":
-                outcome = await run_in_threadpool(self._act, action, await guard.form(request))
-                return RedirectResponse(f"{request.state.root}{path}?after={self._remember(outcome)}", 303)
-            return await run_in_threadpool(self._show, request, name, view)
+            if handle_form and request.method == "POST":
+                form = await guard.read_form(request)
+                result = await run_in_threadpool(self._submit, handle_form, form)
+                result_key = self._keep_result(result)
+                return RedirectResponse(f"{request.state.root}{path}?after={result_key}", 303)
+            return await run_in_threadpool(self._render, request, template, view)
 
-        return Route(path, endpoint, methods=["GET", "POST"] if action else ["GET"])
+        return Route(path, endpoint, methods=["GET", "POST"] if handle_form else ["GET"])
 
-    def _act(self, action: Action, form: Form) -> Outcome:
+    def _submit(self, handle_form: FormHandler, form: FormFields) -> FormResult:
         try:
-            return action(Gate(self._home), form)
+            return handle_form(self._home, form)
         except Exception as error:
-            return Outcome(problems=(f"That did not work: {explain(error, self._home)}",), kept=form)
+            return FormResult(problems=(f"That did not work: {explain(error, self._home)}",), kept=form)
 
-    def _remember(self, outcome: Outcome) -> str:
-        self._outcomes[name := secrets.token_hex(4)] = outcome
-        if len(self._outcomes) > _OUTCOMES_KEPT:
-            del self._outcomes[next(iter(self._outcomes))]
-        return name
+    def _keep_result(self, result: FormResult) -> str:
+        """Keep a form's result, and return the key that finds it again."""
+        key = secrets.token_hex(4)
+        self._results[key] = result
+        if len(self._results) > _MAX_RESULTS_KEPT:
+            oldest_key = next(iter(self._results))
+            del self._results[oldest_key]
+        return key
 
-    def _show(self, request: Request, name: str, view: View) -> Response:
-        outcome = self._outcomes.get(request.query_params.get("after", ""), Outcome())
+    def _render(self, request: Request, template: str, view: PageView) -> Response:
+        result = self._results.get(request.query_params.get("after", ""), FormResult())
         root = request.state.root
         try:
-            shown = view(Visit(Gate(self._home), request.path_params.get("subject", ""), outcome))
-            if isinstance(shown, bytes):
-                return HTMLResponse(shown, headers={"Content-Security-Policy": render.REPORT_POLICY})
-            frame = {"root": root, "tab": name, "token": request.state.form_token, "outcome": outcome}
-            return render.page(name, frame | self._config() | shown)
+            content = view(PageRequest(self._home, request.path_params.get("subject", ""), result))
+            if isinstance(content, bytes):
+                return HTMLResponse(content, headers={"Content-Security-Policy": render.REPORT_POLICY})
+            common = {"root": root, "tab": template, "token": request.state.form_token, "result": result}
+            return render.page(template, common | self._config_variables() | content)
         except Exception as error:
-            return render.message(explain(error, self._home), 404 if isinstance(error, Missing) else 500, root)
+            status = 404 if isinstance(error, PageNotFound) else 500
+            return render.message(explain(error, self._home), status, root)
 
-    def _config(self) -> dict[str, Any]:
-        """A broken config is told on every page, and stops only what needs it."""
+    def _config_variables(self) -> dict[str, Any]:
+        """Return the projects' names. A broken config is shown on every page, and stops only what needs it."""
         try:
             return {"projects": [project.name for project in config.load(self._home).projects]}
         except DeskError as error:
             return {"projects": [], "config_fault": str(error)}
 
 
-def _turn_away(request: Request, error: Exception) -> Response:
+def _error_page(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     text = "There is no such page." if error.status_code == 404 else error.detail
     response = render.message(text, error.status_code, request.state.root)

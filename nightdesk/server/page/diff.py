@@ -1,9 +1,7 @@
-"""What a review's branch changes, from the desk's mirror as it stands."""
+"""What a review's branch changes, read from the desk's mirror without fetching."""
 
 from typing import NamedTuple
 
-from fleet.errors import DeskError
-from fleet.git.command import Git
 from fleet.git.mirror import Mirror
 from fleet.home import Home
 from gate.model.entry import Review
@@ -11,43 +9,43 @@ from gate.model.entry import Review
 MAX_BYTES = 200_000
 MAX_LINES = 3000
 
-_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
+_PATCH_OPTIONS = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
+_CSS_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
-class Diff(NamedTuple):
-    """Each line comes with its kind."""
+class ReviewDiff(NamedTuple):
+    """The lines of a diff, each after its CSS class. `is_cut` says that the diff was too long to show whole."""
 
     lines: list[tuple[str, str]]
-    cut: bool
+    is_cut: bool
 
 
-def of(home: Home, project: str, review: Review) -> Diff | None:
-    """None if no mirror has the commits any more."""
-    for git in (mirror.git for mirror in Mirror.existing(home, project)):
-        if (base := git.commit(review.base)) and (tip := git.commit(review.tip)):
-            return _read(git, base, tip)
+def read_diff(home: Home, project: str, review: Review) -> ReviewDiff | None:
+    """Return a review's diff, or None if no mirror has its commits any more."""
+    for mirror in Mirror.existing(home, project):
+        base = mirror.git.commit(review.base)
+        tip = mirror.git.commit(review.tip)
+        if base and tip:
+            patch = mirror.patch(base, tip, MAX_BYTES + 1, *_PATCH_OPTIONS)
+            text = patch[:MAX_BYTES].decode(errors="replace")
+            lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+            is_cut = len(patch) > MAX_BYTES or len(lines) > MAX_LINES
+            return ReviewDiff(_with_css_classes(lines[:MAX_LINES]), is_cut)
     return None
 
 
-def _read(git: Git, base: str, tip: str) -> Diff:
-    with git.start("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", base, tip) as process:
-        assert process.stdout
-        data = process.stdout.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            process.kill()
-        elif (said := process.communicate()[1]) and process.returncode:
-            raise DeskError(f"the diff cannot be read: {said.decode(errors='replace').strip()}")
-    text = data[:MAX_BYTES].decode(errors="replace")
-    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    return Diff(_marked(lines[:MAX_LINES]), len(data) > MAX_BYTES or len(lines) > MAX_LINES)
-
-
-def _marked(lines: list[str]) -> list[tuple[str, str]]:
-    marked, in_header = [], False
+def _with_css_classes(lines: list[str]) -> list[tuple[str, str]]:
+    """Pair each line with its CSS class, and leave out the lines of a file's header that tell a reader nothing."""
+    pairs = []
+    in_file_header = False
     for line in lines:
-        in_header = line.startswith("diff ") or (in_header and not line.startswith("@@"))
         if line.startswith("diff "):
-            marked.append(("file", line.removeprefix("diff --git ")))
-        elif not (in_header and line.startswith(("index ", "--- ", "+++ "))):
-            marked.append(("hunk" if in_header else _KINDS.get(line[:1], "same"), line))
-    return marked
+            in_file_header = True
+            pairs.append(("file", line.removeprefix("diff --git ")))
+        elif in_file_header and not line.startswith("@@"):
+            if not line.startswith(("index ", "--- ", "+++ ")):
+                pairs.append(("hunk", line))
+        else:
+            in_file_header = False
+            pairs.append((_CSS_CLASSES.get(line[:1], "same"), line))
+    return pairs

@@ -1,4 +1,4 @@
-"""What every request passes: the link or its session, the form's token, and the headers of the answer."""
+"""Who may use the page. A signed link starts a session, and a form must bring back the token that it was given."""
 
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -14,11 +14,11 @@ from fleet.home import Home
 from nightdesk.delivery import link_key, links
 from nightdesk.server import incoming
 from nightdesk.server.page import render
-from nightdesk.server.page.visit import Form
+from nightdesk.server.page.forms import FormFields
 
 MAX_BODY = 1_000_000
 
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": render.POLICY,
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -30,44 +30,56 @@ _COOKIE = "nightdesk"
 _NO_LINK = "This page opens from a link that has not expired. Use the latest note's, or run `nightdesk serve --link`."
 
 
-class Guard:
+class SessionGuard:
+    """Middleware that lets only requests with a session through, and adds the security headers to every response.
+
+    It sets `root`, the path that links start with, in the request's state; and with a session, `key` and `form_token`.
+    """
+
     def __init__(self, home: Home, url: str | None) -> None:
         self._home = home
         self._scheme = urlsplit(url or "").scheme
-        self._prefix = incoming.prefix_of(url)
+        self._prefix = incoming.path_prefix(url)
 
     async def __call__(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        request.scope["path"] = incoming.route(request.scope["path"], self._prefix)
+        request.scope["path"] = incoming.without_prefix(request.scope["path"], self._prefix)
         request.state.root = quote(self._prefix)
-        response = await run_in_threadpool(self._stop, request) or await call_next(request)
-        for name, value in _HEADERS.items():
+        response = await run_in_threadpool(self._check_session, request)
+        if response is None:
+            response = await call_next(request)
+        for name, value in _SECURITY_HEADERS.items():
             response.headers.setdefault(name, value)
         return response
 
-    def _stop(self, request: Request) -> Response | None:
-        """The answer to a request that goes no further: it has no session, or is about to get one."""
+    def _check_session(self, request: Request) -> Response | None:
+        """Return None if the request may go on. Otherwise return a refusal, or for a link, the start of a session."""
         try:
-            signer = link_key.read(self._home)
+            key = link_key.read(self._home)
         except (DeskError, OSError):
             return render.message("The page's key cannot be read: run `nightdesk serve --rotate-key`.", 503)
-        if not signer:
+        if not key:
             return render.message(_NO_LINK, 403)
-        session = signer.expiry("session", request.cookies.get(_COOKIE, "")) or 0
-        token = request.query_params.get(links.PARAMETER)
-        if token is not None and request.method in ("GET", "HEAD"):
-            if expires := max(session, signer.expiry("link", token) or 0):
-                return self._admit(request, signer.token("session", expires), expires)
-        elif session:
-            request.state.key, request.state.form_token = signer, signer.token("form", session)
+        # An expiry is a Unix time, and 0 for a token that is missing, forged or out of date.
+        session_expiry = key.expiry("session", request.cookies.get(_COOKIE, "")) or 0
+        link_token = request.query_params.get(links.PARAMETER)
+        if link_token is not None and request.method in ("GET", "HEAD"):
+            link_expiry = key.expiry("link", link_token) or 0
+            expiry = max(session_expiry, link_expiry)
+            if expiry:
+                return self._start_session(request, key.token("session", expiry), expiry)
+        elif session_expiry:
+            request.state.key = key
+            request.state.form_token = key.token("form", session_expiry)
             return None
         return render.message(_NO_LINK, 403)
 
-    def _admit(self, request: Request, session: str, expires: int) -> Response:
+    def _start_session(self, request: Request, session_token: str, expiry: int) -> Response:
+        """Set the session's cookie, and redirect to the same page without the link's token in its address."""
         response = RedirectResponse(f"{request.state.root}/{quote(request.scope['path'].lstrip('/'))}", 303)
         response.set_cookie(
             _COOKIE,
-            session,
-            max_age=expires - int(clock.now().timestamp()),
+            session_token,
+            max_age=expiry - int(clock.now().timestamp()),
             path=request.state.root or "/",
             secure="https" in (self._scheme, request.scope["scheme"]),
             httponly=True,
@@ -76,11 +88,12 @@ class Guard:
         return response
 
 
-async def form(request: Request) -> Form:
-    """The fields of a form that this page gave out."""
+async def read_form(request: Request) -> FormFields:
+    """Return the fields of a posted form. Raises HTTPException unless this page gave the form out."""
     if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
         raise HTTPException(403, "That form came from another site, so nothing was changed.")
-    if (body := await incoming.body(request, MAX_BODY)) is None:
+    body = await incoming.read_body(request, MAX_BODY)
+    if body is None:
         raise HTTPException(413, f"That is more than the limit of {MAX_BODY:,} bytes, so nothing was changed.")
     try:
         pairs = parse_qsl(body.decode(), errors="strict")

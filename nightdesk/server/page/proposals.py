@@ -1,41 +1,41 @@
-"""Jotting a proposal, and ranking or dropping one."""
+"""The page of proposals, where the owner adds one, makes one a task, or drops one."""
 
 from typing import Any
 
+from fleet.home import Home
 from gate.model.roles import OWNER
-from gate.storage.batch import Gate
-from gate.verbs import adding, deciding, editing
-from nightdesk.runtime import config
-from nightdesk.server.page.visit import Form, Outcome, Visit, number
+from nightdesk.api import deciding, editing, entries
+from nightdesk.api.worker import Draft, WorkerApi
+from nightdesk.server.page.forms import FormFields, FormResult, PageRequest, parse_number
 
 
-def view(visit: Visit) -> dict[str, Any]:
-    with visit.gate.batch() as batch:
-        found = [entry for entry in batch.listing().entries.values() if entry.kind == "proposal"]
-        return {"proposals": sorted(found, key=lambda entry: (entry.created or batch.now, entry.id))}
+def view(request: PageRequest) -> dict[str, Any]:
+    return {"proposals": entries.list_proposals(request.home)}
 
 
-def act(gate: Gate, form: Form) -> Outcome:
+def handle_form(home: Home, form: FormFields) -> FormResult:
+    """Handle the form for a new proposal, or that of a listed one, which has its `id`."""
     if "id" not in form:
-        return _jot(gate, form)
-    id, version = form["id"], number(form.get("version", ""), "a version")
+        return _add(home, form)
+    version = parse_number(form.get("version", ""), "a version")
     if "drop" in form:
-        with gate.batch(OWNER, "decide") as batch:
-            [page] = deciding.decide(batch, [deciding.Decision(id, "drop", version)])
-        return Outcome(f"Dropped “{page.entry.title}”.", can_undo=True)
-    terms: dict[str, Any] = {"priority": number(form.get("priority", ""), "the priority")}
-    if verify := form.get("verify", "").strip():
-        terms["verify"] = verify
-    with gate.batch(OWNER, "rank") as batch:
-        page = editing.rank(batch, id, editing.Revision(terms), [], version)
-    return Outcome(f"“{page.entry.title}” is now a task, at priority {page.entry.priority}.")
+        [entry] = deciding.answer(home, OWNER, [deciding.Decision(form["id"], "drop", version)])
+        return FormResult(f"Dropped “{entry['title']}”.", can_undo=True)
+    return _rank(home, form, version)
 
 
-def _jot(gate: Gate, form: Form) -> Outcome:
-    """The first line is the title, and the rest are its facts."""
+def _add(home: Home, form: FormFields) -> FormResult:
+    """Add a proposal. The first line of its text is the title, and the rest are its facts."""
     title, _, facts = form.get("text", "").strip().partition("\n")
-    draft = adding.Draft(project=form.get("project", ""), title=title, facts=facts.strip(), proposal=True)
-    projects = [project.name for project in config.load(gate.home).projects]
-    with gate.batch(OWNER, "add") as batch:
-        [page] = adding.add(batch, [draft], projects)
-    return Outcome(f"Jotted down “{page.entry.title}”.")
+    draft = Draft(project=form.get("project", ""), title=title, facts=facts.strip(), proposal=True)
+    [entry] = WorkerApi(home, OWNER).add([draft])
+    return FormResult(f"Jotted down “{entry['title']}”.")
+
+
+def _rank(home: Home, form: FormFields, version: int) -> FormResult:
+    terms: dict[str, Any] = {"priority": parse_number(form.get("priority", ""), "the priority")}
+    verify = form.get("verify", "").strip()
+    if verify:
+        terms["verify"] = verify
+    entry = editing.rank(home, OWNER, form["id"], editing.Revision(terms), version)
+    return FormResult(f"“{entry['title']}” is now a task, at priority {entry['priority']}.")

@@ -1,56 +1,35 @@
-"""The pages that have no form: the board, an entry, the note and the reports."""
+"""The pages that have no form: the board, an entry, the list of reports, and one report."""
 
-import re
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from brief import compile as brief
-from fleet.home import Home
-from gate.storage import trace
-from nightdesk.api import board as boards
-from nightdesk.api import views
-from nightdesk.server.page import diff
-from nightdesk.server.page.visit import Missing, Visit
+from nightdesk.api import entries, reports, views
+from nightdesk.api.board import read_board
+from nightdesk.server.page.diff import read_diff
+from nightdesk.server.page.forms import PageNotFound, PageRequest
 
-MAX_CARDS = 200
-
-_NIGHT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+MAX_CARDS = 200  # in each column of the board
 
 
-class Note(NamedTuple):
-    night: str
-    text: str
+def view_board(request: PageRequest) -> dict[str, Any]:
+    return {"board": read_board(request.home), "max_cards": MAX_CARDS}
 
 
-def note(home: Home) -> Note | None:
-    window = trace.window(home.traces)
-    return Note(window.night, brief.note(window, home.templates)) if window else None
+def view_entry(request: PageRequest) -> dict[str, Any]:
+    entry_file = entries.find(request.home, request.subject)
+    if not entry_file:
+        raise PageNotFound("There is no such entry.")
+    entry = entry_file.entry
+    diff = read_diff(request.home, entry.project, entry.review) if entry.review else None
+    return {"entry": views.in_full(entry_file), "diff": diff}
 
 
-def board(visit: Visit) -> dict[str, Any]:
-    with visit.gate.batch() as batch:
-        return {"board": boards.board(batch), "max_cards": MAX_CARDS}
+def view_reports(request: PageRequest) -> dict[str, Any]:
+    newest_first = sorted(reports.saved_reports(request.home), reverse=True)
+    return {"nights": newest_first, "note": reports.latest_note(request.home)}
 
 
-def entry(visit: Visit) -> dict[str, Any]:
-    with visit.gate.batch() as batch:
-        page = batch.find(visit.subject)
-    if not page:
-        raise Missing("There is no such entry.")
-    review = page.entry.review
-    return {"entry": views.whole(page), "diff": review and diff.of(visit.gate.home, page.entry.project, review)}
-
-
-def reports(visit: Visit) -> dict[str, Any]:
-    return {"nights": sorted(_saved(visit.gate.home), reverse=True), "note": note(visit.gate.home)}
-
-
-def report(visit: Visit) -> bytes:
-    if path := _saved(visit.gate.home).get(visit.subject):
-        return path.read_bytes()
-    raise Missing("There is no report of that night.")
-
-
-def _saved(home: Home) -> dict[str, Path]:
-    paths = home.reports.glob("*.html")
-    return {path.stem: path for path in paths if _NIGHT.fullmatch(path.stem) and not path.is_symlink()}
+def view_report(request: PageRequest) -> bytes:
+    path = reports.saved_reports(request.home).get(request.subject)
+    if not path:
+        raise PageNotFound("There is no report of that night.")
+    return path.read_bytes()

@@ -1,4 +1,4 @@
-"""Templates to responses."""
+"""Rendering the page's templates into responses."""
 
 import base64
 import hashlib
@@ -15,18 +15,20 @@ from fleet import clock, files
 
 _STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
-_NOTHING = "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+_BASE_POLICY = "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 
-POLICY = f"{_NOTHING}; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'"
-REPORT_POLICY = f"{_NOTHING}; style-src 'unsafe-inline'; form-action 'none'"  # A report brings its own style.
+# The Content-Security-Policy of the page, and of a saved report, which brings its own style.
+POLICY = f"{_BASE_POLICY}; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'"
+REPORT_POLICY = f"{_BASE_POLICY}; style-src 'unsafe-inline'; form-action 'none'"
 
 
-def _age(since: datetime | None) -> str:
+def _format_age(since: datetime | None) -> str:
     days = (clock.now() - since).days if since else 0
     return plural(days, "day") if days > 0 else "new"
 
 
-def _printable(value: object) -> object:
+def _spell_out_controls(value: object) -> object:
+    """Make each string that a template prints printable. `Markup` is a subclass of str, and is left as it is."""
     return files.printable(value) if type(value) is str else value
 
 
@@ -36,16 +38,17 @@ _ENVIRONMENT = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
-    finalize=_printable,
+    finalize=_spell_out_controls,
 )
-_ENVIRONMENT.filters.update(plural=plural, age=_age)
+_ENVIRONMENT.filters.update(plural=plural, age=_format_age)
 _ENVIRONMENT.globals["style"] = Markup(_STYLE)
 
 
-def page(template: str, values: dict[str, Any], status: int = 200) -> HTMLResponse:
-    return HTMLResponse(_ENVIRONMENT.get_template(f"{template}.html.j2").render(values), status)
+def page(template: str, variables: dict[str, Any], status: int = 200) -> HTMLResponse:
+    """Return a response with the template of this name in templates/."""
+    return HTMLResponse(_ENVIRONMENT.get_template(f"{template}.html.j2").render(variables), status)
 
 
 def message(text: str, status: int, root: str | None = None) -> HTMLResponse:
-    """Without `root` it has no links, for one who may not follow them."""
+    """Return a page with one message. Without `root` it has no links, for a visitor who may not follow them."""
     return page("message", {"text": text, "root": root, "tab": None}, status)

@@ -1,115 +1,116 @@
-"""The sitting as one form.
+"""The front page: a sitting as one form.
 
 A group's fields are `answer:NAME` and `note:NAME`, and an entry that is split off has the same under its id.
 `shown:ID` holds the version and the group that the entry was shown in, so no answer reaches what was not seen.
 """
 
-from collections import Counter
 from typing import Any, NamedTuple, cast, get_args
 from urllib.parse import quote
 
 from brief.text import plural
 from fleet.errors import BadInput
-from gate import rules
+from fleet.home import Home
 from gate.model.events import Answer
-from gate.model.roles import OWNER, Refused
-from gate.policy import sitting
-from gate.storage.batch import Gate
-from gate.verbs.deciding import Decision, undo
-from nightdesk.api import deciding
-from nightdesk.server.page import reading
-from nightdesk.server.page.visit import Form, Outcome, Visit, number
+from gate.model.roles import OWNER
+from nightdesk.api import deciding, entries, reports, rules
+from nightdesk.api.deciding import Decision, SittingResult
+from nightdesk.api.sitting import Group, Item, read_agenda
+from nightdesk.server.page.forms import FormFields, FormResult, PageRequest, parse_number
 
-MAX_SHOWN = 200
+MAX_SHOWN = 200  # entries of each group
 
-_LATER = "later"
+_LATER = "later"  # The choice that gives no answer.
 
 
-class Question(NamedTuple):
-    """A group, with the entries that fit on the page. `answers` were given before a refusal, and still apply."""
+class ShownGroup(NamedTuple):
+    """A group, with those of its entries that fit on the page.
+
+    `name` is the group's in the form's fields. `answers` were chosen in a form that was refused, and still apply.
+    """
 
     name: str
-    group: sitting.Group
-    entries: list[sitting.Item]
-    answers: Form
+    group: Group
+    entries: list[Item]
+    answers: FormFields
 
 
-def view(visit: Visit) -> dict[str, Any]:
-    with visit.gate.batch() as batch:
-        groups, offers = sitting.groups(batch), rules.offers(batch)
-        branches = Counter((entry.project, entry.review.branch) for entry in batch.busy() if entry.review)
+def view(request: PageRequest) -> dict[str, Any]:
+    agenda = read_agenda(request.home)
     return {
-        "questions": [_question(group, visit.outcome.kept) for group in groups],
-        "waiting": sum(len(group.entries) for group in groups),
-        "offers": offers,
-        "branches": branches,
-        "note": reading.note(visit.gate.home),
+        "questions": [_shown_group(group, request.result.kept) for group in agenda.groups],
+        "waiting": sum(len(group.entries) for group in agenda.groups),
+        "offers": agenda.offers,
+        "branch_sizes": agenda.branch_sizes,
+        "note": reports.latest_note(request.home),
     }
 
 
-def act(gate: Gate, form: Form) -> Outcome:
+def handle_form(home: Home, form: FormFields) -> FormResult:
+    """Handle whichever of the page's forms was sent: an undo, the answer to an offered rule, or the sitting."""
     if "undo" in form:
-        with gate.batch(OWNER, "undo") as batch:
-            return Outcome(f"Took back {plural(len(undo(batch)), 'answer')}.")
+        restored = deciding.undo(home, OWNER)
+        return FormResult(f"Took back {plural(len(restored), 'answer')}.")
     if "accept" in form:
-        with gate.batch(OWNER, "decide") as batch:
-            rules.accept(batch, form["accept"])
-        return Outcome("The rule is accepted, and acts from the next night on.")
+        rules.accept(home, OWNER, form["accept"])
+        return FormResult("The rule is accepted, and acts from the next night on.")
     if "decline" in form:
-        with gate.batch(OWNER, "decide") as batch:
-            rules.decline(batch, form["decline"])
-        return Outcome("The rule is declined.")
-    return _commit(gate, form)
+        rules.decline(home, OWNER, form["decline"])
+        return FormResult("The rule is declined.")
+    return _commit_answers(home, form)
 
 
-def _question(group: sitting.Group, kept: Form) -> Question:
-    name, entries = f"{quote(group.cls)}/{group.reason}", group.entries[:MAX_SHOWN]
-    unchanged = all(kept.get(f"shown:{item.id}") == f"{item.version} {name}" for item in entries)
-    return Question(name, group, entries, kept if unchanged else {})
+def _shown_group(group: Group, kept: FormFields) -> ShownGroup:
+    """Return a group for the page. The answers in `kept` are chosen again only if none of its entries has changed."""
+    name = f"{quote(group.cls)}/{group.reason}"
+    items = group.entries[:MAX_SHOWN]
+    is_unchanged = all(kept.get(f"shown:{item.id}") == f"{item.version} {name}" for item in items)
+    return ShownGroup(name, group, items, answers=kept if is_unchanged else {})
 
 
-def _commit(gate: Gate, form: Form) -> Outcome:
-    if not (decisions := _decisions(form)):
-        return Outcome(problems=("No answer was chosen, so nothing was changed.",), kept=form)
-    _refuse_half_merges(gate, form, decisions)
-    sat = deciding.commit(gate, OWNER, decisions)
-    with gate.batch() as batch:
-        titles = {id: page.entry.title for id in [*sat.changed, *sat.not_merged] if (page := batch.readable(id))}
-    problems = [
-        *(f"“{titles.get(id, id)}” changed after it was shown, so that answer was not used." for id in sat.changed),
-        *(f"“{titles.get(id, id)}”: {why}" for id, why in sat.not_merged.items()),
-    ]
-    return Outcome(
-        said=f"Settled {plural(len(sat.settled), 'entry', 'entries')}." if sat.settled else "",
+def _commit_answers(home: Home, form: FormFields) -> FormResult:
+    shown_ids = [field.removeprefix("shown:") for field in form if field.startswith("shown:")]
+    decisions = []
+    for id in shown_ids:
+        decision = _read_decision(form, id)
+        if decision:
+            decisions.append(decision)
+    if not decisions:
+        return FormResult(problems=("No answer was chosen, so nothing was changed.",), kept=form)
+
+    result = deciding.commit_sitting(home, OWNER, decisions, shown_ids)
+    problems = _describe_problems(home, result)
+    notes = {field: text for field, text in form.items() if field.startswith("note:")}
+    return FormResult(
+        message=f"Settled {plural(len(result.settled), 'entry', 'entries')}." if result.settled else "",
         problems=tuple(problems),
-        kept={name: value for name, value in form.items() if problems and name.startswith("note:")},
-        can_undo=any(decision.id in sat.settled and decision.answer != "merge" for decision in decisions),
+        kept=notes if problems else {},
+        can_undo=result.can_undo,
     )
 
 
-def _refuse_half_merges(gate: Gate, form: Form, decisions: list[Decision]) -> None:
-    """A branch is merged whole, so it would take along an entry that was split off for later."""
-    with gate.batch() as batch:
-        reviews = {
-            entry.id: (entry.title, (entry.project, entry.review.branch)) for entry in batch.busy() if entry.review
-        }
-    merged = {reviews[each.id][1] for each in decisions if each.answer == "merge" and each.id in reviews}
-    for id, (title, branch) in reviews.items():
-        if branch in merged and form.get(f"answer:{id}") == _LATER:
-            raise Refused(f"“{title}” is on a branch that you chose to merge. Drop it, or leave the whole branch")
+def _read_decision(form: FormFields, id: str) -> Decision | None:
+    """Return the answer to one entry, which is its own or else its group's, or None if it is left for later."""
+    version, _, group_name = form[f"shown:{id}"].partition(" ")
+    own_answer = form.get(f"answer:{id}")
+    group_answer = form.get(f"answer:{group_name}", _LATER)
+    answer = own_answer or group_answer
+    if answer == _LATER:
+        return None
+    if answer not in get_args(Answer):
+        raise BadInput(f"{answer[:40]!r} is not an answer")
+    note = form.get(f"note:{id}", "").strip()
+    if not note and answer == group_answer:  # The group's note was written for the group's answer.
+        note = form.get(f"note:{group_name}", "").strip()
+    return Decision(id, cast(Answer, answer), version=parse_number(version, "a version"), note=note or None)
 
 
-def _decisions(form: Form) -> list[Decision]:
-    decisions = []
-    for field, shown in form.items():
-        kind, _, id = field.partition(":")
-        version, _, group = shown.partition(" ")
-        own = form.get(f"answer:{id}")
-        if kind != "shown" or (answer := own or form.get(f"answer:{group}", _LATER)) == _LATER:
-            continue
-        if answer not in get_args(Answer):
-            raise BadInput(f"{answer[:40]!r} is not an answer")
-        shared = form.get(f"note:{group}", "") if own in (None, form.get(f"answer:{group}")) else ""
-        note = form.get(f"note:{id}", "").strip() or shared.strip() or None
-        decisions.append(Decision(id, cast(Answer, answer), number(version, "a version"), note))
-    return decisions
+def _describe_problems(home: Home, result: SittingResult) -> list[str]:
+    """Return a sentence for each answer that was not used, which names the entry by its title."""
+    found = entries.find_readable(home, [*result.changed, *result.not_merged])
+    titles = {id: entry["title"] for id, entry in found.items()}
+    problems = []
+    for id in result.changed:
+        problems.append(f"“{titles.get(id, id)}” changed after it was shown, so that answer was not used.")
+    for id, reason in result.not_merged.items():
+        problems.append(f"“{titles.get(id, id)}”: {reason}")
+    return problems

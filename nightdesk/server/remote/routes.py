@@ -1,4 +1,4 @@
-"""The remote gate: `/mcp` and `/v1/VERB`, for whoever bears a worker's token. All other paths are the page's."""
+"""The remote gate: `/mcp` and `/v1/VERB`, for whoever has a worker's token. All other paths are the page's."""
 
 from functools import partial
 from importlib.util import find_spec
@@ -12,82 +12,104 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from fleet.bugs import explain
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
-from gate.model.roles import Refused
+from gate.model import roles
+from gate.model.roles import Actor, Refused
 from nightdesk.api.worker import WorkerApi
 from nightdesk.server import incoming
 from nightdesk.server.remote import MAX_BUNDLE, NEEDS_SDK, calls, tokens
 
 MAX_BODY = 4 << 20
-_MAX_UPLOAD = MAX_BUNDLE * 4 // 3 + MAX_BODY
-_THREADS = 200  # apart from the page's, so that workers who wait cannot lock the owner out
+_MAX_FINISH_BODY = MAX_BUNDLE * 4 // 3 + MAX_BODY  # A bundle comes as base64.
+_THREADS = 200  # These are apart from the page's threads, so that workers who wait cannot lock the owner out.
 _NO_TOKEN = "the desk knows no such token: its owner makes one with `nightdesk token issue NAME`"
 
 
-class _TurnedAway(DeskError):
+class _HttpRefusal(DeskError):
+    """A request that is refused before it reaches a verb, with the HTTP status and headers to answer it."""
+
     def __init__(self, status: int, reason: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(reason)
-        self.status, self.headers = status, headers
+        self.status = status
+        self.headers = headers
 
 
 class RemoteGate:
+    """An ASGI application that answers workers' requests, and passes all others on to the page."""
+
     def __init__(self, home: Home, url: str | None, page: ASGIApp) -> None:
-        self._home, self._page = home, page
-        self._prefix = incoming.prefix_of(url)
+        self._home = home
+        self._page = page
+        self._prefix = incoming.path_prefix(url)
         self._threads = anyio.CapacityLimiter(_THREADS)
         self._tools = None
-        if find_spec("mcp"):
+        if find_spec("mcp"):  # The MCP SDK is an extra.
             from nightdesk.server.remote import tools
 
             self._tools = tools
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = incoming.route(scope["path"], self._prefix)
-        if path not in ("/mcp", "/mcp/") and not path.startswith("/v1/"):
-            return await self._page(scope, receive, send)
+        path = incoming.without_prefix(scope["path"], self._prefix)
+        is_mcp = path in ("/mcp", "/mcp/")
+        if not is_mcp and not path.startswith("/v1/"):
+            await self._page(scope, receive, send)
+            return
         request = Request(scope, receive)
         try:
-            worker = await anyio.to_thread.run_sync(self._identify, request)
-            app = await self._verb(request, worker, path[4:]) if path.startswith("/v1/") else self._mcp(worker)
+            worker = await anyio.to_thread.run_sync(self._authenticate, request)
+            if is_mcp:
+                respond = self._mcp_app(worker)
+            else:
+                respond = await self._run_verb(request, worker, path.removeprefix("/v1/"))
         except ClientDisconnect:
-            return None
+            return
         except Exception as error:
-            app = self._failure(error)
-        return await app(scope, receive, send)
+            respond = self._error_response(error)
+        await respond(scope, receive, send)
 
-    def _identify(self, request: Request) -> str:
+    def _authenticate(self, request: Request) -> Actor:
+        """Return the worker whose bearer token the request has."""
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if not (worker := scheme.lower() == "bearer" and tokens.bearer(self._home, token.strip())):
-            raise _TurnedAway(401, _NO_TOKEN, {"WWW-Authenticate": "Bearer"})
-        if (claimed := request.query_params.get("as", worker)) != worker:
-            raise Refused(f"the token makes this worker {worker}, so it cannot act as {claimed}")
-        return worker
+        name = tokens.find_worker(self._home, token.strip()) if scheme.lower() == "bearer" else None
+        if not name:
+            raise _HttpRefusal(401, _NO_TOKEN, {"WWW-Authenticate": "Bearer"})
+        claimed_name = request.query_params.get("as", name)
+        if claimed_name != name:
+            raise Refused(f"the token makes this worker {name}, so it cannot act as {claimed_name}")
+        return roles.worker(name)._replace(remote=True)
 
-    def _mcp(self, worker: str) -> ASGIApp:
+    def _mcp_app(self, worker: Actor) -> ASGIApp:
+        """Return an application that answers one MCP request as this worker."""
         if not self._tools:
-            raise _TurnedAway(501, NEEDS_SDK)
-        counter = partial(WorkerApi, self._home, worker, remote=True)
-        return partial(self._tools.serve_request, self._tools.build(calls.TOOLS, counter, self._home, self._threads))
+            raise _HttpRefusal(501, NEEDS_SDK)
+        make_api = partial(WorkerApi, self._home, worker)
+        server = self._tools.build_server(calls.TOOLS, make_api, self._home, threads=self._threads)
+        return partial(self._tools.serve_request, server)
 
-    async def _verb(self, request: Request, worker: str, verb: str) -> Response:
+    async def _run_verb(self, request: Request, worker: Actor, verb: str) -> Response:
         if request.method != "POST":
-            raise _TurnedAway(405, "a verb is sent with POST", {"Allow": "POST"})
-        limit = _MAX_UPLOAD if verb == "finish" else MAX_BODY
-        if (body := await incoming.body(request, limit)) is None:
-            raise _TurnedAway(413, f"the request is larger than the desk's limit of {limit:,} bytes")
+            raise _HttpRefusal(405, "a verb is sent with POST", {"Allow": "POST"})
+        limit = _MAX_FINISH_BODY if verb == "finish" else MAX_BODY
+        body = await incoming.read_body(request, limit)
+        if body is None:
+            raise _HttpRefusal(413, f"the request is larger than the desk's limit of {limit:,} bytes")
 
         def run() -> Response:
-            call = calls.read(calls.ROUTES, verb, body or b"{}")
-            return _json(call.run(WorkerApi(self._home, worker, remote=True)))
+            call = calls.parse(calls.ROUTES, verb, body or b"{}")
+            return _json_response(call.run(WorkerApi(self._home, worker)))
 
         return await anyio.to_thread.run_sync(run, limiter=self._threads)
 
-    def _failure(self, error: Exception) -> Response:
-        said = {"error": explain(error, self._home)}
-        if isinstance(error, _TurnedAway):
-            return _json(said, error.status, error.headers)
-        return _json(said, 409 if isinstance(error, Refused) else 400 if isinstance(error, BadInput) else 500)
+    def _error_response(self, error: Exception) -> Response:
+        content = {"error": explain(error, self._home)}
+        if isinstance(error, _HttpRefusal):
+            return _json_response(content, error.status, error.headers)
+        if isinstance(error, Refused):
+            return _json_response(content, 409)
+        if isinstance(error, BadInput):
+            return _json_response(content, 400)
+        return _json_response(content, 500)
 
 
-def _json(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **(headers or {})}
-    return Response(msgspec.json.encode(value), status, headers, "application/json")
+def _json_response(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    all_headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **(headers or {})}
+    return Response(msgspec.json.encode(content), status, headers=all_headers, media_type="application/json")

@@ -1,4 +1,4 @@
-"""The workers' bearer tokens, one each. Only their digests are kept."""
+"""The bearer tokens of remote workers, one each. tokens.json keeps only their digests."""
 
 import hashlib
 import hmac
@@ -7,66 +7,71 @@ from datetime import datetime
 
 import msgspec
 
-from fleet import clock, files
+from fleet import clock
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.home import Home
 from gate.model import roles
 from gate.storage.batch import Gate
+from nightdesk.runtime import records
 
-FORMAT = 1
 _FILE = "tokens.json"
 
 
 class Grant(msgspec.Struct):
+    """What is kept of one worker's token."""
+
     sha256: str
     issued: datetime
 
 
-class _Stored(msgspec.Struct):
-    format: int
+class _TokensFile(records.JsonRecord, kw_only=True):
     workers: dict[str, Grant] = {}
 
 
-def grants(home: Home) -> dict[str, Grant]:
+def read_grants(home: Home) -> dict[str, Grant]:
+    """Return the grant of each worker that has a token, by the worker's name."""
     try:
-        stored = msgspec.json.decode((home.root / _FILE).read_bytes(), type=_Stored)
-    except FileNotFoundError:
-        return {}
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise DeskError(f"{_FILE} is damaged ({error}): delete it, and issue the tokens again") from None
-    if stored.format > FORMAT:
-        raise DeskError(f"{_FILE} was written by a later version of nightdesk: upgrade this one")
-    return stored.workers
+        stored = records.read(home.root / _FILE, _TokensFile, remedy="delete it, and issue the tokens again")
+    except BadInput as error:
+        raise DeskError(str(error)) from None  # A damaged file is the desk's failure, not a worker's bad request.
+    return stored.workers if stored else {}
 
 
-def bearer(home: Home, token: str) -> str | None:
-    """Whose token this is. The file is read for every request, so that a revocation counts at once."""
+def find_worker(home: Home, token: str) -> str | None:
+    """Return the name of the worker whose token this is. The file is read each time, so revoking works at once."""
     digest = _digest(token).encode()
-    return next((name for name, g in grants(home).items() if hmac.compare_digest(g.sha256.encode(), digest)), None)
+    for name, grant in read_grants(home).items():
+        if hmac.compare_digest(grant.sha256.encode(), digest):
+            return name
+    return None
 
 
 def issue(gate: Gate, name: str) -> str:
-    """A new token, in place of any that the worker had."""
-    if roles.worker(name).name != name:
+    """Return a new token for a worker, which replaces any that it had."""
+    if not name:
         raise BadInput("the worker's name is empty")
+    worker = roles.worker(name)
     token = f"ndw_{secrets.token_hex(32)}"
-    with gate.batch():
-        _save(gate.home, grants(gate.home) | {name: Grant(_digest(token), clock.now())})
+    with gate.batch():  # The gate's lock also guards tokens.json.
+        grants = read_grants(gate.home)
+        grants[worker.name] = Grant(_digest(token), clock.now())
+        _write_grants(gate.home, grants)
     return token
 
 
 def revoke(gate: Gate, name: str) -> None:
     with gate.batch():
-        workers = grants(gate.home)
-        if not workers.pop(name, None):
-            raise BadInput(f"{name!r} has no token; {suggest(name, list(workers))}")
-        _save(gate.home, workers)
+        grants = read_grants(gate.home)
+        if name not in grants:
+            raise BadInput(f"{name!r} has no token; {suggest(name, list(grants))}")
+        del grants[name]
+        _write_grants(gate.home, grants)
 
 
-def _save(home: Home, workers: dict[str, Grant]) -> None:
-    files.replace(home.root / _FILE, msgspec.json.format(msgspec.json.encode(_Stored(FORMAT, workers))) + b"\n")
+def _write_grants(home: Home, grants: dict[str, Grant]) -> None:
+    records.write(home.root / _FILE, _TokensFile(workers=grants), mode=0o600)
 
 
 def _digest(token: str) -> str:
-    """A token is 256 random bits, so it needs no salt and no slow hash."""
+    """Return a token's SHA-256. A token is 256 random bits, so it needs no salt and no slow hash."""
     return hashlib.sha256(token.encode()).hexdigest()

@@ -112,7 +112,7 @@ def test_no_field_of_the_remote_gate_reaches_out(world, desk, outside, url):
 def test_no_argument_of_an_mcp_tool_reaches_out(world, desk, outside):
     async def ask():
         home = Home(desk.home)
-        async with Client(tools.build(calls.STDIO_TOOLS, lambda: WorkerApi(home, "w"), home)) as mcp:
+        async with Client(tools.build_server(calls.STDIO_TOOLS, lambda: WorkerApi(home, "w"), home)) as mcp:
             for verb, fields in _requests(calls.STDIO_TOOLS, world, outside):
                 said = (await mcp.call_tool(verb, fields)).content[0].text
                 assert SECRET not in said and "a bug" not in said, (verb, fields)

@@ -1,4 +1,7 @@
-"""The worker's verbs as requests. Names and fields are public, and a docstring is what an agent reads of its tool."""
+"""The worker's verbs as requests, with a class for each verb's arguments.
+
+Their names and fields are public, and the docstring of a tool's class is the description that an agent reads.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,36 +9,47 @@ from typing import Any
 import msgspec
 
 from fleet.errors import BadInput, suggest
-from nightdesk.server.remote.calls.asking import Add, AddMany, Ask, Attend, Await, Reply
-from nightdesk.server.remote.calls.call import Call
-from nightdesk.server.remote.calls.holding import (
-    Accept,
-    Claim,
-    Escalate,
-    Finish,
-    FinishFile,
-    FinishUpload,
-    Note,
-    Propose,
-    Release,
-    Renew,
-)
-from nightdesk.server.remote.calls.reading import Inbox, List, Show
+from nightdesk.server.remote.calls import asking, holding, reading
+from nightdesk.server.remote.calls.call import WorkerCall
 
-Calls = Mapping[str, type[Call]]
+CallsByName = Mapping[str, type[WorkerCall]]
 
-_PLAIN = (List, Show, Inbox, Claim, Accept, Renew, Release, Finish, Note, Propose, Escalate, Add, Ask, Reply, Attend)
-TOOLS: Calls = {call.__name__.lower(): call for call in _PLAIN} | {"wait": Await}
-STDIO_TOOLS: Calls = {**TOOLS, "finish": FinishFile}
-ROUTES: Calls = {name: call for name, call in TOOLS.items() if name != "ask"} | {"add": AddMany, "finish": FinishUpload}
+# The MCP tools at /mcp.
+TOOLS: CallsByName = {
+    "list": reading.ListCall,
+    "show": reading.ShowCall,
+    "inbox": reading.InboxCall,
+    "claim": holding.ClaimCall,
+    "accept": holding.AcceptCall,
+    "renew": holding.RenewCall,
+    "release": holding.ReleaseCall,
+    "finish": holding.FinishCall,
+    "note": holding.NoteCall,
+    "propose": holding.ProposeCall,
+    "escalate": holding.EscalateCall,
+    "add": asking.AddCall,
+    "ask": asking.AskCall,
+    "reply": asking.ReplyCall,
+    "attend": asking.AttendCall,
+    "wait": asking.WaitCall,
+}
+# The tools of `nightdesk mcp`, which runs beside the agent and so can read its files.
+STDIO_TOOLS: CallsByName = {**TOOLS, "finish": holding.FinishFileCall}
+# The routes /v1/VERB. There is no `ask`, since the client makes that of `add` and `wait`.
+ROUTES: CallsByName = {
+    **{name: call_type for name, call_type in TOOLS.items() if name != "ask"},
+    "add": asking.AddManyCall,
+    "finish": holding.FinishUploadCall,
+}
 
 
-def read(calls: Calls, name: str, arguments: bytes | dict[str, Any]) -> Call:
-    if name not in calls:
-        raise BadInput(f"a worker has no verb {name!r}; {suggest(name, list(calls))}")
+def parse(offered: CallsByName, name: str, arguments: bytes | dict[str, Any]) -> WorkerCall:
+    """Return the call of a verb, given its arguments as JSON or as a dict. Raises BadInput for wrong ones."""
+    if name not in offered:
+        raise BadInput(f"a worker has no verb {name!r}; {suggest(name, list(offered))}")
     try:
         if isinstance(arguments, bytes):
-            return msgspec.json.decode(arguments, type=calls[name])
-        return msgspec.convert(arguments, calls[name])
+            return msgspec.json.decode(arguments, type=offered[name])
+        return msgspec.convert(arguments, offered[name])
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise BadInput(f"{name}: {error}") from None

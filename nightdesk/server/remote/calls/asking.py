@@ -1,4 +1,4 @@
-"""Filing work, and requests between workers."""
+"""The calls that file work, and those that pass requests between workers."""
 
 from typing import Annotated
 
@@ -7,24 +7,24 @@ from msgspec import Meta
 
 from fleet.clock import Duration
 from gate.model.entry import DEFAULT_PRIORITY, Priority
-from gate.verbs.adding import Draft
-from nightdesk.api.worker import ATTENDANCE, View
+from nightdesk.api.views import JsonObject
+from nightdesk.api.worker import DEFAULT_ATTENDANCE, Draft
 from nightdesk.server.remote import LONGEST_WAIT_S
-from nightdesk.server.remote.calls.call import Call, Id, Project
-from nightdesk.server.remote.client import AnyCounter
+from nightdesk.server.remote.calls.call import EntryId, ProjectName, WorkerCall
+from nightdesk.server.remote.client import AnyWorkerApi
 
 Title = Annotated[str, Meta(description="What is to be done, in one line.")]
 Facts = Annotated[str, Meta(description="What whoever takes it should know.")]
 Verify = Annotated[str, Meta(description="A shell command, run at the repository's root, that passes once it is done.")]
-Weak = Annotated[bool, Meta(description="Accept a verify that cannot prove work, such as a grep.")]
-Wait = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_S, description="How many seconds to wait for the answer.")]
+WeakVerify = Annotated[bool, Meta(description="Accept a verify that cannot prove work, such as a grep.")]
+WaitSeconds = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_S, description="How many seconds to wait for the answer.")]
 
 
-class Add(Call, kw_only=True):
+class AddCall(WorkerCall, kw_only=True):
     """File work that you noticed and will not do now. A task needs a `verify` that fails today; an idea without
     one is a `proposal`, which waits for the owner."""
 
-    project: Project
+    project: ProjectName
     title: Title
     verify: Verify | None = None
     facts: Facts = ""
@@ -33,63 +33,65 @@ class Add(Call, kw_only=True):
     locks: Annotated[list[str], Meta(description="The only files or folders that the work may change.")] = []
     priority: Annotated[Priority, Meta(description="Lower goes first.")] = DEFAULT_PRIORITY
     check_only: Annotated[bool, Meta(description="No work: done once verify passes on the base.")] = False
-    weak_verify: Weak = False
+    weak_verify: WeakVerify = False
 
-    def run(self, counter: AnyCounter) -> View:
-        return counter.add([Draft(**msgspec.structs.asdict(self))])[0]
+    def run(self, api: AnyWorkerApi) -> JsonObject:
+        return api.add([Draft(**msgspec.structs.asdict(self))])[0]
 
 
-class AddMany(Call, kw_only=True):
+class AddManyCall(WorkerCall, kw_only=True):
+    """`add` as a route, which takes a list of entries, as `add --from` does."""
+
     entries: list[Draft]
 
-    def run(self, counter: AnyCounter) -> View:
-        return {"entries": counter.add(self.entries)}
+    def run(self, api: AnyWorkerApi) -> JsonObject:
+        return {"entries": api.add(self.entries)}
 
 
-class Ask(Call, kw_only=True):
+class AskCall(WorkerCall, kw_only=True):
     """Send a task and its acceptance test to whoever is present in a project. The result's `message` says who was
     asked and holds any reply. With nobody present, or no answer, it stays in the queue as an ordinary entry."""
 
-    project: Project
+    project: ProjectName
     title: Title
     verify: Verify
     facts: Facts = ""
-    weak_verify: Weak = False
-    wait: Wait = 0
+    weak_verify: WeakVerify = False
+    wait: WaitSeconds = 0
 
-    def run(self, counter: AnyCounter) -> View:
+    def run(self, api: AnyWorkerApi) -> JsonObject:
         terms = msgspec.structs.asdict(self)
         del terms["wait"]
-        [view] = counter.add([Draft(**terms)])
-        return counter.answer(view["id"], self.wait) if self.wait else view
+        [entry] = api.add([Draft(**terms)])
+        return api.wait_for_answer(entry["id"], self.wait) if self.wait else entry
 
 
-class Await(Call, kw_only=True):
+class WaitCall(WorkerCall, kw_only=True):
     """Wait until a request that you sent with ask is accepted, replied to or left to the queue, and read it again."""
 
-    id: Id
-    seconds: Wait = LONGEST_WAIT_S
+    id: EntryId
+    seconds: WaitSeconds = LONGEST_WAIT_S
 
-    def run(self, counter: AnyCounter) -> View:
-        return counter.answer(self.id, self.seconds)
+    def run(self, api: AnyWorkerApi) -> JsonObject:
+        return api.wait_for_answer(self.id, self.seconds)
 
 
-class Reply(Call, kw_only=True):
+class ReplyCall(WorkerCall, kw_only=True):
     """Answer a request in your inbox, once. With `decline` it goes to the queue. To do the work, use accept."""
 
     message: Annotated[str, Meta(description="The message's id, from the inbox.")]
     text: str
     decline: bool = False
 
-    def run(self, counter: AnyCounter) -> View:
-        return counter.reply(self.message, self.text, self.decline)
+    def run(self, api: AnyWorkerApi) -> JsonObject:
+        return api.reply(self.message, self.text, self.decline)
 
 
-class Attend(Call, kw_only=True):
+class AttendCall(WorkerCall, kw_only=True):
     """Say that you are working in a project: requests come to your inbox, and the night starts no agent there."""
 
-    project: Project
-    length: Annotated[Duration, Meta(description="For how long, such as 30m. 0s leaves.")] = ATTENDANCE
+    project: ProjectName
+    length: Annotated[Duration, Meta(description="For how long, such as 30m. 0s leaves.")] = DEFAULT_ATTENDANCE
 
-    def run(self, counter: AnyCounter) -> View:
-        return counter.attend(self.project, self.length)
+    def run(self, api: AnyWorkerApi) -> JsonObject:
+        return api.attend(self.project, self.length)

@@ -1,16 +1,19 @@
-"""What every call is, and the fields that many have."""
+"""The base class of the calls, and the fields that many have."""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from nightdesk.api.worker import View
-from nightdesk.server.remote.client import AnyCounter
+from nightdesk.api.views import JsonObject
+from nightdesk.server.remote.client import AnyWorkerApi
 
-Id = Annotated[str, Meta(description="The entry's id, such as t0001.")]
-Project = Annotated[str, Meta(description="The project's name at the desk.")]
+EntryId = Annotated[str, Meta(description="The entry's id, such as t0001.")]
+ProjectName = Annotated[str, Meta(description="The project's name at the desk.")]
 
 
-class Call(Struct, kw_only=True, forbid_unknown_fields=True):
-    def run(self, counter: AnyCounter) -> View:
+class WorkerCall(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The arguments of one verb, as a tool or a route receives them."""
+
+    def run(self, api: AnyWorkerApi) -> JsonObject:
+        """Call the verb with these arguments, and return its answer."""
         raise NotImplementedError

@@ -1,0 +1,45 @@
+"""The owner changes an entry: `edit`, `rank` and `reopen`. Each returns the entry as it then is."""
+
+from pathlib import Path
+
+from fleet.home import Home
+from gate.model.roles import Actor
+from gate.storage.batch import Gate
+from gate.verbs import editing
+from gate.verbs.editing import Revision as Revision
+from nightdesk.api import views
+from nightdesk.api.views import JsonObject
+from nightdesk.runtime import config
+
+
+def edit(home: Home, actor: Actor, id: str, revision: Revision, if_version: int | None = None) -> JsonObject:
+    """Change an entry's fields. Only a move to another project reads the config, so a broken one stops no other."""
+    projects = []
+    if "project" in revision.terms:
+        projects = [project.name for project in config.load(home).projects]
+    with Gate(home).batch(actor, "edit") as batch:
+        return views.in_full(editing.edit(batch, id, revision, projects, if_version))
+
+
+def rank(home: Home, actor: Actor, id: str, revision: Revision, if_version: int | None = None) -> JsonObject:
+    """Give an entry the priority in `revision`, and the verify if that has one. A proposal becomes a task."""
+    with Gate(home).batch(actor, "rank") as batch:
+        return views.in_full(editing.rank(batch, id, revision, [], if_version))
+
+
+def reopen(home: Home, actor: Actor, id: str, if_version: int | None = None) -> JsonObject:
+    with Gate(home).batch(actor, "reopen") as batch:
+        return views.in_full(editing.reopen(batch, id, if_version))
+
+
+def find_file_to_edit(home: Home, actor: Actor, id: str, if_version: int | None = None) -> Path | None:
+    """Return the path of an entry's file, for an editor.
+
+    The file is read only to check a version, so that one which cannot be read can still be opened and mended.
+    """
+    with Gate(home).batch(actor, "edit") as batch:
+        actor.require("edit")
+        path = batch.store.locate(id)
+        if not path or if_version is not None:
+            batch.get(id, if_version)  # It refuses a missing entry, and one at another version.
+        return path

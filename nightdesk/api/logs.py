@@ -1,0 +1,63 @@
+"""Finding the log that a try left, and the diff of one that failed."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet.errors import DeskError
+from fleet.home import Home
+from gate.model.events import Written
+from gate.model.roles import OWNER
+from gate.storage import history
+from gate.storage.batch import Gate
+
+
+class TryFiles(NamedTuple):
+    """The files of one try. `number` counts from 1, among the `total` tries whose logs are still kept."""
+
+    night: str
+    number: int
+    total: int
+    log: Path
+    diff: Path | None
+
+
+def find_try(home: Home, id: str, number: int | None = None) -> TryFiles:
+    """Return the files of an entry's Nth try, by default of its last. Raises DeskError if no such log is kept."""
+    with Gate(home).batch(OWNER) as batch:
+        batch.get(id)  # It refuses an unknown id, before that goes into a pattern for paths.
+    logs = _find_logs(home, id)
+    if not logs:
+        raise DeskError(f"no log of {id} is kept")
+    number = number or len(logs)
+    if number > len(logs):
+        raise DeskError(f"{id} has only {len(logs)} logs")
+    log = logs[number - 1]
+    diff = log.with_suffix(".diff")
+    kept_diff = diff if _is_plain_file(diff) else None
+    return TryFiles(night=log.parent.name, number=number, total=len(logs), log=log, diff=kept_diff)
+
+
+def _find_logs(home: Home, id: str) -> list[Path]:
+    """Return an entry's logs, oldest first."""
+    paths = set(home.logs.glob(f"*/{id}.*.log")) or _find_shared_logs(home, id)
+    return sorted(filter(_is_plain_file, paths), key=lambda path: (path.parent.name, path.stat().st_mtime_ns))
+
+
+def _find_shared_logs(home: Home, id: str) -> set[Path]:
+    """Return the logs that the trace names for an entry.
+
+    Repairs that share a branch share a log, whose name has only the first one's id.
+    """
+    nights_with_logs = [folder.name for folder in home.logs.glob("*") if folder.is_dir()]
+    if not nights_with_logs:
+        return set()
+    paths = set()
+    for event in history.newest_first(home, since=min(nights_with_logs)):
+        if isinstance(event, Written) and event.entry.id == id and event.attempt and event.attempt.log:
+            paths.add(home.root / event.attempt.log)
+    return paths
+
+
+def _is_plain_file(path: Path) -> bool:
+    """Whether a file is there, and not through a link. The desk makes no link, so what one leads to is no log."""
+    return path.is_file() and not (path.is_symlink() or path.parent.is_symlink())

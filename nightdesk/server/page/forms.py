@@ -1,0 +1,38 @@
+"""What the page's handlers take and return: a request for a page, a form's fields, and what came of a form."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fleet.errors import BadInput
+from fleet.home import Home
+
+FormFields = Mapping[str, str]
+
+
+class FormResult(NamedTuple):
+    """What the owner is told after sending a form. `kept` is what was typed and not used, to fill the form again."""
+
+    message: str = ""
+    problems: tuple[str, ...] = ()
+    kept: FormFields = {}
+    can_undo: bool = False
+
+
+class PageRequest(NamedTuple):
+    """A request to show a page. `subject` is the night or the id in its path, and `result` that of the last form."""
+
+    home: Home
+    subject: str
+    result: FormResult
+
+
+class PageNotFound(BadInput):
+    """The path names no entry or report."""
+
+
+def parse_number(text: str, field_name: str) -> int:
+    """Return a field's text as an integer. Raises BadInput, with the field's name, if it is none."""
+    try:
+        return int(text)
+    except ValueError:
+        raise BadInput(f"{field_name} must be a whole number, not {text[:40]!r}") from None
