@@ -108,11 +108,11 @@ def test_a_review_whose_ci_failed_can_be_redone_and_that_undone(desk, repo):
 
 def test_a_branch_is_not_merged_over_a_snooze_and_undo_leaves_a_merge(desk, repo):
     first, second = reviews(desk, repo, "a.md", "b.md")
-    sat = deciding.commit(gate_of(desk), OWNER, [Decision(first, "merge"), Decision(second, "snooze")])
-    assert (sat.settled, f"also holds {second}" in sat.not_merged[first]) == ([second], True)
+    result = deciding.commit_sitting(gate_of(desk).home, OWNER, [Decision(first, "merge"), Decision(second, "snooze")])
+    assert (result.settled, f"also holds {second}" in result.not_merged[first]) == ([second], True)
     other = stuck(desk)
     decisions = [Decision(first, "merge"), Decision(second, "merge"), Decision(other, "drop")]
-    assert sorted(deciding.commit(gate_of(desk), OWNER, decisions).settled) == [first, second, other]
+    assert sorted(deciding.commit_sitting(gate_of(desk).home, OWNER, decisions).settled) == [first, second, other]
     desk.run("decide", "undo")
     assert [entry["state"] for entry in desk.entries()] == ["done", "done", "pending"]
 
@@ -120,7 +120,7 @@ def test_a_branch_is_not_merged_over_a_snooze_and_undo_leaves_a_merge(desk, repo
 def test_a_retry_beside_a_drop_does_not_answer_the_question_that_the_drop_raises(desk):
     first = stuck(desk)
     second = stuck(desk, "--after", first)
-    deciding.commit(gate_of(desk), OWNER, [Decision(first, "drop"), Decision(second, "retry")])
+    deciding.commit_sitting(gate_of(desk).home, OWNER, [Decision(first, "drop"), Decision(second, "retry")])
     assert asked(desk) == {"dependency": [second]}
     desk.run("decide", "undo")
     assert asked(desk) == {"escalated": [first, second]}

@@ -68,7 +68,7 @@ def test_a_waiting_worker_holds_nobody_up(desk, task, far, url):
     desk.run("attend", "site", "--as", "near")
     id = far("ask", "--project", "site", "--title", "help", "--verify", "sh test.sh").stdout.strip()
     remote, answers = client.RemoteWorkerApi(client.address(url, plain=False), far.token), []
-    threading.Thread(target=lambda: answers.append(remote.answer(id, 3600)), daemon=True).start()
+    threading.Thread(target=lambda: answers.append(remote.wait_for_answer(id, 3600)), daemon=True).start()
     for _ in range(3):
         far("list")
     assert not answers
