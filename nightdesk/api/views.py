@@ -37,27 +37,31 @@ class EntrySummary(msgspec.Struct, gc=False):
 
 
 def summary(entry: Entry) -> EntrySummary:
+    """Return an entry as `list` gives it.
+
+    The values go by position, in the order of the class's fields. Keywords make a long `list` a tenth slower.
+    """
     review = entry.review
     return EntrySummary(
-        id=entry.id,
-        kind=entry.kind,
-        project=entry.project,
-        title=entry.title,
-        cls=entry.cls,
-        state=entry.state,
-        needs=entry.needs,
-        reason=entry.reason,
-        why=entry.why or None,
-        version=entry.version,
-        holder=entry.holder,
-        assignee=entry.assignment.to if entry.assignment and entry.is_open else None,
-        fruitless=entry.fruitless,
-        branch=review.branch if review else None,
-        url=review.url if review else None,
-        priority=entry.priority,
-        after=entry.after,
-        snoozed=entry.snoozed,
-        since=entry.since,
+        entry.id,
+        entry.kind,
+        entry.project,
+        entry.title,
+        entry.cls,
+        entry.state,
+        entry.needs,
+        entry.reason,
+        entry.why or None,
+        entry.version,
+        entry.holder,
+        entry.assignment.to if entry.assignment and entry.is_open else None,
+        entry.fruitless,
+        review.branch if review else None,
+        review.url if review else None,
+        entry.priority,
+        entry.after,
+        entry.snoozed,
+        entry.since,
     )
 
 

@@ -94,7 +94,7 @@ def test_an_entry_left_for_later_is_not_merged_with_its_branch(site, repo):
     repo.commit({"USAGE.md": "[guide](guide.md)\n"})
     id = review(site.desk, repo)
     page = site.send({"answer:dead-path/review": "merge", f"answer:{id}": "later"})
-    assert "is on a branch that you chose to merge" in page and "They merge together." in page
+    assert f"not merged, because its branch also holds {id}" in page and "They merge together." in page
     assert site.states() == [("review", None)] * 2
 
 
