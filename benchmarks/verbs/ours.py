@@ -13,9 +13,9 @@ from typing import Any
 from benchmarks.verbs.work import FACTS, PROJECTS, Command, project, title, verify
 from fleet.home import Home
 from gate.model import roles
-from gate.model.entry import generated_id
+from gate.model.ids import generated_id
 from gate.storage.batch import Gate
-from gate.verbs import adding, closing, leases
+from gate.verbs import adding, answering, leases
 from gate.verbs.adding import Draft
 
 NIGHTS = 365
@@ -31,8 +31,8 @@ def make_past(folder: Path, closed: int) -> None:
         os.environ["NIGHTDESK_NOW"] = f"{date.today() - timedelta(days=NIGHTS - night)}T09:00"  # noqa: DTZ011
         with Gate(home).batch(roles.OWNER) as batch:
             drafts = [_draft(number) for number in range(night, closed, NIGHTS)]
-            for page in adding.add(batch, drafts, PROJECTS):
-                closing.done(batch, page.entry.id)
+            for entry_file in adding.add(batch, drafts, PROJECTS):
+                answering.mark_done(batch, entry_file, note=None)
     del os.environ["NIGHTDESK_NOW"]
 
 

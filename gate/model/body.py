@@ -1,66 +1,88 @@
-"""An entry's prose: parts with one writer each, and two lists that only grow.
+"""The Markdown below an entry's front matter: sections with one writer each, and two lists that only grow.
 
-What a verb writes can never start a part or an item, so no writer can speak in another's place. Whatever else
-the owner typed stays where it is.
+Text that a verb writes can never start a section or a list item, so no writer can speak in another's place.
+Whatever else the owner typed stays where it is.
 """
 
 import re
-from typing import Any, Literal, cast, get_args
+from typing import Literal, cast, get_args
 
 from msgspec import Struct
 
 from gate.model.events import Outcome
 
-PartName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
-REPAIR = "repair"
-VERIFIED = "Verified by the desk"
+SectionName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
+REPAIR = "repair"  # stands for the worker's name when the desk makes a repair itself
+VERIFIED = "Verified by the desk"  # starts the desk's verdict in the Result
 
-_ORDER = [name.lower() for name in get_args(PartName)]
-_HEADING = r"(?m)^(## .*\n?)"
-_NOTE = r"(?m)^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n\n*+  .*)*+)"
-_ATTEMPT = rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)"
+_SECTION_ORDER = [name.lower() for name in get_args(SectionName)]
+_HEADING = re.compile(r"(?m)^(## .*\n?)")
+_ESCAPED_MARKUP = re.compile(r"(?m)^\\(\\*(?:## |```))")
+_NOTE = re.compile(r"(?m)^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n\n*+  .*)*+)")
+_ATTEMPT = re.compile(rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)")
 
 
 class Note(Struct):
+    """An item of the Notes section."""
+
     by: str
     at: str
     text: str
 
 
 class AttemptLine(Struct):
+    """An item of the Attempts section: one try, and how it ended."""
+
     night: str
     worker: str
     outcome: Outcome
     detail: str = ""
 
 
-class Body:
-    def __init__(self, text: str = "") -> None:
-        pieces: list[str] = re.split(_HEADING, text) if "## " in text else [text]
-        self._preamble, *rest = _with_fences_whole(pieces)
-        self._parts = [[heading, content] for heading, content in zip(rest[::2], rest[1::2], strict=True)]
+class _Section(Struct):
+    """A `## ` heading and the text below it, both exactly as they stand in the file."""
+
+    heading: str
+    content: str
+
+    @property
+    def name(self) -> str:
+        return self.heading.removeprefix("## ").strip().lower()
 
     def __str__(self) -> str:
-        return self._preamble + "".join(heading + content for heading, content in self._parts)
+        return self.heading + self.content
+
+
+class Body:
+    """An entry's prose, cut into sections. `str(body)` gives the text back."""
+
+    def __init__(self, text: str = "") -> None:
+        self._preamble, *rest = _split_at_headings(text)
+        self._sections = [_Section(heading, content) for heading, content in zip(rest[::2], rest[1::2], strict=True)]
+
+    def __str__(self) -> str:
+        return self._preamble + "".join(map(str, self._sections))
 
     @property
     def facts(self) -> str:
-        """With any prose that a hand-written file has outside the known parts, or between the items of a list."""
-        others = [heading + content for heading, content in self._parts if _name(heading) not in _ORDER]
-        strays = (self._without(_ATTEMPT, "Attempts"), self._without(_NOTE, "Notes"))
-        texts = (self._preamble, self.read("Facts"), *others, *strays)
+        """The Facts, with any prose that was typed outside the known sections or between the items of a list."""
+        unknown_sections = [str(section) for section in self._sections if section.name not in _SECTION_ORDER]
+        between_attempts = _ATTEMPT.sub("", self._raw_text("Attempts"))
+        between_notes = _NOTE.sub("", self._raw_text("Notes"))
+        texts = (self._preamble, self.read("Facts"), *unknown_sections, between_attempts, between_notes)
         return "\n\n".join(text.strip() for text in texts if text.strip())
 
-    def read(self, name: PartName) -> str:
-        text = self._raw(name)
-        return (re.sub(r"(?m)^\\(\\*(?:## |```))", r"\1", text) if "\n\\" in f"\n{text}" else text).strip()
+    def read(self, name: SectionName) -> str:
+        """Return a section's text, without the backslashes that `write` added."""
+        return _ESCAPED_MARKUP.sub(r"\1", self._raw_text(name)).strip()
 
-    def write(self, name: PartName, text: str) -> None:
-        text = _unix(text).strip()
+    def write(self, name: SectionName, text: str) -> None:
+        """Replace a section's text. A line that would start a section, or leave a code fence open, gets a backslash."""
+        text = _with_unix_newlines(text).strip()
         fence = r"\\*```" if _leaves_fence_open(text) else r"\\+```"
         escaped = re.sub(rf"(?m)^(\\*## |{fence})", r"\\\1", text)
-        self._part(name)[1] = f"\n{escaped}\n\n"
-        self._part("Notes")  # so that a line typed at the end of the file is in no part that gets replaced
+        self._ensure_section(name).content = f"\n{escaped}\n\n"
+        self._ensure_section("Notes")  # so that a line typed at the end of the file is in no section that gets replaced
 
     def add_result(self, *lines: str) -> None:
         self.write("Result", "\n- ".join([self.read("Result"), *lines]))
@@ -69,107 +91,121 @@ class Body:
     def evidence(self) -> list[str]:
         """The lines of the Result, from the desk's last verdict on."""
         lines = [line.removeprefix("- ") for line in self.read("Result").splitlines() if line]
-        return lines[max((at for at, line in enumerate(lines) if line.startswith(VERIFIED)), default=0) :]
+        verdicts = [index for index, line in enumerate(lines) if line.startswith(VERIFIED)]
+        return lines[verdicts[-1] :] if verdicts else lines
 
     @property
     def notes(self) -> list[Note]:
-        return [Note(by, at, text.replace("\n  ", "\n").strip()) for at, by, text in self._items(_NOTE, "Notes")]
+        items = _NOTE.findall(self._raw_text("Notes"))
+        return [Note(by, at, text.replace("\n  ", "\n").strip()) for at, by, text in items]
 
     def add_note(self, note: Note) -> None:
-        text = re.sub(r"\n(?=.)", "\n  ", _unix(note.text).strip())
-        self._append("Notes", f"- {note.at} {_signed(note.by)}: {text}")
+        indented = re.sub(r"\n(?=.)", "\n  ", _with_unix_newlines(note.text).strip())
+        self._append("Notes", f"- {note.at} {_safe_author(note.by)}: {indented}")
 
     @property
     def attempts(self) -> list[AttemptLine]:
-        lines = self._items(_ATTEMPT, "Attempts")
-        return [AttemptLine(*line) for line in lines if line[2] not in ("retry", "undo")]
+        """Every try, oldest first."""
+        items = _ATTEMPT.findall(self._raw_text("Attempts"))
+        return [
+            AttemptLine(night, worker, outcome, detail)
+            for night, worker, outcome, detail in items
+            if outcome not in ("retry", "undo")
+        ]
 
     @property
     def counted(self) -> list[AttemptLine]:
-        """The attempts since the owner last said `retry`."""
-        runs: list[list[AttemptLine]] = [[]]
-        for night, worker, outcome, detail in self._items(_ATTEMPT, "Attempts"):
+        """The tries since the last `retry` that was not undone. Only these count against the entry."""
+        between_retries: list[list[AttemptLine]] = [[]]
+        for night, worker, outcome, detail in _ATTEMPT.findall(self._raw_text("Attempts")):
             if outcome == "retry":
-                runs.append([])
+                between_retries.append([])
             elif outcome != "undo":
-                runs[-1].append(AttemptLine(night, worker, cast(Outcome, outcome), detail))
-            elif len(runs) > 1:
-                runs[-2:] = [runs[-2] + runs[-1]]
-        return runs[-1]
+                between_retries[-1].append(AttemptLine(night, worker, cast(Outcome, outcome), detail))
+            elif len(between_retries) > 1:
+                since_undone_retry = between_retries.pop()
+                between_retries[-1].extend(since_undone_retry)
+        return between_retries[-1]
 
     @property
     def spent(self) -> list[str]:
-        """The night of each counted try. An outage or an interruption uses up none."""
+        """The night of each counted try. An outage or an interruption uses up no night."""
         return [attempt.night for attempt in self.counted if attempt.outcome not in ("outage", "interrupted")]
 
-    def nights(self, outcome: Outcome) -> int:
-        """On how many nights a counted try ended so. A failed repair spent no child, and is not fruitless."""
-        ended = (attempt for attempt in self.counted if attempt.outcome == outcome)
-        return len({attempt.night for attempt in ended if outcome != "fruitless" or attempt.worker != REPAIR})
+    def count_nights(self, outcome: Outcome) -> int:
+        """Return on how many nights a counted try had this outcome."""
+        attempts = [attempt for attempt in self.counted if attempt.outcome == outcome]
+        if outcome == "fruitless":  # A failed repair used no child, so it does not make a night fruitless.
+            attempts = [attempt for attempt in attempts if attempt.worker != REPAIR]
+        return len({attempt.night for attempt in attempts})
 
     def add_attempt(self, attempt: AttemptLine) -> None:
-        worker, detail = _signed(attempt.worker), " ".join(attempt.detail.split())
-        self._append("Attempts", f"- {attempt.night} {worker}: {attempt.outcome}. {detail}".rstrip())
+        detail = " ".join(attempt.detail.split())
+        line = f"- {attempt.night} {_safe_author(attempt.worker)}: {attempt.outcome}. {detail}"
+        self._append("Attempts", line.rstrip())
 
     def add_retry(self, night: str, by: str = "owner") -> None:
-        self._append("Attempts", f"- {night} {_signed(by)}: retry. The count starts again.")
+        self._append("Attempts", f"- {night} {_safe_author(by)}: retry. The count starts again.")
 
     def take_back_retry(self, night: str) -> None:
         self._append("Attempts", f"- {night} owner: undo. The count goes on as before.")
 
-    def _raw(self, name: PartName) -> str:
-        return "".join(content for heading, content in self._parts if _name(heading) == name.lower())
+    def _raw_text(self, name: SectionName) -> str:
+        """Return the text of all sections of that name, as it stands in the file."""
+        return "".join(section.content for section in self._sections if section.name == name.lower())
 
-    def _items(self, pattern: str, name: PartName) -> list[Any]:
-        """Most lists are empty, and then cost no verb the time to compile their pattern."""
-        return re.findall(pattern, text) if (text := self._raw(name)).strip() else []
+    def _append(self, name: SectionName, line: str) -> None:
+        section = self._ensure_section(name)
+        section.content = f"{section.content.rstrip()}\n{line}\n\n"
 
-    def _without(self, pattern: str, name: PartName) -> str:
-        return re.sub(pattern, "", text) if (text := self._raw(name)).strip() else ""
-
-    def _append(self, name: PartName, line: str) -> None:
-        part = self._part(name)
-        part[1] = f"{part[1].rstrip()}\n{line}\n\n"
-
-    def _part(self, name: PartName) -> list[str]:
-        """The last part of that name, made in its usual place if there is none."""
-        names = [_name(heading) for heading, _ in self._parts]
-        if name.lower() in names:
-            part = self._parts[len(names) - 1 - names[::-1].index(name.lower())]
-            part[0] = part[0].rstrip("\n") + "\n"
-            return part
-        later = _ORDER[_ORDER.index(name.lower()) + 1 :]
-        place = next((index for index, other in enumerate(names) if other in later), len(names))
-        if place:
-            self._parts[place - 1][1] = self._parts[place - 1][1].rstrip("\n") + "\n\n"
+    def _ensure_section(self, name: SectionName) -> _Section:
+        """Return the last section of that name, ready to be written. If there is none, add it in its usual place."""
+        for section in reversed(self._sections):
+            if section.name == name.lower():
+                section.heading = section.heading.rstrip("\n") + "\n"
+                return section
+        position = self._usual_position(name)
+        if position > 0:
+            previous = self._sections[position - 1]
+            previous.content = previous.content.rstrip("\n") + "\n\n"
         else:
-            self._preamble = (self._preamble.rstrip("\n") + "\n\n").replace("\n\n", "\n", not self._preamble.strip())
-        self._parts.insert(place, [f"## {name}\n", "\n"])
-        return self._parts[place]
+            self._preamble = self._preamble.rstrip("\n") + "\n\n"
+            if self._preamble.isspace():
+                self._preamble = self._preamble.replace("\n\n", "\n", 1)
+        section = _Section(f"## {name}\n", "\n")
+        self._sections.insert(position, section)
+        return section
+
+    def _usual_position(self, name: SectionName) -> int:
+        """Return the index of the first section that belongs after `name`, or else the index past the end."""
+        later_names = _SECTION_ORDER[_SECTION_ORDER.index(name.lower()) + 1 :]
+        for position, section in enumerate(self._sections):
+            if section.name in later_names:
+                return position
+        return len(self._sections)
 
 
-def _with_fences_whole(pieces: list[str]) -> list[str]:
-    """Texts and headings by turns, without the headings inside a code fence. No verb leaves a fence open."""
-    open_ended = [index for index in range(0, len(pieces), 2) if _leaves_fence_open(pieces[index])]
-    whole, at = [], 0
-    for first, last in zip(open_ended[::2], open_ended[1::2], strict=False):
-        whole += [*pieces[at:first], "".join(pieces[first : last + 1])]
-        at = last + 1
-    return whole + pieces[at:]
+def _split_at_headings(text: str) -> list[str]:
+    """Return texts and headings by turns, starting with a text. A heading inside a closed code fence is just text."""
+    pieces: list[str] = _HEADING.split(text)
+    unbalanced = [index for index in range(0, len(pieces), 2) if _leaves_fence_open(pieces[index])]
+    joined: list[str] = []
+    next_index = 0
+    for opening, closing in zip(unbalanced[::2], unbalanced[1::2], strict=False):
+        joined += pieces[next_index:opening]
+        joined.append("".join(pieces[opening : closing + 1]))
+        next_index = closing + 1
+    return joined + pieces[next_index:]
 
 
 def _leaves_fence_open(text: str) -> bool:
     return f"\n{text}".count("\n```") % 2 == 1
 
 
-def _name(heading: str) -> str:
-    return heading[3:].strip().lower()
-
-
-def _signed(name: str) -> str:
-    """A colon and a space end the name in an item, so the name must not hold them."""
+def _safe_author(name: str) -> str:
+    """Return a name as a list item can hold it: on one line, and without the colon and space that would end it."""
     return " ".join(name.split()).replace(": ", ":") or "unknown"
 
 
-def _unix(text: str) -> str:
+def _with_unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,4 +1,4 @@
-"""An entry's fields."""
+"""The fields of an entry, which is one piece of work in the queue. They are stored as its file's front matter."""
 
 import posixpath
 import re
@@ -9,62 +9,67 @@ from msgspec import Meta, Struct, field
 
 from fleet.clock import Duration
 from gate.model.events import Kind, Reason, State
+from gate.model.ids import ID_RULE, is_id
 
 FORMAT = 1
 DEFAULT_PRIORITY = 100
-TASK = "task"
+TASK = "task"  # the class of an entry that was given none
 PLAN_PREFIX = "proposal-"  # starts the digest of a plan that needs approval
-ID_RULE = "an id: a small letter, then up to 31 small letters, digits or dashes"
-_ID = re.compile(r"[a-z][a-z0-9-]{0,31}")
-_GENERATED = re.compile(r"[t-z](\d{4,10})")
-_SPELLED: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
+_STATE_WORDS: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
 
 ContractKind = Literal["lens", "verify"]
 ApprovalKind = Literal["repair", "plan", "verify"]
-Moment = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
-Tally = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
+AwareDatetime = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
+StoredCount = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
 Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
 
 
-class Part(Struct, kw_only=True, omit_defaults=True):
-    """A piece of front matter. What has its default value is not written."""
+class FrontMatterPart(Struct, kw_only=True, omit_defaults=True):
+    """Base class of all that front matter holds. A field with its default value is not written."""
 
 
-class Lease(Part):
-    """Who holds an entry. `proof` is the token's digest, so that reading the queue grants nothing.
+class Lease(FrontMatterPart):
+    """A holder's exclusive right to work on an entry.
 
+    `proof` is the digest of the holder's token, so that reading the queue grants nothing.
     `window` is the end of the assignment that was accepted. The lease does not run out before it.
+    `process` names the process with which the lease ends, and `verify` is the entry's command at the claim.
     `allowance_usd` is what its agent may spend, and is charged in full if its process dies.
     """
 
     holder: str
     proof: str = ""
-    since: Moment | None = None
-    until: Moment | None = None
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
     length: Duration | None = None
-    window: Moment | None = None
+    window: AwareDatetime | None = None
     process: str | None = None
     verify: str | None = None
     by_night: bool = False
     allowance_usd: Annotated[float, Meta(ge=0, le=1e6, title="a number of dollars, which the gate keeps")] = 0.0
 
 
-class Assignment(Part):
-    """Until `until`, only `to` may take the entry. Where it is `expected` to, not doing so is a miss."""
+class Assignment(FrontMatterPart):
+    """A reservation: until `until`, only the worker `to` may claim the entry.
+
+    If the worker is `expected` to claim it, letting the time run out counts as a miss.
+    """
 
     to: str
-    since: Moment | None = None
-    until: Moment | None = None
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
     expected: bool = False
 
 
-class Acceptance(Part):
+class Acceptance(FrontMatterPart):
+    """Which worker took up an assignment, and when."""
+
     by: str
-    at: Moment
+    at: AwareDatetime
 
 
-class WorkerMessage(Part):
-    """A worker's request to another, which the entry is."""
+class WorkerMessage(FrontMatterPart):
+    """Marks an entry as one worker's request to another, and holds the reply."""
 
     id: str
     sender: str
@@ -73,9 +78,11 @@ class WorkerMessage(Part):
     declined: bool = False
 
 
-class Review(Part):
-    """Verified work that waits for a merge. `commit` is this entry's and `tip` the branch's last.
+class Review(FrontMatterPart):
+    """Verified work on a branch, which waits for a merge.
 
+    `commit` is this entry's commit, and `tip` is the branch's last, since several entries may share a branch.
+    `repaired` work was made by the desk itself, and `checked` work passed the project's check.
     `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
     """
 
@@ -89,11 +96,11 @@ class Review(Part):
     checked: bool = False
     pushed: bool = False
     request: int | None = None
-    opened: Moment | None = None
+    opened: AwareDatetime | None = None
 
 
-class StoredFinding(Part):
-    """One of a lens entry's findings. `spared` ones were left out of the work under review."""
+class StoredFinding(FrontMatterPart):
+    """One finding of an entry that a lens filed. A `spared` one was left out of the work under review."""
 
     subject: str
     line: int = 0
@@ -101,8 +108,8 @@ class StoredFinding(Part):
     spared: bool = False
 
 
-class Terms(Part, kw_only=True):
-    """What the filer of an entry decides."""
+class Terms(FrontMatterPart, kw_only=True):
+    """The fields that whoever files an entry chooses."""
 
     project: str
     title: str
@@ -119,36 +126,36 @@ class Terms(Part, kw_only=True):
 
 
 class FrontMatter(Terms, kw_only=True):
-    """All of the front matter that the gate knows."""
+    """Every key of the front matter that the gate knows: the terms, and what the gate itself records."""
 
     state: State = "pending"
     needs: Literal["owner"] | None = None
     reason: Reason | None = None
     why: str = ""
-    snoozed: Moment | None = None
-    key: str | None = None
+    snoozed: AwareDatetime | None = None
+    key: str | None = None  # on a lens's entry, the digest of its project, class and file
     file: str | None = None
     findings: list[StoredFinding] = []
     described: str | None = None  # the digest of the title, locks and facts, as its lens wrote them
-    returns: str | None = None
+    returns: str | None = None  # the id of a done entry whose finding has come back
     repair_failed: bool = False
-    approval: str | None = None
-    approved: str | None = None
+    approval: str | None = None  # the digest of what the owner was asked to approve
+    approved: str | None = None  # the digest of what the owner did approve
     approved_plan: str | None = None  # kept here once another kind of approval has taken the two keys above
-    red_at: str | None = None
-    judged: str | None = None  # the seal of the contract that `red_at` and `review` speak of
-    proposed_on: str | None = None
-    unvouched: bool = False
+    red_at: str | None = None  # a commit at which the desk saw the contract fail
+    judged: str | None = None  # the digest of the contract that `red_at` and `review` speak of
+    proposed_on: str | None = None  # the digest of the facts when the proposal was written
+    unvouched: bool = False  # a child or a remote worker wrote `verify`, and the owner has not approved it
     assignment: Assignment | None = None
     accepted: Acceptance | None = None
-    misses: Tally = 0
+    misses: StoredCount = 0
     message: WorkerMessage | None = None
     lease: Lease | None = None
     review: Review | None = None
     by: str = "owner"
-    created: Moment | None = None
-    since: Moment | None = None
-    version: Tally = 0
+    created: AwareDatetime | None = None
+    since: AwareDatetime | None = None
+    version: StoredCount = 0
     format: int = FORMAT
 
 
@@ -157,8 +164,8 @@ class Entry(FrontMatter, kw_only=True):
 
     id: str
     contract: ContractKind | None = None
-    fruitless: int = 0
-    tried: str | None = None
+    fruitless: int = 0  # how many nights were fruitless
+    tried: str | None = None  # the night of the last try that counts
 
     @property
     def is_open(self) -> bool:
@@ -183,24 +190,28 @@ class Entry(FrontMatter, kw_only=True):
 
     @property
     def expected(self) -> bool:
+        """Whether the entry is assigned to a worker who is expected to claim it."""
         return self.state == "pending" and self.assignment is not None and self.assignment.expected
 
-    def tidy(self) -> None:
-        """Bring what was typed into one spelling, and set `contract`. Raises ValueError for what cannot be meant."""
+    def normalize(self) -> None:
+        """Bring what was typed into one spelling, and set `contract`. Raises ValueError for an invalid value."""
         self.contract = self._contract_kind()
         self.title = self.title.strip()
         if not self.title:
             raise ValueError("the title is empty")
         if self.after:
-            self.after = list(dict.fromkeys(re.findall(r"[^\s,]+", " ".join(self.after).lower())))
+            ids = re.findall(r"[^\s,]+", " ".join(self.after).lower())
+            self.after = list(dict.fromkeys(ids))
         for other in self.after:
             if not is_id(other):
                 raise ValueError(f"after: {other!r} is not {ID_RULE}")
-        self.locks = [_inside("locks", path) for path in self.locks]
-        self.protect = self.protect and [_inside("protect", path) for path in self.protect]
-        # The gate could not tell whether two patterns overlap. A lens names only real files.
-        if self.contract != "lens" and (pattern := next(filter(is_pattern, self.locks), None)):
-            raise ValueError(f"locks: {pattern!r} is a pattern; name each file, or a folder")
+        self.locks = [_path_inside_repository("locks", path) for path in self.locks]
+        if self.protect:
+            self.protect = [_path_inside_repository("protect", path) for path in self.protect]
+        for lock in self.locks:
+            # The gate could not tell whether two patterns overlap. A lens names only real files.
+            if self.contract != "lens" and is_pattern(lock):
+                raise ValueError(f"locks: {lock!r} is a pattern; name each file, or a folder")
 
     def _contract_kind(self) -> ContractKind | None:
         if self.key:
@@ -215,45 +226,45 @@ class Entry(FrontMatter, kw_only=True):
         return self.snoozed is not None and now < self.snoozed
 
     def ask_owner(self, reason: Reason, why: str) -> None:
-        if (self.reason, reason) == ("approval", "escalated"):  # An answer to that alone would let the work go on.
-            reason, why = "approval", f"{self.why.rstrip('.')}. Then: {why}"
-        self.needs, self.reason, self.why = "owner", reason, why
+        """Flag the entry for the owner. An escalation joins an open approval, and does not replace it."""
+        if self.reason == "approval" and reason == "escalated":
+            # Otherwise an answer to the escalation alone would let the unapproved work go on.
+            reason = "approval"
+            why = f"{self.why.rstrip('.')}. Then: {why}"
+        self.needs = "owner"
+        self.reason = reason
+        self.why = why
 
-    def settle(self) -> None:
-        self.needs, self.reason, self.why = None, None, ""
+    def clear_question(self) -> None:
+        """Take away the flag that `ask_owner` set."""
+        self.needs = None
+        self.reason = None
+        self.why = ""
 
-
-def is_id(text: str) -> bool:
-    return _ID.fullmatch(text) is not None
-
-
-def generated_id(number: int) -> str:
-    """t0001 to t9999, then u10000: the letter rises with the width, so that ids sort as plain text."""
-    digits = f"{number:04}"
-    return chr(ord("t") + len(digits) - 4) + digits
-
-
-def generated_number(id: str) -> int:
-    """The number that would generate `id`, or 0."""
-    match = _GENERATED.fullmatch(id)
-    return int(match[1]) if match and generated_id(int(match[1])) == id else 0
+    def return_to_queue(self) -> None:
+        """Make the entry pending, and end any lease on it."""
+        self.state = "pending"
+        self.lease = None
 
 
 def spell_state(state: str | None) -> str:
-    return _SPELLED.get(state) or str(state)
+    """Return a state as it reads after "is" in a message. None stands for an entry that does not exist."""
+    return _STATE_WORDS.get(state) or str(state)
 
 
 def covers(lock: str, path: str) -> bool:
+    """Whether `path` is the locked file, or lies in the locked folder."""
     return lock in (".", path) or path.startswith(lock + "/")
 
 
 def is_pattern(path: str) -> bool:
-    """Brackets alone make none, since web frameworks name files with them."""
+    """Whether a path holds a wildcard. Brackets are none, since web frameworks name files with them."""
     return "*" in path or "?" in path
 
 
-def _inside(name: str, path: str) -> str:
-    clean = posixpath.normpath(path)
-    if not path or "\0" in path or clean.startswith("/") or covers("..", clean):
-        raise ValueError(f"{name}: {path!r} is not a path inside the repository, written from its root")
-    return clean
+def _path_inside_repository(key: str, path: str) -> str:
+    """Return the path in its normal form. Raises ValueError, naming `key`, if it leads outside the repository."""
+    normal = posixpath.normpath(path)
+    if not path or "\0" in path or normal.startswith("/") or covers("..", normal):
+        raise ValueError(f"{key}: {path!r} is not a path inside the repository, written from its root")
+    return normal

@@ -66,11 +66,11 @@ def needs_owner(state: str, reason: str | None) -> bool:
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):
-    """A part of an event."""
+    """Base class of the records inside events. A field with its default value is not written."""
 
 
 class Stamp(Record):
-    """An entry as a write left it. `digest` is that of its file, and is how a hand edit is noticed."""
+    """A summary of an entry as a write left it. `digest` is that of its file, and is how a hand edit is noticed."""
 
     id: str
     version: int
@@ -101,7 +101,7 @@ class Usage(Record):
 
 
 class Try(Record):
-    """One try and its evidence. `red_at` and `green_at` are the commits at which the desk saw the contract so."""
+    """One try and its evidence. The desk saw the contract fail at the commit `red_at`, and pass at `green_at`."""
 
     night: str
     worker: str
@@ -139,7 +139,7 @@ class Ignored(Record):
 
 
 class Waiting(Record):
-    """An open entry in the queue's standing. `since` is when it came to be where it is."""
+    """An open entry, as `Standing` lists it. `since` is when it entered its present state."""
 
     id: str
     project: str
@@ -176,7 +176,7 @@ class Standing(Record):
 
 
 class Event(Struct, kw_only=True, tag_field="type"):
-    """The gate fills in these fields as it appends. `actor` is `owner`, `desk` or `<role>:<name>`."""
+    """Base class of events. The gate sets these fields as it appends. `actor` is `owner`, `desk` or `<role>:<name>`."""
 
     v: int = FORMAT
     seq: int = 0
@@ -194,9 +194,10 @@ class Written(Event, tag="entry"):
 
 
 class Decided(Event, kw_only=True, tag="decided"):
-    """An answer, by the owner or by `rule:<id>`. Those given together share `batch`, the `seq` of its first event.
+    """The owner, or `rule:<id>`, answered a question about an entry.
 
-    `reason` is why the owner was asked, as the sitting groups it. `version` and `before` are what `undo` needs.
+    Answers that were given together share `batch`, the `seq` of its first event. `reason` is why the owner was asked,
+    as the sitting groups it. `version` and `before` are what `undo` needs.
     """
 
     batch: int
@@ -218,7 +219,7 @@ class Undone(Event, tag="undone"):
 
 
 class RuleChanged(Event, tag="rule"):
-    """`what` says in a sentence what the rule does, or why it was suspended."""
+    """A standing rule changed its state. `what` says in a sentence what it does, or why it was suspended."""
 
     rule: str
     change: Literal["accepted", "declined", "revoked", "suspended"]
@@ -226,7 +227,7 @@ class RuleChanged(Event, tag="rule"):
 
 
 class Delivery(Event, tag="delivery"):
-    """A night's note went to a channel, or with `error` did not. `channel` is a name that holds no secret."""
+    """A night's note was sent to a channel, or failed with `error`. `channel` is a name that holds no secret."""
 
     night: str
     channel: str
@@ -235,7 +236,7 @@ class Delivery(Event, tag="delivery"):
 
 
 class Attending(Event, tag="attending"):
-    """A worker is present in a project until then."""
+    """A worker said that it is present in a project until `until`."""
 
     worker: str
     project: str
@@ -243,10 +244,14 @@ class Attending(Event, tag="attending"):
 
 
 class StopAsked(Event, tag="stop_asked"):
+    """The owner asked a worker to stop."""
+
     worker: str
 
 
 class StopConfirmed(Event, tag="stop_confirmed"):
+    """A worker saw that it was asked to stop."""
+
     worker: str
 
 
@@ -288,7 +293,7 @@ class Confined(Event, tag="sandbox"):
 
 
 class Scanned(Event, tag="scanned"):
-    """A project's base was looked at. `changed` is false where the last scan saw the same commit."""
+    """A project's base was scanned. `changed` is false if the last scan saw the same commit."""
 
     project: str
     commit: str
@@ -298,7 +303,7 @@ class Scanned(Event, tag="scanned"):
 
 
 class Skipped(Event, tag="skipped"):
-    """A lens could not know, about one `file` or the whole project."""
+    """A lens could not check one `file`, or the whole project."""
 
     project: str
     cls: str = field(name="class")
@@ -307,9 +312,9 @@ class Skipped(Event, tag="skipped"):
 
 
 class Outage(Event, tag="outage"):
-    """A project or a worker could not be used, through no entry's fault. With neither, the desk itself.
+    """A project or a worker could not be used, through no entry's fault. If neither is named, it is the desk.
 
-    One of the desk's that `recurs` is told by each run for as long as it holds.
+    An outage of the desk that `recurs` is reported by every run for as long as it lasts.
     """
 
     reason: str
@@ -357,9 +362,10 @@ AnyEvent = (
 
 
 class Window(Struct):
-    """What one note tells: all since the night before was closed, up to this night's last closing event.
+    """The events that one note covers: from the close of the night before to this night's last closing event.
 
-    `latest` is the latest earlier night to have closed, where a clock that was set back made that not `previous`.
+    `previous` is that earlier close, and `unreadable` counts lines that could not be decoded. If the clock was set
+    back, a night later than `previous` may have closed before it; `latest` then names that night.
     """
 
     night: str

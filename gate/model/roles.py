@@ -9,7 +9,7 @@ from gate.model.entry_file import digest
 
 Role = Literal["owner", "worker", "child", "lens", "desk", "rule"]
 
-_VERBS: dict[Role, set[str]] = {
+_VERBS_BY_ROLE: dict[Role, set[str]] = {
     "owner": {
         "add",
         "release",
@@ -46,7 +46,11 @@ _VERBS: dict[Role, set[str]] = {
 
 
 class Refused(DeskError):
-    """The gate said no, and nothing changed. `news` is false for what happens in a healthy queue."""
+    """The gate refused a verb, and nothing changed.
+
+    `news` is false for a refusal that happens in a healthy queue, which is then left out of the trace.
+    `stale` is true if the caller named a version of the entry that is no longer current.
+    """
 
     exit_code = 3
 
@@ -57,6 +61,8 @@ class Refused(DeskError):
 
 
 class Actor(NamedTuple):
+    """Whoever calls a verb. `token` is that of a lease, and `remote` is true for a worker on another machine."""
+
     role: Role
     name: str = ""
     token: str | None = None
@@ -67,28 +73,34 @@ class Actor(NamedTuple):
 
     @property
     def signature(self) -> str:
+        """The name that stands under the actor's notes and in messages."""
         return self.name or self.role
 
     def may(self, verb: str) -> bool:
-        return verb in _VERBS[self.role]
+        return verb in _VERBS_BY_ROLE[self.role]
 
     def require(self, verb: str) -> None:
-        if not self.may(verb):
-            allowed = " or ".join(_describe(role) for role, verbs in _VERBS.items() if verb in verbs and role != "rule")
-            raise Refused(f"only {allowed} may {verb}, and {self.signature} is {_describe(self.role)}")
+        """Refuse unless the actor's role may use the verb."""
+        if self.may(verb):
+            return
+        roles = [role for role, verbs in _VERBS_BY_ROLE.items() if verb in verbs and role != "rule"]
+        allowed = " or ".join(map(_with_article, roles))
+        raise Refused(f"only {allowed} may {verb}, and {self.signature} is {_with_article(self.role)}")
 
     def holds(self, entry: Entry) -> bool:
+        """Whether the actor's token is that of the entry's lease. An actor with a name must be its holder too."""
         if not (entry.lease and self.token):
             return False
-        return entry.lease.proof == proof(self.token) and self.name in ("", entry.lease.holder)
+        return entry.lease.proof == token_digest(self.token) and self.name in ("", entry.lease.holder)
 
     def require_lease(self, entry: Entry) -> None:
+        """Refuse unless the actor holds the entry."""
         if self.holds(entry):
             return
         if not self.token:
             raise Refused(f"{self.signature} gave no token for {entry.id}: claim it first, then pass --token")
-        standing = f"held by {entry.holder}" if entry.lease else spell_state(entry.state)
-        raise Refused(f"this token holds no lease on {entry.id}, which is now {standing}")
+        status = f"held by {entry.holder}" if entry.lease else spell_state(entry.state)
+        raise Refused(f"this token holds no lease on {entry.id}, which is now {status}")
 
 
 OWNER = Actor("owner")
@@ -96,17 +108,19 @@ DESK = Actor("desk")
 
 
 def worker(name: str | None, token: str | None = None) -> Actor:
-    """A worker by its name, or by the name that its token begins with."""
-    name = name or (token or "").rpartition(".")[0] or "unknown"
+    """Return the actor for a worker. With no name given, it has the name that its token begins with."""
+    name_in_token = (token or "").rpartition(".")[0]
+    name = name or name_in_token or "unknown"
     if not is_worker_name(name):
         reserved = ", ".join(RESERVED_WORKERS)
         raise BadInput(f"{name!r} cannot name a worker: use letters, digits and .@-_, and not {reserved}")
     return Actor("worker", name, token)
 
 
-def proof(token: str) -> str:
+def token_digest(token: str) -> str:
+    """Return what a lease stores in place of its token."""
     return digest(token.encode(errors="replace"))
 
 
-def _describe(role: Role) -> str:
+def _with_article(role: Role) -> str:
     return f"the {role}" if role in ("owner", "desk") else f"a {role}"

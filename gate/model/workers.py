@@ -10,7 +10,10 @@ ACCEPT_WINDOW_S = 180 * 60
 
 
 class WorkerProfile(NamedTuple):
-    """A name that the config does not have is a `manual` worker."""
+    """Which entries a worker takes, and for how many seconds an assignment is kept for it.
+
+    Empty `classes` or `projects` mean all. A name that the config does not have is a `manual` worker.
+    """
 
     name: str
     mode: str = "manual"

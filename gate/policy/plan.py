@@ -1,36 +1,40 @@
-"""What is workable, and in which order. Pure functions of entries."""
+"""Which entries are ready to be worked, and in which order. These are pure functions of entries."""
 
 import heapq
-import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from datetime import datetime
-from itertools import accumulate
-from operator import attrgetter
+from graphlib import CycleError, TopologicalSorter
 from typing import Protocol
 
 from msgspec import Struct
 
 from fleet import clock
-from gate.model.entry import Entry, covers, spell_state
+from gate.model.entry import Entry, spell_state
 from gate.model.events import State
 from gate.policy.expiry import has_run_out
+from gate.policy.locks import LockSet, shared_lock
 
 StateOf = Callable[[str], State | None]
 
 
-class Outlook(Protocol):
-    """What is needed beside the open entries. A batch is one."""
+class QueueState(Protocol):
+    """What planning needs besides the open entries: the time, and the state of any entry. A `Batch` is one."""
 
     now: datetime
 
     def state_of(self, id: str) -> State | None: ...
 
 
-_OUT_OF_TRIES = ("fruitless", "interrupted", "unsafe")
+_OUT_OF_TRIES_REASONS = ("fruitless", "interrupted", "unsafe")
 
 
 class Plan(Struct):
+    """What `nightdesk plan` prints. The lists hold entry ids, and `waits` says why each is not ready.
+
+    `serial_s` adds up all estimates, and `critical_s` those on the longest chain of dependencies.
+    """
+
     order: list[str]
     ready: list[str]
     blocked: list[str]
@@ -44,37 +48,22 @@ class Plan(Struct):
     waits: dict[str, str]
 
 
-class Locks:
-    """The locks of many entries, which cost no more to ask than those of one."""
-
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self._held: set[tuple[str, str]] = set()
-        self._held_within: set[tuple[str, str]] = set()
-        for entry in entries:
-            self.add(entry)
-
-    def add(self, entry: Entry) -> None:
-        self._held.update((entry.project, lock) for lock in entry.locks)
-        self._held_within.update(_covering(entry))
-
-    def admit(self, entry: Entry) -> bool:
-        own = ((entry.project, lock) for lock in entry.locks)
-        return self._held_within.isdisjoint(own) and self._held.isdisjoint(_covering(entry))
-
-
 def rank(entry: Entry) -> tuple[int, str]:
+    """Return the sort key that puts the most urgent entry first."""
     return (entry.priority, entry.id)
 
 
 def addressee(entry: Entry, now: datetime) -> str | None:
-    """The worker for whom an entry is being kept."""
-    return entry.assignment.to if entry.assignment and not has_run_out(entry.assignment, now) else None
+    """Return the worker to whom the entry is assigned, unless the assignment has run out."""
+    if entry.assignment and not has_run_out(entry.assignment, now):
+        return entry.assignment.to
+    return None
 
 
-def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook, workers: Container[str] = ()) -> str | None:
-    """Why `entry` is not workable, as the rest of a sentence about it. `busy` holds the locks.
+def obstacle(entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Container[str] = ()) -> str | None:
+    """Return why the entry is not ready, as the rest of a sentence about it, or None if it is ready.
 
-    An assignment to one of `workers` is no obstacle.
+    The `busy` entries hold their locks. An assignment to one of `workers` does not stand in the way.
     """
     if entry.kind == "proposal":
         return "is a proposal, which is not worked until it is ranked"
@@ -82,59 +71,71 @@ def obstacle(entry: Entry, busy: Iterable[Entry], outlook: Outlook, workers: Con
         return f"is held by {entry.holder}" if entry.lease else f"is {spell_state(entry.state)}"
     if entry.needs:
         return f"needs the owner: {entry.why}"
-    if entry.snoozed and entry.is_snoozed(outlook.now):
+    if entry.snoozed and entry.is_snoozed(queue.now):
         return f"is snoozed until {entry.snoozed:%Y-%m-%d}"
-    if entry.assignment and (to := addressee(entry, outlook.now)) and to not in workers:
-        return f"is assigned to {to}"
+    if entry.assignment:
+        worker = addressee(entry, queue.now)
+        if worker and worker not in workers:
+            return f"is assigned to {worker}"
     for other_id in entry.after:
-        if (state := outlook.state_of(other_id)) != "done":
+        state = queue.state_of(other_id)
+        if state != "done":
             return f"comes after {other_id}, which is {spell_state(state)}"
-    for other in busy if entry.locks else ():
-        if other.project == entry.project and (lock := shared_lock(entry, other)):
+    return _why_locked_out(entry, busy) if entry.locks else None
+
+
+def _why_locked_out(entry: Entry, busy: Iterable[Entry]) -> str | None:
+    for other in busy:
+        lock = shared_lock(entry, other)
+        if lock:
             return f"shares the lock on {lock} with {other.id}"
     return None
 
 
-def ready(entries: Collection[Entry], outlook: Outlook, workers: Container[str] = ()) -> list[Entry]:
-    """The workable entries, next first."""
+def ready(entries: Collection[Entry], queue: QueueState, workers: Container[str] = ()) -> list[Entry]:
+    """Return the entries that can be claimed now, the most urgent first."""
     busy = _busy_by_project(entries)
-    workable = [entry for entry in entries if not obstacle(entry, busy[entry.project], outlook, workers)]
-    return sorted(sorted(workable, key=attrgetter("id")), key=attrgetter("priority"))  # by rank, with no tuples made
+    workable = [entry for entry in entries if not obstacle(entry, busy[entry.project], queue, workers)]
+    return sorted(workable, key=rank)
 
 
 def apart(entries: Iterable[Entry]) -> list[Entry]:
-    """Those of one project's entries that can be held at once, earlier ones first."""
-    held, locks = [], Locks()
+    """Return those entries that can be held at the same time. Of two that share a lock, the earlier is kept."""
+    chosen = []
+    locks = LockSet()
     for entry in entries:
-        if locks.admit(entry):
+        if not locks.overlaps(entry):
             locks.add(entry)
-            held.append(entry)
-    return held
+            chosen.append(entry)
+    return chosen
 
 
-def order(entries: Mapping[str, Entry]) -> list[Entry]:
-    """Topological, one at a time. Entries in or behind a cycle are left out."""
-    waiting = {id: sum(other in entries for other in entry.after) for id, entry in entries.items()}
-    followers = defaultdict(list)
+def dependency_order(entries: Mapping[str, Entry]) -> list[Entry]:
+    """Return the entries as one worker would do them: the most urgent whose dependencies are done, each time.
+
+    Entries in or behind a cycle are left out.
+    """
+    unmet_count = dict.fromkeys(entries, 0)
+    dependents = defaultdict(list)
     for entry in entries.values():
-        for other in entry.after:
-            followers[other].append(entry)
-    available = sorted(rank(entry) for id, entry in entries.items() if not waiting[id])
+        for other_id in entry.after:
+            if other_id in entries:
+                unmet_count[entry.id] += 1
+                dependents[other_id].append(entry)
+    available = sorted(rank(entry) for entry in entries.values() if unmet_count[entry.id] == 0)
     ordered = []
     while available:
         _, id = heapq.heappop(available)
         ordered.append(entries[id])
-        for follower in followers[id]:
-            waiting[follower.id] -= 1
-            if not waiting[follower.id]:
-                heapq.heappush(available, rank(follower))
+        for dependent in dependents[id]:
+            unmet_count[dependent.id] -= 1
+            if unmet_count[dependent.id] == 0:
+                heapq.heappush(available, rank(dependent))
     return ordered
 
 
-def cycle(after: Mapping[str, list[str]]) -> str | None:
-    """One cycle among these dependencies, as `a -> b -> a`."""
-    from graphlib import CycleError, TopologicalSorter
-
+def find_cycle(after: Mapping[str, list[str]]) -> str | None:
+    """Return one cycle among these dependencies, as `a -> b -> a`, or None if there is none."""
     try:
         TopologicalSorter(after).prepare()
     except CycleError as error:
@@ -143,74 +144,85 @@ def cycle(after: Mapping[str, list[str]]) -> str | None:
 
 
 def faults(entries: Mapping[str, Entry], state_of: StateOf) -> list[str]:
-    """Dependencies that can never be met. Only a hand edit can make them."""
-    after = {id: entries[id].after for id in sorted(id for id, entry in entries.items() if entry.after)}
-    found = [
-        f"queue/{id}.md: it comes after {other}, which is missing or unreadable"
-        for id, others in after.items()
-        for other in others
-        if state_of(other) is None
-    ]
-    after = {id: others for id, others in after.items() if not after.keys().isdisjoint(others)}
-    while after and (loop := cycle(after)):
-        members = loop.split(" -> ")
-        found.append(f"queue/{members[0]}.md: its 'after' makes a cycle, {loop}")
-        after = {id: others for id, others in after.items() if id not in members}
-    return found
+    """Return a message for each dependency that can never be met. Only a hand edit can make one."""
+    dependent_ids = sorted(id for id, entry in entries.items() if entry.after)
+    after = {id: entries[id].after for id in dependent_ids}
+    messages = []
+    for id, others in after.items():
+        for other in others:
+            if state_of(other) is None:
+                messages.append(f"queue/{id}.md: it comes after {other}, which is missing or unreadable")
+    # An entry can be in a cycle only if it comes after one that has dependencies itself.
+    suspects = {id: others for id, others in after.items() if not after.keys().isdisjoint(others)}
+    while cycle := find_cycle(suspects):
+        members = cycle.split(" -> ")
+        messages.append(f"queue/{members[0]}.md: its 'after' makes a cycle, {cycle}")
+        suspects = {id: others for id, others in suspects.items() if id not in members}
+    return messages
 
 
-def make(entries: Mapping[str, Entry], outlook: Outlook, done: Iterable[str]) -> Plan:
+def make(entries: Mapping[str, Entry], queue: QueueState, done: Iterable[str]) -> Plan:
+    """Return the plan for these open entries, without the proposals. `done` holds the ids of finished entries."""
     tasks = {id: entry for id, entry in entries.items() if entry.kind == "task"}
-    ordered = order(tasks)
-    place = {entry.id: number for number, entry in enumerate(ordered)}
-    plan = Plan([entry.id for entry in ordered], [], [], [], [], sorted(done), 0, 0, [], [], {})
+    ordered = dependency_order(tasks)
+    ordered_ids = [entry.id for entry in ordered]
+    stuck_in_cycles = [tasks[id] for id in sorted(tasks.keys() - ordered_ids)]
+    critical_s, critical_path = _critical_path(ordered)
+    plan = Plan(
+        order=ordered_ids,
+        ready=[],
+        blocked=[],
+        exhausted=[],
+        running=[],
+        done=sorted(done),
+        serial_s=sum(map(_seconds_left, ordered)),
+        critical_s=critical_s,
+        critical_path=critical_path,
+        unestimated=[entry.id for entry in ordered if not entry.estimate and entry.state != "review"],
+        waits={},
+    )
     busy = _busy_by_project(tasks.values())
-    for entry in sorted(tasks.values(), key=lambda entry: (place.get(entry.id, len(place)), entry.id)):
-        if why := obstacle(entry, busy[entry.project], outlook):
+    for entry in ordered + stuck_in_cycles:
+        why = obstacle(entry, busy[entry.project], queue)
+        if why:
             plan.waits[entry.id] = why
         if entry.state != "pending":
             plan.running.append(entry.id)
-        elif entry.reason in _OUT_OF_TRIES:
+        elif entry.reason in _OUT_OF_TRIES_REASONS:
             plan.exhausted.append(entry.id)
+        elif why:
+            plan.blocked.append(entry.id)
         else:
-            (plan.blocked if why else plan.ready).append(entry.id)
-    plan.unestimated = [entry.id for entry in ordered if not entry.estimate and entry.state != "review"]
-    plan.serial_s = sum(map(_work_left, ordered))
-    plan.critical_s, plan.critical_path = _critical(ordered)
+            plan.ready.append(entry.id)
     return plan
 
 
-def _covering(entry: Entry) -> Iterator[tuple[str, str]]:
-    """Each of its locks, and every folder above one."""
-    for lock in entry.locks:
-        for path in [".", *accumulate(lock.split("/"), posixpath.join)]:
-            yield entry.project, path
-
-
-def _critical(ordered: list[Entry]) -> tuple[float, list[str]]:
-    ends: dict[str, float] = {}
-    before: dict[str, str | None] = {}
+def _critical_path(ordered: list[Entry]) -> tuple[float, list[str]]:
+    """Return the seconds and the ids of the chain of dependencies that takes longest."""
+    finish_s: dict[str, float] = {}
+    slowest_dependency: dict[str, str | None] = {}
     for entry in ordered:
-        slowest = before[entry.id] = max((id for id in entry.after if id in ends), key=ends.__getitem__, default=None)
-        ends[entry.id] = _work_left(entry) + (ends[slowest] if slowest else 0)
-    path, last = [], max(ends, key=ends.__getitem__, default=None)
+        dependencies = [id for id in entry.after if id in finish_s]
+        slowest = max(dependencies, key=lambda id: finish_s[id], default=None)
+        start_s = finish_s[slowest] if slowest else 0
+        slowest_dependency[entry.id] = slowest
+        finish_s[entry.id] = start_s + _seconds_left(entry)
+    path = []
+    last = max(finish_s, key=lambda id: finish_s[id], default=None)
     while last:
         path.append(last)
-        last = before[last]
-    return max(ends.values(), default=0), path[::-1]
+        last = slowest_dependency[last]
+    return max(finish_s.values(), default=0), path[::-1]
 
 
-def _work_left(entry: Entry) -> float:
+def _seconds_left(entry: Entry) -> float:
     return round(clock.seconds(entry.estimate)) if entry.estimate and entry.state != "review" else 0
 
 
 def _busy_by_project(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """Return the entries that hold locks. A project that has none gives an empty list."""
     busy = defaultdict(list)
     for entry in entries:
         if entry.locks and entry.state in ("in_progress", "review"):
             busy[entry.project].append(entry)
     return busy
-
-
-def shared_lock(entry: Entry, other: Entry) -> str | None:
-    return next((a for a in entry.locks for b in other.locks if covers(a, b) or covers(b, a)), None)

@@ -1,4 +1,7 @@
-"""All that waits for the owner, as a few questions. `decide --json` prints these records, so they are public."""
+"""The sitting: all that waits for the owner, grouped into a few questions.
+
+`decide --json` prints these records, so their fields are public.
+"""
 
 import textwrap
 from datetime import datetime
@@ -31,12 +34,14 @@ _PROPOSAL_LENGTH = 500
 
 
 class Choice(Struct):
+    """An answer that the owner can give, and a sentence on what it does."""
+
     answer: Answer
     effect: str
 
 
 class Item(Struct):
-    """`version` goes back with the answer, so that an entry that has changed meanwhile is shown again."""
+    """One entry in a question. Its `version` goes back with the answer, so that a changed entry is shown again."""
 
     id: str
     version: int
@@ -49,6 +54,8 @@ class Item(Struct):
 
 
 class Group(Struct):
+    """One question, about all entries of a class that wait for the same reason."""
+
     cls: str = field(name="class")
     reason: str
     question: str
@@ -57,21 +64,26 @@ class Group(Struct):
 
 
 def groups(batch: Batch) -> list[Group]:
-    """By class and reason. Both the groups and their entries come oldest first."""
-    found: dict[tuple[str, str], list[EntryFile]] = {}
-    for entry in sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id)):
-        if (reason := question_to_ask(batch, entry)) and (entry_file := batch.readable(entry.id)):
-            found.setdefault((entry.cls, reason), []).append(entry_file)
-    return [_group(reason, entry_files, batch.now) for (_, reason), entry_files in found.items()]
+    """Return a group for each class and reason. Both the groups and their entries come oldest first."""
+    oldest_first = sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id))
+    grouped: dict[tuple[str, str], list[EntryFile]] = {}
+    for entry in oldest_first:
+        reason = question_to_ask(batch, entry)
+        if reason is None:
+            continue
+        entry_file = batch.readable(entry.id)
+        if entry_file:
+            grouped.setdefault((entry.cls, reason), []).append(entry_file)
+    return [_build_group(reason, entry_files, batch.now) for (_, reason), entry_files in grouped.items()]
 
 
-def _group(reason: str, entry_files: list[EntryFile], now: datetime) -> Group:
+def _build_group(reason: str, entry_files: list[EntryFile], now: datetime) -> Group:
     """Build one question. It offers only answers that fit every entry, since one refusal stops the whole sitting."""
     entries = [entry_file.entry for entry_file in entry_files]
     offered = [answers.offered_answers(entry, reason) for entry in entries]
     common = [answer for answer in offered[0] if all(answer in others for others in offered)]
-    choices = [Choice(answer, _effect(answer, entries, reason)) for answer in common]
-    items = [_item(entry_file, now) for entry_file in entry_files]
+    choices = [Choice(answer, _effect_text(answer, entries, reason)) for answer in common]
+    items = [_build_item(entry_file, now) for entry_file in entry_files]
     return Group(entries[0].cls, reason, _question_text(reason, entries), choices, items)
 
 
@@ -84,7 +96,7 @@ def _question_text(reason: str, entries: list[Entry]) -> str:
     return text
 
 
-def _effect(answer: Answer, entries: list[Entry], reason: str) -> str:
+def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
     if answer == "retry" and reason == "overdue":
         return "It goes back to the queue, and its holder's lease ends."
     if answer == "retry" and any(entry.state == "review" for entry in entries):
@@ -96,19 +108,33 @@ def _effect(answer: Answer, entries: list[Entry], reason: str) -> str:
     return _EFFECTS[answer]
 
 
-def _item(entry_file: EntryFile, now: datetime) -> Item:
-    entry, review = entry_file.entry, entry_file.entry.review
+def _build_item(entry_file: EntryFile, now: datetime) -> Item:
+    entry = entry_file.entry
+    return Item(
+        id=entry.id,
+        version=entry.version,
+        project=entry.project,
+        title=entry.title,
+        since=entry.since or now,
+        evidence=_evidence_lines(entry_file),
+        branch=entry.review.branch if entry.review else None,
+        url=entry.review.url if entry.review else None,
+    )
+
+
+def _evidence_lines(entry_file: EntryFile) -> list[str]:
+    """Return what the owner needs to read before answering: the last tries, the question, the holder or the verdict."""
+    entry = entry_file.entry
     if entry.reason in ("fruitless", "interrupted"):
-        evidence = [f"{a.night}, {a.worker}: {a.detail}" for a in entry_file.body.counted[-_RECENT_TRIES:]] or [
-            entry.why
-        ]
-    elif entry.needs:
-        evidence = [entry.why]
-        if (proposal := entry_file.body.read("Proposal")) and not entry_file.proposal_is_stale:
-            evidence.append(f"Proposed: {textwrap.shorten(proposal, _PROPOSAL_LENGTH)}")
-    elif entry.lease:
-        evidence = [f"Held by {'you' if entry.holder == 'owner' else entry.holder}."]
-    else:
-        evidence = entry_file.body.evidence
-    branch, url = (review.branch, review.url) if review else (None, None)
-    return Item(entry.id, entry.version, entry.project, entry.title, entry.since or now, evidence, branch, url)
+        recent = entry_file.body.counted[-_RECENT_TRIES:]
+        lines = [f"{attempt.night}, {attempt.worker}: {attempt.detail}" for attempt in recent]
+        return lines or [entry.why]
+    if entry.needs:
+        proposal = entry_file.body.read("Proposal")
+        if proposal and not entry_file.proposal_is_stale:
+            return [entry.why, f"Proposed: {textwrap.shorten(proposal, _PROPOSAL_LENGTH)}"]
+        return [entry.why]
+    if entry.lease:
+        holder = "you" if entry.holder == "owner" else entry.holder
+        return [f"Held by {holder}."]
+    return entry_file.body.evidence

@@ -1,6 +1,7 @@
-"""The queue's standing, which a night's closing event records for the note."""
+"""The summary of the queue that a night's closing event records, and from which the note is written."""
 
 from collections.abc import Callable, Container
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from gate.model.entry import Entry
@@ -11,7 +12,7 @@ from gate.storage.batch import Batch
 
 
 class Prospect(NamedTuple):
-    """When a worker will come for an entry, as things stand."""
+    """When some worker will take a ready entry, as things stand. `why` explains `day` and `never`."""
 
     when: Literal["night", "day", "never"]
     why: str = ""
@@ -23,48 +24,65 @@ TONIGHT = Prospect("night")
 def take(
     batch: Batch, prospect: Callable[[Entry], Prospect], projects: Container[str] | None, rule_faults: list[str]
 ) -> Standing:
-    """`projects` are those of the config, or None where it could not be read."""
+    """Return the summary of the queue as it stands.
+
+    `prospect` says when a ready entry will be taken. `projects` are the config's, or None if it could not be read.
+    """
+    now = batch.now
     listing = batch.listing()
     entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
     tasks = [entry for entry in entries if entry.kind == "task"]
-    awake = [entry for entry in tasks if not entry.is_snoozed(batch.now)]
-    lost = {e.id: e.project for e in tasks if projects is not None and e.project not in projects}
-    addressees = {entry.assignment.to for entry in tasks if entry.assignment}
-    ready = [(entry, prospect(entry)) for entry in plan.ready(tasks, batch, addressees) if entry.id not in lost]
+    awake = [entry for entry in tasks if not entry.is_snoozed(now)]
+    unknown_project_by_id = {}
+    if projects is not None:
+        unknown_project_by_id = {entry.id: entry.project for entry in tasks if entry.project not in projects}
 
-    def waiting(entry: Entry, why: str = "") -> Waiting:
-        review = entry.review
-        return Waiting(
-            id=entry.id,
-            project=entry.project,
-            title=entry.title,
-            cls=entry.cls,
-            since=entry.since or batch.now,
-            findings=sum(not finding.spared for finding in entry.findings),
-            reason=entry.reason,
-            why=why or entry.why,
-            holder=entry.holder,
-            branch=review.branch if review else None,
-            url=review.url if review else None,
-            published=bool(review and review.published),
-            repaired=bool(review and review.repaired),
-        )
+    untakeable = []
+    by_day = []
+    assigned_workers = {entry.assignment.to for entry in tasks if entry.assignment}
+    for entry in plan.ready(tasks, batch, assigned_workers):
+        if entry.id in unknown_project_by_id:
+            continue
+        when, why = prospect(entry)
+        if when == "never":
+            untakeable.append(_as_waiting(entry, now, why))
+        elif when == "day":
+            by_day.append(_as_waiting(entry, now, why))
 
     return Standing(
-        reviews=[waiting(entry) for entry in awake if entry.state == "review"],
-        decisions=[waiting(entry) for entry in entries if questions.column_of(entry, batch.now) == "needs_you"],
-        untakeable=[waiting(entry, why) for entry, (when, why) in ready if when == "never"],
-        by_day=[waiting(entry, why) for entry, (when, why) in ready if when == "day"],
-        overdue=[waiting(entry) for entry in tasks if questions.question_to_ask(batch, entry) == "overdue"],
+        reviews=[_as_waiting(entry, now) for entry in awake if entry.state == "review"],
+        decisions=[_as_waiting(entry, now) for entry in entries if questions.column_of(entry, now) == "needs_you"],
+        untakeable=untakeable,
+        by_day=by_day,
+        overdue=[_as_waiting(entry, now) for entry in tasks if questions.question_to_ask(batch, entry) == "overdue"],
         faults=[
             *listing.unreadable,
-            *journal.unapplied(batch.store.home),
+            *journal.unapplied_writes(batch.store.home),
             *rule_faults,
             *plan.faults(listing.entries, batch.state_of),
-            *(f"queue/{id}.md: no project is called {name!r}" for id, name in lost.items()),
+            *(f"queue/{id}.md: no project is called {name!r}" for id, name in unknown_project_by_id.items()),
         ],
-        pending=sum(entry.state == "pending" for entry in tasks),
-        in_progress=sum(entry.state == "in_progress" for entry in tasks),
+        pending=len([entry for entry in tasks if entry.state == "pending"]),
+        in_progress=len([entry for entry in tasks if entry.state == "in_progress"]),
         snoozed=len(tasks) - len(awake),
         proposals=len(entries) - len(tasks),
+    )
+
+
+def _as_waiting(entry: Entry, now: datetime, why: str = "") -> Waiting:
+    review = entry.review
+    return Waiting(
+        id=entry.id,
+        project=entry.project,
+        title=entry.title,
+        cls=entry.cls,
+        since=entry.since or now,
+        findings=len([finding for finding in entry.findings if not finding.spared]),
+        reason=entry.reason,
+        why=why or entry.why,
+        holder=entry.holder,
+        branch=review.branch if review else None,
+        url=review.url if review else None,
+        published=review.published if review else False,
+        repaired=review.repaired if review else False,
     )

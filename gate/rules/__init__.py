@@ -1,4 +1,7 @@
-"""Standing rules: offered from the owner's own answers, and acting only once accepted."""
+"""Standing rules, which answer a repeated question for the owner.
+
+A rule is offered once the owner has given the same answer three times, and acts only after it is accepted.
+"""
 
 from msgspec import Struct, field
 
@@ -11,7 +14,7 @@ from gate.storage.batch import Batch
 
 
 class Offer(Struct):
-    """`sentence` says what the rule would do, and `cases` names the past ones that it would have settled."""
+    """A rule that the owner can accept. `sentence` says what it does, and `cases` names the answers behind it."""
 
     id: str
     cls: str = field(name="class")
@@ -22,7 +25,7 @@ class Offer(Struct):
     project: str | None = None
 
 
-class Kept(Struct):
+class SavedRule(Struct):
     """A rule that has a file."""
 
     id: str
@@ -35,102 +38,126 @@ class Kept(Struct):
 
 
 class Overview(Struct):
-    """`rules --json` prints this, so it is public."""
+    """All rules by their state, and the files that cannot be read. `rules --json` prints this, so it is public."""
 
     offered: list[Offer]
-    active: list[Kept]
-    suspended: list[Kept]
+    active: list[SavedRule]
+    suspended: list[SavedRule]
     faults: list[str]
 
 
 def offers(batch: Batch) -> list[Offer]:
-    """Writes nothing."""
-    return _offers(batch, RuleFiles(batch))
+    """Return the rules that the owner's answers suggest. This writes nothing."""
+    return _build_offers(batch, RuleFiles(batch))
 
 
 def overview(batch: Batch) -> Overview:
-    shelf = RuleFiles(batch)
-    _suspend_overruled(batch, shelf)
-
-    def kept(rules: dict[str, Rule]) -> list[Kept]:
-        return [
-            Kept(id, rule.cls, rule.decision, rule.sentence, rule.reason, rule.project, str(shelf.paths[id]))
-            for id, rule in rules.items()
-        ]
-
-    return Overview(_offers(batch, shelf), kept(shelf.active), kept(shelf.suspended), shelf.faults)
+    """Suspend any rule that the owner has overruled, and return all rules."""
+    saved_rules = RuleFiles(batch)
+    _suspend_overruled(batch, saved_rules)
+    return Overview(
+        offered=_build_offers(batch, saved_rules),
+        active=[_as_saved(id, rule, saved_rules) for id, rule in saved_rules.active.items()],
+        suspended=[_as_saved(id, rule, saved_rules) for id, rule in saved_rules.suspended.items()],
+        faults=saved_rules.faults,
+    )
 
 
 def faults(batch: Batch) -> list[str]:
+    """Return a message for each rule file that cannot be read."""
     return RuleFiles(batch).faults
 
 
 def accept(batch: Batch, id: str) -> None:
-    """An offered rule, or a suspended one. Accepting an active one forgives any answer against it."""
+    """Make an offered or a suspended rule active. Accepting an active one forgives any answer against it."""
     batch.actor.require("accept a rule")
-    shelf = RuleFiles(batch)
-    if id in shelf.suspended:
-        shelf.resume(id)
-    elif id not in shelf.active:
-        shelf.add(id, _offered(batch, shelf, id))
-    batch.emit(RuleChanged(rule=id, change="accepted", what=shelf.active[id].sentence))
+    saved_rules = RuleFiles(batch)
+    if id in saved_rules.suspended:
+        saved_rules.resume(id)
+    elif id not in saved_rules.active:
+        saved_rules.add(id, _offered_rule(batch, saved_rules, id))
+    batch.emit(RuleChanged(rule=id, change="accepted", what=saved_rules.active[id].sentence))
 
 
 def decline(batch: Batch, id: str) -> None:
-    """It is not offered again until the owner has given the answer three more times."""
+    """Turn down an offered rule. It is offered again only after the owner gives that answer three more times."""
     batch.actor.require("decline a rule")
-    rule = _offered(batch, RuleFiles(batch), id)
+    rule = _offered_rule(batch, RuleFiles(batch), id)
     batch.emit(RuleChanged(rule=id, change="declined", what=rule.sentence))
 
 
 def revoke(batch: Batch, id: str) -> None:
-    """Revoking a rule that is only offered declines it."""
+    """Move a rule's file to revoked/. A rule that is only offered is declined."""
     batch.actor.require("revoke a rule")
-    shelf = RuleFiles(batch)
-    if id not in shelf.paths:
+    saved_rules = RuleFiles(batch)
+    if id not in saved_rules.paths:
         decline(batch, id)
         return
-    rule = (shelf.active | shelf.suspended).get(id)
-    shelf.revoke(id)
+    rule = (saved_rules.active | saved_rules.suspended).get(id)
+    saved_rules.revoke(id)
     batch.emit(RuleChanged(rule=id, change="revoked", what=rule.sentence if rule else ""))
 
 
 def apply(batch: Batch) -> None:
-    """Settle what waits, each in its rule's name."""
+    """Let the active rules answer the questions that wait, each in its own name."""
     batch.actor.require("judge")
-    shelf = RuleFiles(batch)
-    if shelf.active:
+    saved_rules = RuleFiles(batch)
+    if saved_rules.active:
         batch.listing()  # adopts hand edits, one of which may overrule a rule
-        events = _suspend_overruled(batch, shelf)
-        settling.settle(batch, shelf.active, events)
+        events = _suspend_overruled(batch, saved_rules)
+        settling.answer_waiting(batch, saved_rules.active, events)
 
 
-def _suspend_overruled(batch: Batch, shelf: RuleFiles) -> list[Event]:
-    """Returns the history that it read."""
-    events = decisions.read(batch) if shelf.active else []
-    for id, how in overruling.overruled(events, shelf.active).items():
-        shelf.suspend(id)
+def _suspend_overruled(batch: Batch, saved_rules: RuleFiles) -> list[Event]:
+    """Suspend each rule that the owner has answered against. Return the events that were read for it."""
+    events = decisions.read_recent(batch) if saved_rules.active else []
+    for id, how in overruling.find_overruled(events, saved_rules.active).items():
+        saved_rules.suspend(id)
         batch.emit(RuleChanged(rule=id, change="suspended", what=how))
     return events
 
 
-def _lessons(batch: Batch, shelf: RuleFiles) -> dict[str, learning.Lesson]:
-    def steps_of(id: str) -> str | None:
-        return entry_file.entry.approved if (entry_file := batch.readable(id)) else None
+def _suggestions(batch: Batch, saved_rules: RuleFiles) -> dict[str, learning.SuggestedRule]:
+    """Return, by id, the suggested rules that have no file yet."""
 
-    found = learning.lessons(decisions.read(batch), shelf.active | shelf.suspended, steps_of)
-    return {id: lesson for id, lesson in found.items() if id not in shelf.paths}
+    def approved_steps(entry_id: str) -> str | None:
+        entry_file = batch.readable(entry_id)
+        return entry_file.entry.approved if entry_file else None
 
-
-def _offers(batch: Batch, shelf: RuleFiles) -> list[Offer]:
-    found = []
-    for id, (rule, cases) in _lessons(batch, shelf).items():
-        named = [f"{case.project}: {case.title}" for case in cases]
-        found.append(Offer(id, rule.cls, rule.decision, rule.sentence, named, rule.reason, rule.project))
-    return found
+    known = saved_rules.active | saved_rules.suspended
+    suggestions = learning.suggest_rules(decisions.read_recent(batch), known, approved_steps)
+    return {id: suggestion for id, suggestion in suggestions.items() if id not in saved_rules.paths}
 
 
-def _offered(batch: Batch, shelf: RuleFiles, id: str) -> Rule:
-    if lesson := _lessons(batch, shelf).get(id):
-        return lesson.rule
+def _build_offers(batch: Batch, saved_rules: RuleFiles) -> list[Offer]:
+    return [
+        Offer(
+            id=id,
+            cls=rule.cls,
+            decision=rule.decision,
+            sentence=rule.sentence,
+            cases=[f"{case.project}: {case.title}" for case in cases],
+            reason=rule.reason,
+            project=rule.project,
+        )
+        for id, (rule, cases) in _suggestions(batch, saved_rules).items()
+    ]
+
+
+def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles) -> SavedRule:
+    return SavedRule(
+        id=id,
+        cls=rule.cls,
+        decision=rule.decision,
+        sentence=rule.sentence,
+        reason=rule.reason,
+        project=rule.project,
+        file=str(saved_rules.paths[id]),
+    )
+
+
+def _offered_rule(batch: Batch, saved_rules: RuleFiles, id: str) -> Rule:
+    suggestion = _suggestions(batch, saved_rules).get(id)
+    if suggestion:
+        return suggestion.rule
     raise Refused(f"no rule {id!r} is offered: `nightdesk rules` lists the rules, and the files that cannot be read")

@@ -1,4 +1,4 @@
-"""Which rules the owner's answers suggest. Pure functions of events."""
+"""Which rules the owner's answers suggest. These are pure functions of events."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,61 +6,79 @@ from itertools import takewhile
 from typing import NamedTuple, cast
 
 from gate.model.events import Decided, Event, RuleChanged
-from gate.rules.rule import Question, Rule, family_of, name, objection
+from gate.rules.rule import Rule, RuleReason, id_for, id_prefix, why_invalid
 
-RUN = 3
-
-StepsOf = Callable[[str], str | None]
+ANSWERS_NEEDED = 3
 
 
-class Lesson(NamedTuple):
+class SuggestedRule(NamedTuple):
+    """A rule, and the owner's answers that suggest it."""
+
     rule: Rule
     cases: list[Decided]
 
 
-def lessons(events: Iterable[Event], known: Mapping[str, Rule], steps_of: StepsOf) -> dict[str, Lesson]:
-    """By the rule's id. `steps_of` gives what the owner approved on an entry."""
-    found = {}
-    for run in _runs(events):
-        cases = [case for case in run if not any(_says_so(rule, case) for rule in known.values())]
-        steps = steps_of(cases[-1].entry) if cases and cases[-1].answer == "approve" else None
+def suggest_rules(
+    events: Iterable[Event], known: Mapping[str, Rule], approved_steps: Callable[[str], str | None]
+) -> dict[str, SuggestedRule]:
+    """Return, by id, a rule for each streak of equal answers that no `known` rule would have given.
+
+    `approved_steps` takes an entry's id, and returns the digest of what the owner approved on it.
+    """
+    suggestions = {}
+    for streak in _streaks(events):
+        cases = [case for case in streak if not any(_would_give(rule, case) for rule in known.values())]
+        if not cases:
+            continue
+        last = cases[-1]
+        steps = approved_steps(last.entry) if last.answer == "approve" else None
         if steps:
-            cases = [case for case in cases if (case.project, steps_of(case.entry)) == (cases[-1].project, steps)]
-        if len(cases) >= RUN and not objection(rule := _rule(cases, steps)):
-            found[name(rule)] = Lesson(rule, cases)
-    return found
+            cases = [case for case in cases if approved_steps(case.entry) == steps and case.project == last.project]
+        if len(cases) < ANSWERS_NEEDED:
+            continue
+        rule = _rule_for(cases, steps)
+        if not why_invalid(rule):
+            suggestions[id_for(rule)] = SuggestedRule(rule, cases)
+    return suggestions
 
 
-def _runs(events: Iterable[Event]) -> Iterator[list[Decided]]:
-    """For each class and reason, the owner's latest answers, as far back as they agree and led to no rule yet."""
+def _streaks(events: Iterable[Event]) -> Iterator[list[Decided]]:
+    """Yield, for each class and reason, the owner's latest answers as far back as they agree.
+
+    Answers from before such a rule was last accepted, declined, revoked or suspended are left out.
+    """
     answers: dict[tuple[str, str], list[tuple[int, Decided]]] = defaultdict(list)
-    changed: dict[str, int] = {}
-    for place, event in enumerate(events):
+    last_change_by_prefix: dict[str, int] = {}
+    for position, event in enumerate(events):
         if isinstance(event, RuleChanged):
-            changed[event.rule.partition(".")[0]] = place
+            prefix = event.rule.partition(".")[0]
+            last_change_by_prefix[prefix] = position
         elif isinstance(event, Decided) and event.actor == "owner" and event.reason:
-            answers[event.cls, event.reason].append((place, event))
+            answers[event.cls, event.reason].append((position, event))
     for (cls, reason), given in answers.items():
-        answer = given[-1][1].answer
-        start = changed.get(family_of(cls, reason, answer), -1)
-        yield _agreeing([case for place, case in given if place > start])
+        _, latest = given[-1]
+        last_change = last_change_by_prefix.get(id_prefix(cls, reason, latest.answer), -1)
+        yield _agreeing_tail([case for position, case in given if position > last_change])
 
 
-def _agreeing(cases: list[Decided]) -> list[Decided]:
-    """A sitting's answers have no order, so one that differs breaks the run for the whole sitting."""
-    broken = {case.batch for case in cases if case.answer != cases[-1].answer}
-    return list(takewhile(lambda case: case.batch not in broken, reversed(cases)))[::-1]
+def _agreeing_tail(cases: list[Decided]) -> list[Decided]:
+    """Return the last answers that agree. A sitting's answers have no order, so one that differs rules out them all."""
+    differing_batches = {case.batch for case in cases if case.answer != cases[-1].answer}
+    newest_first = takewhile(lambda case: case.batch not in differing_batches, reversed(cases))
+    return list(newest_first)[::-1]
 
 
-def _says_so(rule: Rule, case: Decided) -> bool:
+def _would_give(rule: Rule, case: Decided) -> bool:
+    """Whether the rule would have given this very answer."""
     return rule.decision == case.answer and rule.covers(case.cls, case.reason, case.project)
 
 
-def _rule(cases: list[Decided], steps: str | None) -> Rule:
+def _rule_for(cases: list[Decided], steps: str | None) -> Rule:
+    """Return the rule that gives these answers. It has a project, or a note, only if they all share it."""
     last = cases[-1]
     return Rule(
         cls=last.cls,
-        reason=cast(Question, last.reason),
+        reason=cast(RuleReason, last.reason),
         project=last.project if all(case.project == last.project for case in cases) else None,
         decision=last.answer,
         note=last.note if all(case.note == last.note for case in cases) else None,

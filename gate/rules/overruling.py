@@ -1,62 +1,75 @@
-"""Which rules the owner has overruled. Pure functions of events."""
+"""Which rules the owner has overruled, by answering otherwise or reopening an entry. Pure functions of events."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from gate.model.events import Decided, Event, NightClosed, NightOpened, RuleChanged, Written
 from gate.rules.decisions import rule_behind
-from gate.rules.rule import CLOSING, Rule, governing
+from gate.rules.rule import CLOSING_ANSWERS, Rule, governing_rules
 
 
-def overruled(events: Sequence[Event], active: Mapping[str, Rule]) -> dict[str, str]:
-    """How each was, in words. Only what happened since a rule last changed counts against it."""
-    found: dict[str, str] = {}
-    settled: dict[str, Decided] = {}
-    unseen = _first_unseen(events)
-    for place, event in enumerate(events):
+def find_overruled(events: Sequence[Event], active: Mapping[str, Rule]) -> dict[str, str]:
+    """Return, by id, how each overruled rule was overruled. Only what happened since a rule last changed counts."""
+    overruled: dict[str, str] = {}
+    rule_answers: dict[str, Decided] = {}  # the last answer that a rule gave, by the entry's id
+    first_unchecked = _first_unchecked_position(events)
+    for position, event in enumerate(events):
         if isinstance(event, RuleChanged):
-            found.pop(event.rule, None)
+            overruled.pop(event.rule, None)
         elif isinstance(event, Decided) and rule_behind(event):
-            settled[event.entry] = event
+            rule_answers[event.entry] = event
         elif event.actor == "owner":
-            for id, how in _against(event, settled, active):
-                if id in active and place >= unseen:
-                    found.setdefault(id, how)
-    return found
+            for id, how in _rules_contradicted(event, rule_answers, active):
+                if id in active and position >= first_unchecked:
+                    overruled.setdefault(id, how)
+    return overruled
 
 
-def _against(event: Event, settled: dict[str, Decided], active: Mapping[str, Rule]) -> Iterator[tuple[str, str]]:
-    """An entry leaves `settled` once the owner has had a later word on it."""
-    if (
-        isinstance(event, Written)
-        and event.verb in ("reopen", "adopt")
-        and event.entry.state not in ("done", "dropped")
-    ):
-        if (earlier := settled.get(event.entry.id)) and earlier.answer in CLOSING:
-            del settled[earlier.entry]
+def _rules_contradicted(
+    event: Event, rule_answers: dict[str, Decided], active: Mapping[str, Rule]
+) -> Iterator[tuple[str, str]]:
+    """Yield the id of each rule that an event of the owner's goes against, and how it does.
+
+    An entry is taken out of `rule_answers` once the owner has had a later word on it.
+    """
+    if isinstance(event, Written) and _may_reopen(event):
+        earlier = rule_answers.get(event.entry.id)
+        if earlier and earlier.answer in CLOSING_ANSWERS:
+            del rule_answers[earlier.entry]
             yield rule_behind(earlier) or "", f"you reopened {earlier.title!r}"
     elif isinstance(event, Decided):
         how = f"you answered {event.answer} to {event.title!r}"
-        if (earlier := settled.pop(event.entry, None)) and _contradicts(event, earlier):
+        earlier = rule_answers.pop(event.entry, None)
+        if earlier and _contradicts(event, earlier):
             yield rule_behind(earlier) or "", how
-        for id, rule in governing(active, event.cls, event.reason, event.project).items():
+        for id, rule in governing_rules(active, event.cls, event.reason, event.project).items():
             if rule.decision != event.answer:
                 yield id, how
 
 
-def _contradicts(answer: Decided, earlier: Decided) -> bool:
-    """Not an answer to a new question, such as the review that a retry led to, nor finishing what was made yours."""
-    same_question = answer.reason in (None, earlier.reason)
-    return same_question and answer.answer != earlier.answer and (earlier.answer, answer.answer) != ("mine", "done")
+def _may_reopen(event: Written) -> bool:
+    """Whether the write is a `reopen`, or a hand edit, that leaves its entry open."""
+    return event.verb in ("reopen", "adopt") and event.entry.state not in ("done", "dropped")
 
 
-def _first_unseen(events: Sequence[Event]) -> int:
-    """A whole night has weighed all that came before it. So older answers cannot suspend a new or edited file."""
-    unseen = opened = 0
-    for place, event in enumerate(events):
-        if isinstance(event, NightOpened) and not event.holiday:
-            opened = place
-        elif isinstance(event, NightOpened):
-            opened = unseen
+def _contradicts(later: Decided, earlier: Decided) -> bool:
+    """Whether the owner's later answer goes against a rule's earlier one on the same entry."""
+    if later.reason not in (None, earlier.reason):
+        return False  # It answers a new question, such as the review that a retry led to.
+    if earlier.answer == "mine" and later.answer == "done":
+        return False  # The owner finished what the rule made theirs.
+    return later.answer != earlier.answer
+
+
+def _first_unchecked_position(events: Sequence[Event]) -> int:
+    """Return where the last night that ran in full began.
+
+    That night checked all earlier answers against the rules, so they cannot suspend a new or edited rule file.
+    """
+    first_unchecked = 0
+    night_start = 0
+    for position, event in enumerate(events):
+        if isinstance(event, NightOpened):
+            night_start = first_unchecked if event.holiday else position  # On holiday a night checks nothing.
         elif isinstance(event, NightClosed) and not event.failure:
-            unseen = opened
-    return unseen
+            first_unchecked = night_start
+    return first_unchecked

@@ -1,4 +1,4 @@
-"""What a rule is, and which entries it may settle. Pure functions."""
+"""What a standing rule is, which entries it may answer, and how it is named. These are pure functions."""
 
 import re
 import zlib
@@ -14,13 +14,13 @@ from gate.policy import answers
 
 FORMAT = 1
 DEFAULT_LIMIT = 2
-CLOSING = ("drop", "done")
+CLOSING_ANSWERS = ("drop", "done")
 
-Question = Literal[Reason, "review", "overdue"]
+RuleReason = Literal[Reason, "review", "overdue"]
 
-_OWNERS_ALONE = (TASK, "risk")
-_LONGEST_WORD = 40
-_WHEN: dict[str, str] = {
+_CLASSES_WITHOUT_RULES = (TASK, "risk")
+_LONGEST_SLUG = 40
+_REASON_PHRASES: dict[str, str] = {
     "fruitless": "has had three nights without progress",
     "escalated": "is put to you by a worker",
     "approval": "waits for your approval",
@@ -35,7 +35,7 @@ _WHEN: dict[str, str] = {
     "review": "is ready for review",
     "overdue": "has been in progress for over a week",
 }
-_THEN: dict[Answer, str] = {
+_ANSWER_PHRASES: dict[Answer, str] = {
     "retry": "try it again",
     "approve": "approve it if its steps are the very ones that you approved",
     "drop": "drop it",
@@ -46,11 +46,15 @@ _THEN: dict[Answer, str] = {
 
 
 class Rule(Struct, kw_only=True, forbid_unknown_fields=True):
-    """With no `project` it holds in all. `steps` is the digest of the one repair that it may approve."""
+    """A rule's file: give the answer `decision` to entries of this class that wait for this `reason`.
+
+    With no `project` it holds in all. `limit` is how often it answers for one entry, and `length` is that of a snooze.
+    `steps` is the digest of the one repair that it may approve.
+    """
 
     format: int = FORMAT
     cls: str = field(name="class")
-    reason: Question
+    reason: RuleReason
     project: str | None = None
     decision: Answer
     limit: Annotated[int, Meta(ge=1, le=100, title="a whole number from 1 to 100")] = DEFAULT_LIMIT
@@ -59,19 +63,23 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True):
     steps: str | None = None
 
     def covers(self, cls: str, reason: str | None, project: str) -> bool:
-        return (self.cls.casefold(), self.reason) == (cls.casefold(), reason) and self.project in (None, project)
+        """Whether the rule is about this question."""
+        return self.cls.casefold() == cls.casefold() and self.reason == reason and self.project in (None, project)
 
     @property
     def sentence(self) -> str:
+        """What the rule does, in words for the owner."""
         times = "once" if self.limit == 1 else f"{self.limit} times"
-        limit = "" if self.decision in CLOSING else f", at most {times} for each entry"
+        limit = "" if self.decision in CLOSING_ANSWERS else f", at most {times} for each entry"
         where = self.project or "any project"
-        return f"When an entry of class {self.cls} in {where} {_WHEN[self.reason]}, {_THEN[self.decision]}{limit}."
+        condition = _REASON_PHRASES[self.reason]
+        action = _ANSWER_PHRASES[self.decision]
+        return f"When an entry of class {self.cls} in {where} {condition}, {action}{limit}."
 
 
-def objection(rule: Rule) -> str | None:
-    """Why there can be no such rule."""
-    if rule.cls.strip().lower() in _OWNERS_ALONE:
+def why_invalid(rule: Rule) -> str | None:
+    """Return why there can be no such rule, or None if there can."""
+    if rule.cls.strip().lower() in _CLASSES_WITHOUT_RULES:
         return f"no rule settles the class {rule.cls}"
     if rule.decision == "merge":
         return "no rule merges"
@@ -82,26 +90,32 @@ def objection(rule: Rule) -> str | None:
     return None
 
 
-def governing(rules: Mapping[str, Rule], cls: str, reason: str | None, project: str) -> dict[str, Rule]:
-    """A project's own rules go before those for all projects."""
+def governing_rules(rules: Mapping[str, Rule], cls: str, reason: str | None, project: str) -> dict[str, Rule]:
+    """Return the rules that cover a question. If the project has its own, those for all projects yield."""
     covering = {id: rule for id, rule in rules.items() if rule.covers(cls, reason, project)}
-    return {id: rule for id, rule in covering.items() if rule.project} or covering
+    projects_own = {id: rule for id, rule in covering.items() if rule.project}
+    return projects_own or covering
 
 
-def chosen(rules: Mapping[str, Rule], entry: Entry, reason: str) -> str | None:
-    """Where rules disagree, the owner is asked."""
-    found = governing(rules, entry.cls, reason, entry.project)
-    if len({rule.decision for rule in found.values()}) != 1:
+def choose_rule(rules: Mapping[str, Rule], entry: Entry, reason: str) -> str | None:
+    """Return the id of the rule that answers an entry's question. If rules disagree, none does: the owner is asked."""
+    governing = governing_rules(rules, entry.cls, reason, entry.project)
+    decisions = {rule.decision for rule in governing.values()}
+    if len(decisions) != 1:
         return None
-    return next((id for id, rule in found.items() if _fits(rule, entry)), None)
+    for id, rule in governing.items():
+        if _may_answer(rule, entry):
+            return id
+    return None
 
 
-def is_spent(rule: Rule, times: int) -> bool:
-    """An entry that it closed and that is open again was reopened by the owner, and stays theirs."""
-    return times >= (1 if rule.decision in CLOSING else rule.limit)
+def has_reached_limit(rule: Rule, times_answered: int) -> bool:
+    """Whether the rule may answer no more for one entry. It closes one only once: what the owner reopens stays open."""
+    limit = 1 if rule.decision in CLOSING_ANSWERS else rule.limit
+    return times_answered >= limit
 
 
-def _fits(rule: Rule, entry: Entry) -> bool:
+def _may_answer(rule: Rule, entry: Entry) -> bool:
     if entry.kind == "proposal" or (entry.lease and rule.reason != "overdue"):
         return False
     if rule.decision == "approve" and entry.approval != rule.steps:
@@ -109,17 +123,20 @@ def _fits(rule: Rule, entry: Entry) -> bool:
     return not answers.why_refused(rule.decision, entry, rule.reason, by_owner=False)
 
 
-def name(rule: Rule) -> str:
-    family = family_of(rule.cls, rule.reason, rule.decision)
-    return f"{family}.{_word(rule.project)}" if rule.project else family
+def id_for(rule: Rule) -> str:
+    """Return the id under which a rule is offered, and which names its file."""
+    prefix = id_prefix(rule.cls, rule.reason, rule.decision)
+    return f"{prefix}.{_slug(rule.project)}" if rule.project else prefix
 
 
-def family_of(cls: str, reason: str | None, answer: Answer) -> str:
-    """What the names of offered rules share, whatever their scope."""
-    return f"{_word(cls)}-{reason}-{answer}"
+def id_prefix(cls: str, reason: str | None, answer: Answer) -> str:
+    """Return the part of an offered rule's id that does not depend on its project."""
+    return f"{_slug(cls)}-{reason}-{answer}"
 
 
-def _word(text: str) -> str:
-    """Fit for a file's name, and different for different texts."""
-    word = "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:_LONGEST_WORD]
-    return word if word == text else f"{word}-{zlib.crc32(text.encode()):08x}".lstrip("-")
+def _slug(text: str) -> str:
+    """Return the text in a form that is fit for a file's name. If that changes it, a checksum keeps it distinct."""
+    slug = "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:_LONGEST_SLUG]
+    if slug == text:
+        return slug
+    return f"{slug}-{zlib.crc32(text.encode()):08x}".lstrip("-")

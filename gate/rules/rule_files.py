@@ -11,7 +11,7 @@ import yaml
 from fleet import clock, files
 from fleet.errors import BadInput
 from fleet.yaml.typed import YamlDocument
-from gate.rules.rule import CLOSING, FORMAT, Rule, objection
+from gate.rules.rule import CLOSING_ANSWERS, FORMAT, Rule, why_invalid
 from gate.storage.batch import Batch
 from gate.storage.journal import Rename
 
@@ -22,7 +22,10 @@ _HEADING = "# A standing rule of nightdesk. You may edit it; without `project` i
 
 
 class RuleFiles:
-    """Files move when the batch commits. `paths` also has those that cannot be read, and `faults` says why."""
+    """The rules under rules/, by id. A file is moved only when the batch commits.
+
+    `paths` also has the files that cannot be read, and `faults` says why they cannot.
+    """
 
     def __init__(self, batch: Batch) -> None:
         self._renames = batch.writes.renames
@@ -30,17 +33,21 @@ class RuleFiles:
         self._folder = self._root / "rules"
         self.paths: dict[str, Path] = {}
         self.faults: list[str] = []
-        self.active = self._load(self._folder)
-        self.suspended = self._load(self._folder / "suspended")
+        self.active = self._load_folder(self._folder)
+        self.suspended = self._load_folder(self._folder / "suspended")
 
     def add(self, id: str, rule: Rule) -> None:
+        """Write a new rule to a hidden draft, which the commit renames into place."""
         fields = {key: value for key, value in msgspec.to_builtins(rule).items() if value is not None}
-        if rule.decision in CLOSING:
+        if rule.decision in CLOSING_ANSWERS:
             del fields["limit"]
-        self.paths[id], self.active[id] = self._folder / f"{id}.yaml", rule
+        text = _HEADING + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
+        self.paths[id] = self._folder / f"{id}.yaml"
+        self.active[id] = rule
         self._folder.mkdir(exist_ok=True)
-        with (draft := self._folder / f".{id}.draft").open("wb") as file:
-            file.write((_HEADING + yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)).encode())
+        draft = self._folder / f".{id}.draft"
+        with draft.open("wb") as file:
+            file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
         self._renames.append(Rename(draft, self.paths[id]))
@@ -57,32 +64,37 @@ class RuleFiles:
         self._move(id, self._folder / "revoked")
 
     def _move(self, id: str, folder: Path) -> None:
+        """Have the commit move a rule's file to `folder`. A file of that name there gets a number first."""
         target = folder / self.paths[id].name
         if os.path.lexists(target):
-            asides = (folder / f"{target.name}.{number}" for number in count(1))
-            self._renames.append(Rename(target, next(aside for aside in asides if not os.path.lexists(aside))))
+            numbered_paths = (folder / f"{target.name}.{number}" for number in count(1))
+            free_path = next(path for path in numbered_paths if not os.path.lexists(path))
+            self._renames.append(Rename(target, free_path))
         self._renames.append(Rename(self.paths[id], target))
         self.paths[id] = target
 
-    def _load(self, folder: Path) -> dict[str, Rule]:
+    def _load_folder(self, folder: Path) -> dict[str, Rule]:
         rules = {}
         for path in sorted(folder.glob("[!.]*")):
             if path.suffix.lower() in (".yaml", ".yml"):
                 try:
                     rules[path.stem] = self._read(path)
                 except BadInput as error:
-                    self.faults.append(files.printable(str(error).replace(f"{self._root}/", "")))
+                    message = str(error).replace(f"{self._root}/", "")
+                    self.faults.append(files.printable(message))
         return rules
 
     def _read(self, path: Path) -> Rule:
-        if (first := self.paths.setdefault(path.stem, path)) != path:
+        first = self.paths.setdefault(path.stem, path)
+        if first != path:
             raise BadInput(f"{path}: {first} has the same name")
         if not _ID.fullmatch(path.stem):
             raise BadInput(f"{path}: name a rule's file with letters, digits and .-_")
         document = YamlDocument(files.read_text(path, MAX_BYTES), str(path))
         document.require_format(FORMAT)
         rule = document.read(Rule)
-        if why := objection(rule):
+        why = why_invalid(rule)
+        if why:
             raise BadInput(f"{path}: {why}")
         if rule.length and clock.seconds(rule.length) > clock.seconds(_LONGEST_SNOOZE):
             raise document.error(["length"], f"a rule snoozes for {_LONGEST_SNOOZE} at most")

@@ -1,17 +1,18 @@
-"""The one door. Every read and write of the queue happens inside `Gate.batch`."""
+"""The transaction over the queue. Every read and write of an entry happens inside `Gate.batch`."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from fleet import clock, files
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
-from gate.model.entry import Entry, generated_id, generated_number
+from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
 from gate.model.events import Event, Refusal, State, Try, Verb
+from gate.model.ids import generated_id, generated_number
 from gate.model.roles import DESK, Actor, Refused
 from gate.storage import index
-from gate.storage.store import Store, Stored
+from gate.storage.store import LoadedEntry, Store
 
 
 class Batch:
@@ -24,118 +25,152 @@ class Batch:
         self.night = clock.night_of(store.now)
         self.writes = store.writes()
         self.number = store.ledger.seq + 1  # names the batch; none of its events has a lower `seq`
-        self.subject: Entry | None = None
-        self._stored: dict[str, Stored] = {}
-        self._places: dict[str, tuple[State, str | None]] = {}
-        self._new_keys: dict[str, list[str]] = {}
+        self.target_entry: Entry | None = None  # the entry last got, which a refusal's event names
+        self._loaded: dict[str, LoadedEntry] = {}
+        self._statuses: dict[str, tuple[State, str | None]] = {}  # `state` and `needs`, whose change restarts `since`
+        self._new_ids_by_key: dict[str, list[str]] = {}
         self._listing: index.Listing | None = None
-        self._number = store.ledger.last_number
+        self._last_id_number = store.ledger.last_number
 
     def find(self, id: str) -> EntryFile | None:
-        if id not in self._stored and (stored := self.store.load(id)):
-            self._stored[id] = stored
-            self._places[id] = (stored.entry_file.entry.state, stored.entry_file.entry.needs)
-        return self._stored[id].entry_file if id in self._stored else None
+        """Return an entry's file, or None if there is none. Raises BadInput if it cannot be read."""
+        if id not in self._loaded:
+            loaded = self.store.load(id)
+            if loaded is None:
+                return None
+            entry = loaded.entry_file.entry
+            self._loaded[id] = loaded
+            self._statuses[id] = (entry.state, entry.needs)
+        return self._loaded[id].entry_file
 
     def readable(self, id: str) -> EntryFile | None:
-        """For an entry that the verb only consults: one that cannot be read must not hide the others."""
+        """Return an entry's file, or None if it is missing or cannot be read.
+
+        This is for entries that a verb only consults, where one broken file must not hide the others.
+        """
         try:
             return self.find(id)
         except BadInput:
             return None
 
+    def all_readable(self, ids: Iterable[str]) -> list[EntryFile]:
+        """Return the files of those entries that exist and can be read."""
+        entry_files = [self.readable(id) for id in ids]
+        return [entry_file for entry_file in entry_files if entry_file is not None]
+
     def get(self, id: str, if_version: int | None = None) -> EntryFile:
-        """The entry that a verb is about."""
+        """Return the file of the entry that a verb is about. Refuses if it is missing, or not at `if_version`."""
         entry_file = self.find(id)
         if entry_file is None:
             raise Refused(f"there is no entry {id!r}")
-        self.subject = entry = entry_file.entry
+        entry = entry_file.entry
+        self.target_entry = entry
         if if_version not in (None, entry.version):
             raise Refused(f"{id} is at version {entry.version}, not {if_version}: read it again", stale=True)
         return entry_file
 
     def get_open(self, id: str, if_version: int | None = None) -> EntryFile:
+        """Return the same as `get`, but refuse a closed entry."""
         entry_file = self.get(id, if_version)
         if not entry_file.entry.is_open:
             raise Refused(f"{id} is already {entry_file.entry.state}")
         return entry_file
 
     def listing(self) -> index.Listing:
-        """Every open entry. These are for reading: a verb changes an entry through its page."""
-        self._listing = self._listing or index.open_entries(self.store)
-        entries = self._listing.entries
+        """Return every open entry, for reading only. To change one, `get` its file."""
+        if self._listing is None:
+            self._listing = index.open_entries(self.store)
         for id in self.writes.changes:
-            entry = entries[id] = self._stored[id].entry_file.entry
-            if not entry.is_open:
-                del entries[id]
+            entry = self._loaded[id].entry_file.entry
+            if entry.is_open:
+                self._listing.entries[id] = entry
+            else:
+                self._listing.entries.pop(id, None)
         return self._listing
 
     def busy(self, *, project: str | None = None, held: bool = False) -> list[Entry]:
-        """Entries in progress or in review, found without listing the queue."""
-        known = self.store.ledger.busy.items()
-        ids = [id for id, busy in known if project in (None, busy.project) and (busy.holder or not held)]
-        entries = (
-            entry_file.entry for id in dict.fromkeys([*ids, *self.writes.changes]) if (entry_file := self.readable(id))
-        )
+        """Return the entries in progress and, unless `held`, those in review. This does not list the queue."""
+        candidates = []
+        for id, known in self.store.ledger.busy.items():
+            if project in (None, known.project) and (known.holder or not held):
+                candidates.append(id)
+        candidates.extend(self.writes.changes)  # The ledger does not know of this batch's writes yet.
         states = ("in_progress",) if held else ("in_progress", "review")
+        entries = [entry_file.entry for entry_file in self.all_readable(dict.fromkeys(candidates))]
         return [entry for entry in entries if entry.state in states and project in (None, entry.project)]
 
     def state_of(self, id: str) -> State | None:
+        """Return an entry's state, or None if it is missing or cannot be read."""
         if self._listing and id in self._listing.entries and id not in self.writes.changes:
             return self._listing.entries[id].state
-        if entry_file := self.readable(id):
+        entry_file = self.readable(id)
+        if entry_file:
             return entry_file.entry.state
-        line = self.store.ledger.line(id)  # A closed entry stays closed when its file is cleared away.
-        return line.state if line and line.state in ("done", "dropped") else None
+        row = self.store.ledger.row(id)  # A closed entry stays closed when its file is cleared away.
+        return row.state if row and row.state in ("done", "dropped") else None
 
     def ids_of(self, key: str) -> list[str]:
-        """Every entry ever filed under a lens's key, oldest first."""
-        return [*self.store.ledger.ids_of(key), *self._new_keys.get(key, ())]
+        """Return the id of every entry ever filed under a lens's key, oldest first."""
+        return [*self.store.ledger.ids_of(key), *self._new_ids_by_key.get(key, ())]
 
     def is_taken(self, id: str) -> bool:
-        return id in self._stored or bool(self.store.ledger.line(id) or self.store.locate(id))
+        """Whether any entry, past or present, has this id."""
+        return id in self._loaded or bool(self.store.ledger.row(id) or self.store.locate(id))
 
     def next_id(self, reserved: Container[str] = ()) -> str:
-        while self.is_taken(id := generated_id(self._number + 1)) or id in reserved:
-            self._number += 1
+        """Return the next generated id that is neither taken nor `reserved`."""
+        while self.is_taken(id := generated_id(self._last_id_number + 1)) or id in reserved:
+            self._last_id_number += 1
         return id
 
     def create(self, entry_file: EntryFile, verb: Verb, detail: str = "") -> None:
+        """Add a new entry to the batch's writes."""
         entry = entry_file.entry
-        entry.by, entry.created = str(self.actor), self.now
-        self._number = max(self._number, generated_number(entry.id))
-        self._stored[entry.id] = Stored(entry_file, self.store.home.queue / f"{entry.id}.md", None)
+        entry.by = str(self.actor)
+        entry.created = self.now
+        self._last_id_number = max(self._last_id_number, generated_number(entry.id))
+        self._loaded[entry.id] = LoadedEntry(entry_file, self.store.home.queue / f"{entry.id}.md", None)
         if entry.key:
-            self._new_keys.setdefault(entry.key, []).append(entry.id)
+            self._new_ids_by_key.setdefault(entry.key, []).append(entry.id)
         self.save(entry_file, verb, detail)
 
     def save(self, entry_file: EntryFile, verb: Verb, detail: str = "", attempt: Try | None = None) -> None:
+        """Add an entry's new version, and the event that records it, to the batch's writes."""
         entry = entry_file.entry
-        if self._places.get(entry.id) != (place := (entry.state, entry.needs)):
-            self._places[entry.id], entry.since = place, self.now
-        self.writes.put(self.actor, self._stored[entry.id], verb, detail, attempt)
+        status = (entry.state, entry.needs)
+        if self._statuses.get(entry.id) != status:
+            self._statuses[entry.id] = status
+            entry.since = self.now
+        self.writes.put(self.actor, self._loaded[entry.id], verb, detail=detail, attempt=attempt)
 
     def keep_since(self, entry: Entry) -> None:
-        """The next save puts an entry back where it was, and so must not restart its age."""
-        self._places[entry.id] = (entry.state, entry.needs)
+        """Make the next save leave `since` alone, because it puts the entry back where it was."""
+        self._statuses[entry.id] = (entry.state, entry.needs)
 
     def discard(self) -> list[Event]:
         """Commit nothing of what was written so far, and return its events. Reads go on seeing it."""
-        self.listing()
-        events, self.writes = self.writes.events, self.store.writes()
+        self.listing()  # takes the writes into the listing, while they are still known
+        events = self.writes.events
+        self.writes = self.store.writes()
         return events
 
     def emit(self, event: Event) -> None:
+        """Add an event that changes no entry to the batch's writes."""
         self.writes.emit(self.actor, event)
 
 
 class Gate:
+    """The way into a home's queue and trace."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
 
     @contextmanager
     def batch(self, actor: Actor = DESK, verb: str = "write") -> Iterator[Batch]:
-        """Lock, recover, and commit on leaving. A refusal of `verb` to anyone but the owner goes in the trace."""
+        """Lock the queue, recover from any crash, yield a batch, and commit it on leaving.
+
+        If `verb` is refused to anyone but the owner, the refusal goes in the trace.
+        """
         with files.locked(self.home.root / ".gate.lock"):
             batch = Batch(Store(self.home), actor)
             try:
@@ -143,7 +178,7 @@ class Gate:
             except Refused as refusal:
                 if refusal.news and actor.role != "owner":
                     with suppress(DeskError):
-                        _record(batch, verb, refusal)
+                        _record_refusal(batch, verb, refusal)
                 raise
             batch.store.commit(batch.writes, last=True)
 
@@ -154,17 +189,19 @@ class Gate:
                 actor.require(verb)
 
     def tell(self, *events: Event) -> None:
-        """Append events of the desk's that change no entry."""
+        """Append events to the trace in the desk's name, with no change to any entry."""
         if events:
             with self.batch() as batch:
                 for event in events:
                     batch.emit(event)
 
 
-def _record(batch: Batch, verb: str, refusal: Refused) -> None:
-    entry, writes = batch.subject, batch.store.writes()
+def _record_refusal(batch: Batch, verb: str, refusal: Refused) -> None:
+    """Commit an event for the refusal, and none of the batch's own writes."""
     event = Refusal(verb=verb, reason=str(refusal), stale=refusal.stale)
-    if entry:
-        event.entry, event.project = entry.id, entry.project
+    if batch.target_entry:
+        event.entry = batch.target_entry.id
+        event.project = batch.target_entry.project
+    writes = batch.store.writes()
     writes.emit(batch.actor, event)
     batch.store.commit(writes, last=True)

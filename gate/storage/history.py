@@ -7,7 +7,7 @@ from fleet.home import Home
 from gate.model.events import AnyEvent, Event
 from gate.storage import trace
 
-E = TypeVar("E", bound=Event)
+EventT = TypeVar("EventT", bound=Event)
 
 
 def newest_first(home: Home, *, nights: int | None = None, since: str = "") -> Iterator[AnyEvent]:
@@ -23,7 +23,7 @@ def newest_first(home: Home, *, nights: int | None = None, since: str = "") -> I
             yield event
 
 
-def latest(home: Home, *types: type[E]) -> E | None:
+def latest(home: Home, *types: type[EventT]) -> EventT | None:
     """Return the newest event of any of these types."""
     for event in newest_first(home):
         if isinstance(event, types):

@@ -15,20 +15,22 @@ from msgspec import Struct
 
 from fleet import files
 from fleet.home import Home
-from gate.model.entry import generated_number
 from gate.model.events import Attending, Stamp, State, StopAsked, StopConfirmed, Written
+from gate.model.ids import generated_number
 from gate.storage import trace
 
 _SHARDS = 256
 
 
 class LedgerRow(Struct, array_like=True, gc=False):
+    """An entry's version, file digest and state, as the trace last recorded them."""
+
     version: int
     digest: str
     state: State
 
 
-class Busy(Struct, array_like=True):
+class BusyEntry(Struct, array_like=True):
     """An entry that is in progress or in review, and so holds its locks."""
 
     project: str
@@ -36,19 +38,21 @@ class Busy(Struct, array_like=True):
 
 
 class _Shard(Struct):
+    """The rows by entry id, and the entry ids by lens key, for the ids and keys that hash to one number."""
+
     seq: int = 0
     lines: dict[str, LedgerRow] = {}
     keys: dict[str, list[str]] = {}
 
 
 class _Head(Struct):
-    """How far the trace was read, and the `seq` at which each shard last changed."""
+    """How far the trace was read, the facts about the whole queue, and the `seq` at which each shard last changed."""
 
     file: str = ""
     size: int = 0
     seq: int = 0
     last_number: int = 0
-    busy: dict[str, Busy] = {}
+    busy: dict[str, BusyEntry] = {}
     expected: set[str] = set()
     attending: dict[str, dict[str, datetime]] = {}
     stopping: set[str] = set()
@@ -56,36 +60,38 @@ class _Head(Struct):
 
 
 class Ledger:
-    """To be used under the gate's lock."""
+    """The cached summary of the trace. Use it only under the gate's lock."""
 
     def __init__(self, home: Home) -> None:
         self._traces = home.traces
         self._folder = home.cache / "ledger-1"
         self._head = files.cached(self._folder / "head", _Head) or _Head()
         self._shards: dict[int, _Shard] = {}
-        self._changed: set[int] = set()
+        self._changed_shards: set[int] = set()
         self.catch_up()
 
     @property
     def seq(self) -> int:
+        """The `seq` of the trace's last event."""
         return self._head.seq
 
     @property
     def last_number(self) -> int:
+        """The highest number that any generated id has had."""
         return self._head.last_number
 
     @property
-    def busy(self) -> dict[str, Busy]:
+    def busy(self) -> dict[str, BusyEntry]:
         return self._head.busy
 
     @property
     def expected(self) -> list[str]:
-        """The entries whose assignment can be missed."""
+        """The ids of the entries whose assignment can be missed."""
         return sorted(self._head.expected)
 
     @property
     def attending(self) -> dict[str, dict[str, datetime]]:
-        """By project and worker, when its attendance ends or ended."""
+        """When each worker's attendance ends or ended, by project and then by worker."""
         return self._head.attending
 
     @property
@@ -94,48 +100,56 @@ class Ledger:
         return self._head.stopping
 
     def file_for(self, night: str) -> Path:
-        """Never a file before the newest, so that `seq` rises across files even when the clock is set back."""
+        """Return the trace file to append to on this night.
+
+        It is never one before the newest, so that `seq` rises across files even when the clock is set back.
+        """
         return self._traces / max(f"{night}.jsonl", self._head.file)
 
-    def line(self, id: str) -> LedgerRow | None:
-        return self._shard(_number(id)).lines.get(id)
+    def row(self, id: str) -> LedgerRow | None:
+        return self._current_shard(_shard_number(id)).lines.get(id)
 
     def ids_of(self, key: str) -> list[str]:
-        """Every entry that was filed under a lens's key, oldest first."""
-        return list(self._shard(_number(key)).keys.get(key, ()))
+        """Return the id of every entry that was filed under a lens's key, oldest first."""
+        return list(self._current_shard(_shard_number(key)).keys.get(key, ()))
 
     def lines(self) -> Iterator[tuple[str, LedgerRow]]:
+        """Yield the id and the row of every entry, open or closed."""
         for number in range(_SHARDS):
-            yield from self._shard(number).lines.items()
+            yield from self._current_shard(number).lines.items()
 
     def catch_up(self) -> None:
-        """Read what was appended to the trace since the last time."""
-        known = self._traces / self._head.file
-        if self._head.file and (not known.exists() or known.stat().st_size < self._head.size):
-            self._forget()
+        """Read what was appended to the trace since the last time. If the trace has shrunk, read all of it again."""
+        last_read = self._traces / self._head.file
+        if self._head.file and (not last_read.exists() or last_read.stat().st_size < self._head.size):
+            self._reset()
         try:
             self._replay()
-        except _Behind:
-            self._forget()
+        except _StaleShard:
+            self._reset()
             self._replay()
 
     def _replay(self) -> None:
+        """Apply the trace's lines from where the head stands, and save the cache if there were any."""
         head = self._head
-        before = (head.file, head.size)
-        for path in trace.paths(self._traces, since=head.file):
-            for line in trace.lines(path, before[1] if path.name == before[0] else 0):
-                self._apply(line, path)
-            head.file, head.size = path.name, path.stat().st_size
-        if (head.file, head.size) != before:
+        start_file = head.file
+        start_offset = head.size
+        for path in trace.paths(self._traces, since=start_file):
+            offset = start_offset if path.name == start_file else 0
+            for line in trace.lines(path, offset):
+                self._apply_line(line, path)
+            head.file = path.name
+            head.size = path.stat().st_size
+        if (head.file, head.size) != (start_file, start_offset):
             with suppress(OSError):
                 self._save()
 
-    def _apply(self, line: bytes, path: Path) -> None:
+    def _apply_line(self, line: bytes, path: Path) -> None:
         event = trace.read(line, path)
-        header = event or trace.header(line)
+        header = event or trace.header(line)  # An event of an unknown type still uses up its `seq`.
         self._head.seq = max(self._head.seq, header.seq if header else 0)
         if isinstance(event, Written):
-            self._stamp(event.entry)
+            self._apply_stamp(event.entry)
         elif isinstance(event, Attending):
             self._head.attending.setdefault(event.project, {})[event.worker] = event.until
         elif isinstance(event, StopAsked):
@@ -143,55 +157,65 @@ class Ledger:
         elif isinstance(event, StopConfirmed):
             self._head.stopping.discard(event.worker)
 
-    def _stamp(self, stamp: Stamp) -> None:
-        self._change(stamp.id).lines[stamp.id] = LedgerRow(stamp.version, stamp.digest, stamp.state)
-        if stamp.key and stamp.id not in (ids := self._change(stamp.key).keys.setdefault(stamp.key, [])):
-            ids.append(stamp.id)
+    def _apply_stamp(self, stamp: Stamp) -> None:
+        self._shard_to_change(stamp.id).lines[stamp.id] = LedgerRow(stamp.version, stamp.digest, stamp.state)
+        if stamp.key:
+            ids = self._shard_to_change(stamp.key).keys.setdefault(stamp.key, [])
+            if stamp.id not in ids:
+                ids.append(stamp.id)
         self._head.last_number = max(self._head.last_number, generated_number(stamp.id))
-        (self._head.expected.add if stamp.expected else self._head.expected.discard)(stamp.id)
+        if stamp.expected:
+            self._head.expected.add(stamp.id)
+        else:
+            self._head.expected.discard(stamp.id)
         if stamp.state in ("in_progress", "review"):
-            self._head.busy[stamp.id] = Busy(stamp.project, stamp.holder)
+            self._head.busy[stamp.id] = BusyEntry(stamp.project, stamp.holder)
         else:
             self._head.busy.pop(stamp.id, None)
 
-    def _change(self, name: str) -> _Shard:
-        number = _number(name)
-        shard = self._read(number)
-        shard.seq = self._head.shards[number] = self._head.seq
-        self._changed.add(number)
+    def _shard_to_change(self, name: str) -> _Shard:
+        """Return the shard of an id or a key, marked to be saved."""
+        number = _shard_number(name)
+        shard = self._load_shard(number)
+        shard.seq = self._head.seq
+        self._head.shards[number] = self._head.seq
+        self._changed_shards.add(number)
         return shard
 
-    def _shard(self, number: int) -> _Shard:
+    def _current_shard(self, number: int) -> _Shard:
+        """Return a shard. If its file is stale, the whole ledger is first made again from the trace."""
         try:
-            return self._read(number)
-        except _Behind:
-            self._forget()
+            return self._load_shard(number)
+        except _StaleShard:
+            self._reset()
             self.catch_up()
-            return self._read(number)
+            return self._load_shard(number)
 
-    def _read(self, number: int) -> _Shard:
+    def _load_shard(self, number: int) -> _Shard:
         if number not in self._shards:
-            expected = self._head.shards.get(number)
-            shard = _Shard() if expected is None else files.cached(self._folder / str(number), _Shard)
-            if shard is None or shard.seq < (expected or 0):
-                raise _Behind
+            changed_at = self._head.shards.get(number)
+            shard = _Shard() if changed_at is None else files.cached(self._folder / str(number), _Shard)
+            if shard is None or shard.seq < (changed_at or 0):
+                raise _StaleShard
             self._shards[number] = shard
         return self._shards[number]
 
-    def _forget(self) -> None:
-        self._head, self._shards, self._changed = _Head(), {}, set()
+    def _reset(self) -> None:
+        self._head = _Head()
+        self._shards = {}
+        self._changed_shards = set()
 
     def _save(self) -> None:
-        """The head goes last. A shard that is ahead of it does no harm, since replaying is idempotent."""
-        for number in self._changed:
+        """Write the changed shards, then the head. A shard ahead of the head is harmless: replaying is idempotent."""
+        for number in self._changed_shards:
             files.replace(self._folder / str(number), msgspec.msgpack.encode(self._shards[number]))
-        self._changed.clear()
+        self._changed_shards.clear()
         files.replace(self._folder / "head", msgspec.msgpack.encode(self._head))
 
 
-class _Behind(Exception):
+class _StaleShard(Exception):
     """A shard is missing, or older than the head says."""
 
 
-def _number(name: str) -> int:
+def _shard_number(name: str) -> int:
     return zlib.crc32(name.encode()) % _SHARDS

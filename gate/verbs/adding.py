@@ -7,8 +7,9 @@ import msgspec
 from fleet import files
 from fleet.errors import BadInput, suggest
 from gate.model.body import Body
-from gate.model.entry import ID_RULE, Entry, Terms, is_id
+from gate.model.entry import Entry, Terms
 from gate.model.entry_file import EntryFile
+from gate.model.ids import ID_RULE, is_id
 from gate.model.roles import Refused
 from gate.policy import plan
 from gate.storage.batch import Batch
@@ -19,31 +20,34 @@ MAX_TEXT = 100_000
 
 
 class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
-    """An entry that is yet to be added. `lock`, `no_retry` and `proposal` are the flags' spellings of fields."""
+    """An entry that is yet to be added, as `add --from` reads it."""
 
     project: str = ""
     id: str | None = None
     facts: str = ""
-    weak_verify: bool = False
-    lock: list[str] = []
-    no_retry: bool = False
-    proposal: bool = False
+    weak_verify: bool = False  # accept a `verify` that looks too weak to prove work
+    # A file of drafts may also spell three fields as the flags of `add` do.
+    lock: list[str] = []  # added to `locks`
+    no_retry: bool = False  # means `retry_safe: false`
+    proposal: bool = False  # means `kind: proposal`
 
 
 def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Sequence[str] = ()) -> list[EntryFile]:
-    """Drafts may come after one another in any order. `places` says where in a file each one stands."""
+    """Add all drafts or none. They may depend on one another, in any order.
+
+    `places` says where in a file each draft stands, for the error messages.
+    """
     batch.actor.require("add")
     if len(drafts) > MAX_BATCH:
         raise Refused(f"{len(drafts):,} entries are more than the limit of {MAX_BATCH:,} in one batch")
-    given = {draft.id for draft in drafts if draft.id}
+    chosen_ids = {draft.id for draft in drafts if draft.id}
     entry_files = []
     for number, draft in enumerate(drafts, 1):
         try:
-            entry_file = _entry_file(draft, _id(batch, draft, given))
+            entry_file = _build_entry_file(draft, _id_for(batch, draft, chosen_ids))
             check_terms(entry_file.entry, projects, weak_verify=draft.weak_verify)
-            entry_file.entry.unvouched = bool(entry_file.entry.verify) and (
-                batch.actor.role == "child" or batch.actor.remote
-            )
+            if entry_file.entry.verify and (batch.actor.role == "child" or batch.actor.remote):
+                entry_file.entry.unvouched = True
             batch.create(entry_file, "add")
         except (BadInput, Refused) as error:
             if len(drafts) > 1:
@@ -57,8 +61,9 @@ def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Se
 
 
 def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -> None:
+    """Normalize the entry, and raise unless its project, title and `verify` are acceptable."""
     try:
-        entry.tidy()
+        entry.normalize()
     except ValueError as error:
         raise BadInput(str(error)) from None
     name = repr(entry.title[:80])
@@ -73,30 +78,35 @@ def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -
     if entry.verify and "\0" in entry.verify:
         raise BadInput(f"the verify of {name} holds a NUL character")
     if entry.verify and not weak_verify:
-        from gate.policy.weak_verify import weakness
+        from gate.policy.weak_verify import weakness  # loads a shell parser, which most verbs do not need
 
-        if why := weakness(entry.verify):
+        why = weakness(entry.verify)
+        if why:
             raise Refused(f"the verify of {name} is too weak to prove work: {why}. Run a test, or pass --weak-verify")
 
 
 def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
-    after: dict[str, list[str]] = {}
-    unseen = [entry for entry in entries if entry.after]
-    for entry in unseen:
+    """Refuse if one of these entries comes after a missing or a dropped entry, or is part of a cycle."""
+    to_visit = [entry for entry in entries if entry.after]
+    for entry in to_visit:
         for other in entry.after:
-            if (state := batch.state_of(other)) in (None, "dropped"):
+            state = batch.state_of(other)
+            if state in (None, "dropped"):
                 problem = "was dropped" if state else "is missing from the queue"
                 raise Refused(f"{entry.title[:80]!r} cannot come after {other}, which {problem}")
-    while unseen:
-        entry = unseen.pop()
+    after: dict[str, list[str]] = {}
+    while to_visit:
+        entry = to_visit.pop()
         if entry.id not in after and entry.is_open:
             after[entry.id] = entry.after
-            unseen += [entry_file.entry for other in entry.after if (entry_file := batch.readable(other))]
-    if after and (loop := plan.cycle(after)):
-        raise Refused(f"that would make a cycle: {loop}")
+            to_visit += [entry_file.entry for entry_file in batch.all_readable(entry.after)]
+    cycle = plan.find_cycle(after)
+    if cycle:
+        raise Refused(f"that would make a cycle: {cycle}")
 
 
 def check_text(text: str, what: str) -> None:
+    """Raise if the text is empty, too long or not valid Unicode. `what` names it in the message."""
     if not text.strip():
         raise BadInput(f"the {what} is empty")
     check_utf8(text)
@@ -109,9 +119,10 @@ def check_utf8(text: str) -> None:
         text.encode()
 
 
-def _id(batch: Batch, draft: Draft, given: set[str]) -> str:
+def _id_for(batch: Batch, draft: Draft, chosen_ids: set[str]) -> str:
+    """Return the draft's own id if that is free, or a generated one that no other draft has chosen."""
     if draft.id is None:
-        return batch.next_id(given)
+        return batch.next_id(chosen_ids)
     if not is_id(draft.id):
         raise BadInput(f"{draft.id!r} is not {ID_RULE}")
     if batch.is_taken(draft.id):
@@ -119,7 +130,7 @@ def _id(batch: Batch, draft: Draft, given: set[str]) -> str:
     return draft.id
 
 
-def _entry_file(draft: Draft, id: str) -> EntryFile:
+def _build_entry_file(draft: Draft, id: str) -> EntryFile:
     values = msgspec.structs.asdict(draft)
     entry = Entry(id=id, **{name: values[name] for name in Terms.__struct_fields__})
     entry.locks = [*draft.locks, *draft.lock]

@@ -17,7 +17,7 @@ def approve(batch: Batch, id: str, text: str | None = None, if_version: int | No
     entry.approved = entry.approval
     if entry.approval == _verify_digest(entry):
         entry.unvouched = False
-    entry.settle()
+    entry.clear_question()
     batch.save(entry_file, "approve", detail)
     return entry_file
 
@@ -34,7 +34,7 @@ def withdraw_for_repair(entry: Entry) -> None:
     entry.approval = None
     entry.approved = None
     if entry.reason == "approval":
-        entry.settle()
+        entry.clear_question()
 
 
 def require_for_plan(entry_file: EntryFile, why: str) -> None:
@@ -77,7 +77,7 @@ def _ask(entry: Entry, kind: ApprovalKind, covered: str, why: str) -> None:
         entry.approved = None
         entry.ask_owner("approval", why)
     elif entry.reason == "approval":
-        entry.settle()
+        entry.clear_question()
 
 
 def _verify_digest(entry: Entry) -> str:

@@ -1,4 +1,4 @@
-"""A batch of answers, by the owner or by a standing rule, and taking the owner's last one back."""
+"""Giving a batch of answers, as the owner or as a standing rule, and undoing the owner's last batch."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -15,14 +15,14 @@ from gate.policy import answers
 from gate.policy.questions import open_question
 from gate.storage import history
 from gate.storage.batch import Batch
-from gate.verbs import approving, closing
+from gate.verbs import answering, approving, dependents
 from gate.verbs.writing import note
 
-SNOOZE = "7d"
+SNOOZE = "7d"  # the length of a snooze that is given none
 LONGEST_SNOOZE_YEARS = 10
 
 # What an answer can change, and so what `undo` puts back.
-_RESTORED = (
+_UNDOABLE_FIELDS = (
     "state",
     "needs",
     "reason",
@@ -41,7 +41,7 @@ _RESTORED = (
 
 
 class Decision(NamedTuple):
-    """`version` is the one that the answer was given to. `length` is for a snooze."""
+    """An answer about the entry `id`. `version` is the version that was answered, and `length` is for a snooze."""
 
     id: str
     answer: Answer
@@ -51,20 +51,19 @@ class Decision(NamedTuple):
 
 
 def decide(batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
-    """All or nothing. A merge needs git, so the drain makes it, and then calls `merged`."""
+    """Carry out all of these answers, or refuse them all. A merge needs git, so the drain makes it instead."""
     entry_files = [batch.get_open(decision.id, decision.version) for decision in decisions]
     batch.actor.require("decide")
-    events = [
-        _undoable(batch, entry_file, decision) for entry_file, decision in zip(entry_files, decisions, strict=True)
-    ]
-    # Drops go last, so that no other answer settles the question that a drop raises for what comes after it.
-    for entry_file, decision in sorted(
-        zip(entry_files, decisions, strict=True), key=lambda pair: pair[1].answer == "drop"
-    ):
+    pairs = list(zip(entry_files, decisions, strict=True))
+    events = [_undoable_event(batch, entry_file, decision) for entry_file, decision in pairs]
+    drops = [(entry_file, decision) for entry_file, decision in pairs if decision.answer == "drop"]
+    others = [(entry_file, decision) for entry_file, decision in pairs if decision.answer != "drop"]
+    # Drops go last, so that no other answer clears the question that a drop raises for what comes after it.
+    for entry_file, decision in others + drops:
         entry_file.entry.snoozed = None
-        _answer(batch, entry_file, decision)
-    if any(decision.answer == "drop" for decision in decisions):
-        closing.ask_about_dependents(batch)
+        _carry_out(batch, entry_file, decision)
+    if drops:
+        dependents.ask_about_dependents(batch)
     for entry_file, event in zip(entry_files, events, strict=True):
         event.version = entry_file.entry.version  # only now, since a drop also writes the entries that come after it
         batch.emit(event)
@@ -72,32 +71,33 @@ def decide(batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
 
 
 def merged(batch: Batch, entries: list[Entry]) -> None:
-    """Record the owner's merges, given the entries as they stood in review."""
+    """Record the owner's answer `merge` for each of these entries, given as they stood in review."""
     batch.actor.require("decide")
     for entry in entries:
-        batch.emit(_case(batch, entry, Decision(entry.id, "merge")))
+        batch.emit(_decided_event(batch, entry, Decision(entry.id, "merge")))
 
 
 def undo(batch: Batch) -> list[EntryFile]:
-    """Refused if any entry of the last batch has been written since."""
+    """Take back the owner's last batch of answers. Refuses if any of its entries has been written since."""
     batch.actor.require("undo")
-    last = _last_batch(batch)
-    entry_files = [batch.get(event.entry) for event in last]
-    for entry_file, event in zip(entry_files, last, strict=True):
+    last_answers = _last_undoable_answers(batch)
+    entry_files = [batch.get(event.entry) for event in last_answers]
+    for entry_file, event in zip(entry_files, last_answers, strict=True):
         if entry_file.entry.version != event.version:
             raise Refused(f"{event.entry} has changed since you answered {event.answer}, so nothing was taken back")
-    for entry_file, event in zip(entry_files, last, strict=True):
+    for entry_file, event in zip(entry_files, last_answers, strict=True):
         _restore(batch, entry_file, event)
-    closing.free_dependents(batch, {event.entry for event in last if event.answer == "drop"})
-    batch.emit(Undone(batch=last[0].batch))
+    dependents.free_dependents(batch, {event.entry for event in last_answers if event.answer == "drop"})
+    batch.emit(Undone(batch=last_answers[0].batch))
     return entry_files
 
 
 def too_long() -> BadInput:
+    """Return the error for a snooze that is too long."""
     return BadInput(f"a snooze lasts {LONGEST_SNOOZE_YEARS} years at most: drop the entry instead")
 
 
-def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
+def _decided_event(batch: Batch, entry: Entry, decision: Decision) -> Decided:
     return Decided(
         batch=batch.number,
         entry=entry.id,
@@ -110,91 +110,79 @@ def _case(batch: Batch, entry: Entry, decision: Decision) -> Decided:
     )
 
 
-def _undoable(batch: Batch, entry_file: EntryFile, decision: Decision) -> Decided:
-    event = _case(batch, entry_file.entry, decision)
-    event.before = {name: msgspec.to_builtins(getattr(entry_file.entry, name)) for name in _RESTORED}
+def _undoable_event(batch: Batch, entry_file: EntryFile, decision: Decision) -> Decided:
+    """Return the answer's event, with the values that `undo` would put back."""
+    event = _decided_event(batch, entry_file.entry, decision)
+    event.before = {name: msgspec.to_builtins(getattr(entry_file.entry, name)) for name in _UNDOABLE_FIELDS}
     if decision.answer in ("drop", "done"):
         event.before["result"] = entry_file.body.read("Result")
     return event
 
 
-def _answer(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
+def _carry_out(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
+    """Apply one answer, or refuse it if it does not fit the entry's question."""
     entry = entry_file.entry
     question = open_question(batch, entry)
     refusal = answers.why_refused(decision.answer, entry, question, by_owner=batch.actor.role == "owner")
     if refusal:
         raise Refused(refusal)
-    if decision.answer == "snooze":
-        _snooze(batch, entry_file, decision)
-    elif decision.answer == "mine":
-        _take(batch, entry_file, decision)
-    elif decision.answer == "retry" and entry.lease:
-        _give_back(batch, entry_file, decision)
-    else:
-        verbs = {"retry": closing.retry, "approve": approving.approve, "drop": closing.drop, "done": closing.done}
-        verbs[decision.answer](batch, entry.id, decision.note, None)
+    batch.get_open(entry.id)  # If the entry was named twice, the first answer may have closed it.
+    match decision.answer:
+        case "retry":
+            answering.retry(batch, entry_file, decision.note)
+        case "approve":
+            approving.approve(batch, entry.id, decision.note)
+        case "drop":
+            answering.drop(batch, entry_file, decision.note)
+        case "snooze":
+            answering.snooze(batch, entry_file, decision.note, _snooze_length(decision))
+        case "mine":
+            answering.give_to_owner(batch, entry_file, decision.note)
+        case "done":
+            answering.mark_done(batch, entry_file, decision.note)
+        case "merge":
+            raise ValueError("a merge needs git, so the drain must make it")
 
 
-def _give_back(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
-    """An entry with no contract cannot be tried, so it goes back to waiting for one."""
-    entry = entry_file.entry
-    entry.state, entry.lease = "pending", None
-    if entry.lacks_contract:
-        _prepare(batch, entry_file, decision)
-        entry.settle()
-        entry_file.body.add_retry(batch.night)
-        batch.save(entry_file, "retry")
-    else:
-        closing.retry(batch, entry.id, decision.note)
-
-
-def _snooze(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
-    length = timedelta(seconds=round(clock.seconds(SNOOZE if decision.length is None else decision.length)))
+def _snooze_length(decision: Decision) -> timedelta:
+    duration = SNOOZE if decision.length is None else decision.length
+    length = timedelta(seconds=round(clock.seconds(duration)))
     if length.days > LONGEST_SNOOZE_YEARS * 366:
         raise too_long()
-    _prepare(batch, entry_file, decision)
-    entry_file.entry.snoozed = until = batch.now + length
-    batch.save(entry_file, "snooze", f"until {until:%Y-%m-%d %H:%M}")
+    return length
 
 
-def _take(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
-    entry = entry_file.entry
-    _prepare(batch, entry_file, decision)
-    entry.state, entry.lease = "in_progress", Lease(holder="owner", since=batch.now)
-    entry.since = batch.now
-    entry.settle()
-    batch.save(entry_file, "mine")
-
-
-def _prepare(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
-    if decision.note:
-        note(batch, entry_file.entry.id, decision.note)
-
-
-def _last_batch(batch: Batch) -> list[Decided]:
-    """The owner's newest, without its merges. Refused where that leaves nothing to take back."""
-    found: list[Decided] = []
+def _last_undoable_answers(batch: Batch) -> list[Decided]:
+    """Return the owner's newest batch of answers, without its merges. Refuses if that leaves nothing to take back."""
+    newest_first: list[Decided] = []
+    batch_number = None
     for event in history.newest_first(batch.store.home):
-        if found and event.seq < found[0].batch:
+        if batch_number is not None and event.seq < batch_number:
             break
-        if isinstance(event, Undone) and (not found or event.batch == found[0].batch):
+        if isinstance(event, Undone) and batch_number in (None, event.batch):
             raise Refused("your last answers are taken back already, and undo goes no further")
-        if isinstance(event, Decided) and event.actor == "owner" and (not found or event.batch == found[0].batch):
-            found.append(event)
-    if not (undoable := [event for event in reversed(found) if event.answer != "merge"]):
-        raise Refused("your last answer was a merge, which cannot be undone" if found else "you have given no answer")
+        if isinstance(event, Decided) and event.actor == "owner" and batch_number in (None, event.batch):
+            batch_number = event.batch
+            newest_first.append(event)
+    if not newest_first:
+        raise Refused("you have given no answer")
+    undoable = [event for event in reversed(newest_first) if event.answer != "merge"]
+    if not undoable:
+        raise Refused("your last answer was a merge, which cannot be undone")
     return undoable
 
 
 def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
+    """Put an entry back as it was before this answer."""
     entry = entry_file.entry
     if event.note and event.answer in ("retry", "snooze", "mine"):
         # Notes only grow, and workers read them.
         note(batch, entry.id, f"I take back that {event.answer}, and its note.")
     before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, FrontMatter)
-    if before.lease and entry.lease != before.lease and _has_moved_on(batch, before.lease):
-        before.state, before.lease = "pending", None
-    for name in event.before.keys() & _RESTORED:
+    if before.lease and entry.lease != before.lease and _holder_has_moved_on(batch, before.lease):
+        before.state = "pending"
+        before.lease = None
+    for name in event.before.keys() & _UNDOABLE_FIELDS:
         setattr(entry, name, getattr(before, name))
     if event.answer == "retry":
         entry_file.body.take_back_retry(batch.night)
@@ -204,8 +192,11 @@ def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
     batch.save(entry_file, "undo", event.answer)
 
 
-def _has_moved_on(batch: Batch, lease: Lease) -> bool:
-    """The night gives up a try whose lease has ended, and a worker holds one entry at a time."""
+def _holder_has_moved_on(batch: Batch, lease: Lease) -> bool:
+    """Whether an ended lease cannot be given back to its holder.
+
+    A process gives up a try whose lease has ended, and a worker that holds another entry may not hold two.
+    """
     if lease.holder == "owner":
         return False
     return bool(lease.process) or any(entry.holder == lease.holder for entry in batch.busy(held=True))

@@ -1,4 +1,7 @@
-"""Putting entries in workers' inboxes: `assign`, `accept`, and windows that run out. It adds no state."""
+"""Assigning entries to workers: `assign`, the inbox, `accept`, and assignments that run out.
+
+An assigned entry stays pending, so this adds no state.
+"""
 
 from collections import Counter
 from datetime import timedelta
@@ -9,6 +12,7 @@ from gate.model.roles import Refused
 from gate.model.workers import WorkerProfile, WorkerProfiles
 from gate.policy import plan
 from gate.policy.expiry import has_run_out
+from gate.policy.locks import LockSet
 from gate.storage.batch import Batch
 from gate.verbs import leases
 from gate.verbs.leases import Claim, LeaseTerms
@@ -17,6 +21,7 @@ MISSES_ALLOWED = 2
 
 
 def assign(batch: Batch, id: str, profile: WorkerProfile, if_version: int | None = None) -> EntryFile:
+    """Reserve a pending entry for a worker, for the length of that worker's window."""
     entry_file = batch.get_open(id, if_version)
     batch.actor.require("assign")
     entry = entry_file.entry
@@ -25,33 +30,35 @@ def assign(batch: Batch, id: str, profile: WorkerProfile, if_version: int | None
         raise Refused(f"{id} is {what}, so it cannot be assigned")
     if entry.needs:
         raise Refused(f"{id} needs the owner first: {entry.why}")
-    if objection := profile.why_not_suited(entry):
-        raise Refused(objection)
-    address(batch, entry_file, profile, expected=profile.mode != "accept")
+    why_not = profile.why_not_suited(entry)
+    if why_not:
+        raise Refused(why_not)
+    save_assignment(batch, entry_file, profile, expected=profile.mode != "accept")
     return entry_file
 
 
 def hand_out(
     batch: Batch, profiles: WorkerProfiles, project: str | None = None, cls: str | None = None
 ) -> list[EntryFile]:
-    """All that is ready, each to the least loaded of those that take it. Entries that share a lock wait their turn."""
+    """Assign each ready entry to the least loaded worker that takes it. Entries that share a lock wait their turn."""
     batch.actor.require("assign")
     entries = list(batch.listing().entries.values())
-    locks = plan.Locks(entry for entry in entries if entry.state == "pending" and plan.addressee(entry, batch.now))
+    locks = LockSet(entry for entry in entries if entry.state == "pending" and plan.addressee(entry, batch.now))
     load = Counter(entry.holder or plan.addressee(entry, batch.now) for entry in entries)
-    entry_files = []
+    assigned = []
     for entry in plan.ready(entries, batch):
-        able = [profile for profile in profiles.values() if not profile.why_not_suited(entry)]
-        if able and locks.admit(entry) and project in (None, entry.project) and cls in (None, entry.cls):
-            profile = min(able, key=lambda profile: load[profile.name])
-            load[profile.name] += 1
+        is_selected = project in (None, entry.project) and cls in (None, entry.cls)
+        suited = [profile for profile in profiles.values() if not profile.why_not_suited(entry)]
+        if is_selected and suited and not locks.overlaps(entry):
+            least_loaded = min(suited, key=lambda profile: load[profile.name])
+            load[least_loaded.name] += 1
             locks.add(entry)
-            entry_files.append(assign(batch, entry.id, profile))
-    return entry_files
+            assigned.append(assign(batch, entry.id, least_loaded))
+    return assigned
 
 
-def address(batch: Batch, entry_file: EntryFile, profile: WorkerProfile, *, expected: bool) -> None:
-    """`expected`: letting the window run out is a miss."""
+def save_assignment(batch: Batch, entry_file: EntryFile, profile: WorkerProfile, *, expected: bool) -> None:
+    """Assign the entry, with no checks. If the worker is `expected`, letting the window run out is a miss."""
     until = batch.now + timedelta(seconds=profile.window_s)
     entry_file.entry.accepted = None  # That of an earlier assignment would pass for the answer to this one.
     entry_file.entry.assignment = Assignment(to=profile.name, since=batch.now, until=until, expected=expected)
@@ -59,37 +66,48 @@ def address(batch: Batch, entry_file: EntryFile, profile: WorkerProfile, *, expe
 
 
 def inbox(batch: Batch, name: str) -> list[Entry]:
-    """Next first. An entry whose window has run out stays here until someone takes it, unless that was a miss."""
+    """Return the pending entries that are assigned to a worker, the most urgent first.
+
+    An entry whose window has run out stays here until someone takes it, unless that was a miss.
+    """
     entries = batch.listing().entries.values()
-    mine = (e for e in entries if e.state == "pending" and e.assignment and e.assignment.to == name)
-    return sorted(mine, key=plan.rank)
+    assigned = [entry for entry in entries if entry.state == "pending" and entry.is_assigned_to(name)]
+    return sorted(assigned, key=plan.rank)
 
 
-def accept(batch: Batch, id: str | None, hold: LeaseTerms, if_version: int | None = None) -> Claim:
-    """A claim of one's own assignment."""
+def accept(batch: Batch, id: str | None, terms: LeaseTerms, if_version: int | None = None) -> Claim:
+    """Claim an entry that is assigned to the caller. With no `id`, it is the first ready one in its inbox."""
     batch.actor.require("claim")
     if id is None:
-        ready = {entry.id for entry in plan.ready(batch.listing().entries.values(), batch, [hold.holder])}
-        id = next((entry.id for entry in inbox(batch, hold.holder) if entry.id in ready), None)
-        if id is None:
-            raise Refused(f"nothing is ready in the inbox of {hold.holder}", news=False)
+        id = _first_ready_in_inbox(batch, terms.holder)
     entry = batch.get(id, if_version).entry
-    if entry.state == "pending" and not (entry.assignment and entry.assignment.to == hold.holder):
-        to = entry.assignment.to if entry.assignment else "nobody"
-        raise Refused(f"{id} is assigned to {to}, not to {hold.holder}")
-    return leases.claim(batch, id, hold)
+    if entry.state == "pending" and not entry.is_assigned_to(terms.holder):
+        assignee = entry.assignment.to if entry.assignment else "nobody"
+        raise Refused(f"{id} is assigned to {assignee}, not to {terms.holder}")
+    return leases.claim(batch, id, terms)
+
+
+def _first_ready_in_inbox(batch: Batch, name: str) -> str:
+    for entry in plan.ready(batch.listing().entries.values(), batch, [name]):
+        if entry.is_assigned_to(name):
+            return entry.id
+    raise Refused(f"nothing is ready in the inbox of {name}", news=False)
 
 
 def lapse(batch: Batch) -> None:
-    """Count the misses. A worker that wakes by its own schedule misses nothing, nor does one that could not start."""
+    """End the assignments that have run out, count each as a miss, and ask the owner after too many.
+
+    A worker that wakes by its own schedule misses nothing, nor does one whose entry was not ready.
+    """
     batch.actor.require("judge")
-    for id in list(batch.store.ledger.expected):
-        entry_file = batch.readable(id)
-        if not (entry_file and (assignment := entry_file.entry.assignment)) or not has_run_out(assignment, batch.now):
-            continue
+    for entry_file in batch.all_readable(batch.store.ledger.expected):
         entry = entry_file.entry
+        assignment = entry.assignment
+        if assignment is None or not has_run_out(assignment, batch.now):
+            continue
         entry.assignment = None
-        entry.misses += not plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch)
+        if not leases.why_not_ready_now(batch, entry):
+            entry.misses += 1
         if entry.misses >= MISSES_ALLOWED and not entry.needs:
             entry.ask_owner("missed", f"it was assigned {entry.misses} times and not accepted, last by {assignment.to}")
         batch.save(entry_file, "miss", assignment.to)

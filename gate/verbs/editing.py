@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from fleet.errors import BadInput
-from gate.model.entry import Terms
+from gate.model.entry import Entry, Terms
 from gate.model.entry_file import EntryFile
 from gate.model.roles import Refused
 from gate.storage.batch import Batch
+from gate.verbs import transitions
 from gate.verbs.adding import check_after, check_terms, check_utf8
-from gate.verbs.closing import free_dependents
+from gate.verbs.dependents import free_dependents
+
+_SET_BY_LENS = {"verify", "cls", "project", "check_only"}
 
 
 class Revision(NamedTuple):
@@ -26,6 +29,7 @@ class Revision(NamedTuple):
 def edit(
     batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None
 ) -> EntryFile:
+    """Change an entry's terms or prose. The entry may be closed."""
     entry_file = batch.get(id, if_version)
     batch.actor.require("edit")
     _revise(batch, entry_file, revision, projects)
@@ -37,6 +41,7 @@ def edit(
 def rank(
     batch: Batch, id: str, revision: Revision, projects: Collection[str], if_version: int | None = None
 ) -> EntryFile:
+    """Apply a revision that sets the priority. A proposal thereby becomes a task."""
     entry_file = batch.get_open(id, if_version)
     batch.actor.require("rank")
     _revise(batch, entry_file, revision, projects)
@@ -46,14 +51,15 @@ def rank(
 
 
 def reopen(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
+    """Make a closed entry pending again, with its count of tries started anew."""
     entry_file = batch.get(id, if_version)
     batch.actor.require("reopen")
     entry = entry_file.entry
     if entry.is_open:
         raise Refused(f"{id} is still open")
-    entry.state, entry.review, entry.red_at, entry.repair_failed = "pending", None, None, False
-    for finding in entry.findings:
-        finding.spared = False
+    transitions.discard_review(entry)
+    entry.red_at = None
+    entry.repair_failed = False
     if entry_file.body.attempts:
         entry_file.body.add_retry(batch.night)
     batch.save(entry_file, "reopen")
@@ -62,26 +68,23 @@ def reopen(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
 
 
 def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: Collection[str]) -> None:
-    entry, terms = entry_file.entry, revision.terms
-    if entry.contract == "lens" and (fixed := terms.keys() & {"verify", "cls", "project", "check_only"}):
-        raise Refused(
-            f"{entry.id} was filed by a lens, which sets its {', '.join(sorted(fixed)).replace('cls', 'class')}"
-        )
-    if "project" in terms and entry.state in ("in_progress", "review"):
-        raise Refused(f"{entry.id} has work under way in {entry.project}, so it cannot move")
-    new_contract = terms.get("verify", entry.verify) != entry.verify
+    """Apply a revision and check the result. A question that the change answers is cleared."""
+    entry = entry_file.entry
+    terms = revision.terms
+    _refuse_fixed_terms(entry, terms)
+    verify_changes = terms.get("verify", entry.verify) != entry.verify
     for name, value in terms.items():
         setattr(entry, name, value)
     _check_types(entry)
-    if new_contract:
+    if verify_changes:
         entry.unvouched = False
-    if (new_contract and entry.reason in ("green", "contract")) or ("after" in terms and entry.reason == "dependency"):
-        entry.settle()
-    check_terms(
-        entry,
-        [*projects, entry.project] if "project" not in terms else projects,
-        weak_verify=revision.weak_verify or not new_contract,
-    )
+    if verify_changes and entry.reason in ("green", "contract"):
+        entry.clear_question()
+    if "after" in terms and entry.reason == "dependency":
+        entry.clear_question()
+    if "project" not in terms:
+        projects = [*projects, entry.project]  # An entry can be edited even if its project has left the config.
+    check_terms(entry, projects, weak_verify=revision.weak_verify or not verify_changes)
     if "after" in terms:
         check_after(batch, [entry])
     check_utf8((revision.facts or "") + (revision.result or ""))
@@ -89,6 +92,16 @@ def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: C
         entry_file.body.write("Facts", revision.facts)
     if revision.result is not None:
         entry_file.body.write("Result", revision.result)
+
+
+def _refuse_fixed_terms(entry: Entry, terms: dict[str, Any]) -> None:
+    """Refuse a change to what a lens sets, or to the project of work that is under way."""
+    set_by_lens = sorted(terms.keys() & _SET_BY_LENS)
+    if entry.contract == "lens" and set_by_lens:
+        names = ", ".join(set_by_lens).replace("cls", "class")
+        raise Refused(f"{entry.id} was filed by a lens, which sets its {names}")
+    if "project" in terms and entry.state in ("in_progress", "review"):
+        raise Refused(f"{entry.id} has work under way in {entry.project}, so it cannot move")
 
 
 def _check_types(terms: Terms) -> None:

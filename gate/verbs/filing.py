@@ -1,4 +1,4 @@
-"""Filing by a lens: one entry for a class's findings in one file."""
+"""Filing a lens's findings: one entry for each class and file."""
 
 import posixpath
 from collections.abc import Callable, Collection
@@ -15,15 +15,18 @@ _RETURNS_ALLOWED = 2
 
 
 class InPlace(NamedTuple):
-    """A repair that no review follows. `seal` is its digest, and `why` is set where it must be approved first."""
+    """A repair that changes the owner's clone directly, so that no review follows."""
 
-    seal: str
-    what: str
-    why: str | None
+    steps_digest: str
+    what: str  # the steps, in words for the owner
+    why: str | None  # why the owner must approve it first, if they must
 
 
 class FindingGroup(NamedTuple):
-    """A lens's findings in one file. `describe` gives the title and the facts for any of them."""
+    """A lens's findings in one file.
+
+    For any list of them, `describe` returns the title and the facts, and `in_place` the repair in the clone, if any.
+    """
 
     project: str
     cls: str
@@ -35,36 +38,42 @@ class FindingGroup(NamedTuple):
 
     @property
     def key(self) -> str:
+        """The digest that every entry for this project, class and file carries."""
         return digest("\0".join((self.project, self.cls, self.file)).encode())
 
 
 def file(batch: Batch, group: FindingGroup, allow: Collection[str]) -> EntryFile | None:
-    """File what is new, or bring the open entry up to date. Returns a new entry's page."""
+    """File the findings, or bring their open entry up to date. Return the entry's file only if the entry is new.
+
+    A finding whose entry the owner has dropped is muted, and is not filed again.
+    """
     batch.actor.require("file")
     if group.cls not in allow:
         raise Refused(f"the class {group.cls} is not in 'allow' for {group.project}, so no lens may file it")
-    known = batch.ids_of(group.key)
-    entry_files = [entry_file for id in known if (entry_file := batch.readable(id))]
-    if any(batch.store.locate(id) and not batch.readable(id) for id in known):
+    known_ids = batch.ids_of(group.key)
+    entry_files = batch.all_readable(known_ids)
+    if any(batch.store.locate(id) and not batch.readable(id) for id in known_ids):
         return None  # An unreadable entry may hold or mute these findings, and the note already names it.
-    muted = {
-        finding.subject
-        for entry_file in entry_files
-        if entry_file.entry.state == "dropped"
-        for finding in entry_file.entry.findings
-    }
-    findings = [finding for finding in group.findings if finding.subject not in muted]
+    open_files = [entry_file for entry_file in entry_files if entry_file.entry.is_open]
     closed = [entry_file.entry for entry_file in entry_files if not entry_file.entry.is_open]
-    if open_files := [entry_file for entry_file in entry_files if entry_file.entry.is_open]:
+    dropped = [entry for entry in closed if entry.state == "dropped"]
+    findings = _not_held_by(dropped, group.findings)
+    if open_files:
         # There are two only after `reopen`, and then the later ones keep their own findings.
-        first, *others = open_files
-        elsewhere = {finding.subject for entry_file in others for finding in entry_file.entry.findings}
-        _refresh(batch, first, group, [finding for finding in findings if finding.subject not in elsewhere], closed)
+        later_entries = [entry_file.entry for entry_file in open_files[1:]]
+        _refresh(batch, open_files[0], group=group, findings=_not_held_by(later_entries, findings), closed=closed)
         return None
     return _create(batch, group, findings, closed) if findings else None
 
 
+def _not_held_by(entries: list[Entry], findings: list[StoredFinding]) -> list[StoredFinding]:
+    """Return the findings whose subject none of these entries has."""
+    held = {finding.subject for entry in entries for finding in entry.findings}
+    return [finding for finding in findings if finding.subject not in held]
+
+
 def _create(batch: Batch, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]) -> EntryFile:
+    """Add a new entry. If one of its findings keeps coming back after being mended, the owner is asked."""
     title, facts = group.describe(findings)
     entry = Entry(
         id=batch.next_id(),
@@ -77,12 +86,12 @@ def _create(batch: Batch, group: FindingGroup, findings: list[StoredFinding], cl
         locks=group.locks,
         findings=findings,
     )
-    earlier = max((_done_before(finding, closed) for finding in findings), key=len)
-    if earlier:
-        entry.returns = earlier[-1]
-    _ask_approval(entry, group, findings, closed)
-    if len(earlier) > _RETURNS_ALLOWED and not entry.needs:
-        entry.ask_owner("returning", f"it keeps coming back after it is done, as {', '.join(earlier)}")
+    mended_by = max((_ids_that_mended(finding, closed) for finding in findings), key=len)
+    if mended_by:
+        entry.returns = mended_by[-1]
+    _update_approval(entry, group, findings, closed)
+    if len(mended_by) > _RETURNS_ALLOWED and not entry.needs:
+        entry.ask_owner("returning", f"it keeps coming back after it is done, as {', '.join(mended_by)}")
     entry_file = EntryFile(entry, Body())
     _write_facts(entry_file, facts)
     batch.create(entry_file, "file")
@@ -90,52 +99,74 @@ def _create(batch: Batch, group: FindingGroup, findings: list[StoredFinding], cl
 
 
 def _refresh(
-    batch: Batch, entry_file: EntryFile, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]
+    batch: Batch, entry_file: EntryFile, *, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]
 ) -> None:
+    """Rewrite a pending entry whose findings or approval have changed. The owner's edits are kept in a note."""
     entry = entry_file.entry
     if entry.state != "pending" or not findings:
         return
-    before = (_essence(entry.findings), entry.approval, entry.needs)
-    _ask_approval(entry, group, findings, closed)
-    if before == (_essence(findings), entry.approval, entry.needs):
+    before = (_without_lines(entry.findings), entry.approval, entry.needs)
+    _update_approval(entry, group, findings, closed)
+    if before == (_without_lines(findings), entry.approval, entry.needs):
         return
-    if digest((old := _description(entry_file)).encode()) != entry.described:
-        text = f"The findings have changed. This was the entry, as the owner had edited it:\n\n{old}"
+    old_description = _description(entry_file)
+    if digest(old_description.encode()) != entry.described:
+        text = f"The findings have changed. This was the entry, as the owner had edited it:\n\n{old_description}"
         entry_file.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), text))
     entry.title, facts = group.describe(findings)
-    entry.findings, entry.locks, entry.repair_failed = findings, group.locks, False
+    entry.findings = findings
+    entry.locks = group.locks
+    entry.repair_failed = False
     _write_facts(entry_file, facts)
     batch.save(entry_file, "refresh")
 
 
-def _ask_approval(entry: Entry, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]) -> None:
-    """What breaks again after the desk repaired it, someone may be breaking on purpose."""
-    repair, tried = group.in_place(findings), [earlier for earlier in closed if earlier.red_at]
-    again = any(_done_before(finding, tried) for finding in findings)
-    why = repair and (repair.why or ("it broke again after a repair" if again else None))
+def _update_approval(entry: Entry, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]) -> None:
+    """Ask the owner to approve the repair in their clone if it needs that, and otherwise withdraw the question."""
+    repair = group.in_place(findings)
+    why = _why_approval_is_needed(repair, findings, closed) if repair else None
     if repair and why:
-        approving.require_for_repair(entry, repair.seal, f"{why.rstrip('.')}. Approving lets the night: {repair.what}")
+        question = f"{why.rstrip('.')}. Approving lets the night: {repair.what}"
+        approving.require_for_repair(entry, repair.steps_digest, question)
     else:
         approving.withdraw_for_repair(entry)
 
 
+def _why_approval_is_needed(repair: InPlace, findings: list[StoredFinding], closed: list[Entry]) -> str | None:
+    if repair.why:
+        return repair.why
+    # What breaks again after the desk repaired it, someone may be breaking on purpose.
+    tried_by_desk = [entry for entry in closed if entry.red_at]
+    if any(_ids_that_mended(finding, tried_by_desk) for finding in findings):
+        return "it broke again after a repair"
+    return None
+
+
 def _write_facts(entry_file: EntryFile, facts: str) -> None:
-    returned = f"\n\nThis came back after {entry_file.entry.returns} was done." if entry_file.entry.returns else ""
-    entry_file.body.write("Facts", facts + returned)
-    entry_file.entry.described = digest(_description(entry_file).encode())
+    """Write the Facts, and store the digest by which a later edit of the owner's is noticed."""
+    entry = entry_file.entry
+    if entry.returns:
+        facts += f"\n\nThis came back after {entry.returns} was done."
+    entry_file.body.write("Facts", facts)
+    entry.described = digest(_description(entry_file).encode())
 
 
 def _description(entry_file: EntryFile) -> str:
-    """All that new findings replace."""
+    """Return the title, the locks and the facts as one text: all that new findings replace."""
     locks = ", ".join(map(posixpath.normpath, entry_file.entry.locks)) or "none"
     return f"{entry_file.entry.title.strip()}\nLocks: {locks}\n\n{entry_file.body.read('Facts')}"
 
 
-def _done_before(finding: StoredFinding, closed: list[Entry]) -> list[str]:
-    done = (entry for entry in closed if entry.state == "done")
-    return [entry.id for entry in done if any(s.subject == finding.subject and not s.spared for s in entry.findings)]
+def _ids_that_mended(finding: StoredFinding, closed: list[Entry]) -> list[str]:
+    """Return the ids of the done entries whose work covered this finding."""
+    ids = []
+    for entry in closed:
+        covered = (stored.subject for stored in entry.findings if not stored.spared)
+        if entry.state == "done" and finding.subject in covered:
+            ids.append(entry.id)
+    return ids
 
 
-def _essence(findings: list[StoredFinding]) -> list[tuple[str, str]]:
-    """Findings without their lines: text that only moved is the same facts."""
+def _without_lines(findings: list[StoredFinding]) -> list[tuple[str, str]]:
+    """Return the findings in a form to compare. A finding that only moved to another line is the same."""
     return sorted((finding.subject, finding.repair or "") for finding in findings)

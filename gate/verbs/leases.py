@@ -1,7 +1,7 @@
-"""Taking an entry and giving it back: `claim`, `renew`, `release`, and the reaper."""
+"""Taking an entry and giving it back: `claim`, `renew`, `release`, and ending the leases that have expired."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from gate.model.body import REPAIR
 from gate.model.entry import Acceptance, Entry, Lease
 from gate.model.entry_file import EntryFile
 from gate.model.events import Try, Usage
-from gate.model.roles import Refused, proof
+from gate.model.roles import Refused, token_digest
 from gate.model.workers import WorkerProfile
 from gate.policy import plan
 from gate.policy.expiry import lease_status
@@ -20,7 +20,10 @@ from gate.verbs.tries import end_try
 
 
 class LeaseTerms(NamedTuple):
-    """How long a lease lasts: for a `length`, while a `process` lives, or with neither until it is released."""
+    """Who claims, and for how long: for a `length`, while a `process` lives, or with neither until released.
+
+    `profile` limits which entries the holder takes, and `allowance_usd` is what its agent may spend.
+    """
 
     holder: str
     length: str | None = None
@@ -30,80 +33,101 @@ class LeaseTerms(NamedTuple):
 
 
 class Claim(NamedTuple):
+    """A claimed entry, and the token that its holder needs for every later write."""
+
     entry_file: EntryFile
     token: str
 
 
-def claim(batch: Batch, id: str, hold: LeaseTerms, if_version: int | None = None) -> Claim:
+def claim(batch: Batch, id: str, terms: LeaseTerms, if_version: int | None = None) -> Claim:
+    """Put a lease on a ready entry. If it was assigned to this holder, that counts as accepting it."""
     batch.actor.require("claim")
     entry_file = batch.get(id, if_version)
     entry = entry_file.entry
-    _require_free(batch, hold)
-    addressee = plan.addressee(entry, batch.now) if entry.state == "pending" else None
-    if addressee not in (None, hold.holder):
-        raise Refused(f"{id} is assigned to {addressee}, not to {hold.holder}")
-    if why := plan.obstacle(entry, batch.busy(project=entry.project) if entry.locks else (), batch, [hold.holder]):
-        raise Refused(f"{id} {why}", news=entry.kind == "proposal")
-    if objection := _objection(entry, hold):
-        raise Refused(objection)
-    window = entry.assignment.until if entry.assignment and addressee else None
-    if _is_addressed(entry, hold):
-        entry.accepted, entry.misses = Acceptance(by=hold.holder, at=batch.now), 0
-    entry.assignment = None
-    token = f"{hold.holder}.{os.urandom(16).hex()}"
-    entry.state = "in_progress"
+    _require_no_other_lease(batch, terms)
+    assignee = plan.addressee(entry, batch.now) if entry.state == "pending" else None
+    if assignee not in (None, terms.holder):
+        raise Refused(f"{id} is assigned to {assignee}, not to {terms.holder}")
+    not_ready = why_not_ready_now(batch, entry, [terms.holder])
+    if not_ready:
+        raise Refused(f"{id} {not_ready}", news=entry.kind == "proposal")
+    not_taken = _why_not_take(entry, terms)
+    if not_taken:
+        raise Refused(not_taken)
+
+    token = f"{terms.holder}.{os.urandom(16).hex()}"
     entry.lease = Lease(
-        holder=hold.holder, proof=proof(token), since=batch.now, process=hold.process, verify=entry.verify
+        holder=terms.holder,
+        proof=token_digest(token),
+        since=batch.now,
+        window=entry.assignment.until if entry.assignment and assignee else None,
+        process=terms.process,
+        verify=entry.verify,
+        by_night=batch.actor.role == "desk",
+        allowance_usd=terms.allowance_usd,
     )
-    entry.lease.by_night, entry.lease.window = batch.actor.role == "desk", window
-    entry.lease.allowance_usd = hold.allowance_usd
-    _extend(entry.lease, hold.length, batch.now)
+    _set_length(entry.lease, terms.length, batch.now)
+    if entry.is_assigned_to(terms.holder):
+        entry.accepted = Acceptance(by=terms.holder, at=batch.now)
+        entry.misses = 0
+    entry.assignment = None
+    entry.state = "in_progress"
     batch.save(entry_file, "claim")
     return Claim(entry_file, token)
 
 
-def claim_next(batch: Batch, hold: LeaseTerms, project: str | None = None) -> Claim:
+def why_not_ready_now(batch: Batch, entry: Entry, workers: Container[str] = ()) -> str | None:
+    """Return why one entry is not ready for `workers`, or None if it is. This does not list the queue."""
+    busy = batch.busy(project=entry.project) if entry.locks else []
+    return plan.obstacle(entry, busy, batch, workers)
+
+
+def claim_next(batch: Batch, terms: LeaseTerms, project: str | None = None) -> Claim:
+    """Claim the first entry that the holder may take, in one project or in any."""
     batch.actor.require("claim")
-    _require_free(batch, hold)
-    for entry in offered(batch, hold):
+    _require_no_other_lease(batch, terms)
+    for entry in offered(batch, terms):
         if project in (None, entry.project):
-            return claim(batch, entry.id, hold)
+            return claim(batch, entry.id, terms)
     raise Refused("nothing is ready to claim", news=False)
 
 
-def offered(batch: Batch, hold: LeaseTerms) -> Iterator[Entry]:
-    """What a worker may claim: its own inbox first, then in the queue's order."""
-    ready = plan.ready(batch.listing().entries.values(), batch, [hold.holder])
-    own = [entry for entry in ready if entry.assignment and _is_addressed(entry, hold)]
-    others = (entry for entry in ready if not _is_addressed(entry, hold))
-    return (entry for entry in chain(own, others) if not _objection(entry, hold))
+def offered(batch: Batch, terms: LeaseTerms) -> Iterator[Entry]:
+    """Return the entries that a worker may claim: its own inbox first, then the rest in the queue's order."""
+    ready = plan.ready(batch.listing().entries.values(), batch, [terms.holder])
+    own = [entry for entry in ready if entry.assignment and entry.is_assigned_to(terms.holder)]
+    others = (entry for entry in ready if not entry.is_assigned_to(terms.holder))
+    return (entry for entry in chain(own, others) if not _why_not_take(entry, terms))
 
 
 def renew(batch: Batch, id: str, length: str | None = None, if_version: int | None = None) -> EntryFile:
+    """Start the lease's time again, with a new `length` or the one that it has."""
     entry_file = batch.get(id, if_version)
     batch.actor.require("renew")
     batch.actor.require_lease(entry_file.entry)
-    assert entry_file.entry.lease
-    _extend(entry_file.entry.lease, length or entry_file.entry.lease.length, batch.now)
-    entry_file.entry.lease.since = batch.now
+    lease = entry_file.entry.lease
+    assert lease
+    _set_length(lease, length or lease.length, batch.now)
+    lease.since = batch.now
     batch.save(entry_file, "renew")
     return entry_file
 
 
 def release(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
-    """The owner needs no token, and so can take back an entry whose holder has gone quiet."""
+    """End a lease. The owner needs no token, and so can take back an entry whose holder has gone quiet."""
     entry_file = batch.get(id, if_version)
     batch.actor.require("release")
     if batch.actor.role != "owner":
         batch.actor.require_lease(entry_file.entry)
     elif not entry_file.entry.lease:
         raise Refused(f"nobody holds {id}")
-    entry_file.entry.state, entry_file.entry.lease = "pending", None
+    entry_file.entry.return_to_queue()
     batch.save(entry_file, "release")
     return entry_file
 
 
 def reap(batch: Batch) -> None:
+    """End each expired lease, and record its try as interrupted."""
     batch.actor.require("judge")
     for entry in batch.busy(held=True):
         lease = entry.lease
@@ -119,23 +143,24 @@ def reap(batch: Batch) -> None:
             end_try(batch, batch.get(entry.id), attempt, "reap")
 
 
-def _is_addressed(entry: Entry, hold: LeaseTerms) -> bool:
-    return entry.assignment is not None and entry.assignment.to == hold.holder
+def _why_not_take(entry: Entry, terms: LeaseTerms) -> str | None:
+    return terms.profile.why_not_take(entry) if terms.profile else None
 
 
-def _objection(entry: Entry, hold: LeaseTerms) -> str | None:
-    return hold.profile.why_not_take(entry) if hold.profile else None
+def _require_no_other_lease(batch: Batch, terms: LeaseTerms) -> None:
+    """Refuse a worker that already holds an entry.
 
-
-def _require_free(batch: Batch, hold: LeaseTerms) -> None:
-    """The desk's own leases are exempt: it runs a worker's children side by side, and repairs in bundles."""
+    The desk's own leases are exempt: it runs a worker's children side by side, and repairs in bundles.
+    """
     if batch.actor.role == "worker":
         for entry in batch.busy(held=True):
-            if entry.holder == hold.holder:
-                raise Refused(f"{hold.holder} already holds {entry.id}: finish or release that first", news=False)
+            if entry.holder == terms.holder:
+                raise Refused(f"{terms.holder} already holds {entry.id}: finish or release that first", news=False)
 
 
-def _extend(lease: Lease, length: str | None, now: datetime) -> None:
+def _set_length(lease: Lease, length: str | None, now: datetime) -> None:
+    """Make the lease end `length` from now, but not before its assignment's window does."""
     if length:
         until = now + timedelta(seconds=clock.seconds(length))
-        lease.length, lease.until = length, max(until, lease.window or until)
+        lease.length = length
+        lease.until = max(until, lease.window) if lease.window else until

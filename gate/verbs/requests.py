@@ -1,6 +1,6 @@
-"""Workers among themselves: being present, asking whoever is, replying, and being asked to stop.
+"""Requests between workers: who is present in a project, asking one of them, replying, and being asked to stop.
 
-A request is an entry and an assignment, so nothing depends on its message being read.
+A request is an entry with an assignment, so nothing depends on its message being read.
 """
 
 from datetime import timedelta
@@ -17,7 +17,7 @@ from gate.verbs.adding import check_text
 
 
 def attend(batch: Batch, project: str, seconds: float) -> Attending:
-    """For no time at all, it is leaving."""
+    """Record that the worker is present in a project for so many seconds. Zero means that it leaves."""
     batch.actor.require("attend")
     event = Attending(worker=batch.actor.name, project=project, until=batch.now + timedelta(seconds=seconds))
     batch.emit(event)
@@ -25,40 +25,48 @@ def attend(batch: Batch, project: str, seconds: float) -> Attending:
 
 
 def present(batch: Batch, project: str, *, reachable: bool = False) -> list[str]:
-    """Who attends the project or holds a live lease in it. A `work` process reads no message, so is not `reachable`."""
-    attending = batch.store.ledger.attending.get(project, {})
-    names = sorted((name for name, until in attending.items() if until > batch.now), key=attending.__getitem__)[::-1]
+    """Return the workers that attend a project, longest first, and then those that hold a live lease in it.
+
+    With `reachable`, the holder of a process's lease is left out, since a `work` process reads no message.
+    """
+    until_by_name = batch.store.ledger.attending.get(project, {})
+    names = [name for name, until in until_by_name.items() if until > batch.now]
+    names.sort(key=lambda name: until_by_name[name])
+    names.reverse()
     for entry in batch.busy(project=project, held=True):
         lease = entry.lease
-        if lease and lease.holder != "owner" and not (reachable and lease.process):
-            alive = lease_status(batch, lease) == "live"
-            names += [lease.holder] if alive and not lease.by_night else []
+        if lease is None or lease.holder == "owner" or lease.by_night:
+            continue
+        if reachable and lease.process:
+            continue
+        if lease_status(batch, lease) == "live":
+            names.append(lease.holder)
     return list(dict.fromkeys(names))
 
 
 def route(batch: Batch, entry_file: EntryFile, profiles: WorkerProfiles) -> WorkerMessage | None:
-    """Send a worker's new task to someone else who is present in its project."""
-    entry, asker = entry_file.entry, batch.actor.name
+    """Assign a worker's new task to another worker who is present and takes it. Return the message, if one is sent."""
+    entry = entry_file.entry
+    sender = batch.actor.name
     if batch.actor.role != "worker" or entry.kind != "task" or entry.needs:
         return None
-    others = (
-        profiles.get(name, WorkerProfile(name))
-        for name in present(batch, entry.project, reachable=True)
-        if name != asker
-    )
-    if not (profile := next((profile for profile in others if not profile.why_not_suited(entry)), None)):
-        return None
-    entry.message = WorkerMessage(id=f"{entry.id}.{entry.version}", sender=asker, to=profile.name)
-    dispatch.address(batch, entry_file, profile, expected=False)
-    return entry.message
+    for name in present(batch, entry.project, reachable=True):
+        profile = profiles.get(name, WorkerProfile(name))
+        if name != sender and not profile.why_not_suited(entry):
+            entry.message = WorkerMessage(id=f"{entry.id}.{entry.version}", sender=sender, to=profile.name)
+            dispatch.save_assignment(batch, entry_file, profile, expected=False)
+            return entry.message
+    return None
 
 
 def reply(batch: Batch, message_id: str, text: str, *, decline: bool = False) -> EntryFile:
-    """The same reply twice changes nothing. A message is also known by its entry's id."""
-    entry_file = batch.get(message_id.partition(".")[0])
+    """Answer or decline a request, named by its message's or its entry's id. The same reply twice changes nothing."""
+    entry_id = message_id.partition(".")[0]
+    entry_file = batch.get(entry_id)
     batch.actor.require("reply")
     check_text(text, "reply")
-    entry, message = entry_file.entry, entry_file.entry.message
+    entry = entry_file.entry
+    message = entry.message
     if not message or message_id not in (message.id, entry.id):
         raise Refused(f"there is no message {message_id}")
     if message.to != batch.actor.name:
@@ -67,8 +75,9 @@ def reply(batch: Batch, message_id: str, text: str, *, decline: bool = False) ->
         if (message.reply, message.declined) == (text, decline):
             return entry_file
         raise Refused(f"{message.id} already has a different reply")
-    message.reply, message.declined = text, decline
-    if decline and entry.assignment and entry.assignment.to == message.to:
+    message.reply = text
+    message.declined = decline
+    if decline and entry.is_assigned_to(message.to):
         entry.assignment = None
     batch.save(entry_file, "reply", "declined" if decline else "answered")
     return entry_file
@@ -80,7 +89,7 @@ def ask_to_stop(batch: Batch, name: str) -> None:
 
 
 def confirm_stop(batch: Batch) -> bool:
-    """Whether the caller was asked to stop. If so, it now has."""
+    """Return whether the calling worker was asked to stop. If it was, record that it now knows."""
     if batch.actor.name not in batch.store.ledger.stopping:
         return False
     batch.emit(StopConfirmed(worker=batch.actor.name))

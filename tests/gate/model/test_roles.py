@@ -81,4 +81,4 @@ def test_a_note_from_stdin_is_read_as_a_saved_file(desk):
 def test_tries_count_for_a_worker_whose_name_has_a_space():
     body = Body()
     body.add_attempt(AttemptLine("2027-03-01", "night shift", "fruitless", "x: verified."))
-    assert Body(str(body)).nights("fruitless") == 1
+    assert Body(str(body)).count_nights("fruitless") == 1

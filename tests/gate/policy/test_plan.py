@@ -1,7 +1,7 @@
 from itertools import product
 
 from gate.model.entry import Entry
-from gate.policy import plan
+from gate.policy.locks import LockSet, shared_lock
 from tests.gate.helpers import change, claim, ids, refused
 
 
@@ -81,5 +81,5 @@ def test_a_table_of_locks_agrees_with_comparing_two_entries():
     paths = [[], ["."], ["a"], ["a/b"], ["a/b/c"], ["ab"], ["b", "a/bc"]]
     entries = [Entry(id="e", project=project, title="t", locks=locks) for project in "xy" for locks in paths]
     for held, asking in product(entries, entries):
-        clash = held.project == asking.project and plan.shared_lock(asking, held)
-        assert plan.Locks([held]).admit(asking) == (not clash), (held.locks, asking.locks)
+        clash = held.project == asking.project and shared_lock(asking, held)
+        assert LockSet([held]).overlaps(asking) == bool(clash), (held.locks, asking.locks)

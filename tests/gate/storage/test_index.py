@@ -34,7 +34,7 @@ def edit_in_place(path, old, new):
 
 
 def test_unchanged_files_are_not_read_again(filled, monkeypatch):
-    monkeypatch.setattr(index, "_read", None)
+    monkeypatch.setattr(index, "_read_entry", None)
     assert ids(filled, "--all") == ["a", "b", "c", "d"]
 
 

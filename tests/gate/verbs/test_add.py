@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gate.model.entry import generated_id
+from gate.model.ids import generated_id
 from gate.policy.weak_verify import weakness
 from tests.gate.helpers import file_of, ids, refused
 

@@ -1,0 +1,67 @@
+"""What each answer does to one entry. `deciding.decide` has checked the role, and that the answer fits."""
+
+from datetime import timedelta
+
+from gate.model.entry import Lease
+from gate.model.entry_file import EntryFile
+from gate.storage.batch import Batch
+from gate.verbs import transitions, writing
+
+
+def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """End any lease, and start the count of tries again. Work in review is to be redone, on a new branch."""
+    entry = entry_file.entry
+    if entry.lease:
+        entry.return_to_queue()
+    _add_note(batch, entry_file, note)
+    if entry.lacks_contract:  # It cannot be tried, so saving it asks the owner for a contract again.
+        entry.clear_question()
+        entry_file.body.add_retry(batch.night)
+    else:
+        entry.after = [other for other in entry.after if batch.state_of(other) != "dropped"]
+        entry.misses = 0
+        entry.repair_failed = entry.review is not None and entry.review.repaired
+        transitions.discard_review(entry)
+        entry.clear_question()
+        entry_file.body.add_retry(batch.night, batch.actor.signature)
+    batch.save(entry_file, "retry")
+
+
+def drop(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """Close the entry as dropped. After its last drop, the caller must call `ask_about_dependents`."""
+    why = note or f"Dropped by {_who_answers(batch)}."
+    transitions.close(batch, entry_file, state="dropped", verb="drop", why=why)
+
+
+def mark_done(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """Close the entry as done, without running its contract."""
+    why = note or f"Done, by the word of {_who_answers(batch)}."
+    transitions.close(batch, entry_file, state="done", verb="done", why=why)
+
+
+def snooze(batch: Batch, entry_file: EntryFile, note: str | None, length: timedelta) -> None:
+    """Keep the entry from the workers and out of the sitting for this long."""
+    _add_note(batch, entry_file, note)
+    until = batch.now + length
+    entry_file.entry.snoozed = until
+    batch.save(entry_file, "snooze", f"until {until:%Y-%m-%d %H:%M}")
+
+
+def give_to_owner(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """Carry out `mine`: the owner holds the entry, on a lease with no end."""
+    _add_note(batch, entry_file, note)
+    entry = entry_file.entry
+    entry.state = "in_progress"
+    entry.lease = Lease(holder="owner", since=batch.now)
+    entry.since = batch.now
+    entry.clear_question()
+    batch.save(entry_file, "mine")
+
+
+def _add_note(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    if note:
+        writing.note(batch, entry_file.entry.id, note)
+
+
+def _who_answers(batch: Batch) -> str:
+    return f"the rule {batch.actor.name}" if batch.actor.role == "rule" else "the owner"
