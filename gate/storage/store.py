@@ -85,7 +85,7 @@ class Store:
     def commit(self, writes: Writes, *, last: bool = False) -> None:
         """Number the events, and commit the writes.
 
-        The caller's `last` commit succeeds once it counts, even if its files cannot be state_changed into place: the next
+        The caller's `last` commit succeeds once it counts, even if its files cannot be moved into place: the next
         caller does that. Any other commit must be finished, since this caller goes on to read and write.
         """
         if not writes.events:

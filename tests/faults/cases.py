@@ -58,9 +58,11 @@ def tried(outcome, review=None):
 
 def filed(subject):
     repair = filing.InPlace(subject, "mend it", "it changes the clone")
-    spots = [StoredFinding(subject=subject)]
-    lead = filing.FindingGroup("site", "dead-path", "a.md", [], spots, lambda _: ("Dead", subject), lambda _: repair)
-    return verb(filing.file, lead, ["dead-path"], actor=Actor("lens", "dead-path"))
+    findings = [StoredFinding(subject=subject)]
+    group = filing.FindingGroup(
+        "site", "dead-path", "a.md", [], findings, lambda _: ("Dead", subject), lambda _: repair
+    )
+    return verb(filing.file, group, ["dead-path"], actor=Actor("lens", "dead-path"))
 
 
 def drafts(count):
@@ -72,8 +74,8 @@ def drafts(count):
 
 
 def replay(desk):
-    letters = [{"verb": "note", "id": "a", "text": "x"}, {"verb": "escalate", "id": "a", "text": "x"}]
-    outbox = "".join(json.dumps(letter) + "\n" for letter in letters).encode()
+    calls = [{"verb": "note", "id": "a", "text": "x"}, {"verb": "escalate", "id": "a", "text": "x"}]
+    outbox = "".join(json.dumps(call) + "\n" for call in calls).encode()
     Replay(gate_of(desk), Actor("child", "ann", TOKEN), "a", ["site"]).run(outbox)
 
 
@@ -94,7 +96,7 @@ def offer(desk):
     answer(desk, "drop", 3)
 
 
-def crew(desk):
+def manual_worker(desk):
     desk.configure(workers={"ann": {"mode": "manual"}})
 
 
@@ -133,7 +135,7 @@ CASES = {
     "merge": Case(verb(merge, actor=OWNER), REVIEW),
     "undo": Case("decide undo", [*FOLLOWED, "decide drop a"]),
     "assign": Case("assign a ann"),
-    "assign all": Case("assign --all", [crew, add("b")]),
+    "assign all": Case("assign --all", [manual_worker, add("b")]),
     "accept": Case("accept --as ann", ["assign a ann"]),
     "miss": Case(verb(dispatch.lapse), ["assign a ann", later]),
     "attend": Case("attend site --as ann"),

@@ -26,7 +26,7 @@ def need(condition):
 
 
 @dataclass
-class Hold:
+class ModelLease:
     name: str
     token: str | None
     since: int
@@ -43,7 +43,7 @@ class Item:
     priority: int = 100
     state: str = "pending"
     needs: str | None = None
-    hold: Hold | None = None
+    lease: ModelLease | None = None
     snoozed: float = -1e9
     assigned: tuple[str, int] | None = None
     bad_nights: dict = field(default_factory=dict)
@@ -51,7 +51,7 @@ class Item:
 
     @property
     def holder(self):
-        return self.hold and self.hold.name
+        return self.lease and self.lease.name
 
 
 class Model:
@@ -97,15 +97,15 @@ class Model:
         need(who.role == "desk" or all(other.holder != name for other in self.items.values()))
         need(self._workable(item, name))
         window = item.assigned[1] if item.assigned and self.now < item.assigned[1] else -1e9
-        item.state, item.assigned, item.hold = "in_progress", None, Hold(name, token, self.now, length, window)
+        item.state, item.assigned, item.lease = "in_progress", None, ModelLease(name, token, self.now, length, window)
 
     def renew(self, who, id):
-        self._held(who, id).hold.since = self.now
+        self._held(who, id).lease.since = self.now
 
     def release(self, who, id):
         item = self._item(id) if who.role == "owner" else self._held(who, id)
-        need(item.hold)
-        item.state, item.hold = "pending", None
+        need(item.lease)
+        item.state, item.lease = "pending", None
 
     def note(self, who, id):
         self._writable(who, id).notes += 1
@@ -115,7 +115,7 @@ class Model:
         need(item.state not in CLOSED)
         item.needs = "escalated"
         if who.role == "worker":
-            item.state, item.hold = "pending", None
+            item.state, item.lease = "pending", None
 
     def edit(self, who, id, title):
         self._item(id).title = title
@@ -140,24 +140,24 @@ class Model:
         for id, answer in sorted(answers, key=lambda pair: pair[1] == "drop"):
             item = self._open(id)
             item.snoozed = self.now + WEEK if answer == "snooze" else -1e9
-            if answer in ("retry", "mine") and item.hold:
-                overdue = not item.needs and self.now - item.hold.since > WEEK and not self._ran_out(item.hold)
+            if answer in ("retry", "mine") and item.lease:
+                overdue = not item.needs and self.now - item.lease.since > WEEK and not self._ran_out(item.lease)
                 need(overdue or item.holder == who.role == "owner")
             if answer == "mine":
                 need(item.state != "review")
-                item.state, item.hold, item.needs = "in_progress", Hold("owner", None, self.now), None
+                item.state, item.lease, item.needs = "in_progress", ModelLease("owner", None, self.now), None
             elif answer == "retry":
-                item.state, item.hold, item.needs, item.bad_nights = "pending", None, None, {}
+                item.state, item.lease, item.needs, item.bad_nights = "pending", None, None, {}
                 item.after = None if item.after and self.items[item.after].state == "dropped" else item.after
             elif answer != "snooze":
-                item.state, item.hold, item.needs = {"drop": "dropped", "done": "done"}[answer], None, None
+                item.state, item.lease, item.needs = {"drop": "dropped", "done": "done"}[answer], None, None
         if any(answer == "drop" for _, answer in answers):
             self._ask_about_dependents()
 
     def record(self, who, id, outcome):
         item = self._held(who, id)
         if outcome == "verified":
-            item.state, item.hold = "review", None
+            item.state, item.lease = "review", None
         else:
             self._give_back(item, outcome, self.now)
 
@@ -171,13 +171,16 @@ class Model:
 
     def reap(self, who):
         for item in self.items.values():
-            if item.hold and self._ran_out(item.hold):
-                self._give_back(item, "interrupted", item.hold.since)
+            if item.lease and self._ran_out(item.lease):
+                self._give_back(item, "interrupted", item.lease.since)
         self._ask_about_dependents()
 
     def move_by_hand(self, id, state):
         item = self.items[id]
-        item.state, item.hold = state, (item.hold or Hold("owner", None, self.now)) if state == "in_progress" else None
+        item.state, item.lease = (
+            state,
+            (item.lease or ModelLease("owner", None, self.now)) if state == "in_progress" else None,
+        )
         item.needs = None if state in CLOSED else item.needs
 
     def _item(self, id):
@@ -189,17 +192,17 @@ class Model:
         return self.items[id]
 
     def _held(self, who, id):
-        hold = self._item(id).hold
-        need(hold and who.token and hold.token == who.token and who.name in ("", hold.name))
+        lease = self._item(id).lease
+        need(lease and who.token and lease.token == who.token and who.name in ("", lease.name))
         return self.items[id]
 
     def _writable(self, who, id):
         item = self._item(id)
-        its_own = who.role == "child" and item.by == f"child {who.name}" and not item.hold
+        its_own = who.role == "child" and item.by == f"child {who.name}" and not item.lease
         return item if who.role in ("owner", "rule") or its_own else self._held(who, id)
 
-    def _ran_out(self, hold):
-        return hold.length and self.now >= max(hold.since + hold.length, hold.window)
+    def _ran_out(self, lease):
+        return lease.length and self.now >= max(lease.since + lease.length, lease.window)
 
     def _workable(self, item, name):
         busy = (other for other in self.items.values() if other.state in ("in_progress", "review"))
@@ -214,7 +217,7 @@ class Model:
 
     def _give_back(self, item, outcome, when):
         """The clock starts at noon, and a night at 18:00."""
-        item.state, item.hold = "pending", None
+        item.state, item.lease = "pending", None
         nights = item.bad_nights.setdefault(outcome, set())
         nights.add((when + 18 * 60) // (24 * 60))
         if outcome != "outage" and len(nights) >= 3:

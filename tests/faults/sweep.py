@@ -20,6 +20,7 @@ from tests.faults.disk import Disk, failing, picture, restore
 from tests.gate.helpers import gate_of
 
 THOROUGH = bool(os.environ.get("THOROUGH"))
+EVERY_VERB = THOROUGH or bool(os.environ.get("NEED_ALL_TOOLS"))  # CI sets the latter.
 
 
 class Ending(NamedTuple):

@@ -51,16 +51,16 @@ class Machine(RuleBasedStateMachine):
         if caller:
             role, name, number = caller
             return Actor(role, "" if role in ("owner", "desk") else name, self.tokens[-1 - number % len(self.tokens)])
-        hold = id in self.model.items and self.model.items[id].hold
-        name = hold.name if hold and hold.token else "ann"
-        return Actor(role, "" if role in ("owner", "desk") else name, hold.token if hold else None)
+        lease = id in self.model.items and self.model.items[id].lease
+        name = lease.name if lease and lease.token else "ann"
+        return Actor(role, "" if role in ("owner", "desk") else name, lease.token if lease else None)
 
     def held(self, id):
         """Rather an entry that a worker holds, where there is one."""
-        if not any(item.hold and item.hold.token for item in self.model.items.values()):
+        if not any(item.lease and item.lease.token for item in self.model.items.values()):
             self.unstick()
             self.claim(None, "ann", 60, None)
-        ids = [other for other, item in self.model.items.items() if item.hold and item.hold.token]
+        ids = [other for other, item in self.model.items.items() if item.lease and item.lease.token]
         return ids[ord(id) % len(ids)] if ids else id
 
     def unstick(self):
@@ -102,12 +102,12 @@ class Machine(RuleBasedStateMachine):
     @rule(id=st.none() | IDS, name=NAMES, length=st.sampled_from([60, None]), caller=CALLERS)
     def claim(self, id, name, length, caller):
         actor = self.actor(caller, "worker") if caller else Actor("worker", name)
-        hold = leases.LeaseTerms(actor.name or name, length and f"{length}m")
+        lease = leases.LeaseTerms(actor.name or name, length and f"{length}m")
 
         def write(batch):
-            return leases.claim(batch, id, hold) if id else leases.claim_next(batch, hold)
+            return leases.claim(batch, id, lease) if id else leases.claim_next(batch, lease)
 
-        if claim := self.both(actor, "claim", [id, hold.holder, length], write):
+        if claim := self.both(actor, "claim", [id, lease.holder, length], write):
             self.tokens.append(claim.token)
 
     @rule(id=IDS, verbs=st.permutations(["renew", "release", "note", "escalate"]), caller=CALLERS)
@@ -200,22 +200,24 @@ class Machine(RuleBasedStateMachine):
         with self.gate.batch(DESK) as batch:
             listed = batch.listing().entries
             ready = [entry.id for entry in plan.ready(listed.values(), batch)]
-            pages = {id: batch.get(id) for id in self.model.items}
+            entry_files = {id: batch.get(id) for id in self.model.items}
             busy = sorted(entry.id for entry in batch.busy(held=True))
         wanted = {id: (i.title, i.state, i.needs, i.holder) for id, i in self.model.items.items()}
-        assert {id: (p.entry.title, p.entry.state, p.entry.reason, p.entry.holder) for id, p in pages.items()} == wanted
+        assert {
+            id: (p.entry.title, p.entry.state, p.entry.reason, p.entry.holder) for id, p in entry_files.items()
+        } == wanted
         assert {id: (e.title, e.state, e.reason, e.holder) for id, e in listed.items()} == {
             id: row for id, row in wanted.items() if row[1] not in CLOSED
         }
-        assert {id: len(page.body.notes) for id, page in pages.items()} == {
+        assert {id: len(entry_file.body.notes) for id, entry_file in entry_files.items()} == {
             id: item.notes for id, item in self.model.items.items()
         }
         assert (ready, busy) == (self.model.ready(), sorted(id for id, row in wanted.items() if row[3]))
-        for page in pages.values():
-            assert sum(Actor("desk", "", token).holds(page.entry) for token in self.tokens) <= 1
+        for entry_file in entry_files.values():
+            assert sum(Actor("desk", "", token).holds(entry_file.entry) for token in self.tokens) <= 1
         self.tally.update(row[2] for row in wanted.values())
         assert self.replayed() == wanted
-        assert self.versions == {id: page.entry.version for id, page in pages.items()}
+        assert self.versions == {id: entry_file.entry.version for id, entry_file in entry_files.items()}
 
     def replayed(self):
         """Each entry by the trace alone, which only grows, and in which a version only rises."""

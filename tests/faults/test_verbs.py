@@ -1,7 +1,8 @@
 """After a kill, a full disk or a short write at any step of any verb, each commit counts whole or not at all.
 
-Every step of every verb meets a kill and an ENOSPC. With THOROUGH=1 each meets all the faults, as it always does in
-`SWEPT_FULLY`, and recovery is itself cut off after every verb.
+By default the verbs in `REPRESENTATIVE` are swept: each step meets a kill and an ENOSPC. With NEED_ALL_TOOLS=1, as in
+CI, every verb is, and those in `SWEPT_FULLY` meet all the faults. With THOROUGH=1 every verb meets all the faults, and
+recovery is itself cut off after every verb.
 """
 
 import importlib
@@ -17,22 +18,33 @@ from gate.model.events import Verb
 from gate.storage.batch import Batch
 from tests.desk import Desk
 from tests.faults.cases import CASES
-from tests.faults.sweep import THOROUGH, Ending, NextCaller, failures, kills, perform, prepare
+from tests.faults.sweep import EVERY_VERB, THOROUGH, Ending, NextCaller, failures, kills, perform, prepare
 
 pytestmark = pytest.mark.usefixtures("still")
 
-READ_ONLY = {"offers", "faults"}
+READ_ONLY = {"offers", "faults", "inbox"}
 SWEPT_FULLY = {"add as the first write", "claim", "drop a batch", "accept a rule", "remove"}
+# One verb for each way in which a commit touches the disk.
+REPRESENTATIVE = [
+    "add as the first write",  # creates the folders and the trace
+    "add a batch that shares one sync",  # syncs the whole file system
+    "claim",  # replaces a file
+    "drop a batch",  # moves several files to closed/
+    "a note after a hand edit",  # adopts the edit first
+    "a refusal",  # writes an event and no file
+    "accept a rule",  # renames a file that is no entry
+]
+RECOVERED = ["done", "revoke a rule again"] if EVERY_VERB else ["done"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASES if EVERY_VERB else REPRESENTATIVE)
 def test_a_verb_counts_whole_or_not_at_all_and_its_status_says_which(desk, name):
     case, caller = CASES[name], NextCaller(desk)
     start = prepare(desk, case)
     *killed, whole = kills(desk, start, case.act)
     assert whole.status == case.status, whole
     steps = [ending.step for ending in killed]
-    failed = failures(desk, start, case.act, steps, fully=THOROUGH or name in SWEPT_FULLY)
+    failed = failures(desk, start, case.act, steps, fully=THOROUGH or (EVERY_VERB and name in SWEPT_FULLY))
     before, after = caller.finds(Ending("nothing", None, None, "", start)), caller.finds(whole)
     seen = {caller.finds(ending): ending for ending in [*killed, *failed]}
     assert len({before, after, *seen}) == case.commits + 1, list(seen.values())
@@ -49,7 +61,7 @@ def test_a_verb_counts_whole_or_not_at_all_and_its_status_says_which(desk, name)
                 assert found == before, ending
 
 
-@pytest.mark.parametrize("name", CASES if THOROUGH else ["done", "revoke a rule again"])
+@pytest.mark.parametrize("name", CASES if THOROUGH else RECOVERED)
 def test_recovery_can_itself_be_cut_off(desk, name):
     case, caller = CASES[name], NextCaller(desk)
     start = prepare(desk, case)

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 
+import git  # noqa: F401 (GitPython starts git as it loads, which must not count as a step of the first run only)
 import pytest
 
 from tests.faults.disk import Disk, failing, kill_at, picture
@@ -19,9 +20,9 @@ SAMPLE = 4
 class Rerun:
     """Runs a command again and again from the same home and clone."""
 
-    def __init__(self, desk, repo, command, shelf):
+    def __init__(self, desk, repo, command, backups):
         self._desk, self._command = desk, command
-        self._copies = {desk.home: shelf / "home", repo.path: shelf / "clone"}
+        self._copies = {desk.home: backups / "home", repo.path: backups / "clone"}
         for place, copy in self._copies.items():
             shutil.copytree(place, copy)
 
@@ -74,7 +75,7 @@ def settle(desk):
 @pytest.mark.parametrize("fault", ["kill", "full", "stays full"])
 def test_work_that_is_handed_in_is_reviewed_once(desk, repo, work, tmp_path, fault):
     commit, finish = work
-    for status in Rerun(desk, repo, finish, tmp_path / "shelf").endings(fault):
+    for status in Rerun(desk, repo, finish, tmp_path / "backups").endings(fault):
         if desk.show("a")["state"] == "in_progress":
             assert (status != 0, repo.branches()) == (True, [])
             desk.run(*finish.split())
@@ -87,7 +88,7 @@ def test_work_that_is_handed_in_is_reviewed_once(desk, repo, work, tmp_path, fau
 def test_an_entry_is_done_only_once_its_merge_is_in_the_clone(desk, repo, work, tmp_path, fault):
     desk.run(*work[1].split())
     base = repo.commit({"other": "the base has moved, so the merge is verified\n"})
-    for status in Rerun(desk, repo, "decide merge a", tmp_path / "shelf").endings(fault):
+    for status in Rerun(desk, repo, "decide merge a", tmp_path / "backups").endings(fault):
         if repo.git("rev-parse", "main") == base:
             assert (status != 0, desk.show("a")["state"]) == (True, "review")
             desk.run("decide", "merge", "a")

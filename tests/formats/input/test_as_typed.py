@@ -46,8 +46,8 @@ def read(tmp_path):
     def read(kind, text):
         data = text if isinstance(text, bytes) else text.encode()
         if kind == "entry":
-            page = EntryFile.parse("a", data, "a.md")
-            return page.entry, page.body.facts
+            entry_file = EntryFile.parse("a", data, "a.md")
+            return entry_file.entry, entry_file.body.facts
         (path := tmp_path / "config.yaml").write_bytes(data)
         if kind == "rule":
             return YamlDocument(config.read(Home(tmp_path)), "a.yaml").read(Rule)

@@ -74,10 +74,10 @@ def test_a_why_of_the_owners_outlasts_the_gates_use_of_that_key(desk):
 
 
 def test_a_write_that_could_not_be_read_back_is_not_made():
-    page = EntryFile.parse("a", entry().encode(), "a.md")
-    page.entry.estimate = "soon"
+    entry_file = EntryFile.parse("a", entry().encode(), "a.md")
+    entry_file.entry.estimate = "soon"
     with pytest.raises(BadInput, match=r"a\.md was left as it is.*a duration such as"):
-        page.render()
+        entry_file.render()
 
 
 def test_an_outbox_is_read_however_it_was_saved_and_a_torn_line_spoils_no_other(desk, tmp_path):

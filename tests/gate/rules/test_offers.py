@@ -3,7 +3,7 @@ import pytest
 from gate.model.entry import Entry
 from gate.model.events import Decided
 from gate.rules import decisions, learning
-from gate.rules.rule import chosen
+from gate.rules.rule import choose_rule
 from tests.gate.rules.helpers import DROP, answer, listed, ruled, stuck
 
 
@@ -14,7 +14,7 @@ def cases(words, cls="flaky", reason="escalated"):
 
 
 def offered(events, steps=None):
-    return {id: lesson.rule for id, lesson in learning.lessons(events, {}, (steps or {}).get).items()}
+    return {id: suggestion.rule for id, suggestion in learning.suggest_rules(events, {}, (steps or {}).get).items()}
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_a_rule_approves_only_the_steps_that_were_approved_three_times():
     assert not offered(events, {"e0": "one", "e1": "two", "e2": "one"})
     rules = offered(events, {"e0": "one", "e1": "one", "e2": "one"})
     same, other = (Entry(id="e", project="site", title="t", cls="flaky", approval=steps) for steps in ("one", "two"))
-    assert chosen(rules, same, "approval") == "flaky-approval-approve.site"
-    assert chosen(rules, other, "approval") is None
+    assert choose_rule(rules, same, "approval") == "flaky-approval-approve.site"
+    assert choose_rule(rules, other, "approval") is None
 
 
 def test_an_offer_shows_its_cases_and_settles_nothing(desk):

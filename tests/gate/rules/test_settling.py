@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from gate.rules.rule import Question
+from gate.rules.rule import RuleReason
 from tests.gate.rules.helpers import DROP, answer, listed, ruled, stuck, teach, write_rule
 
 RULE = "format: 1\nclass: flaky\nreason: escalated\ndecision: drop\n"
@@ -115,7 +115,7 @@ def test_a_rule_leaves_a_paused_project_alone_until_it_is_resumed(desk):
 
 
 def test_there_can_be_a_rule_for_every_question(desk):
-    reasons = get_args(Question)
+    reasons = get_args(RuleReason)
     for reason in reasons:
         write_rule(desk, RULE.replace("escalated", reason), reason)
     assert listed(desk, "active") == sorted(reasons)

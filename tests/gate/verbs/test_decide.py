@@ -2,7 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.gate.helpers import assert_agreement, claim, ids, refused
+from gate.model.roles import OWNER, Refused
+from gate.verbs import deciding
+from tests.gate.helpers import assert_agreement, claim, gate_of, ids, refused
 
 
 @pytest.mark.parametrize(("answer", "state"), [("retry", "pending"), ("drop", "dropped"), ("done", "done")])
@@ -53,3 +55,10 @@ def test_edit_changes_the_named_fields_and_no_other(desk):
     before = desk.show(id)
     desk.run("edit", id, "--title", "New", "--lock", "", "--no-retry", "--priority", 100)
     assert desk.show(id) == before | {"title": "New", "locks": [], "retry_safe": False, "priority": 100, "version": 2}
+
+
+def test_an_answer_cannot_revive_an_entry_that_the_same_batch_closed(desk):
+    id = desk.add()
+    with pytest.raises(Refused, match="already done"), gate_of(desk).batch(OWNER) as batch:
+        deciding.decide(batch, [deciding.Decision(id, "done"), deciding.Decision(id, "mine")])
+    assert desk.show(id)["state"] == "pending"

@@ -10,15 +10,15 @@ from tests.gate.helpers import gate_of, ids, refused, write
 
 def file(desk, *subjects, allow=("dead-path",)):
     """The id of the entry that these findings newly file, if any."""
-    spots = [StoredFinding(subject=subject) for subject in subjects]
-    lead = filing.FindingGroup("site", "dead-path", "a.md", ["a.md"], spots, describe)
+    findings = [StoredFinding(subject=subject) for subject in subjects]
+    group = filing.FindingGroup("site", "dead-path", "a.md", ["a.md"], findings, describe)
     with gate_of(desk).batch(Actor("lens", "dead-path"), "file") as batch:
-        page = filing.file(batch, lead, allow)
-    return page and page.entry.id
+        entry_file = filing.file(batch, group, allow)
+    return entry_file and entry_file.entry.id
 
 
-def describe(spots):
-    return "Dead links", " ".join(spot.subject for spot in spots)
+def describe(findings):
+    return "Dead links", " ".join(finding.subject for finding in findings)
 
 
 def test_a_class_outside_the_allowlist_is_refused_and_traced(desk):

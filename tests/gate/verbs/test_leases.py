@@ -3,7 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from tests.gate.helpers import assert_agreement, claim, file_of, ids, refused
+from gate.verbs import leases
+from tests.gate.helpers import assert_agreement, claim, file_of, gate_of, ids, refused
 
 
 def test_of_eight_processes_that_claim_one_entry_one_wins(desk):
@@ -96,3 +97,14 @@ def test_a_lock_excludes_overlapping_paths_only(desk):
 def test_a_mistyped_project_is_not_an_empty_queue(desk, verb):
     desk.add()
     assert "did you mean 'site'" in refused(desk, *verb.split(), "--project", "sight", status=2)
+
+
+@pytest.mark.parametrize(("flags", "was_child"), [([], True), (["--check-only"], False)])
+def test_the_reaped_try_of_a_dead_process_is_a_child_unless_it_only_checked(desk, flags, was_child):
+    id = desk.add(*flags)
+    with gate_of(desk).batch() as batch:
+        leases.claim(batch, id, leases.LeaseTerms("ann", process="1-dead"))
+    with gate_of(desk).batch() as batch:
+        leases.reap(batch)
+    (attempt,) = (event["attempt"] for event in desk.events("entry") if event["verb"] == "reap")
+    assert (attempt["outcome"], attempt.get("child", False)) == ("interrupted", was_child)
