@@ -1,4 +1,4 @@
-"""What the tries of a killed run leave behind: processes, a child's outbox, and folders."""
+"""Cleaning up after the tries of a killed run: their processes, their children's outboxes, and their folders."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import NamedTuple
 import msgspec
 
 from drain.child import program
-from drain.child.agents.run import login_tokens
+from drain.child.agents.login import login_tokens
 from drain.workspace.context import RunContext
 from drain.workspace.workspace import named_variables
 from fleet import files
+from fleet.config.settings import Settings
 from fleet.disk import remove_tree
 from fleet.process import runner
 from fleet.process.log import Mask
@@ -19,56 +20,62 @@ from gate.model.roles import Actor
 from gate.storage import liveness
 from gate.verbs import outbox
 
-_SENDER = "sender"
+_OWNER_FILE = "sender"
 
 
-class Sender(NamedTuple):
-    """Whose writes an outbox holds. It is kept in the try's folder for as long as they are still to be made."""
+class OutboxOwner(NamedTuple):
+    """Whose writes a child's outbox holds. It is saved in the try's folder until they are replayed."""
 
     entry: str
     worker: str
     token: str
 
-    def keep(self, folder: Path) -> None:
-        (folder / _SENDER).write_bytes(msgspec.msgpack.encode(self))
+    def save(self, folder: Path) -> None:
+        (folder / _OWNER_FILE).write_bytes(msgspec.msgpack.encode(self))
 
-    def replay(self, context: RunContext, folder: Path, letters: bytes) -> str | None:
-        """Returns the child's escalation. A kill from here on must not have anything filed twice."""
-        (folder / _SENDER).unlink(missing_ok=True)
+    def replay(self, context: RunContext, folder: Path, outbox_content: bytes) -> str | None:
+        """Put the outbox's writes through the gate, as the child. Returns its escalation, if it made one."""
+        (folder / _OWNER_FILE).unlink(missing_ok=True)  # First, so that a kill from here on files nothing twice.
         projects = [project.name for project in context.settings.projects]
         replay = outbox.Replay(context.gate, Actor("child", self.worker, self.token), self.entry, projects)
-        replay.run(letters)
+        replay.run(outbox_content)
         return replay.escalation
 
 
-def clear(context: RunContext) -> None:
-    """Comes before the leases are reaped, since a child writes by its lease."""
-    tries, home = context.home.work / "tries", context.home
-    left = [folder for folder in tries.iterdir() if not liveness.is_alive(home, folder.name)] if tries.is_dir() else []
-    if left and runner.end_marked({str(folder) for folder in left}):
+def clear_leftovers(context: RunContext) -> None:
+    """End the children of dead runs, replay their outboxes, and remove their folders.
+
+    Call this before leases are reaped, since a child writes by its lease.
+    """
+    home = context.home
+    abandoned = [folder for folder in home.work.glob("tries/*") if not liveness.is_alive(home, folder.name)]
+    if abandoned and runner.end_marked({str(folder) for folder in abandoned}):
         context.gate.tell(Recovered(what="ended a child that a killed run had left behind"))
-    for folder in left:
-        if sender := _take_sender(folder):
-            sender.replay(context, folder, _mask(context)(outbox.collect(program.outbox_in(folder))))
+    for folder in abandoned:
+        owner = _take_outbox_owner(folder)
+        if owner:
+            mask = _mask_of_all_secrets(context.settings)
+            owner.replay(context, folder, mask(outbox.collect(program.outbox_path(folder))))
         with suppress(OSError):
             remove_tree(folder)
     liveness.clear_dead(home)
 
 
-def _take_sender(folder: Path) -> Sender | None:
-    """Of two processes that clear one folder, only the one that removes the file gets it."""
+def _take_outbox_owner(folder: Path) -> OutboxOwner | None:
+    """Read and remove the saved owner. Of two processes that clear one folder, only the one that removes it gets it."""
     with suppress(OSError):
-        sender = files.cached(folder / _SENDER, Sender)
-        (folder / _SENDER).unlink()
-        return sender
+        owner = files.cached(folder / _OWNER_FILE, OutboxOwner)
+        (folder / _OWNER_FILE).unlink()
+        return owner
     return None
 
 
-def _mask(context: RunContext) -> Mask:
-    """Every secret that any child could have read."""
-    settings = context.settings
-    named = {name for project in settings.projects for name in named_variables(settings, project)}
-    mask = Mask.of_variables(named)
+def _mask_of_all_secrets(settings: Settings) -> Mask:
+    """Return a mask of every secret that any child could have read."""
+    names: set[str] = set()
+    for project in settings.projects:
+        names |= named_variables(settings, project)
+    mask = Mask.of_variables(names)
     for worker in settings.workers.values():
-        mask.add(login_tokens(worker, runner.environment(named)))
+        mask.add(login_tokens(worker, runner.environment(names)))
     return mask

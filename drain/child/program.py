@@ -9,8 +9,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from drain.child.agents.interface import AgentOptions
-from drain.child.agents.run import AgentRun, login_tokens
-from drain.workspace.context import Unavailable
+from drain.child.agents.login import login_tokens
+from drain.child.agents.run import AgentRun
+from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import NamedWorker, Workspace
 from fleet.git.checkout import Checkout
 from fleet.git.command import GitError
@@ -20,83 +21,84 @@ from gate.verbs import outbox
 
 
 class ChildRequest(Struct):
+    """What a child is started with. `entry` is the entry's id, and `allowance_usd` what its agent may spend."""
+
     entry: str
-    hand: NamedWorker
+    named_worker: NamedWorker
     prompt: bytes
     allowance_usd: float
 
 
 class ChildResult(Struct):
-    """What a child left, filled in however it ends.
+    """What a child left behind. The caller passes one in, so that it is filled in however the child ends."""
 
-    Its work is the change between two `trees`, unless a `flaw` says why there is none to take.
-    `outage` is what its agent reported, which counts unless the child escalated.
-    """
-
-    ended: str = ""
+    ended: str = ""  # such as "exited 0"
     outbox: bytes = b""
     usage: Usage | None = None
     out_of_budget: bool = False
-    outage: str | None = None
+    outage: str | None = None  # as its agent reported it; it counts unless the child escalated
     resets_at: Annotated[datetime, Meta(tz=True)] | None = None
-    trees: tuple[str, str] | None = None
-    flaw: str | None = None
+    trees: tuple[str, str] | None = None  # the checkout before and after, whose difference is the work
+    why_no_work: str | None = None  # set where there are no `trees`
 
 
-def run(room: Workspace, checkout: Checkout, order: ChildRequest, left: ChildResult) -> None:
-    # Against `before`, so that what `setup` and `verify` left in the checkout is not taken for work.
-    before = checkout.snapshot()
+def run(workspace: Workspace, checkout: Checkout, request: ChildRequest, result: ChildResult) -> None:
+    """Run the child in a checkout, and fill in `result`."""
+    before = checkout.snapshot()  # What `setup` and `verify` left in the checkout must not be taken for work.
     try:
-        _run_program(room, checkout, order, left)
+        _run_program(workspace, checkout, request, result)
     finally:
         try:
-            left.trees = before, checkout.snapshot()
+            result.trees = (before, checkout.snapshot())
         except GitError as error:
-            left.flaw = f"left a checkout that cannot be committed: {error.cause}"
+            result.why_no_work = f"left a checkout that cannot be committed: {error.cause}"
 
 
-def outbox_in(folder: Path) -> Path:
-    return folder / "tmp" / "outbox.jsonl"
+def outbox_path(workspace_folder: Path) -> Path:
+    return workspace_folder / "tmp" / "outbox.jsonl"
 
 
-def _run_program(room: Workspace, checkout: Checkout, order: ChildRequest, left: ChildResult) -> None:
-    name, worker = order.hand
-    letters = outbox_in(room.folder)
-    env = room.environment([*worker.env, *room.project.env])
-    env |= {"NIGHTDESK_ENTRY": order.entry, "NIGHTDESK_OUTBOX": str(letters)}
-    env["PATH"] = f"{_shim(room.folder)}:{env['PATH']}"
-    job = room.job(worker.command, checkout, env, worker.timeout)._replace(stdin=order.prompt)
-    terms = AgentOptions(worker, order.allowance_usd, room.sandbox.active, letters.parent)
-    agent = AgentRun(name, terms, room.log) if worker.agent else None
-    if agent:
-        room.login_tokens = login_tokens(worker, job.env)
-        room.log.mask.add(room.login_tokens)
-        job = agent.dress(job)
+def _run_program(workspace: Workspace, checkout: Checkout, request: ChildRequest, result: ChildResult) -> None:
+    name, worker = request.named_worker
+    outbox_file = outbox_path(workspace.folder)
+    job = _job(workspace, checkout, request)
+    agent = None
+    if worker.agent:
+        options = AgentOptions(worker, request.allowance_usd, workspace.sandbox.active, outbox_file.parent)
+        agent = AgentRun(name, options, workspace.log)
+        workspace.login_tokens = login_tokens(worker, job.env)
+        workspace.log.mask.add(workspace.login_tokens)
+        job = agent.prepare(job)
     try:
-        ended = room.run(f"child: {shlex.join(job.command)}", job, order.hand)
+        ended = workspace.run(f"child: {shlex.join(job.command)}", job, request.named_worker)
     finally:
         if agent:
-            left.usage, left.out_of_budget = agent.usage(), agent.account.out_of_budget
-            agent.return_login()
-        left.outbox = room.log.mask(outbox.collect(letters))
-    left.ended = str(ended)
+            result.usage = agent.usage()
+            result.out_of_budget = agent.state.out_of_budget
+            agent.save_refreshed_login()
+        result.outbox = workspace.log.mask(outbox.collect(outbox_file))
+    result.ended = str(ended)
     if ended.how == "unstartable":
         raise Unavailable(f"its program {ended}", name)
     if agent:
-        _note_outage(agent, ended, left)
+        result.outage = agent.outage(ended)
+        result.resets_at = agent.state.resets_at if result.outage else None
 
 
-def _note_outage(agent: AgentRun, ended: runner.Ended, left: ChildResult) -> None:
-    try:
-        agent.raise_outage(ended)
-    except Unavailable as error:
-        left.outage, left.resets_at = str(error), error.resets_at
+def _job(workspace: Workspace, checkout: Checkout, request: ChildRequest) -> runner.Job:
+    """Build the job that runs the worker's command, with the prompt on its stdin."""
+    worker = request.named_worker.worker
+    env = workspace.environment([*worker.env, *workspace.project.env])
+    env["NIGHTDESK_ENTRY"] = request.entry
+    env["NIGHTDESK_OUTBOX"] = str(outbox_path(workspace.folder))
+    env["PATH"] = f"{_write_launcher(workspace.folder)}:{env['PATH']}"
+    return workspace.job(worker.command, checkout, env, worker.timeout)._replace(stdin=request.prompt)
 
 
-def _shim(folder: Path) -> Path:
-    """A `nightdesk` for the child's PATH, which cron's would not have."""
-    program = folder / "bin" / "nightdesk"
-    program.parent.mkdir(exist_ok=True)
-    program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m nightdesk "$@"\n')
-    program.chmod(0o755)
-    return program.parent
+def _write_launcher(workspace_folder: Path) -> Path:
+    """Write a `nightdesk` script for the child, since cron's PATH has none. Returns the folder that holds it."""
+    launcher = workspace_folder / "bin" / "nightdesk"
+    launcher.parent.mkdir(exist_ok=True)
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m nightdesk "$@"\n')
+    launcher.chmod(0o755)
+    return launcher.parent

@@ -1,7 +1,7 @@
 """Pushing a review's branch and opening its request, and closing the requests that no entry waits for.
 
-Each step can be run again. An entry forgets its review when it is retried or deleted, so the desk's open requests are
-also kept as refs of the mirror: under their number, and from before they are opened until that is known, under `new`.
+Each step can be run again. An entry forgets its review when it is retried or deleted, so the mirror also keeps a ref
+for each open request: `refs/requests/NUMBER/BRANCH`. Until the forge has given the number, it is `new`.
 """
 
 from collections.abc import Iterator
@@ -9,90 +9,114 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from drain.reviews import landing, records, request
+from drain.reviews import branches, request_text
+from drain.reviews.entries import entries_on_branch, waiting_branches
 from drain.workspace.base import Base
-from drain.workspace.context import RunContext, Stopped, Unknown
+from drain.workspace.context import RunContext
+from drain.workspace.errors import CannotJudge, Stopped
 from fleet.errors import DeskError
 from fleet.files import printable
+from fleet.forges.interface import Forge
 from fleet.git.clone import OURS
 from gate.model.entry import Review
 from gate.verbs import closing
 
-_OPEN = "refs/requests/"
+_REQUESTS = "refs/requests/"
 _NEW = "new"
 
 
 @contextmanager
-def trouble_told(context: RunContext, base: Base, what: str) -> Iterator[None]:
-    """A remote's failure changes no entry, and is one line in the note however many reviews meet it."""
+def outage_reported(context: RunContext, base: Base, what: str) -> Iterator[None]:
+    """Turn a failure of the remote into one line of the note, however many reviews meet it. No entry changes."""
     assert base.remote
     try:
         yield
     except Stopped:
         raise
-    except Unknown:
+    except CannotJudge:
         pass
     except DeskError as error:
-        if not base.remote.trouble_told:
-            base.remote.trouble_told = True
-            context.complain(base.project.name, printable(f"{what}: {error}"))
+        if not base.remote.outage_reported:
+            base.remote.outage_reported = True
+            context.report_outage(base.project.name, printable(f"{what}: {error}"))
 
 
 def deliver(context: RunContext, base: Base, review: Review) -> None:
+    """Push the branch, open its request if the remote is a forge, and record both on the entries."""
     assert base.remote
     with base.remote.explained():
         review = _push(context, base, review)
     with context.gate.batch() as batch:
-        entry_files = [batch.get(entry.id) for entry in records.on_branch(batch, base, review)]
+        entry_files = [batch.get(entry.id) for entry in entries_on_branch(batch, base.project.name, review)]
     number = url = None
-    if entry_files and (forge := base.remote.forge()):
-        base.mirror.git.run("update-ref", f"{_OPEN}{_NEW}/{review.branch}", review.tip)
-        opened = forge.open(review.branch, base.branch, request.title(entry_files), request.body(base, entry_files))
-        number, url = opened.number, opened.url
-        remember(base, review, number)
+    forge = base.remote.forge() if entry_files else None
+    if forge:
+        base.mirror.set_ref(_request_ref(_NEW, review), review.tip)
+        body = request_text.body(base, entry_files)
+        request = forge.open(review.branch, base.branch, request_text.title(entry_files), body)
+        number = request.number
+        url = request.url
+        remember_request(base, review, number)
     with context.gate.batch(verb="publish") as batch:
-        for entry in records.on_branch(batch, base, review):
+        for entry in entries_on_branch(batch, base.project.name, review):
             closing.published(batch, entry.id, pushed=True, request=number, url=url)
 
 
-def remember(base: Base, review: Review, number: int) -> None:
-    steps = f"update {_OPEN}{number}/{review.branch} {review.tip}\ndelete {_OPEN}{_NEW}/{review.branch}\n"
+def remember_request(base: Base, review: Review, number: int) -> None:
+    """Keep the request's number in the mirror, in place of the ref that said only that it was being opened."""
+    steps = f"update {_request_ref(number, review)} {review.tip}\ndelete {_request_ref(_NEW, review)}\n"
     base.mirror.git.run("update-ref", "--stdin", stdin=steps.encode())
 
 
-def forget(base: Base, review: Review) -> None:
-    base.mirror.git.run("update-ref", "-d", f"{_OPEN}{review.request}/{review.branch}")
+def forget_request(base: Base, review: Review) -> None:
+    """Stop tracking a request, so that the desk never closes it."""
+    base.mirror.delete_ref(_request_ref(review.request, review))
 
 
-def close_unwanted(context: RunContext, base: Base) -> None:
+def close_unwanted_requests(context: RunContext, base: Base) -> None:
+    """Close each request of the desk's whose branch no entry waits on any more."""
     assert base.remote
-    rows = base.mirror.git.text("for-each-ref", "--format=%(refname) %(objectname)", _OPEN).splitlines()
-    if not rows or (wanted := records.waiting_branches(context, base)) is None:
+    rows = base.mirror.git.text("for-each-ref", "--format=%(refname) %(objectname)", _REQUESTS).splitlines()
+    if not rows:
         return
-    for ref, tip in map(str.split, rows):
-        number, _, branch = ref.removeprefix(_OPEN).partition("/")
+    wanted = waiting_branches(context.gate, base.project.name)
+    if wanted is None:
+        return
+    for row in rows:
+        ref, tip = row.split()
+        number, _, branch = ref.removeprefix(_REQUESTS).partition("/")
         if branch in wanted:
             continue
-        with trouble_told(context, base, f"the request for {branch} could not be closed"):
-            if forge := base.remote.forge():
-                found = forge.find(branch, base.branch) if number == _NEW else forge.request(int(number))
-                # By its head, since the number is someone else's if the project has moved to another remote.
-                if found and found.state == "open" and found.head in (tip, base.fetched(branch)):
-                    forge.close(found.number)
-            base.mirror.git.run("update-ref", "-d", ref)
+        with outage_reported(context, base, f"the request for {branch} could not be closed"):
+            forge = base.remote.forge()
+            if forge:
+                _close_request(base, forge, number, branch, tip)
+            base.mirror.delete_ref(ref)
+
+
+def _request_ref(number: int | str | None, review: Review) -> str:
+    return f"{_REQUESTS}{number}/{review.branch}"
+
+
+def _close_request(base: Base, forge: Forge, number: str, branch: str, tip: str) -> None:
+    request = forge.find(branch, base.branch) if number == _NEW else forge.request(int(number))
+    # The head must match, since the number is someone else's if the project has moved to another remote.
+    if request and request.state == "open" and request.head in (tip, base.mirror.fetched(branch)):
+        forge.close(request.number)
 
 
 def _push(context: RunContext, base: Base, review: Review) -> Review:
-    """Returns the review under the name that it has on the remote."""
-    mirror, remote = base.mirror, base.remote
+    """Push the branch unless the remote has its work. Returns the review under the name that it has there."""
+    mirror = base.mirror
+    remote = base.remote
     assert remote
-    if there := mirror.ask(remote.push_url, review.branch, remote.environment):
-        if there == review.tip:
-            return review
-        mirror.fetch(
-            remote.push_url, f"+refs/heads/{review.branch}:refs/remotes/origin/{review.branch}", remote.environment
-        )
-        if mirror.contains(there, review.tip):
+    remote_tip = mirror.ask(remote.push_url, review.branch, remote.environment)
+    if remote_tip == review.tip:
+        return review
+    if remote_tip:
+        refspec = f"+refs/heads/{review.branch}:refs/remotes/origin/{review.branch}"
+        mirror.fetch(remote.push_url, refspec, remote.environment)
+        if mirror.contains(remote_tip, review.tip):
             return review
         review = _rename(context, base, review)
     mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment)
@@ -100,9 +124,10 @@ def _push(context: RunContext, base: Base, review: Review) -> Review:
 
 
 def _rename(context: RunContext, base: Base, review: Review) -> Review:
-    wanted = review.branch.removeprefix(OURS).partition(f"-{review.tip[:7]}")[0]
-    branch = landing.reserve(base, wanted, review.tip)
+    """Give the review a new branch name, because someone else's work has its name on the remote."""
+    wanted_name = review.branch.removeprefix(OURS).partition(f"-{review.tip[:7]}")[0]
+    branch = branches.reserve(base, wanted_name, review.tip)
     with context.gate.batch(verb="publish") as batch:
-        for entry in records.on_branch(batch, base, review):
+        for entry in entries_on_branch(batch, base.project.name, review):
             closing.renamed(batch, entry.id, branch)
     return replace(review, branch=branch)

@@ -1,4 +1,4 @@
-"""Text that a forge shows and does not act on.
+"""Escaping text so that a forge shows it and does not act on it.
 
 Quoting is not enough: titles and commit messages have no markup, and a squash copies a request's body into one.
 So each trigger is split by a zero-width space.
@@ -23,14 +23,15 @@ _TRIGGER = re.compile(
 )
 
 
-def text(words: str) -> str:
-    return _TRIGGER.sub(rf"\g<0>{_BREAK}", "\n".join(words.splitlines()))
+def escape_text(text: str) -> str:
+    return _TRIGGER.sub(rf"\g<0>{_BREAK}", "\n".join(text.splitlines()))
 
 
-def line(words: str, most: int) -> str:
-    return text(" ".join(words.split())[:most])
+def escape_line(text: str, longest: int) -> str:
+    """Escape a text as one line, cut to its first `longest` characters."""
+    return escape_text(" ".join(text.split())[:longest])
 
 
-def branch(name: str) -> str:
-    """A merge commit's message quotes the branch, and `gh-12` is the one trigger that its letters can spell."""
+def escape_branch(name: str) -> str:
+    """Escape a branch name, which a merge commit's message quotes. `gh-12` is the one trigger that it can spell."""
     return re.sub(r"\b(g[hl])-(?=\d)", r"\1", name)

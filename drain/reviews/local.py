@@ -2,8 +2,8 @@
 
 import shlex
 
-from drain.reviews import judging, records
-from drain.reviews.records import Fate
+from drain.reviews import endings, mergeable
+from drain.reviews.entries import ReviewUpdate, entries_on_branch, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
@@ -13,68 +13,81 @@ from gate.verbs import closing
 
 def publish(context: RunContext, base: Base, review: Review) -> None:
     try:
-        _add_branch(base, review)
+        _create_branch(base, review)
     except DeskError as error:
-        context.complain(base.project.name, f"the branch {review.branch} could not be made: {error}")
+        context.report_outage(base.project.name, f"the branch {review.branch} could not be made: {error}")
         return
     with context.gate.batch(verb="publish") as batch:
-        for entry in records.on_branch(batch, base, review):
+        for entry in entries_on_branch(batch, base.project.name, review):
             closing.published(batch, entry.id, pushed=False)
 
 
 def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
-    if fate := _fate(context, base, review):
-        records.settle(context, entries, fate)
+    ending = _find_ending(context, base, review)
+    if ending:
+        record_update(context.gate, entries, ending)
     elif not review.published:
         publish(context, base, review)
 
 
 def merge(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
-    """Verify again if the base has moved, then fast-forward a clean checkout."""
-    if not (clone := base.clone):
+    """Judge the work again if the base has moved, then fast-forward the owner's checkout, which must be clean."""
+    clone = base.clone
+    if not clone:
         pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
         raise DeskError(f"{base.project.name} has no clone here. Merge it in one of yours, and push:\n  {pull}")
+    branch_or_tip = review.branch if review.published else review.tip
     if clone.git.commit(f"refs/heads/{review.branch}") not in (None, review.tip):
-        by_hand = clone.merge_command(base.branch, review.branch if review.published else review.tip)
-        raise DeskError(f"{review.branch} has changed since it was verified. To merge it yourself:\n  {by_hand}")
-    wanted = _wanted_tip(base, review, entries)
-    tip = judging.verified_merge(context, base, entries, wanted)
-    base.mirror.send(tip, base.commit, clone.git)
-    if why := clone.why_not_ready(base.branch):
-        whole = review.published and wanted == review.tip
-        by_hand = clone.merge_command(base.branch, review.branch if whole else wanted)
-        raise DeskError(f"not merged, because {why}. When it suits you:\n  {by_hand}")
-    clone.fast_forward(tip)
+        raise mergeable.changed_branch_error(review, f"\n  {clone.merge_command(base.branch, branch_or_tip)}")
+    wanted_tip = _without_dropped_repairs(base, review, entries)
+    merged = mergeable.verified_merge(context, base, entries, wanted_tip)
+    base.mirror.send(merged, base.commit, clone.git)
+    why_not = clone.why_not_ready(base.branch)
+    if why_not:
+        by_hand = clone.merge_command(base.branch, branch_or_tip if wanted_tip == review.tip else wanted_tip)
+        raise DeskError(f"not merged, because {why_not}. When it suits you:\n  {by_hand}")
+    clone.fast_forward(merged)
 
 
-def _wanted_tip(base: Base, review: Review, entries: list[Entry]) -> str:
-    """A branch of repairs, without the commits of entries that the owner has since dropped."""
-    mirror, wanted = base.mirror, {entry.review.commit for entry in entries if entry.review}
-    commits = mirror.git.text("rev-list", "--reverse", review.tip, f"^{review.base}").split()
-    if not review.repaired or wanted >= set(commits):
+def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -> str:
+    """Return the tip to merge. A branch of repairs is built again without those that the owner has since dropped."""
+    if not review.repaired:
+        return review.tip
+    mirror = base.mirror
+    commits = mirror.commits_between(review.tip, review.base)
+    wanted = {entry.review.commit for entry in entries if entry.review}
+    if wanted.issuperset(commits):
         return review.tip
     tip = review.base
-    for commit in filter(wanted.__contains__, commits):
-        message = mirror.git.text("log", "-1", "--format=%B", commit)
-        tip = mirror.commit(tip, mirror.changes(f"{commit}^", commit), message)
+    for commit in commits:
+        if commit in wanted:
+            tip = mirror.commit(tip, mirror.changes(f"{commit}^", commit), mirror.message_of(commit))
     return tip
 
 
-def _add_branch(base: Base, review: Review) -> None:
+def _create_branch(base: Base, review: Review) -> None:
+    """Create the review's branch, unless it holds the work already. An existing branch is never moved."""
+    repository = base.review_repository
     ref = f"refs/heads/{review.branch}"
-    existing = base.shelf.commit(ref)
+    existing = repository.commit(ref)
     if existing and base.mirror.contains(existing, review.tip):
         return
-    if base.clone:  # Work that was meant for the remote may start from commits that the clone has not fetched.
-        base.mirror.send(review.tip, base.commit if review.pushed else review.base, base.shelf)
-    base.shelf.run("update-ref", "-m", "nightdesk", ref, review.tip, "")  # The empty value: only if it is new.
+    if base.clone:
+        # Work that was meant for the remote may start from commits that the clone has not fetched.
+        known_to_clone = base.commit if review.pushed else review.base
+        base.mirror.send(review.tip, known_to_clone, repository)
+    repository.run("update-ref", "-m", "nightdesk", ref, review.tip, "")  # The empty value means: only if it is new.
 
 
-def _fate(context: RunContext, base: Base, review: Review) -> Fate | None:
-    tip = base.shelf.commit(f"refs/heads/{review.branch}") if review.published else review.tip
+def _find_ending(context: RunContext, base: Base, review: Review) -> ReviewUpdate | None:
+    repository = base.review_repository
+    tip = repository.commit(f"refs/heads/{review.branch}") if review.published else review.tip
     if not base.mirror.git.commit(review.commit):
-        # Deleted and since pruned, or lost with the mirror. Only the first is the owner's doing.
-        return judging.deleted(review) if review.published and not tip and base.clone else judging.lost(review)
-    if not tip:
-        return None if judging.lives_on(base.shelf, review, "refs/heads/", "refs/remotes/") else judging.deleted(review)
-    return judging.conflict(context, base, review, tip)  # Someone may have settled the conflict on the branch.
+        # The owner deleted the branch and git has pruned it, or else the work was lost with the mirror.
+        was_deleted = review.published and not tip and base.clone is not None
+        return endings.branch_deleted(review) if was_deleted else endings.work_lost(review)
+    if tip:  # It may have moved, since someone may have settled a conflict on it.
+        return endings.find_conflict(context, base, review, tip)
+    if endings.is_on_another_branch(repository, review, "refs/heads/", "refs/remotes/"):
+        return None
+    return endings.branch_deleted(review)

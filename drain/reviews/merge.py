@@ -1,35 +1,46 @@
-"""`decide merge`: the owner's word on a review."""
+"""Merging a review because the owner said so."""
 
-from drain import reviews
+from collections.abc import Collection, Sequence
+
+from drain.reviews import mergeable, venues
+from drain.reviews.entries import entries_on_branch
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from gate.model.entry import spell_state
 from gate.model.roles import Actor, Refused
 from gate.verbs import closing, deciding
+from gate.verbs.deciding import Decision
 
 
 def merge(
-    context: RunContext, actor: Actor, id: str, if_version: int | None = None, part_of: int | None = None
+    context: RunContext,
+    actor: Actor,
+    decisions: Sequence[Decision],
+    *,
+    withheld: Collection[str] = (),
+    part_of: int | None = None,
 ) -> list[str]:
-    """Merge the review that holds `id`, and return the ids of all the entries on its branch.
+    """Merge the one branch that these decisions are about, and return the ids of all the entries on it.
 
-    `part_of` is the batch of answers that the merge was decided with.
+    `withheld` names entries that must not merge along. `part_of` is the batch of answers that the merge came with.
     """
     with context.gate.batch(actor, "decide") as batch:
-        entry = batch.get(id, if_version).entry
+        chosen = [batch.get(decision.id, decision.version).entry for decision in decisions]
         actor.require("decide")
-        if entry.state != "review" or not (review := entry.review):
-            raise Refused(f"{id} is {spell_state(entry.state)}: only a review can be merged")
-        busy = batch.busy(project=entry.project)
-    entries = [other for other in busy if other.review and other.review.branch == review.branch]
-    project = context.settings.project(entry.project)
-    base = Base.sync(context.home, context.settings, project, pushed=reviews.is_pushed(context, project, review))
-    if not base.mirror.contains(base.commit, review.commit):
-        reviews.venue(context, project, review).merge(context, base, review, entries)
+        refusal = mergeable.why_held_back(batch, [entry.id for entry in chosen], withheld)
+        if refusal:
+            raise Refused(refusal)
+        review = chosen[0].review
+        assert review
+        entries = entries_on_branch(batch, chosen[0].project, review)
+    project = context.settings.project(chosen[0].project)
+    base = Base.sync(context.home, context.settings, project, pushed=venues.is_pushed(context, project, review))
+    # Any entry's commit may be on the base by itself, so the branch is merged unless all of them are.
+    if not all(entry.review and base.mirror.contains(base.commit, entry.review.commit) for entry in entries):
+        venues.venue_of(context, project, review).merge(context, base, review, entries)
     with context.gate.batch(actor, "decide") as batch:
         batch.number = part_of or batch.number
-        waiting = [batch.get(other.id).entry for other in entries if batch.state_of(other.id) == "review"]
+        waiting = [batch.get(entry.id).entry for entry in entries if batch.state_of(entry.id) == "review"]
         deciding.merged(batch, waiting)
-        for other in waiting:
-            closing.merged(batch, other.id, f"Merged into {base.branch} by the owner.")
-    return [other.id for other in entries]
+        for entry in waiting:
+            closing.merged(batch, entry.id, f"Merged into {base.branch} by the owner.")
+    return [entry.id for entry in entries]

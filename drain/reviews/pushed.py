@@ -1,12 +1,9 @@
-"""Reviews that are branches on the remote, with a merge request where it is a forge."""
+"""Reviews that are branches on the remote, with a merge request where the remote is a forge."""
 
-from datetime import timedelta
-
-from drain.reviews import delivery, judging, records
-from drain.reviews.records import Fate
+from drain.reviews import delivery, endings, mergeable
+from drain.reviews.entries import ReviewUpdate, entries_on_branch, record_update, waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.forges.interface import Checks, Forge, Request
@@ -14,148 +11,157 @@ from gate.model.entry import Entry, Review
 from gate.model.roles import Refused
 from gate.verbs import closing
 
-# A forge reports no CI at all until the first job has registered.
-_CI_REGISTERS_WITHIN = timedelta(hours=1)
 _NOT_FOLLOWED = "its reviews could not be followed"
 
 
 def publish(context: RunContext, base: Base, review: Review) -> None:
-    with delivery.trouble_told(context, base, "verified work is kept, and could not be delivered"):
+    with delivery.outage_reported(context, base, "verified work is kept, and could not be delivered"):
         delivery.deliver(context, base, review)
 
 
 def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
     if base.remote:
-        _follow(context, base, base, review, entries)
+        _PushedBranch(context, base, base, review, entries).follow()
         return
-    # Pushing was turned off. The request is still read, and the remote is not written to.
+    # `push` was turned off. The request is still read, and nothing is written to the remote.
     try:
-        theirs = Base.sync(context.home, context.settings, base.project, pushed=True)
+        remote_base = Base.sync(context.home, context.settings, base.project, pushed=True)
     except DeskError as error:
-        context.complain(base.project.name, printable(f"{_NOT_FOLLOWED}: {error}"))
+        context.report_outage(base.project.name, printable(f"{_NOT_FOLLOWED}: {error}"))
         return
-    if not any(entry.review and judging.landed(context, theirs, entry, entry.review) for entry in entries):
-        _follow(context, base, theirs, review, entries)
+    for entry in entries:
+        if entry.review and endings.find_merge(context, remote_base, entry, entry.review):
+            return  # It closes once the owner has pulled.
+    _PushedBranch(context, base, remote_base, review, entries).follow()
 
 
 def merge(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
     assert base.remote
     if not review.published:
         raise DeskError(f"{review.branch} is not delivered yet; the next night tries again")
-    if not (review.request and (forge := base.remote.forge())):
+    forge = base.remote.forge() if review.request else None
+    if not forge or not review.request:
         raise DeskError(f"the remote is no forge. Fetch {review.branch}, merge it into {base.branch} and push")
-    found = forge.request(review.request)
-    if found.state == "merged":
+    request = forge.request(review.request)
+    if request.state == "merged":
         return
-    if found.state == "closed":
-        raise DeskError(f"not merged, because its request was closed: {found.url}")
-    if found.head != review.tip:
-        raise DeskError(f"{review.branch} has changed since it was verified. To merge it yourself: {found.url}")
-    if _holds_unwanted(base, review, entries):
+    if request.state == "closed":
+        raise DeskError(f"not merged, because its request was closed: {request.url}")
+    if request.head != review.tip:
+        raise mergeable.changed_branch_error(review, f" {request.url}")
+    if mergeable.holds_unwanted_commits(base, review, entries):
         raise Refused(f"{review.branch} holds work that is no longer wanted; the next night does the rest again")
-    _merge_verified(context, base, forge, found, entries)
+    mergeable.verified_merge(context, base, entries, request.head)
+    forge.merge(request.number, request.head)
 
 
-def _follow(context: RunContext, scanned: Base, base: Base, review: Review, entries: list[Entry]) -> None:
-    if review.published:
-        _follow_published(context, scanned, base, review, entries)
-    elif not base.fetched(review.branch) and (fate := _why_redo(context, base, review, entries)):
-        records.settle(context, entries, fate)
-    else:
-        publish(context, base, review)
-        # A run that was cut off may have got as far as the request, and much may have become of that since.
-        with context.gate.batch() as batch:
-            entries = records.on_branch(batch, base, review) if base.fetched(review.branch) else []
-        if entries and (recorded := entries[0].review) and recorded.published:
-            _follow_published(context, scanned, base, recorded, entries)
+class _PushedBranch:
+    """Follows one branch on the remote. `scanned` is the base that the run scanned, and `base` is the remote's."""
 
+    def __init__(self, context: RunContext, scanned: Base, base: Base, review: Review, entries: list[Entry]) -> None:
+        assert base.remote
+        self._context = context
+        self._scanned = scanned
+        self._base = base
+        self._remote = base.remote
+        self._review = review
+        self._entries = entries
+        self._remote_tip = base.mirror.fetched(review.branch)
 
-def _follow_published(context: RunContext, scanned: Base, base: Base, review: Review, entries: list[Entry]) -> None:
-    assert base.remote
-    with delivery.trouble_told(context, base, _NOT_FOLLOWED):
-        if review.request and (forge := base.remote.forge()):
-            found = forge.request(review.request)
-            if found.url != review.url and found.head != review.tip:
-                raise DeskError(f"{review.url} is not on the project's remote any more")
-            if found.state == "open":
-                _follow_open(context, base, forge, found, entries)
-            elif found.state == "closed" or _is_current(scanned, base):
-                records.settle(context, entries, _ending(found))
-                delivery.forget(base, review)
-        elif fate := _branch_fate(context, base, review, entries):
-            records.settle(context, entries, fate)
+    def follow(self) -> None:
+        if not self._review.published:
+            self._publish_late()
+        else:
+            with delivery.outage_reported(self._context, self._base, _NOT_FOLLOWED):
+                self._follow_published()
 
-
-def _ending(found: Request) -> Fate:
-    if found.state == "merged":
-        return Fate(closing.merged, f"Merged as {found.url}")
-    return Fate(closing.abandoned, f"Its request was closed unmerged: {found.url}")
-
-
-def _is_current(scanned: Base, base: Base) -> bool:
-    """Closing an entry whose merge came after tonight's scan would have its findings filed again."""
-    assert base.remote
-    now = base.mirror.ask(base.remote.url, base.branch, base.remote.environment)
-    return now == base.commit and base.mirror.contains(scanned.commit, base.commit)
-
-
-def _branch_fate(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> Fate | None:
-    if not (tip := base.fetched(review.branch)):
-        return None if judging.lives_on(base.mirror.git, review, "refs/remotes/") else judging.deleted(review)
-    return _why_redo(context, base, review, entries) if tip == review.tip else None
-
-
-def _follow_open(context: RunContext, base: Base, forge: Forge, found: Request, entries: list[Entry]) -> None:
-    review = entries[0].review
-    assert review
-    untouched = found.head == review.tip == base.fetched(review.branch)
-    if untouched:
-        delivery.remember(base, review, found.number)
-        if fate := _why_redo(context, base, review, entries):
-            records.settle(context, entries, fate)
+    def _publish_late(self) -> None:
+        """Deliver a review that an earlier run could not, unless its work has to be done again."""
+        redo = None if self._remote_tip else self._find_reason_to_redo()
+        if redo:
+            self._record(redo)
             return
-    checks = forge.checks(found.head)
-    if checks == "failed":
-        if not any(entry.reason == "ci" for entry in entries):
-            records.settle(context, entries[:1], Fate(closing.ci_failed, f"CI fails on {found.url}"))
-    elif checks != "pending":
-        records.settle(context, entries, Fate(closing.ci_recovered, f"CI no longer fails on {found.url}"))
-    if untouched and _merges_itself(context, base, review, entries, checks):
-        with delivery.trouble_told(context, base, f"{found.url} did not merge by itself"):
-            _merge_verified(context, base, forge, found, entries)
-            assert base.remote
-            base.remote.merged += entries
+        publish(self._context, self._base, self._review)
+        if not self._remote_tip:
+            return
+        # A run that was cut off got as far as the push, so its request may have been merged or closed since.
+        with self._context.gate.batch() as batch:
+            entries = entries_on_branch(batch, self._base.project.name, self._review)
+        review = entries[0].review if entries else None
+        if review and review.published:
+            _PushedBranch(self._context, self._scanned, self._base, review, entries).follow()
 
+    def _follow_published(self) -> None:
+        review = self._review
+        forge = self._remote.forge() if review.request else None
+        if not forge or not review.request:
+            self._follow_plain_branch()
+            return
+        request = forge.request(review.request)
+        if request.url != review.url and request.head != review.tip:
+            raise DeskError(f"{review.url} is not on the project's remote any more")
+        if request.state == "open":
+            self._follow_open_request(forge, request)
+        elif request.state == "closed":
+            self._record(ReviewUpdate(closing.abandoned, f"Its request was closed unmerged: {request.url}"))
+            delivery.forget_request(self._base, review)
+        elif self._scan_is_current():
+            self._record(ReviewUpdate(closing.merged, f"Merged as {request.url}"))
+            delivery.forget_request(self._base, review)
 
-def _why_redo(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> Fate | None:
-    if not base.mirror.git.commit(review.tip):
-        return judging.lost(review)
-    if _holds_unwanted(base, review, entries) and records.waiting_branches(context, base) is not None:
-        return Fate(closing.conflicted, f"{review.branch} also holds work that is no longer wanted.")
-    return judging.conflict(context, base, review, review.tip)
+    def _follow_plain_branch(self) -> None:
+        """Follow a branch that has no request, since the remote is no forge."""
+        ending = None
+        if self._remote_tip == self._review.tip:
+            ending = self._find_reason_to_redo()
+        elif not self._remote_tip and not endings.is_on_another_branch(
+            self._base.mirror.git, self._review, "refs/remotes/"
+        ):
+            ending = endings.branch_deleted(self._review)
+        if ending:
+            self._record(ending)
 
+    def _follow_open_request(self, forge: Forge, request: Request) -> None:
+        context = self._context
+        is_untouched = request.head == self._review.tip == self._remote_tip
+        if is_untouched:
+            delivery.remember_request(self._base, self._review, request.number)
+            redo = self._find_reason_to_redo()
+            if redo:
+                self._record(redo)
+                return
+        checks = forge.checks(request.head)
+        self._record_checks(request, checks)
+        if is_untouched and mergeable.may_merge_by_itself(context, self._base, self._entries, checks):
+            with delivery.outage_reported(context, self._base, f"{request.url} did not merge by itself"):
+                mergeable.verified_merge(context, self._base, self._entries, request.head)
+                forge.merge(request.number, request.head)
+                self._remote.auto_merged += self._entries
 
-def _holds_unwanted(base: Base, review: Review, entries: list[Entry]) -> bool:
-    """Whether a commit on the branch is no waiting entry's, as when the owner has dropped one of its repairs."""
-    commits = base.mirror.git.text("rev-list", review.tip, f"^{review.base}", f"^{base.commit}").split()
-    return not {entry.review.commit for entry in entries if entry.review}.issuperset(commits)
+    def _record_checks(self, request: Request, checks: Checks) -> None:
+        """Ask the owner about failing CI, once for the whole branch, and stop asking once it no longer fails."""
+        if checks == "failed":
+            if not any(entry.reason == "ci" for entry in self._entries):
+                update = ReviewUpdate(closing.ci_failed, f"CI fails on {request.url}")
+                record_update(self._context.gate, self._entries[:1], update)
+        elif checks != "pending":
+            self._record(ReviewUpdate(closing.ci_recovered, f"CI no longer fails on {request.url}"))
 
+    def _find_reason_to_redo(self) -> ReviewUpdate | None:
+        """Return the review's ending if its work is lost, mixed with dropped work, or in conflict."""
+        review = self._review
+        if not self._base.mirror.git.commit(review.tip):
+            return endings.work_lost(review)
+        has_unwanted = mergeable.holds_unwanted_commits(self._base, review, self._entries)
+        if has_unwanted and waiting_branches(self._context.gate, self._base.project.name) is not None:
+            return ReviewUpdate(closing.conflicted, f"{review.branch} also holds work that is no longer wanted.")
+        return endings.find_conflict(self._context, self._base, review, review.tip)
 
-def _merges_itself(context: RunContext, base: Base, review: Review, entries: list[Entry], checks: Checks) -> bool:
-    has_no_ci = checks == "none" and review.opened is not None and clock.now() - review.opened >= _CI_REGISTERS_WITHIN
-    return (
-        (checks == "passed" or has_no_ci)
-        and context.settings.pushes(base.project)
-        and all(entry.cls in base.project.auto_merge and entry.reason in (None, "ci") for entry in entries)
-        and all(entry.key or entry.by == "owner" for entry in entries)  # A worker names its own entry's class.
-        and not any(entry.is_snoozed(clock.now()) for entry in entries)
-        and not _holds_unwanted(base, review, entries)
-    )
+    def _scan_is_current(self) -> bool:
+        """Whether the scan saw all that the remote's base has now. If not, closing would have findings filed again."""
+        base = self._base
+        latest = base.mirror.ask(self._remote.url, base.branch, self._remote.environment)
+        return latest == base.commit and base.mirror.contains(self._scanned.commit, base.commit)
 
-
-def _merge_verified(context: RunContext, base: Base, forge: Forge, found: Request, entries: list[Entry]) -> None:
-    judging.verified_merge(context, base, entries, found.head)
-    with context.gate.batch() as batch:  # Verifying takes time, in which the owner may have thought again.
-        if any(batch.state_of(entry.id) != "review" for entry in entries):
-            raise Refused("not merged: one of its entries has left the review")
-    forge.merge(found.number, found.head)
+    def _record(self, update: ReviewUpdate) -> None:
+        record_update(self._context.gate, self._entries, update)

@@ -1,45 +1,65 @@
-"""What became of each review: merged, closed, in conflict, or still waiting."""
+"""Finding out what became of each review: merged, closed, in conflict, or still waiting."""
 
 from collections import defaultdict
 from contextlib import suppress
 
-from drain import reviews
-from drain.reviews import delivery, judging, records
-from drain.reviews.records import Fate
+from drain.reviews import delivery, endings, venues
+from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
-from drain.workspace.context import RunContext, Unknown
+from drain.workspace.context import RunContext
+from drain.workspace.errors import CannotJudge
 from gate.model.entry import Entry
+from gate.storage.batch import Gate
 from gate.verbs import closing
 
 
+def reviews_by_project(gate: Gate) -> dict[str, list[Entry]]:
+    """Return the entries that are in review, by project. A project with none gives an empty list."""
+    reviews = defaultdict(list)
+    with gate.batch() as batch:
+        for entry in batch.busy():
+            if entry.review:
+                reviews[entry.project].append(entry)
+    return reviews
+
+
 def reconcile(context: RunContext, base: Base, entries: list[Entry]) -> None:
-    """An outage on the way ends it, and what could not be told stays unchanged."""
-    branches = defaultdict(list)
+    """Bring a project's reviews up to date with git and the forge. One that cannot be judged stays as it is."""
+    by_branch = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.id):
-        if entry.review:
-            branches[entry.review.branch].append(entry)
-    for on_branch in branches.values():
-        with suppress(Unknown):
-            _follow(context, base, on_branch)
-    if base.remote:
-        delivery.close_unwanted(context, base)
-
-
-def conclude(context: RunContext, base: Base) -> None:
-    """Close what merged by itself tonight. It comes after the drain, whose scan and base are older than the merge."""
-    if base.remote and base.remote.merged:
-        records.settle(context, base.remote.merged, Fate(closing.merged, f"Merged into {base.branch} by itself."))
-
-
-def _follow(context: RunContext, base: Base, entries: list[Entry]) -> None:
-    left = []
-    for entry in entries:
         assert entry.review
-        if not (fate := judging.landed(context, base, entry, entry.review)):
-            left.append(entry)
+        by_branch[entry.review.branch].append(entry)
+    for on_branch in by_branch.values():
+        with suppress(CannotJudge):
+            _reconcile_branch(context, base, on_branch)
+    if base.remote:
+        delivery.close_unwanted_requests(context, base)
+
+
+def close_auto_merged(context: RunContext, base: Base) -> None:
+    """Close the entries that merged by themselves in this run.
+
+    This comes after the drain, whose scan and base are older than the merge.
+    """
+    if base.remote and base.remote.auto_merged:
+        update = ReviewUpdate(closing.merged, f"Merged into {base.branch} by itself.")
+        record_update(context.gate, base.remote.auto_merged, update)
+
+
+def _reconcile_branch(context: RunContext, base: Base, entries: list[Entry]) -> None:
+    """Close the entries whose work is on the base, and let the branch's venue follow the rest."""
+    unmerged = []
+    for entry in entries:
+        review = entry.review
+        assert review
+        merged = endings.find_merge(context, base, entry, review)
+        if not merged:
+            unmerged.append(entry)
             continue
-        if entry.review.request and base.fetched(entry.review.branch) not in (None, entry.review.tip):
-            delivery.forget(base, entry.review)  # A person's commits are on it, so it is theirs to close.
-        records.settle(context, [entry], fate)
-    if left and (review := left[0].review):
-        reviews.venue(context, base.project, review).follow(context, base, review, left)
+        if review.request and base.mirror.fetched(review.branch) not in (None, review.tip):
+            delivery.forget_request(base, review)  # A person's commits are on it, so it is theirs to close.
+        record_update(context.gate, [entry], merged)
+    if unmerged:
+        review = unmerged[0].review
+        assert review
+        venues.venue_of(context, base.project, review).follow(context, base, review, unmerged)

@@ -1,8 +1,9 @@
-"""Who can take an entry."""
+"""Who may try an entry. The night, its dry run, `work` and the note all ask here."""
 
 from datetime import datetime
 
-from drain.tries import by_hook, by_repair
+from drain.filing.hook_repairs import is_hook_entry
+from drain.schedule.profiles import profiles_of
 from fleet.config.settings import Settings
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
@@ -11,60 +12,85 @@ from gate.policy.standing import TONIGHT, Prospect
 from gate.storage.batch import Batch
 from lenses.policy import allowed_classes
 
-CHECKER = "desk"
+CHECKER = "desk"  # the name under which the desk itself runs the `verify` of a check-only entry
 
 
-def at_night(settings: Settings, entry: Entry, addressee: str | None = None) -> list[str]:
-    """First choice first: the desk itself, or the strongest worker whose night has come."""
-    if not _is_wanted(settings, entry):
-        return []
-    if addressee:
-        return [addressee] if settings.workers[addressee].mode == "exec" and not is_hook(entry) else []
-    if by_repair.has_repair(entry) or is_hook(entry):
-        return [REPAIR]
-    if entry.check_only:
-        return [CHECKER]
-    able = {name: w for name, w in settings.workers.items() if w.mode == "exec" and w.takes(entry.project, entry.cls)}
-    due = [name for name, worker in able.items() if worker.from_night <= entry.fruitless + 1]
-    return sorted(due, key=lambda name: -able[name].from_night)
+class Eligibility:
+    """Answers who may try which entry, under one config."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._projects = {project.name: project for project in settings.projects}
+        self._profiles = profiles_of(settings)
+
+    def takers(self, entry: Entry, now: datetime) -> list[str]:
+        """Return who may try a workable entry, first choice first: REPAIR, CHECKER, or workers of the config.
+
+        Only the desk repairs a hook. An assigned entry is kept for its worker. A repair costs nothing, so no worker
+        gets it unasked. Of the workers whose night has come, the strongest is first.
+        """
+        if not self._is_wanted(entry):
+            return []
+        addressee = plan.addressee(entry, now)
+        if is_hook_entry(entry):
+            return [] if addressee else [REPAIR]
+        able = self._able_workers(entry)
+        if addressee:
+            return [addressee] if addressee in able else []
+        if _has_repair(entry):
+            return [REPAIR]
+        if entry.check_only:
+            return [CHECKER, *able]
+        workers = self._settings.workers
+        due = [name for name in able if workers[name].from_night <= entry.fruitless + 1 or entry.is_assigned_to(name)]
+        return sorted(due, key=lambda name: workers[name].from_night, reverse=True)
+
+    def night_takers(self, entry: Entry, now: datetime) -> list[str]:
+        """Return those of the entry's takers that a night starts: the desk itself, and `exec` workers."""
+        return [name for name in self.takers(entry, now) if name in (REPAIR, CHECKER) or self._mode(name) == "exec"]
+
+    def prospect(self, entry: Entry, now: datetime) -> Prospect:
+        """Return when someone will come for a workable or assigned entry, and if not tonight, why."""
+        if self.night_takers(entry, now):
+            return TONIGHT
+        addressee = plan.addressee(entry, now)
+        if addressee:
+            return Prospect("day", f"assigned to {addressee}")
+        if entry.assignment:
+            return Prospect("day", f"past its window, in the inbox of {entry.assignment.to}")
+        suited = [name for name, profile in self._profiles.items() if not profile.why_not_suited(entry)]
+        manual = [name for name in suited if self._mode(name) == "manual"]
+        if manual:
+            return Prospect("day", f"for {' or '.join(manual)} to claim")
+        need_assignment = [name for name in suited if self._mode(name) == "accept"]
+        if need_assignment:
+            return Prospect("never", f"it is not assigned to {' or '.join(need_assignment)}")
+        return Prospect("never")
+
+    def _is_wanted(self, entry: Entry) -> bool:
+        """Whether the config still has the entry's project, and for a lens's entry still allows its class."""
+        project = self._projects.get(entry.project)
+        if project is None or entry.lacks_contract:
+            return False
+        return entry.contract != "lens" or entry.cls in allowed_classes(self._settings, project)
+
+    def _able_workers(self, entry: Entry) -> list[str]:
+        return [name for name, profile in self._profiles.items() if not profile.why_not_take(entry)]
+
+    def _mode(self, worker: str) -> str:
+        return self._profiles[worker].mode
 
 
-def had_its_try(batch: Batch, entry: Entry, night: str) -> bool:
-    """Once the clock has been set back, the try of this night need not be the last."""
-    if entry.tried in (None, night):
-        return entry.tried == night
+def was_tried(batch: Batch, entry: Entry, night: str) -> bool:
+    """Whether the entry has had its one try of this night."""
+    if entry.tried is None:
+        return False
+    if entry.tried == night:
+        return True
+    # The last try was on another night. The clock may have been set back since, so look at all of them.
     entry_file = batch.readable(entry.id)
     return entry_file is not None and night in entry_file.body.spent
 
 
-def suits_work(settings: Settings, entry: Entry, name: str) -> bool:
-    """Whether `work` tries an entry that the gate offers it. Repairs and hooks are the night's, and cost nothing."""
-    if not _is_wanted(settings, entry) or entry.lacks_contract or by_repair.has_repair(entry) or is_hook(entry):
-        return False
-    addressed = entry.assignment is not None and entry.assignment.to == name
-    return addressed or entry.check_only or settings.workers[name].from_night <= entry.fruitless + 1
-
-
-def prospect(settings: Settings, entry: Entry, now: datetime) -> Prospect:
-    """Who will come for a workable or assigned entry."""
-    if addressee := plan.addressee(entry, now):
-        worker = settings.workers.get(addressee)
-        return TONIGHT if worker and worker.mode == "exec" else Prospect("day", f"assigned to {addressee}")
-    if at_night(settings, entry):
-        return TONIGHT
-    if entry.assignment:
-        return Prospect("day", f"past its window, in the inbox of {entry.assignment.to}")
-    able = {name: w.mode for name, w in settings.workers.items() if w.takes(entry.project, entry.cls)}
-    if manual := [name for name, mode in able.items() if mode == "manual"]:
-        return Prospect("day", f"for {' or '.join(manual)} to claim")
-    sleepers = [name for name, mode in able.items() if mode == "accept"]
-    return Prospect("never", f"it is not assigned to {' or '.join(sleepers)}" if sleepers else "")
-
-
-def _is_wanted(settings: Settings, entry: Entry) -> bool:
-    project = next((project for project in settings.projects if project.name == entry.project), None)
-    return project is not None and (not entry.key or entry.cls in allowed_classes(settings, project))
-
-
-def is_hook(entry: Entry) -> bool:
-    return bool(entry.key) and entry.cls == by_hook.CLASS
+def _has_repair(entry: Entry) -> bool:
+    return not entry.repair_failed and any(finding.repair is not None for finding in entry.findings)

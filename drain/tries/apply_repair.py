@@ -1,4 +1,4 @@
-"""Carrying out one entry's repairs on top of a commit: edits to its file, or commands in a checkout."""
+"""Applying one entry's repairs on top of a commit: edits to its file, or commands in a checkout."""
 
 import os
 import re
@@ -6,9 +6,9 @@ import shlex
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from drain.contract import judge
-from drain.contract.judge import Contract
-from drain.workspace.context import Unavailable
+from drain.contract.kinds.lens import findings_left, why_findings_not_fixed
+from drain.contract.model import Contract, contract_of
+from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet.errors import DeskError
 from fleet.files import printable
@@ -18,96 +18,126 @@ from gate.model.entry import Entry, covers
 from lenses import contract as lens_contract
 from lenses.model import CommandRepair, EditRepair, Finding
 
-_SECRET = re.compile(r"^[^=]*(TOKEN|PASSWORD|AUTH)|://[^/]*@", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile(r"^[^=]*(TOKEN|PASSWORD|AUTH)|://[^/]*@", re.IGNORECASE)
+_PASSES = 2  # A command may work only on top of another that comes after it.
 
 
-class Mend(NamedTuple):
-    """`contract` covers only the findings that these changes mend."""
+class AppliedRepair(NamedTuple):
+    """The changes that a repair makes. Its `contract` covers only the findings that they fix."""
 
     contract: Contract
     changes: dict[str, Blob]
     summary: str
-    prose: bool
+    only_prose: bool
 
 
-class Failed(DeskError):
-    """The repair does not work on these facts."""
+class RepairFailed(DeskError):
+    """The repair does not work on this commit."""
 
 
-def mend(workspace: DeskWorkspace, entry: Entry, start: str) -> Mend:
-    """The repairs come from the lens afresh, never from the entry's file."""
-    left = judge.findings_left(workspace.context, workspace.base, Contract.of(entry), start)
-    edits = {finding: finding.repair for finding in left if isinstance(finding.repair, EditRepair)}
+def apply_repair(workspace: DeskWorkspace, entry: Entry, start: str) -> AppliedRepair:
+    """Return the changes that repair an entry at `start`. They come from the lens, never from the entry's file."""
+    findings = findings_left(workspace.context, workspace.base, contract_of(entry), start)
+    edits = {finding: finding.repair for finding in findings if isinstance(finding.repair, EditRepair)}
     if edits:
-        mirror, path = workspace.base.mirror, left[0].file
-        blob = mirror.blobs(start, [path])[path]
-        changes = {path: Blob(blob.mode, mirror.write(lens_contract.apply(mirror.read(blob), edits.values())))}
-        return _mend(entry, list(edits), changes, prose=all(repair.prose for repair in edits.values()))
-    if commands := [finding.repair for finding in left if isinstance(finding.repair, CommandRepair)]:
-        return _by_commands(workspace, entry, start, left, list(dict.fromkeys(commands)))
-    raise Failed("the lens no longer offers a repair")
+        return _apply_edits(workspace, entry, start, edits)
+    commands = [finding.repair for finding in findings if isinstance(finding.repair, CommandRepair)]
+    if commands:
+        return _apply_commands(workspace, entry, start, findings, list(dict.fromkeys(commands)))
+    raise RepairFailed("the lens no longer offers a repair")
 
 
-def _by_commands(
-    workspace: DeskWorkspace, entry: Entry, start: str, found: list[Finding], repairs: list[CommandRepair]
-) -> Mend:
-    """Each in a checkout of its own, so that one upgrade that cannot be made spoils no other."""
-    tip, left = start, found
+def _apply_edits(workspace: DeskWorkspace, entry: Entry, start: str, edits: dict[Finding, EditRepair]) -> AppliedRepair:
+    mirror = workspace.mirror
+    fixed = list(edits)
+    path = fixed[0].file
+    old_blob = mirror.blobs(start, [path])[path]
+    content = lens_contract.apply(mirror.read(old_blob), edits.values())
+    changes = {path: Blob(old_blob.mode, mirror.write(content))}
+    return _describe(entry, fixed, changes, only_prose=all(repair.prose for repair in edits.values()))
+
+
+def _apply_commands(
+    workspace: DeskWorkspace, entry: Entry, start: str, findings: list[Finding], repairs: list[CommandRepair]
+) -> AppliedRepair:
+    """Run each repair in a checkout of its own, so that an upgrade that cannot be made spoils no other."""
+    tip = start
+    left = findings
     problems: dict[CommandRepair, str] = {}
-    failed_at: dict[CommandRepair, str] = {}
-    for repair in repairs * 2:  # One may work only on top of another that comes after it.
-        if failed_at.get(repair) == tip or not any(finding.repair == repair for finding in left):
-            continue
-        try:
-            tip, left = _step(workspace, entry, tip, left, repair)
-        except Failed as failure:
-            problems[repair], failed_at[repair] = str(failure), tip
+    failed_on: dict[CommandRepair, str] = {}
+    for _ in range(_PASSES):
+        for repair in repairs:
+            targeted = [finding for finding in left if finding.repair == repair]
+            if not targeted or failed_on.get(repair) == tip:
+                continue
+            try:
+                tip = _commit_command(workspace, entry, tip, repair, targeted)
+            except RepairFailed as failure:
+                problems[repair] = str(failure)
+                failed_on[repair] = tip
+            else:
+                left = _still_found(workspace, entry, tip, left)
     if tip == start:
-        raise Failed("; ".join(problems.values()))
-    mended = [finding for finding in found if finding not in left]
-    return _mend(entry, mended, workspace.base.mirror.changes(start, tip), prose=False)
+        raise RepairFailed("; ".join(problems.values()))
+    fixed = [finding for finding in findings if finding not in left]
+    return _describe(entry, fixed, workspace.mirror.changes(start, tip), only_prose=False)
 
 
-def _step(
-    workspace: DeskWorkspace, entry: Entry, tip: str, left: list[Finding], repair: CommandRepair
-) -> tuple[str, list[Finding]]:
-    """The commit that the repair makes, and what it leaves. Judged alone, as the contract will judge them all."""
-    base = workspace.base
-    if not (changes := _run(workspace, entry, tip, repair)):
-        raise Failed(f"{repair.text}: nothing was changed")
-    commit = base.mirror.commit(tip, changes, repair.text)
-    aims = {finding.identity for finding in left if finding.repair == repair}
-    if problem := lens_contract.objection(base.target(tip), base.target(commit), aims, workspace.context.home.cache):
-        raise Failed(f"{repair.text}: {problem.rstrip('.')}")
-    after = {finding.identity for finding in judge.findings_left(workspace.context, base, Contract.of(entry), commit)}
-    return commit, [finding for finding in left if finding.identity in after]
+def _commit_command(
+    workspace: DeskWorkspace, entry: Entry, tip: str, repair: CommandRepair, targeted: list[Finding]
+) -> str:
+    """Run one repair on `tip`, and return its commit. Raises RepairFailed unless that fixes the targeted findings."""
+    changes = _run_commands(workspace, entry, tip, repair)
+    if not changes:
+        raise RepairFailed(f"{repair.text}: nothing was changed")
+    commit = workspace.mirror.commit(tip, changes, repair.text)
+    problem = why_findings_not_fixed(workspace, targeted, tip, commit)
+    if problem:
+        raise RepairFailed(f"{repair.text}: {problem}")
+    return commit
 
 
-def _environment(repair: CommandRepair, named: list[str]) -> dict[str, str]:
-    """An item of `repair.env` is a pattern of names to pass on, or `NAME=value` to set."""
-    passed = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in repair.env)]
-    fixed = dict(item.split("=", 1) for item in repair.env if "=" in item)
-    return runner.environment([*passed, *named]) | fixed
+def _still_found(workspace: DeskWorkspace, entry: Entry, commit: str, findings: list[Finding]) -> list[Finding]:
+    found = findings_left(workspace.context, workspace.base, contract_of(entry), commit)
+    identities = {finding.identity for finding in found}
+    return [finding for finding in findings if finding.identity in identities]
 
 
-def _run(workspace: DeskWorkspace, entry: Entry, start: str, repair: CommandRepair) -> dict[str, Blob]:
-    checkout, project = workspace.checkout(start), workspace.base.project
-    before, env = checkout.snapshot(), _environment(repair, project.env)
-    secrets = (value for name, value in env.items() if name in project.env or _SECRET.search(f"{name}={value}"))
-    workspace.log.mask.add(secrets)  # The log knew only the variables that the config names.
+def _run_commands(workspace: DeskWorkspace, entry: Entry, start: str, repair: CommandRepair) -> dict[str, Blob]:
+    """Run a repair's commands in a new checkout. Returns what they changed inside the entry's locks."""
+    project = workspace.project
+    checkout = workspace.checkout(start)
+    before = checkout.snapshot()
+    env = _environment(repair, project.env)
+    # So far the log masks only the variables that the config names.
+    secrets = [
+        value for name, value in env.items() if name in project.env or _SECRET_VARIABLE.search(f"{name}={value}")
+    ]
+    workspace.log.mask.add(secrets)
     for command in repair.commands:
-        job = workspace.job(command, checkout, env, project.timeout)
-        ended = workspace.run(f"repair: {shlex.join(command)}", job._replace(cwd=checkout.path / repair.folder))
+        job = workspace.job(command, checkout, env, project.timeout)._replace(cwd=checkout.path / repair.folder)
+        ended = workspace.run(f"repair: {shlex.join(command)}", job)
         if ended.how == "unstartable":
             raise Unavailable(f"a repair needs it, and it {ended}", command[0])
         if not ended.ok:
-            raise Failed(f"{command[0]} {ended.with_last_line()}")
-    changes = workspace.base.mirror.changes(before, checkout.snapshot())
-    kept = entry.locks or ["."]
-    return {path: blob for path, blob in changes.items() if any(covers(lock, printable(path)) for lock in kept)}
+            raise RepairFailed(f"{command[0]} {ended.with_last_line()}")
+    changes = workspace.mirror.changes(before, checkout.snapshot())
+    locks = entry.locks or ["."]
+    return {path: blob for path, blob in changes.items() if any(covers(lock, printable(path)) for lock in locks)}
 
 
-def _mend(entry: Entry, findings: list[Finding], changes: dict[str, Blob], *, prose: bool) -> Mend:
-    lines = dict.fromkeys(printable(f"{f.subject} -> {f.repair.text}" if f.repair else f.subject) for f in findings)
-    targets = {printable(finding.subject) for finding in findings}
-    return Mend(Contract(entry, None, targets), changes, "\n".join(lines), prose)
+def _environment(repair: CommandRepair, named: list[str]) -> dict[str, str]:
+    """Build a repair's environment. An item of `repair.env` is a pattern of names to pass on, or `NAME=value`."""
+    passed_on = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in repair.env)]
+    assigned = dict(item.split("=", 1) for item in repair.env if "=" in item)
+    return runner.environment([*passed_on, *named]) | assigned
+
+
+def _describe(entry: Entry, fixed: list[Finding], changes: dict[str, Blob], *, only_prose: bool) -> AppliedRepair:
+    lines = []
+    for finding in fixed:
+        line = f"{finding.subject} -> {finding.repair.text}" if finding.repair else finding.subject
+        lines.append(printable(line))
+    targets = {printable(finding.subject) for finding in fixed}
+    summary = "\n".join(dict.fromkeys(lines))
+    return AppliedRepair(Contract("lens", entry, targets=targets), changes, summary, only_prose)

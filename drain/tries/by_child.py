@@ -1,140 +1,123 @@
-"""One try of one entry by a child: claim, see red, run, commit, verify, land."""
+"""A try by a child: see the contract red on the base, run the child, commit what it changed, and judge that."""
 
-import time
 from contextlib import suppress
 
-import msgspec
-
-from drain import reviews
 from drain.child import cluster, program, prompt
-from drain.child.leftovers import Sender
+from drain.child.leftovers import OutboxOwner
+from drain.child.program import ChildRequest, ChildResult
 from drain.contract import judge
-from drain.contract.judge import Contract
-from drain.reviews import landing
-from drain.workspace import diffs
+from drain.contract.model import Contract, contract_of
+from drain.reviews import branches
+from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.workspace.base import Base
-from drain.workspace.context import RunContext, Stopped, Unavailable
-from drain.workspace.workspace import DeskWorkspace, NamedWorker, named_variables, open_workspace
-from fleet.bugs import explain
+from drain.workspace.context import RunContext
+from drain.workspace.diffs import save_diff
+from drain.workspace.errors import Stopped, Unavailable
+from drain.workspace.workspace import DeskWorkspace, NamedWorker, open_workspace
 from fleet.git.checkout import Checkout
-from gate.model.entry import Review
-from gate.model.events import Outcome, Try
-from gate.model.roles import DESK, Refused
-from gate.verbs import tries
+from gate.model.events import Try
+from gate.model.roles import Refused
 from gate.verbs.leases import Claim
 from gate.verbs.tries import TryResult
 
-# The shell's statuses for a program that it cannot run. That may be a typo, or the very thing that the work is to add.
-_CANNOT_RUN = (126, 127)
+
+def try_by_child(context: RunContext, base: Base, claim: Claim) -> Try | None:
+    """Make and record one try of a claimed entry. Returns None if its contract was green before any work."""
+    with open_workspace(context, base, claim.entry_file.entry.id) as workspace:
+        result = _ChildTry(workspace, claim).run()
+    with suppress(Refused):
+        record(context, base, claim, result)
+    return result.attempt if isinstance(result, TryResult) else None
 
 
-class ChildTry:
+class _ChildTry:
     def __init__(self, workspace: DeskWorkspace, claim: Claim) -> None:
-        self._left = program.ChildResult()
-        self._doubt = ""
         self._workspace = workspace
+        self._context = workspace.context
         self._base = workspace.base
         self._claim = claim
         self._entry = claim.entry_file.entry
-        self._contract = Contract.of(self._entry)
-        self._started = time.monotonic()
-        self._try = Try(night=workspace.context.night, worker=self._entry.holder or "", outcome="interrupted")
+        self._worker = self._entry.holder or ""
+        self._child = ChildResult()
+        self._recorder = TryRecorder(self._context, self._base.project, self._worker, workspace)
 
-    def run(self) -> TryResult | None:
-        """None where the contract is green before any work, and so proves nothing."""
+    def run(self) -> TryResult | ProvesNothing:
+        """Make the try, and add the child's usage and any failed diff to its result, however it ends."""
         try:
-            return self._work()
-        except Stopped as stop:
-            return self._verdict("interrupted", str(stop))
+            result = self._work()
         except Exception as error:
-            if isinstance(error, Unavailable) and error.worker and not self._left.usage:
-                self._try.child = False  # Nothing was spent, so it is none of the night's tries.
-            self._workspace.context.take_out(self._base.project.name, error)
-            return self._verdict("outage", explain(error, self._workspace.context.home))
+            if isinstance(error, Unavailable) and error.worker and not self._child.usage:
+                self._recorder.evidence.child = False  # Nothing was spent, so it does not count as a try of the night.
+            result = self._recorder.cut_off(error)
+        if isinstance(result, TryResult):
+            result.attempt.usage = self._child.usage
+            if self._child.trees and result.attempt.outcome != "verified":
+                result.attempt.diff = save_diff(self._workspace, *self._child.trees)
+        return result
 
-    def _work(self) -> TryResult | None:
-        workspace, base, entry, verify = self._workspace, self._base, self._entry, self._contract.verify
-        checkout = workspace.runnable(base.commit)
-        if verify and (ended := workspace.shell("verify", verify, checkout)).ok:
-            if not (entry.red_at or entry.check_only):
-                return None
-            self._try.red_at, self._try.green_at = entry.red_at, base.commit
-            return self._verdict("verified", f"its verify passes on {base.branch}")
-        self._try.red_at = base.commit
-        if verify and not entry.check_only and ended.status in _CANNOT_RUN:
-            self._doubt = f"; on {base.branch}, verify {ended.with_last_line()}"
-        if verify and entry.check_only:
-            workspace.require_space()
-            return self._verdict("fruitless", f"verify {ended.with_last_line()}")
-        return self._run_child(checkout)
+    def _work(self) -> TryResult | ProvesNothing:
+        contract = contract_of(self._entry)
+        checkout = self._workspace.prepared_checkout(self._base.commit)
+        red = judge.why_red(self._workspace, contract, self._base.commit, checkout)
+        if red is None:
+            return self._recorder.green_on_base(self._base, contract)
+        self._recorder.evidence.red_at = self._base.commit
+        if contract.verify and self._entry.check_only:
+            self._workspace.require_space()
+            return self._recorder.ended("fruitless", red.reason)
+        escalation = self._run_child(contract, checkout)
+        if escalation:
+            return self._recorder.ended("escalated", escalation)
+        if self._child.outage:
+            raise Unavailable(self._child.outage, self._worker, self._child.resets_at)
+        # A command that cannot start may be a typo, or the very thing that the work is to add.
+        doubt = f"; on {self._base.branch}, {red.reason}" if red.cannot_start else ""
+        return self._judge_work(contract, doubt)
 
-    def _run_child(self, checkout: Checkout) -> TryResult:
-        workspace, base, name, left = self._workspace, self._base, self._try.worker, self._left
-        if escalation := self._launch(checkout):
-            return self._verdict("escalated", escalation)
-        if left.outage:
-            raise Unavailable(left.outage, name, left.resets_at)
-        if not left.trees:
-            return self._fruitless(f"it {left.ended} and {left.flaw}")
-        changes = base.mirror.changes(*left.trees)
-        commit = base.mirror.commit(base.commit, changes, landing.message_for(self._entry, f"Made by {name}."))
-        leak = diffs.leak(workspace, named_variables(workspace.context.settings, base.project), base.commit, commit)
-        if problem := leak or judge.breach(workspace, self._contract, base.commit, commit):
-            if left.out_of_budget:
-                return self._verdict("interrupted", "it reached its share of the night's budget")
-            return self._fruitless(f"it {left.ended}, and {problem}")
-        branch = landing.reserve(base, landing.branch_for(self._entry), commit)
-        self._try.green_at, self._try.check, self._try.branch = commit, judge.check_word(base), branch
-        review = Review(branch=branch, commit=commit, tip=commit, base=base.commit, pushed=bool(base.remote))
-        return self._verdict("verified", "the contract holds")._replace(review=review)
-
-    def _launch(self, checkout: Checkout) -> str | None:
+    def _run_child(self, contract: Contract, checkout: Checkout) -> str | None:
         """Run the child, here or on the cluster, and replay what it asked of the gate. Returns its escalation."""
-        workspace, context, id, name = self._workspace, self._workspace.context, self._entry.id, self._try.worker
-        text = prompt.compose(workspace, self._claim.entry_file, self._contract, name).encode(errors="replace")
-        assert self._entry.lease
-        order = program.ChildRequest(
-            id, NamedWorker(name, context.settings.workers[name]), text, self._entry.lease.allowance_usd
-        )
-        sender = Sender(id, name, self._claim.token)
-        sender.keep(workspace.folder)
-        self._try.child = True
-        with context.gate.batch() as batch:
-            if batch.get(id).entry.holder not in context.settings.workers:
-                raise Stopped(f"{id} was taken from its worker")
+        request = self._request(contract)
+        outbox_owner = OutboxOwner(self._entry.id, self._worker, self._claim.token)
+        outbox_owner.save(self._workspace.folder)
+        self._recorder.evidence.child = True
+        with self._context.gate.batch() as batch:
+            if batch.get(self._entry.id).entry.holder not in self._context.settings.workers:
+                raise Stopped(f"{self._entry.id} was taken from its worker")
         try:
-            if context.settings.night.cluster:
-                cluster.run(workspace, order, self._left)
+            if self._context.settings.night.cluster:
+                cluster.run(self._workspace, request, self._child)
             else:
-                program.run(workspace, checkout, order, self._left)
+                program.run(self._workspace, checkout, request, self._child)
         finally:
-            escalation = sender.replay(context, workspace.folder, self._left.outbox)
+            escalation = outbox_owner.replay(self._context, self._workspace.folder, self._child.outbox)
         return escalation
+
+    def _request(self, contract: Contract) -> ChildRequest:
+        assert self._entry.lease
+        text = prompt.compose(self._workspace, self._claim.entry_file, contract, self._worker)
+        return ChildRequest(
+            entry=self._entry.id,
+            named_worker=NamedWorker(self._worker, self._context.settings.workers[self._worker]),
+            prompt=text.encode(errors="replace"),
+            allowance_usd=self._entry.lease.allowance_usd,
+        )
+
+    def _judge_work(self, contract: Contract, doubt: str) -> TryResult:
+        """Commit what the child changed, and judge it. `doubt` is added to the reason for a fruitless try."""
+        base = self._base
+        child = self._child
+        if not child.trees:
+            return self._fruitless(f"it {child.ended} and {child.why_no_work}{doubt}")
+        message = branches.commit_message(self._entry, f"Made by {self._worker}.")
+        commit = base.mirror.commit(base.commit, base.mirror.changes(*child.trees), message)
+        problem = judge.why_work_fails(self._workspace, contract, base.commit, commit)
+        if problem and child.out_of_budget:
+            return self._recorder.ended("interrupted", "it reached its share of the night's budget")
+        if problem:
+            return self._fruitless(f"it {child.ended}, and {problem}{doubt}")
+        review = branches.new_review(base, branches.name_for(self._entry), start=base.commit, tip=commit)
+        return self._recorder.verified(review)
 
     def _fruitless(self, detail: str) -> TryResult:
         judge.require_sound_base(self._workspace)
-        return self._verdict("fruitless", detail + self._doubt)
-
-    def _verdict(self, outcome: Outcome, detail: str) -> TryResult:
-        seconds = round(time.monotonic() - self._started, 2)
-        if self._left.trees and outcome != "verified":
-            self._try.diff = diffs.keep(self._workspace, *self._left.trees)
-        self._try.usage, self._try.log = self._left.usage, self._workspace.log_name
-        ending = {"outcome": outcome, "detail": self._workspace.log.mask.text(detail), "seconds": seconds}
-        return TryResult(msgspec.structs.replace(self._try, **ending))
-
-
-def attempt(context: RunContext, base: Base, claim: Claim) -> Try | None:
-    id = claim.entry_file.entry.id
-    with open_workspace(context, base, id) as workspace:
-        verdict = ChildTry(workspace, claim).run()
-    # Refused where the owner took the entry meanwhile. The gate has put that in the trace.
-    with suppress(Refused):
-        with context.gate.batch(DESK._replace(token=claim.token), "record") as batch:
-            if verdict:
-                tries.record(batch, id, verdict)
-            else:
-                tries.proves_nothing(batch, id, base.commit)
-        if verdict and verdict.review:
-            reviews.publish(context, base, verdict.review)
-    return verdict.attempt if verdict else None
+        return self._recorder.ended("fruitless", detail)

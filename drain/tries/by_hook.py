@@ -1,65 +1,48 @@
-"""Repairing a hook: the one kind of work that is done in the owner's clone, and needs no review."""
+"""A try that repairs a git hook. It is the one kind of work that is done in the owner's clone, with no review."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 
-import msgspec
-
-from drain.contract import judge
-from drain.contract.judge import Contract
+from drain.contract.kinds.lens import findings_left
+from drain.contract.model import contract_of
+from drain.filing.hook_repairs import hook_repairs_in, steps_digest
+from drain.tries.record import TryRecorder, record
 from drain.workspace.base import Base
-from drain.workspace.context import RunContext, Unknown
+from drain.workspace.context import RunContext
+from drain.workspace.errors import CannotJudge
 from fleet.bugs import explain
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
-from gate.model.entry_file import digest
-from gate.model.events import Outcome, Try
-from gate.model.roles import DESK, Refused
-from gate.verbs import tries
+from gate.model.events import Try
+from gate.model.roles import Refused
 from gate.verbs.leases import Claim
-from lenses.model import Finding, HookRepair
-
-CLASS = "stale-gate"
+from gate.verbs.tries import TryResult
 
 
-def repairs_in(findings: Iterable[Finding]) -> list[HookRepair]:
-    return list(dict.fromkeys(finding.repair for finding in findings if isinstance(finding.repair, HookRepair)))
-
-
-def seal(repairs: list[HookRepair]) -> str:
-    """What an approval covers."""
-    return digest(ascii([msgspec.to_builtins(repair.steps) for repair in repairs]).encode())
-
-
-def repair(context: RunContext, base: Base, claim: Claim) -> Try:
-    entry = claim.entry_file.entry
-    outcome: Outcome
+def try_by_hook(context: RunContext, base: Base, claim: Claim) -> Try:
+    """Make and record the repair of a claimed hook entry. No child can do this work, so a failure goes to the owner."""
+    recorder = TryRecorder(context, base.project, REPAIR)
+    recorder.evidence.red_at = base.commit
     try:
-        outcome, detail = _mend(context, base, entry)
-    except Unknown as skip:
-        outcome, detail = "outage", str(skip)
+        result = _repair(context, base, claim.entry_file.entry, recorder)
+    except CannotJudge as error:
+        result = recorder.cut_off(error)
     except Exception as error:
-        outcome, detail = "escalated", f"the repair failed: {explain(error, context.home)}"
-    attempt = Try(night=context.night, worker=REPAIR, outcome=outcome, detail=detail, red_at=base.commit)
-    attempt.green_at = base.commit if outcome == "verified" else None
-    with suppress(Refused), context.gate.batch(DESK._replace(token=claim.token), "record") as batch:
-        tries.record(batch, entry.id, tries.TryResult(attempt))
-    return attempt
+        result = recorder.ended("escalated", f"the repair failed: {explain(error, context.home)}")
+    with suppress(Refused):
+        record(context, base, claim, result)
+    return result.attempt
 
 
-def _mend(context: RunContext, base: Base, entry: Entry) -> tuple[Outcome, str]:
-    """No child can do this work, so whatever fails goes to the owner."""
-    from lenses.stale_gate.mend import carry_out
+def _repair(context: RunContext, base: Base, entry: Entry, recorder: TryRecorder) -> TryResult:
+    from lenses.stale_gate.mend import carry_out  # A lens's workings are imported only when it is used.
 
-    terms = Contract.of(entry)
-    repairs = repairs_in(judge.findings_left(context, base, terms, base.commit))
-    if (
-        repairs
-        and (entry.approval_kind == "repair" or any(each.approval for each in repairs))
-        and entry.approved != seal(repairs)
-    ):
-        return "interrupted", "the repair is not the one that was approved"
-    done = [carry_out(each, base.clone.path) for each in repairs] if base.clone else []
-    if left := judge.findings_left(context, base, terms, base.commit):
-        return "escalated", f"the repair did not help: {left[0].message}"
-    return "verified", "; ".join(done) or "the hook already runs"
+    contract = contract_of(entry)
+    repairs = hook_repairs_in(findings_left(context, base, contract, base.commit))
+    needs_approval = entry.approval_kind == "repair" or any(repair.approval for repair in repairs)
+    if repairs and needs_approval and entry.approved != steps_digest(repairs):
+        return recorder.ended("interrupted", "the repair is not the one that was approved")
+    steps_done = [carry_out(repair, base.clone.path) for repair in repairs] if base.clone else []
+    left = findings_left(context, base, contract, base.commit)
+    if left:
+        return recorder.ended("escalated", f"the repair did not help: {left[0].message}")
+    return recorder.done_on_base(base, "; ".join(steps_done) or "the hook already runs")

@@ -1,116 +1,112 @@
-"""A project's repairs of one night: a commit for each entry, on one branch, with `check` run once on its tip."""
+"""A project's repairs of one night: a commit for each entry, all on one branch, with `check` run once on its tip."""
 
-from contextlib import suppress
+from typing import NamedTuple
 
-from drain import reviews
+from msgspec.structs import replace
+
 from drain.contract import judge
-from drain.reviews import landing
-from drain.tries import apply_repair
-from drain.tries.apply_repair import Failed, Mend
+from drain.reviews import branches
+from drain.tries.apply_repair import AppliedRepair, RepairFailed, apply_repair
+from drain.tries.record import TryRecorder, record_together
 from drain.workspace.base import Base
-from drain.workspace.context import RunContext, Stopped, Unavailable, Unknown
+from drain.workspace.context import RunContext
+from drain.workspace.errors import CannotJudge, Stopped, Unavailable
 from drain.workspace.workspace import DeskWorkspace, open_workspace
-from fleet.bugs import explain
 from gate.model.body import REPAIR
-from gate.model.entry import Entry, Review
-from gate.model.events import Outcome, Try
-from gate.model.roles import DESK, Refused
-from gate.verbs import tries
+from gate.model.entry import Entry
+from gate.model.events import Try
 from gate.verbs.leases import Claim
 from gate.verbs.tries import TryResult
 
-_Stack = list[tuple[Mend, str]]
+_LONGEST_DETAIL = 1000
 
 
-def has_repair(entry: Entry) -> bool:
-    return not entry.repair_failed and any(finding.repair is not None for finding in entry.findings)
+class _RepairCommit(NamedTuple):
+    entry: Entry
+    repair: AppliedRepair
+    commit: str
 
 
-def repair(context: RunContext, base: Base, claims: list[Claim]) -> list[Try]:
+def try_by_repair(context: RunContext, base: Base, claims: list[Claim]) -> list[Try]:
+    """Make and record the repairs of some claimed entries. Returns their tries, in the order of `claims`."""
     entries = [claim.entry_file.entry for claim in claims]
     with open_workspace(context, base, entries[0].id) as workspace:
-        verdicts = _Bundle(workspace).run(entries)
-    landed = None
-    with context.gate.batch(verb="record") as batch:
-        for claim, entry in zip(claims, entries, strict=True):
-            batch.actor = DESK._replace(token=claim.token)
-            with suppress(Refused):  # The owner closed it meanwhile, and the others on the branch still count.
-                tries.record(batch, entry.id, verdicts[entry.id])
-                landed = verdicts[entry.id].review or landed
-    if landed:
-        reviews.publish(context, base, landed)
-    return [verdicts[entry.id].attempt for entry in entries]
+        results_by_id = _RepairBranch(workspace).run(entries)
+    results = [results_by_id[entry.id] for entry in entries]
+    record_together(context, base, list(zip(claims, results, strict=True)))
+    return [result.attempt for result in results]
 
 
-class _Bundle:
+class _RepairBranch:
+    """Builds the branch, and collects a result for each entry."""
+
     def __init__(self, workspace: DeskWorkspace) -> None:
         self._workspace = workspace
         self._base = workspace.base
-        self._verdicts: dict[str, TryResult] = {}
+        self._results: dict[str, TryResult] = {}
+        self._recorder = TryRecorder(workspace.context, self._base.project, REPAIR, workspace)
+        self._recorder.evidence.red_at = self._base.commit
 
     def run(self, entries: list[Entry]) -> dict[str, TryResult]:
+        """Return each entry's result, by its id. An error that ends the whole branch is the result of all."""
         try:
-            self._work(entries)
-        except Stopped as stop:
-            return {entry.id: TryResult(self._try("interrupted", str(stop))) for entry in entries}
+            self._make_review(self._commits_that_pass(entries))
         except Exception as error:
-            outage = self._outage(error)
-            return {entry.id: outage for entry in entries}
-        return self._verdicts
+            return dict.fromkeys((entry.id for entry in entries), self._recorder.cut_off(error))
+        return self._results
 
-    def _work(self, entries: list[Entry]) -> None:
-        stack = self._stack(entries, with_check=False)
-        if stack and (problem := judge.failure(self._workspace, stack[-1][1], [])):
-            judge.require_sound_base(self._workspace)
-            if len(stack) == 1:
-                self._fail(stack.pop()[0].contract.entry, problem)
-            else:  # One of them broke the check, and must not hold back the others.
-                stack = self._stack([mend.contract.entry for mend, _ in stack], with_check=True)
-        if stack:
-            self._land(stack)
+    def _commits_that_pass(self, entries: list[Entry]) -> list[_RepairCommit]:
+        """Commit the repairs, and run `check` on the last. Only if that fails is it run on each, to find the cause."""
+        commits = self._commit_each(entries, with_check=False)
+        if not commits:
+            return []
+        problem = judge.why_check_fails(self._workspace, commits[-1].commit)
+        if not problem:
+            return commits
+        judge.require_sound_base(self._workspace)
+        if len(commits) == 1:
+            self._fail(commits[0].entry, problem)
+            return []
+        return self._commit_each([each.entry for each in commits], with_check=True)
 
-    def _stack(self, entries: list[Entry], *, with_check: bool) -> _Stack:
-        """Commit each on the last that held."""
-        stack: _Stack = []
+    def _commit_each(self, entries: list[Entry], *, with_check: bool) -> list[_RepairCommit]:
+        """Commit each entry's repair on top of the last one that held."""
+        commits: list[_RepairCommit] = []
         for entry in entries:
-            if why := self._workspace.context.why_stop():
-                raise Stopped(why)
+            why_stop = self._workspace.why_stop()
+            if why_stop:
+                raise Stopped(why_stop)
+            tip = commits[-1].commit if commits else self._base.commit
             try:
-                stack.append(self._commit(entry, stack[-1][1] if stack else self._base.commit, with_check=with_check))
-            except Failed as failure:
+                commits.append(self._commit(entry, tip, with_check=with_check))
+            except RepairFailed as failure:
                 self._fail(entry, str(failure))
-            except (Unknown, Unavailable) as error:
-                self._verdicts[entry.id] = self._outage(error)
-        return stack
+            except (CannotJudge, Unavailable) as error:
+                self._results[entry.id] = self._recorder.cut_off(error)
+        return commits
 
-    def _commit(self, entry: Entry, tip: str, *, with_check: bool) -> tuple[Mend, str]:
-        mend = apply_repair.mend(self._workspace, entry, tip)
-        message = landing.message_for(entry, mend.summary, subject=f"Repair {entry.cls} in {entry.file}")
-        commit = self._base.mirror.commit(tip, mend.changes, message)
-        if problem := judge.breach(self._workspace, mend.contract, tip, commit, with_check=with_check):
-            raise Failed(problem)
-        return mend, commit
+    def _commit(self, entry: Entry, tip: str, *, with_check: bool) -> _RepairCommit:
+        repair = apply_repair(self._workspace, entry, tip)
+        message = branches.commit_message(entry, repair.summary, subject=f"Repair {entry.cls} in {entry.file}")
+        commit = self._base.mirror.commit(tip, repair.changes, message)
+        problem = judge.why_work_fails(self._workspace, repair.contract, tip, commit, with_check=with_check)
+        if problem:
+            raise RepairFailed(problem)
+        return _RepairCommit(entry, repair, commit)
 
-    def _land(self, stack: _Stack) -> None:
-        base, tip = self._base, stack[-1][1]
-        branch = landing.reserve(base, f"repairs-{self._workspace.context.night}", tip)
-        for mend, commit in stack:
-            attempt = self._try("verified", mend.summary.replace("\n", "; ")[:1000])
-            attempt.green_at, attempt.branch = commit, branch
-            attempt.check = judge.check_word(base, prose=mend.prose)
-            review = Review(
-                branch=branch, commit=commit, tip=tip, base=base.commit, repaired=True, pushed=bool(base.remote)
+    def _make_review(self, commits: list[_RepairCommit]) -> None:
+        if not commits:
+            return
+        name = f"repairs-{self._workspace.context.night}"
+        shared = branches.new_review(self._base, name, start=self._base.commit, tip=commits[-1].commit)
+        for entry, repair, commit in commits:
+            self._results[entry.id] = self._recorder.verified(
+                replace(shared, commit=commit, repaired=True),
+                repair.summary.replace("\n", "; ")[:_LONGEST_DETAIL],
+                targets=repair.contract.targets,
+                only_prose=repair.only_prose,
             )
-            self._verdicts[mend.contract.entry.id] = TryResult(attempt, review, mend.contract.targets)
 
     def _fail(self, entry: Entry, problem: str) -> None:
         self._workspace.require_space()
-        self._verdicts[entry.id] = TryResult(self._try("fruitless", problem))
-
-    def _outage(self, error: Exception) -> TryResult:
-        self._workspace.context.take_out(self._base.project.name, error)
-        return TryResult(self._try("outage", explain(error, self._workspace.context.home)))
-
-    def _try(self, outcome: Outcome, detail: str) -> Try:
-        night, log = self._workspace.context.night, self._workspace.log_name
-        return Try(night=night, worker=REPAIR, outcome=outcome, detail=detail, red_at=self._base.commit, log=log)
+        self._results[entry.id] = self._recorder.ended("fruitless", problem)

@@ -1,88 +1,109 @@
 """`finish`: the desk judges work that a worker did on its own."""
 
-from drain import reviews
 from drain.contract import judge
-from drain.contract.judge import Contract
-from drain.reviews import landing
+from drain.contract.kinds.verify import needs_approval
+from drain.contract.model import Contract, contract_of
+from drain.reviews import branches
 from drain.tries import submitted_commit
+from drain.tries.record import ProvesNothing, TryRecorder, record
+from drain.tries.submitted_commit import Submission
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.workspace import DeskWorkspace, open_workspace
-from gate.model.entry import Review
-from gate.model.events import Try
+from gate.model.entry_file import EntryFile
 from gate.model.roles import DESK, Actor, Refused
 from gate.verbs import approving, tries
+from gate.verbs.leases import Claim
 from gate.verbs.tries import TryResult
 
 
-def finish(
-    context: RunContext, actor: Actor, id: str, work: submitted_commit.Submission, if_version: int | None = None
-) -> None:
-    """Raises Refused, and keeps the lease, where the contract is red."""
+class _StillRed(Exception):
+    """The contract does not hold, for the reason given."""
+
+
+def finish(context: RunContext, actor: Actor, id: str, submission: Submission, if_version: int | None = None) -> None:
+    """Judge and record the submitted work, or with none the base. Red raises Refused, and the lease is kept."""
+    entry_file = _entry_to_finish(context, actor, id, if_version)
+    entry = entry_file.entry
+    assert actor.token
+    base = Base.sync(context.home, context.settings, context.settings.project(entry.project))
+    commit = submitted_commit.find(base, submission, remote_worker=actor.remote)
+    is_on_base = base.mirror.contains(base.commit, commit)
+    with open_workspace(context, base, id) as workspace:
+        recorder = TryRecorder(context, base.project, entry.holder or "", workspace)
+        try:
+            if is_on_base:
+                result = _judge_base(workspace, recorder, contract_of(entry))
+            else:
+                result = _judge_work(workspace, recorder, contract_of(entry), commit)
+        except _StillRed as red:
+            if is_on_base:
+                with context.gate.batch(DESK._replace(token=actor.token), "finish") as batch:
+                    tries.still_red(batch, id, base.commit)
+            log = f" (see {workspace.log.path})" if workspace.log_name and not actor.remote else ""
+            raise Refused(f"the contract of {id} is red: {red}{log}. You still hold it", news=False) from None
+    record(context, base, Claim(entry_file, actor.token), result, verb="finish")
+
+
+def _entry_to_finish(context: RunContext, actor: Actor, id: str, if_version: int | None) -> EntryFile:
+    """Return the entry, provided that the actor holds it and that it waits for no approval."""
     with context.gate.batch(actor, "finish") as batch:
-        entry = batch.get(id, if_version).entry
+        entry_file = batch.get(id, if_version)
         actor.require("finish")
-        actor.require_lease(entry)
-    if not judge.is_vouched(context, entry):
+        actor.require_lease(entry_file.entry)
+    if needs_approval(context, entry_file.entry):
         with context.gate.batch() as batch:
             approving.require_for_verify(batch, id)
-            entry = batch.get(id).entry
-    if entry.reason == "approval":
+            entry_file = batch.get(id)
+    if entry_file.entry.reason == "approval":
         raise Refused(f"{id} waits for the owner's approval. You still hold it", news=False)
-    base = Base.sync(context.home, context.settings, context.settings.project(entry.project))
-    commit = submitted_commit.find(base, work, afar=actor.remote) if work.rev or work.bundle else base.commit
-    on_base = base.mirror.contains(base.commit, commit)
-    attempt = Try(night=context.night, worker=entry.holder or "", outcome="verified", red_at=entry.red_at)
-    with open_workspace(context, base, id) as workspace:
-        judge_one = _judge_base if on_base else _judge_work
-        verdict = judge_one(workspace, Contract.of(entry), commit, attempt)
-        attempt.log = workspace.log_name
-    with context.gate.batch(DESK._replace(token=actor.token), "finish") as batch:
-        if isinstance(verdict, TryResult):
-            tries.record(batch, id, verdict)
-        elif on_base:
-            tries.still_red(batch, id, base.commit)
-    if isinstance(verdict, str):
-        log = f" (see {workspace.log.path})" if attempt.log and not actor.remote else ""
-        raise Refused(f"the contract of {id} is red: {verdict}{log}. You still hold it", news=False)
-    if verdict.review:
-        reviews.publish(context, base, verdict.review)
+    return entry_file
 
 
-def _judge_base(workspace: DeskWorkspace, terms: Contract, _: str, attempt: Try) -> TryResult | str:
+def _judge_base(workspace: DeskWorkspace, recorder: TryRecorder, contract: Contract) -> TryResult | ProvesNothing:
     base = workspace.base
-    if problem := judge.why_red(workspace, terms, base.commit):
-        return f"on {base.branch}, {problem}"
-    attempt.green_at, attempt.detail = base.commit, f"the contract holds on {base.branch}"
-    return TryResult(attempt)
+    red = judge.why_red(workspace, contract, base.commit)
+    if red:
+        raise _StillRed(f"on {base.branch}, {red.reason}")
+    return recorder.green_on_base(base, contract)
 
 
-def _judge_work(workspace: DeskWorkspace, terms: Contract, commit: str, attempt: Try) -> TryResult | str:
+def _judge_work(
+    workspace: DeskWorkspace, recorder: TryRecorder, contract: Contract, commit: str
+) -> TryResult | ProvesNothing:
     base = workspace.base
-    start = base.mirror.git.run("merge-base", base.commit, commit, ok=(0, 1)).stdout.decode().strip()
+    start = base.mirror.merge_base(base.commit, commit)
     if not start:
-        return f"{commit[:10]} shares no history with {base.branch}"
+        raise _StillRed(f"{commit[:10]} shares no history with {base.branch}")
     if base.remote:
         submitted_commit.refuse_unpushed(base, commit)
-        # One commit of the desk's: the worker's own messages and steps were never judged, so they are not published.
-        message = landing.message_for(terms.entry, f"Made by {attempt.worker}.")
-        commit = base.mirror.commit_tree(f"{commit}^{{tree}}", [start], message)
-    if problem := judge.breach(workspace, terms, start, commit):
-        return problem
-    if was_red := judge.why_red(workspace, terms, start):
-        attempt.red_at = start
-    elif problem := _why_red_once_merged(workspace, terms, start, commit):
-        return problem
-    branch = landing.reserve(base, landing.branch_for(terms.entry), commit)
-    attempt.green_at, attempt.branch, attempt.check = commit, branch, judge.check_word(base)
-    attempt.detail = "the contract holds" if was_red else "the contract holds, but it did before the work too"
-    return TryResult(attempt, Review(branch=branch, commit=commit, tip=commit, base=start, pushed=bool(base.remote)))
+        # The worker's own commits and messages were never judged, so one commit of the desk's is published instead.
+        message = branches.commit_message(contract.entry, f"Made by {recorder.evidence.worker}.")
+        commit = base.mirror.commit_tree(base.mirror.tree_of(commit), [start], message)
+    problem = judge.why_work_fails(workspace, contract, start, commit)
+    if problem:
+        raise _StillRed(problem)
+    if judge.why_red(workspace, contract, start):
+        recorder.evidence.red_at = start
+        detail = "the contract holds"
+    else:
+        _require_green_once_merged(workspace, contract, start, commit)
+        recorder.evidence.red_at = contract.entry.red_at
+        detail = "the contract holds, but it did before the work too"
+        if not judge.green_is_proof(contract):
+            if start == base.commit or not judge.why_red(workspace, contract, base.commit):
+                return ProvesNothing(start)
+            recorder.evidence.red_at = base.commit
+    review = branches.new_review(base, branches.name_for(contract.entry), start=start, tip=commit)
+    return recorder.verified(review, detail)
 
 
-def _why_red_once_merged(workspace: DeskWorkspace, terms: Contract, start: str, commit: str) -> str | None:
-    """Work on an old base may be green only because it is older than the fault."""
+def _require_green_once_merged(workspace: DeskWorkspace, contract: Contract, start: str, commit: str) -> None:
+    """Judge the work on top of today's base. On an old base it may be green only because the fault is newer."""
     base = workspace.base
-    if start == base.commit or not (merged := base.mirror.merge(base.commit, commit, "Merge\n")):
-        return None
-    problem = judge.why_red(workspace, terms, merged)
-    return problem and f"on top of today's {base.branch}, {problem}"
+    if start == base.commit:
+        return
+    merged = base.mirror.merge(base.commit, commit, "Merge\n")
+    red = judge.why_red(workspace, contract, merged) if merged else None
+    if red:
+        raise _StillRed(f"on top of today's {base.branch}, {red.reason}")

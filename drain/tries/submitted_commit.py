@@ -1,4 +1,4 @@
-"""Which commit a worker hands in, and whether it may be published."""
+"""Finding the commit that a worker submits with `finish`, and whether it may be published."""
 
 import os
 from contextlib import suppress
@@ -14,99 +14,147 @@ from gate.model.roles import Refused
 
 
 class Submission(NamedTuple):
-    """Where the work is. With neither, it is on the base."""
+    """Where a worker says that its work is. With neither a `rev` nor a `bundle`, it is on the base."""
 
     rev: str | None = None
     bundle: Path | None = None
 
 
-def find(base: Base, work: Submission, *, afar: bool) -> str:
-    """A worker from `afar` names only what it sent or pushed, and so cannot have the owner's own work published."""
-    if work.bundle:
-        return _from_bundle(base, work.bundle, work.rev)
-    assert work.rev
-    if afar:
-        return _pushed(base, work.rev)
-    here = _repository_here()
-    own = here if here and base.clone and common_dir(here) == base.clone.common_dir else None
-    if here and not own and (theirs := _in_another_clone(base, here, work.rev)):
-        return theirs
-    commit = (own or base.clone.git).commit(work.rev) if base.clone else base.mirror.git.commit(f"origin/{work.rev}")
-    commit = commit or _fetched(base, work.rev)
-    if commit := commit or (base.mirror.git.commit(work.rev) if work.rev != "HEAD" else None):
-        return commit
-    raise BadInput(f"{work.rev!r} is no commit of {base.project.name}, in the owner's clone or on its remote")
+def find(base: Base, submission: Submission, *, remote_worker: bool) -> str:
+    """Return the submitted commit, which the mirror can then read. Raises BadInput if there is none.
 
-
-def _pushed(base: Base, rev: str) -> str:
-    if commit := _fetched(base, rev):
-        return commit
-    raise BadInput(f"{rev!r} is no branch on the remote of {base.project.name}: push it, or send it with --bundle")
-
-
-def _fetched(base: Base, rev: str) -> str | None:
-    remote = base.remote
-    url = remote.url if remote else base.project.url or base.shelf.setting(f"remote.{base.project.remote}.url")
-    if url and rev.isprintable():
-        landing_ref = f"refs/incoming/{os.urandom(8).hex()}"
-        with suppress(GitError):
-            base.mirror.fetch(url, f"+{rev}:{landing_ref}", remote.environment if remote else None)
-            commit = base.mirror.git.commit(landing_ref)
-            base.mirror.git.run("update-ref", "-d", landing_ref)
-            return commit
-    return None
-
-
-def _repository_here() -> Git | None:
-    """The one that the worker is in, where HEAD means what the worker means by it."""
-    folder = discovery.enclosing(Path.cwd())
-    with suppress(GitError):
-        return Git(folder) if folder and Git(folder).commit("HEAD") else None
-    return None
-
-
-def _in_another_clone(base: Base, here: Git, rev: str) -> str | None:
-    """The same name in the owner's clone would be other work. None where `here` is of another project."""
-    roots = base.mirror.git.text("rev-list", "--max-parents=0", base.commit).split()
-    if not (any(map(here.commit, roots)) and (commit := here.commit(rev))):
-        return None
-    if base.mirror.git.commit(commit) or _fetched(base, rev) == commit:
-        return commit
-    raise BadInput(f"{rev!r} is {commit[:10]} here, in a clone that the desk does not read: push it, or use --bundle")
-
-
-def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
-    try:
-        lines = base.mirror.git.text("bundle", "unbundle", str(bundle.absolute())).splitlines()
-    except GitError as error:
-        raise BadInput(
-            f"the bundle cannot be used: {error.cause.replace(str(bundle.absolute()), bundle.name)}"
-        ) from None
-    heads = {name.removeprefix("refs/heads/"): oid for oid, _, name in (line.partition(" ") for line in lines)}
-    commit = rev and rev.isprintable() and base.mirror.git.commit(heads.get(rev.removeprefix("refs/heads/"), rev))
-    if commit and any(base.mirror.contains(head, commit) for head in heads.values()):
-        return commit
-    commits = {base.mirror.git.commit(head) for head in heads.values()}  # A head may be a tag.
-    if not rev and len(commits) == 1 and (only := commits.pop()):
-        return only
-    raise BadInput(f"the bundle holds {', '.join(heads)}: name one with --rev")
+    A remote worker can name only what it sent or pushed, so it cannot have the owner's own work published.
+    """
+    if submission.bundle:
+        return _from_bundle(base, submission.bundle, submission.rev)
+    if not submission.rev:
+        return base.commit
+    if remote_worker:
+        return _from_remote(base, submission.rev)
+    return _from_this_machine(base, submission.rev)
 
 
 def refuse_unpushed(base: Base, commit: str) -> None:
-    """Also what the base once held, and lost to an amend, a rebase or a force-push."""
+    """Raise Refused if the work holds commits of the owner's base branch that the remote does not have.
+
+    That includes what the branch once held, and lost to an amend, a rebase or a force-push.
+    """
     if not base.clone:
         return
-    upstream, git = f"{base.project.remote}/{base.branch}", base.clone.git
+    git = base.clone.git
+    upstream = f"{base.project.remote}/{base.branch}"
     refs = [ref for ref in (f"refs/heads/{base.branch}", f"refs/remotes/{upstream}") if git.commit(ref)]
-    tips = [git.text("rev-list", walk, *refs, "--") for walk in ("--no-walk", "--walk-reflogs") if refs]
-
-    def beyond_base(*commits: str) -> set[str]:
-        listed = "".join(f"{oid}\n" for oid in [*" ".join(commits).split(), f"^{base.commit}"]).encode()
-        return set(base.mirror.git.text("rev-list", "--ignore-missing", "--stdin", stdin=listed).split())
-
-    if beyond_base(commit) & beyond_base(*tips):
+    if not refs:
+        return
+    tips = git.text("rev-list", "--no-walk", *refs, "--").split()
+    earlier_tips = git.text("rev-list", "--walk-reflogs", *refs, "--").split()
+    if _beyond_base(base, [commit]) & _beyond_base(base, [*tips, *earlier_tips]):
         raise Refused(
             f"{commit[:10]} holds commits that are or were on {base.branch} and that the remote does not have, and "
             f"the desk never publishes those. Cherry-pick the work onto a branch that starts from {upstream}",
             news=False,
         )
+
+
+def _beyond_base(base: Base, tips: list[str]) -> set[str]:
+    """Return the commits that `tips` reach and the base does not."""
+    revisions = "".join(f"{revision}\n" for revision in [*tips, f"^{base.commit}"])
+    return set(base.mirror.git.text("rev-list", "--ignore-missing", "--stdin", stdin=revisions.encode()).split())
+
+
+def _from_remote(base: Base, rev: str) -> str:
+    commit = _fetch(base, rev)
+    if not commit:
+        raise BadInput(f"{rev!r} is no branch on the remote of {base.project.name}: push it, or send it with --bundle")
+    return commit
+
+
+def _from_this_machine(base: Base, rev: str) -> str:
+    """Look `rev` up where the worker is, then in the owner's clone, then on the remote, then in the mirror."""
+    here = _current_repository()
+    is_owners = here is not None and base.clone is not None and common_dir(here) == base.clone.common_dir
+    commit = None
+    if here:
+        commit = here.commit(rev) if is_owners else _from_another_clone(base, here, rev)
+    if not commit and not is_owners:
+        commit = base.clone.git.commit(rev) if base.clone else base.mirror.git.commit(f"origin/{rev}")
+    if not commit:
+        commit = _fetch(base, rev)
+    if not commit and rev != "HEAD":
+        commit = base.mirror.git.commit(rev)
+    if not commit:
+        raise BadInput(f"{rev!r} is no commit of {base.project.name}, in the owner's clone or on its remote")
+    return commit
+
+
+def _current_repository() -> Git | None:
+    """Return the repository that holds the current folder, where HEAD means what the worker means by it."""
+    folder = discovery.enclosing(Path.cwd())
+    with suppress(GitError):
+        if folder and Git(folder).commit("HEAD"):
+            return Git(folder)
+    return None
+
+
+def _from_another_clone(base: Base, here: Git, rev: str) -> str | None:
+    """Return what `rev` means in the worker's own clone, or None if that is a clone of another project.
+
+    The same name in the owner's clone would be other work.
+    """
+    roots = base.mirror.git.text("rev-list", "--max-parents=0", base.commit).split()
+    if not any(here.commit(root) for root in roots):
+        return None
+    commit = here.commit(rev)
+    if commit is None or base.mirror.git.commit(commit) or _fetch(base, rev) == commit:
+        return commit
+    raise BadInput(f"{rev!r} is {commit[:10]} here, in a clone that the desk does not read: push it, or use --bundle")
+
+
+def _fetch(base: Base, rev: str) -> str | None:
+    """Fetch `rev` from the project's remote into the mirror. Returns its commit, or None if that fails."""
+    if base.remote:
+        url: str | None = base.remote.url
+        env = base.remote.environment
+    else:
+        url = base.project.url or base.review_repository.setting(f"remote.{base.project.remote}.url")
+        env = None
+    if not url or not rev.isprintable():
+        return None
+    scratch_ref = f"refs/incoming/{os.urandom(8).hex()}"
+    try:
+        base.mirror.fetch(url, f"+{rev}:{scratch_ref}", env)
+        commit = base.mirror.git.commit(scratch_ref)
+        base.mirror.delete_ref(scratch_ref)
+    except GitError:
+        return None
+    return commit
+
+
+def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
+    """Unpack a bundle into the mirror. Returns the commit in it that `rev` names, or else its only head."""
+    mirror = base.mirror
+    heads = _unbundle(base, bundle)
+    if not rev:
+        commits = {mirror.git.commit(head) for head in heads.values()}  # A head may be a tag.
+        commit = commits.pop() if len(commits) == 1 else None
+        if commit:
+            return commit
+    elif rev.isprintable():
+        commit = mirror.git.commit(heads.get(rev.removeprefix("refs/heads/"), rev))
+        if commit and any(mirror.contains(head, commit) for head in heads.values()):
+            return commit
+    raise BadInput(f"the bundle holds {', '.join(heads)}: name one with --rev")
+
+
+def _unbundle(base: Base, bundle: Path) -> dict[str, str]:
+    """Copy a bundle's objects into the mirror. Returns the id of each of its heads, by name."""
+    path = str(bundle.absolute())
+    try:
+        listing = base.mirror.git.text("bundle", "unbundle", path)
+    except GitError as error:
+        raise BadInput(f"the bundle cannot be used: {error.cause.replace(path, bundle.name)}") from None
+    heads = {}
+    for line in listing.splitlines():
+        oid, _, ref = line.partition(" ")
+        heads[ref.removeprefix("refs/heads/")] = oid
+    return heads

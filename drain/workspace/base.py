@@ -7,7 +7,7 @@ from typing import NamedTuple
 from drain.workspace.remote import Remote
 from fleet import files
 from fleet.config.settings import Project, Settings
-from fleet.errors import DeskError
+from fleet.git import base_branch
 from fleet.git.clone import Clone
 from fleet.git.command import Git
 from fleet.git.mirror import Mirror
@@ -16,11 +16,13 @@ from lenses.target import Target
 
 
 def sync_lock(home: Home) -> AbstractContextManager[None]:
-    """git fails the second of two fetches into one mirror."""
+    """Return the lock that lets one process fetch at a time, since git fails the second fetch into a mirror."""
     return files.locked(home.root / ".sync.lock")
 
 
 class Base(NamedTuple):
+    """A project's base `branch` and its `commit`. One that pushes has a `remote`, and its base is the remote's."""
+
     project: Project
     mirror: Mirror
     clone: Clone | None
@@ -31,43 +33,42 @@ class Base(NamedTuple):
 
     @classmethod
     def sync(cls, home: Home, settings: Settings, project: Project, *, pushed: bool | None = None) -> "Base":
-        """Raises DeskError, with the cause, for a project that cannot be worked.
+        """Bring the project's mirror up to date, and return its base. Raises DeskError if it cannot be reached.
 
-        A project that pushes has a `remote`, and its base is the remote's. `pushed` asks for the base of a review
-        that was made under the other setting.
+        `pushed` overrides the config's `push`, for a review that was made under the other setting.
         """
+        pushes = settings.pushes(project) if pushed is None else pushed
         with sync_lock(home):
-            return cls._sync(home, settings, project, pushed)
-
-    @classmethod
-    def _sync(cls, home: Home, settings: Settings, project: Project, pushed: bool | None) -> "Base":
-        clone = Clone(Path(project.path)) if project.path else None
-        remote = Remote(project, clone, settings) if (settings.pushes(project) if pushed is None else pushed) else None
-        env = remote.environment if remote else None
-        if clone:
-            mirror = Mirror.borrowing(home, project.name, clone.common_dir, clone.object_format)
-            if not remote:
-                return cls(project, mirror, clone, *clone.base(project.base), settings)
-            with remote.explained():
-                default = mirror.follow(remote.url, env)
-        else:
-            assert project.url
-            with remote.explained() if remote else nullcontext():
-                mirror, default = Mirror.fetching(home, project.name, project.url, env)
-        if not (name := project.base or default):
-            raise DeskError("cannot tell the remote's default branch: set 'base' in the config")
-        if not (tip := mirror.git.commit(f"refs/remotes/origin/{name}")):
-            raise DeskError(f"the remote has no branch {name!r}")
-        return cls(project, mirror, clone, name, tip, settings, remote)
+            clone = Clone(Path(project.path)) if project.path else None
+            remote = Remote(project, clone, settings) if pushes else None
+            if clone and not base_branch.comes_from_remote(has_clone=True, pushes=pushes):
+                mirror = _borrowing_mirror(home, project, clone)
+                branch = base_branch.in_clone(clone, project.base)
+            else:
+                mirror, default_branch = _fetch(home, project, clone, remote)
+                branch = base_branch.in_mirror(mirror, project.base, default_branch)
+        return cls(project, mirror, clone, branch.name, branch.commit, settings, remote)
 
     @property
-    def shelf(self) -> Git:
-        """Where local reviews become branches."""
+    def review_repository(self) -> Git:
+        """The repository in which local reviews become branches: the owner's clone, or else the mirror."""
         return self.clone.git if self.clone else self.mirror.git
 
-    def fetched(self, branch: str) -> str | None:
-        """Where a branch of the remote was at the sync."""
-        return self.mirror.git.commit(f"refs/remotes/origin/{branch}")
-
     def target(self, commit: str | None = None) -> Target:
+        """Return what a lens scans: the project at `commit`, by default at the base."""
         return Target(self.project, self.mirror.git, commit or self.commit, self.settings)
+
+
+def _borrowing_mirror(home: Home, project: Project, clone: Clone) -> Mirror:
+    return Mirror.borrowing(home, project.name, clone.common_dir, clone.object_format)
+
+
+def _fetch(home: Home, project: Project, clone: Clone | None, remote: Remote | None) -> tuple[Mirror, str | None]:
+    """Fetch the project's remote. Returns the mirror, and the name of the remote's default branch."""
+    if clone and remote:
+        mirror = _borrowing_mirror(home, project, clone)
+        with remote.explained():
+            return mirror, mirror.follow(remote.url, remote.environment)
+    assert project.url
+    with remote.explained() if remote else nullcontext():
+        return Mirror.fetching(home, project.name, project.url, remote.environment if remote else None)

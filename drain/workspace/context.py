@@ -1,4 +1,4 @@
-"""What every part of one run shares: a night's, or a single `finish` or `merge`."""
+"""What every part of one run shares. A run is a night, a `work` process, or a single `finish` or merge."""
 
 import math
 import threading
@@ -7,100 +7,99 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from drain.workspace.errors import CannotJudge, LostTry, Unavailable
 from fleet import clock
 from fleet.bugs import explain
 from fleet.config.settings import Settings
-from fleet.errors import DeskError
 from fleet.home import Home
 from fleet.process.sandbox import Sandbox
 from gate.model.events import Outage
 from gate.storage.batch import Gate
 
 
-class Unavailable(DeskError):
-    """An outage: the project, or else the named worker, cannot be used, through no fault of the entry."""
-
-    def __init__(self, reason: str, worker: str | None = None, resets_at: datetime | None = None) -> None:
-        super().__init__(reason)
-        self.resets_at = resets_at
-        self.worker = worker
-
-
-class Unknown(DeskError):
-    """A lens skipped what it was asked about. The skip is told already, and stops nothing else."""
-
-
-class LostTry(DeskError):
-    """An outage of one try alone: a cluster's worker went away with it, or sent back something unusable."""
-
-
-class Stopped(DeskError):
-    """The run is ending, and the work in hand was cut off."""
-
-
 class RunContext:
+    """A run's home, settings and gate, when it must stop, and which projects and workers have failed in it."""
+
     def __init__(self, home: Home, settings: Settings, say: Callable[[str], None] = lambda _: None) -> None:
         self.home = home
         self.settings = settings
-        self.say = say
+        self.say = say  # prints a line of progress
         self.gate = Gate(home)
         self.night = clock.night_of(clock.now())
-        self.process: str | None = None
-        self.deadline = math.inf
-        self.until: datetime | None = None
-        self.resting: dict[str, datetime] = {}
+        self.process: str | None = None  # the name that this process's leases carry
+        self.signals: list[str] = []  # the names of those caught so far
+        self.deadline = math.inf  # `night.max_duration`, on the monotonic clock
+        self.until: datetime | None = None  # `night.until`
+        self.failed_projects: set[str] = set()
+        self.failed_workers: set[str] = set()
+        self.quota_resets: dict[str, datetime] = {}  # by worker, for those that wait for their quota
+        self.passed_checks: set[tuple[str, str]] = set()  # each a project and a commit
         self._lock = threading.Lock()
-        self.signal: Callable[[], str | None] = lambda: None
-        self.projects_out: set[str] = set()
-        self.workers_out: set[str] = set()
-        self.passed_checks: set[tuple[str, str]] = set()
 
     @cached_property
     def sandbox(self) -> Sandbox:
         return Sandbox(self.settings, self.home.root)
 
-    def why_stop(self) -> str | None:
-        if signal := self.signal():
-            return f"the night was stopped by {signal}"
-        return "the night ran out of time" if self.time_limit() else None
+    def signal(self) -> str | None:
+        """Return the name of the first signal that asked the run to stop."""
+        return self.signals[0] if self.signals else None
 
-    def time_limit(self) -> str | None:
-        """The key of the limit that has passed. Work is timed by a clock that stops in suspend; the morning is not."""
+    def why_stop(self) -> str | None:
+        """Return why the work in hand must end now, or None if it may go on."""
+        if self.signals:
+            return f"the night was stopped by {self.signal()}"
+        return "the night ran out of time" if self.passed_time_limit() else None
+
+    def passed_time_limit(self) -> str | None:
+        """Return the config key of the time limit that has passed.
+
+        `max_duration` is kept by a clock that stops while the machine sleeps, and `until` by the wall clock.
+        """
         if time.monotonic() > self.deadline:
             return "max_duration"
-        return "until" if self.until and clock.now() >= self.until else None
+        if self.until and clock.now() >= self.until:
+            return "until"
+        return None
 
-    def complain(self, project: str, reason: str) -> None:
-        """Of an outage that stops nothing else."""
+    def report_outage(self, project: str, reason: str) -> None:
+        """Print and record an outage that stops nothing else."""
         self.say(f"{project}: {reason}")
         self.gate.tell(Outage(reason=reason, project=project))
 
-    def take_out(self, project: str, error: Exception) -> None:
-        """Stop a project or a worker for the rest of the run, and say so once. A lost try stops neither."""
+    def stop_using(self, project: str, error: Exception) -> None:
+        """Leave the project, or the worker that `error` names, out of the rest of the run, and report that once.
+
+        A lost try and a contract that cannot be judged stop neither.
+        """
+        if isinstance(error, CannotJudge):
+            return
         if isinstance(error, LostTry):
             self.gate.tell(Outage(reason=str(error)))
             return
         worker = error.worker if isinstance(error, Unavailable) else None
-        name, out = (worker, self.workers_out) if worker else (project, self.projects_out)
+        name = worker or project
+        failed = self.failed_workers if worker else self.failed_projects
         with self._lock:
-            if name in out or isinstance(error, Unknown) or self._rests(error):
+            if name in failed or self._waits_for_quota(error):
                 return
-            out.add(name)
+            failed.add(name)
         reason = explain(error, self.home)
         self.say(f"{name}: {reason}")
         self.gate.tell(Outage(reason=reason, project=None if worker else project, worker=worker))
 
-    def _rests(self, error: Exception) -> bool:
-        """A worker waits for its quota once, where the config asks for that and the night is long enough."""
-        patience = self.settings.night.wait_for_quota
-        if not (isinstance(error, Unavailable) and error.worker and error.resets_at and patience):
+    def _waits_for_quota(self, error: Exception) -> bool:
+        """Let a worker wait for its quota, if the config asks for that and the night is long enough. It waits once."""
+        longest_wait = self.settings.night.wait_for_quota
+        if not (isinstance(error, Unavailable) and error.worker and error.resets_at and longest_wait):
             return False
         now = clock.now()
-        if error.worker in self.resting:
-            return self.resting[error.worker] > now
-        longest = min(clock.seconds(patience), self.deadline - time.monotonic())
-        if error.resets_at > min(filter(None, (now + timedelta(seconds=longest), self.until))):
+        if error.worker in self.quota_resets:
+            return self.quota_resets[error.worker] > now
+        seconds = min(clock.seconds(longest_wait), self.deadline - time.monotonic())
+        if error.resets_at > now + timedelta(seconds=seconds):
             return False
-        self.resting[error.worker] = error.resets_at
+        if self.until and error.resets_at > self.until:
+            return False
+        self.quota_resets[error.worker] = error.resets_at
         self.say(f"{error.worker}: waiting for its quota until {error.resets_at.astimezone():%H:%M}")
         return True

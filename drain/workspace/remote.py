@@ -2,53 +2,55 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from fleet.config.settings import Project, Settings
 from fleet.errors import DeskError
+from fleet.forges import connect
+from fleet.forges.interface import Forge
 from fleet.git.clone import Clone
 from fleet.git.command import GitError
 from gate.model.entry import Entry
 
-if TYPE_CHECKING:
-    from fleet.forges.interface import Forge
-
 
 class Remote:
-    """git may reach it with the owner's own credentials while the forge is down, so that failure waits in `forge`.
+    """A remote's addresses, the environment that git needs to reach it, and its forge.
 
-    `merged` are the entries whose requests merged by themselves in this run.
+    git may reach it with the owner's own credentials when the forge cannot be used. So that failure is kept, and
+    raised only by `forge`.
     """
 
     def __init__(self, project: Project, clone: Clone | None, settings: Settings) -> None:
-        from fleet.forges import connect  # Only a project that pushes pays for importing httpx.
-
-        self.url, self.push_url = clone.addresses(project.remote) if clone else (project.url or "",) * 2
         self.environment: dict[str, str] = {}
-        self.trouble_told = False
-        self.merged: list[Entry] = []
+        self.outage_reported = False
+        self.auto_merged: list[Entry] = []  # the entries whose requests merged by themselves in this run
         self._forge: Forge | None = None
-        self._failure: DeskError | None = None
-        if clone and (ssh := clone.git.setting("core.sshCommand")):
-            self.environment["GIT_SSH_COMMAND"] = ssh
+        self._forge_failure: DeskError | None = None
+        if clone:
+            self.url, self.push_url = clone.addresses(project.remote)
+            ssh_command = clone.git.setting("core.sshCommand")
+            if ssh_command:
+                self.environment["GIT_SSH_COMMAND"] = ssh_command
+        else:
+            self.url = self.push_url = project.url or ""
         try:
             self._forge = connect(self.url, settings.forges)
-            self.environment |= self._forge.git_environment() if self._forge else {}
+            if self._forge:
+                self.environment |= self._forge.git_environment()
         except DeskError as error:
-            self._failure = error
+            self._forge_failure = error
 
-    def forge(self) -> "Forge | None":
-        """None for a plain git remote."""
-        if self._failure:
-            raise self._failure
+    def forge(self) -> Forge | None:
+        """Return the forge, or None for a plain git remote. Raises DeskError if it cannot be used."""
+        if self._forge_failure:
+            raise self._forge_failure
         return self._forge
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """Where git fails too, a missing token is the likely cause."""
+        """Put the forge's failure before any failure of git, since a missing token is then the likely cause."""
         try:
             yield
         except GitError as error:
-            if self._failure:
-                raise DeskError(f"{self._failure}; {error}") from None
+            if self._forge_failure:
+                raise DeskError(f"{self._forge_failure}; {error}") from None
             raise

@@ -1,4 +1,4 @@
-"""The folder and the log of one try, in which checkouts are made and commands run."""
+"""The folder and the log of one try, in which checkouts are made and commands are run."""
 
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drain.workspace.base import Base
-from drain.workspace.context import RunContext, Stopped, Unavailable
+from drain.workspace.context import RunContext
+from drain.workspace.errors import Stopped, Unavailable
 from fleet import clock
 from fleet.config.settings import Project, Settings, Worker
 from fleet.disk import is_full, remove_tree
@@ -29,7 +30,7 @@ class NamedWorker(NamedTuple):
 
 @dataclass
 class Workspace:
-    """What running a command takes, on the desk's machine or a cluster's. `lent` variables came from the desk."""
+    """A place to run a project's commands, on the desk's machine or on a cluster's."""
 
     project: Project
     mirror: Mirror
@@ -38,41 +39,49 @@ class Workspace:
     log: Log
     sandbox: Sandbox
     why_stop: Callable[[], str | None]
-    lent: Mapping[str, str] = field(default_factory=dict)
+    desk_variables: Mapping[str, str] = field(default_factory=dict)  # the values that the desk sent to a cluster
     login_tokens: list[str] = field(default_factory=list)
-    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def environment(self, named: Collection[str]) -> dict[str, str]:
-        return runner.environment(named) | {name: value for name, value in self.lent.items() if name in named}
+        """Return a bare environment, with the `named` variables added."""
+        from_desk = {name: value for name, value in self.desk_variables.items() if name in named}
+        return runner.environment(named) | from_desk
 
     def require_space(self) -> None:
-        """Before work is blamed, and while its checkout still takes up the room."""
+        """Raise Unavailable if the disk is full. Ask before work is blamed, and before its checkout is removed."""
         if is_full(self.folder):
             raise Unavailable("the disk that holds the home is full")
 
     def checkout(self, commit: str) -> Checkout:
+        """Check out a commit in a new folder."""
         self.log.say(f"checkout of {commit}")
-        return Checkout(self.mirror, commit, self.branch, self.folder / f"checkout-{next(self._numbers)}")
+        folder = self.folder / f"checkout-{next(self._checkout_numbers)}"
+        return Checkout(self.mirror, commit, self.branch, folder)
 
     def set_up(self, checkout: Checkout) -> str | None:
-        """Run the project's `setup`, and say what went wrong."""
-        if (setup := self.project.setup) and not (ended := self.shell("setup", setup, checkout)).ok:
-            return f"setup {ended.with_last_line()}"
-        return None
+        """Run the project's `setup`. Returns what went wrong, or None."""
+        if not self.project.setup:
+            return None
+        ended = self.shell("setup", self.project.setup, checkout)
+        return None if ended.ok else f"setup {ended.with_last_line()}"
 
-    def runnable(self, commit: str) -> Checkout:
-        """A checkout of a commit that no child made, so that a failing `setup` is an outage."""
+    def prepared_checkout(self, commit: str) -> Checkout:
+        """Check out and set up a commit that no try made. A `setup` that fails there is an outage."""
         checkout = self.checkout(commit)
-        if problem := self.set_up(checkout):
+        problem = self.set_up(checkout)
+        if problem:
             raise Unavailable(problem)
         return checkout
 
     def shell(self, label: str, command: str, checkout: Checkout) -> runner.Ended:
-        project = self.project
-        job = self.job(["/bin/sh", "-c", command], checkout, self.environment(project.env), project.timeout)
+        """Run a shell command with the project's variables and timeout."""
+        env = self.environment(self.project.env)
+        job = self.job(["/bin/sh", "-c", command], checkout, env, self.project.timeout)
         return self.run(f"{label}: {command}", job)
 
     def job(self, command: Sequence[str], checkout: Checkout, env: Mapping[str, str], timeout: str) -> runner.Job:
+        """Build the job that runs `command` in a checkout, with a temporary folder of this workspace's."""
         own = {
             runner.MARK: str(self.folder),
             "TMPDIR": str(self.folder / "tmp"),
@@ -81,69 +90,103 @@ class Workspace:
         }
         return runner.Job(command, checkout.path, {**env, **own}, clock.seconds(timeout))
 
-    def run(self, label: str, job: runner.Job, hand: NamedWorker | None = None) -> runner.Ended:
-        """In the sandbox, if there is one. A job with a `hand` is a child, and gets that worker's paths."""
-        if why := self.why_stop():
-            raise Stopped(why)
-        sandbox = self.sandbox
-        if refusal := sandbox.refusal():
-            raise Unavailable(refusal)
-        if hand and hand.worker.agent and (refusal := sandbox.refusal(agent=True)):
-            raise Unavailable(refusal, hand.name)
+    def run(self, label: str, job: runner.Job, child_of: NamedWorker | None = None) -> runner.Ended:
+        """Run a job, in the sandbox if there is one. A worker's child also gets the paths that the worker names."""
+        self._require_ready(child_of)
         self.log.say(label)
         checkout = self.folder / job.cwd.relative_to(self.folder).parts[0]
-        if sandbox.active:
-            job = self._with_paths(job, checkout, hand.worker if hand else None)
-        # A scratch for each checkout, so that nothing a child leaves in its HOME is there when its work is judged.
-        ended = sandbox.run(job, checkout.with_suffix(".scratch"), self.log, lambda: self.why_stop() is not None)
+        if self.sandbox.active:
+            job = self._with_paths(job, checkout, child_of.worker if child_of else None)
+        # Each checkout has its own scratch, so nothing that a child leaves in HOME is there when its work is judged.
+        scratch = checkout.with_suffix(".scratch")
+        ended = self.sandbox.run(job, scratch, self.log, lambda: self.why_stop() is not None)
         self.log.say(f"it {ended}")
         if ended.how == "stopped":
             raise Stopped(self.why_stop() or "something else ended its process")
         return ended
 
+    def _require_ready(self, child_of: NamedWorker | None) -> None:
+        """Raise unless the run goes on, and the sandbox is as the config and this worker need it."""
+        why = self.why_stop()
+        if why:
+            raise Stopped(why)
+        refusal = self.sandbox.refusal()
+        if refusal:
+            raise Unavailable(refusal)
+        if child_of and child_of.worker.agent:
+            refusal = self.sandbox.refusal(agent=True)
+            if refusal:
+                raise Unavailable(refusal, child_of.name)
+
     def _with_paths(self, job: runner.Job, checkout: Path, worker: Worker | None) -> runner.Job:
-        reads, writes = [*object_stores(self.mirror.path)], [checkout]
-        named_reads, named_writes = self.project.reads, self.project.writes
+        """Add to a job the paths that it may read and write in the sandbox."""
+        reads = [*job.reads, *object_stores(self.mirror.path)]
+        writes = [*job.writes, checkout]
+        configured_reads = list(self.project.reads)
+        configured_writes = list(self.project.writes)
         if worker:
             reads += [self.folder / "bin", *files_named([*worker.command, *worker.args])]
             writes.append(self.folder / "tmp")
-            named_reads, named_writes = named_reads + worker.reads, named_writes + worker.writes
-        for path in map(Path, named_writes):
+            configured_reads += worker.reads
+            configured_writes += worker.writes
+        for path in map(Path, configured_writes):
             if not path.exists():
                 path.mkdir(parents=True, exist_ok=True)
-        return job._replace(
-            reads=[*job.reads, *reads, *map(Path, named_reads)], writes=[*job.writes, *writes, *map(Path, named_writes)]
-        )
+        reads += map(Path, configured_reads)
+        writes += map(Path, configured_writes)
+        return job._replace(reads=reads, writes=writes)
 
 
 class DeskWorkspace(Workspace):
-    """A room at the desk."""
+    """A workspace on the desk's own machine, which also has the run's context and the project's base."""
 
     def __init__(self, context: RunContext, base: Base, folder: Path, log: Log) -> None:
-        super().__init__(base.project, base.mirror, base.branch, folder, log, context.sandbox, context.why_stop)
+        super().__init__(
+            project=base.project,
+            mirror=base.mirror,
+            branch=base.branch,
+            folder=folder,
+            log=log,
+            sandbox=context.sandbox,
+            why_stop=context.why_stop,
+        )
         self.context = context
         self.base = base
 
     @property
     def log_name(self) -> str | None:
-        return str(self.log.path.relative_to(self.context.home.root)) if self.log.path.exists() else None
+        """The log's path inside the home, or None while nothing has been logged."""
+        if not self.log.path.exists():
+            return None
+        return str(self.log.path.relative_to(self.context.home.root))
 
 
 def named_variables(settings: Settings, project: Project) -> set[str]:
-    return {*project.env, *(variable for worker in settings.workers.values() for variable in worker.env)}
+    """Return the names of all the variables that a program may be given in this project."""
+    names = set(project.env)
+    for worker in settings.workers.values():
+        names.update(worker.env)
+    return names
 
 
 @contextmanager
 def open_workspace(context: RunContext, base: Base, name: str) -> Iterator[DeskWorkspace]:
-    """`name`, an entry's id, names the log."""
-    named = named_variables(context.settings, base.project)
-    logs = (context.home.logs / context.night / f"{name}.{number}.log" for number in itertools.count(1))
-    log = Log(next(path for path in logs if not path.exists()), Mask.of_variables(named))
-    with liveness.register(context.home) as beat:
-        folder = context.home.work / "tries" / beat
+    """Make a workspace, and remove its folder afterwards. Its log stays, under `name`, which is an entry's id."""
+    mask = Mask.of_variables(named_variables(context.settings, base.project))
+    log = Log(_unused_log_path(context, name), mask)
+    with liveness.register(context.home) as process:
+        folder = context.home.work / "tries" / process
         (folder / "tmp").mkdir(parents=True)
         try:
             yield DeskWorkspace(context, base, folder, log)
         finally:
             with suppress(OSError):
                 remove_tree(folder)
+
+
+def _unused_log_path(context: RunContext, name: str) -> Path:
+    folder = context.home.logs / context.night
+    number = 1
+    while (folder / f"{name}.{number}.log").exists():
+        number += 1
+    return folder / f"{name}.{number}.log"

@@ -1,44 +1,61 @@
-"""`night`."""
+"""The command `night`."""
 
-from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 
 from fleet.errors import BadInput
 from nightdesk.cli.common import caller, command, json_option, open_gate, out, out_json, say
-from nightdesk.runtime.signals import caught_signals
+
+if TYPE_CHECKING:
+    from fleet.home import Home
+    from nightdesk.delivery.compose import ComposedNote
 
 
 @command("night")
-@click.option("--dry-run", is_flag=True, help="Scan, and say what would be filed and tried. Nothing is written or run.")
+@click.option(
+    "--dry-run", is_flag=True, help="Fetch and scan, and say what would be filed and tried. No entry changes."
+)
 @click.option("--scheduled", is_flag=True, help="Started by the timer: if it is late, only scan and repair.")
 @json_option
 def night(dry_run: bool, scheduled: bool, as_json: bool) -> None:
     """Scan, file, drain, and print and deliver the note. Running it again resumes it."""
+    gate = open_gate()
+    gate.require(caller(), "run a night")
+    if dry_run:
+        _dry_run(gate.home, as_json)
+    else:
+        _run(gate.home, scheduled, as_json)
+
+
+# The imports below stay inside the functions, so that `--help` does not load the drain.
+
+
+def _dry_run(home: "Home", as_json: bool) -> None:
+    from nightdesk.night.dry_run import describe, dry_run
+
+    planned = dry_run(home)
+    if as_json:
+        out_json(planned)
+    else:
+        out(describe(planned))
+
+
+def _run(home: "Home", scheduled: bool, as_json: bool) -> None:
     from nightdesk.cli.brief import told_json
     from nightdesk.cli.deliver import say_failures
-    from nightdesk.delivery import unsent_note, watch
-    from nightdesk.night import run as job
-    from nightdesk.night.dry_run import describe, rehearse
+    from nightdesk.night.run import run_night
 
-    gate, actor = open_gate(), caller()
-    if actor.role != "owner":
-        with gate.batch(actor, "night"):
-            actor.require("run a night")
-    if dry_run:
-        rehearsed = rehearse(gate.home)
-        out_json(rehearsed) if as_json else out(describe(rehearsed))
-        return
-    with caught_signals() as caught:  # Until the note is out.
-        run = partial(job.run, gate.home, say, caught, scheduled=scheduled)
-        told, error, sent = watch.over(gate.home, run, say, scheduled=scheduled)
+    def show(composed: "ComposedNote") -> None:
         if as_json:
-            out_json(told_json(told.window, told.note) | {"report": told.report and str(told.report)})
+            report = str(composed.report) if composed.report else None
+            out_json(told_json(composed.window, composed.note) | {"report": report})
         else:
-            out(told.note)
-        unsent_note.unmark(gate.home)
-    undelivered = say_failures(sent)
-    if isinstance(error, BadInput):
-        raise error
-    if error or undelivered:
+            out(composed.note)
+
+    result = run_night(home, scheduled=scheduled, say=say, show=show)
+    undelivered = say_failures(result.sent)
+    if isinstance(result.error, BadInput):
+        raise result.error
+    if result.error or undelivered:
         click.get_current_context().exit(1)

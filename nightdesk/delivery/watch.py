@@ -1,70 +1,97 @@
-"""However a night ends, the owner hears of it."""
+"""Telling the owner and the heartbeat's monitor how a night ended, however it did."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from fleet import clock
 from fleet.bugs import explain
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate.model.events import NightClosed, NightOpened, Outage, Standing, Window
-from gate.model.roles import Refused
-from gate.storage import trace
+from gate.model.events import NightClosed, Outage, Standing, Window
 from nightdesk.delivery import heartbeat, post, reach
 from nightdesk.delivery.compose import ComposedNote, window_of
 from nightdesk.delivery.post import Sent
 from nightdesk.runtime.lock import night_is_running
 
-_DIED = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
+_ALARM = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
 
 
-def over(
-    home: Home, run: Callable[[], tuple[ComposedNote, Exception | None]], say: Callable[[str], None], *, scheduled: bool
-) -> tuple[ComposedNote, Exception | None, Sent]:
-    """Run a night between the heartbeat's pings, and deliver its note. Word of its death stands in for that."""
-    settings, night = reach.load(home), clock.night_of(clock.now())
-    # A timer may fire before a waking machine has its network, so then only the last ping counts.
-    untold = _ping(home, settings, "/start", say, record=not scheduled) or scheduled
-    try:
-        earlier = _last_opening(home) if scheduled else None
-        told, error = run()
-        held = post.is_held(settings, told.window.night)
-        # The timer's night is heard even if one by hand, the evening before, said the same: silence means failure.
-        again = scheduled and _last_opening(home) != earlier
-        sent = [] if held else post.send_note(home, settings, told.window, again=again)
-    except Refused:  # Another night is running, and will speak for itself.
-        raise
-    except Exception as death:
-        why = explain(death, home).splitlines()[0].replace(f"{home.root}/", "")
-        note = _DIED.format(why=f": {why.rstrip('.')}")
-        sent = post.send_alarm(home, settings, night, note, again=True)
-        _ping(home, settings, "/fail", say, record=untold)
-        ending = NightClosed(at=clock.now(), night=night, standing=Standing(), failure=why)
-        return ComposedNote(Window(night, [ending]), note, None), death, sent
-    if held and settings.notify and not post.is_holiday(told.window):
-        say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
-    failed = error or _failed(told.window) or any(why for _, why in sent)
-    _ping(home, settings, "/fail" if failed else "", say, record=untold)
-    return told, error, sent
+class NightResult(NamedTuple):
+    """A night's note, the error that cut the night short if any did, and what became of the note at each channel."""
+
+    note: ComposedNote
+    error: Exception | None
+    sent: Sent
+
+
+class NightDelivery:
+    """The pings and the note of one run of a night."""
+
+    def __init__(self, home: Home, say: Callable[[str], None], *, scheduled: bool) -> None:
+        self._home = home
+        self._say = say
+        self._scheduled = scheduled
+        self._settings = reach.load(home)
+        self._night = clock.night_of(clock.now())
+        self._ping_failure_recorded = False
+
+    def ping_start(self) -> None:
+        """Tell the monitor that the night begins.
+
+        A timer may fire before a waking machine has its network, so then only the last ping's failure is recorded.
+        """
+        record = not self._scheduled
+        pinged = _ping(self._home, self._settings, "/start", self._say, record=record)
+        self._ping_failure_recorded = record and not pinged
+
+    def send_note(self, note: ComposedNote, error: Exception | None, *, is_new_run: bool) -> NightResult:
+        """Send the note, unless it is held until `notify_at`, and give the last ping."""
+        settings = self._settings
+        window = note.window
+        sent: Sent = []
+        if not post.is_held(settings, window.night):
+            # Silence means failure. So the timer's note goes even if a night run by hand has said the same.
+            sent = post.send_note(self._home, settings, window, again=self._scheduled and is_new_run)
+        elif settings.notify and not post.is_holiday(window):
+            self._say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
+        failed = error is not None or _was_cut_short(window) or _any_failed(sent)
+        self._ping_end("/fail" if failed else "")
+        return NightResult(note, error, sent)
+
+    def send_alarm(self, crash: Exception) -> NightResult:
+        """Send word of a crash, in place of the note that the night could not write."""
+        why = explain(crash, self._home).splitlines()[0].replace(f"{self._home.root}/", "")
+        text = _ALARM.format(why=f": {why.rstrip('.')}")
+        sent = post.send_alarm(self._home, self._settings, self._night, text, again=True)
+        self._ping_end("/fail")
+        ending = NightClosed(at=clock.now(), night=self._night, standing=Standing(), failure=why)
+        return NightResult(ComposedNote(Window(self._night, [ending]), text, None), crash, sent)
+
+    def _ping_end(self, signal: heartbeat.Signal) -> None:
+        _ping(self._home, self._settings, signal, self._say, record=not self._ping_failure_recorded)
 
 
 def deliver_kept(home: Home, say: Callable[[str], None]) -> Sent:
-    """Send the latest note where it has not gone. A night that is still running sends its own."""
-    settings, window = reach.load(home), window_of(home)
+    """Send the latest note to the channels that do not have it. A night that is still running sends its own."""
+    settings = reach.load(home)
+    window = window_of(home)
     if window is None or (not _is_closed(window) and night_is_running(home)):
         return []
     sent = post.send_note(home, settings, window)
-    if any(why for _, why in sent):
+    if _any_failed(sent):
         _ping(home, settings, "/fail", say)
     return sent
 
 
 def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
-    """After a timer saw the night fail, perhaps with no chance to say so."""
-    settings, night, window = reach.load(home), clock.night_of(clock.now()), None
+    """Send the note or an alarm for a night that the timer saw fail, and that may have had no chance to say so."""
+    settings = reach.load(home)
+    night = clock.night_of(clock.now())
     if night_is_running(home):
         return []
+    window = None
     with suppress(OSError, DeskError):
         window = window_of(home, night)
     _ping(home, settings, "/fail", say)
@@ -72,27 +99,31 @@ def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
         return []
     if window and _is_closed(window):
         return post.send_note(home, settings, window)
-    return post.send_alarm(home, settings, night, _DIED.format(why=""), again=False)
+    return post.send_alarm(home, settings, night, _ALARM.format(why=""), again=False)
 
 
 def _ping(
     home: Home, settings: Settings, signal: heartbeat.Signal, say: Callable[[str], None], *, record: bool = True
 ) -> bool:
-    if error := heartbeat.ping(settings.heartbeat, signal):
-        say(reason := f"the heartbeat was not pinged: {error}")
-        if record:
-            post.record(home, Outage(reason=reason))
-    return not error
+    """Ping the monitor, and return whether that worked. A failure is printed, and with `record` put in the trace."""
+    error = heartbeat.ping(settings.heartbeat, signal)
+    if not error:
+        return True
+    reason = f"the heartbeat was not pinged: {error}"
+    say(reason)
+    if record:
+        post.record(home, Outage(reason=reason))
+    return False
 
 
-def _last_opening(home: Home) -> NightOpened | None:
-    return next((event for event in trace.backwards(trace.paths(home.traces)) if isinstance(event, NightOpened)), None)
+def _any_failed(sent: Sent) -> bool:
+    return any(error for _, error in sent)
 
 
 def _is_closed(window: Window) -> bool:
     return isinstance(window.events[-1], NightClosed)
 
 
-def _failed(window: Window) -> bool:
+def _was_cut_short(window: Window) -> bool:
     last = window.events[-1]
     return not isinstance(last, NightClosed) or last.failure is not None

@@ -1,22 +1,43 @@
-"""`night --dry-run`: the night's own scanning and filing, in a batch that is thrown away."""
+"""`night --dry-run`: the night's own steps and planner, in a batch that is thrown away.
+
+It takes every try to succeed and to cost nothing. It asks no forge and runs no `verify`, so of the reviews it sees
+only those as merged whose own commit is on the base.
+"""
 
 from msgspec import Struct
 
 from drain.filing import intake
-from drain.schedule import eligibility
-from drain.workspace.base import Base
+from drain.reviews import endings, reconcile
+from drain.reviews.entries import ReviewUpdate
+from drain.schedule.limits import PlannedTry, limits_of_night
+from drain.schedule.planner import Planner
 from drain.workspace.context import RunContext
-from fleet import clock
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate.model.events import Skipped, Written
-from gate.policy import plan
-from lenses.scan import scan_all
-from nightdesk.runtime import config, pauses
+from gate import rules
+from gate.model.events import Event, Skipped, Written
+from gate.storage.batch import Batch
+from nightdesk.night import opening, steps
+from nightdesk.night.steps import ScannedBase
+from nightdesk.runtime import config
+
+_PHRASES = {
+    "gone": "would close",
+    "merged": "would close, as merged,",
+    "done": "would close",
+    "withdraw": "would drop",
+    "adopt": "would drop",
+    "escalate": "would ask you about",
+    "reap": "would take back",
+    "miss": "would end the assignment of",
+    "mine": "would hand you",
+    "wait": "has no worker for",
+    "skip": "would skip:",
+}
 
 
 class DryRunStep(Struct):
-    """`action` is file, refresh, gone, try, wait or skip."""
+    """One thing that the night would do. `action` is `try`, `wait`, `skip`, or the verb of a write such as `file`."""
 
     action: str
     project: str
@@ -25,41 +46,96 @@ class DryRunStep(Struct):
 
 
 class DryRun(Struct):
+    """`night --dry-run --json` prints this, so it is public."""
+
     night: str
     steps: list[DryRunStep]
 
 
-def rehearse(home: Home) -> DryRun:
-    context, steps, bases = RunContext(home, config.load(home)), [], {}
-    paused = pauses.read(home).projects(context.settings, clock.now())
-    for project in context.settings.projects:
-        if project.name in paused:
-            steps.append(DryRunStep("skip", project.name, "it is paused"))
-            continue
-        try:
-            bases[project.name] = Base.sync(home, context.settings, project)
-        except DeskError as error:
-            steps.append(DryRunStep("skip", project.name, str(error)))
-    scans = list(scan_all([base.target() for base in bases.values()], None, home.cache))
+def dry_run(home: Home) -> DryRun:
+    """Return what a night would do if it were started now."""
+    context = RunContext(home, config.load(home))
+    opened = opening.judge(home, context.settings, context.night, scheduled=False)
+    skipped = [DryRunStep("skip", project, "it is paused") for project in opened.paused]
+    if opened.holiday:
+        return DryRun(context.night, skipped)
+
+    def skip_project(project: str, error: Exception) -> None:
+        if not isinstance(error, DeskError):
+            raise error
+        skipped.append(DryRunStep("skip", project, str(error)))
+
+    scans = steps.scan_bases(context, steps.sync_bases(context, opened.paused, on_failure=skip_project))
+    merged = _merged_reviews(context, scans)
+    sandbox_refusal = context.sandbox.refusal()
     with context.gate.batch() as batch:
-        intake.take_in_all(context, batch, zip(bases.values(), scans, strict=True), {})
-        for event in batch.discard():
-            if isinstance(event, Written):
-                steps.append(DryRunStep(event.verb, event.entry.project, event.entry.title))
-            elif isinstance(event, Skipped):
-                steps.append(DryRunStep("skip", event.project, f"{event.cls}: {event.reason}"))
-        for entry in plan.ready(batch.listing().entries.values(), batch):
-            if entry.project in bases and not eligibility.had_its_try(batch, entry, context.night):
-                worker = next(iter(eligibility.at_night(context.settings, entry)), None)
-                steps.append(DryRunStep("try" if worker else "wait", entry.project, entry.title, worker))
-    return DryRun(context.night, steps)
+        steps.reap_queue(batch)
+        for id, update in merged.items():
+            if batch.state_of(id) == "review":
+                update.verb(batch, id, update.why)
+        intake.file_scans(batch, scans, {})
+        rules.apply(batch)
+        if sandbox_refusal:
+            tries = [DryRunStep("skip", base.project.name, f"its tries: {sandbox_refusal}") for base, _ in scans]
+        else:
+            tries = _plan_tries(context, batch, scans)
+        writes = _steps_of_writes(batch.discard())
+    return DryRun(context.night, [*skipped, *writes, *tries])
 
 
-def describe(rehearsal: DryRun) -> str:
-    phrases = {"gone": "would close", "wait": "has no worker for", "skip": "would skip:"}
-    lines = [
-        f"{step.project}: {phrases.get(step.action, f'would {step.action}')} {step.what}"
-        + (f", by {step.worker}" if step.worker else "")
-        for step in rehearsal.steps
-    ]
-    return "\n".join(line.replace("\n", " ") for line in lines) or "The night would file and try nothing."
+def describe(run: DryRun) -> str:
+    """Return a dry run as text, with a line for each step."""
+    lines = []
+    for step in run.steps:
+        phrase = _PHRASES.get(step.action, f"would {step.action}")
+        by_whom = f", by {step.worker}" if step.worker else ""
+        lines.append(f"{step.project}: {phrase} {step.what}{by_whom}".replace("\n", " "))
+    return "\n".join(lines) or "The night would file and try nothing."
+
+
+def _merged_reviews(context: RunContext, scans: list[ScannedBase]) -> dict[str, ReviewUpdate]:
+    """Return, by entry, the ending of each review whose own commit is on the base."""
+    reviews = reconcile.reviews_by_project(context.gate)
+    merged = {}
+    for base, _ in scans:
+        for entry in reviews[base.project.name]:
+            assert entry.review
+            ending = endings.find_commit_on_base(base, entry.review)
+            if ending:
+                merged[entry.id] = ending
+    return merged
+
+
+def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> list[DryRunStep]:
+    """Claim what the night's planner would, and list that with what a limit or the lack of a worker leaves."""
+    limits = limits_of_night(context)
+    limits.count_events(context.night, batch.writes.events)  # The tries that were just reaped are not in the trace.
+    planner = Planner(context, {base.project.name for base, _ in scans}, limits)
+    started: list[PlannedTry] = []  # Each stays here, where the limits count it as a child and a review.
+    planned_steps = []
+    while not context.why_stop():
+        claimed = planner.claim_next(batch, started)
+        if not claimed:
+            break
+        started.append(claimed.planned._replace(allowance_usd=0))
+        for claim in claimed.claims:
+            entry = claim.entry_file.entry
+            planned_steps.append(DryRunStep("try", entry.project, entry.title, claimed.taker))
+    limit_by_id = planner.held_by_limits(batch, started)
+    for entry in planner.workable(batch):
+        if entry.id in limit_by_id:
+            what = f"{entry.title} (held back by `{limit_by_id[entry.id]}`)"
+            planned_steps.append(DryRunStep("skip", entry.project, what))
+        else:
+            planned_steps.append(DryRunStep("wait", entry.project, entry.title))
+    return planned_steps
+
+
+def _steps_of_writes(events: list[Event]) -> list[DryRunStep]:
+    found = []
+    for event in events:
+        if isinstance(event, Written) and event.verb not in ("claim", "note"):
+            found.append(DryRunStep(event.verb, event.entry.project, event.entry.title))
+        elif isinstance(event, Skipped):
+            found.append(DryRunStep("skip", event.project, f"{event.cls}: {event.reason}"))
+    return found

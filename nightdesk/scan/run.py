@@ -138,7 +138,7 @@ def _target_at_base(home: Home | None, settings: Settings, project: Project, rev
     base = Base.sync(home, settings, project)
     if not rev:
         return base.target(base.commit)
-    commit = base.shelf.commit(rev) or base.shelf.commit(f"origin/{rev}")
+    commit = base.review_repository.commit(rev) or base.review_repository.commit(f"origin/{rev}")
     if not commit:
         raise DeskError(f"it has no commit {rev!r}")
     return base.target(commit)

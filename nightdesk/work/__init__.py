@@ -1,1 +1,1 @@
-"""A worker that helps itself: `work`, and the request that stops it."""
+"""`work`: a process that takes and tries entries for one worker by day, and the request that stops it."""

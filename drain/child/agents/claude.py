@@ -1,4 +1,4 @@
-"""Claude Code: `claude -p`, read as `stream-json`."""
+"""The agent Claude Code, started as `claude -p` and read as `stream-json`."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -80,16 +80,16 @@ class _Event(Struct):
     models: dict[str, _ModelTokens] = msgspec.field(name="modelUsage", default={})
 
 
-def arguments(terms: AgentOptions) -> list[str]:
-    return [
-        *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
-        *("--permission-mode", "acceptEdits", "--allowedTools", "Bash"),
-        # The repository's settings can run code, and the owner's can hold a key that the config does not name.
-        *("--setting-sources", "", "--strict-mcp-config"),
-        *("--max-budget-usd", f"{terms.allowance_usd:.4f}"),
-        *(("--model", terms.worker.model) if terms.worker.model else ()),
-        *terms.worker.args,
-    ]
+def arguments(options: AgentOptions) -> list[str]:
+    worker = options.worker
+    words = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+    words += ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+    # The repository's settings can run code, and the owner's can hold a key that the config does not name.
+    words += ["--setting-sources", "", "--strict-mcp-config"]
+    words += ["--max-budget-usd", f"{options.allowance_usd:.4f}"]
+    if worker.model:
+        words += ["--model", worker.model]
+    return [*words, *worker.args]
 
 
 def environment(env: Mapping[str, str]) -> dict[str, str]:
@@ -99,50 +99,63 @@ def environment(env: Mapping[str, str]) -> dict[str, str]:
 def login(env: Mapping[str, str]) -> Login | None:
     if env.get("CLAUDE_CODE_OAUTH_TOKEN"):
         return None
-    return Login(Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / ".credentials.json")
+    folder = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return Login(folder / ".credentials.json")
 
 
-def read(line: bytes, account: AgentState) -> Iterator[str]:
+def read_event(line: bytes, state: AgentState) -> Iterator[str]:
     event = msgspec.json.decode(line, type=_Event)
     if isinstance(event.message, _Message):
         if event.type == "assistant" and not event.error:
-            _count_answer(event.message, account)
+            _count_answer(event.message, state)
         yield from _transcript(event.message.content)
     elif event.type == "result":
-        _close(event, account)
+        _read_result(event, state)
         yield from event.errors
-    elif limit := event.rate_limit_info:
-        rejected = limit.status == "rejected"
-        account.resets_at = datetime.fromtimestamp(limit.resets_at, UTC) if rejected and limit.resets_at else None
+    elif event.rate_limit_info:
+        state.resets_at = _reset_time(event.rate_limit_info)
     elif event.subtype == "api_retry":
-        account.retrying = f"API error {event.error_status}, {event.error}" if event.error_status else "no API answers"
-        yield f"retrying: {account.retrying}"
+        state.retrying = f"API error {event.error_status}, {event.error}" if event.error_status else "no API answers"
+        yield f"retrying: {state.retrying}"
     elif event.subtype == "permission_denied":
         yield f"denied: {event.message}"
 
 
-def _count_answer(message: _Message, account: AgentState) -> None:
-    """Stands until the result comes. An answer's blocks are an event each, and all repeat its usage."""
-    if message.usage and message.id != account.last_answer:
-        account.tokens_in += message.usage.all_input
-        account.tokens_out += message.usage.output_tokens
-    account.answered, account.last_answer, account.retrying = True, message.id, None
+def _reset_time(limit: _Limit) -> datetime | None:
+    """Return when a quota that has been used up comes back."""
+    if limit.status == "rejected" and limit.resets_at:
+        return datetime.fromtimestamp(limit.resets_at, UTC)
+    return None
 
 
-def _close(result: _Event, account: AgentState) -> None:
-    account.cost_usd, account.retrying = result.total_cost_usd, None
-    if models := result.models.values():  # Unlike `usage`, this counts subagents.
-        account.tokens_out = sum(model.output_tokens for model in models)
-        account.tokens_in = sum(
+def _count_answer(message: _Message, state: AgentState) -> None:
+    """Add an answer's tokens, until the result gives the totals. Each block of an answer repeats its usage."""
+    if message.usage and message.id != state.last_answer_id:
+        state.tokens_in += message.usage.all_input
+        state.tokens_out += message.usage.output_tokens
+    state.answered = True
+    state.last_answer_id = message.id
+    state.retrying = None
+
+
+def _read_result(result: _Event, state: AgentState) -> None:
+    """Take the totals from the last event, and tell an outage from a failure of the try itself."""
+    state.cost_usd = result.total_cost_usd
+    state.retrying = None
+    models = result.models.values()  # Unlike `usage`, these count subagents.
+    if models:
+        state.tokens_out = sum(model.output_tokens for model in models)
+        state.tokens_in = sum(
             model.input_tokens + model.cache_creation_input_tokens + model.cache_read_input_tokens for model in models
         )
-    account.out_of_budget = result.subtype == "error_max_budget_usd"
+    state.out_of_budget = result.subtype == "error_max_budget_usd"
     # A request that goes bad in mid-try holds something that this try read, and is no reason to stop the worker.
-    own_fault = account.answered and result.api_error_status in (400, 413) and "credit" not in result.result.lower()
-    if result.is_error and result.terminal_reason == "api_error" and not own_fault:
-        account.outage = result.result or f"API error {result.api_error_status}"
-    elif result.subtype == "error_during_execution" and not account.answered:
-        account.outage = "; ".join(result.errors) or "it failed before the model answered"
+    is_bad_request = result.api_error_status in (400, 413) and "credit" not in result.result.lower()
+    is_own_fault = state.answered and is_bad_request
+    if result.is_error and result.terminal_reason == "api_error" and not is_own_fault:
+        state.outage = result.result or f"API error {result.api_error_status}"
+    elif result.subtype == "error_during_execution" and not state.answered:
+        state.outage = "; ".join(result.errors) or "it failed before the model answered"
 
 
 def _transcript(content: str | list[_Block]) -> Iterator[str]:

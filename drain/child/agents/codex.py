@@ -1,4 +1,4 @@
-"""Codex: `codex exec --json`."""
+"""The agent Codex, started as `codex exec --json`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -51,25 +51,29 @@ class _Event(Struct):
     usage: _Tokens | None = None
 
 
-def arguments(terms: AgentOptions) -> list[str]:
-    own_sandbox = ("workspace-write", "--add-dir", str(terms.scratch))
-    return [
-        *("exec", "--json", "--ephemeral"),
-        # Trust is kept in the user's config, and without trust a repository's `.codex/` is not loaded.
-        *("--ignore-user-config", "--ignore-rules"),
-        *(word for feature in _FEATURES_OFF for word in ("--disable", feature)),
-        *("-c", "approval_policy=never"),
-        *("-c", "allow_login_shell=false"),  # A login shell resets PATH, and loses `nightdesk`.
-        *("--sandbox", *(("danger-full-access",) if terms.sandboxed else own_sandbox)),
-        *(("--model", terms.worker.model) if terms.worker.model else ()),
-        *terms.worker.args,
-        "-",
-    ]
+def arguments(options: AgentOptions) -> list[str]:
+    worker = options.worker
+    words = ["exec", "--json", "--ephemeral"]
+    # Trust is kept in the user's config, and without trust a repository's `.codex/` is not loaded.
+    words += ["--ignore-user-config", "--ignore-rules"]
+    for feature in _FEATURES_OFF:
+        words += ["--disable", feature]
+    words += ["-c", "approval_policy=never"]
+    words += ["-c", "allow_login_shell=false"]  # A login shell resets PATH, and loses `nightdesk`.
+    if options.sandboxed:  # Its own sandbox is not needed inside the desk's.
+        words += ["--sandbox", "danger-full-access"]
+    else:
+        words += ["--sandbox", "workspace-write", "--add-dir", str(options.scratch)]
+    if worker.model:
+        words += ["--model", worker.model]
+    return [*words, *worker.args, "-"]
 
 
 def environment(env: Mapping[str, str]) -> dict[str, str]:
-    """`codex exec` logs in with CODEX_API_KEY alone."""
-    return {"CODEX_API_KEY": env["OPENAI_API_KEY"], **env} if "OPENAI_API_KEY" in env else dict(env)
+    """Copy OPENAI_API_KEY to CODEX_API_KEY, which is the only key that `codex exec` reads."""
+    if "OPENAI_API_KEY" in env:
+        return {"CODEX_API_KEY": env["OPENAI_API_KEY"], **env}
+    return dict(env)
 
 
 def login(env: Mapping[str, str]) -> Login | None:
@@ -77,40 +81,48 @@ def login(env: Mapping[str, str]) -> Login | None:
     return Login(folder / "auth.json", "CODEX_HOME", ("tokens", "last_refresh"))
 
 
-def read(line: bytes, account: AgentState) -> Iterator[str]:
+def read_event(line: bytes, state: AgentState) -> Iterator[str]:
     event = msgspec.json.decode(line, type=_Event)
-    if item := event.item:
-        if item.type != "error":  # Such an item is a mere warning.
-            account.answered, account.retrying = True, None
-        yield from _transcript(item, event.type)
+    if event.item:
+        if event.item.type != "error":  # An item of that type is only a warning.
+            state.answered = True
+            state.retrying = None
+        yield from _transcript(event.item, event.type)
     elif event.type == "error":
-        account.retrying = event.message
+        state.retrying = event.message
         yield f"error: {event.message}"
     elif event.type == "turn.failed" and event.error:
-        account.retrying = None
-        if not _OWN_FAULT.search(message := event.error.message):
-            account.outage, account.resets_at = message, _reset_in(message)
+        state.retrying = None
+        if not _OWN_FAULT.search(event.error.message):
+            state.outage = event.error.message
+            state.resets_at = _reset_time(event.error.message)
     elif event.type == "turn.completed" and event.usage:
-        account.retrying = None
-        account.tokens_in, account.tokens_out = event.usage.input_tokens, event.usage.output_tokens
+        state.retrying = None
+        state.tokens_in = event.usage.input_tokens
+        state.tokens_out = event.usage.output_tokens
 
 
-def _reset_in(message: str) -> datetime | None:
-    """Codex gives local time, without seconds, and without the date if that is today."""
-    if not (found := _RESET.search(message)):
+def _reset_time(message: str) -> datetime | None:
+    """Return when the quota comes back. Codex gives local time, with no seconds, and with no date if that is today."""
+    match = _RESET.search(message)
+    if not match:
         return None
-    day = found[1] + found[2] if found[1] else f"{clock.now():%b %d, %Y}"
+    month_and_day, year, time_of_day = match.groups()
+    date = month_and_day + year if month_and_day else f"{clock.now():%b %d, %Y}"
     try:
-        return datetime.strptime(f"{day} {found[3]}", "%b %d, %Y %I:%M %p").astimezone() + timedelta(minutes=1)
+        return datetime.strptime(f"{date} {time_of_day}", "%b %d, %Y %I:%M %p").astimezone() + timedelta(minutes=1)
     except ValueError:
         return None
 
 
-def _transcript(item: _Item, stage: str) -> Iterator[str]:
-    if stage == "item.started" and item.command:
+def _transcript(item: _Item, event_type: str) -> Iterator[str]:
+    if event_type == "item.started" and item.command:
         yield f"$ {item.command}"
-    elif stage == "item.completed":
+    elif event_type == "item.completed":
         yield item.text or item.message or item.aggregated_output
-        yield from (f"edit {change.path}" for change in item.changes)
-        if item.status in ("declined", "failed"):
-            yield f"{'denied' if item.status == 'declined' else 'failed'}: {item.command or item.type}"
+        for change in item.changes:
+            yield f"edit {change.path}"
+        if item.status == "declined":
+            yield f"denied: {item.command or item.type}"
+        elif item.status == "failed":
+            yield f"failed: {item.command or item.type}"

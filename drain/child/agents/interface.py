@@ -10,7 +10,7 @@ from fleet.config.settings import Worker
 
 
 class AgentOptions(NamedTuple):
-    """What one try may use. `scratch` holds the outbox."""
+    """What one try of an agent may use. `scratch` is the folder that holds its outbox."""
 
     worker: Worker
     allowance_usd: float
@@ -19,38 +19,49 @@ class AgentOptions(NamedTuple):
 
 
 class Login(NamedTuple):
-    """Where a subscription's tokens are. With `folder_variable`, a sandbox gets a copy, and `renewed` keys return."""
+    """The file that holds a subscription's tokens.
+
+    With a `folder_variable`, a sandboxed agent gets a copy in a folder that this variable names, and the copy's
+    `refreshed_keys` are written back afterwards. Without one it gets the file itself.
+    """
 
     file: Path
     folder_variable: str | None = None
-    renewed: tuple[str, ...] = ()
+    refreshed_keys: tuple[str, ...] = ()
 
 
 @dataclass
 class AgentState:
-    """What the agent's own events have said so far. `retrying` is an API failure that it has not yet got past."""
+    """What the agent's own events have said so far."""
 
-    answered: bool = False
-    last_answer: str | None = None
+    answered: bool = False  # whether the model has answered at all
+    last_answer_id: str | None = None
     tokens_in: int = 0
     tokens_out: int = 0
     cost_usd: float | None = None
     out_of_budget: bool = False
-    outage: str | None = None
-    retrying: str | None = None
-    resets_at: datetime | None = None
+    outage: str | None = None  # the failure of the API with which it gave up
+    retrying: str | None = None  # a failure of the API that it has not yet got past
+    resets_at: datetime | None = None  # when its quota comes back
 
 
 class Agent(Protocol):
+    """The module for one coding agent."""
+
     PRICED: bool
-    KEYS: tuple[str, ...]  # the variables that make it bill by use
+    """Whether it reports what it spent in dollars."""
 
-    def arguments(self, terms: AgentOptions) -> list[str]:
-        """They make it read the prompt from stdin, and print one JSON event a line."""
+    KEYS: tuple[str, ...]
+    """The variables that make it bill by use, in place of a subscription."""
 
-    def environment(self, env: Mapping[str, str]) -> dict[str, str]: ...
+    def arguments(self, options: AgentOptions) -> list[str]:
+        """Return the arguments that make it read the prompt from stdin, and print one JSON event on each line."""
 
-    def login(self, env: Mapping[str, str]) -> Login | None: ...
+    def environment(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Return `env` with the variables that it needs to run unattended."""
 
-    def read(self, line: bytes, account: AgentState) -> Iterator[str]:
-        """Enter one event in the account, and yield its transcript. Raises `msgspec.DecodeError` for any other line."""
+    def login(self, env: Mapping[str, str]) -> Login | None:
+        """Return where its subscription's login is, or None if it needs no file."""
+
+    def read_event(self, line: bytes, state: AgentState) -> Iterator[str]:
+        """Update `state` from one event, and yield its transcript. Raises `msgspec.DecodeError` for another line."""

@@ -1,35 +1,56 @@
-"""Lending a login file to a sandboxed agent, which replaces that file and so cannot be given it as a mount."""
+"""An agent's login file: the secrets in it, and the copy of it that a sandboxed agent gets."""
 
 import json
-import tempfile
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
+from drain.child.agents import AGENTS
 from drain.child.agents.interface import Login
+from fleet import files
+from fleet.config.settings import Worker
 
 _LARGEST_BYTES = 1 << 16
+_TOKEN = re.compile(r'"\w*(?:token|key)"\s*:\s*"([^"]+)"', re.IGNORECASE)
 
 
-class Loan:
-    """A copy of the login, alone in `folder`."""
+def login_tokens(worker: Worker, env: Mapping[str, str]) -> list[str]:
+    """Return the tokens in the login file of the worker's agent. The child can read them, so they are secrets."""
+    login = AGENTS[worker.agent].login(env) if worker.agent else None
+    if not login:
+        return []
+    try:
+        return _TOKEN.findall(login.file.read_text(errors="replace"))
+    except OSError:
+        return []
+
+
+class LoginCopy:
+    """A copy of a login file, alone in a new folder. Some agents replace the file, which a mount forbids."""
 
     def __init__(self, login: Login, folder: Path) -> None:
         self._login = login
-        self._lent = login.file.read_bytes()
+        self._original = login.file.read_bytes()
         self._copy = folder / login.file.name
         folder.mkdir(mode=0o700)
-        self._copy.write_bytes(self._lent)
+        self._copy.write_bytes(self._original)
 
-    def take_back(self) -> None:
-        """Keep refreshed tokens, since the old ones are then void. Raises where they cannot be kept."""
-        copy, file = self._copy, self._login.file.resolve()
+    def write_back(self) -> None:
+        """Put refreshed tokens in the owner's file, since the old ones are then void.
+
+        A login that the owner made meanwhile stands. Raises ValueError if the copy is no login any more.
+        """
+        copy = self._copy
         if copy.is_symlink() or not copy.is_file() or copy.stat().st_size > _LARGEST_BYTES:
             raise ValueError("the copy is no longer a login file")
+        owners_file = self._login.file.resolve()
         returned = copy.read_bytes()
-        if returned == self._lent or file.read_bytes() != self._lent:  # A login made meanwhile stands.
+        if returned == self._original or owners_file.read_bytes() != self._original:
             return
-        old, new = json.loads(self._lent), json.loads(returned)
-        if not (isinstance(old, dict) and isinstance(new, dict) and all(new.get(key) for key in self._login.renewed)):
+        old = json.loads(self._original)
+        new = json.loads(returned)
+        keys = self._login.refreshed_keys
+        if not (isinstance(old, dict) and isinstance(new, dict) and all(new.get(key) for key in keys)):
             raise ValueError("the copy holds no tokens")
-        with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as staged:
-            json.dump(old | {key: new[key] for key in self._login.renewed}, staged)
-        Path(staged.name).replace(file)
+        refreshed = old | {key: new[key] for key in keys}
+        files.replace(owners_file, json.dumps(refreshed).encode(), mode=0o600)

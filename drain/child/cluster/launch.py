@@ -14,128 +14,154 @@ from distributed import Client, Security
 
 from drain.child.cluster import bundles, messages, task
 from drain.child.cluster.channel import ANSWER_S, Channel
+from drain.child.cluster.messages import ClusterReply
 from drain.child.program import ChildRequest, ChildResult
-from drain.workspace.context import LostTry, Stopped, Unavailable
+from drain.workspace.errors import LostTry, Stopped, Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet import clock
 from fleet.config.settings import Night
 from fleet.errors import DeskError
 from fleet.files import printable
-from fleet.git.mirror import Mirror, borrow
+from fleet.git.mirror import Mirror
+from fleet.git.mirror_store import borrow
 from gate.model.events import Usage
 
-PATIENCE_S = 10  # for a scheduler to answer, for it to have a worker, and for a stopped child to be reported
+WAIT_S = 10  # for a scheduler to answer, for it to have a worker, and for a stopped child to be reported
 _TRANSFER_S = 300
-_LOOK_S = 1
+_CHECK_EVERY_S = 1
 _POLL_S = 0.05
 
 
-def run(workspace: DeskWorkspace, order: ChildRequest, left: ChildResult) -> None:
-    scratch = Mirror.scratch(workspace.folder / "cluster.git", workspace.base.commit)
+def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) -> None:
+    """Run a child on the cluster, and fill in `result` with its work copied into the project's mirror."""
+    base = workspace.base
+    scratch = Mirror.scratch(workspace.folder / "cluster.git", base.commit)
     borrow(scratch.path, workspace.mirror.path)
-    start, bundle = bundles.of_base(scratch, workspace.base.commit)
-    flight = _Flight(workspace, order)
+    start, bundle = bundles.pack_base(scratch, base.commit)
+    call = _ClusterCall(workspace, request)
     try:
-        reply = messages.open_reply(flight.fly(messages.wrap(workspace, order, start, bundle)), workspace.log.mask)
+        data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle))
+        reply = messages.decode_reply(data, workspace.log.mask)
     except DeskError:
-        if flight.taker and order.allowance_usd:  # What it spent is unknown, so the budget counts all that it might.
-            left.usage = Usage(charged_usd=order.allowance_usd)
+        if call.worker_address and request.allowance_usd:  # What it spent is unknown, so all that it might is charged.
+            result.usage = Usage(charged_usd=request.allowance_usd)
         raise
     workspace.log.write(1, reply.log)
     workspace.log.end_output()
     for name in ChildResult.__struct_fields__:
-        setattr(left, name, getattr(reply.left, name))
+        setattr(result, name, getattr(reply.child, name))
     if reply.commit:
-        left.trees = (
-            workspace.base.commit,
-            bundles.take_work(scratch, workspace.mirror, start, reply.commit, reply.bundle),
-        )
-    if reply.blame == "stop" and (why := workspace.why_stop()):
-        raise Stopped(why)
-    if reply.trouble and reply.blame in ("project", "worker"):
-        raise Unavailable(f"on the cluster, {reply.trouble}", order.hand.name if reply.blame == "worker" else None)
-    if reply.trouble or not (left.trees or left.flaw):
-        raise LostTry(f"on the cluster, {reply.trouble or 'no work came back'}")
+        tree = bundles.take_work(scratch, workspace.mirror, start, reply.commit, reply.bundle)
+        result.trees = (base.commit, tree)
+    _raise_reported_error(workspace, request, reply)
+    if not result.trees and not result.why_no_work:
+        raise LostTry("on the cluster, no work came back")
 
 
-class _Flight:
-    """`taker` is the address of the cluster's worker that started the try."""
+def _raise_reported_error(workspace: DeskWorkspace, request: ChildRequest, reply: ClusterReply) -> None:
+    why_stop = workspace.why_stop()
+    if reply.blame == "stop" and why_stop:
+        raise Stopped(why_stop)
+    if not reply.error:
+        return
+    reason = f"on the cluster, {reply.error}"
+    if reply.blame == "worker":
+        raise Unavailable(reason, request.named_worker.name)
+    if reply.blame == "project":
+        raise Unavailable(reason)
+    raise LostTry(reason)
 
-    def __init__(self, workspace: DeskWorkspace, order: ChildRequest) -> None:
-        self.taker: str | None = None
+
+class _ClusterCall:
+    """One task on the scheduler. `worker_address` is set once a worker of the cluster has started it."""
+
+    def __init__(self, workspace: DeskWorkspace, request: ChildRequest) -> None:
+        self.worker_address: str | None = None
         self._workspace = workspace
-        self._name = order.hand.name
+        self._worker_name = request.named_worker.name
         self._night = workspace.context.settings.night
-        self._longest_s = (
-            clock.seconds(workspace.project.timeout) + clock.seconds(order.hand.worker.timeout) + _TRANSFER_S
-        )
+        setup_s = clock.seconds(workspace.project.timeout)
+        child_s = clock.seconds(request.named_worker.worker.timeout)
+        self._longest_s = setup_s + child_s + _TRANSFER_S
         self._deadline = math.inf
-        self._staffed_at = math.inf
+        self._last_saw_a_worker = math.inf
 
-    def fly(self, parcel: bytes) -> object:
+    def submit_and_wait(self, request: bytes) -> object:
+        """Return whatever the task returned. Every failure is raised as Stopped, LostTry or Unavailable."""
         key = f"nightdesk-{os.urandom(16).hex()}"
         try:
-            with _connect(self._night) as client, closing(Channel(client, key)) as line:
-                line.offer_ticket()
-                future = client.submit(task.run, key, messages.VERSION, parcel, key=key, retries=0)
+            with _connect(self._night) as client, closing(Channel(client, key)) as channel:
+                channel.offer_ticket()
+                future = client.submit(task.run, key, messages.VERSION, request, key=key, retries=0)
                 try:
-                    return self._watch(client, line, future)
+                    return self._wait(client, channel, future)
                 except BaseException:
                     with suppress(Exception):
-                        line.take_ticket()
-                        line.say("stop")
+                        channel.take_ticket()
+                        channel.send("stop")
                     raise
         except DeskError:
             raise
         except Exception as error:  # Dask raises many kinds, and also whatever a worker raised.
-            if why := self._workspace.why_stop():
-                raise Stopped(why) from None
-            cause = printable(self._workspace.log.mask.text(_cause(error)))[:200]
-            if self.taker:
-                raise LostTry(f"the cluster lost the try: {cause}") from None
-            raise Unavailable(f"the cluster at {self._night.cluster} cannot be used: {cause}", self._name) from None
+            raise self._translate(error) from None
 
-    def _watch(self, client: Any, line: Channel, future: Any) -> object:
-        self._staffed_at, look_at = time.monotonic(), 0.0
+    def _translate(self, error: Exception) -> DeskError:
+        why_stop = self._workspace.why_stop()
+        if why_stop:
+            return Stopped(why_stop)
+        cause = printable(self._workspace.log.mask.text(_cause(error)))[:200]
+        if self.worker_address:
+            return LostTry(f"the cluster lost the try: {cause}")
+        return Unavailable(f"the cluster at {self._night.cluster} cannot be used: {cause}", self._worker_name)
+
+    def _wait(self, client: Any, channel: Channel, future: Any) -> object:
+        self._last_saw_a_worker = time.monotonic()
+        next_check = 0.0
         while not future.done():
-            if why := self._workspace.why_stop():
-                self._call_off(line, future, why)
-            elif time.monotonic() >= look_at:
-                self._look(client, line)
-                look_at = time.monotonic() + _LOOK_S
+            why_stop = self._workspace.why_stop()
+            if why_stop:
+                self._cancel(channel, future, why_stop)
+            elif time.monotonic() >= next_check:
+                self._check_worker(client, channel)
+                next_check = time.monotonic() + _CHECK_EVERY_S
             time.sleep(_POLL_S)
-        self._learn_taker(line)
-        if (reply := future.result(timeout=_TRANSFER_S)) is None:
-            raise self._lost()
+        self._read_worker_address(channel)
+        reply = future.result(timeout=_TRANSFER_S)
+        if reply is None:
+            raise self._worker_lost()
         return reply
 
-    def _look(self, client: Any, line: Channel) -> None:
-        self._learn_taker(line)
-        present = client.nthreads([self.taker] if self.taker else None, callback_timeout=ANSWER_S)
-        if self.taker:
+    def _check_worker(self, client: Any, channel: Channel) -> None:
+        """Tell the try's worker to go on. Raises if it has gone, or if the cluster has had none for too long."""
+        self._read_worker_address(channel)
+        asked = [self.worker_address] if self.worker_address else None
+        present = client.nthreads(asked, callback_timeout=ANSWER_S)
+        if self.worker_address:
             if not present or time.monotonic() > self._deadline:
-                raise self._lost()
-            line.say("go on")
+                raise self._worker_lost()
+            channel.send("go on")
         elif present:
-            self._staffed_at = time.monotonic()
-        elif time.monotonic() > self._staffed_at + PATIENCE_S:
-            raise Unavailable(f"the cluster at {self._night.cluster} has no worker", self._name)
+            self._last_saw_a_worker = time.monotonic()
+        elif time.monotonic() > self._last_saw_a_worker + WAIT_S:
+            raise Unavailable(f"the cluster at {self._night.cluster} has no worker", self._worker_name)
 
-    def _learn_taker(self, line: Channel) -> None:
-        if not self.taker and (taker := line.taker()):
-            self.taker, self._deadline = printable(taker[:100]), time.monotonic() + self._longest_s
-            self._workspace.log.say(f"on the cluster's worker {self.taker}")
+    def _read_worker_address(self, channel: Channel) -> None:
+        address = None if self.worker_address else channel.announced_worker()
+        if address:
+            self.worker_address = printable(address[:100])
+            self._deadline = time.monotonic() + self._longest_s
+            self._workspace.log.say(f"on the cluster's worker {self.worker_address}")
 
-    def _call_off(self, line: Channel, future: Any, why: str) -> None:
-        """Returns once a child that had started has been reported, with its log and its usage."""
-        if line.take_ticket():
+    def _cancel(self, channel: Channel, future: Any, why: str) -> None:
+        """Withdraw a try that has not started. Otherwise stop its child, and wait for its log and its usage."""
+        if channel.take_ticket():
             raise Stopped(why)
-        line.say("stop")
-        self._learn_taker(line)
-        future.result(timeout=PATIENCE_S)
+        channel.send("stop")
+        self._read_worker_address(channel)
+        future.result(timeout=WAIT_S)
 
-    def _lost(self) -> LostTry:
-        return LostTry(f"the cluster lost its worker {self.taker or 'at the start'}")
+    def _worker_lost(self) -> LostTry:
+        return LostTry(f"the cluster lost its worker {self.worker_address or 'at the start'}")
 
 
 def _cause(error: Exception) -> str:
@@ -146,22 +172,27 @@ def _cause(error: Exception) -> str:
 
 @contextmanager
 def _connect(night: Night) -> Iterator[Any]:
-    """A connection for each try: closing it frees all that the try held on the scheduler."""
+    """Connect to the scheduler for one try. Closing the connection frees all that the try held there."""
     for name in ("distributed", "distributed.client"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)  # Their failures are told as outages.
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # Their failures are reported as outages.
     dask.config.set({"distributed.admin.large-graph-warning-threshold": 2 * bundles.MAX_BASE_BYTES})
-    security = None
-    if tls := night.cluster_tls:
-        for path in filter(None, (tls.ca, tls.cert, tls.key)):
-            os.close(os.open(path, os.O_RDONLY))  # The ssl module's own error names no file.
-        security = Security(  # type: ignore[no-untyped-call]
-            require_encryption=True, tls_ca_file=tls.ca, tls_client_cert=tls.cert, tls_client_key=tls.key
-        )
     client: Any = Client(  # type: ignore[no-untyped-call]
-        night.cluster, timeout=PATIENCE_S, security=security, set_as_default=False, direct_to_workers=False
+        night.cluster, timeout=WAIT_S, security=_security(night), set_as_default=False, direct_to_workers=False
     )
     try:
         yield client
     finally:
         with suppress(Exception):
             client.close(timeout=ANSWER_S)
+
+
+def _security(night: Night) -> Security | None:
+    tls = night.cluster_tls
+    if not tls:
+        return None
+    for path in (tls.ca, tls.cert, tls.key):
+        if path:
+            os.close(os.open(path, os.O_RDONLY))  # Fail here, since the ssl module's own error names no file.
+    return Security(  # type: ignore[no-untyped-call]
+        require_encryption=True, tls_ca_file=tls.ca, tls_client_cert=tls.cert, tls_client_key=tls.key
+    )

@@ -8,11 +8,12 @@ from msgspec import Meta, Struct
 
 from drain.child.cluster.bundles import MAX_WORK_BYTES
 from drain.child.program import ChildRequest, ChildResult
-from drain.workspace.context import LostTry
+from drain.workspace.errors import LostTry
 from drain.workspace.workspace import DeskWorkspace
 from fleet.config.settings import Project
 from fleet.files import printable
 from fleet.process.log import Mask
+from gate.model.events import Usage
 from gate.verbs import outbox
 
 VERSION = version("nightdesk")
@@ -24,61 +25,76 @@ _MOST_TOKENS = 1e12
 
 
 class ClusterRequest(Struct):
-    """`bundle` holds the commit `start`. `env` has the variables that the config names for the worker and project."""
+    """All that a cluster's worker needs to run one child."""
 
-    order: ChildRequest
+    child: ChildRequest
     project: Project
     branch: str
     start: str
-    bundle: bytes
+    bundle: bytes  # holds the commit `start`
     sandbox: Literal["auto", "required", "off"]
-    env: dict[str, bytes]
+    env: dict[str, bytes]  # the variables that the config names for the worker and the project
 
 
 class ClusterReply(Struct):
-    """`bundle` holds `commit`. `blame` says whose outage the `trouble` is, or that the child was stopped."""
+    """What a cluster's worker sends back. `blame` says whose outage the `error` is, or that the child was stopped."""
 
-    left: ChildResult
+    child: ChildResult
     log: bytes = b""
     commit: Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")] | None = None
-    bundle: bytes = b""
-    trouble: str | None = None
+    bundle: bytes = b""  # holds `commit`
+    error: str | None = None
     blame: Literal["project", "worker", "try", "stop"] = "try"
 
 
-def wrap(workspace: DeskWorkspace, order: ChildRequest, start: str, bundle: bytes) -> bytes:
+def encode_request(workspace: DeskWorkspace, child: ChildRequest, start: str, bundle: bytes) -> bytes:
     own = workspace.project
-    # Field by field, since a project's `url` may hold a token.
+    # It is copied field by field, since a project's `url` may hold a token.
     project = Project(
         path=".", name=own.name, setup=own.setup, timeout=own.timeout, env=own.env, reads=own.reads, writes=own.writes
     )
-    named = {*own.env, *order.hand.worker.env}
+    named = {*own.env, *child.named_worker.worker.env}
     values = workspace.environment(named)
-    env = {name: values[name].encode(errors="surrogateescape") for name in named if name in values}
-    return msgspec.msgpack.encode(
-        ClusterRequest(order, project, workspace.branch, start, bundle, workspace.context.settings.sandbox, env)
+    request = ClusterRequest(
+        child=child,
+        project=project,
+        branch=workspace.branch,
+        start=start,
+        bundle=bundle,
+        sandbox=workspace.context.settings.sandbox,
+        env={name: values[name].encode(errors="surrogateescape") for name in named if name in values},
     )
+    return msgspec.msgpack.encode(request)
 
 
-def open_reply(data: object, mask: Mask) -> ClusterReply:
-    """With its texts short, printable and masked, and its figures such as the budget can count."""
+def decode_reply(data: object, mask: Mask) -> ClusterReply:
+    """Decode an untrusted reply: its texts are made short, printable and masked, and its usage is checked."""
     if not isinstance(data, bytes) or len(data) > _MAX_REPLY_BYTES:
         raise LostTry("the cluster sent back something that is no reply, or too large")
     try:
         reply = msgspec.msgpack.decode(data, type=ClusterReply)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise LostTry(f"the cluster sent back a reply that cannot be read: {error}") from None
-    left, usage = reply.left, reply.left.usage
-    if usage and not (
-        all(0 <= dollars <= _MOST_USD for dollars in (usage.cost_usd or 0, usage.charged_usd))
-        and all(0 <= tokens <= _MOST_TOKENS for tokens in (usage.tokens_in, usage.tokens_out))
-    ):
+    child = reply.child
+    if child.usage and not _is_plausible(child.usage):
         raise LostTry("the cluster sent back a usage that cannot be true")
-
-    def tidy(text: str | None) -> str | None:
-        return text and printable(" ".join(mask.text(text).split())[:_LONGEST_REASON])
-
-    left.ended, left.outage, left.flaw = tidy(left.ended) or "ended", tidy(left.outage), tidy(left.flaw)
-    left.outbox, left.trees = mask(left.outbox)[: outbox.MAX_BYTES + 1], None
-    reply.trouble = tidy(reply.trouble)
+    child.ended = _safe_line(child.ended, mask) or "ended"
+    child.outage = _safe_line(child.outage, mask)
+    child.why_no_work = _safe_line(child.why_no_work, mask)
+    child.outbox = mask(child.outbox)[: outbox.MAX_BYTES + 1]
+    child.trees = None  # They name objects of the other machine. The work comes in the bundle.
+    reply.error = _safe_line(reply.error, mask)
     return reply
+
+
+def _is_plausible(usage: Usage) -> bool:
+    dollars_fit = all(0 <= dollars <= _MOST_USD for dollars in (usage.cost_usd or 0, usage.charged_usd))
+    tokens_fit = all(0 <= tokens <= _MOST_TOKENS for tokens in (usage.tokens_in, usage.tokens_out))
+    return dollars_fit and tokens_fit
+
+
+def _safe_line(text: str | None, mask: Mask) -> str | None:
+    if not text:
+        return None
+    one_line = " ".join(mask.text(text).split())
+    return printable(one_line[:_LONGEST_REASON])

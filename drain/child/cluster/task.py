@@ -1,4 +1,4 @@
-"""A try's child, as a cluster's worker runs it."""
+"""The cluster's side of a try: the Dask task that runs one child and packs its work."""
 
 import math
 import os
@@ -18,8 +18,9 @@ from drain.child import program
 from drain.child.cluster import bundles, messages
 from drain.child.cluster.channel import SILENCE_S, Channel
 from drain.child.cluster.messages import ClusterReply, ClusterRequest
-from drain.workspace import diffs
-from drain.workspace.context import Stopped, Unavailable
+from drain.child.program import ChildResult
+from drain.contract.leaks import find_leak
+from drain.workspace.errors import Stopped, Unavailable
 from drain.workspace.workspace import Workspace
 from fleet.bugs import explain
 from fleet.config.settings import Settings
@@ -29,70 +30,82 @@ from fleet.home import Home
 from fleet.process.log import Log, Mask
 from fleet.process.sandbox import Sandbox
 
-_LISTEN_S = 0.5
+_LISTEN_EVERY_S = 0.5
 
 
-def run(key: str, version: str, parcel: bytes) -> bytes | None:
-    """None where the ticket was gone: the try has been started before, or withdrawn."""
-    machine: Any = get_worker()
-    with closing(Channel(get_client(), key)) as line:
-        if not line.take_ticket():
+def run(key: str, desk_version: str, encoded_request: bytes) -> bytes | None:
+    """Run the try, and return the encoded reply. Returns None if it was started before, or has been withdrawn."""
+    dask_worker: Any = get_worker()
+    with closing(Channel(get_client(), key)) as channel:
+        if not channel.take_ticket():
             return None
-        line.announce(machine.address)
-        if version != messages.VERSION:
-            trouble = f"a worker of the cluster has nightdesk {messages.VERSION}, and the desk has {version}"
-            return msgspec.msgpack.encode(ClusterReply(program.ChildResult(), trouble=trouble, blame="worker"))
-        with closing(_Leash(line, machine)) as leash:
-            # Dask clears this folder away after a worker that was killed.
-            root = Path(machine.local_directory).resolve()
-            return msgspec.msgpack.encode(
-                _work(msgspec.msgpack.decode(parcel, type=ClusterRequest), root, leash.why_stop)
-            )
+        channel.announce_worker(dask_worker.address)
+        if desk_version != messages.VERSION:
+            error = f"a worker of the cluster has nightdesk {messages.VERSION}, and the desk has {desk_version}"
+            return msgspec.msgpack.encode(ClusterReply(ChildResult(), error=error, blame="worker"))
+        root = Path(dask_worker.local_directory).resolve()  # Dask clears this away after a worker that was killed.
+        request = msgspec.msgpack.decode(encoded_request, type=ClusterRequest)
+        with closing(_StopListener(channel, dask_worker)) as listener:
+            return msgspec.msgpack.encode(_run_child(request, root, listener.why_stop))
 
 
-class _Leash:
-    """Listens in a thread of its own, so that a scheduler that hangs cannot keep a child alive."""
+class _StopListener:
+    """Knows when the child must stop. It listens in its own thread, so a scheduler that hangs keeps no child alive."""
 
-    def __init__(self, line: Channel, machine: Any) -> None:
-        self._line = line
-        self._machine = machine
-        self._until = time.monotonic() + SILENCE_S
-        self._over = threading.Event()
+    def __init__(self, channel: Channel, dask_worker: Any) -> None:
+        self._channel = channel
+        self._dask_worker = dask_worker
+        self._go_on_until = time.monotonic() + SILENCE_S
+        self._closed = threading.Event()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def why_stop(self) -> str | None:
-        if self._machine.status.name in ("closing", "closed", "failed"):
+        if self._dask_worker.status.name in ("closing", "closed", "failed"):
             return "the cluster's worker was shut down"
-        return "the desk called it off, or fell silent" if time.monotonic() > self._until else None
+        if time.monotonic() > self._go_on_until:
+            return "the desk called it off, or fell silent"
+        return None
 
     def close(self) -> None:
-        self._over.set()
+        self._closed.set()
 
     def _listen(self) -> None:
-        while not (self._over.wait(_LISTEN_S) or self.why_stop()):
-            with suppress(Exception):  # Whatever fails, it is silence.
-                if words := self._line.hear():
-                    self._until = -math.inf if "stop" in words else time.monotonic() + SILENCE_S
+        while not self._closed.wait(_LISTEN_EVERY_S) and not self.why_stop():
+            with suppress(Exception):  # Any failure counts as silence.
+                instructions = self._channel.receive()
+                if "stop" in instructions:
+                    self._go_on_until = -math.inf
+                elif instructions:
+                    self._go_on_until = time.monotonic() + SILENCE_S
 
 
-def _work(parcel: ClusterRequest, root: Path, why_stop: Callable[[], str | None]) -> ClusterReply:
-    reply, folder = ClusterReply(program.ChildResult()), Path(tempfile.mkdtemp(prefix="try-", dir=root))
-    lent = {name: value.decode(errors="surrogateescape") for name, value in parcel.env.items()}
-    named = [*parcel.project.env, *parcel.order.hand.worker.env]
-    log = Log(folder / "log", Mask(lent.get(name) or os.environ.get(name, "") for name in named))
+def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str | None]) -> ClusterReply:
+    """Run the child in a new folder under `root`. Any failure goes into the reply."""
+    reply = ClusterReply(ChildResult())
+    folder = Path(tempfile.mkdtemp(prefix="try-", dir=root))
+    desk_variables = {name: value.decode(errors="surrogateescape") for name, value in request.env.items()}
+    named = [*request.project.env, *request.child.named_worker.worker.env]
+    log = Log(folder / "log", Mask(desk_variables.get(name) or os.environ.get(name, "") for name in named))
     try:
         (folder / "tmp").mkdir()
-        mirror = Mirror.scratch(folder / "base.git", parcel.start)
-        bundles.unpack(mirror, parcel.bundle)
-        room = Workspace(
-            parcel.project, mirror, parcel.branch, folder, log, _sandbox(parcel.sandbox, root), why_stop, lent
+        mirror = Mirror.scratch(folder / "base.git", request.start)
+        bundles.unpack(mirror, request.bundle)
+        workspace = Workspace(
+            project=request.project,
+            mirror=mirror,
+            branch=request.branch,
+            folder=folder,
+            log=log,
+            sandbox=_sandbox(request.sandbox, root),
+            why_stop=why_stop,
+            desk_variables=desk_variables,
         )
         try:
-            program.run(room, room.runnable(parcel.start), parcel.order, reply.left)
+            program.run(workspace, workspace.prepared_checkout(request.start), request.child, reply.child)
         finally:
-            _pack_work(room, named, parcel.start, reply)
+            _pack_work(workspace, named, request.start, reply)
     except Exception as error:
-        reply.trouble = log.mask.text(explain(error, Home(root)))
+        reply.error = log.mask.text(explain(error, Home(root)))
         if isinstance(error, Unavailable):
             reply.blame = "worker" if error.worker else "project"
         elif isinstance(error, Stopped):
@@ -104,19 +117,25 @@ def _work(parcel: ClusterRequest, root: Path, why_stop: Callable[[], str | None]
     return reply
 
 
-def _pack_work(room: Workspace, named: list[str], start: str, reply: ClusterReply) -> None:
-    if not reply.left.trees:
+def _pack_work(workspace: Workspace, named: list[str], start: str, reply: ClusterReply) -> None:
+    """Put the child's work in the reply, unless it is too large or holds a secret."""
+    if not reply.child.trees:
         return
-    mirror = room.mirror
-    commit = mirror.commit(start, mirror.changes(*reply.left.trees), "Work")
+    mirror = workspace.mirror
+    commit = mirror.commit(start, mirror.changes(*reply.child.trees), "Work")
     if bundles.is_too_large(mirror, start, commit):
-        reply.left.flaw = f"left more than the {bundles.MAX_WORK_BYTES >> 20} MiB of work that a cluster sends back"
-    elif leak := diffs.leak(room, named, start, commit):  # The desk does not know this machine's secrets.
-        reply.left.flaw = leak
-    else:
-        reply.commit, reply.bundle = commit, bundles.pack(mirror, commit, start)
+        limit = f"{bundles.MAX_WORK_BYTES >> 20} MiB"
+        reply.child.why_no_work = f"left more than the {limit} of work that a cluster sends back"
+        return
+    leak = find_leak(workspace, named, start, commit)  # The desk does not know this machine's secrets.
+    if leak:
+        reply.child.why_no_work = leak
+        return
+    reply.commit = commit
+    reply.bundle = bundles.pack(mirror, commit, start)
 
 
 @cache
 def _sandbox(mode: Literal["auto", "required", "off"], root: Path) -> Sandbox:
+    """Return this machine's sandbox, which is probed only once."""
     return Sandbox(Settings(projects=[], sandbox=mode), root)

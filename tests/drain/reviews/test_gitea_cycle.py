@@ -194,8 +194,8 @@ def crash_at(desk, monkeypatch, module, step):
 def test_a_crash_after_each_step_leaves_one_branch_and_one_request(desk, site, monkeypatch):
     for module, step in [
         (delivery, "_push"),
-        (delivery.request, "body"),
-        (delivery, "remember"),
+        (delivery.request_text, "body"),
+        (delivery, "remember_request"),
         (closing, "published"),
     ]:
         crash_at(desk, monkeypatch, module, step)
@@ -207,7 +207,7 @@ def test_a_crash_after_each_step_leaves_one_branch_and_one_request(desk, site, m
 
 @pytest.mark.parametrize("way", ["drop", "close"])
 def test_a_request_that_a_crash_left_unrecorded_can_be_turned_down(desk, site, monkeypatch, way):
-    crash_at(desk, monkeypatch, delivery, "remember")
+    crash_at(desk, monkeypatch, delivery, "remember_request")
     if way == "drop":
         desk.run("decide", "drop", "t0001", "t0002")
     else:

@@ -18,15 +18,15 @@ from drain.reviews import forge_escape
     ],
 )
 def test_what_a_forge_would_act_on_is_split_and_reads_the_same(words, trigger):
-    text = forge_escape.text(words)
+    text = forge_escape.escape_text(words)
     assert [each for each in trigger if each in text] == []
     assert text.replace("\u200b", "").splitlines() == words.splitlines()
 
 
 def test_ordinary_text_is_left_as_it_is():
     words = "README.md: [guide](docs/guide.md#start) is dead! 100% of a & b"
-    assert forge_escape.text(words) == words
+    assert forge_escape.escape_text(words) == words
 
 
 def test_a_branch_name_spells_no_reference():
-    assert forge_escape.branch("nightdesk/t0001-fixes-gh-12-high-5") == "nightdesk/t0001-fixes-gh12-high-5"
+    assert forge_escape.escape_branch("nightdesk/t0001-fixes-gh-12-high-5") == "nightdesk/t0001-fixes-gh12-high-5"

@@ -121,12 +121,12 @@ def test_allowances_never_add_up_to_more_than_the_budget():
         Limits(Night(parallel=2, budget_usd=5)),
         PlannedTry("site", child=True, makes_review=False, priced=True),
     )
-    limits.spend("site", Try(night="", worker="", outcome="fruitless", usage=Usage(charged_usd=1)))
-    first = job._replace(allowance_usd=limits.allowance([], rivals=3))
-    second = job._replace(allowance_usd=limits.allowance([first], rivals=2))
+    limits.count_try("site", Try(night="", worker="", outcome="fruitless", usage=Usage(charged_usd=1)))
+    first = job._replace(allowance_usd=limits.allowance([], priced_candidates=3))
+    second = job._replace(allowance_usd=limits.allowance([first], priced_candidates=2))
     assert (first.allowance_usd, second.allowance_usd) == (2, 2)
-    assert limits.obstacle(job, 0, [first, second]) == "budget_usd"
-    assert limits.obstacle(job._replace(priced=False), 0, [first, second]) is None
+    assert limits.reached_limit(job, 0, [first, second]) == "budget_usd"
+    assert limits.reached_limit(job._replace(priced=False), 0, [first, second]) is None
 
 
 def test_a_failed_try_keeps_its_log_and_a_diff_that_applies(desk, repo, task, tmp_path):

@@ -118,4 +118,4 @@ def test_completion_offers_no_word_that_a_shell_would_run(desk):
 
 @pytest.mark.parametrize("word", ["fixup", "squash", "amend"])
 def test_a_title_asks_for_no_autosquash(word):
-    assert not forge_escape.line(f"{word}! Start", 100).startswith(f"{word}!")
+    assert not forge_escape.escape_line(f"{word}! Start", 100).startswith(f"{word}!")

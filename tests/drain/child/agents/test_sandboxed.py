@@ -47,5 +47,5 @@ def test_claude_is_given_its_login_file_alone_and_only_without_a_key(tmp_path):
     job = Job([], tmp_path, {"CLAUDE_CONFIG_DIR": str(tmp_path), "ANTHROPIC_API_KEY": "made-up"}, 1)
     for names, writes in (([], [login]), (["ANTHROPIC_API_KEY"], [])):
         terms = AgentOptions(Worker(agent="claude", env=names), 1, True, tmp_path)
-        dressed = AgentRun("night", terms, Log(tmp_path / "log", Mask([]))).dress(job)
+        dressed = AgentRun("night", terms, Log(tmp_path / "log", Mask([]))).prepare(job)
         assert [*dressed.reads, *dressed.writes] == writes

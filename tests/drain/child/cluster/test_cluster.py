@@ -88,7 +88,7 @@ def test_a_signal_cancels_the_child_and_its_log_comes_back(desk, task, tmp_path)
 
 
 def test_a_certificate_of_another_authority_is_an_outage(desk, task, cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(launch, "PATIENCE_S", 0.5)
+    monkeypatch.setattr(launch, "WAIT_S", 0.5)
     other = certificate(tmp_path / "other.pem")
     desk.configure(night={**cluster.keys, "cluster_tls": {"ca": other, "cert": other}})
     desk.hire(FIX)
@@ -98,7 +98,7 @@ def test_a_certificate_of_another_authority_is_an_outage(desk, task, cluster, tm
 
 
 def test_a_scheduler_that_does_not_answer_is_an_outage(desk, task, monkeypatch):
-    monkeypatch.setattr(launch, "PATIENCE_S", 0.3)
+    monkeypatch.setattr(launch, "WAIT_S", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         desk.configure(night={"cluster": f"tcp://127.0.0.1:{deaf.getsockname()[1]}"})
@@ -126,7 +126,7 @@ def test_a_killed_worker_is_an_outage_and_its_child_is_gone_and_not_started_agai
 
 
 def test_a_scheduler_without_workers_is_an_outage(desk, task, cluster, monkeypatch):
-    monkeypatch.setattr(launch, "PATIENCE_S", 0.9)
+    monkeypatch.setattr(launch, "WAIT_S", 0.9)
     for worker in cluster.processes[1:]:
         worker.kill()
         worker.wait()

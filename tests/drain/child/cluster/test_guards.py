@@ -3,7 +3,7 @@ import pytest
 
 from drain.child.cluster import bundles, messages
 from drain.child.program import ChildResult
-from drain.workspace.context import LostTry
+from drain.workspace.errors import LostTry
 from fleet.errors import BadInput
 from fleet.git.mirror import Blob, Mirror
 from fleet.home import Home
@@ -28,11 +28,11 @@ def test_an_address_without_tls_is_refused_when_the_config_is_read(tmp_path, add
 
 
 @pytest.mark.parametrize(
-    "reply", [{"left": ChildResult(usage=Usage(charged_usd=-5))}, {"left": ChildResult(), "commit": "--all"}, "text"]
+    "reply", [{"child": ChildResult(usage=Usage(charged_usd=-5))}, {"child": ChildResult(), "commit": "--all"}, "text"]
 )
 def test_a_reply_that_cannot_be_true_is_an_outage(reply):
     with pytest.raises(LostTry):
-        messages.open_reply(msgspec.msgpack.encode(reply), Mask([]))
+        messages.decode_reply(msgspec.msgpack.encode(reply), Mask([]))
 
 
 @pytest.mark.parametrize(("size", "cut", "complaint"), [(10, 30, "broken bundle"), (50_000, 0, "size limit")])

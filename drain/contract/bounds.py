@@ -1,0 +1,48 @@
+"""Which files a piece of work may change: those inside its `locks`, and outside its `protect`."""
+
+from fnmatch import fnmatchcase
+
+from drain.contract.kinds import KINDS
+from drain.contract.model import Contract
+from drain.workspace.base import Base
+from fleet.files import printable
+from gate.model.entry import covers, is_pattern
+
+
+def protected_paths(base: Base, contract: Contract, start: str) -> list[str]:
+    """Return the files, folders and patterns that work from `start` may not change."""
+    if contract.entry.protect is not None:
+        return contract.entry.protect
+    return KINDS[contract.kind].protected_by_default(base, contract, start)
+
+
+def why_out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -> str | None:
+    """Return what is wrong with the set of files that the work changed, or None."""
+    changed = [printable(path) for path in base.mirror.changes(start, commit)]
+    if not changed:
+        return "nothing was changed"
+    locks = [printable(lock) for lock in contract.entry.locks]
+    outside = [path for path in changed if not any(covers(lock, path) for lock in locks)]
+    if locks and outside:
+        return f"it changed {_first_and_count(outside)}, outside its locks"
+    protected = [printable(path) for path in protected_paths(base, contract, start)]
+    touched = [path for path in changed if any(_protects(each, path) for each in protected)]
+    if touched:
+        return f"it changed {_first_and_count(touched)}, which is protected"
+    return None
+
+
+def _protects(protected: str, path: str) -> bool:
+    """Whether an item of `protect` covers a path. `*` also matches `/`, and a matched folder covers all in it."""
+    if covers(protected, path):
+        return True
+    if not is_pattern(protected):
+        return False
+    for pattern in (protected, protected.replace("**/", "")):
+        if fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"):
+            return True
+    return False
+
+
+def _first_and_count(paths: list[str]) -> str:
+    return paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"

@@ -1,0 +1,58 @@
+"""The `lens` contract: the entry's findings are gone, were not merely hidden, and none is new."""
+
+from drain.contract.model import Contract, Red
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from drain.workspace.errors import CannotJudge
+from drain.workspace.workspace import DeskWorkspace
+from fleet.files import printable
+from fleet.git.checkout import Checkout
+from lenses import contract as lens_contract
+from lenses.model import Finding
+from lenses.scan import scan
+
+RED_WHEN_FILED: bool = True
+
+
+def why_red(workspace: DeskWorkspace, contract: Contract, commit: str, checkout: Checkout | None = None) -> Red | None:
+    left = findings_left(workspace.context, workspace.base, contract, commit)
+    if not left:
+        return None
+    return Red(f"{printable(left[0].file)} still has {printable(left[0].subject)}")
+
+
+def why_not_fixed(workspace: DeskWorkspace, contract: Contract, start: str, commit: str) -> str | None:
+    targeted = findings_left(workspace.context, workspace.base, contract, start)
+    return why_findings_not_fixed(workspace, targeted, start, commit)
+
+
+def commands(workspace: DeskWorkspace, contract: Contract) -> list[str]:
+    return []
+
+
+def protected_by_default(base: Base, contract: Contract, start: str) -> list[str]:
+    return []
+
+
+def why_findings_not_fixed(workspace: DeskWorkspace, findings: list[Finding], start: str, commit: str) -> str | None:
+    """Return why the work from `start` to `commit` does not fix these findings, or None if it does."""
+    before = workspace.base.target(start)
+    after = workspace.base.target(commit)
+    identities = {finding.identity for finding in findings}
+    problem = lens_contract.objection(before, after, identities, workspace.context.home.cache)
+    return printable(problem).rstrip(".") if problem else None
+
+
+def findings_left(context: RunContext, base: Base, contract: Contract, commit: str) -> list[Finding]:
+    """Return the contract's targets that `commit` still has. Raises CannotJudge if the lens skipped the file."""
+    entry = contract.entry
+    result = scan(base.target(commit), [entry.cls], context.home.cache)
+    for skip in result.skips:
+        if skip.cls == entry.cls and (skip.file is None or printable(skip.file) == entry.file):
+            raise CannotJudge(f"{entry.cls} was skipped: {skip.reason}")
+    left = []
+    for finding in result.findings:
+        is_of_entry = finding.cls == entry.cls and printable(finding.file) == entry.file
+        if is_of_entry and printable(finding.subject) in contract.targets:
+            left.append(finding)
+    return left

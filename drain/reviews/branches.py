@@ -1,0 +1,55 @@
+"""The branch name and the commit message of verified work."""
+
+import re
+
+from drain.reviews import forge_escape
+from drain.workspace.base import Base
+from fleet.git.clone import OURS
+from gate.model.entry import Entry, Review
+
+_LONGEST_NAME = 70
+_LONGEST_SUBJECT = 100
+
+
+def new_review(base: Base, wanted_name: str, *, start: str, tip: str) -> Review:
+    """Reserve a branch for the work from `start` to `tip`, and return its review, which is yet to be published."""
+    branch = reserve(base, wanted_name, tip)
+    return Review(branch=branch, commit=tip, tip=tip, base=start, pushed=base.remote is not None)
+
+
+def reserve(base: Base, wanted_name: str, commit: str) -> str:
+    """Pin `commit` under a branch name that was never used, so that a redo overwrites nothing. Returns the name."""
+    name = f"{OURS}{wanted_name}"
+    if base.remote:  # A forge remembers the requests of deleted branches, which another desk may have named alike.
+        name = f"{name}-{commit[:7]}"
+    taken = _taken_names(base)
+    branch = forge_escape.escape_branch(name)
+    number = 1
+    while branch in taken:
+        number += 1
+        branch = forge_escape.escape_branch(f"{name}-{number}")
+    base.mirror.pin(branch, commit)
+    return branch
+
+
+def name_for(entry: Entry) -> str:
+    """Return the branch name that an entry's work would like: its id and the first words of its title."""
+    words = re.findall(r"[a-z0-9]+", entry.title.lower())[:5]
+    return "-".join([entry.id, *words])[:_LONGEST_NAME].rstrip("-")
+
+
+def commit_message(entry: Entry, body: str, subject: str | None = None) -> str:
+    """Return a message that names the entry and makes no forge act. The subject is by default the entry's title."""
+    first_line = forge_escape.escape_line(subject or entry.title, _LONGEST_SUBJECT)
+    rest = forge_escape.escape_text(f"{body}\n\nNightdesk-Entry: {entry.id}")
+    return f"{first_line}\n\n{rest}\n"
+
+
+def _taken_names(base: Base) -> set[str]:
+    """Return the desk's branch names that are pinned, in the clone or on the remote."""
+    prefixes = [f"refs/{place}/{OURS}" for place in ("pins", "heads", "remotes/origin")]
+    taken = set()
+    for git in (base.mirror.git, base.review_repository):
+        for ref in git.text("for-each-ref", "--format=%(refname)", *prefixes).splitlines():
+            taken.add(ref[ref.index(OURS) :])
+    return taken

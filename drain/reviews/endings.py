@@ -1,0 +1,82 @@
+"""Whether a review has ended, going by git and its contract: merged, in conflict, deleted or lost."""
+
+from drain.contract import judge
+from drain.contract.model import contract_of
+from drain.reviews.entries import ReviewUpdate
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from drain.workspace.workspace import open_workspace
+from fleet.git.command import Git
+from gate.model.entry import Entry, Review
+from gate.verbs import closing
+
+
+def find_commit_on_base(base: Base, review: Review) -> ReviewUpdate | None:
+    """Return the review's ending if its own commit is in the base's history. This only reads git."""
+    if base.commit == review.base or not base.mirror.git.commit(review.commit):
+        return None
+    if base.mirror.contains(base.commit, review.commit):
+        return ReviewUpdate(closing.merged, f"Merged into {base.branch}.")
+    return None
+
+
+def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) -> ReviewUpdate | None:
+    """Return the review's ending if its work was merged or squashed. Raises CannotJudge if a lens cannot tell."""
+    if base.commit == review.base:
+        return None
+    merged = find_commit_on_base(base, review)
+    if merged:
+        return merged
+    mirror = base.mirror
+    exists = mirror.git.commit(review.commit) is not None
+    if exists and not _is_same_side(base, review) and not mirror.contains(base.commit, review.base):
+        return None  # `push` was turned on or off, and this base may be green only because it is behind the other.
+    place = f"{base.branch} at {base.commit[:10]}"
+    if entry.red_at:
+        with open_workspace(context, base, entry.id) as workspace:
+            if not judge.why_red(workspace, contract_of(entry), base.commit):
+                return ReviewUpdate(closing.merged, f"Its contract is green on {place}.")
+    if exists and mirror.merged_tree(base.commit, review.tip) == mirror.tree_of(base.commit):
+        return ReviewUpdate(closing.merged, f"Its changes are on {place}.")
+    return None
+
+
+def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> ReviewUpdate | None:
+    """Return the review's ending if its branch, which is now at `tip`, can no longer be merged."""
+    if base.commit == review.base:
+        return None
+    if would_restore_commits(base, review, tip):
+        # The work may only be newer than this look at the base, so look again.
+        fresh_base = Base.sync(context.home, context.settings, base.project, pushed=review.pushed)
+        if would_restore_commits(fresh_base, review, tip):
+            return ReviewUpdate(closing.conflicted, f"{review.branch} holds commits that {base.branch} no longer has.")
+    if base.mirror.merged_tree(base.commit, tip):
+        return None
+    return ReviewUpdate(closing.conflicted, f"{review.branch} no longer merges into {base.branch}.")
+
+
+def would_restore_commits(base: Base, review: Review, tip: str) -> bool:
+    """Whether merging `tip` would bring back what a reset, an amend or a rebase took off the base."""
+    if not _is_same_side(base, review) or base.mirror.contains(base.commit, review.base):
+        return False
+    return base.mirror.contains(tip, review.base)
+
+
+def branch_deleted(review: Review) -> ReviewUpdate:
+    return ReviewUpdate(closing.abandoned, f"The branch {review.branch} was deleted unmerged.")
+
+
+def work_lost(review: Review) -> ReviewUpdate:
+    return ReviewUpdate(closing.conflicted, f"The work of {review.branch} is lost.")
+
+
+def is_on_another_branch(git: Git, review: Review, *prefixes: str) -> bool:
+    """Whether a ref under one of `prefixes` still holds the work, as after a rename, a push or a merge elsewhere."""
+    if not git.commit(review.commit):
+        return False
+    return bool(git.text("for-each-ref", "--count=1", "--contains", review.commit, *prefixes))
+
+
+def _is_same_side(base: Base, review: Review) -> bool:
+    """Whether this base and the one that the review started from are both the remote's, or both the clone's."""
+    return review.pushed == (base.remote is not None)

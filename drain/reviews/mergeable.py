@@ -1,0 +1,135 @@
+"""Whether a review may merge. The command, the sitting, the page and merging by itself all ask here."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from drain.contract import bounds, judge
+from drain.contract.model import contract_of
+from drain.reviews import endings
+from drain.reviews.entries import entries_on_branch
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from drain.workspace.workspace import open_workspace
+from fleet import clock
+from fleet.errors import DeskError
+from fleet.forges.interface import Checks
+from gate.model.entry import Entry, Review
+from gate.model.entry_file import has_new_contract
+from gate.model.roles import Refused
+from gate.policy import answers, questions
+from gate.storage.batch import Batch
+
+_CI_STARTS_WITHIN = timedelta(hours=1)  # A forge reports no CI at all until the first job has registered.
+
+
+def why_held_back(batch: Batch, chosen_ids: Collection[str], withheld_ids: Collection[str] = ()) -> str | None:
+    """Return why the branches of the chosen entries may not merge, going by the queue alone.
+
+    A branch merges whole. So every entry on it must be able to take the answer `merge`, and one that was not chosen
+    must be neither snoozed nor withheld by the caller.
+    """
+    for id in chosen_ids:
+        chosen = batch.get(id).entry
+        refusal = _why_no_merge(batch, chosen)
+        if refusal:
+            return refusal
+        assert chosen.review
+        for other in entries_on_branch(batch, chosen.project, chosen.review):
+            objection = None if other.id in chosen_ids else _why_not_along(batch, other, withheld_ids)
+            if objection:
+                return f"not merged, because its branch also holds {other.id}, which {objection}"
+    return None
+
+
+def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], checks: Checks) -> bool:
+    """Whether `auto_merge` covers every entry on a pushed branch, none is held back, and the forge's CI allows it."""
+    review = entries[0].review
+    assert review
+    if not context.settings.pushes(base.project) or not _ci_allows(review, checks):
+        return False
+    for entry in entries:
+        is_class_trusted = entry.contract == "lens" or entry.by == "owner"  # A worker names its own entry's class.
+        if entry.cls not in base.project.auto_merge or not is_class_trusted:
+            return False
+    with context.gate.batch() as batch:
+        if any(_why_not_along(batch, entry) for entry in entries):
+            return False
+    return not holds_unwanted_commits(base, review, entries)
+
+
+def holds_unwanted_commits(base: Base, review: Review, entries: list[Entry]) -> bool:
+    """Whether a commit on the branch is no waiting entry's, as when the owner has dropped one of its repairs."""
+    wanted = {entry.review.commit for entry in entries if entry.review}
+    commits = base.mirror.git.text("rev-list", review.tip, f"^{review.base}", f"^{base.commit}").split()
+    return not wanted.issuperset(commits)
+
+
+def changed_branch_error(review: Review, by_hand: str) -> DeskError:
+    """Return the error for a branch that is not at the verified commit. `by_hand` says how the owner can merge it."""
+    return DeskError(f"{review.branch} has changed since it was verified. To merge it yourself:{by_hand}")
+
+
+def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: str) -> str:
+    """Return what the base becomes once `tip` is merged. Raises Refused unless every contract holds there."""
+    review = entries[0].review
+    assert review
+    redo = "the next night does the work again"
+    if endings.would_restore_commits(base, review, tip):
+        raise Refused(f"{review.branch} holds commits that {base.branch} no longer has; {redo}")
+    if not review.repaired:  # The owner may have narrowed `locks` or `protect` since the work was judged.
+        problem = bounds.why_out_of_bounds(base, contract_of(entries[0]), review.base, review.commit)
+        if problem:
+            raise Refused(f"not merged: {problem}")
+    merged: str | None = tip
+    if not base.mirror.contains(tip, base.commit):
+        merged = base.mirror.merge(base.commit, tip, f"Merge branch '{review.branch}'\n")
+    if not merged:
+        raise Refused(f"{review.branch} no longer merges into {base.branch}; {redo}")
+    if _needs_judging_again(base, review, entries, merged):
+        with open_workspace(context, base, entries[0].id) as workspace:
+            problem = judge.why_merge_fails(workspace, [contract_of(entry) for entry in entries], merged)
+        if problem:
+            raise Refused(f"not merged: on top of today's {base.branch}, {problem}")
+    _require_still_wanted(context, entries)
+    return merged
+
+
+def _why_no_merge(batch: Batch, entry: Entry) -> str | None:
+    return answers.why_refused("merge", entry, questions.open_question(batch, entry))
+
+
+def _why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()) -> str | None:
+    """Return why an entry that nobody chose may not merge with its branch, as the end of a sentence about it."""
+    if entry.is_snoozed(batch.now):
+        return "is snoozed"
+    if entry.id in withheld_ids:
+        return "has changed or was left for later"
+    if _why_no_merge(batch, entry):
+        return "needs your answer first"
+    return None
+
+
+def _ci_allows(review: Review, checks: Checks) -> bool:
+    """Whether CI has passed, or the request is old enough to tell that there is no CI."""
+    if checks == "none":
+        return review.opened is not None and clock.now() - review.opened >= _CI_STARTS_WITHIN
+    return checks == "passed"
+
+
+def _needs_judging_again(base: Base, review: Review, entries: list[Entry], merged: str) -> bool:
+    """Whether the commit, a contract or the project's `check` is other than what was judged."""
+    if merged != review.tip or any(has_new_contract(entry) for entry in entries):
+        return True
+    return bool(base.project.check) and not review.checked
+
+
+def _require_still_wanted(context: RunContext, entries: list[Entry]) -> None:
+    """Raise Refused if the owner dropped, snoozed or escalated one of the entries while the merge was being judged."""
+    with context.gate.batch() as batch:
+        for entry in entries:
+            current = batch.readable(entry.id)
+            if not current or current.entry.state != "review":
+                raise Refused("not merged: one of its entries has left the review")
+            is_newly_snoozed = current.entry.snoozed != entry.snoozed and current.entry.is_snoozed(batch.now)
+            if is_newly_snoozed or _why_no_merge(batch, current.entry):
+                raise Refused(f"not merged: {entry.id} has been snoozed or put to you meanwhile")

@@ -1,0 +1,26 @@
+"""The ways in which a try can end through no fault of its entry."""
+
+from datetime import datetime
+
+from fleet.errors import DeskError
+
+
+class Unavailable(DeskError):
+    """The project, or else the named worker, cannot be used. `resets_at` is when the worker's quota comes back."""
+
+    def __init__(self, reason: str, worker: str | None = None, resets_at: datetime | None = None) -> None:
+        super().__init__(reason)
+        self.worker = worker
+        self.resets_at = resets_at
+
+
+class CannotJudge(DeskError):
+    """One contract cannot be judged, as when its lens skipped the file. The project's other work goes on."""
+
+
+class LostTry(DeskError):
+    """A cluster's worker went away with one try, or sent back something unusable. Other tries go on."""
+
+
+class Stopped(DeskError):
+    """The run is ending, and the work in hand was cut off."""

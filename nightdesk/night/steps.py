@@ -1,0 +1,142 @@
+"""The steps of a night, in their order."""
+
+import contextlib
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
+
+from drain.child.leftovers import clear_leftovers
+from drain.filing import intake
+from drain.reviews import reconcile
+from drain.schedule.limits import Limits, limits_of_night
+from drain.schedule.loop import Drain
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from drain.workspace.errors import Stopped
+from gate import rules
+from gate.model.events import Confined, Outage
+from gate.storage.batch import Batch
+from gate.verbs import closing, dispatch, leases
+from lenses.model import Scan
+from lenses.scan import scan_all
+from nightdesk.night import housekeeping, network
+
+_MOST_PROJECTS_NAMED = 5
+
+
+class ScannedBase(NamedTuple):
+    """A project's base, and what the lenses found there."""
+
+    base: Base
+    scan: Scan
+
+
+def reap(context: RunContext) -> None:
+    """Note which sandbox is in force, and clear away what killed runs left: children, locks and leases."""
+    context.gate.tell(Confined(name=context.sandbox.name, why=context.sandbox.why))
+    clear_leftovers(context)
+    housekeeping.clear_mirrors(context)
+    with context.gate.batch() as batch:
+        reap_queue(batch)
+
+
+def reap_queue(batch: Batch) -> None:
+    """End the leases and assignments that have run out, and record the entries whose files were deleted."""
+    leases.reap(batch)
+    dispatch.lapse(batch)
+    closing.sweep(batch)
+
+
+def set_limits(context: RunContext, *, late: bool) -> Limits:
+    """Return the night's limits. It comes after the reaping, since the tries that were reaped count too.
+
+    A `late` run starts no child, and waits for the network, since the machine has just woken.
+    """
+    limits = limits_of_night(context)
+    if late:
+        limits.children_barred_by = "late"
+        if not network.wait(context.settings, context.signal):
+            context.say("no host of the config answers; going on without the network")
+    return limits
+
+
+def scan(context: RunContext, paused: Container[str]) -> list[ScannedBase]:
+    """Bring each project's base up to date, and run the lenses over it."""
+    if not context.settings.projects:
+        context.gate.tell(Outage(reason="no project is enrolled: run `nightdesk init PATH`", recurs=True))
+    bases = sync_bases(context, paused, on_failure=context.stop_using)
+    if len(bases) > _MOST_PROJECTS_NAMED:
+        context.say(f"scanning {len(bases)} projects")
+    elif bases:
+        context.say(f"scanning {', '.join(base.project.name for base in bases)}")
+    return scan_bases(context, bases)
+
+
+def sync_bases(context: RunContext, paused: Container[str], on_failure: Callable[[str, Exception], None]) -> list[Base]:
+    """Return the base of each project that is not paused. `on_failure` is told of one that cannot be reached."""
+    bases = []
+    for project in context.settings.projects:
+        if project.name not in paused and not context.signal():
+            with _failure_of_one_project(project.name, on_failure):
+                bases.append(Base.sync(context.home, context.settings, project))
+    return bases
+
+
+def scan_bases(context: RunContext, bases: list[Base]) -> list[ScannedBase]:
+    """Run the lenses over each base, until a signal comes."""
+    scanned = []
+    with contextlib.closing(scan_all([base.target() for base in bases], None, context.home.cache)) as scans:
+        for base, result in zip(bases, scans, strict=True):
+            if context.signal():
+                break
+            scanned.append(ScannedBase(base, result))
+    return scanned
+
+
+def file(context: RunContext, scans: list[ScannedBase]) -> None:
+    """Learn what became of the reviews, file the findings, and let the standing rules answer.
+
+    The reviews come first, so that what a merge left unfixed is filed again tonight.
+    """
+    previous_scans = intake.previous_scans(context)
+    reviews = reconcile.reviews_by_project(context.gate)
+    for base, _ in scans:
+        with _failure_of_one_project(base.project.name, context.stop_using):
+            reconcile.reconcile(context, base, reviews[base.project.name])
+    with context.gate.batch(verb="file") as batch:
+        intake.file_scans(batch, scans, previous_scans)
+    _apply_rules(context)
+
+
+def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None:
+    """Work the queue as far as the limits allow, and let the standing rules answer what that has brought up."""
+    bases = {base.project.name: base for base, _ in scans}
+    refusal = context.sandbox.refusal()
+    if refusal:
+        context.gate.tell(Outage(reason=refusal, recurs=True))
+    else:
+        Drain(context, bases, limits).run()
+    for base in bases.values():
+        reconcile.close_auto_merged(context, base)
+    _apply_rules(context)
+
+
+def tidy(context: RunContext) -> None:
+    """Remove old logs, and commit the queue if the home is a git repository."""
+    housekeeping.clear_old_logs(context)
+    housekeeping.commit_home(context)
+
+
+def _apply_rules(context: RunContext) -> None:
+    with context.gate.batch(verb="decide") as batch:
+        rules.apply(batch)
+
+
+@contextlib.contextmanager
+def _failure_of_one_project(project: str, on_failure: Callable[[str, Exception], None]) -> Iterator[None]:
+    """Hand an error to `on_failure`, so that the other projects go on."""
+    try:
+        yield
+    except Stopped:
+        pass
+    except Exception as error:
+        on_failure(project, error)
