@@ -35,6 +35,13 @@ def _own_world(tmp_path_factory, monkeypatch):
     time.tzset()
 
 
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(request, monkeypatch):
+    """Only tests/faults/ is about what survives a crash, so elsewhere a sync would only cost time."""
+    if request.path.parent.name != "faults":
+        monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
 @pytest.fixture
 def repo(tmp_path):
     """A repository with no commits."""

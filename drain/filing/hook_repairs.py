@@ -7,13 +7,12 @@ import msgspec
 from gate.model.entry import Entry
 from gate.model.entry_file import digest
 from lenses.model import Finding, HookRepair
-
-_HOOK_CLASS = "stale-gate"
+from lenses.stale_gate.classes import STALE_GATE
 
 
 def is_hook_entry(entry: Entry) -> bool:
     """Whether the entry is about a git hook of the owner's clone, which only the desk itself can repair."""
-    return entry.contract == "lens" and entry.cls == _HOOK_CLASS
+    return entry.contract == "lens" and entry.cls == STALE_GATE
 
 
 def hook_repairs_in(findings: Iterable[Finding]) -> list[HookRepair]:

@@ -30,7 +30,15 @@ def comes_from_remote(*, has_clone: bool, pushes: bool) -> bool:
 
 def in_clone(clone: Clone, configured: str | None) -> BaseBranch:
     """Return the base in the owner's clone."""
-    return BaseBranch(*clone.base(configured))
+    if clone.is_empty:
+        raise DeskError("it is empty, with no commits yet")
+    name = configured or clone.sure_default() or clone.current()
+    if not name:
+        raise DeskError("cannot tell its default branch: set 'base' in the config")
+    commit = clone.tip_of(name)
+    if not commit:
+        raise DeskError(f"it has no branch {name!r}")
+    return BaseBranch(name, commit)
 
 
 def in_mirror(mirror: Mirror, configured: str | None, default: str | None) -> BaseBranch:

@@ -81,18 +81,6 @@ class Clone:
         head = self.git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).stdout
         return os.fsdecode(head.strip()).removeprefix(_LOCAL) or None
 
-    def base(self, configured: str | None) -> tuple[str, str]:
-        """Return the base's branch and commit."""
-        if self.is_empty:
-            raise DeskError("it is empty, with no commits yet")
-        branch = configured or self.sure_default() or self.current()
-        if not branch:
-            raise DeskError("cannot tell its default branch: set 'base' in the config")
-        commit = self.tip_of(branch)
-        if not commit:
-            raise DeskError(f"it has no branch {branch!r}")
-        return branch, commit
-
     def addresses(self, remote: str) -> tuple[str, str]:
         """Return where a remote is fetched from and where it is pushed to, in a form that works outside the clone."""
         if remote not in self.git.text("remote").splitlines():

@@ -11,7 +11,6 @@ from fleet import clock, files
 from fleet.errors import DeskError
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror_store import MirrorStore
-from fleet.git.mirror_store import borrow as borrow
 
 if TYPE_CHECKING:
     from fleet.git.gitpython import DeskGit

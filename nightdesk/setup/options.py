@@ -139,7 +139,7 @@ def _set_token_sources(home: Home) -> Iterator[InitNotice]:
             config_edit.set_key(home, ["forges", host], {"token_command": f"gh auth token --hostname {host}"})
             yield InitNotice(f"The token for {host} will come from `gh auth token`.")
         else:
-            adapter_name = registry.KINDS[kind].__name__
+            adapter_name = registry.KINDS[kind].load_adapter().__name__
             variable = f"{adapter_name.upper()}_TOKEN"
             config_edit.set_key(home, ["forges", host], {"token_env": variable})
             secrets.create(home)

@@ -45,12 +45,6 @@ class Worker(Section):
         if (self.model or self.args) and not self.agent:
             raise ValueError("'model' and 'args' go with 'agent'; a command takes its arguments in its list")
 
-    def takes(self, project: str, cls: str) -> bool:
-        """Whether the worker's `projects` and `classes` admit an entry. An empty list admits all."""
-        takes_project = not self.projects or project in self.projects
-        takes_class = not self.classes or cls in self.classes
-        return takes_project and takes_class
-
 
 class Tls(Section):
     """Paths of PEM files."""

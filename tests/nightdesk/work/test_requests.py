@@ -66,6 +66,7 @@ def test_the_night_starts_no_child_where_someone_is_present(desk):
 def test_a_proposal_that_asks_for_approval_holds_up_finish_until_it_has_it(desk, repo):
     id = desk.add()
     token = ["--token", desk.json("claim", id, "--as", "host")["token"]]
+    assert "is red" in desk.run("finish", id, *token, status=3).stderr
     repo.commit({"answer": "42"})
     desk.run("propose", id, "Drop the table", "--approval", *token)
     assert "host proposes: Drop the table" in desk.run("decide").stdout
