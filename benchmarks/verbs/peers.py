@@ -6,7 +6,7 @@ import sys
 import uuid
 from pathlib import Path
 
-from benchmarks.verbs.work import FACTS, Command, project, title, verify
+from benchmarks.verbs.work import FACTS, TimedCommand, project, title, verify
 
 # As `backlog task create` writes it, which would take hours.
 _TASK = """\
@@ -40,53 +40,65 @@ class Backlog:
     name = "Backlog.md"
 
     def __init__(self, folder: Path, size: int, program: str, *, prose: bool) -> None:
-        self._folder, self._size, self._program = folder, size, program
+        self._folder = folder
+        self._size = size
+        self._program = program
         if folder.exists():
             return
         folder.mkdir()
-        for words in (
+        for args in (
             ["git", "init"],
             [program, "init", "bench", "--defaults", "--integration-mode", "none"],
             [program, "config", "set", "remoteOperations", "false"],
         ):
-            subprocess.run(words, cwd=folder, check=True, capture_output=True)
+            subprocess.run(args, cwd=folder, check=True, capture_output=True)
         for number in range(1, size + 1):
             text = _TASK.format(number=number, title=title(number), project=project(number))
-            text += _PROSE.format(facts=FACTS, verify=verify(number)) if prose else ""
-            (folder / "backlog" / "tasks" / f"task-{number} - {title(number).replace(' ', '-')}.md").write_text(text)
+            if prose:
+                text += _PROSE.format(facts=FACTS, verify=verify(number))
+            file_name = f"task-{number} - {title(number).replace(' ', '-')}.md"
+            (folder / "backlog" / "tasks" / file_name).write_text(text)
 
-    def commands(self, round: int) -> dict[str, Command]:
-        task, id = [self._program, "task"], str(self._size // 2 + round)
-        words = {
+    def commands(self, round: int) -> dict[str, TimedCommand]:
+        task = [self._program, "task"]
+        id = str(self._size // 2 + round)
+        args_by_verb = {
             "add": ["create", title(round), "--plain"],
             "claim ID": ["edit", id, "--status", "In Progress", "--assignee", "one"],
             "note": ["edit", id, "--append-notes", "Looked at it."],
             "show": ["view", id, "--plain"],
         }
-        listing = Command([*task, "list", "--plain"], self._size, self._folder)
-        return {"list": listing} | {verb: Command([*task, *rest], folder=self._folder) for verb, rest in words.items()}
+        commands = {"list": TimedCommand([*task, "list", "--plain"], min_lines=self._size, folder=self._folder)}
+        for verb, args in args_by_verb.items():
+            commands[verb] = TimedCommand([*task, *args], folder=self._folder)
+        return commands
 
 
 class Taskwarrior:
     name = "Taskwarrior"
 
     def __init__(self, folder: Path, size: int, program: str) -> None:
-        self._size, self._task = size, [program, f"rc:{folder / 'taskrc'}"]
+        self._size = size
+        self._task = [program, f"rc:{folder / 'taskrc'}"]
         if folder.exists():
             return
         folder.mkdir()
         (folder / "taskrc").write_text(f"data.location={folder}\nnews.version=2.6.0\n")
-        tasks = [{"uuid": str(uuid.UUID(int=number + 1 << 96)), "description": title(number)} for number in range(size)]
+        tasks = []
+        for number in range(size):
+            task_uuid = uuid.UUID(int=(number + 1) << 96)
+            tasks.append({"uuid": str(task_uuid), "description": title(number)})
         subprocess.run([*self._task, "import"], input=json.dumps(tasks), text=True, check=True, capture_output=True)
 
-    def commands(self, round: int) -> dict[str, Command]:
-        task, id = self._task, str(self._size // 2)
+    def commands(self, round: int) -> dict[str, TimedCommand]:
+        task = self._task
+        id = str(self._size // 2)
         return {
-            "list": Command([*task, "list"], self._size),
-            "add": Command([*task, "add", title(round)]),
-            "claim ID": Command([*task, id, "start"], after=self._stop),
-            "note": Command([*task, id, "annotate", "Looked at it."]),
-            "show": Command([*task, id, "information"]),
+            "list": TimedCommand([*task, "list"], min_lines=self._size),
+            "add": TimedCommand([*task, "add", title(round)]),
+            "claim ID": TimedCommand([*task, id, "start"], after=self._stop),
+            "note": TimedCommand([*task, id, "annotate", "Looked at it."]),
+            "show": TimedCommand([*task, id, "information"]),
         }
 
     def _stop(self) -> None:
@@ -94,7 +106,9 @@ class Taskwarrior:
 
 
 class BarePython:
+    """An interpreter that starts and does nothing: the least that any verb can cost."""
+
     name = "Python"
 
-    def commands(self, round: int) -> dict[str, Command]:
-        return {"start": Command([sys.executable, "-c", "pass"])}
+    def commands(self, round: int) -> dict[str, TimedCommand]:
+        return {"start": TimedCommand([sys.executable, "-c", "pass"])}

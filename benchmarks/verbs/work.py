@@ -8,19 +8,24 @@ PROJECTS = [f"project-{number}" for number in range(20)]
 FACTS = "It fails about one time in ten, and only when the whole suite runs."
 
 
-class Command(NamedTuple):
-    """It must exit 0 and print at least `lines`. `after` is not timed, and undoes what must not pile up."""
+class TimedCommand(NamedTuple):
+    """A command that must exit 0 and print at least `min_lines`.
 
-    words: list[str]
-    lines: int = 0
+    `after` runs next, is not timed, and undoes what must not pile up.
+    """
+
+    args: list[str]
+    min_lines: int = 0
     folder: Path | None = None
     after: Callable[[], None] | None = None
 
 
-class Subject(Protocol):
+class TimedProgram(Protocol):
+    """A program with a queue of some size. `commands` returns what to time in one round, by the verb."""
+
     name: str
 
-    def commands(self, round: int) -> dict[str, Command]: ...
+    def commands(self, round: int) -> dict[str, TimedCommand]: ...
 
 
 def project(number: int) -> str:

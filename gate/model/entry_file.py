@@ -4,7 +4,9 @@ A write replaces only the keys that changed, so unknown keys, comments and the o
 """
 
 import re
-from _blake2 import blake2b  # what hashlib gives, without the 3 ms that OpenSSL takes to load
+
+# This is `hashlib.blake2b`. Importing hashlib also loads OpenSSL, which adds about 3 ms to every verb.
+from _blake2 import blake2b
 from typing import Any
 
 import msgspec

@@ -17,8 +17,9 @@ from gate.storage.store import Store, Writes
 
 # A file written twice within one tick of the file system's clock keeps its stat, so a young one is read anyway.
 _YOUNG_NS = 2_000_000_000
-# Saving this many entries costs about as much as reading one file again, so a cache that is less stale is left.
-_SAVED_PER_READ = 1000
+# The cache is rewritten only if more than one file in this many has changed. Reading so few files again is quicker
+# than writing the whole cache, which the first listing after each write would otherwise do.
+_ENTRIES_PER_STALE_FILE = 1000
 _ENTRY_LIKE_SUFFIXES = (".md", ".markdown", ".txt", ".yaml", ".yml")
 
 # What shows that a file is unchanged: the hash of its stat or, if the file was young, the digest of its content.
@@ -74,7 +75,7 @@ def _list_folder(store: Store, folder: Path, unread_names: set[str]) -> Listing:
     store.commit(adoptions)
     if read_count:
         entries = {id: entries[id] for id in sorted(entries)}
-    if max(read_count, stale_count) > len(entries) // _SAVED_PER_READ:
+    if max(read_count, stale_count) > len(entries) // _ENTRIES_PER_STALE_FILE:
         _write_cache(cache_path, entries, marks)
     return Listing(entries, unreadable)
 

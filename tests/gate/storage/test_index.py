@@ -21,7 +21,7 @@ def filled(request, desk, monkeypatch):
     for _ in range(2):
         desk.entries()
     if request.param == "left stale":
-        monkeypatch.setattr(index, "_SAVED_PER_READ", 0.1)
+        monkeypatch.setattr(index, "_ENTRIES_PER_STALE_FILE", 0.1)
     return desk
 
 
