@@ -22,6 +22,7 @@ class SittingResult(Struct):
     """What came of a sitting's answers, by entry id.
 
     `changed` entries were written after they were shown, so their answers were not used. `not_merged` has the reasons.
+    `can_undo` says that an answer other than merge was used.
     """
 
     settled: list[str] = []
@@ -134,12 +135,4 @@ def _merge_branch(
     from nightdesk.runtime import config
 
     context = RunContext(home, config.load(home))
-    chosen = {decision.id for decision in decisions}
-    with Gate(home).batch() as batch:
-        reviews = {entry.id: (entry, entry.review.branch) for entry in batch.busy() if entry.review}
-    branches = {(entry.project, branch) for entry, branch in reviews.values() if entry.id in chosen}
-    for entry, branch in reviews.values():
-        is_held = entry.id in withheld or entry.is_snoozed(batch.now)
-        if is_held and entry.id not in chosen and (entry.project, branch) in branches:
-            raise Refused(f"not merged, because its branch also holds {entry.id}, which is snoozed or left for later")
-    return merging.merge(context, actor, decisions[0].id, decisions[0].version, part_of)
+    return merging.merge(context, actor, decisions, withheld=withheld, part_of=part_of)
