@@ -60,7 +60,10 @@ class QueueReader:
         return {"entries": summaries, "faults": faults}
 
     def _unknown_project_faults(self, batch: Batch) -> list[str]:
-        """Return a fault for each project that open entries name and the config does not have."""
+        """Return a fault for each project that open entries name and the config does not have.
+
+        Loading the config would make `list` a sixth slower, so it is loaded only if a name is not among its words.
+        """
         entries = batch.listing().entries.values()
         named = {entry.project for entry in entries}
         try:
@@ -81,5 +84,6 @@ class QueueReader:
 
 
 def _words_in_config(home: Home) -> set[str]:
+    """Return each word of the config that could be a project's name, or the last part of its path or URL."""
     text = files.read_text(home.config, MAX_CONFIG_BYTES)
     return {word.removesuffix(".git") for word in re.findall(r"[\w.-]+", text)}

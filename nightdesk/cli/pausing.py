@@ -1,21 +1,18 @@
 """The commands `pause`, `resume` and `remove`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from fleet.home import Home
-from nightdesk.api import access, pausing
+from gate.storage.batch import Gate
+from nightdesk.api import pausing
 from nightdesk.cli.common import caller, command, existing_home, open_gate, out
 
-if TYPE_CHECKING:
-    from gate.storage.batch import Gate
 
-
-def owners_gate(verb: str) -> "Gate":
+def owners_gate(verb: str) -> Gate:
     """Return the gate, for a verb that only the owner has. Anyone else is refused, and that goes in the trace."""
-    access.require(existing_home(), caller(), verb)
-    return open_gate()
+    gate = open_gate()
+    gate.require(caller(), verb)
+    return gate
 
 
 @command("pause")

@@ -130,3 +130,20 @@ def test_a_snooze_of_no_length_wakes_an_entry(desk):
     desk.run("decide", "snooze", id := stuck(desk))
     desk.run("decide", "snooze", id, "--for", "0s")
     assert asked(desk) == {"escalated": [id]}
+
+
+def test_the_command_merges_a_snoozed_entry_only_when_it_is_named(desk, repo):
+    first, second = reviews(desk, repo, "a.md", "b.md")
+    desk.run("decide", "snooze", first)
+    assert f"also holds {first}" in refused(desk, "decide", "merge", second)
+    assert [entry["state"] for entry in desk.entries()] == ["review", "review"]
+    assert [entry["state"] for entry in desk.json("decide", "merge", second, first)] == ["done", "done"]
+
+
+def test_a_sitting_does_not_merge_over_an_entry_that_changed_since_it_was_shown(desk, repo):
+    first, second = reviews(desk, repo, "a.md", "b.md")
+    decisions = [Decision(id, "merge", desk.show(id)["version"]) for id in (first, second)]
+    desk.run("note", second, "Look again.")
+    result = deciding.commit_sitting(gate_of(desk).home, OWNER, decisions)
+    assert (result.settled, result.changed, list(result.not_merged)) == ([], [second], [first])
+    assert [entry["state"] for entry in desk.entries()] == ["review", "review"]

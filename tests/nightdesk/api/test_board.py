@@ -45,3 +45,27 @@ def test_the_board_fits_80_columns_and_shows_text_as_text(desk):
     assert max(map(cell_len, result.stdout.splitlines())) <= 80
     assert "[bold red]x[/] \\x1b" in result.stdout
     assert "queue/broken.md" in result.stderr
+
+
+def columns(desk):
+    """The ids in each column that has any."""
+    found = desk.json("board")["columns"]
+    return {column["name"]: [card["id"] for card in column["cards"]] for column in found if column["cards"]}
+
+
+def test_a_renewed_lease_is_not_overdue(desk):
+    id = desk.add()
+    token = claim(desk, id)
+    desk.date += timedelta(days=8)
+    assert f"! {id}" in desk.run("board").stdout
+    desk.run("renew", id, "--token", token)
+    [card] = [card for column in desk.json("board")["columns"] for card in column["cards"]]
+    assert (card["days"], card["overdue"]) == (8, False)
+
+
+def test_a_proposal_that_asks_for_approval_needs_you_on_the_board_and_in_the_list(desk):
+    propose(desk, "idea")
+    assert columns(desk) == {"proposals": ["idea"]}
+    desk.run("propose", "idea", "Rewrite it all.", "--approval")
+    assert columns(desk) == {"needs_you": ["idea"]}
+    assert "needs you" in desk.run("list").stdout

@@ -93,3 +93,15 @@ def test_a_rule_is_offered_with_its_cases_after_the_answers(desk, sit, key, chan
     assert "first case" in terminal.press(key, at="n not now:")
     terminal.end()
     assert ([event["change"] for event in desk.events("rule")], len(desk.json("decide")["offers"])) == (changes, left)
+
+
+def test_an_entry_that_is_split_off_and_skipped_is_not_merged_with_its_branch(desk, repo, sit):
+    first, second = reviews(desk, repo, "a.md", "b.md")
+    terminal = sit()
+    terminal.press("x")
+    terminal.type(first)
+    terminal.press("n")
+    terminal.press("m")
+    terminal.commit()
+    assert f"also holds {first}" in terminal.end(1)
+    assert asked(desk) == {"review": [first, second]}

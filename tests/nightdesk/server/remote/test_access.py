@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 from urllib.parse import parse_qsl, urlsplit
@@ -90,3 +91,12 @@ def test_a_desk_that_cannot_be_used_is_explained(far, url):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         assert "cannot reach" in far("list", "--remote", f"http://127.0.0.1:{deaf.getsockname()[1]}", status=1).stderr
+
+
+def test_the_tokens_file_is_private_and_keeps_its_form(desk):
+    desk.run("token", "issue", "far")
+    path = desk.home / "tokens.json"
+    stored = json.loads(path.read_text())
+    assert (list(stored), stored["format"]) == (["format", "workers"], 1)
+    assert list(stored["workers"]["far"]) == ["sha256", "issued"]
+    assert path.stat().st_mode & 0o777 == 0o600
