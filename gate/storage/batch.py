@@ -119,9 +119,11 @@ class Batch:
 
     def next_id(self, reserved: Container[str] = ()) -> str:
         """Return the next generated id that is neither taken nor `reserved`."""
-        while self.is_taken(id := generated_id(self._last_id_number + 1)) or id in reserved:
+        while True:
+            id = generated_id(self._last_id_number + 1)
+            if not self.is_taken(id) and id not in reserved:
+                return id
             self._last_id_number += 1
-        return id
 
     def create(self, entry_file: EntryFile, verb: Verb, detail: str = "") -> None:
         """Add a new entry to the batch's writes."""

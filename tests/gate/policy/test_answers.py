@@ -123,3 +123,16 @@ def test_a_held_entry_is_not_offered_what_would_end_its_lease(desk):
     desk.run("escalate", "a", "Is this wanted?")
     assert choices(desk) == ["drop", "snooze", "done"]
     assert "release it first" in refused(desk, "decide", "retry", "a")
+
+
+def test_a_merge_is_taken_exactly_when_it_is_offered(desk, task):
+    desk.hire("echo 42 > answer")
+    desk.night()
+    desk.run("escalate", task, "Look first")
+    assert choices(desk) == ["retry", "drop", "snooze", "done"]
+    assert "needs your answer first" in refused(desk, "decide", "merge", task)
+    desk.run("decide", "retry", task)
+    desk.next_night()
+    assert "merge" in choices(desk)
+    desk.run("decide", "merge", task)
+    assert desk.show(task)["state"] == "done"
