@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from drain.schedule.profiles import profiles_of as profiles_of
 from fleet import clock
 from fleet.errors import BadInput
 from fleet.home import Home
 from gate.model import roles
 from gate.model.roles import Actor
+from gate.model.workers import WorkerProfile
 from gate.policy import plan
 from gate.storage.batch import Batch
 from gate.verbs import adding, dispatch, leases, requests, writing
@@ -20,6 +21,9 @@ from gate.verbs.leases import Claim, LeaseTerms
 from nightdesk.api import views
 from nightdesk.api.reader import QueueReader
 from nightdesk.api.views import JsonObject
+
+if TYPE_CHECKING:
+    from fleet.config.settings import Settings
 
 DEFAULT_ATTENDANCE = "1h"
 _POLL_S = 0.25
@@ -158,6 +162,13 @@ class WorkerApi(QueueReader):
 
     def _batch(self, verb: str, token: str | None = None) -> AbstractContextManager[Batch]:
         return self._gate.batch(self.actor._replace(token=token), verb)
+
+
+def profiles_of(settings: "Settings") -> dict[str, WorkerProfile]:
+    """Return the profile of each worker of the config, by its name."""
+    from drain.schedule import profiles  # It imports the config's schema, which `note` and `release` do not need.
+
+    return profiles.profiles_of(settings)
 
 
 def _with_token(claim: Claim) -> JsonObject:
