@@ -46,7 +46,7 @@ def sample_pins(archive):
     bounds = defaultdict(set)
     with zipfile.ZipFile(archive) as bundle:
         for member in bundle.namelist():
-            for name, advisory in records.read(bundle.read(member), PYPI):
+            for name, advisory in records.read_record(bundle.read(member), PYPI):
                 listed[name].update(advisory.versions)
                 bounds[name].update(version for events in advisory.ranges for _, version in events if version != "0")
     files = defaultdict(str)

@@ -17,8 +17,9 @@ from fleet.home import Home
 from gate.model.roles import Refused
 from gate.storage.batch import Gate
 from gate.verbs.adding import Draft
+from nightdesk.api import tokens
 from nightdesk.api.worker import WorkerApi
-from nightdesk.server.remote import client, tokens
+from nightdesk.server.remote import client
 
 
 def make_desk(scratch, entries):
@@ -30,7 +31,9 @@ def make_desk(scratch, entries):
         subprocess.run(["git", *identity, *words], cwd=repository, check=True, capture_output=True)
     home.create()
     home.config.write_text(json.dumps({"projects": [str(repository)], "sandbox": "off"}))
-    drafts = [Draft(project="site", title=f"task {number}", verify="sh test.sh") for number in range(entries)]
+    drafts = [
+        Draft(project="site", title=f"task {number}", verify="sh test.sh", check_only=True) for number in range(entries)
+    ]
     return home, [view["id"] for view in WorkerApi(home, "filer").add(drafts)]
 
 
@@ -46,7 +49,7 @@ def served(home):
 
 def counters(home, url, name, token):
     """A function that gives the worker its counter, a new one for each call where it is local."""
-    remote = token and client.RemoteWorkerApi(client.address(url, plain=False), token)
+    remote = token and client.RemoteWorkerApi(client.parse_desk_url(url, plain=False), token)
     return lambda: remote or WorkerApi(home, name)
 
 

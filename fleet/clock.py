@@ -59,7 +59,7 @@ def seconds(duration: str) -> float:
     return sum(float(amount) * _SECONDS_PER_UNIT[unit] for amount, unit in parts)
 
 
-def spell(total: float) -> str:
+def format_duration(total: float) -> str:
     """Return a number of seconds as a duration such as `1h 30m`, which `seconds` reads back."""
     left = round(total)
     parts = []

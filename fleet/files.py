@@ -105,7 +105,7 @@ def is_locked(path: Path) -> bool:
     return False
 
 
-def cached(path: Path, schema: type[T]) -> T | None:
+def read_cached(path: Path, schema: type[T]) -> T | None:
     """Return the value in a MessagePack file of the cache, or None if the file is missing or damaged."""
     try:
         return msgspec.msgpack.decode(path.read_bytes(), type=schema)

@@ -24,7 +24,9 @@ Identity = tuple[str, str, str]  # A finding's class, file and subject.
 _ISOLATED_TIMEOUT_S = 600
 
 
-def objection(before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None) -> str | None:
+def why_not_fixed(
+    before: Target, after: Target, targeted: Collection[Identity], cache: Path | None = None
+) -> str | None:
     """Return a sentence on why going from `before` to `after` does not fix the targeted findings. None if it does."""
     identities = set(targeted)
     filed_classes = policy.allowed_classes(before.settings, before.project).intersection(FILED)
@@ -33,7 +35,7 @@ def objection(before: Target, after: Target, targeted: Collection[Identity], cac
     has_slow_file = any(limits.TOO_SLOW in skip.reason for skip in old_scan.skips)
     if has_slow_file and not limits.can_interrupt():
         # That file is most likely still there, and nothing could interrupt this thread.
-        check = partial(objection, before, after, identities, cache)
+        check = partial(why_not_fixed, before, after, identities, cache)
         return isolate.call(check, "checking the work", _ISOLATED_TIMEOUT_S)
     new_scan = scan(after, classes, cache)
     gone = [finding for finding in old_scan.findings if finding.identity in identities]
@@ -46,7 +48,7 @@ def objection(before: Target, after: Target, targeted: Collection[Identity], cac
     return printable(reason) if reason else None
 
 
-def apply(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
+def apply_edits(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
     """Return `content` with the repairs' edits made. Identical edits count once; others may not overlap."""
     parts = []
     copied_to = 0
@@ -57,7 +59,7 @@ def apply(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
     return b"".join(parts)
 
 
-def title(cls: str, file: str, findings: Collection[Finding]) -> str:
+def entry_title(cls: str, file: str, findings: Collection[Finding]) -> str:
     """Return the title of the entry for these findings, such as "2 dead links in README.md"."""
     nouns = {name: noun for lens in LENSES.values() for name, noun in lens.CLASSES.items()}
     noun = nouns.get(cls, f"{cls} finding")
@@ -91,7 +93,7 @@ def _describe_added(target: Target, old_scan: Scan, new_scan: Scan) -> str | Non
     """Describe the new findings that would be filed, or would be if there were not too many of them."""
     known = {finding.identity for finding in old_scan.findings}
     new_findings = [finding for finding in new_scan.findings if finding.identity not in known]
-    outcome = policy.sort(new_findings, target.settings, target.project)
+    outcome = policy.sort_findings(new_findings, target.settings, target.project)
     too_many_to_file = [finding for finding in outcome.reported if finding.cls in outcome.floods]
     added = outcome.filed + too_many_to_file
     return f"the change adds a fault: {_name_first(added)}." if added else None

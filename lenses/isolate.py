@@ -24,7 +24,7 @@ def call(function: Callable[[], T], label: str, timeout_s: float) -> T:
     from fleet.process import runner  # Slow to import, and most scans start no process.
 
     reply = bytearray()
-    env = {key: value for key, value in os.environ.items() if key != runner.MARK}
+    env = {key: value for key, value in os.environ.items() if key != runner.TRY_VARIABLE}
     command = (sys.executable, "-P", "-m", __name__)
     job = runner.Job(command, Path(), env, timeout_s, pickle.dumps(function), on_stdout=reply.extend)
     ended = runner.run_unlogged(job)

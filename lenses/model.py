@@ -41,7 +41,7 @@ class CommandRepair(Struct, frozen=True, tag="command"):
 
 
 class HookRepair(Struct, frozen=True, tag="hook"):
-    """A repair of the git hooks in the owner's clone, in `steps` that `lenses.stale_gate.mend` carries out.
+    """A repair of the git hooks in the owner's clone, in `steps` that `lenses.stale_gate.repair` carries out.
 
     If `approval` is set, the repair waits for the owner, and `approval` says why. The owner approves these exact steps.
     """

@@ -9,7 +9,7 @@ from lenses.model import Finding
 from lenses.registry import FILED
 
 
-class Sorted(NamedTuple):
+class SortedFindings(NamedTuple):
     """A scan's findings, split by what happens to them."""
 
     filed: list[Finding]
@@ -27,7 +27,7 @@ def allowed_classes(settings: Settings, project: Project) -> frozenset[str]:
     return frozenset(FILED if settings.allow is None else settings.allow)
 
 
-def sort(findings: list[Finding], settings: Settings, project: Project) -> Sorted:
+def sort_findings(findings: list[Finding], settings: Settings, project: Project) -> SortedFindings:
     """Split a project's findings into those to file, to report and to ignore."""
     ignored = []
     for rule in (*project.ignore, *settings.ignore):
@@ -50,7 +50,7 @@ def sort(findings: list[Finding], settings: Settings, project: Project) -> Sorte
             filed.append(finding)
         else:
             reported.append(finding)
-    return Sorted(filed=filed, reported=reported, ignored=ignored, floods=floods)
+    return SortedFindings(filed=filed, reported=reported, ignored=ignored, floods=floods)
 
 
 def _matcher_for(rule: Ignore) -> Callable[[Finding], bool]:

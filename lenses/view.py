@@ -30,7 +30,7 @@ class UnreadableFile(DeskError):
     """A file that a lens needs is missing from the repository, damaged or too large."""
 
 
-class File(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file, symlink or submodule in a commit, with git's mode and object id."""
 
     mode: str
@@ -67,7 +67,7 @@ class CommitView:
         return not self._missed_a_blob and self.history.is_complete
 
     @cached_property
-    def files(self) -> dict[str, File]:
+    def files(self) -> dict[str, TreeEntry]:
         """Every path that is not a folder, symlinks and submodules included."""
         files = {}
         for line in self.git.names("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", self.commit, env=PLAIN):
@@ -76,7 +76,7 @@ class CommitView:
             # Only a tree made by hand has such a path, and it may lead out of the checkout.
             if _FORBIDDEN_COMPONENT.search(f"/{path}/"):
                 raise DeskError(f"the commit holds a path that git refuses to check out: {path!a}")
-            files[path] = File(mode, oid)
+            files[path] = TreeEntry(mode, oid)
         return files
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fleet.config.settings import Project
 from fleet.git.mirror import Blob, Mirror
-from lenses.contract import apply
+from lenses.contract import apply_edits
 from lenses.custom.validation import find_validated
 from lenses.model import EditRepair, Finding, Skip
 from lenses.target import Target
@@ -40,7 +40,7 @@ def run_lens(lens: object, cls: str, files: Mapping[str, str | bytes]) -> Result
         for finding in findings:
             if isinstance(finding.repair, EditRepair):
                 repairs.setdefault(finding.file, []).append(finding.repair)
-        repaired = {file: apply(view.content(file), edits) for file, edits in repairs.items()}
+        repaired = {file: apply_edits(view.content(file), edits) for file, edits in repairs.items()}
     return Result(findings, skips, repaired)
 
 

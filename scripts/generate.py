@@ -26,7 +26,7 @@ def generated_files() -> dict[str, str]:
     """Return the text that each generated file should have, by its path from the repository's root."""
     site = example.Enrolment(keys={"path": "~/code/site"}, suggested={"check": "make test"})
     return {
-        "config/config.example.yaml": example.with_projects(example.starter(), [site]),
+        "config/config.example.yaml": example.with_projects(example.annotated_config(), [site]),
         "config/config.schema.json": _format_schema(_config_schema()),
         "traces/events.schema.json": _format_schema(msgspec.json.schema(AnyEvent)),
         "docs/config.md": _complete_page("docs/config.md", config_key_blocks(Settings)),

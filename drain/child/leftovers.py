@@ -37,7 +37,7 @@ class OutboxOwner(NamedTuple):
         """Put the outbox's writes through the gate, as the child. Returns its escalation, if it made one."""
         (folder / _OWNER_FILE).unlink(missing_ok=True)  # First, so that a kill from here on files nothing twice.
         projects = [project.name for project in context.settings.projects]
-        replay = outbox.Replay(context.gate, Actor("child", self.worker, self.token), self.entry, projects)
+        replay = outbox.OutboxReplay(context.gate, Actor("child", self.worker, self.token), self.entry, projects)
         replay.run(outbox_content)
         return replay.escalation
 
@@ -50,12 +50,12 @@ def clear_leftovers(context: RunContext) -> None:
     home = context.home
     abandoned = [folder for folder in home.work.glob("tries/*") if not liveness.is_alive(home, folder.name)]
     if abandoned and runner.end_marked({str(folder) for folder in abandoned}):
-        context.gate.tell(Recovered(what="ended a child that a killed run had left behind"))
+        context.gate.record_events(Recovered(what="ended a child that a killed run had left behind"))
     for folder in abandoned:
         owner = _take_outbox_owner(folder)
         if owner:
             mask = _mask_of_all_secrets(context.settings)
-            owner.replay(context, folder, mask(outbox.collect(program.outbox_path(folder))))
+            owner.replay(context, folder, mask(outbox.read_outbox(program.outbox_path(folder))))
         with suppress(OSError):
             remove_tree(folder)
     liveness.clear_dead(home)
@@ -64,7 +64,7 @@ def clear_leftovers(context: RunContext) -> None:
 def _take_outbox_owner(folder: Path) -> OutboxOwner | None:
     """Read and remove the saved owner. Of two processes that clear one folder, only the one that removes it gets it."""
     with suppress(OSError):
-        owner = files.cached(folder / _OWNER_FILE, OutboxOwner)
+        owner = files.read_cached(folder / _OWNER_FILE, OutboxOwner)
         (folder / _OWNER_FILE).unlink()
         return owner
     return None

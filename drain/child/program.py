@@ -76,7 +76,7 @@ def _run_program(workspace: Workspace, checkout: Checkout, request: ChildRequest
             result.usage = agent.usage()
             result.out_of_budget = agent.state.out_of_budget
             agent.save_refreshed_login()
-        result.outbox = workspace.log.mask(outbox.collect(outbox_file))
+        result.outbox = workspace.log.mask(outbox.read_outbox(outbox_file))
     result.ended = str(ended)
     if ended.how == "unstartable":
         raise Unavailable(f"its program {ended}", name)

@@ -6,7 +6,7 @@ from drain.contract.kinds import KINDS
 from drain.contract.model import Contract
 from drain.workspace.base import Base
 from fleet.files import printable
-from gate.model.entry import covers, is_pattern
+from gate.model.entry import is_pattern, lock_covers
 
 
 def protected_paths(base: Base, contract: Contract, start: str) -> list[str]:
@@ -22,7 +22,7 @@ def why_out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -
     if not changed:
         return "nothing was changed"
     locks = [printable(lock) for lock in contract.entry.locks]
-    outside = [path for path in changed if not any(covers(lock, path) for lock in locks)]
+    outside = [path for path in changed if not any(lock_covers(lock, path) for lock in locks)]
     if locks and outside:
         return f"it changed {_first_and_count(outside)}, outside its locks"
     protected = [printable(path) for path in protected_paths(base, contract, start)]
@@ -34,7 +34,7 @@ def why_out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -
 
 def _protects(protected: str, path: str) -> bool:
     """Whether an item of `protect` covers a path. `*` also matches `/`, and a matched folder covers all in it."""
-    if covers(protected, path):
+    if lock_covers(protected, path):
         return True
     if not is_pattern(protected):
         return False

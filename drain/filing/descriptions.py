@@ -48,13 +48,13 @@ def _unmuted(findings: list[Finding], kept: list[StoredFinding]) -> list[Finding
     return [finding for finding in findings if printable(finding.subject) in subjects]
 
 
-def _repair_in_clone(findings: list[Finding], kept: list[StoredFinding]) -> filing.InPlace | None:
+def _repair_in_clone(findings: list[Finding], kept: list[StoredFinding]) -> filing.InPlaceRepair | None:
     repairs = hook_repairs_in(_unmuted(findings, kept))
     if not repairs:
         return None
     what = printable("; ".join(repair.text for repair in repairs))
     reasons_to_ask = [printable(repair.approval) for repair in repairs if repair.approval]
-    return filing.InPlace(steps_digest(repairs), what, reasons_to_ask[0] if reasons_to_ask else None)
+    return filing.InPlaceRepair(steps_digest(repairs), what, reasons_to_ask[0] if reasons_to_ask else None)
 
 
 def _title_and_facts(base: Base, all_findings: list[Finding], kept: list[StoredFinding]) -> tuple[str, str]:
@@ -68,5 +68,5 @@ def _title_and_facts(base: Base, all_findings: list[Finding], kept: list[StoredF
         lines.append(" ".join(line.split()))
     if len(findings) > _MOST_FINDINGS_LISTED:
         lines.append(f"- and {len(findings) - _MOST_FINDINGS_LISTED} more")
-    title = lens_contract.title(first.cls, first.file, findings)
+    title = lens_contract.entry_title(first.cls, first.file, findings)
     return printable(title), printable("\n".join(lines))

@@ -12,7 +12,7 @@ from gate.model.events import Ignored, NightClosed, Outage, Scanned, Sighting, S
 from gate.model.roles import DESK, Actor
 from gate.storage import history
 from gate.storage.batch import Batch
-from gate.verbs import closing, filing
+from gate.verbs import filing, reconciling
 from lenses import policy
 from lenses.model import Finding, Scan
 
@@ -42,14 +42,16 @@ def file_scans(batch: Batch, scans: Iterable[tuple[Base, Scan]], previous: Mappi
         open_entries[entry.project].append(entry)
     for base, scan in scans:
         name = base.project.name
-        triage = policy.sort(scan.findings, base.settings, base.project)
+        triage = policy.sort_findings(scan.findings, base.settings, base.project)
         _close_finished_entries(batch, open_entries[name], base.commit, scan, triage)
         _file_findings(batch, base, triage.filed)
         batch.emit(_scanned_event(base, triage, previous.get(name)))
         _report_gaps(batch, base, scan, triage)
 
 
-def _close_finished_entries(batch: Batch, entries: list[Entry], commit: str, scan: Scan, triage: policy.Sorted) -> None:
+def _close_finished_entries(
+    batch: Batch, entries: list[Entry], commit: str, scan: Scan, triage: policy.SortedFindings
+) -> None:
     """Close each lens entry whose findings are gone, or are all ignored or only reported now.
 
     A review is left to reconciling, and a lens that skipped the entry's file closes nothing.
@@ -66,9 +68,9 @@ def _close_finished_entries(batch: Batch, entries: list[Entry], commit: str, sca
         keys = [(entry.cls, entry.file or "", finding.subject) for finding in entry.findings]
         left = [key for key in keys if key in found]
         if not left:
-            closing.gone(batch, entry.id, commit)
+            reconciling.close_as_gone_from_base(batch, entry.id, commit)
         elif entry.state == "pending" and all(key in excuses for key in left):
-            closing.withdrawn(batch, entry.id, f"Its findings are {excuses[left[0]]}.")
+            reconciling.withdraw_entry(batch, entry.id, f"Its findings are {excuses[left[0]]}.")
 
 
 def _file_findings(batch: Batch, base: Base, findings: list[Finding]) -> None:
@@ -83,7 +85,7 @@ def _file_findings(batch: Batch, base: Base, findings: list[Finding]) -> None:
     batch.actor = DESK
 
 
-def _scanned_event(base: Base, triage: policy.Sorted, previous: Scanned | None) -> Scanned:
+def _scanned_event(base: Base, triage: policy.SortedFindings, previous: Scanned | None) -> Scanned:
     """Build the event that records the scan, with the findings that are only reported and those that are ignored."""
     known = {(old.cls, old.file, old.subject) for old in previous.reported} if previous else set()
     changed = previous is None or previous.commit != base.commit
@@ -101,7 +103,7 @@ def _scanned_event(base: Base, triage: policy.Sorted, previous: Scanned | None) 
     return event
 
 
-def _report_gaps(batch: Batch, base: Base, scan: Scan, triage: policy.Sorted) -> None:
+def _report_gaps(batch: Batch, base: Base, scan: Scan, triage: policy.SortedFindings) -> None:
     """Record what the lenses skipped, and the classes that had too many findings to file."""
     project = base.project.name
     for skip in scan.skips:

@@ -4,7 +4,7 @@ import re
 
 from drain.reviews import forge_escape
 from drain.workspace.base import Base
-from fleet.git.clone import OURS
+from fleet.git.clone import BRANCH_PREFIX
 from gate.model.entry import Entry, Review
 
 _LONGEST_NAME = 70
@@ -19,7 +19,7 @@ def new_review(base: Base, wanted_name: str, *, start: str, tip: str) -> Review:
 
 def reserve(base: Base, wanted_name: str, commit: str) -> str:
     """Pin `commit` under a branch name that was never used, so that a redo overwrites nothing. Returns the name."""
-    name = f"{OURS}{wanted_name}"
+    name = f"{BRANCH_PREFIX}{wanted_name}"
     if base.remote:  # A forge remembers the requests of deleted branches, which another desk may have named alike.
         name = f"{name}-{commit[:7]}"
     taken = _taken_names(base)
@@ -47,9 +47,9 @@ def commit_message(entry: Entry, body: str, subject: str | None = None) -> str:
 
 def _taken_names(base: Base) -> set[str]:
     """Return the desk's branch names that are pinned, in the clone or on the remote."""
-    prefixes = [f"refs/{place}/{OURS}" for place in ("pins", "heads", "remotes/origin")]
+    prefixes = [f"refs/{place}/{BRANCH_PREFIX}" for place in ("pins", "heads", "remotes/origin")]
     taken = set()
     for git in (base.mirror.git, base.review_repository):
         for ref in git.text("for-each-ref", "--format=%(refname)", *prefixes).splitlines():
-            taken.add(ref[ref.index(OURS) :])
+            taken.add(ref[ref.index(BRANCH_PREFIX) :])
     return taken

@@ -17,9 +17,9 @@ from drain.workspace.errors import CannotJudge, Stopped
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.forges.interface import Forge
-from fleet.git.clone import OURS
+from fleet.git.clone import BRANCH_PREFIX
 from gate.model.entry import Review
-from gate.verbs import closing
+from gate.verbs import reconciling
 
 _REQUESTS = "refs/requests/"
 _NEW = "new"
@@ -59,7 +59,7 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
         remember_request(base, review, number)
     with context.gate.batch(verb="publish") as batch:
         for entry in entries_on_branch(batch, base.project.name, review):
-            closing.published(batch, entry.id, pushed=True, request=number, url=url)
+            reconciling.record_published(batch, entry.id, pushed=True, request=number, url=url)
 
 
 def remember_request(base: Base, review: Review, number: int) -> None:
@@ -125,9 +125,9 @@ def _push(context: RunContext, base: Base, review: Review) -> Review:
 
 def _rename(context: RunContext, base: Base, review: Review) -> Review:
     """Give the review a new branch name, because someone else's work has its name on the remote."""
-    wanted_name = review.branch.removeprefix(OURS).partition(f"-{review.tip[:7]}")[0]
+    wanted_name = review.branch.removeprefix(BRANCH_PREFIX).partition(f"-{review.tip[:7]}")[0]
     branch = branches.reserve(base, wanted_name, review.tip)
     with context.gate.batch(verb="publish") as batch:
         for entry in entries_on_branch(batch, base.project.name, review):
-            closing.renamed(batch, entry.id, branch)
+            reconciling.rename_branch(batch, entry.id, branch)
     return replace(review, branch=branch)

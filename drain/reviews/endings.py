@@ -8,7 +8,7 @@ from drain.workspace.context import RunContext
 from drain.workspace.workspace import open_workspace
 from fleet.git.command import Git
 from gate.model.entry import Entry, Review
-from gate.verbs import closing
+from gate.verbs import reconciling
 
 
 def find_commit_on_base(base: Base, review: Review) -> ReviewUpdate | None:
@@ -16,7 +16,7 @@ def find_commit_on_base(base: Base, review: Review) -> ReviewUpdate | None:
     if base.commit == review.base or not base.mirror.git.commit(review.commit):
         return None
     if base.mirror.contains(base.commit, review.commit):
-        return ReviewUpdate(closing.merged, f"Merged into {base.branch}.")
+        return ReviewUpdate(reconciling.close_as_merged, f"Merged into {base.branch}.")
     return None
 
 
@@ -35,9 +35,9 @@ def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) ->
     if entry.red_at:
         with open_workspace(context, base, entry.id) as workspace:
             if not judge.why_red(workspace, contract_of(entry), base.commit):
-                return ReviewUpdate(closing.merged, f"Its contract is green on {place}.")
+                return ReviewUpdate(reconciling.close_as_merged, f"Its contract is green on {place}.")
     if exists and mirror.merged_tree(base.commit, review.tip) == mirror.tree_of(base.commit):
-        return ReviewUpdate(closing.merged, f"Its changes are on {place}.")
+        return ReviewUpdate(reconciling.close_as_merged, f"Its changes are on {place}.")
     return None
 
 
@@ -49,10 +49,12 @@ def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> 
         # The work may only be newer than this look at the base, so look again.
         fresh_base = Base.sync(context.home, context.settings, base.project, pushed=review.pushed)
         if would_restore_commits(fresh_base, review, tip):
-            return ReviewUpdate(closing.conflicted, f"{review.branch} holds commits that {base.branch} no longer has.")
+            return ReviewUpdate(
+                reconciling.send_back_review, f"{review.branch} holds commits that {base.branch} no longer has."
+            )
     if base.mirror.merged_tree(base.commit, tip):
         return None
-    return ReviewUpdate(closing.conflicted, f"{review.branch} no longer merges into {base.branch}.")
+    return ReviewUpdate(reconciling.send_back_review, f"{review.branch} no longer merges into {base.branch}.")
 
 
 def would_restore_commits(base: Base, review: Review, tip: str) -> bool:
@@ -63,11 +65,11 @@ def would_restore_commits(base: Base, review: Review, tip: str) -> bool:
 
 
 def branch_deleted(review: Review) -> ReviewUpdate:
-    return ReviewUpdate(closing.abandoned, f"The branch {review.branch} was deleted unmerged.")
+    return ReviewUpdate(reconciling.drop_rejected_review, f"The branch {review.branch} was deleted unmerged.")
 
 
 def work_lost(review: Review) -> ReviewUpdate:
-    return ReviewUpdate(closing.conflicted, f"The work of {review.branch} is lost.")
+    return ReviewUpdate(reconciling.send_back_review, f"The work of {review.branch} is lost.")
 
 
 def is_on_another_branch(git: Git, review: Review, *prefixes: str) -> bool:

@@ -27,7 +27,7 @@ def waiting_branches(gate: Gate, project: str) -> set[str] | None:
     """Return the project's branches that an entry waits on. None if an entry is unreadable, and so may be on any."""
     with gate.batch() as batch:
         for id, busy in list(batch.store.ledger.busy.items()):
-            if busy.project == project and batch.store.locate(id) and not batch.readable(id):
+            if busy.project == project and batch.store.locate(id) and not batch.find_readable(id):
                 return None
         return {entry.review.branch for entry in batch.busy(project=project) if entry.review}
 
@@ -36,6 +36,6 @@ def record_update(gate: Gate, entries: list[Entry], update: ReviewUpdate) -> Non
     """Write an update to each of the entries, except those that have left their review since they were read."""
     with suppress(Refused), gate.batch(verb="reconcile") as batch:
         for entry in entries:
-            current = batch.readable(entry.id)
+            current = batch.find_readable(entry.id)
             if current and current.entry.is_open and current.entry.review == entry.review:
                 update.verb(batch, entry.id, update.why)

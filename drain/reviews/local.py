@@ -8,7 +8,7 @@ from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
 from gate.model.entry import Entry, Review
-from gate.verbs import closing
+from gate.verbs import reconciling
 
 
 def publish(context: RunContext, base: Base, review: Review) -> None:
@@ -19,7 +19,7 @@ def publish(context: RunContext, base: Base, review: Review) -> None:
         return
     with context.gate.batch(verb="publish") as batch:
         for entry in entries_on_branch(batch, base.project.name, review):
-            closing.published(batch, entry.id, pushed=False)
+            reconciling.record_published(batch, entry.id, pushed=False)
 
 
 def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:

@@ -7,7 +7,7 @@ from drain.reviews.entries import entries_on_branch
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from gate.model.roles import Actor, Refused
-from gate.verbs import closing, deciding
+from gate.verbs import deciding, reconciling
 from gate.verbs.deciding import Decision
 
 
@@ -40,7 +40,7 @@ def merge(
     with context.gate.batch(actor, "decide") as batch:
         batch.number = part_of or batch.number
         waiting = [batch.get(entry.id).entry for entry in entries if batch.state_of(entry.id) == "review"]
-        deciding.merged(batch, waiting)
+        deciding.record_merges(batch, waiting)
         for entry in waiting:
-            closing.merged(batch, entry.id, f"Merged into {base.branch} by the owner.")
+            reconciling.close_as_merged(batch, entry.id, f"Merged into {base.branch} by the owner.")
     return [entry.id for entry in entries]

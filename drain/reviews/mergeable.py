@@ -127,7 +127,7 @@ def _require_still_wanted(context: RunContext, entries: list[Entry]) -> None:
     """Raise Refused if the owner dropped, snoozed or escalated one of the entries while the merge was being judged."""
     with context.gate.batch() as batch:
         for entry in entries:
-            current = batch.readable(entry.id)
+            current = batch.find_readable(entry.id)
             if not current or current.entry.state != "review":
                 raise Refused("not merged: one of its entries has left the review")
             is_newly_snoozed = current.entry.snoozed != entry.snoozed and current.entry.is_snoozed(batch.now)

@@ -9,7 +9,7 @@ from fleet.files import printable
 from fleet.forges.interface import Checks, Forge, Request
 from gate.model.entry import Entry, Review
 from gate.model.roles import Refused
-from gate.verbs import closing
+from gate.verbs import reconciling
 
 _NOT_FOLLOWED = "its reviews could not be followed"
 
@@ -103,10 +103,12 @@ class _PushedBranch:
         if request.state == "open":
             self._follow_open_request(forge, request)
         elif request.state == "closed":
-            self._record(ReviewUpdate(closing.abandoned, f"Its request was closed unmerged: {request.url}"))
+            self._record(
+                ReviewUpdate(reconciling.drop_rejected_review, f"Its request was closed unmerged: {request.url}")
+            )
             delivery.forget_request(self._base, review)
         elif self._scan_is_current():
-            self._record(ReviewUpdate(closing.merged, f"Merged as {request.url}"))
+            self._record(ReviewUpdate(reconciling.close_as_merged, f"Merged as {request.url}"))
             delivery.forget_request(self._base, review)
 
     def _follow_plain_branch(self) -> None:
@@ -142,10 +144,10 @@ class _PushedBranch:
         """Ask the owner about failing CI, once for the whole branch, and stop asking once it no longer fails."""
         if checks == "failed":
             if not any(entry.reason == "ci" for entry in self._entries):
-                update = ReviewUpdate(closing.ci_failed, f"CI fails on {request.url}")
+                update = ReviewUpdate(reconciling.record_ci_failure, f"CI fails on {request.url}")
                 record_update(self._context.gate, self._entries[:1], update)
         elif checks != "pending":
-            self._record(ReviewUpdate(closing.ci_recovered, f"CI no longer fails on {request.url}"))
+            self._record(ReviewUpdate(reconciling.record_ci_recovery, f"CI no longer fails on {request.url}"))
 
     def _find_reason_to_redo(self) -> ReviewUpdate | None:
         """Return the review's ending if its work is lost, mixed with dropped work, or in conflict."""
@@ -154,7 +156,9 @@ class _PushedBranch:
             return endings.work_lost(review)
         has_unwanted = mergeable.holds_unwanted_commits(self._base, review, self._entries)
         if has_unwanted and waiting_branches(self._context.gate, self._base.project.name) is not None:
-            return ReviewUpdate(closing.conflicted, f"{review.branch} also holds work that is no longer wanted.")
+            return ReviewUpdate(
+                reconciling.send_back_review, f"{review.branch} also holds work that is no longer wanted."
+            )
         return endings.find_conflict(self._context, self._base, review, review.tip)
 
     def _scan_is_current(self) -> bool:

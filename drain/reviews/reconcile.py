@@ -10,7 +10,7 @@ from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge
 from gate.model.entry import Entry
 from gate.storage.batch import Gate
-from gate.verbs import closing
+from gate.verbs import reconciling
 
 
 def reviews_by_project(gate: Gate) -> dict[str, list[Entry]]:
@@ -42,7 +42,7 @@ def close_auto_merged(context: RunContext, base: Base) -> None:
     This comes after the drain, whose scan and base are older than the merge.
     """
     if base.remote and base.remote.auto_merged:
-        update = ReviewUpdate(closing.merged, f"Merged into {base.branch} by itself.")
+        update = ReviewUpdate(reconciling.close_as_merged, f"Merged into {base.branch} by itself.")
         record_update(context.gate, base.remote.auto_merged, update)
 
 

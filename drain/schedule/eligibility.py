@@ -8,7 +8,7 @@ from fleet.config.settings import Settings
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
 from gate.policy import plan
-from gate.policy.standing import TONIGHT, Prospect
+from gate.policy.standing import TONIGHT, WhenTaken
 from gate.storage.batch import Batch
 from lenses.policy import allowed_classes
 
@@ -31,7 +31,7 @@ class Eligibility:
         """
         if not self._is_wanted(entry):
             return []
-        addressee = plan.addressee(entry, now)
+        addressee = plan.assigned_worker(entry, now)
         if is_hook_entry(entry):
             return [] if addressee else [REPAIR]
         able = self._able_workers(entry)
@@ -49,23 +49,23 @@ class Eligibility:
         """Return those of the entry's takers that a night starts: the desk itself, and `exec` workers."""
         return [name for name in self.takers(entry, now) if name in (REPAIR, CHECKER) or self._mode(name) == "exec"]
 
-    def prospect(self, entry: Entry, now: datetime) -> Prospect:
+    def prospect(self, entry: Entry, now: datetime) -> WhenTaken:
         """Return when someone will come for a workable or assigned entry, and if not tonight, why."""
         if self.night_takers(entry, now):
             return TONIGHT
-        addressee = plan.addressee(entry, now)
+        addressee = plan.assigned_worker(entry, now)
         if addressee:
-            return Prospect("day", f"assigned to {addressee}")
+            return WhenTaken("day", f"assigned to {addressee}")
         if entry.assignment:
-            return Prospect("day", f"past its window, in the inbox of {entry.assignment.to}")
+            return WhenTaken("day", f"past its window, in the inbox of {entry.assignment.to}")
         suited = [name for name, profile in self._profiles.items() if not profile.why_not_suited(entry)]
         manual = [name for name in suited if self._mode(name) == "manual"]
         if manual:
-            return Prospect("day", f"for {' or '.join(manual)} to claim")
+            return WhenTaken("day", f"for {' or '.join(manual)} to claim")
         need_assignment = [name for name in suited if self._mode(name) == "accept"]
         if need_assignment:
-            return Prospect("never", f"it is not assigned to {' or '.join(need_assignment)}")
-        return Prospect("never")
+            return WhenTaken("never", f"it is not assigned to {' or '.join(need_assignment)}")
+        return WhenTaken("never")
 
     def _is_wanted(self, entry: Entry) -> bool:
         """Whether the config still has the entry's project, and for a lens's entry still allows its class."""
@@ -88,8 +88,8 @@ def was_tried(batch: Batch, entry: Entry, night: str) -> bool:
     if entry.tried == night:
         return True
     # The last try was on another night. The clock may have been set back since, so look at all of them.
-    entry_file = batch.readable(entry.id)
-    return entry_file is not None and night in entry_file.body.spent
+    entry_file = batch.find_readable(entry.id)
+    return entry_file is not None and night in entry_file.body.spent_nights
 
 
 def _has_repair(entry: Entry) -> bool:

@@ -17,7 +17,7 @@ from gate.model.entry import Entry
 from gate.policy import plan
 from gate.storage.batch import Batch
 from gate.verbs import approving, leases, requests
-from gate.verbs.leases import Claim, LeaseTerms
+from gate.verbs.leases import ClaimedEntry, LeaseTerms
 
 
 class Candidate(NamedTuple):
@@ -42,7 +42,7 @@ class ClaimedTry(NamedTuple):
 
     taker: str
     planned: PlannedTry
-    claims: list[Claim]
+    claims: list[ClaimedEntry]
 
 
 def next_try(candidates: Sequence[Candidate], limits: Limits, running: Collection[PlannedTry]) -> NextTry | None:
@@ -61,7 +61,9 @@ def next_try(candidates: Sequence[Candidate], limits: Limits, running: Collectio
     planned = first.planned
     entries = [first.entry]
     if planned.makes_review and not planned.child:
-        entries = plan.apart(candidate.entry for candidate in candidates if candidate.planned == planned)
+        entries = plan.without_lock_conflicts(
+            candidate.entry for candidate in candidates if candidate.planned == planned
+        )
     if planned.priced:
         priced = [candidate for candidate in candidates if candidate.planned.priced]
         planned = planned._replace(allowance_usd=limits.allowance(running, len(priced)))
@@ -107,7 +109,7 @@ class Planner:
         entries = batch.listing().entries.values()
         branches = {(entry.project, entry.review.branch) for entry in entries if entry.review}
         open_reviews = Counter(project for project, _ in branches)
-        is_attended = cache(lambda project: bool(requests.present(batch, project)))
+        is_attended = cache(lambda project: bool(requests.present_workers(batch, project)))
         candidates = []
         for entry in self.workable(batch):
             choices = []

@@ -14,7 +14,7 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git.mirror import Blob
 from fleet.process import runner
-from gate.model.entry import Entry, covers
+from gate.model.entry import Entry, lock_covers
 from lenses import contract as lens_contract
 from lenses.model import CommandRepair, EditRepair, Finding
 
@@ -52,7 +52,7 @@ def _apply_edits(workspace: DeskWorkspace, entry: Entry, start: str, edits: dict
     fixed = list(edits)
     path = fixed[0].file
     old_blob = mirror.blobs(start, [path])[path]
-    content = lens_contract.apply(mirror.read(old_blob), edits.values())
+    content = lens_contract.apply_edits(mirror.read(old_blob), edits.values())
     changes = {path: Blob(old_blob.mode, mirror.write(content))}
     return _describe(entry, fixed, changes, only_prose=all(repair.prose for repair in edits.values()))
 
@@ -123,7 +123,7 @@ def _run_commands(workspace: DeskWorkspace, entry: Entry, start: str, repair: Co
             raise RepairFailed(f"{command[0]} {ended.with_last_line()}")
     changes = workspace.mirror.changes(before, checkout.snapshot())
     locks = entry.locks or ["."]
-    return {path: blob for path, blob in changes.items() if any(covers(lock, printable(path)) for lock in locks)}
+    return {path: blob for path, blob in changes.items() if any(lock_covers(lock, printable(path)) for lock in locks)}
 
 
 def _environment(repair: CommandRepair, named: list[str]) -> dict[str, str]:

@@ -17,11 +17,11 @@ from drain.workspace.workspace import DeskWorkspace, NamedWorker, open_workspace
 from fleet.git.checkout import Checkout
 from gate.model.events import Try
 from gate.model.roles import Refused
-from gate.verbs.leases import Claim
+from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
 
-def try_by_child(context: RunContext, base: Base, claim: Claim) -> Try | None:
+def try_by_child(context: RunContext, base: Base, claim: ClaimedEntry) -> Try | None:
     """Make and record one try of a claimed entry. Returns None if its contract was green before any work."""
     with open_workspace(context, base, claim.entry_file.entry.id) as workspace:
         result = _ChildTry(workspace, claim).run()
@@ -31,7 +31,7 @@ def try_by_child(context: RunContext, base: Base, claim: Claim) -> Try | None:
 
 
 class _ChildTry:
-    def __init__(self, workspace: DeskWorkspace, claim: Claim) -> None:
+    def __init__(self, workspace: DeskWorkspace, claim: ClaimedEntry) -> None:
         self._workspace = workspace
         self._context = workspace.context
         self._base = workspace.base

@@ -14,11 +14,11 @@ from gate.model.body import REPAIR
 from gate.model.entry import Entry
 from gate.model.events import Try
 from gate.model.roles import Refused
-from gate.verbs.leases import Claim
+from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
 
-def try_by_hook(context: RunContext, base: Base, claim: Claim) -> Try:
+def try_by_hook(context: RunContext, base: Base, claim: ClaimedEntry) -> Try:
     """Make and record the repair of a claimed hook entry. No child can do this work, so a failure goes to the owner."""
     recorder = TryRecorder(context, base.project, REPAIR)
     recorder.evidence.red_at = base.commit
@@ -34,14 +34,14 @@ def try_by_hook(context: RunContext, base: Base, claim: Claim) -> Try:
 
 
 def _repair(context: RunContext, base: Base, entry: Entry, recorder: TryRecorder) -> TryResult:
-    from lenses.stale_gate.mend import carry_out  # A lens's workings are imported only when it is used.
+    from lenses.stale_gate.repair import apply_hook_repair  # A lens's workings are imported only when it is used.
 
     contract = contract_of(entry)
     repairs = hook_repairs_in(findings_left(context, base, contract, base.commit))
     needs_approval = entry.approval_kind == "repair" or any(repair.approval for repair in repairs)
     if repairs and needs_approval and entry.approved != steps_digest(repairs):
         return recorder.ended("interrupted", "the repair is not the one that was approved")
-    steps_done = [carry_out(repair, base.clone.path) for repair in repairs] if base.clone else []
+    steps_done = [apply_hook_repair(repair, base.clone.path) for repair in repairs] if base.clone else []
     left = findings_left(context, base, contract, base.commit)
     if left:
         return recorder.ended("escalated", f"the repair did not help: {left[0].message}")

@@ -15,7 +15,7 @@ from drain.workspace.workspace import DeskWorkspace, open_workspace
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
 from gate.model.events import Try
-from gate.verbs.leases import Claim
+from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
 _LONGEST_DETAIL = 1000
@@ -27,7 +27,7 @@ class _RepairCommit(NamedTuple):
     commit: str
 
 
-def try_by_repair(context: RunContext, base: Base, claims: list[Claim]) -> list[Try]:
+def try_by_repair(context: RunContext, base: Base, claims: list[ClaimedEntry]) -> list[Try]:
     """Make and record the repairs of some claimed entries. Returns their tries, in the order of `claims`."""
     entries = [claim.entry_file.entry for claim in claims]
     with open_workspace(context, base, entries[0].id) as workspace:

@@ -13,7 +13,7 @@ from drain.workspace.workspace import DeskWorkspace, open_workspace
 from gate.model.entry_file import EntryFile
 from gate.model.roles import DESK, Actor, Refused
 from gate.verbs import approving, tries
-from gate.verbs.leases import Claim
+from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
 
@@ -39,10 +39,10 @@ def finish(context: RunContext, actor: Actor, id: str, submission: Submission, i
         except _StillRed as red:
             if is_on_base:
                 with context.gate.batch(DESK._replace(token=actor.token), "finish") as batch:
-                    tries.still_red(batch, id, base.commit)
+                    tries.record_red_base(batch, id, base.commit)
             log = f" (see {workspace.log.path})" if workspace.log_name and not actor.remote else ""
             raise Refused(f"the contract of {id} is red: {red}{log}. You still hold it", news=False) from None
-    record(context, base, Claim(entry_file, actor.token), result, verb="finish")
+    record(context, base, ClaimedEntry(entry_file, actor.token), result, verb="finish")
 
 
 def _entry_to_finish(context: RunContext, actor: Actor, id: str, if_version: int | None) -> EntryFile:

@@ -22,7 +22,7 @@ from gate.model.events import Outcome, Try
 from gate.model.roles import DESK, Refused
 from gate.storage.batch import Batch
 from gate.verbs import tries
-from gate.verbs.leases import Claim
+from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
 
@@ -102,7 +102,7 @@ class TryRecorder:
 
 
 def record(
-    context: RunContext, base: Base | None, claim: Claim, result: TryResult | ProvesNothing, verb: str = "record"
+    context: RunContext, base: Base | None, claim: ClaimedEntry, result: TryResult | ProvesNothing, verb: str = "record"
 ) -> None:
     """Write one try to the gate, and publish its review.
 
@@ -114,7 +114,7 @@ def record(
         venues.publish(context, base, review)
 
 
-def record_together(context: RunContext, base: Base, results: Sequence[tuple[Claim, TryResult]]) -> None:
+def record_together(context: RunContext, base: Base, results: Sequence[tuple[ClaimedEntry, TryResult]]) -> None:
     """Write tries that share a branch in one batch, and publish that branch.
 
     An entry that the owner has taken away meanwhile is passed over, and the others still count.
@@ -128,12 +128,12 @@ def record_together(context: RunContext, base: Base, results: Sequence[tuple[Cla
         venues.publish(context, base, review)
 
 
-def _write(batch: Batch, claim: Claim, result: TryResult | ProvesNothing) -> Review | None:
+def _write(batch: Batch, claim: ClaimedEntry, result: TryResult | ProvesNothing) -> Review | None:
     """Write a result as the desk, under the claim's lease. Returns the review that it makes."""
     id = claim.entry_file.entry.id
     batch.actor = DESK._replace(token=claim.token)
     if isinstance(result, ProvesNothing):
-        tries.proves_nothing(batch, id, result.commit)
+        tries.escalate_green_base(batch, id, result.commit)
         return None
     tries.record(batch, id, result)
     return result.review

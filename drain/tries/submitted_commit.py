@@ -89,7 +89,7 @@ def _from_this_machine(base: Base, rev: str) -> str:
 
 def _current_repository() -> Git | None:
     """Return the repository that holds the current folder, where HEAD means what the worker means by it."""
-    folder = discovery.enclosing(Path.cwd())
+    folder = discovery.find_working_tree(Path.cwd())
     with suppress(GitError):
         if folder and Git(folder).commit("HEAD"):
             return Git(folder)

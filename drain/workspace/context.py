@@ -64,7 +64,7 @@ class RunContext:
     def report_outage(self, project: str, reason: str) -> None:
         """Print and record an outage that stops nothing else."""
         self.say(f"{project}: {reason}")
-        self.gate.tell(Outage(reason=reason, project=project))
+        self.gate.record_events(Outage(reason=reason, project=project))
 
     def stop_using(self, project: str, error: Exception) -> None:
         """Leave the project, or the worker that `error` names, out of the rest of the run, and report that once.
@@ -74,7 +74,7 @@ class RunContext:
         if isinstance(error, CannotJudge):
             return
         if isinstance(error, LostTry):
-            self.gate.tell(Outage(reason=str(error)))
+            self.gate.record_events(Outage(reason=str(error)))
             return
         worker = error.worker if isinstance(error, Unavailable) else None
         name = worker or project
@@ -85,7 +85,7 @@ class RunContext:
             failed.add(name)
         reason = explain(error, self.home)
         self.say(f"{name}: {reason}")
-        self.gate.tell(Outage(reason=reason, project=None if worker else project, worker=worker))
+        self.gate.record_events(Outage(reason=reason, project=None if worker else project, worker=worker))
 
     def _waits_for_quota(self, error: Exception) -> bool:
         """Let a worker wait for its quota, if the config asks for that and the night is long enough. It waits once."""

@@ -74,7 +74,7 @@ class Workspace:
             raise Unavailable(problem)
         return checkout
 
-    def shell(self, label: str, command: str, checkout: Checkout) -> runner.Ended:
+    def shell(self, label: str, command: str, checkout: Checkout) -> runner.JobResult:
         """Run a shell command with the project's variables and timeout."""
         env = self.environment(self.project.env)
         job = self.job(["/bin/sh", "-c", command], checkout, env, self.project.timeout)
@@ -83,14 +83,14 @@ class Workspace:
     def job(self, command: Sequence[str], checkout: Checkout, env: Mapping[str, str], timeout: str) -> runner.Job:
         """Build the job that runs `command` in a checkout, with a temporary folder of this workspace's."""
         own = {
-            runner.MARK: str(self.folder),
+            runner.TRY_VARIABLE: str(self.folder),
             "TMPDIR": str(self.folder / "tmp"),
             # Should the checkout lose its .git, git must not find a repository above it.
             "GIT_CEILING_DIRECTORIES": str(self.folder),
         }
         return runner.Job(command, checkout.path, {**env, **own}, clock.seconds(timeout))
 
-    def run(self, label: str, job: runner.Job, child_of: NamedWorker | None = None) -> runner.Ended:
+    def run(self, label: str, job: runner.Job, child_of: NamedWorker | None = None) -> runner.JobResult:
         """Run a job, in the sandbox if there is one. A worker's child also gets the paths that the worker names."""
         self._require_ready(child_of)
         self.log.say(label)

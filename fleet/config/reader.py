@@ -1,6 +1,5 @@
 """Reading config.yaml into Settings: checked, with every path absolute and every project named."""
 
-import ipaddress
 import re
 from os.path import expanduser, normpath
 
@@ -10,6 +9,7 @@ from fleet.config.names import Plugins, check_names
 from fleet.config.settings import FORMAT, CommandLens, Night, Pack, Project, Settings, Worker, default_name
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES, Home
+from fleet.hosts import is_loopback
 from fleet.yaml.typed import KeyPath, YamlDocument
 
 _GIT_URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
@@ -41,14 +41,6 @@ def parse(text: str, home: Home, plugins: Plugins) -> Settings:
     _complete_cluster(document, settings.night, home)
     check_names(document, settings, plugins)
     return settings
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a host's name or address, which may be in brackets, can only mean this machine."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _complete_projects(document: YamlDocument, projects: list[Project], home: Home) -> None:

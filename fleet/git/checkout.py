@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from fleet.git.clone import format_of
+from fleet.git.clone import object_format_of
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
 from fleet.git.mirror_store import borrow
@@ -18,7 +18,7 @@ class Checkout:
     def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path) -> None:
         self.path = path
         self._git = open_desk_git(path)
-        _create_repository(mirror.path, format_of(commit), branch, path)
+        _create_repository(mirror.path, object_format_of(commit), branch, path)
         self._git.reset(commit, hard=True, quiet=True)
         # What runs here can write to `.git`, so snapshots use the mirror and a copy of the index that lies outside.
         index = path.with_suffix(".index")
@@ -50,7 +50,7 @@ class Checkout:
 
 def check_out(git_dir: Path, commit: str, branch: str, path: Path) -> None:
     """Make `path` a repository at `commit`, for a lens. Unlike `Checkout`, this does not load GitPython."""
-    _create_repository(git_dir, format_of(commit), branch, path)
+    _create_repository(git_dir, object_format_of(commit), branch, path)
     Git(path, isolated=True).run("reset", "--quiet", "--hard", commit)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from fleet.errors import DeskError
 from fleet.git.command import Git, GitError
 
-OURS = "nightdesk/"  # how the name of every branch that the desk makes starts
+BRANCH_PREFIX = "nightdesk/"  # how the name of every branch that the desk makes starts
 _USUAL_BASES = ("main", "master", "trunk")
 _LOCAL = "refs/heads/"
 _ORIGIN = "refs/remotes/origin/"
@@ -40,7 +40,7 @@ class Clone:
         """`sha1` or `sha256`. git is asked only where no branch shows it."""
         for target in self._refs.values():
             if not target.startswith("refs/"):
-                return format_of(target)
+                return object_format_of(target)
         return self.git.text("rev-parse", "--show-object-format")
 
     @property
@@ -66,7 +66,7 @@ class Clone:
         """Return the default branch, or None where only what is checked out could tell."""
         origins_default = self._refs.get(f"{_ORIGIN}HEAD", "").partition(_ORIGIN)[2]
         local = [ref.removeprefix(_LOCAL) for ref in self._refs if ref.startswith(_LOCAL)]
-        owners = [name for name in local if not name.startswith(OURS)]
+        owners = [name for name in local if not name.startswith(BRANCH_PREFIX)]
         usual = [name for name in _USUAL_BASES if name in owners]
         # After `git branch -m master main`, origin's HEAD still names the old branch.
         was_renamed = bool(usual) and origins_default in _USUAL_BASES and origins_default not in owners
@@ -142,6 +142,6 @@ def common_dir(git: Git) -> Path:
     return Path(git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
 
-def format_of(oid: str) -> str:
+def object_format_of(oid: str) -> str:
     """Return the hash function that made an object id, as `git init --object-format` names it."""
     return "sha256" if len(oid) == 64 else "sha1"

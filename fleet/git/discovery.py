@@ -17,7 +17,7 @@ def is_repository(path: Path) -> bool:
     return (path / "HEAD").is_file() and (path / "objects").is_dir()
 
 
-def enclosing(path: Path) -> Path | None:
+def find_working_tree(path: Path) -> Path | None:
     """Return the top of the working tree that `path` is in, or None."""
     for folder in (path, *path.parents):
         if (folder / ".git").exists():
@@ -54,7 +54,7 @@ def has_own_commit(clone: Clone) -> bool | None:
     return bool(clone.git.text("rev-list", "-1", "--branches", "--remotes", "--fixed-strings", "-i", *authors))
 
 
-def suggestions(root: Path) -> dict[str, str]:
+def suggest_commands(root: Path) -> dict[str, str]:
     """Return config keys for a new project: `check`, which is empty if none can be guessed, and any `setup` for it."""
     keys = {"check": guess_check(root)}
     if keys["check"]:

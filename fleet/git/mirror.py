@@ -70,7 +70,12 @@ class Mirror(MirrorStore):
         running = self._desk_git.diff_tree(*options, before, after, as_process=True)
         with running.proc as process:
             start: bytes = process.stdout.read(limit)
-            process.kill()
+            if len(start) == limit:
+                process.kill()
+            else:
+                errors = process.stderr.read().decode(errors="replace")
+                if process.wait():
+                    raise GitError("diff-tree", process.returncode, errors)
         return start
 
     def tree_of(self, commit: str) -> str:

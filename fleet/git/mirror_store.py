@@ -11,7 +11,7 @@ from typing import Self
 from urllib.parse import quote
 
 from fleet import files
-from fleet.git.clone import format_of
+from fleet.git.clone import object_format_of
 from fleet.git.command import Environment, Git
 from fleet.git.remote_branches import list_remote_branches
 from fleet.home import Home
@@ -46,7 +46,7 @@ class MirrorStore:
     def scratch(cls, path: Path, commit: str) -> Self:
         """Return an empty mirror at `path`, whose object ids are of the same kind as `commit`."""
         mirror = cls(path)
-        mirror._create_if_missing(format_of(commit))
+        mirror._create_if_missing(object_format_of(commit))
         return mirror
 
     @classmethod

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet.errors import DeskError
-from fleet.git.clone import format_of
+from fleet.git.clone import object_format_of
 from fleet.git.command import Environment, Git
 
 
@@ -35,4 +35,4 @@ def list_remote_branches(folder: Path, url: str, env: Environment = None) -> Rem
         elif ref.startswith("refs/heads/"):
             commits[ref.removeprefix("refs/heads/")] = value
     last_commit = lines[-1].partition("\t")[0]
-    return RemoteBranches(default, commits, format_of(last_commit))
+    return RemoteBranches(default, commits, object_format_of(last_commit))

@@ -27,7 +27,7 @@ from fleet.process.log import Log, Mask
 
 # Every process of a try inherits this variable, with the try's folder as its value. It is how orphans are told from
 # other people's processes, which a stored pid cannot do.
-MARK = "NIGHTDESK_TRY"
+TRY_VARIABLE = "NIGHTDESK_TRY"
 
 # Of stdout and stderr together. A program that prints more is ended.
 MAX_OUTPUT_BYTES = 256 << 20
@@ -58,7 +58,7 @@ class Job(NamedTuple):
     on_stdout: Callable[[bytes], None] | None = None
 
 
-class Ended(NamedTuple):
+class JobResult(NamedTuple):
     """How a job ended. As a string it is the rest of a sentence about the program, such as `exited 1`."""
 
     how: EndReason
@@ -72,7 +72,7 @@ class Ended(NamedTuple):
 
     def __str__(self) -> str:
         if self.how == "timeout":
-            return f"timed out after {clock.spell(self.seconds)}"
+            return f"timed out after {clock.format_duration(self.seconds)}"
         if self.how == "flood":
             return f"was ended for printing more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
         if self.how == "unstartable":
@@ -96,11 +96,11 @@ def environment(named: Collection[str]) -> dict[str, str]:
     return defaults | kept
 
 
-def run_unlogged(job: Job) -> Ended:
+def run_unlogged(job: Job) -> JobResult:
     return run(job, Log(Path(os.devnull), Mask(())), should_stop=lambda: False)
 
 
-def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[str] = ()) -> Ended:
+def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[str] = ()) -> JobResult:
     """Run a job until it exits, or must be ended, and end all that it started.
 
     `wrapper` is a sandbox's command. The supervisor runs inside it, so a job ends in the same ways with or without.
@@ -128,18 +128,18 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[s
                 _ask_to_end(control)
         report, _, detail = control.recv(1000).decode().partition(" ")
     # A supervisor that was killed reports nothing, and only on Linux can one find all descendants.
-    if MARK in job.env and (not report or sys.platform != "linux"):
-        end_marked({job.env[MARK]})
+    if TRY_VARIABLE in job.env and (not report or sys.platform != "linux"):
+        end_marked({job.env[TRY_VARIABLE]})
     tail = log.end_output()
     seconds = time.monotonic() - started
     if report == "exit" and cut_short != "flood":
-        return Ended("exit", int(detail), seconds, tail)
+        return JobResult("exit", int(detail), seconds, tail)
     if report == "unstartable":
-        return Ended("unstartable", -1, seconds, f"{job.command[0]}: {detail}")
+        return JobResult("unstartable", -1, seconds, f"{job.command[0]}: {detail}")
     if wrapper and not report and not cut_short and supervisor.returncode in (1, 2):
-        sandbox_ended = Ended("exit", supervisor.returncode, seconds, tail)
+        sandbox_ended = JobResult("exit", supervisor.returncode, seconds, tail)
         raise DeskError(f"the sandbox {sandbox_ended.with_last_line()}")
-    return Ended(cut_short or "stopped", -1, min(seconds, job.timeout_s), tail)
+    return JobResult(cut_short or "stopped", -1, min(seconds, job.timeout_s), tail)
 
 
 def end_marked(marks: Collection[str]) -> int:
@@ -152,7 +152,7 @@ def end_marked(marks: Collection[str]) -> int:
         found = set()
         for process in psutil.process_iter(["environ"]):
             variables = process.info["environ"] or {}
-            if variables.get(MARK) in marks:
+            if variables.get(TRY_VARIABLE) in marks:
                 found.add(process)
                 with suppress(psutil.Error):
                     found.update(process.children(recursive=True))

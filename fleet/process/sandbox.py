@@ -51,7 +51,7 @@ class Sandbox:
         self._tools_lock = threading.Lock()
 
     @property
-    def mend(self) -> str:
+    def remedy(self) -> str:
         """Advice for the owner on a machine that has no working sandbox."""
         do_without = "set `sandbox: off` to run without one"
         if sys.platform != "linux":
@@ -65,10 +65,10 @@ class Sandbox:
         if self.active or self.mode == "off":
             return None
         if self.mode == "required":
-            return f"nothing is run without the required sandbox: {self.mend} ({self.why})"
-        return f"an agent needs a sandbox: {self.mend} ({self.why})" if agent else None
+            return f"nothing is run without the required sandbox: {self.remedy} ({self.why})"
+        return f"an agent needs a sandbox: {self.remedy} ({self.why})" if agent else None
 
-    def run(self, job: runner.Job, scratch: Path, log: Log, should_stop: Callable[[], bool]) -> runner.Ended:
+    def run(self, job: runner.Job, scratch: Path, log: Log, should_stop: Callable[[], bool]) -> runner.JobResult:
         """Run a job. Its HOME and /tmp are kept in `scratch`, so jobs that share one must not run at the same time."""
         refusal = self.refusal()
         if refusal:

@@ -22,7 +22,7 @@ _NOTE = re.compile(r"(?m)^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n\n*+  .*)*+)")
 _ATTEMPT = re.compile(rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)")
 
 
-class Note(Struct):
+class NoteItem(Struct):
     """An item of the Notes section."""
 
     by: str
@@ -95,11 +95,11 @@ class Body:
         return lines[verdicts[-1] :] if verdicts else lines
 
     @property
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[NoteItem]:
         items = _NOTE.findall(self._raw_text("Notes"))
-        return [Note(by, at, text.replace("\n  ", "\n").strip()) for at, by, text in items]
+        return [NoteItem(by, at, text.replace("\n  ", "\n").strip()) for at, by, text in items]
 
-    def add_note(self, note: Note) -> None:
+    def add_note(self, note: NoteItem) -> None:
         indented = re.sub(r"\n(?=.)", "\n  ", _with_unix_newlines(note.text).strip())
         self._append("Notes", f"- {note.at} {_safe_author(note.by)}: {indented}")
 
@@ -114,7 +114,7 @@ class Body:
         ]
 
     @property
-    def counted(self) -> list[AttemptLine]:
+    def counted_attempts(self) -> list[AttemptLine]:
         """The tries since the last `retry` that was not undone. Only these count against the entry."""
         between_retries: list[list[AttemptLine]] = [[]]
         for night, worker, outcome, detail in _ATTEMPT.findall(self._raw_text("Attempts")):
@@ -128,13 +128,13 @@ class Body:
         return between_retries[-1]
 
     @property
-    def spent(self) -> list[str]:
+    def spent_nights(self) -> list[str]:
         """The night of each counted try. An outage or an interruption uses up no night."""
-        return [attempt.night for attempt in self.counted if attempt.outcome not in ("outage", "interrupted")]
+        return [attempt.night for attempt in self.counted_attempts if attempt.outcome not in ("outage", "interrupted")]
 
     def count_nights(self, outcome: Outcome) -> int:
         """Return on how many nights a counted try had this outcome."""
-        attempts = [attempt for attempt in self.counted if attempt.outcome == outcome]
+        attempts = [attempt for attempt in self.counted_attempts if attempt.outcome == outcome]
         if outcome == "fruitless":  # A failed repair used no child, so it does not make a night fruitless.
             attempts = [attempt for attempt in attempts if attempt.worker != REPAIR]
         return len({attempt.night for attempt in attempts})

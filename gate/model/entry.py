@@ -247,12 +247,12 @@ class Entry(FrontMatter, kw_only=True):
         self.lease = None
 
 
-def spell_state(state: str | None) -> str:
+def state_in_words(state: str | None) -> str:
     """Return a state as it reads after "is" in a message. None stands for an entry that does not exist."""
     return _STATE_WORDS.get(state) or str(state)
 
 
-def covers(lock: str, path: str) -> bool:
+def lock_covers(lock: str, path: str) -> bool:
     """Whether `path` is the locked file, or lies in the locked folder."""
     return lock in (".", path) or path.startswith(lock + "/")
 
@@ -265,6 +265,6 @@ def is_pattern(path: str) -> bool:
 def _path_inside_repository(key: str, path: str) -> str:
     """Return the path in its normal form. Raises ValueError, naming `key`, if it leads outside the repository."""
     normal = posixpath.normpath(path)
-    if not path or "\0" in path or normal.startswith("/") or covers("..", normal):
+    if not path or "\0" in path or normal.startswith("/") or lock_covers("..", normal):
         raise ValueError(f"{key}: {path!r} is not a path inside the repository, written from its root")
     return normal

@@ -59,7 +59,7 @@ class EntryFile:
 
     def count_tries(self) -> None:
         """Set the entry's `tried` and `fruitless` from the Attempts section."""
-        nights = self.body.spent
+        nights = self.body.spent_nights
         self.entry.tried = nights[-1] if nights else None
         self.entry.fruitless = self.body.count_nights("fruitless") if nights else 0
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from fleet.errors import BadInput, DeskError
 from fleet.worker_names import RESERVED_WORKERS, is_worker_name
-from gate.model.entry import Entry, spell_state
+from gate.model.entry import Entry, state_in_words
 from gate.model.entry_file import digest
 
 Role = Literal["owner", "worker", "child", "lens", "desk", "rule"]
@@ -99,7 +99,7 @@ class Actor(NamedTuple):
             return
         if not self.token:
             raise Refused(f"{self.signature} gave no token for {entry.id}: claim it first, then pass --token")
-        status = f"held by {entry.holder}" if entry.lease else spell_state(entry.state)
+        status = f"held by {entry.holder}" if entry.lease else state_in_words(entry.state)
         raise Refused(f"this token holds no lease on {entry.id}, which is now {status}")
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from gate.model.entry import Entry, spell_state
+from gate.model.entry import Entry, state_in_words
 from gate.model.events import Answer
 
 
-class Question(NamedTuple):
+class QuestionType(NamedTuple):
     """One kind of question to the owner. `never` holds the answers that cannot settle it, each with the reason."""
 
     text: str
@@ -18,34 +18,36 @@ class Question(NamedTuple):
 _USUAL: tuple[Answer, ...] = ("retry", "drop", "snooze", "mine", "done")
 _NEVER_IN_REVIEW: Mapping[Answer, str] = {"mine": "{id} is in review: merge it, drop it or have it redone"}
 
-QUESTIONS: dict[str, Question] = {
-    "review": Question(
+QUESTIONS: dict[str, QuestionType] = {
+    "review": QuestionType(
         "The desk has verified this work. Merge it?", ("merge", "drop", "retry", "snooze"), _NEVER_IN_REVIEW
     ),
-    "fruitless": Question("Three nights brought no progress. Try again?", _USUAL),
-    "escalated": Question("A worker stopped to ask you. How should it go on?", _USUAL),
-    "approval": Question(
+    "fruitless": QuestionType("Three nights brought no progress. Try again?", _USUAL),
+    "escalated": QuestionType("A worker stopped to ask you. How should it go on?", _USUAL),
+    "approval": QuestionType(
         "This waits for your approval. Allow it?",
         ("approve", "drop", "snooze", "mine"),
         {"retry": "{id} waits for an approval: approve it or drop it"},
     ),
-    "interrupted": Question("The tries keep being cut off. Try again?", _USUAL),
-    "unsafe": Question("A try failed, and you marked it as not safe to repeat. Repeat it?", _USUAL),
-    "green": Question("The contract passed before any work. Is it done?", ("done", "drop", "snooze", "mine", "retry")),
-    "contract": Question(
+    "interrupted": QuestionType("The tries keep being cut off. Try again?", _USUAL),
+    "unsafe": QuestionType("A try failed, and you marked it as not safe to repeat. Repeat it?", _USUAL),
+    "green": QuestionType(
+        "The contract passed before any work. Is it done?", ("done", "drop", "snooze", "mine", "retry")
+    ),
+    "contract": QuestionType(
         "There is no command to prove this done. What now?",
         ("drop", "snooze", "mine", "done"),
         {"retry": "{id} has no contract to try for: `nightdesk edit {id} --verify CMD`"},
     ),
-    "dependency": Question("What this comes after was dropped. Go on without it?", _USUAL),
-    "returning": Question("This keeps coming back after it is done. Mend it again?", _USUAL),
-    "ci": Question(
+    "dependency": QuestionType("What this comes after was dropped. Go on without it?", _USUAL),
+    "returning": QuestionType("This keeps coming back after it is done. Mend it again?", _USUAL),
+    "ci": QuestionType(
         "The desk verified this work, but the forge's CI fails. Redo it?",
         ("retry", "drop", "snooze", "merge"),
         _NEVER_IN_REVIEW,
     ),
-    "missed": Question("It was assigned twice, and never accepted. Put it back in the queue?", _USUAL),
-    "overdue": Question("This has been in progress for over a week. Take it back?", _USUAL),
+    "missed": QuestionType("It was assigned twice, and never accepted. Put it back in the queue?", _USUAL),
+    "overdue": QuestionType("This has been in progress for over a week. Take it back?", _USUAL),
 }
 
 
@@ -73,7 +75,7 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
 
 def _why_no_merge(entry: Entry, question: str | None) -> str | None:
     if entry.state != "review":
-        return f"{entry.id} is {spell_state(entry.state)}: only a review can be merged"
+        return f"{entry.id} is {state_in_words(entry.state)}: only a review can be merged"
     if question and "merge" not in QUESTIONS[question].offered:
         return f"{entry.id} needs your answer first ({question}: {entry.why}). Give one, or merge its branch yourself"
     return None

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from gate.model.entry import Entry, covers
+from gate.model.entry import Entry, lock_covers
 
 
 def shared_lock(entry: Entry, other: Entry) -> str | None:
@@ -13,7 +13,7 @@ def shared_lock(entry: Entry, other: Entry) -> str | None:
         return None
     for lock in entry.locks:
         for other_lock in other.locks:
-            if covers(lock, other_lock) or covers(other_lock, lock):
+            if lock_covers(lock, other_lock) or lock_covers(other_lock, lock):
                 return lock
     return None
 

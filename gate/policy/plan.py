@@ -10,7 +10,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from fleet import clock
-from gate.model.entry import Entry, spell_state
+from gate.model.entry import Entry, state_in_words
 from gate.model.events import State
 from gate.policy.expiry import has_run_out
 from gate.policy.locks import LockSet, shared_lock
@@ -48,19 +48,19 @@ class Plan(Struct):
     waits: dict[str, str]
 
 
-def rank(entry: Entry) -> tuple[int, str]:
+def urgency_key(entry: Entry) -> tuple[int, str]:
     """Return the sort key that puts the most urgent entry first."""
     return (entry.priority, entry.id)
 
 
-def addressee(entry: Entry, now: datetime) -> str | None:
+def assigned_worker(entry: Entry, now: datetime) -> str | None:
     """Return the worker to whom the entry is assigned, unless the assignment has run out."""
     if entry.assignment and not has_run_out(entry.assignment, now):
         return entry.assignment.to
     return None
 
 
-def obstacle(entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Container[str] = ()) -> str | None:
+def why_not_ready(entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Container[str] = ()) -> str | None:
     """Return why the entry is not ready, as the rest of a sentence about it, or None if it is ready.
 
     The `busy` entries hold their locks. An assignment to one of `workers` does not stand in the way.
@@ -68,19 +68,19 @@ def obstacle(entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Co
     if entry.kind == "proposal":
         return "is a proposal, which is not worked until it is ranked"
     if entry.state != "pending":
-        return f"is held by {entry.holder}" if entry.lease else f"is {spell_state(entry.state)}"
+        return f"is held by {entry.holder}" if entry.lease else f"is {state_in_words(entry.state)}"
     if entry.needs:
         return f"needs the owner: {entry.why}"
     if entry.snoozed and entry.is_snoozed(queue.now):
         return f"is snoozed until {entry.snoozed:%Y-%m-%d}"
     if entry.assignment:
-        worker = addressee(entry, queue.now)
+        worker = assigned_worker(entry, queue.now)
         if worker and worker not in workers:
             return f"is assigned to {worker}"
     for other_id in entry.after:
         state = queue.state_of(other_id)
         if state != "done":
-            return f"comes after {other_id}, which is {spell_state(state)}"
+            return f"comes after {other_id}, which is {state_in_words(state)}"
     return _why_locked_out(entry, busy) if entry.locks else None
 
 
@@ -95,11 +95,11 @@ def _why_locked_out(entry: Entry, busy: Iterable[Entry]) -> str | None:
 def ready(entries: Collection[Entry], queue: QueueState, workers: Container[str] = ()) -> list[Entry]:
     """Return the entries that can be claimed now, the most urgent first."""
     busy = _busy_by_project(entries)
-    workable = [entry for entry in entries if not obstacle(entry, busy[entry.project], queue, workers)]
-    return sorted(workable, key=rank)
+    workable = [entry for entry in entries if not why_not_ready(entry, busy[entry.project], queue, workers)]
+    return sorted(workable, key=urgency_key)
 
 
-def apart(entries: Iterable[Entry]) -> list[Entry]:
+def without_lock_conflicts(entries: Iterable[Entry]) -> list[Entry]:
     """Return those entries that can be held at the same time. Of two that share a lock, the earlier is kept."""
     chosen = []
     locks = LockSet()
@@ -122,7 +122,7 @@ def dependency_order(entries: Mapping[str, Entry]) -> list[Entry]:
             if other_id in entries:
                 unmet_count[entry.id] += 1
                 dependents[other_id].append(entry)
-    available = sorted(rank(entry) for entry in entries.values() if unmet_count[entry.id] == 0)
+    available = sorted(urgency_key(entry) for entry in entries.values() if unmet_count[entry.id] == 0)
     ordered = []
     while available:
         _, id = heapq.heappop(available)
@@ -130,7 +130,7 @@ def dependency_order(entries: Mapping[str, Entry]) -> list[Entry]:
         for dependent in dependents[id]:
             unmet_count[dependent.id] -= 1
             if unmet_count[dependent.id] == 0:
-                heapq.heappush(available, rank(dependent))
+                heapq.heappush(available, urgency_key(dependent))
     return ordered
 
 
@@ -143,7 +143,7 @@ def find_cycle(after: Mapping[str, list[str]]) -> str | None:
     return None
 
 
-def faults(entries: Mapping[str, Entry], state_of: StateOf) -> list[str]:
+def dependency_faults(entries: Mapping[str, Entry], state_of: StateOf) -> list[str]:
     """Return a message for each dependency that can never be met. Only a hand edit can make one."""
     dependent_ids = sorted(id for id, entry in entries.items() if entry.after)
     after = {id: entries[id].after for id in dependent_ids}
@@ -161,7 +161,7 @@ def faults(entries: Mapping[str, Entry], state_of: StateOf) -> list[str]:
     return messages
 
 
-def make(entries: Mapping[str, Entry], queue: QueueState, done: Iterable[str]) -> Plan:
+def build_plan(entries: Mapping[str, Entry], queue: QueueState, done: Iterable[str]) -> Plan:
     """Return the plan for these open entries, without the proposals. `done` holds the ids of finished entries."""
     tasks = {id: entry for id, entry in entries.items() if entry.kind == "task"}
     ordered = dependency_order(tasks)
@@ -183,7 +183,7 @@ def make(entries: Mapping[str, Entry], queue: QueueState, done: Iterable[str]) -
     )
     busy = _busy_by_project(tasks.values())
     for entry in ordered + stuck_in_cycles:
-        why = obstacle(entry, busy[entry.project], queue)
+        why = why_not_ready(entry, busy[entry.project], queue)
         if why:
             plan.waits[entry.id] = why
         if entry.state != "pending":

@@ -71,7 +71,7 @@ def groups(batch: Batch) -> list[Group]:
         reason = question_to_ask(batch, entry)
         if reason is None:
             continue
-        entry_file = batch.readable(entry.id)
+        entry_file = batch.find_readable(entry.id)
         if entry_file:
             grouped.setdefault((entry.cls, reason), []).append(entry_file)
     return [_build_group(reason, entry_files, batch.now) for (_, reason), entry_files in grouped.items()]
@@ -126,7 +126,7 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
     """Return what the owner needs to read before answering: the last tries, the question, the holder or the verdict."""
     entry = entry_file.entry
     if entry.reason in ("fruitless", "interrupted"):
-        recent = entry_file.body.counted[-_RECENT_TRIES:]
+        recent = entry_file.body.counted_attempts[-_RECENT_TRIES:]
         lines = [f"{attempt.night}, {attempt.worker}: {attempt.detail}" for attempt in recent]
         return lines or [entry.why]
     if entry.needs:

@@ -11,18 +11,18 @@ from gate.storage import journal
 from gate.storage.batch import Batch
 
 
-class Prospect(NamedTuple):
+class WhenTaken(NamedTuple):
     """When some worker will take a ready entry, as things stand. `why` explains `day` and `never`."""
 
     when: Literal["night", "day", "never"]
     why: str = ""
 
 
-TONIGHT = Prospect("night")
+TONIGHT = WhenTaken("night")
 
 
-def take(
-    batch: Batch, prospect: Callable[[Entry], Prospect], projects: Container[str] | None, rule_faults: list[str]
+def build_standing(
+    batch: Batch, prospect: Callable[[Entry], WhenTaken], projects: Container[str] | None, rule_faults: list[str]
 ) -> Standing:
     """Return the summary of the queue as it stands.
 
@@ -59,7 +59,7 @@ def take(
             *listing.unreadable,
             *journal.unapplied_writes(batch.store.home),
             *rule_faults,
-            *plan.faults(listing.entries, batch.state_of),
+            *plan.dependency_faults(listing.entries, batch.state_of),
             *(f"queue/{id}.md: no project is called {name!r}" for id, name in unknown_project_by_id.items()),
         ],
         pending=len([entry for entry in tasks if entry.state == "pending"]),

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from gate.model.events import Answer, Event, RuleChanged
 from gate.model.roles import Refused
-from gate.rules import decisions, learning, overruling, settling
+from gate.rules import applying, decisions, learning, overruling
 from gate.rules.rule import Rule
 from gate.rules.rule_files import RuleFiles
 from gate.storage.batch import Batch
@@ -105,7 +105,7 @@ def apply(batch: Batch) -> None:
     if saved_rules.active:
         batch.listing()  # adopts hand edits, one of which may overrule a rule
         events = _suspend_overruled(batch, saved_rules)
-        settling.answer_waiting(batch, saved_rules.active, events)
+        applying.answer_waiting(batch, saved_rules.active, events)
 
 
 def _suspend_overruled(batch: Batch, saved_rules: RuleFiles) -> list[Event]:
@@ -121,7 +121,7 @@ def _suggestions(batch: Batch, saved_rules: RuleFiles) -> dict[str, learning.Sug
     """Return, by id, the suggested rules that have no file yet."""
 
     def approved_steps(entry_id: str) -> str | None:
-        entry_file = batch.readable(entry_id)
+        entry_file = batch.find_readable(entry_id)
         return entry_file.entry.approved if entry_file else None
 
     known = saved_rules.active | saved_rules.suspended

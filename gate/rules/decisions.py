@@ -42,7 +42,7 @@ def paused_projects(events: Sequence[Event]) -> list[str]:
     return []
 
 
-def rule_behind(event: Event) -> str | None:
+def acting_rule_id(event: Event) -> str | None:
     """Return the id of the rule that caused an event, or None if no rule did."""
     role, _, name = event.actor.partition(":")
     return name if role == "rule" else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gate.model.events import Decided, Event, NightClosed, NightOpened, RuleChanged, Written
-from gate.rules.decisions import rule_behind
+from gate.rules.decisions import acting_rule_id
 from gate.rules.rule import CLOSING_ANSWERS, Rule, governing_rules
 
 
@@ -15,7 +15,7 @@ def find_overruled(events: Sequence[Event], active: Mapping[str, Rule]) -> dict[
     for position, event in enumerate(events):
         if isinstance(event, RuleChanged):
             overruled.pop(event.rule, None)
-        elif isinstance(event, Decided) and rule_behind(event):
+        elif isinstance(event, Decided) and acting_rule_id(event):
             rule_answers[event.entry] = event
         elif event.actor == "owner":
             for id, how in _rules_contradicted(event, rule_answers, active):
@@ -35,12 +35,12 @@ def _rules_contradicted(
         earlier = rule_answers.get(event.entry.id)
         if earlier and earlier.answer in CLOSING_ANSWERS:
             del rule_answers[earlier.entry]
-            yield rule_behind(earlier) or "", f"you reopened {earlier.title!r}"
+            yield acting_rule_id(earlier) or "", f"you reopened {earlier.title!r}"
     elif isinstance(event, Decided):
         how = f"you answered {event.answer} to {event.title!r}"
         earlier = rule_answers.pop(event.entry, None)
         if earlier and _contradicts(event, earlier):
-            yield rule_behind(earlier) or "", how
+            yield acting_rule_id(earlier) or "", how
         for id, rule in governing_rules(active, event.cls, event.reason, event.project).items():
             if rule.decision != event.answer:
                 yield id, how

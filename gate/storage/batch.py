@@ -43,7 +43,7 @@ class Batch:
             self._statuses[id] = (entry.state, entry.needs)
         return self._loaded[id].entry_file
 
-    def readable(self, id: str) -> EntryFile | None:
+    def find_readable(self, id: str) -> EntryFile | None:
         """Return an entry's file, or None if it is missing or cannot be read.
 
         This is for entries that a verb only consults, where one broken file must not hide the others.
@@ -55,7 +55,7 @@ class Batch:
 
     def all_readable(self, ids: Iterable[str]) -> list[EntryFile]:
         """Return the files of those entries that exist and can be read."""
-        entry_files = [self.readable(id) for id in ids]
+        entry_files = [self.find_readable(id) for id in ids]
         return [entry_file for entry_file in entry_files if entry_file is not None]
 
     def get(self, id: str, if_version: int | None = None) -> EntryFile:
@@ -103,7 +103,7 @@ class Batch:
         """Return an entry's state, or None if it is missing or cannot be read."""
         if self._listing and id in self._listing.entries and id not in self.writes.changes:
             return self._listing.entries[id].state
-        entry_file = self.readable(id)
+        entry_file = self.find_readable(id)
         if entry_file:
             return entry_file.entry.state
         row = self.store.ledger.row(id)  # A closed entry stays closed when its file is cleared away.
@@ -190,7 +190,7 @@ class Gate:
             with self.batch(actor, verb):
                 actor.require(verb)
 
-    def tell(self, *events: Event) -> None:
+    def record_events(self, *events: Event) -> None:
         """Append events to the trace in the desk's name, with no change to any entry."""
         if events:
             with self.batch() as batch:

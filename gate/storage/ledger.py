@@ -65,7 +65,7 @@ class Ledger:
     def __init__(self, home: Home) -> None:
         self._traces = home.traces
         self._folder = home.cache / "ledger-1"
-        self._head = files.cached(self._folder / "head", _Head) or _Head()
+        self._head = files.read_cached(self._folder / "head", _Head) or _Head()
         self._shards: dict[int, _Shard] = {}
         self._changed_shards: set[int] = set()
         self.catch_up()
@@ -113,7 +113,7 @@ class Ledger:
         """Return the id of every entry that was filed under a lens's key, oldest first."""
         return list(self._current_shard(_shard_number(key)).keys.get(key, ()))
 
-    def lines(self) -> Iterator[tuple[str, LedgerRow]]:
+    def rows(self) -> Iterator[tuple[str, LedgerRow]]:
         """Yield the id and the row of every entry, open or closed."""
         for number in range(_SHARDS):
             yield from self._current_shard(number).lines.items()
@@ -194,7 +194,7 @@ class Ledger:
     def _load_shard(self, number: int) -> _Shard:
         if number not in self._shards:
             changed_at = self._head.shards.get(number)
-            shard = _Shard() if changed_at is None else files.cached(self._folder / str(number), _Shard)
+            shard = _Shard() if changed_at is None else files.read_cached(self._folder / str(number), _Shard)
             if shard is None or shard.seq < (changed_at or 0):
                 raise _StaleShard
             self._shards[number] = shard

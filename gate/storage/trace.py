@@ -86,7 +86,7 @@ def backwards(files: list[Path], *, refuse_newer: bool = False) -> Iterator[AnyE
             yield read(line, path) if refuse_newer else decode(line)
 
 
-def window(folder: Path, night: str | None = None) -> Window | None:
+def read_night_window(folder: Path, night: str | None = None) -> Window | None:
     """Return the events that the note of `night` covers, by default those of the last night that ran."""
     files = paths(folder)
     # A night that ran past 18:00, or under a clock that was set back, wrote to a later file than its own.
@@ -98,7 +98,7 @@ def window(folder: Path, night: str | None = None) -> Window | None:
     return found
 
 
-def window_of_file(path: Path) -> Window:
+def read_window_of_file(path: Path) -> Window:
     """Return the events of the last night in one file. If the file is a home's, its day before is read from there."""
     if not path.is_file():
         raise BadInput(f"{path}: no such trace file")

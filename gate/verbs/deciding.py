@@ -70,7 +70,7 @@ def decide(batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
     return entry_files
 
 
-def merged(batch: Batch, entries: list[Entry]) -> None:
+def record_merges(batch: Batch, entries: list[Entry]) -> None:
     """Record the owner's answer `merge` for each of these entries, given as they stood in review."""
     batch.actor.require("decide")
     for entry in entries:
@@ -92,7 +92,7 @@ def undo(batch: Batch) -> list[EntryFile]:
     return entry_files
 
 
-def too_long() -> BadInput:
+def snooze_too_long_error() -> BadInput:
     """Return the error for a snooze that is too long."""
     return BadInput(f"a snooze lasts {LONGEST_SNOOZE_YEARS} years at most: drop the entry instead")
 
@@ -148,7 +148,7 @@ def _snooze_length(decision: Decision) -> timedelta:
     duration = SNOOZE if decision.length is None else decision.length
     length = timedelta(seconds=round(clock.seconds(duration)))
     if length.days > LONGEST_SNOOZE_YEARS * 366:
-        raise too_long()
+        raise snooze_too_long_error()
     return length
 
 

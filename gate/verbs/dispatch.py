@@ -6,7 +6,7 @@ An assigned entry stays pending, so this adds no state.
 from collections import Counter
 from datetime import timedelta
 
-from gate.model.entry import Assignment, Entry, spell_state
+from gate.model.entry import Assignment, Entry, state_in_words
 from gate.model.entry_file import EntryFile
 from gate.model.roles import Refused
 from gate.model.workers import WorkerProfile, WorkerProfiles
@@ -15,7 +15,7 @@ from gate.policy.expiry import has_run_out
 from gate.policy.locks import LockSet
 from gate.storage.batch import Batch
 from gate.verbs import leases
-from gate.verbs.leases import Claim, LeaseTerms
+from gate.verbs.leases import ClaimedEntry, LeaseTerms
 
 MISSES_ALLOWED = 2
 
@@ -26,7 +26,7 @@ def assign(batch: Batch, id: str, profile: WorkerProfile, if_version: int | None
     batch.actor.require("assign")
     entry = entry_file.entry
     if entry.kind == "proposal" or entry.state != "pending":
-        what = "a proposal" if entry.kind == "proposal" else spell_state(entry.state)
+        what = "a proposal" if entry.kind == "proposal" else state_in_words(entry.state)
         raise Refused(f"{id} is {what}, so it cannot be assigned")
     if entry.needs:
         raise Refused(f"{id} needs the owner first: {entry.why}")
@@ -37,14 +37,14 @@ def assign(batch: Batch, id: str, profile: WorkerProfile, if_version: int | None
     return entry_file
 
 
-def hand_out(
+def assign_all(
     batch: Batch, profiles: WorkerProfiles, project: str | None = None, cls: str | None = None
 ) -> list[EntryFile]:
     """Assign each ready entry to the least loaded worker that takes it. Entries that share a lock wait their turn."""
     batch.actor.require("assign")
     entries = list(batch.listing().entries.values())
-    locks = LockSet(entry for entry in entries if entry.state == "pending" and plan.addressee(entry, batch.now))
-    load = Counter(entry.holder or plan.addressee(entry, batch.now) for entry in entries)
+    locks = LockSet(entry for entry in entries if entry.state == "pending" and plan.assigned_worker(entry, batch.now))
+    load = Counter(entry.holder or plan.assigned_worker(entry, batch.now) for entry in entries)
     assigned = []
     for entry in plan.ready(entries, batch):
         is_selected = project in (None, entry.project) and cls in (None, entry.cls)
@@ -72,10 +72,10 @@ def inbox(batch: Batch, name: str) -> list[Entry]:
     """
     entries = batch.listing().entries.values()
     assigned = [entry for entry in entries if entry.state == "pending" and entry.is_assigned_to(name)]
-    return sorted(assigned, key=plan.rank)
+    return sorted(assigned, key=plan.urgency_key)
 
 
-def accept(batch: Batch, id: str | None, terms: LeaseTerms, if_version: int | None = None) -> Claim:
+def accept(batch: Batch, id: str | None, terms: LeaseTerms, if_version: int | None = None) -> ClaimedEntry:
     """Claim an entry that is assigned to the caller. With no `id`, it is the first ready one in its inbox."""
     batch.actor.require("claim")
     if id is None:
@@ -94,7 +94,7 @@ def _first_ready_in_inbox(batch: Batch, name: str) -> str:
     raise Refused(f"nothing is ready in the inbox of {name}", news=False)
 
 
-def lapse(batch: Batch) -> None:
+def expire_assignments(batch: Batch) -> None:
     """End the assignments that have run out, count each as a miss, and ask the owner after too many.
 
     A worker that wakes by its own schedule misses nothing, nor does one whose entry was not ready.

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from gate.model.body import Body, Note
+from gate.model.body import Body, NoteItem
 from gate.model.entry import Entry, StoredFinding
 from gate.model.entry_file import EntryFile, digest
 from gate.model.roles import Refused
@@ -14,7 +14,7 @@ from gate.verbs import approving
 _RETURNS_ALLOWED = 2
 
 
-class InPlace(NamedTuple):
+class InPlaceRepair(NamedTuple):
     """A repair that changes the owner's clone directly, so that no review follows."""
 
     steps_digest: str
@@ -34,7 +34,7 @@ class FindingGroup(NamedTuple):
     locks: list[str]
     findings: list[StoredFinding]
     describe: Callable[[list[StoredFinding]], tuple[str, str]]
-    in_place: Callable[[list[StoredFinding]], InPlace | None] = lambda _: None
+    in_place: Callable[[list[StoredFinding]], InPlaceRepair | None] = lambda _: None
 
     @property
     def key(self) -> str:
@@ -52,7 +52,7 @@ def file(batch: Batch, group: FindingGroup, allow: Collection[str]) -> EntryFile
         raise Refused(f"the class {group.cls} is not in 'allow' for {group.project}, so no lens may file it")
     known_ids = batch.ids_of(group.key)
     entry_files = batch.all_readable(known_ids)
-    if any(batch.store.locate(id) and not batch.readable(id) for id in known_ids):
+    if any(batch.store.locate(id) and not batch.find_readable(id) for id in known_ids):
         return None  # An unreadable entry may hold or mute these findings, and the note already names it.
     open_files = [entry_file for entry_file in entry_files if entry_file.entry.is_open]
     closed = [entry_file.entry for entry_file in entry_files if not entry_file.entry.is_open]
@@ -112,7 +112,7 @@ def _refresh(
     old_description = _description(entry_file)
     if digest(old_description.encode()) != entry.described:
         text = f"The findings have changed. This was the entry, as the owner had edited it:\n\n{old_description}"
-        entry_file.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), text))
+        entry_file.body.add_note(NoteItem(batch.actor.signature, batch.now.isoformat(), text))
     entry.title, facts = group.describe(findings)
     entry.findings = findings
     entry.locks = group.locks
@@ -132,7 +132,7 @@ def _update_approval(entry: Entry, group: FindingGroup, findings: list[StoredFin
         approving.withdraw_for_repair(entry)
 
 
-def _why_approval_is_needed(repair: InPlace, findings: list[StoredFinding], closed: list[Entry]) -> str | None:
+def _why_approval_is_needed(repair: InPlaceRepair, findings: list[StoredFinding], closed: list[Entry]) -> str | None:
     if repair.why:
         return repair.why
     # What breaks again after the desk repaired it, someone may be breaking on purpose.

@@ -32,20 +32,20 @@ class LeaseTerms(NamedTuple):
     allowance_usd: float = 0.0
 
 
-class Claim(NamedTuple):
+class ClaimedEntry(NamedTuple):
     """A claimed entry, and the token that its holder needs for every later write."""
 
     entry_file: EntryFile
     token: str
 
 
-def claim(batch: Batch, id: str, terms: LeaseTerms, if_version: int | None = None) -> Claim:
+def claim(batch: Batch, id: str, terms: LeaseTerms, if_version: int | None = None) -> ClaimedEntry:
     """Put a lease on a ready entry. If it was assigned to this holder, that counts as accepting it."""
     batch.actor.require("claim")
     entry_file = batch.get(id, if_version)
     entry = entry_file.entry
     _require_no_other_lease(batch, terms)
-    assignee = plan.addressee(entry, batch.now) if entry.state == "pending" else None
+    assignee = plan.assigned_worker(entry, batch.now) if entry.state == "pending" else None
     if assignee not in (None, terms.holder):
         raise Refused(f"{id} is assigned to {assignee}, not to {terms.holder}")
     not_ready = why_not_ready_now(batch, entry, [terms.holder])
@@ -73,26 +73,26 @@ def claim(batch: Batch, id: str, terms: LeaseTerms, if_version: int | None = Non
     entry.assignment = None
     entry.state = "in_progress"
     batch.save(entry_file, "claim")
-    return Claim(entry_file, token)
+    return ClaimedEntry(entry_file, token)
 
 
 def why_not_ready_now(batch: Batch, entry: Entry, workers: Container[str] = ()) -> str | None:
     """Return why one entry is not ready for `workers`, or None if it is. This does not list the queue."""
     busy = batch.busy(project=entry.project) if entry.locks else []
-    return plan.obstacle(entry, busy, batch, workers)
+    return plan.why_not_ready(entry, busy, batch, workers)
 
 
-def claim_next(batch: Batch, terms: LeaseTerms, project: str | None = None) -> Claim:
+def claim_next(batch: Batch, terms: LeaseTerms, project: str | None = None) -> ClaimedEntry:
     """Claim the first entry that the holder may take, in one project or in any."""
     batch.actor.require("claim")
     _require_no_other_lease(batch, terms)
-    for entry in offered(batch, terms):
+    for entry in claimable_entries(batch, terms):
         if project in (None, entry.project):
             return claim(batch, entry.id, terms)
     raise Refused("nothing is ready to claim", news=False)
 
 
-def offered(batch: Batch, terms: LeaseTerms) -> Iterator[Entry]:
+def claimable_entries(batch: Batch, terms: LeaseTerms) -> Iterator[Entry]:
     """Return the entries that a worker may claim: its own inbox first, then the rest in the queue's order."""
     ready = plan.ready(batch.listing().entries.values(), batch, [terms.holder])
     own = [entry for entry in ready if entry.assignment and entry.is_assigned_to(terms.holder)]

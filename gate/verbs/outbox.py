@@ -37,7 +37,7 @@ class OutboxCall(Struct, kw_only=True, omit_defaults=True):
     if_version: int | None = None
 
 
-def post(path: Path, call: OutboxCall) -> None:
+def append_call(path: Path, call: OutboxCall) -> None:
     """Append a call. Refuses what the desk would not read, while the child can still do something about it."""
     with files.utf8_only():
         line = msgspec.json.encode(call) + b"\n"
@@ -53,7 +53,7 @@ def post(path: Path, call: OutboxCall) -> None:
         file.write(line)
 
 
-def collect(path: Path) -> bytes:
+def read_outbox(path: Path) -> bytes:
     """Return the outbox's bytes. A child may leave anything there, so no link is followed and no pipe waited for."""
 
     def open_safely(name: str, flags: int) -> int:
@@ -73,7 +73,7 @@ def _lines_within_limits(outbox: bytes) -> tuple[list[bytes], bool]:
     return lines[:MAX_LINES], too_large or len(lines) > MAX_LINES
 
 
-class Replay:
+class OutboxReplay:
     """Makes a child's calls at the gate. `held` is the id of the entry that it works on, and `actor` has its token.
 
     After `run`, `escalation` holds the child's question if it escalated that entry.

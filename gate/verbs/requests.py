@@ -24,7 +24,7 @@ def attend(batch: Batch, project: str, seconds: float) -> Attending:
     return event
 
 
-def present(batch: Batch, project: str, *, reachable: bool = False) -> list[str]:
+def present_workers(batch: Batch, project: str, *, reachable: bool = False) -> list[str]:
     """Return the workers that attend a project, longest first, and then those that hold a live lease in it.
 
     With `reachable`, the holder of a process's lease is left out, since a `work` process reads no message.
@@ -44,13 +44,13 @@ def present(batch: Batch, project: str, *, reachable: bool = False) -> list[str]
     return list(dict.fromkeys(names))
 
 
-def route(batch: Batch, entry_file: EntryFile, profiles: WorkerProfiles) -> WorkerMessage | None:
+def send_request(batch: Batch, entry_file: EntryFile, profiles: WorkerProfiles) -> WorkerMessage | None:
     """Assign a worker's new task to another worker who is present and takes it. Return the message, if one is sent."""
     entry = entry_file.entry
     sender = batch.actor.name
     if batch.actor.role != "worker" or entry.kind != "task" or entry.needs:
         return None
-    for name in present(batch, entry.project, reachable=True):
+    for name in present_workers(batch, entry.project, reachable=True):
         profile = profiles.get(name, WorkerProfile(name))
         if name != sender and not profile.why_not_suited(entry):
             entry.message = WorkerMessage(id=f"{entry.id}.{entry.version}", sender=sender, to=profile.name)

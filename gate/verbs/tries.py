@@ -51,7 +51,7 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     return entry_file
 
 
-def proves_nothing(batch: Batch, id: str, base: str) -> EntryFile:
+def escalate_green_base(batch: Batch, id: str, base: str) -> EntryFile:
     """Give an entry to the owner because its contract holds on `base` and was never seen red."""
     entry_file = _get_held(batch, id)
     entry_file.entry.return_to_queue()
@@ -60,7 +60,7 @@ def proves_nothing(batch: Batch, id: str, base: str) -> EntryFile:
     return entry_file
 
 
-def still_red(batch: Batch, id: str, base: str) -> None:
+def record_red_base(batch: Batch, id: str, base: str) -> None:
     """Remember that the contract was red, so that a green base later means that the work was done."""
     entry_file = _get_held(batch, id)
     if not entry_file.entry.red_at:
@@ -84,7 +84,7 @@ def end_try(batch: Batch, entry_file: EntryFile, attempt: Try, verb: Verb) -> No
     if not entry.retry_safe:
         entry.ask_owner("unsafe", f"it is not safe to retry, and its try was {outcome}: {attempt.detail}")
     elif nights >= NIGHTS_ALLOWED:
-        details = [f"{line.worker}: {line.detail}" for line in body.counted if line.outcome == outcome]
+        details = [f"{line.worker}: {line.detail}" for line in body.counted_attempts if line.outcome == outcome]
         distinct_details = "; ".join(dict.fromkeys(details))
         entry.ask_owner(outcome, f"{nights} {outcome} nights ({distinct_details})")
     else:

@@ -1,6 +1,6 @@
 """What a holder or the owner says about an entry: `note`, `propose` and `escalate`."""
 
-from gate.model.body import Note
+from gate.model.body import NoteItem
 from gate.model.entry_file import EntryFile, digest
 from gate.model.events import Try
 from gate.model.roles import Refused
@@ -16,7 +16,7 @@ def note(batch: Batch, id: str, text: str, if_version: int | None = None) -> Ent
     """Add a signed note to an entry, open or closed."""
     entry_file = _get_writable(batch, "note", id, if_version)
     check_text(text, "note")
-    entry_file.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), text))
+    entry_file.body.add_note(NoteItem(batch.actor.signature, batch.now.isoformat(), text))
     batch.save(entry_file, "note", _one_line(text))
     return entry_file
 
@@ -50,7 +50,7 @@ def escalate(batch: Batch, id: str, reason: str, if_version: int | None = None) 
     check_text(reason, "reason")
     why = _one_line(reason, _MAX_REASON)
     if len(reason) > _MAX_REASON:
-        entry_file.body.add_note(Note(batch.actor.signature, batch.now.isoformat(), reason))
+        entry_file.body.add_note(NoteItem(batch.actor.signature, batch.now.isoformat(), reason))
     if batch.actor.role == "worker" and batch.actor.holds(entry):
         attempt = Try(night=batch.night, worker=batch.actor.name, outcome="escalated", detail=why)
         end_try(batch, entry_file, attempt, "try")

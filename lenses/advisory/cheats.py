@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lenses.advisory import findings, locks, manifests
 from lenses.advisory.formats import FORMATS
-from lenses.advisory.model import Lock, Package, Removal
+from lenses.advisory.model import LockedPackage, LockFile, Removal
 from lenses.advisory.versions import is_compatible_upgrade, parse_version
 from lenses.model import Finding
 from lenses.view import CommitView
@@ -27,18 +27,18 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
     return change.describe_dropped_need() or change.describe_partial_upgrade(targets)
 
 
-def _lock_at(view: CommitView, path: str) -> Lock | None:
+def _lock_at(view: CommitView, path: str) -> LockFile | None:
     return next((lock for lock in locks.locks_in(view) if lock.path == path), None)
 
 
-def _names_and_versions(lock: Lock) -> set[tuple[str, str]]:
+def _names_and_versions(lock: LockFile) -> set[tuple[str, str]]:
     return {(package.name, package.version) for package in lock.contents.packages}
 
 
 class _LockChange:
     """One lock file before and after the work. Each public method returns a sentence against the work, or None."""
 
-    def __init__(self, before: CommitView, after: CommitView, old_lock: Lock, new_lock: Lock) -> None:
+    def __init__(self, before: CommitView, after: CommitView, old_lock: LockFile, new_lock: LockFile) -> None:
         self._before = before
         self._after = after
         self._old_lock = old_lock
@@ -48,7 +48,7 @@ class _LockChange:
         self._new_versions = _names_and_versions(new_lock)
         self._added_versions = self._new_versions - self._old_versions
 
-    def why_not_upgraded(self, package: Package) -> str | None:
+    def why_not_upgraded(self, package: LockedPackage) -> str | None:
         """Say how this version left the lock, unless it was upgraded or is no longer needed."""
         name = package.name
         path = self._new_lock.path
@@ -80,12 +80,12 @@ class _LockChange:
                 package for package in old_contents.packages if (package.name, package.version) in self._new_versions
             ]
             needed = {need for package in (*kept, *new_contents.packages) for need in package.needs}
-            dropped &= needed | manifests.wanted(self._after, self._old_lock)
+            dropped &= needed | manifests.direct_dependencies(self._after, self._old_lock)
         if not dropped:
             return None
         return f"{min(dropped)} was taken out of {self._new_lock.path}, but is still needed."
 
-    def describe_partial_upgrade(self, targets: list[Package]) -> str | None:
+    def describe_partial_upgrade(self, targets: list[LockedPackage]) -> str | None:
         """Name a target that was raised to a version which still has a fixable flaw.
 
         The contract's own check for new faults misses this where the new finding would only be reported.
@@ -97,7 +97,7 @@ class _LockChange:
                 return f"{findings.subject_of(package)} still has {flaws.fixable[0]}, which {flaws.fix} fixes."
         return None
 
-    def _is_removal_explained(self, package: Package) -> bool:
+    def _is_removal_explained(self, package: LockedPackage) -> bool:
         """Whether something else changed that could have ended the need for this package."""
         lock = self._old_lock
         any_version_added = bool(self._added_versions)

@@ -84,7 +84,7 @@ class AdvisoryDatabase:
         A failure is remembered for a while, so that the next project does not wait for it too.
         """
         failure_file = self._index.with_suffix(".failed")
-        last_failure = files.cached(failure_file, tuple[float, str])
+        last_failure = files.read_cached(failure_file, tuple[float, str])
         if last_failure:
             failed_at, reason = last_failure
             if 0 <= now - failed_at < _RETRY_S:
@@ -102,7 +102,7 @@ class AdvisoryDatabase:
         """Raise NoDatabase if a copy made at this time is older than `max_age`. `suffix` ends the message."""
         age_s = clock.now().timestamp() - made_at
         if age_s > clock.seconds(self._max_age):
-            rough_age = clock.spell(age_s).split()[0]
+            rough_age = clock.format_duration(age_s).split()[0]
             raise NoDatabase(f"it is {rough_age} old, past max_age ({self._max_age}){suffix}")
 
 

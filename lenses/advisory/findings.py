@@ -8,8 +8,8 @@ from lenses.advisory.database import AdvisoryDatabase
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.index import NoDatabase
 from lenses.advisory.locks import locks_in
-from lenses.advisory.model import Lock, Package, Upgrade
-from lenses.advisory.records import VersionFlaws, judge
+from lenses.advisory.model import LockedPackage, LockFile, Upgrade
+from lenses.advisory.records import VersionFlaws, find_flaws
 from lenses.model import Finding, Skip
 from lenses.view import CommitView
 
@@ -19,7 +19,7 @@ _SAFE_VERSION = re.compile(r"v?\d[\w.+!-]*", re.ASCII)
 _MAX_IDS_SHOWN = 8
 
 
-def find(view: CommitView, locks: list[Lock]) -> Iterator[Finding | Skip]:
+def find(view: CommitView, locks: list[LockFile]) -> Iterator[Finding | Skip]:
     """Yield a finding for each flawed package, and a Skip for each lock file that cannot be checked."""
     database_failures: dict[str, str] = {}  # By ecosystem, so that a broken database is tried only once.
     for lock in locks:
@@ -37,7 +37,7 @@ def find(view: CommitView, locks: list[Lock]) -> Iterator[Finding | Skip]:
             yield Skip(ADVISORY, database_failures[ecosystem], lock.path)
 
 
-def flawed_packages(view: CommitView, lock: Lock) -> Iterator[tuple[Package, VersionFlaws]]:
+def flawed_packages(view: CommitView, lock: LockFile) -> Iterator[tuple[LockedPackage, VersionFlaws]]:
     """Yield each flawed version once, however many copies of it are locked. Raises NoDatabase."""
     ecosystem = FORMATS[lock.format].ecosystem
     # Reversed, so that the first copy in the file is the one kept.
@@ -49,12 +49,12 @@ def flawed_packages(view: CommitView, lock: Lock) -> Iterator[tuple[Package, Ver
     for (name, version), package in packages.items():
         if name not in advisories:
             continue
-        flaws = judge(ecosystem, version, advisories[name])
+        flaws = find_flaws(ecosystem, version, advisories[name])
         if flaws:
             yield package, flaws
 
 
-def subject_of(package: Package) -> str:
+def subject_of(package: LockedPackage) -> str:
     """Return the subject of a package's finding.
 
     It holds the version, so that an upgrade that stops short is a new fault, and a flaw with no fix blocks no upgrade.
@@ -62,7 +62,7 @@ def subject_of(package: Package) -> str:
     return f"{package.name} {package.version}"
 
 
-def _to_finding(view: CommitView, lock: Lock, package: Package, flaws: VersionFlaws) -> Finding:
+def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws: VersionFlaws) -> Finding:
     clauses = []
     if flaws.fix:
         clauses.append(f"{_list_ids(flaws.fixable)}, fixed in {flaws.fix}")
@@ -87,7 +87,7 @@ def _to_finding(view: CommitView, lock: Lock, package: Package, flaws: VersionFl
     )
 
 
-def _bot_updating(view: CommitView, lock: Lock) -> str | None:
+def _bot_updating(view: CommitView, lock: LockFile) -> str | None:
     """Return the bot that already updates this lock file, if any. Its config is slow to parse, so ask only at need."""
 
     def cached_bots() -> dict[str, str | None]:
@@ -103,7 +103,7 @@ def _bots_by_lock_path(view: CommitView) -> dict[str, str | None]:
     return {lock.path: bots.covering(lock.path, FORMATS[lock.format]) for lock in locks_in(view)}
 
 
-def _is_safe_in_command(package: Package, fix: str) -> bool:
+def _is_safe_in_command(package: LockedPackage, fix: str) -> bool:
     versions_are_safe = all(_SAFE_VERSION.fullmatch(version) for version in (package.version, fix))
     return versions_are_safe and bool(_SAFE_NAME.fullmatch(package.name))
 

@@ -81,7 +81,7 @@ def _rows(archive: Path | IO[bytes], ecosystem: str) -> Iterator[tuple[str, byte
                 if member.filename.endswith(".json"):
                     with bundle.open(member) as file:
                         data = file.read(_MAX_RECORD_BYTES)
-                    for name, advisory in records.read(data, ecosystem):
+                    for name, advisory in records.read_record(data, ecosystem):
                         yield name, msgspec.msgpack.encode(advisory)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise NoDatabase(f"it is corrupt: {error}") from None

@@ -5,31 +5,31 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from lenses.advisory.model import Contents, Lock, LockFormat
+from lenses.advisory.model import LockContents, LockFile, LockFormat
 from lenses.readers.vendored import is_sample, is_vendored
 from lenses.view import CommitView
 
 
-def locks_in(view: CommitView) -> list[Lock]:
+def locks_in(view: CommitView) -> list[LockFile]:
     """Return the project's own lock files, parsed. The result is cached for the commit."""
-    return view.remembered(_find_locks, list[Lock])
+    return view.remembered(_find_locks, list[LockFile])
 
 
-def _find_locks(view: CommitView) -> list[Lock]:
+def _find_locks(view: CommitView) -> list[LockFile]:
     from lenses.advisory.formats import FORMATS  # Not needed once the commit's locks are cached.
 
     locks = []
     for name, paths in _paths_by_format(view, FORMATS).items():
         lock_format = FORMATS[name]
         manifests = _manifests_by_folder(view, lock_format.manifests, {posixpath.dirname(path) for path in paths})
-        for path, parsed in view.parsed(paths, lock_format.parse, Contents).items():
-            contents = parsed if isinstance(parsed, Contents) else Contents(problem=parsed.reason)
+        for path, parsed in view.parsed(paths, lock_format.parse, LockContents).items():
+            contents = parsed if isinstance(parsed, LockContents) else LockContents(problem=parsed.reason)
             folder = posixpath.dirname(path)
             companions = _companions(view, folder, lock_format)
             sources = manifests[folder]
             if lock_format.find_sources and contents.generated:
                 sources = lock_format.find_sources(view, path)
-            lock = Lock(
+            lock = LockFile(
                 path=path,
                 format=name,
                 contents=contents,

@@ -8,14 +8,14 @@ import tomli
 
 from fleet.errors import DeskError
 from lenses.advisory.formats import FORMATS
-from lenses.advisory.model import Lock
+from lenses.advisory.model import LockFile
 from lenses.advisory.versions import normalize_name
 from lenses.view import CommitView
 
 _LEADING_NAME = re.compile(r"^[ \t]*([A-Za-z0-9][\w.-]*)", re.MULTILINE)  # The name in a line such as `flask>=3`.
 
 
-def wanted(view: CommitView, lock: Lock) -> set[str]:
+def direct_dependencies(view: CommitView, lock: LockFile) -> set[str]:
     """Return the packages of `lock` that this commit depends on directly. `lock` may be from an earlier commit."""
     lock_format = FORMATS[lock.format]
     if lock_format.find_imported:

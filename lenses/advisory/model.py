@@ -9,7 +9,7 @@ from lenses.model import Repair
 from lenses.view import CommitView
 
 
-class Package(Struct, frozen=True, array_like=True):
+class LockedPackage(Struct, frozen=True, array_like=True):
     """One exact version of a package from a registry, as a lock file names it."""
 
     name: str
@@ -23,10 +23,10 @@ class Package(Struct, frozen=True, array_like=True):
     """The byte offsets of its version in the file, if that can simply be overwritten."""
 
 
-class Contents(Struct):
+class LockContents(Struct):
     """A parsed lock file."""
 
-    packages: list[Package] = []
+    packages: list[LockedPackage] = []
     unpinned: list[str] = []
     """The names of the packages that have no exact version from a registry."""
     generated: bool = True
@@ -35,13 +35,13 @@ class Contents(Struct):
     """Why the file cannot be read, if it cannot."""
 
 
-class Lock(Struct):
+class LockFile(Struct):
     """A lock file in a commit, with the files that belong to it."""
 
     path: str
     format: str
     """Its key in `FORMATS`."""
-    contents: Contents
+    contents: LockContents
     manifests: list[str]
     """The files that it was generated from."""
     companions: list[str]
@@ -57,8 +57,8 @@ class Lock(Struct):
 class Upgrade(NamedTuple):
     """Raising one package to the version `fix`. `fix_is_named`: an advisory names that version, so it surely exists."""
 
-    lock: Lock
-    package: Package
+    lock: LockFile
+    package: LockedPackage
     fix: str
     fix_is_named: bool
 
@@ -68,8 +68,8 @@ class Removal(NamedTuple):
 
     before: CommitView
     after: CommitView
-    lock: Lock
-    package: Package
+    lock: LockFile
+    package: LockedPackage
     any_version_added: bool
     """Whether the same change locked a new version of any package."""
 
@@ -80,7 +80,7 @@ class LockFormat(NamedTuple):
     ecosystem: str
     path_pattern: str
     """A regular expression for the end of its path, from the start of a file's or folder's name."""
-    parse: Callable[[bytes], Contents]
+    parse: Callable[[bytes], LockContents]
     repair: Callable[[Upgrade], Repair | None]
     dependabot_ecosystems: tuple[str, ...]
     renovate_managers: tuple[str, ...]
@@ -95,7 +95,7 @@ class LockFormat(NamedTuple):
     """Whether Dependabot also updates such a file one folder below the configured one."""
     find_sources: Callable[[CommitView, str], list[str]] | None = None
     """For a format with no fixed `manifests`: returns what the generated file at a path was made from."""
-    find_imported: Callable[[CommitView, Lock], set[str]] | None = None
+    find_imported: Callable[[CommitView, LockFile], set[str]] | None = None
     """For a format whose source code says what is needed: returns the locked packages that the code imports."""
     is_removal_explained: Callable[[Removal], bool] | None = None
     """For such a format too: whether the change shows that the package is no longer needed."""

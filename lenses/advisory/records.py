@@ -57,7 +57,7 @@ class VersionFlaws(NamedTuple):
     """Whether a record names exactly that version, and not only a pre-release of it."""
 
 
-def read(data: bytes, ecosystem: str) -> Iterator[tuple[str, Advisory]]:
+def read_record(data: bytes, ecosystem: str) -> Iterator[tuple[str, Advisory]]:
     """Parse one OSV record, and return each affected package's name with its advisory."""
     record = msgspec.json.decode(data, type=_OsvRecord)
     if record.withdrawn:
@@ -76,7 +76,7 @@ def read(data: bytes, ecosystem: str) -> Iterator[tuple[str, Advisory]]:
     return iter(advisories.items())
 
 
-def judge(ecosystem: str, version: str, advisories: list[Advisory]) -> VersionFlaws | None:
+def find_flaws(ecosystem: str, version: str, advisories: list[Advisory]) -> VersionFlaws | None:
     """Return the flaws of this version and the lowest version that fixes them, or None if it has none."""
     locked = parse_version(ecosystem, version)
     if locked is None:

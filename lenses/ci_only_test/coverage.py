@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from lenses.readers.commands.suites import Suite
+from lenses.commands.suites import Suite
 
 
 def coverage(wanted: Suite, suites: Iterable[Suite]) -> Literal["yes", "perhaps", "no"]:

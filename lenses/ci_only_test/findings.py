@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from lenses.ci_only_test.classes import CI_ONLY_TEST
 from lenses.ci_only_test.coverage import coverage
 from lenses.ci_only_test.survey import CiSurvey, CiTest, ci_files
+from lenses.commands.follow import FollowedScript
+from lenses.commands.suites import Suite
 from lenses.model import Finding, Skip
-from lenses.readers.commands.follow import FollowedScript
-from lenses.readers.commands.suites import Suite
 from lenses.view import CommitView
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from lenses.ci_only_test.github_values import Values, env_values, fill_expressions, is_surely_true, matrix_cells
 from lenses.ci_only_test.model import CiStep, first_obstacle
-from lenses.readers.commands.model import ROOT, CallContext, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.model import ROOT, CallContext, ShellScript
+from lenses.commands.project_files import ProjectFiles
 from lenses.readers.limits import Steps
-from lenses.readers.workflows import Table, Text, listed, table, texts, triggers, uses_secrets
+from lenses.readers.workflows import LocatedText, Table, listed, table, texts, triggers, uses_secrets
 
 _ROUTINE_EVENTS = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}
 # Actions that give a job nothing that the owner's machine would lack.
@@ -45,7 +45,9 @@ class _GitHubJob:
     def steps(self) -> Iterator[CiStep]:
         return self._read_steps(self._steps, self._values, caller=None, depth=0)
 
-    def _read_steps(self, steps: list[object], values: Values, *, caller: Text | None, depth: int) -> Iterator[CiStep]:
+    def _read_steps(
+        self, steps: list[object], values: Values, *, caller: LocatedText | None, depth: int
+    ) -> Iterator[CiStep]:
         """Yield the scripts of these steps. Those of an action are placed at `caller`, the workflow's `uses`."""
         for step in map(table, steps):
             self._budget.take()
@@ -54,13 +56,13 @@ class _GitHubJob:
             run = step.get("run")
             if uses_secrets(step) and not _HARMLESS_ACTION.search(str(uses)):
                 self._add_obstacle("the job uses secrets")
-            if isinstance(run, Text):
+            if isinstance(run, LocatedText):
                 yield from self._read_run(step, run, step_values, caller)
-            elif isinstance(uses, Text):
+            elif isinstance(uses, LocatedText):
                 for inner in self._read_action(step, uses, step_values, caller=caller or uses, depth=depth):
                     yield inner._replace(obstacle=inner.obstacle or _why_optional(step, step_values))
 
-    def _read_run(self, step: Table, run: Text, values: Values, caller: Text | None) -> Iterator[CiStep]:
+    def _read_run(self, step: Table, run: LocatedText, values: Values, caller: LocatedText | None) -> Iterator[CiStep]:
         options = step if caller else self._run_defaults | step
         if not re.match(r"(ba)?sh\b|pwsh|powershell|cmd", str(options.get("shell", "bash"))):
             return
@@ -77,7 +79,9 @@ class _GitHubJob:
             starts_at_line=caller is None,
         )
 
-    def _read_action(self, step: Table, uses: Text, values: Values, *, caller: Text, depth: int) -> Iterator[CiStep]:
+    def _read_action(
+        self, step: Table, uses: LocatedText, values: Values, *, caller: LocatedText, depth: int
+    ) -> Iterator[CiStep]:
         """Yield the scripts of a local composite action. Any other action may be an obstacle."""
         action = self._local_action(uses) if depth < _MAX_ACTION_DEPTH else {}
         action_steps = listed(table(action, "runs").get("steps"))

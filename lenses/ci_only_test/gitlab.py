@@ -7,11 +7,11 @@ from typing import Any
 
 from fleet.errors import BadInput
 from lenses.ci_only_test.model import CiStep, first_obstacle
-from lenses.readers.commands.model import CallContext, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.model import CallContext, ShellScript
+from lenses.commands.project_files import ProjectFiles
 from lenses.readers.limits import Steps
-from lenses.readers.plain_yaml import Reference
-from lenses.readers.workflows import Table, Text, listed, table, texts
+from lenses.readers.plain_yaml import GitLabReference
+from lenses.readers.workflows import LocatedText, Table, listed, table, texts
 
 FILE = ".gitlab-ci.yml"
 _NOT_JOBS = "default include stages variables workflow image services cache before_script after_script".split()
@@ -42,7 +42,7 @@ def steps(files: ProjectFiles, path: str) -> Iterator[CiStep]:
         yield from _job_steps(name, lines, CallContext(env=env), obstacle)
 
 
-def _job_steps(name: str, lines: list[Text], context: CallContext, obstacle: str | None) -> Iterator[CiStep]:
+def _job_steps(name: str, lines: list[LocatedText], context: CallContext, obstacle: str | None) -> Iterator[CiStep]:
     """Yield a step for each line. They share one shell, so each follows those that changed its folder or variables."""
     earlier: list[str] = []
     for line in lines:
@@ -110,7 +110,7 @@ class _JobResolver:
             raise BadInput(f"{FILE}: a !reference leads back to itself")
         if depth > 0:
             self._steps.take()
-        if isinstance(value, Reference) and len(value) > 1:
+        if isinstance(value, GitLabReference) and len(value) > 1:
             job_name, *keys, last_key = value
             target = table(self.with_parents(job_name), *keys).get(last_key)
             return self.resolve_references(target, depth + 1)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lenses.readers.commands.model import ShellScript
+from lenses.commands.model import ShellScript
 
 
 class CiStep(NamedTuple):

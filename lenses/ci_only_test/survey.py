@@ -8,10 +8,10 @@ from fleet.errors import DeskError
 from lenses.ci_only_test import github, gitlab
 from lenses.ci_only_test.classes import CI_ONLY_TEST
 from lenses.ci_only_test.model import CiStep
+from lenses.commands.follow import FollowedScript, SuiteRun
+from lenses.commands.model import CallContext, ShellScript
+from lenses.commands.project_files import ProjectFiles
 from lenses.model import Skip
-from lenses.readers.commands.follow import FollowedScript, SuiteRun
-from lenses.readers.commands.model import CallContext, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
 from lenses.readers.limits import bounded
 from lenses.readers.workflows import WORKFLOW
 from lenses.view import CommitView

@@ -33,10 +33,10 @@ class ProgramLens:
         cached = cache.get(key, Scan)
         if cached is not None:
             return [*cached.findings, *cached.skips]
-        from lenses.custom import answer, running
+        from lenses.custom import parse, running
 
         output = running.run_in_checkout(self._config, view)
-        items = answer.read(output, self._cls, view)
+        items = parse.parse_output(output, self._cls, view)
         findings = [item for item in items if isinstance(item, Finding)]
         skips = [item for item in items if isinstance(item, Skip)]
         if all(skip.file for skip in skips):  # A skip of the whole project means that the run failed.
@@ -44,10 +44,10 @@ class ProgramLens:
         return items
 
     def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
-        from lenses.custom.silencing import silenced
+        from lenses.custom.silencing import describe_silencing
 
         file = gone[0].file
-        return silenced(file, before.text(file), after.text(file))
+        return describe_silencing(file, before.text(file), after.text(file))
 
 
 def _command_fingerprint(config: CommandLens) -> object:

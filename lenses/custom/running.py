@@ -23,17 +23,17 @@ MAX_OUTPUT_BYTES = 64_000_000
 _LEFTOVER_AGE_S = 24 * 3600
 
 
-class Output(NamedTuple):
+class ProgramOutput(NamedTuple):
     """What a lens's program printed, and how it ended. `root` is where its checkout was; `mask` hides its secrets."""
 
     program: str
     stdout: bytes
-    ended: runner.Ended
+    ended: runner.JobResult
     root: str
     mask: Mask
 
 
-def run_in_checkout(config: CommandLens, view: CommitView) -> Output:
+def run_in_checkout(config: CommandLens, view: CommitView) -> ProgramOutput:
     """Check out the commit and run the program there. Raises DeskError unless the program exited by itself."""
     home = view.home or Home.locate()
     sandbox = Sandbox(view.settings, home.root)
@@ -50,7 +50,7 @@ def run_in_checkout(config: CommandLens, view: CommitView) -> Output:
         return _run_sandboxed(checkout, config, sandbox, readable)
 
 
-def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path]) -> Output:
+def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path]) -> ProgramOutput:
     """Run the program and collect its stdout. This is the only place where a lens's program starts."""
     folder = checkout.parent
     (folder / "tmp").mkdir()
@@ -63,7 +63,7 @@ def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readab
         if not printed_too_much():
             stdout.extend(data)
 
-    own_env = {runner.MARK: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
+    own_env = {runner.TRY_VARIABLE: str(folder), "TMPDIR": str(folder / "tmp"), "GIT_CEILING_DIRECTORIES": str(folder)}
     env = runner.environment(config.env) | own_env
     timeout_s = clock.seconds(config.timeout)
     job = runner.Job(config.command, checkout, env, timeout_s, reads=readable, writes=[checkout], on_stdout=collect)
@@ -74,7 +74,7 @@ def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readab
         raise DeskError(f"{program} printed more than {MAX_OUTPUT_BYTES:,} bytes")
     if ended.how != "exit" or ended.status < 0:
         raise DeskError(f"{program} {ended}")
-    return Output(program=program, stdout=bytes(stdout), ended=ended, root=str(checkout), mask=mask)
+    return ProgramOutput(program=program, stdout=bytes(stdout), ended=ended, root=str(checkout), mask=mask)
 
 
 def _prepare_checkouts_folder(view: CommitView) -> Path | None:

@@ -23,7 +23,7 @@ _PREFIX_CHARS = 20
 _RULE_LIST_CHARS = 500
 
 
-def silenced(file: str, before: str, after: str) -> str | None:
+def describe_silencing(file: str, before: str, after: str) -> str | None:
     """Return a sentence on how the change from `before` to `after` silences a linter, or None if it does not."""
     if before.strip() and not after.strip():
         return f"{file} was emptied, which fixes nothing in it."

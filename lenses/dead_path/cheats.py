@@ -43,7 +43,7 @@ class _DocumentVersion:
         self.file = file
         self.data = view.content(file)
         self.text = view.text(file)
-        self.document = documents.parser(file)(self.data)
+        self.document = documents.parser_for(file)(self.data)
         self.references = self.document.references
         self.judge = LinkJudge(view)
 

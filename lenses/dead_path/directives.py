@@ -4,7 +4,7 @@ from posixpath import dirname
 
 from lenses.dead_path.extensions import PAGE_SOURCES
 from lenses.dead_path.paths import resolve
-from lenses.dead_path.reference import DocReference, Form
+from lenses.dead_path.reference import DocReference, PathForm
 from lenses.dead_path.sites import DocSite
 from lenses.dead_path.verdict import EXCUSED, REACHED, LinkState, LinkVerdict
 from lenses.view import CommitView
@@ -12,20 +12,20 @@ from lenses.view import CommitView
 _GENERATOR_OF_SYNTAX = {"book": "mdBook", "snippet": "MkDocs", "page": "Sphinx", "file": "Sphinx", "include": "Sphinx"}
 
 
-def directive_form(file: str, reference: DocReference, site: DocSite | None) -> Form:
+def directive_form(file: str, reference: DocReference, site: DocSite | None) -> PathForm:
     """Return how the generator reads the path of a reference that is no URL."""
     path = reference.path
     has_extension = path.endswith(PAGE_SOURCES)
     if site and reference.syntax == "snippet":
-        return Form(site.home)
+        return PathForm(site.home)
     if site and reference.syntax == "tag":
-        return Form(site.pages, root=site.pages)
+        return PathForm(site.pages, root=site.pages)
     if site and reference.syntax == "ref":
         is_beside_file = path.startswith(".") or "/" not in path
         start = dirname(file) if is_beside_file else site.pages
-        return Form(start, root=site.pages, implied_extension="" if has_extension else ".md")
+        return PathForm(start, root=site.pages, implied_extension="" if has_extension else ".md")
     extension = ".rst" if reference.syntax == "page" and not has_extension else ""
-    return Form(dirname(file), root=site.pages if site else "", implied_extension=extension)
+    return PathForm(dirname(file), root=site.pages if site else "", implied_extension=extension)
 
 
 def judge_directive(view: CommitView, file: str, reference: DocReference, site: DocSite | None) -> LinkVerdict | None:

@@ -44,28 +44,28 @@ def parse_suspect_documents(view: CommitView, works: _WorksCheck) -> dict[str, D
         for path, file in view.files.items()
         if path.lower().endswith(_DOCUMENT_EXTENSIONS) and file.regular and not is_exempt(path)
     ]
-    markdown_paths = [path for path in paths if parser(path) is not _parse_rst]
-    skims = view.parsed(markdown_paths, _glance, list[_SkimmedUrls | None])
+    markdown_paths = [path for path in paths if parser_for(path) is not _parse_rst]
+    skims = view.parsed(markdown_paths, _skim, list[_SkimmedUrls | None])
     paths_by_parser: dict[_DocumentParser, list[str]] = {}
     for path in paths:
         skim = skims.get(path)
         urls = skim[0] if isinstance(skim, list) else None
         if urls is None or not _all_work(view, path, urls, works):
-            paths_by_parser.setdefault(parser(path), []).append(path)
+            paths_by_parser.setdefault(parser_for(path), []).append(path)
     documents: dict[str, Document | Unreadable] = {}
     for parse, group in paths_by_parser.items():
         documents |= view.parsed(group, parse, Document)
     return documents
 
 
-def parser(path: str) -> _DocumentParser:
+def parser_for(path: str) -> _DocumentParser:
     """Return the function that parses a document of this name."""
     extension = path[-4:].lower()
     if extension == ".rst":
         return _parse_rst
     if extension == ".mdx":
         return _parse_mdx
-    return _markdown
+    return _parse_markdown
 
 
 def _all_work(view: CommitView, file: str, urls: _SkimmedUrls, works: _WorksCheck) -> bool:
@@ -82,7 +82,7 @@ def _all_work(view: CommitView, file: str, urls: _SkimmedUrls, works: _WorksChec
     return False
 
 
-def _glance(data: bytes) -> list[_SkimmedUrls | None]:
+def _skim(data: bytes) -> list[_SkimmedUrls | None]:
     """Return every URL that parsing could find, and some that it would not; or None where only parsing can tell.
 
     The answer comes as the one item of a list, so that None too can be cached.
@@ -111,7 +111,7 @@ def _require_parsable(data: bytes) -> None:
     check_size(len(data), MAX_DOCUMENT_BYTES)
 
 
-def _markdown(data: bytes) -> Document:
+def _parse_markdown(data: bytes) -> Document:
     from lenses.dead_path import markdown  # It loads pyromark, which many scans do not need.
 
     _require_parsable(data)
@@ -121,7 +121,7 @@ def _markdown(data: bytes) -> Document:
 def _parse_mdx(data: bytes) -> Document:
     """Parse MDX as Markdown with its comments blanked. Only a site renders MDX, so it is always a page."""
     without_comments = _MDX_COMMENT.sub(lambda comment: re.sub(rb"[^\r\n]", b" ", comment[0]), data)
-    document = _markdown(without_comments)
+    document = _parse_markdown(without_comments)
     return Document(document.references, page=True, generated=document.generated)
 
 

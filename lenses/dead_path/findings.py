@@ -12,7 +12,7 @@ from lenses.dead_path.classes import DEAD, DOUBTFUL
 from lenses.dead_path.intended import IntendedPaths
 from lenses.dead_path.judge import LinkJudge
 from lenses.dead_path.reference import DocReference, Document
-from lenses.dead_path.repair import Suspect, repair
+from lenses.dead_path.repair import BrokenLink, build_link_repair
 from lenses.dead_path.skipping import check_absent_count, skip_file
 from lenses.dead_path.verdict import LinkState, LinkVerdict
 from lenses.model import EditRepair, Finding, Skip
@@ -24,7 +24,7 @@ MAX_UNROUTED = 10
 
 
 class _JudgedLink(NamedTuple):
-    link: Suspect
+    link: BrokenLink
     verdict: LinkVerdict
 
 
@@ -64,7 +64,7 @@ def _find_failing_links(judge: LinkJudge, file: str, document: Document) -> Iter
         worst = max(verdicts.values(), key=lambda verdict: verdict.state.value)
         if worst.form and not worst.is_fine:
             alike = [reference for reference in references if _share_a_repair(verdicts[reference.syntax], worst)]
-            yield _JudgedLink(Suspect(file, alike, worst.site, worst.form), worst)
+            yield _JudgedLink(BrokenLink(file, alike, worst.site, worst.form), worst)
 
 
 def _share_a_repair(verdict: LinkVerdict, worst: LinkVerdict) -> bool:
@@ -104,7 +104,7 @@ def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: 
     missing = link.missing
     # The target exists when the link's only fault is a missing extension.
     intended = missing.target if view.has(missing.target) else intended_paths.find(missing)
-    edit = repair(link, intended) if intended else None
+    edit = build_link_repair(link, intended) if intended else None
     was_tracked = intended_paths.was_tracked(missing)
     if verdict.state is LinkState.DEAD_IF_KNOWN:
         # In a site, a path that was deleted may be one that the build now makes.
@@ -121,11 +121,11 @@ def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: 
     return _build_finding(DEAD, link, f"{missing.target} {absence}")
 
 
-def _doubtful_finding(link: Suspect, verdict: LinkVerdict) -> Finding:
+def _doubtful_finding(link: BrokenLink, verdict: LinkVerdict) -> Finding:
     return _build_finding(DOUBTFUL, link, f"{link.missing.target} does not exist, but {verdict.doubt}")
 
 
-def _build_finding(cls: str, link: Suspect, message: str, edit: EditRepair | None = None) -> Finding:
+def _build_finding(cls: str, link: BrokenLink, message: str, edit: EditRepair | None = None) -> Finding:
     first = link.references[0]
     return Finding(
         cls=cls, file=link.file, line=first.line, subject=first.written, message=printable(message), repair=edit

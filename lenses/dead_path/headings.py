@@ -64,14 +64,14 @@ class Headings:
         files = self._view.files
         paths = [path for path in files if can_have_headings(path) and files[path].regular and not is_exempt(path)]
         paths_by_anchor: dict[str, list[str]] = {}
-        for path, keys in self._view.parsed(paths, _keys, list[str]).items():
+        for path, keys in self._view.parsed(paths, _anchor_keys, list[str]).items():
             if isinstance(keys, list):
                 for key in keys:
                     paths_by_anchor.setdefault(key, []).append(path)
         return paths_by_anchor
 
 
-def _keys(data: bytes) -> list[str]:
+def _anchor_keys(data: bytes) -> list[str]:
     """Return the key of each anchor in a document."""
     return list(_sections(data.decode("utf-8-sig", "replace")))
 

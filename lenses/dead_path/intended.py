@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from lenses.dead_path.headings import Headings, can_have_headings
 from lenses.dead_path.paths import resolve
 from lenses.dead_path.typos import Typos
-from lenses.readers.history import Fate
+from lenses.readers.history import PathFate
 from lenses.view import CommitView, UnreadableFile
 
 
@@ -89,7 +89,7 @@ class IntendedPaths:
         successors = [] if fragment else self._typos.find_successors(missing.target)
         return successors[0] if len(successors) == 1 else None
 
-    def _known_fates(self, missing: MissingPath) -> list[Fate]:
+    def _known_fates(self, missing: MissingPath) -> list[PathFate]:
         """Return what became of each real file that the path may once have led to."""
         targets = [missing.target, *self._former_targets(missing)]
         if not self.was_tracked(missing):
@@ -123,14 +123,14 @@ class IntendedPaths:
         former_starts = [resolve(dirname(name), from_file_to_start) for name in former_names]
         return [resolve(start, missing.path) for start in former_starts]
 
-    def _fate(self, path: str) -> Fate | None:
+    def _fate(self, path: str) -> PathFate | None:
         """Return what became of `path`, which may be that it is still there; or None if it never existed."""
         if path and self._view.has(path):
-            return Fate(now=path)
+            return PathFate(now=path)
         return self._fates.get(path)
 
 
-def _moved_whole(fate: Fate, new_path: str, fragment: str) -> bool:
+def _moved_whole(fate: PathFate, new_path: str, fragment: str) -> bool:
     """Whether what the reference meant surely went to `new_path`.
 
     A file that was split looks renamed to its largest part, which may not be the part that was meant.

@@ -13,7 +13,7 @@ from lenses.dead_path.exempt import is_placeholder
 from lenses.dead_path.extensions import MARKDOWN
 from lenses.dead_path.forge_links import judge_forge_link
 from lenses.dead_path.paths import is_within, resolve
-from lenses.dead_path.reference import DocReference, Document, Form
+from lenses.dead_path.reference import DocReference, Document, PathForm
 from lenses.dead_path.routes import SiteRoutes
 from lenses.dead_path.site_links import judge_link_tag, judge_site_link
 from lenses.dead_path.sites import DocSite, DocSites
@@ -48,10 +48,10 @@ class LinkJudge:
     def sites(self) -> DocSites:
         return DocSites(self._view)
 
-    def form_of(self, file: str, reference: DocReference) -> Form:
+    def form_of(self, file: str, reference: DocReference) -> PathForm:
         """Return how the path of a reference in `file` is read."""
         if reference.is_url:
-            return Form(dirname(file))
+            return PathForm(dirname(file))
         return directive_form(file, reference, self.sites.site_of(file))
 
     def record_includes(self, file: str, document: Document) -> None:
@@ -105,7 +105,7 @@ class LinkJudge:
             return judge_site_link(self._view, self._routes_of(site), file, reference)
         return judge_forge_link(self._view, file, document, path=reference.path, target=target)
 
-    def _judge_outside_the_commit(self, file: str, reference: DocReference, form: Form) -> LinkVerdict:
+    def _judge_outside_the_commit(self, file: str, reference: DocReference, form: PathForm) -> LinkVerdict:
         """Judge a reference that is empty, or leads above the root or into a submodule.
 
         Most mean a forge's page or a sister repository. The exception names one of our files with a `../` too many.

@@ -66,7 +66,7 @@ class Document(Struct, frozen=True, array_like=True):
     generated: bool = False  # A comment at its top says that a program wrote it.
 
 
-class Form(NamedTuple):
+class PathForm(NamedTuple):
     """How the path in a reference is turned into a path from the repository's root."""
 
     start: str  # The folder that a relative path starts from.

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from lenses.dead_path.extensions import PAGE_SOURCES
 from lenses.dead_path.intended import MissingPath
 from lenses.dead_path.paths import is_within
-from lenses.dead_path.reference import DocReference, Form
+from lenses.dead_path.reference import DocReference, PathForm
 from lenses.dead_path.sites import DocSite
 from lenses.model import Edit, EditRepair
 
@@ -21,13 +21,13 @@ _ENCODED_NON_ASCII = re.compile(r"%[89A-Fa-f][0-9A-Fa-f]")
 _BACKSLASH_ESCAPE = re.compile(r"\\([\W_])")
 
 
-class Suspect(NamedTuple):
+class BrokenLink(NamedTuple):
     """A destination that leads nowhere, with each of the references to it in one file."""
 
     file: str
     references: Sequence[DocReference]
     site: DocSite | None
-    form: Form
+    form: PathForm
 
     @property
     def missing(self) -> MissingPath:
@@ -43,7 +43,7 @@ class Suspect(NamedTuple):
         return MissingPath(self.file, form.start, path, reference.fragment, kind="any" if may_be_folder else "file")
 
 
-def repair(link: Suspect, intended: str) -> EditRepair | None:
+def build_link_repair(link: BrokenLink, intended: str) -> EditRepair | None:
     """Return the edits that point each reference of `link` at `intended`, or None if they cannot name it."""
     if not _can_name(link, intended):
         return None
@@ -59,7 +59,7 @@ def repair(link: Suspect, intended: str) -> EditRepair | None:
     return EditRepair(intended, texts[0], tuple(edits), prose=True)
 
 
-def _can_name(link: Suspect, intended: str) -> bool:
+def _can_name(link: BrokenLink, intended: str) -> bool:
     """Whether the site could follow the link to `intended`, and the link's syntax can spell that path."""
     site = link.site
     first = link.references[0]
@@ -76,7 +76,7 @@ def _can_name(link: Suspect, intended: str) -> bool:
     return can_encode or not _NEEDS_ENCODING.search(intended)
 
 
-def _rewrite(reference: DocReference, form: Form, target: str) -> str:
+def _rewrite(reference: DocReference, form: PathForm, target: str) -> str:
     """Return the reference's text with `target` for its path. Its style, query and fragment are kept."""
     old = reference.written
     if reference.is_url:

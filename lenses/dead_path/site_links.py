@@ -5,7 +5,7 @@ from posixpath import basename, dirname
 
 from lenses.dead_path.extensions import IMAGES, MARKDOWN, PAGE_SOURCES
 from lenses.dead_path.paths import resolve
-from lenses.dead_path.reference import DocReference, Form
+from lenses.dead_path.reference import DocReference, PathForm
 from lenses.dead_path.routes import SiteRoutes
 from lenses.dead_path.sites import DocSite
 from lenses.dead_path.verdict import EXCUSED, REACHED, LinkState, LinkVerdict
@@ -48,7 +48,7 @@ def _judge_by_route(routes: SiteRoutes, file: str, reference: DocReference) -> L
     path = reference.path
     is_markdown_link = reference.syntax == "link"
     if is_markdown_link and routes.needs_md_extension(file, path):
-        form = Form(dirname(file), implied_extension=".md", must_show_extension=True)
+        form = PathForm(dirname(file), implied_extension=".md", must_show_extension=True)
         return LinkVerdict(LinkState.DEAD, form=form)
     if routes.serves(file, path):
         return REACHED
@@ -57,7 +57,7 @@ def _judge_by_route(routes: SiteRoutes, file: str, reference: DocReference) -> L
     doubt = f"it fits no known route of {site.generator}"
     names_a_page = is_markdown_link and _ENDS_WITHOUT_EXTENSION.search(path) is not None
     if site.generator == "VitePress" and not site.adds_pages and names_a_page:
-        form = Form(dirname(file), root=site.pages, implied_extension=".md")
+        form = PathForm(dirname(file), root=site.pages, implied_extension=".md")
         return LinkVerdict(LinkState.DEAD_IF_KNOWN, doubt, form=form)
     if site.routes_are_known or path.lower().endswith(MARKDOWN):
         return LinkVerdict(LinkState.UNROUTED, doubt)

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from lenses.dead_path.reference import Form
+from lenses.dead_path.reference import PathForm
 from lenses.dead_path.sites import DocSite
 
 
@@ -24,7 +24,7 @@ class LinkVerdict(NamedTuple):
     state: LinkState
     doubt: str = ""  # Why it may work after all, as a clause to follow "but".
     site: DocSite | None = None
-    form: Form | None = None  # How its path was read.
+    form: PathForm | None = None  # How its path was read.
 
     @property
     def is_fine(self) -> bool:

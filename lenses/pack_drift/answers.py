@@ -30,7 +30,7 @@ def answers_files_in(view: CommitView) -> list[CopierAnswers]:
     return view.remembered(_find_answers_files, list[CopierAnswers])
 
 
-def read(view: CommitView, file: str) -> CopierAnswers:
+def read_answers(view: CommitView, file: str) -> CopierAnswers:
     """Parse one answers file. A failure is returned as its `problem`."""
     from lenses.readers import plain_yaml  # Slow to import, and most projects have no such file.
 
@@ -52,7 +52,7 @@ def _find_answers_files(view: CommitView) -> list[CopierAnswers]:
     for path in filter(is_answers_file, view.files):
         if is_vendored(path) or is_sample(path) or is_in_tests(path):
             continue
-        answers = read(view, path)
+        answers = read_answers(view, path)
         if answers.problem or (answers.source and answers.version):
             found.append(answers)
     return found

@@ -21,8 +21,8 @@ def why_not_newest_copy(after: CommitView, file: str) -> str | None:
 
 def why_not_template_update(before: CommitView, after: CommitView, file: str) -> str | None:
     """Return why the work is no finished `copier update` for this answers file, or None if it is one."""
-    old = answers.read(before, file)
-    new = answers.read(after, file)
+    old = answers.read_answers(before, file)
+    new = answers.read_answers(after, file)
     url = templates.template_url(old.source)
     if new.source != old.source or new.version != templates.newest_tag(after, url):
         return f"{file} does not name the newest tag of the same template."

@@ -35,7 +35,7 @@ def ask_once(cache_folder: Path | None, key: str, ask: Callable[[], list[str]]) 
     path.parent.mkdir(parents=True, exist_ok=True)
     with files.locked(path.with_suffix(".lock")):
         run = _run_id()
-        reply = files.cached(path, _RemoteReply)
+        reply = files.read_cached(path, _RemoteReply)
         if not reply or reply.run != run:
             try:
                 reply = _RemoteReply(run, [files.printable(line) for line in ask()])

@@ -28,7 +28,7 @@ class _DiffRow(NamedTuple):
     new_path: str
 
 
-class Fate(NamedTuple):
+class PathFate(NamedTuple):
     """What became of a path that was once tracked."""
 
     now: str | None
@@ -70,9 +70,9 @@ class History:
                     path = path.rpartition("/")[0]
             self._changes_by_path |= batch
 
-    def fates(self, paths: Collection[str], exists: Callable[[str], bool]) -> dict[str, Fate]:
+    def fates(self, paths: Collection[str], exists: Callable[[str], bool]) -> dict[str, PathFate]:
         """Return where each absent file or folder ended up after all its renames. Paths never tracked are left out."""
-        moves: dict[str, Fate] = {}
+        moves: dict[str, PathFate] = {}
         asked: set[str] = set()
         pending = set(paths)
         while pending:
@@ -117,19 +117,19 @@ class History:
         self._load_renames(commits - self._renames_by_commit.keys())
         return latest
 
-    def _one_move(self, path: str, deletions: list[_DiffRow]) -> Fate:
+    def _one_move(self, path: str, deletions: list[_DiffRow]) -> PathFate:
         """Return where the commit that made these deletions moved the file or folder at `path`."""
         renames = self._renames_by_commit[deletions[0].commit]
         is_file = deletions[0].old_path == path
         if not is_file:
-            return Fate(_new_folder(path, renames, file_count=len(deletions)))
+            return PathFate(_new_folder(path, renames, file_count=len(deletions)))
         rename = next((rename for rename in renames if rename.old_path == path), None)
         if rename is None or _is_guess(rename, renames):
-            return Fate(None, last_blob=deletions[0].old_oid)
+            return PathFate(None, last_blob=deletions[0].old_oid)
         rewritten = rename.status != _RENAMED_UNCHANGED
         has_new_neighbours = (rename.commit, dirname(rename.new_path)) in self._folders_with_new_files
         split = rewritten and has_new_neighbours and basename(rename.new_path) != basename(path)
-        return Fate(rename.new_path, rewritten=rewritten, split=split, last_blob=rename.old_oid)
+        return PathFate(rename.new_path, rewritten=rewritten, split=split, last_blob=rename.old_oid)
 
     def _additions_and_deletions(self, paths: Collection[str]) -> list[_DiffRow]:
         walk = ("rev-list", "--full-history", "--no-merges", "--date-order", self._commit, "--", *paths)
@@ -203,7 +203,7 @@ def _is_guess(rename: _DiffRow, renames: list[_DiffRow]) -> bool:
     return rename.old_oid.startswith(_EMPTY_BLOB_PREFIXES) or len(identical) > 1
 
 
-def _follow_moves(path: str, moves: dict[str, Fate], exists: Callable[[str], bool]) -> Fate:
+def _follow_moves(path: str, moves: dict[str, PathFate], exists: Callable[[str], bool]) -> PathFate:
     """Follow single moves from `path` until one reaches a path that exists."""
     rewritten = False
     split = False
@@ -216,5 +216,5 @@ def _follow_moves(path: str, moves: dict[str, Fate], exists: Callable[[str], boo
         rewritten = rewritten or move.rewritten
         split = split or move.split
         if exists(path):
-            return Fate(path, rewritten=rewritten, split=split, last_blob=last_blob)
-    return Fate(None, last_blob=last_blob)
+            return PathFate(path, rewritten=rewritten, split=split, last_blob=last_blob)
+    return PathFate(None, last_blob=last_blob)

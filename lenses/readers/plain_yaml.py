@@ -15,7 +15,7 @@ _DOCUMENT_START = re.compile(r"^(?=---[ \t\r]*\n\s*\S)", re.MULTILINE)
 _KEYWORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
-class Reference(tuple[str, ...]):
+class GitLabReference(tuple[str, ...]):
     """GitLab's `!reference [job, key]`."""
 
 
@@ -49,7 +49,7 @@ def load(text: str, scalar: Callable[[Node], object] = _typed_scalar, *, most: i
             raise PastLimit("it is too large or too deep once its YAML aliases are expanded")
         if isinstance(node, SequenceNode):
             items = [convert(item, depth + 1) for item in node.value]
-            return Reference(map(str, items)) if node.tag == "!reference" else items
+            return GitLabReference(map(str, items)) if node.tag == "!reference" else items
         if not isinstance(node, MappingNode):
             return scalar(node)
         pairs = [(key.value, convert(value, depth + 1)) for key, value in node.value if key.id == "scalar"]

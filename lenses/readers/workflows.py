@@ -17,7 +17,7 @@ _SECRET = re.compile(r"\b(secrets\b|github\.token)")
 Table = dict[str, Any]
 
 
-class Text(str):
+class LocatedText(str):
     """A string from a CI file. `line` is the line of its first character."""
 
     file: str
@@ -35,11 +35,11 @@ class Text(str):
 def load(text: str, file: str) -> Table:
     """Return a CI file's top-level mapping, without the header that declares a GitLab file's inputs."""
 
-    def located(node: Node) -> Text:
+    def located(node: Node) -> LocatedText:
         line = node.start_mark.line + 1
         if getattr(node, "style", None) in ("|", ">"):
             line += 1  # A block's text starts on the line below its marker.
-        return Text.at(node.value, file, line)
+        return LocatedText.at(node.value, file, line)
 
     # The header becomes blank lines, so that the line numbers stay right.
     body = _GITLAB_HEADER.sub(lambda header: "\n" * header[0].count("\n"), text)
@@ -60,9 +60,9 @@ def listed(value: object) -> list[Any]:
     return [value] if value else []
 
 
-def texts(value: object) -> Iterator[Text]:
+def texts(value: object) -> Iterator[LocatedText]:
     """Yield every scalar inside `value`, at any depth. Keys are left out."""
-    if isinstance(value, Text):
+    if isinstance(value, LocatedText):
         yield value
     elif isinstance(value, dict | list):
         items = value.values() if isinstance(value, dict) else value

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lenses.readers.workflows import Table, Text, listed, load, table, texts, triggers, uses_secrets
+from lenses.readers.workflows import LocatedText, Table, listed, load, table, texts, triggers, uses_secrets
 from lenses.risk.model import Risk
 
 # A stranger can cause these events, yet their jobs get the repository's secrets.
@@ -82,11 +82,11 @@ def _has_secrets(workflow: Table, job: Table) -> bool:
     permissions = job.get("permissions", workflow.get("permissions"))
     if permissions is None or any("write" in permission for permission in texts(permissions)):
         return True
-    without_token = [Text(_BUILT_IN_TOKEN.sub("", text)) for text in texts([workflow.get("env"), job])]
+    without_token = [LocatedText(_BUILT_IN_TOKEN.sub("", text)) for text in texts([workflow.get("env"), job])]
     return uses_secrets(*without_token)
 
 
-def _find_checkout_that_runs(workflow: Table, job: Table) -> Text | None:
+def _find_checkout_that_runs(workflow: Table, job: Table) -> LocatedText | None:
     """Return the text that checks out the pull request, if that step or a later one runs any of its code."""
     checkout = None
     folder = ""
@@ -109,7 +109,7 @@ def _runs_code(step: Table) -> bool:
     return bool(_COMMAND_THAT_RUNS_CODE.search(command) or _ACTION_THAT_RUNS_CODE.match(action))
 
 
-def _find_checkout(step: Table, env: Table) -> Text | None:
+def _find_checkout(step: Table, env: Table) -> LocatedText | None:
     """Return the text with which this step checks out the pull request, or None if it does not."""
     if str(step.get("uses", "")).startswith("actions/checkout"):
         inputs = table(step, "with")
@@ -118,7 +118,7 @@ def _find_checkout(step: Table, env: Table) -> Text | None:
                 return text
         return None
     command = step.get("run")
-    if not isinstance(command, Text):
+    if not isinstance(command, LocatedText):
         return None
     if "gh pr checkout" in command or (_GIT_SWITCH.search(command) and _names_pull_request(command, env)):
         return command

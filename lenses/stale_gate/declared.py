@@ -53,7 +53,7 @@ def declarations_in(view: CommitView) -> list[Declaration]:
     return view.remembered(_find_declarations, list[Declaration])
 
 
-def configured(manager: Manager, path: str, content: bytes) -> Declaration:
+def parse_config(manager: Manager, path: str, content: bytes) -> Declaration:
     """Parse a manager's config file. A failure is returned as the declaration's `problem`."""
     try:
         config = _load_config(path, content.decode("utf-8-sig", "replace")) or {}
@@ -81,7 +81,7 @@ def _config_declarations(view: CommitView) -> list[Declaration]:
         except UnreadableFile as error:
             declarations.append(Declaration(manager, path, hooks=(), problem=str(error)))
         else:
-            declarations.append(configured(manager, path, content))
+            declarations.append(parse_config(manager, path, content))
     return declarations
 
 

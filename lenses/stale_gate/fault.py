@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lenses.stale_gate.clone_hooks import CloneHooks
 
-RepairStep = tuple[str, ...]  # A verb and its arguments, as `lenses.stale_gate.mend` carries them out.
+RepairStep = tuple[str, ...]  # A verb and its arguments, as `lenses.stale_gate.repair` carries them out.
 
 
 class HookFault(NamedTuple):

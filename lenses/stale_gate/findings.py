@@ -10,7 +10,7 @@ from lenses.model import Finding, HookRepair, Skip
 from lenses.stale_gate import copies, husky, shims
 from lenses.stale_gate.classes import STALE_GATE
 from lenses.stale_gate.clone_hooks import CloneHooks, fingerprint, read_bytes
-from lenses.stale_gate.declared import Declaration, configured
+from lenses.stale_gate.declared import Declaration, parse_config
 from lenses.stale_gate.fault import HookFault
 from lenses.view import CommitView
 
@@ -89,7 +89,7 @@ def _is_checked_out(clone: CloneHooks, declaration: Declaration, hook: str) -> b
     """
     path = clone.root / declaration.file_for(hook)
     if declaration.is_config:
-        return hook in configured(declaration.manager, declaration.path, read_bytes(path)).hooks
+        return hook in parse_config(declaration.manager, declaration.path, read_bytes(path)).hooks
     return path.is_file()
 
 

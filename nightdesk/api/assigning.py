@@ -30,10 +30,10 @@ def assign_all(home: Home, actor: Actor, *, project: str | None = None, cls: str
     profiles = {name: profile for name, profile in profiles_of(settings).items() if profile.mode != "exec"}
     _end_lapsed_assignments(home)
     with Gate(home).batch(actor, "assign") as batch:
-        assigned = dispatch.hand_out(batch, profiles, project, cls)
+        assigned = dispatch.assign_all(batch, profiles, project, cls)
     return [views.in_full(entry_file) for entry_file in assigned]
 
 
 def _end_lapsed_assignments(home: Home) -> None:
     with Gate(home).batch() as batch:
-        dispatch.lapse(batch)
+        dispatch.expire_assignments(batch)

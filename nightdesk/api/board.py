@@ -64,7 +64,7 @@ def read_board(home: Home) -> Board:
         for entry in oldest_first:
             name, detail = _column_and_detail(batch, entry, lock_holders)
             columns[name].cards.append(_make_card(batch, entry, detail))
-    columns["ready"].cards.sort(key=lambda card: plan.rank(entries[card.id]))
+    columns["ready"].cards.sort(key=lambda card: plan.urgency_key(entries[card.id]))
     return Board(list(columns.values()), list(listing.unreadable))
 
 
@@ -84,7 +84,7 @@ def _column_and_detail(batch: Batch, entry: Entry, lock_holders: list[Entry]) ->
         case "in_progress":
             holder = "you" if entry.holder == "owner" else entry.holder
             return "in_progress", f"held by {holder}"
-    obstacle = plan.obstacle(entry, lock_holders, batch)
+    obstacle = plan.why_not_ready(entry, lock_holders, batch)
     return ("blocked", obstacle) if obstacle else ("ready", "")
 
 

@@ -103,13 +103,13 @@ def _snooze_length(until: datetime, now: datetime) -> str:
     if until <= now.astimezone().replace(tzinfo=None):
         raise BadInput(f"--until {until:%Y-%m-%d %H:%M} is in the past")
     if until.year - now.year > deciding.LONGEST_SNOOZE_YEARS:
-        raise deciding.too_long()
-    return clock.spell((until.astimezone() - now).total_seconds())
+        raise deciding.snooze_too_long_error()
+    return clock.format_duration((until.astimezone() - now).total_seconds())
 
 
 def _is_as_shown(batch: Batch, decision: Decision) -> bool:
     """Whether the entry is still open, and at the version that the answer was given to."""
-    entry_file = batch.readable(decision.id)
+    entry_file = batch.find_readable(decision.id)
     if not entry_file:
         return False
     return entry_file.entry.is_open and decision.version in (None, entry_file.entry.version)

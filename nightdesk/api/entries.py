@@ -19,7 +19,7 @@ def find(home: Home, id: str) -> EntryFile | None:
 def find_readable(home: Home, ids: Iterable[str]) -> dict[str, JsonObject]:
     """Return these entries by id, without those that are missing or cannot be read."""
     with Gate(home).batch() as batch:
-        entry_files = [batch.readable(id) for id in ids]
+        entry_files = [batch.find_readable(id) for id in ids]
     return {entry_file.entry.id: views.in_full(entry_file) for entry_file in entry_files if entry_file}
 
 

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from gate.model.roles import Refused
 from gate.verbs.adding import Draft, check_text
-from gate.verbs.outbox import OutboxCall, not_for_children, post
+from gate.verbs.outbox import OutboxCall, append_call, not_for_children
 
 _READING_VERBS = {"list", "show", "plan", "brief", "logs", "board", "stats"}
 
@@ -17,24 +17,24 @@ class Outbox:
         self._path = path
 
     def add(self, drafts: list[Draft]) -> None:
-        post(self._path, OutboxCall(verb="add", drafts=drafts))
+        append_call(self._path, OutboxCall(verb="add", drafts=drafts))
 
     def note(self, id: str, text: str, if_version: int | None = None) -> None:
         check_text(text, "text")
-        post(self._path, OutboxCall(verb="note", id=id, text=text, if_version=if_version))
+        append_call(self._path, OutboxCall(verb="note", id=id, text=text, if_version=if_version))
 
     def propose(self, id: str, text: str, approval: bool = False, if_version: int | None = None) -> None:
         if approval:
             raise Refused("a child cannot wait for an approval: `propose` without it, then `escalate`")
         check_text(text, "text")
-        post(self._path, OutboxCall(verb="propose", id=id, text=text, if_version=if_version))
+        append_call(self._path, OutboxCall(verb="propose", id=id, text=text, if_version=if_version))
 
     def escalate(self, id: str, reason: str, if_version: int | None = None) -> None:
         check_text(reason, "reason")
-        post(self._path, OutboxCall(verb="escalate", id=id, text=reason, if_version=if_version))
+        append_call(self._path, OutboxCall(verb="escalate", id=id, text=reason, if_version=if_version))
 
     def refuse(self, verb: str) -> NoReturn:
         """Refuse a verb that no child has. One that would write is posted too, so that the trace gets the refusal."""
         if verb not in _READING_VERBS:
-            post(self._path, OutboxCall(verb=verb))
+            append_call(self._path, OutboxCall(verb=verb))
         raise not_for_children(verb)

@@ -20,9 +20,9 @@ class PlannedQueue(NamedTuple):
 def read_plan(home: Home) -> PlannedQueue:
     with Gate(home).batch() as batch:
         listing = batch.listing()
-        done_ids = [id for id, row in batch.store.ledger.lines() if row.state == "done"]
+        done_ids = [id for id, row in batch.store.ledger.rows() if row.state == "done"]
         return PlannedQueue(
-            plan=plan.make(listing.entries, batch, done_ids),
+            plan=plan.build_plan(listing.entries, batch, done_ids),
             entries=listing.entries,
-            faults=[*listing.unreadable, *plan.faults(listing.entries, batch.state_of)],
+            faults=[*listing.unreadable, *plan.dependency_faults(listing.entries, batch.state_of)],
         )

@@ -48,7 +48,7 @@ class QueueReader:
             listing = batch.listing()  # This comes first, since it moves to closed/ what was closed by hand.
             closed = index.closed_entries(batch.store) if everything else index.Listing({}, [])
             faults = [*listing.unreadable, *closed.unreadable]
-            faults += plan.faults(listing.entries, batch.state_of)
+            faults += plan.dependency_faults(listing.entries, batch.state_of)
             faults += self._unknown_project_faults(batch)
             if ready:
                 found = plan.ready(listing.entries.values(), batch)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from brief import compile as brief
+from brief import render as brief
 from fleet.home import Home
 from gate.storage import trace
 
@@ -18,7 +18,7 @@ class LatestNote(NamedTuple):
 
 def latest_note(home: Home) -> LatestNote | None:
     """Return the note of the last night, or None if no night has run."""
-    window = trace.window(home.traces)
+    window = trace.read_night_window(home.traces)
     if not window:
         return None
     return LatestNote(window.night, brief.note(window, home.templates))

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from fleet.home import Home
 from gate.model.events import Decided, Event, Written, needs_owner
-from gate.rules.decisions import rule_behind, without_undone
+from gate.rules.decisions import acting_rule_id, without_undone
 from gate.storage import trace
 
 
@@ -97,7 +97,7 @@ def _count_answers(stats: dict[str, ClassStats], decisions: list[Decided]) -> No
     """Fill in `by_rules` and `repeats`."""
     last_answers: dict[tuple[str, str], str] = {}
     for decision in decisions:
-        if rule_behind(decision):
+        if acting_rule_id(decision):
             stats[decision.cls].by_rules += 1
         elif decision.reason and decision.reason != "review":
             question = (decision.cls, decision.reason)
@@ -121,6 +121,6 @@ def _questions_to_owner(events: Sequence[Event]) -> Iterator[str]:
             last_reasons[entry.id] = entry.reason
         elif isinstance(event, Decided) and event.reason not in (None, "review"):
             unanswered_classes.pop(event.entry, None)
-            if not rule_behind(event):
+            if not acting_rule_id(event):
                 yield event.cls
     yield from unanswered_classes.values()

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from gate.model.entry import Entry, spell_state
+from gate.model.entry import Entry, state_in_words
 from gate.model.entry_file import EntryFile
 from gate.policy.questions import column_of
 
@@ -107,4 +107,4 @@ def describe_status(entry: EntrySummary, now: datetime) -> str:
         return "proposal"
     if column == "pending" and entry.assignee:
         return f"for {entry.assignee}"
-    return f"held by {entry.holder}" if entry.holder else spell_state(entry.state)
+    return f"held by {entry.holder}" if entry.holder else state_in_words(entry.state)

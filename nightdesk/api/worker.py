@@ -6,24 +6,24 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from drain.schedule.profiles import profiles_of
 from fleet import clock
 from fleet.errors import BadInput
 from fleet.home import Home
 from gate.model import roles
 from gate.model.roles import Actor
-from gate.model.workers import WorkerProfile
 from gate.policy import plan
 from gate.storage.batch import Batch
 from gate.verbs import adding, dispatch, leases, requests, writing
 from gate.verbs.adding import MAX_TEXT as MAX_TEXT
 from gate.verbs.adding import Draft as Draft
-from gate.verbs.leases import Claim, LeaseTerms
+from gate.verbs.leases import ClaimedEntry, LeaseTerms
 from nightdesk.api import views
 from nightdesk.api.reader import QueueReader
 from nightdesk.api.views import JsonObject
 
 if TYPE_CHECKING:
-    from fleet.config.settings import Settings
+    pass
 
 DEFAULT_ATTENDANCE = "1h"
 _POLL_S = 0.25
@@ -52,7 +52,7 @@ class WorkerApi(QueueReader):
         with self._batch("add") as batch:
             added = adding.add(batch, drafts, projects, places)
             for entry_file in added:
-                requests.route(batch, entry_file, profiles)
+                requests.send_request(batch, entry_file, profiles)
         return [views.in_full(entry_file) for entry_file in added]
 
     def current_project(self) -> str:
@@ -132,7 +132,7 @@ class WorkerApi(QueueReader):
             with self._gate.batch(roles.OWNER) as batch:
                 entry_file = batch.get(id)
             entry = entry_file.entry
-            is_in_an_inbox = entry.state == "pending" and plan.addressee(entry, batch.now) is not None
+            is_in_an_inbox = entry.state == "pending" and plan.assigned_worker(entry, batch.now) is not None
             is_unanswered = entry.message is not None and entry.message.reply is None
             if not (is_in_an_inbox and is_unanswered) or time.monotonic() >= deadline:
                 return views.in_full(entry_file)
@@ -158,18 +158,11 @@ class WorkerApi(QueueReader):
         """End expired leases and assignments. It is a batch of its own, so it stands even if the verb is refused."""
         with self._gate.batch() as batch:
             leases.reap(batch)
-            dispatch.lapse(batch)
+            dispatch.expire_assignments(batch)
 
     def _batch(self, verb: str, token: str | None = None) -> AbstractContextManager[Batch]:
         return self._gate.batch(self.actor._replace(token=token), verb)
 
 
-def profiles_of(settings: "Settings") -> dict[str, WorkerProfile]:
-    """Return the profile of each worker of the config, by its name."""
-    from drain.schedule import profiles  # It imports the config's schema, which `note` and `release` do not need.
-
-    return profiles.profiles_of(settings)
-
-
-def _with_token(claim: Claim) -> JsonObject:
+def _with_token(claim: ClaimedEntry) -> JsonObject:
     return views.in_full(claim.entry_file) | {"token": claim.token}

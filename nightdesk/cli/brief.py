@@ -30,7 +30,7 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
         night = date.date().isoformat() if date else None
         rendered = compose.render_night(home, night, for_owner=caller().role == "owner", with_report=report)
     if as_json:
-        result = told_json(rendered.window, rendered.note)
+        result = note_json(rendered.window, rendered.note)
         if rendered.markdown:
             result["markdown"] = rendered.markdown
         out_json(result)
@@ -38,6 +38,6 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
         out((rendered.markdown or rendered.note).rstrip("\n"))
 
 
-def told_json(window: Window, note: str) -> dict[str, Any]:
+def note_json(window: Window, note: str) -> dict[str, Any]:
     """Return the fields that `brief --json` and `night --json` share."""
     return {"night": window.night, "note": note, "facts": collect_facts(window)}

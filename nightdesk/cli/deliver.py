@@ -5,7 +5,7 @@ import click
 from fleet.errors import BadInput
 from nightdesk.api import access
 from nightdesk.cli.common import caller, command, existing_home, json_option, out, out_json, say
-from nightdesk.delivery import send_test, watch
+from nightdesk.delivery import night_delivery, send_test
 from nightdesk.runtime import config
 
 
@@ -25,9 +25,9 @@ def deliver(test: bool, failed: bool, as_json: bool) -> None:
             raise BadInput(f"{home.config} names no channel: add an Apprise URL under `notify`")
         results = send_test(home, settings)
     elif failed:
-        results = watch.deliver_failure(home, say)
+        results = night_delivery.deliver_failure(home, say)
     else:
-        results = watch.deliver_kept(home, say)
+        results = night_delivery.deliver_kept(home, say)
 
     reached = [channel for channel, error in results if not error]
     if as_json:

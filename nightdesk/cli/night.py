@@ -42,14 +42,14 @@ def _dry_run(home: "Home", as_json: bool) -> None:
 
 
 def _run(home: "Home", scheduled: bool, as_json: bool) -> None:
-    from nightdesk.cli.brief import told_json
+    from nightdesk.cli.brief import note_json
     from nightdesk.cli.deliver import say_failures
     from nightdesk.night.run import run_night
 
     def show(composed: "ComposedNote") -> None:
         if as_json:
             report = str(composed.report) if composed.report else None
-            out_json(told_json(composed.window, composed.note) | {"report": report})
+            out_json(note_json(composed.window, composed.note) | {"report": report})
         else:
             out(composed.note)
 

@@ -40,7 +40,9 @@ def _rows(queue: PlannedQueue, ids_by_status: dict[str, list[str]]) -> list[list
 
 def _describe_duration(plan: Plan) -> str:
     path = " -> ".join(plan.critical_path)
-    text = f"{clock.spell(plan.serial_s)} of work; the critical path, {path}, takes {clock.spell(plan.critical_s)}."
+    serial = clock.format_duration(plan.serial_s)
+    critical = clock.format_duration(plan.critical_s)
+    text = f"{serial} of work; the critical path, {path}, takes {critical}."
     if plan.unestimated:
         text += f" Not counted: {len(plan.unestimated)} with no estimate."
     return text

@@ -33,7 +33,7 @@ def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool)
     if not re.fullmatch(r"[\w.:%-]+", host):
         raise BadInput(f"{host!r} is no host's name or address")
     if only_link or rotate_key:
-        _print_link(home, settings, links.address(host, port))
+        _print_link(home, settings, links.local_url(host, port))
     else:
         _run_server(home, settings, host, port)
 
@@ -44,11 +44,11 @@ def _run_server(home: Home, settings: Settings, host: str, port: int) -> None:
     application = app.build(home, settings.page.url)
     with listener.listen(host, port) as socket, registered(home, "serve"):
         bound_port = socket.getsockname()[1]  # Port 0 lets the system choose.
-        address = links.address(host, bound_port)
+        address = links.local_url(host, bound_port)
         say(f"Listening on {address}. Whoever has this link can decide as you, for {settings.page.link_lasts}:")
         _print_link(home, settings, address)
         listener.build(application).run([socket])
 
 
 def _print_link(home: Home, settings: Settings, local_address: str) -> None:
-    out(links.link(home, settings, settings.page.url or local_address))
+    out(links.signed_link(home, settings, settings.page.url or local_address))

@@ -47,4 +47,4 @@ def _rounded_duration(seconds: float) -> str:
         step = _MINUTE_S
     else:
         step = 1
-    return clock.spell(round(seconds / step) * step)
+    return clock.format_duration(round(seconds / step) * step)

@@ -3,9 +3,8 @@
 import click
 
 from fleet.home import Home
-from nightdesk.api import access
+from nightdesk.api import access, tokens
 from nightdesk.cli.common import caller, command, existing_home, json_option, open_gate, out, out_json, say, table
-from nightdesk.server.remote import tokens
 
 
 @command("token")

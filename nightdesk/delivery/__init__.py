@@ -10,4 +10,4 @@ _TEST_NOTE = "This is a test. The morning note will arrive here, from the desk i
 def send_test(home: Home, settings: Settings) -> list[tuple[str, str | None]]:
     """Send a test note to every channel, with no retry. Return each channel's name with its error, or with None."""
     message = sending.Notification.fixed("nightdesk: a test", _TEST_NOTE.format(home=home.root))
-    return list(sending.send(channels.named(settings.notify), message, pauses=()))
+    return list(sending.send(channels.from_urls(settings.notify), message, pauses=()))

@@ -19,7 +19,7 @@ _SCHEME = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9]{0,19})://")
 _NAMES_BY_SCHEME = {"mailto": "mail", "mailtos": "mail", "ntfys": "ntfy", "tgram": "Telegram", "pover": "Pushover"}
 
 
-class Channel(NamedTuple):
+class NotifyChannel(NamedTuple):
     """One entry of `notify`. `name` is safe to show. `url` is as the config has it, with any ${VARIABLE} unexpanded."""
 
     name: str
@@ -39,7 +39,7 @@ class Channel(NamedTuple):
         return service
 
 
-def named(notify: list[str]) -> list[Channel]:
+def from_urls(notify: list[str]) -> list[NotifyChannel]:
     """Return a channel for each distinct URL, named like "mail", "mail 2" and "ntfy".
 
     Names come from the URLs as written, so that they are the same whether or not a variable is set.
@@ -50,7 +50,7 @@ def named(notify: list[str]) -> list[Channel]:
         name = _base_name(url)
         seen[name] += 1
         numbered = name if seen[name] == 1 else f"{name} {seen[name]}"
-        channels.append(Channel(numbered, url))
+        channels.append(NotifyChannel(numbered, url))
     return channels
 
 

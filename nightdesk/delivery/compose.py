@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from brief import compile as brief
+from brief import render as brief
 from brief.history import NightCount, count_nights
 from brief.links import Links
 from fleet import files
@@ -16,8 +16,8 @@ from fleet.home import Home
 from gate.model.events import Outage, Window
 from gate.storage import history, trace
 from gate.storage.batch import Gate
-from nightdesk.delivery import reach
-from nightdesk.delivery.links import links
+from nightdesk.delivery import notify_settings
+from nightdesk.delivery.links import note_links
 
 
 class ComposedNote(NamedTuple):
@@ -36,16 +36,16 @@ class RenderedNight(NamedTuple):
     markdown: str | None
 
 
-def window_of(home: Home, night: str | None = None) -> Window | None:
+def read_window(home: Home, night: str | None = None) -> Window | None:
     """Return the events that the note of `night` covers, by default of the last night. None if it never ran."""
     if home.traces.exists():
         # An empty batch makes the gate recover, since a killed writer may have left lines that do not count.
         with suppress(OSError, DeskError), Gate(home).batch():
             pass
-    return trace.window(home.traces, night)
+    return trace.read_night_window(home.traces, night)
 
 
-def tell(home: Home, night: str) -> ComposedNote:
+def save_report_and_compose_note(home: Home, night: str) -> ComposedNote:
     """Save the night's report as Markdown and HTML, and return its note.
 
     A report that cannot be saved does not hold up the note, which then says so.
@@ -79,7 +79,7 @@ def render_night(home: Home, night: str | None, *, for_owner: bool, with_report:
 
 def render_trace_file(home: Home, path: Path, *, with_report: bool) -> RenderedNight:
     """Render the last night in a trace file. It may be from another home, so it gets no links and no chart."""
-    window = trace.window_of_file(path)
+    window = trace.read_window_of_file(path)
     note = brief.note(window, home.templates)
     markdown = brief.report(window, home.templates) if with_report else None
     return RenderedNight(window, note, markdown)
@@ -88,13 +88,13 @@ def render_trace_file(home: Home, path: Path, *, with_report: bool) -> RenderedN
 def links_or_none(home: Home, settings: Settings, night: str) -> Links | None:
     """Return the note's links, or None if the key cannot be had: a note without links is better than no note."""
     try:
-        return links(home, settings, night)
+        return note_links(home, settings, night)
     except (OSError, DeskError):
         return None
 
 
 def _require_window(home: Home, night: str | None) -> Window:
-    window = window_of(home, night)
+    window = read_window(home, night)
     if window is None:
         raise DeskError(f"no night ran on {night}" if night else "no night has run yet: try `nightdesk night`")
     return window
@@ -105,5 +105,5 @@ def _count_recent_nights(home: Home, night: str) -> list[NightCount]:
 
 
 def _note_with_links(home: Home, window: Window) -> str:
-    settings = reach.load(home)
+    settings = notify_settings.load(home)
     return brief.note(window, home.templates, links_or_none(home, settings, window.night))

@@ -11,22 +11,22 @@ PARAMETER = "k"  # the query parameter that carries the token
 _LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def links(home: Home, settings: Settings, night: str) -> Links | None:
+def note_links(home: Home, settings: Settings, night: str) -> Links | None:
     """Return the links for a night's note, or None if the config gives the page no address."""
     url = settings.page.url
     if not url:
         return None
-    return Links(decide=link(home, settings, url), report=link(home, settings, url, f"reports/{night}"))
+    return Links(decide=signed_link(home, settings, url), report=signed_link(home, settings, url, f"reports/{night}"))
 
 
-def link(home: Home, settings: Settings, url: str, path: str = "") -> str:
+def signed_link(home: Home, settings: Settings, url: str, path: str = "") -> str:
     """Return a signed link to `path` on the page that is served at `url`."""
     expires = int(clock.now().timestamp() + clock.seconds(settings.page.link_lasts))
     token = link_key.read_or_create(home).token("link", expires)
     return f"{url.rstrip('/')}/{path}?{PARAMETER}={token}"
 
 
-def address(host: str, port: int) -> str:
+def local_url(host: str, port: int) -> str:
     """Return the URL at which this machine reaches a page that listens on `host`."""
     host = _LOOPBACK_FOR_WILDCARD.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
-from brief import compile as brief
+from brief import render as brief
 from gate.model.events import AnyEvent, Delivery, NightClosed, NightOpened, Window
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fleet.errors import DeskError
-from nightdesk.delivery import formats, url_secrets
-from nightdesk.delivery.channels import Channel, capture_apprise_log
+from nightdesk.delivery import channel_markup, url_secrets
+from nightdesk.delivery.channels import NotifyChannel, capture_apprise_log
 
 RETRY_PAUSES_S: Sequence[float] = (2, 8)
 
@@ -29,7 +29,7 @@ class Notification(NamedTuple):
 
 
 def send(
-    channels: list[Channel], message: Notification, pauses: Sequence[float] | None = None
+    channels: list[NotifyChannel], message: Notification, pauses: Sequence[float] | None = None
 ) -> Iterator[tuple[str, str | None]]:
     """Send the message, and yield each channel's name with its error or None, as soon as that result is final.
 
@@ -54,11 +54,11 @@ def send(
         time.sleep(pauses_left.pop(0))
 
 
-def _send_once(channel: Channel, message: Notification) -> str | None:
+def _send_once(channel: NotifyChannel, message: Notification) -> str | None:
     """Return None on success, or an error that a retry may cure. Raises DeskError where a retry would not help."""
     try:
         service = channel.service()
-        note = formats.dress(service, message.title, message.text)
+        note = channel_markup.format_note(service, message.title, message.text)
         if service.service_name == "ntfy":
             # A `click` in the owner's URL wins. Only the ntfy plugin has that attribute, hence `vars`.
             options = vars(service)

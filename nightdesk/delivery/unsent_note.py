@@ -25,7 +25,7 @@ def unmark(home: Home) -> None:
         _marker(home).unlink()
 
 
-def own_up(gate: Gate, tonight: str) -> None:
+def record_if_unsent(gate: Gate, tonight: str) -> None:
     """Record an outage for tonight's note if an earlier night left its marker and delivered nothing.
 
     Two cases need none: a rerun's note covers all of its night, and a run that never closed is reported as cut short.
@@ -38,7 +38,9 @@ def own_up(gate: Gate, tonight: str) -> None:
         return
     last = history.latest(gate.home, NightClosed, Delivery)
     if isinstance(last, NightClosed) and last.night == night:
-        gate.tell(Outage(reason=f"the night of {night} was cut short before its note: nightdesk brief --date {night}"))
+        gate.record_events(
+            Outage(reason=f"the night of {night} was cut short before its note: nightdesk brief --date {night}")
+        )
     unmark(gate.home)
 
 

@@ -16,7 +16,7 @@ _RECENT_TRACE_FILES = 7
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     if settings.notify:
         last_deliveries = _last_deliveries(home)
-        for channel in channels.named(settings.notify):
+        for channel in channels.from_urls(settings.notify):
             yield _check_channel(home, channel, last_deliveries.get(channel.name))
     else:
         yield CheckResult("warn", "The note is sent nowhere.", "Run `nightdesk init --notify URL` with an Apprise URL.")
@@ -33,7 +33,7 @@ def _last_deliveries(home: Home) -> dict[str, Delivery]:
     return newest
 
 
-def _check_channel(home: Home, channel: channels.Channel, last: Delivery | None) -> CheckResult:
+def _check_channel(home: Home, channel: channels.NotifyChannel, last: Delivery | None) -> CheckResult:
     try:
         channel.service()
     except DeskError as error:
@@ -48,7 +48,7 @@ def _check_channel(home: Home, channel: channels.Channel, last: Delivery | None)
 
 def _check_heartbeat(home: Home, url: str) -> CheckResult:
     try:
-        heartbeat.address(url)
+        heartbeat.ping_url(url)
     except DeskError as error:
         return CheckResult("fail", f"The heartbeat cannot be pinged: {error}.", _how_to_correct(home, "heartbeat"))
     return CheckResult("ok", "The heartbeat has an address.")

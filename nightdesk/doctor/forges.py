@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from drain.workspace.base import Base
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
-from fleet.git.clone import OURS
+from fleet.git.clone import BRANCH_PREFIX
 from fleet.git.command import Git
 from fleet.home import Home
 from nightdesk.doctor.result import CheckResult
@@ -29,6 +29,6 @@ def _try_forge_and_push(base: Base) -> str:
     if forge:
         forge.checks(base.commit)
     env = {**base.remote.environment, "GIT_DIR": str(base.mirror.path)}
-    refspec = f"{base.commit}:refs/heads/{OURS}doctor"
+    refspec = f"{base.commit}:refs/heads/{BRANCH_PREFIX}doctor"
     Git(base.mirror.path).run("push", "--dry-run", "--end-of-options", base.remote.push_url, refspec, env=env)
     return "it can push, and its forge answers" if forge else "it can push; its remote is no forge"

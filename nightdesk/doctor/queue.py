@@ -15,7 +15,7 @@ _MEND = "Correct that file, or restore it from a backup. The next night drops an
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     with Gate(home).batch() as batch:
-        faults = [*audit.disagreements(batch), *plan.faults(batch.listing().entries, batch.state_of)]
+        faults = [*audit.disagreements(batch), *plan.dependency_faults(batch.listing().entries, batch.state_of)]
     if not faults:
         yield CheckResult("ok", "Queue and trace agree.")
     for fault in faults[:_MOST_SHOWN]:

@@ -10,7 +10,7 @@ from nightdesk.runtime import services
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     for process in services.alive(home):
-        why_outdated = process.complaint(home)
+        why_outdated = process.restart_reason(home)
         if why_outdated:
             mend = f"End process {process.pid}, then run `nightdesk {process.what}`."
             yield CheckResult("warn", f"{why_outdated}.", mend)

@@ -26,8 +26,10 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         if shutil.which(program) and not shutil.which(program, path=installed.path):
             yield CheckResult("fail", f"{program} is not on the timer's PATH.", _INSTALL)
     if installed.kind == "systemd" and not systemd.lingers():
-        yield CheckResult("warn", "Linger is off, so the timer stops when you log out.", f"Run `{systemd.LINGER}`.")
-    for warning in plan.gaps(wanted):
+        yield CheckResult(
+            "warn", "Linger is off, so the timer stops when you log out.", f"Run `{systemd.ENABLE_LINGER_COMMAND}`."
+        )
+    for warning in plan.clock_change_warnings(wanted):
         yield CheckResult("warn", warning, "Choose another time, then run `nightdesk schedule --install`.")
 
 

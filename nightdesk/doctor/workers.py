@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from drain.child.agents import AGENTS
+from drain.schedule.profiles import profiles_of
 from fleet import clock
 from fleet.config.settings import Settings, Worker
 from fleet.home import Home
 from fleet.process import runner
-from nightdesk.api.worker import profiles_of
 from nightdesk.doctor.result import CheckResult, CheckStatus
 
 
@@ -28,7 +28,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
                 yield CheckResult("ok", f"{name} is ready to start.")
         window_s = profiles[name].window_s
         if worker.wakes and window_s < clock.seconds(worker.wakes):
-            window = clock.spell(window_s)
+            window = clock.format_duration(window_s)
             message = f"{name} wakes every {worker.wakes}, but its window is {window}: it can sleep through one."
             yield CheckResult("warn", message, f"Set its `window` to more than {worker.wakes}.")
 

@@ -55,7 +55,7 @@ class DryRun(Struct):
 def dry_run(home: Home) -> DryRun:
     """Return what a night would do if it were started now."""
     context = RunContext(home, config.load(home))
-    opened = opening.judge(home, context.settings, context.night, scheduled=False)
+    opened = opening.opening_event(home, context.settings, context.night, scheduled=False)
     skipped = [DryRunStep("skip", project, "it is paused") for project in opened.paused]
     if opened.holiday:
         return DryRun(context.night, skipped)

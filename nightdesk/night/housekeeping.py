@@ -37,7 +37,7 @@ def clear_mirrors(context: RunContext) -> None:
         if any(work.glob("tries/*")):
             return
         if any(path.suffix == ".lock" and path.exists() for path in leftovers):
-            context.gate.tell(Recovered(what="removed a lock that a killed git had left behind"))
+            context.gate.record_events(Recovered(what="removed a lock that a killed git had left behind"))
         for path in leftovers:
             remove_tree(path)
 
@@ -65,7 +65,7 @@ def commit_home(context: RunContext) -> None:
         if context.settings.push_home:
             _run_git(git, "push", "--quiet", failure="the push of the home failed")
     except DeskError as error:
-        context.gate.tell(Outage(reason=printable(str(error))))
+        context.gate.record_events(Outage(reason=printable(str(error))))
 
 
 def _commit(git: Git, night: str) -> None:

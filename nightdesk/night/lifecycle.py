@@ -50,16 +50,16 @@ class NightRun:
             self.context.night = night
             self.context.process = process
             self.context.signals = self._signals
-            self.opening = opening.judge(self._home, self.context.settings, night, scheduled=scheduled)
+            self.opening = opening.opening_event(self._home, self.context.settings, night, scheduled=scheduled)
         except Exception as error:
             self.error = error
         if self.context and self.opening.late:
-            self.already_ran = opening.finished(self._home, self.context.settings)
+            self.already_ran = opening.find_finished_night(self._home, self.context.settings)
         if self.already_ran:
             say(f"the night of {self.already_ran} has already run")
             return
-        self._gate.tell(self.opening)
-        unsent_note.own_up(self._gate, night)
+        self._gate.record_events(self.opening)
+        unsent_note.record_if_unsent(self._gate, night)
 
     @contextmanager
     def failure_kept(self) -> Iterator[RunContext]:
@@ -73,16 +73,16 @@ class NightRun:
     def close(self) -> ComposedNote:
         """Record the run's end with the queue's standing, save the report, and return the note."""
         if self.already_ran:
-            return compose.tell(self._home, self.already_ran)
+            return compose.save_report_and_compose_note(self._home, self.already_ran)
         night = self.opening.night
         seconds = round(time.monotonic() - self._started, 2)
         failure = self._failure()
         unsent_note.mark(self._home, night)
         with self._gate.batch() as batch:
             queue = self._standing(batch)
-            queue.outdated = services.complaints(self._home)
+            queue.outdated = services.restart_reasons(self._home)
             batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=failure))
-        return compose.tell(self._home, night)
+        return compose.save_report_and_compose_note(self._home, night)
 
     def _failure(self) -> str | None:
         """Return what cut the run short, as the note says it."""
@@ -95,17 +95,17 @@ class NightRun:
     def _standing(self, batch: Batch) -> Standing:
         """Return the queue's standing. With no config, or in a paused project, no entry is called untakeable."""
         if not self.context:
-            return standing.take(batch, lambda _: standing.TONIGHT, None, rules.faults(batch))
+            return standing.build_standing(batch, lambda _: standing.TONIGHT, None, rules.faults(batch))
         settings = self.context.settings
         eligibility = Eligibility(settings)
 
-        def prospect(entry: Entry) -> standing.Prospect:
+        def prospect(entry: Entry) -> standing.WhenTaken:
             if entry.project in self.opening.paused:
                 return standing.TONIGHT
             return eligibility.prospect(entry, batch.now)
 
         projects = {project.name for project in settings.projects}
-        return standing.take(batch, prospect, projects, rules.faults(batch))
+        return standing.build_standing(batch, prospect, projects, rules.faults(batch))
 
 
 @contextmanager

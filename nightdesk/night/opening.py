@@ -13,7 +13,7 @@ _LATE_AFTER = timedelta(hours=2)
 _MAY_BE_EARLY_BY = timedelta(minutes=5)
 
 
-def judge(home: Home, settings: Settings, night: str, *, scheduled: bool) -> NightOpened:
+def opening_event(home: Home, settings: Settings, night: str, *, scheduled: bool) -> NightOpened:
     """Return the event that opens this run. Only a run that the timer started can be late."""
     now = clock.now()
     all_pauses = pauses.read(home)
@@ -30,7 +30,7 @@ def judge(home: Home, settings: Settings, night: str, *, scheduled: bool) -> Nig
     )
 
 
-def finished(home: Home, settings: Settings) -> str | None:
+def find_finished_night(home: Home, settings: Settings) -> str | None:
     """Return the night that the timer was last due for, or a later one, if it has run to its end. Otherwise None.
 
     A night that is still to come does not count: it ran under a wrong clock.

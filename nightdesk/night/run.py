@@ -6,7 +6,7 @@ from fleet.home import Home
 from gate.model.roles import Refused
 from nightdesk.delivery import unsent_note
 from nightdesk.delivery.compose import ComposedNote
-from nightdesk.delivery.watch import NightDelivery, NightResult
+from nightdesk.delivery.night_delivery import NightDelivery, NightResult
 from nightdesk.night import steps
 from nightdesk.night.lifecycle import open_night
 from nightdesk.runtime.signals import caught_signals

@@ -15,7 +15,7 @@ from drain.workspace.errors import Stopped
 from gate import rules
 from gate.model.events import Confined, Outage
 from gate.storage.batch import Batch
-from gate.verbs import closing, dispatch, leases
+from gate.verbs import dispatch, leases, reconciling
 from lenses.model import Scan
 from lenses.scan import scan_all
 from nightdesk.night import housekeeping, network
@@ -32,7 +32,7 @@ class ScannedBase(NamedTuple):
 
 def reap(context: RunContext) -> None:
     """Note which sandbox is in force, and clear away what killed runs left: children, locks and leases."""
-    context.gate.tell(Confined(name=context.sandbox.name, why=context.sandbox.why))
+    context.gate.record_events(Confined(name=context.sandbox.name, why=context.sandbox.why))
     clear_leftovers(context)
     housekeeping.clear_mirrors(context)
     with context.gate.batch() as batch:
@@ -42,8 +42,8 @@ def reap(context: RunContext) -> None:
 def reap_queue(batch: Batch) -> None:
     """End the leases and assignments that have run out, and record the entries whose files were deleted."""
     leases.reap(batch)
-    dispatch.lapse(batch)
-    closing.sweep(batch)
+    dispatch.expire_assignments(batch)
+    reconciling.drop_deleted_entries(batch)
 
 
 def set_limits(context: RunContext, *, late: bool) -> Limits:
@@ -62,7 +62,7 @@ def set_limits(context: RunContext, *, late: bool) -> Limits:
 def scan(context: RunContext, paused: Container[str]) -> list[ScannedBase]:
     """Bring each project's base up to date, and run the lenses over it."""
     if not context.settings.projects:
-        context.gate.tell(Outage(reason="no project is enrolled: run `nightdesk init PATH`", recurs=True))
+        context.gate.record_events(Outage(reason="no project is enrolled: run `nightdesk init PATH`", recurs=True))
     bases = sync_bases(context, paused, on_failure=context.stop_using)
     if len(bases) > _MOST_PROJECTS_NAMED:
         context.say(f"scanning {len(bases)} projects")
@@ -112,7 +112,7 @@ def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None
     bases = {base.project.name: base for base, _ in scans}
     refusal = context.sandbox.refusal()
     if refusal:
-        context.gate.tell(Outage(reason=refusal, recurs=True))
+        context.gate.record_events(Outage(reason=refusal, recurs=True))
     else:
         Drain(context, bases, limits).run()
     for base in bases.values():

@@ -21,7 +21,7 @@ class Service(msgspec.Struct):
     version: str
     config: str
 
-    def complaint(self, home: Home) -> str | None:
+    def restart_reason(self, home: Home) -> str | None:
         """Return why the process should be restarted, or None if it is up to date."""
         installed = _installed_version()
         if installed != self.version:
@@ -51,15 +51,15 @@ def alive(home: Home) -> list[Service]:
         if not liveness.is_alive(home, path.name):
             path.unlink(missing_ok=True)
             continue
-        service = files.cached(path, Service)
+        service = files.read_cached(path, Service)
         if service:
             running.append(service)
     return running
 
 
-def complaints(home: Home) -> list[str]:
+def restart_reasons(home: Home) -> list[str]:
     """Return a sentence for each running service that needs a restart."""
-    reasons = [service.complaint(home) for service in alive(home)]
+    reasons = [service.restart_reason(home) for service in alive(home)]
     return [reason for reason in reasons if reason]
 
 

@@ -25,7 +25,7 @@ class ProjectScan(NamedTuple):
 
     project: Project
     commit: str | None
-    findings: policy.Sorted
+    findings: policy.SortedFindings
     skips: list[Skip]
     max_filed: int
 
@@ -59,7 +59,9 @@ def scan_projects(
             raise
         except DeskError as error:
             skips = [Skip(cls, str(error)) for cls in wanted_classes]
-            results.append(ProjectScan(project, None, policy.sort([], settings, project), skips, settings.max_filed))
+            results.append(
+                ProjectScan(project, None, policy.sort_findings([], settings, project), skips, settings.max_filed)
+            )
         else:
             targets.append(target)
 
@@ -67,7 +69,7 @@ def scan_projects(
     for done, target in enumerate(targets):
         progress(f"scanning {target.project.name}", done, len(targets))
         findings, skips = next(scans)
-        sorted_findings = policy.sort(findings, target.settings, target.project)
+        sorted_findings = policy.sort_findings(findings, target.settings, target.project)
         results.append(ProjectScan(target.project, target.commit, sorted_findings, skips, settings.max_filed))
     next(scans, None)  # Running the generator out ends its worker processes.
     return results

@@ -86,7 +86,7 @@ def _find_repositories(home: Home, paths: list[Path]) -> dict[Path, bool]:
         if below:
             is_named = dict.fromkeys(below, False) | is_named
             continue
-        enclosing = discovery.enclosing(path)
+        enclosing = discovery.find_working_tree(path)
         if not enclosing:
             raise BadInput(f"there is no git repository in or under {path}")
         is_named[enclosing] = True
@@ -139,4 +139,4 @@ def _make_enrolment(path: Path, name: str) -> Enrolment:
         branch = clone.current()
         if branch and clone.git.commit("HEAD"):
             keys["base"] = branch  # Otherwise the base would follow whatever the owner has checked out.
-    return Enrolment(keys, discovery.suggestions(path))
+    return Enrolment(keys, discovery.suggest_commands(path))

@@ -66,7 +66,7 @@ def project_item(enrolment: Enrolment) -> str:
     return "- " + "\n  ".join(lines) + "\n"
 
 
-def starter() -> str:
+def annotated_config() -> str:
     """Return a config with no projects, and every other key of the schema as a comment."""
     lines = [
         "# nightdesk. Only `projects` is required. Uncomment a key together with those that it is indented under.",

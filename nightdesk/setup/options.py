@@ -102,7 +102,7 @@ def _add_and_test_channels(home: Home, urls: tuple[str, ...]) -> Iterator[InitNo
 
     complete_urls = [url for url in urls if "${" not in url]  # A variable may be set only later.
     try:
-        for channel in channels.named(complete_urls):
+        for channel in channels.from_urls(complete_urls):
             channel.service()
     except DeskError as problem:
         yield InitNotice(f"`notify` was left as it is: {problem}.", failed=True)

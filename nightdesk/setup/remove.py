@@ -1,7 +1,7 @@
 """Taking a project off the desk."""
 
 from gate.storage.batch import Gate
-from gate.verbs import closing
+from gate.verbs import reconciling
 from nightdesk.runtime import config, pauses
 from nightdesk.runtime.lock import run_lock
 from nightdesk.setup import config_edit
@@ -17,7 +17,7 @@ def remove(gate: Gate, name: str) -> int:
         is_enrolled = any(project.name == name for project in config.load(home).projects)
         new_config = None
         with gate.batch(verb="remove") as batch:
-            closed = closing.removed(batch, name)
+            closed = reconciling.withdraw_project(batch, name)
             if is_enrolled or not closed:
                 # Inside the batch, so that an unknown name or a config that cannot be edited closes nothing.
                 new_config = config_edit.read_without_project(home, name)

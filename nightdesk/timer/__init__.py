@@ -72,7 +72,7 @@ def install(home: Home, settings: Settings, kind: str | None = None) -> list[str
     for path, text in KINDS[kind].files(timer_plan).items():
         files.replace(path, text.encode())
     KINDS[kind].start(timer_plan)
-    return [*_describe(home, settings, kind), *plan.gaps(timer_plan)]
+    return [*_describe(home, settings, kind), *plan.clock_change_warnings(timer_plan)]
 
 
 def remove(home: Home, kind: str | None = None) -> list[str]:
@@ -98,7 +98,7 @@ def preview(home: Home, settings: Settings, kind: str | None = None, output: Pat
         texts = {output / path.name: text for path, text in texts.items()}
         for path, text in texts.items():
             files.replace(path, text.encode())
-    return TimerPreview(texts, plan.gaps(timer_plan))
+    return TimerPreview(texts, plan.clock_change_warnings(timer_plan))
 
 
 def _choose_kind(home: Home, kind: str | None) -> str | None:
@@ -127,7 +127,7 @@ def _describe(home: Home, settings: Settings, kind: str) -> list[str]:
         lines.append(f"The page is served{when}, for {settings.page.url}.")
     lines.append(f"A timer does not see your shell's variables: put keys and tokens in {home.secrets}.")
     if kind == "systemd" and not systemd.lingers():
-        lines.append(f"The timer stops when you log out, unless you run `{systemd.LINGER}`.")
+        lines.append(f"The timer stops when you log out, unless you run `{systemd.ENABLE_LINGER_COMMAND}`.")
     if kind == "cron":
         lines.append("cron does not make up for a night that the machine sleeps through.")
     return lines

@@ -66,7 +66,7 @@ def timeout_s(settings: Settings) -> int:
     return int(clock.seconds(settings.night.max_duration)) + _GRACE_S
 
 
-def gaps(plan: TimerPlan) -> list[str]:
+def clock_change_warnings(plan: TimerPlan) -> list[str]:
     """Return a warning for each start time that the local clock will jump over within a year."""
     today = clock.now().replace(tzinfo=None)
     warnings = []

@@ -9,7 +9,7 @@ from nightdesk.timer import commands
 from nightdesk.timer.plan import TimerPlan
 
 # The command that turns linger on. Without polkit, as on a plain Debian server, that takes sudo.
-LINGER = "sudo loginctl enable-linger $USER"
+ENABLE_LINGER_COMMAND = "sudo loginctl enable-linger $USER"
 
 _SYSTEMCTL = ("systemctl", "--user")
 # What follows the timer's name in the name of each unit that it may have.

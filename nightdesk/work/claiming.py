@@ -13,7 +13,7 @@ from gate.model import roles
 from gate.model.entry import Entry
 from gate.storage.batch import Batch
 from gate.verbs import approving, dispatch, leases
-from gate.verbs.leases import Claim, LeaseTerms
+from gate.verbs.leases import ClaimedEntry, LeaseTerms
 
 
 class Claimer:
@@ -28,7 +28,7 @@ class Claimer:
         worker = context.settings.workers[name]
         self._is_priced = agents.is_priced(worker) and worker.mode != "verify"
 
-    def claim_next(self, paused: Container[str]) -> Claim | None:
+    def claim_next(self, paused: Container[str]) -> ClaimedEntry | None:
         """Claim the next entry that the worker may try, unless it is asked to stop, holds one, or is out of budget."""
         self._reap_and_ask_approvals(paused)
         if self.is_out_of_budget():  # What was just reaped is charged too.
@@ -56,7 +56,7 @@ class Claimer:
         clear_leftovers(self._context)
         with self._context.gate.batch() as batch:
             leases.reap(batch)
-            dispatch.lapse(batch)
+            dispatch.expire_assignments(batch)
             for entry in self._candidates(batch, paused):
                 if needs_approval(self._context, entry):
                     approving.require_for_verify(batch, entry.id)
@@ -65,7 +65,7 @@ class Claimer:
         """Return the entries that the worker may try now, its own inbox first."""
         night = self._context.night
         candidates = []
-        for entry in leases.offered(batch, self._terms):
+        for entry in leases.claimable_entries(batch, self._terms):
             if entry.project in paused or (night, entry.id) in self._passed_over or was_tried(batch, entry, night):
                 continue
             if self._name in self._eligibility.takers(entry, batch.now):

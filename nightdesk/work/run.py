@@ -20,7 +20,7 @@ from fleet.home import Home
 from gate.model.events import Outage, Outcome, Try
 from gate.model.roles import Refused
 from gate.storage import liveness
-from gate.verbs.leases import Claim
+from gate.verbs.leases import ClaimedEntry
 from nightdesk.runtime import config, pauses, services
 from nightdesk.runtime.lock import run_lock
 from nightdesk.runtime.signals import caught_signals
@@ -109,7 +109,7 @@ class _WorkLoop:
         context = self._context
         refusal = context.sandbox.refusal()
         if refusal:
-            context.gate.tell(Outage(reason=refusal, worker=self._name))
+            context.gate.record_events(Outage(reason=refusal, worker=self._name))
             return "outage", refusal
         idle_checks = 0
         while True:
@@ -144,18 +144,18 @@ class _WorkLoop:
 
     def _say_if_outdated(self) -> None:
         """Say once that the config or the installed version is newer than this process."""
-        reason = self._service.complaint(self._context.home)
+        reason = self._service.restart_reason(self._context.home)
         if reason and reason != self._restart_reason:
             self._context.say(reason)
         self._restart_reason = reason
 
-    def _claim(self) -> Claim | None:
+    def _claim(self) -> ClaimedEntry | None:
         context = self._context
         paused = pauses.read(context.home).projects(context.settings, clock.now())
         self._merges.check(paused)
         return None if context.signals else self._claimer.claim_next(paused)
 
-    def _try(self, claim: Claim) -> None:
+    def _try(self, claim: ClaimedEntry) -> None:
         entry = claim.entry_file.entry
         self._context.say(f"{entry.project}: {self._name} tries {entry.id}, {entry.title}")
         attempt = self._sync_and_try(claim)
@@ -168,7 +168,7 @@ class _WorkLoop:
         self.tries.append(summary)
         self._context.say(f"  {entry.id}: {summary.outcome}, {summary.detail}")
 
-    def _sync_and_try(self, claim: Claim) -> Try | None:
+    def _sync_and_try(self, claim: ClaimedEntry) -> Try | None:
         """Make the try. The base is synced after the claim, so that it holds all that the entry comes after."""
         context = self._context
         project = context.settings.project(claim.entry_file.entry.project)

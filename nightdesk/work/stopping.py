@@ -34,5 +34,5 @@ def wait(gate: Gate, name: str, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while is_asked(gate, name):
         if time.monotonic() >= deadline:
-            raise DeskError(f"{name} has not confirmed after {clock.spell(seconds)}; the request stands")
+            raise DeskError(f"{name} has not confirmed after {clock.format_duration(seconds)}; the request stands")
         time.sleep(_POLL_S)

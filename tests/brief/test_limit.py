@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brief.compile import note
+from brief.render import note
 from gate.model import events as ev
 from tests.brief.nights import (
     LINKS,

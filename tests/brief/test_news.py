@@ -1,6 +1,6 @@
 import pytest
 
-from brief.compile import note, report
+from brief.render import note, report
 from gate.model import events as ev
 from tests.brief.nights import (
     LINKS,

@@ -1,8 +1,8 @@
 import msgspec
 
-from brief.compile import note
 from brief.facts import collect_facts
 from brief.model import Facts
+from brief.render import note
 from gate.model import events as ev
 from tests.brief.nights import NIGHT, attempt, busy, closed, links, night, opened, scanned, waiting, window, wrote
 

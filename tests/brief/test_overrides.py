@@ -2,7 +2,7 @@ from importlib.resources import files
 
 import pytest
 
-from brief.compile import html_report, note, report
+from brief.render import html_report, note, report
 from tests.brief.nights import busy, night
 
 

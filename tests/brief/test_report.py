@@ -5,8 +5,8 @@ import shlex
 import pyromark
 import pytest
 
-from brief.compile import html_report, note, report
 from brief.history import NightCount
+from brief.render import html_report, note, report
 from gate.model import events as ev
 from tests.brief.nights import attempt, busy, decided, delivered, night, opened, scanned, waiting, wrote
 

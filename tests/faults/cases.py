@@ -10,8 +10,8 @@ from gate import rules
 from gate.model.entry import Review, StoredFinding
 from gate.model.events import Try
 from gate.model.roles import DESK, OWNER, Actor, worker
-from gate.verbs import approving, closing, deciding, dispatch, filing, leases, requests, tries
-from gate.verbs.outbox import Replay
+from gate.verbs import approving, deciding, dispatch, filing, leases, reconciling, requests, tries
+from gate.verbs.outbox import OutboxReplay
 from tests.gate.helpers import change, file_of, gate_of, write
 from tests.gate.rules.helpers import DROP, answer, stuck, write_rule
 
@@ -57,7 +57,7 @@ def tried(outcome, review=None):
 
 
 def filed(subject):
-    repair = filing.InPlace(subject, "mend it", "it changes the clone")
+    repair = filing.InPlaceRepair(subject, "mend it", "it changes the clone")
     findings = [StoredFinding(subject=subject)]
     group = filing.FindingGroup(
         "site", "dead-path", "a.md", [], findings, lambda _: ("Dead", subject), lambda _: repair
@@ -76,12 +76,12 @@ def drafts(count):
 def replay(desk):
     calls = [{"verb": "note", "id": "a", "text": "x"}, {"verb": "escalate", "id": "a", "text": "x"}]
     outbox = "".join(json.dumps(call) + "\n" for call in calls).encode()
-    Replay(gate_of(desk), Actor("child", "ann", TOKEN), "a", ["site"]).run(outbox)
+    OutboxReplay(gate_of(desk), Actor("child", "ann", TOKEN), "a", ["site"]).run(outbox)
 
 
 def merge(batch):
-    deciding.merged(batch, [batch.get("a").entry])
-    closing.merged(batch, "a", "Merged.")
+    deciding.record_merges(batch, [batch.get("a").entry])
+    reconciling.close_as_merged(batch, "a", "Merged.")
 
 
 def rule(folder=""):
@@ -137,7 +137,7 @@ CASES = {
     "assign": Case("assign a ann"),
     "assign all": Case("assign --all", [manual_worker, add("b")]),
     "accept": Case("accept --as ann", ["assign a ann"]),
-    "miss": Case(verb(dispatch.lapse), ["assign a ann", later]),
+    "miss": Case(verb(dispatch.expire_assignments), ["assign a ann", later]),
     "attend": Case("attend site --as ann"),
     "ask": Case(ASK, ["attend site --as ann"]),
     "reply": Case("reply t0001 no --decline --as ann", ["attend site --as ann", ASK]),
@@ -149,19 +149,21 @@ CASES = {
     "refresh": Case(filed("y"), [filed("x")]),
     "a fruitless try": Case(tried("fruitless"), ["edit a --no-retry", *HELD]),
     "a verified try": Case(REVIEW[-1], HELD),
-    "green before any work": Case(verb(tries.proves_nothing, "a", "0", actor=JUDGE), HELD),
-    "red": Case(verb(tries.still_red, "a", "0", actor=JUDGE), HELD),
+    "green before any work": Case(verb(tries.escalate_green_base, "a", "0", actor=JUDGE), HELD),
+    "red": Case(verb(tries.record_red_base, "a", "0", actor=JUDGE), HELD),
     "an unvouched verify": Case(verb(approving.require_for_verify, "a")),
     "reap": Case(verb(leases.reap), ["claim a --as ann --lease 1h", later]),
-    "publish": Case(verb(closing.published, "a", pushed=False), REVIEW),
-    "rename a branch": Case(verb(closing.renamed, "a", "nightdesk/b"), REVIEW),
-    "CI fails": Case(verb(closing.ci_failed, "a", "x"), REVIEW),
-    "CI recovers": Case(verb(closing.ci_recovered, "a", "x"), [*REVIEW, verb(closing.ci_failed, "a", "x")]),
-    "conflict": Case(verb(closing.conflicted, "a", "x"), REVIEW),
-    "abandon": Case(verb(closing.abandoned, "a", "x"), REVIEW),
-    "withdraw": Case(verb(closing.withdrawn, "a", "x")),
-    "gone": Case(verb(closing.gone, "a", "0")),
-    "sweep": Case(verb(closing.sweep), [*FOLLOWED, lambda desk: file_of(desk, "a").unlink()]),
+    "publish": Case(verb(reconciling.record_published, "a", pushed=False), REVIEW),
+    "rename a branch": Case(verb(reconciling.rename_branch, "a", "nightdesk/b"), REVIEW),
+    "CI fails": Case(verb(reconciling.record_ci_failure, "a", "x"), REVIEW),
+    "CI recovers": Case(
+        verb(reconciling.record_ci_recovery, "a", "x"), [*REVIEW, verb(reconciling.record_ci_failure, "a", "x")]
+    ),
+    "conflict": Case(verb(reconciling.send_back_review, "a", "x"), REVIEW),
+    "abandon": Case(verb(reconciling.drop_rejected_review, "a", "x"), REVIEW),
+    "withdraw": Case(verb(reconciling.withdraw_entry, "a", "x")),
+    "gone": Case(verb(reconciling.close_as_gone_from_base, "a", "0")),
+    "sweep": Case(verb(reconciling.drop_deleted_entries), [*FOLLOWED, lambda desk: file_of(desk, "a").unlink()]),
     "a note after a hand edit": Case("note a x", [by_hand("title: a", "title: my words")]),
     "closed by hand": Case("list", [by_hand("state: pending", "state: done")], commits=0),
     "a closed entry's name, taken by hand": Case("list", ["decide done a", lambda desk: write(desk, "a")], commits=0),

@@ -21,7 +21,7 @@ DEAD_LINK = {"README.md": "[guide](guide.md)\n", "docs/guide.md": "x\n"}
 def phone(desk, web):
     """What has been delivered, for the forked test to ask after."""
     desk.configure(notify=[url := f"json://{web.address}/"])
-    channels.named([url])[0].service()  # Apprise loads once, and not in each fork.
+    channels.from_urls([url])[0].service()  # Apprise loads once, and not in each fork.
     log = desk.home.with_name("delivered")
     log.touch()
 
@@ -104,11 +104,11 @@ def test_a_night_that_fills_the_disk_says_so_and_the_next_finishes_it(desk, repo
 
 
 def test_a_report_that_cannot_be_saved_does_not_hold_up_the_note(desk, phone, lack, monkeypatch):
-    tell = compose.tell
+    tell = compose.save_report_and_compose_note
     desk.configure(projects=[])
 
     def test(disk):
-        monkeypatch.setattr(compose, "tell", lambda *args: disk.fill() or tell(*args))
+        monkeypatch.setattr(compose, "save_report_and_compose_note", lambda *args: disk.fill() or tell(*args))
         told = desk.json("night")
         assert f"the report could not be saved: {FULL}" in told["note"]
         assert (phone(), told["report"]) == ([told["note"]], None)

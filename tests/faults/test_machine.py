@@ -21,7 +21,7 @@ from gate.model.roles import DESK, OWNER, Actor, Refused
 from gate.model.workers import WorkerProfile
 from gate.policy import plan
 from gate.storage.batch import Gate
-from gate.verbs import adding, closing, deciding, dispatch, editing, leases, tries, writing
+from gate.verbs import adding, deciding, dispatch, editing, leases, reconciling, tries, writing
 from tests.faults.disk import picture
 from tests.faults.model import CLOSED, MAY, Model
 from tests.faults.sweep import THOROUGH, agreeing_events
@@ -163,7 +163,12 @@ class Machine(RuleBasedStateMachine):
 
     @rule(caller=CALLERS)
     def reap(self, caller):
-        self.both(self.actor(caller, "desk"), "reap", [], lambda batch: leases.reap(batch) or closing.sweep(batch))
+        self.both(
+            self.actor(caller, "desk"),
+            "reap",
+            [],
+            lambda batch: leases.reap(batch) or reconciling.drop_deleted_entries(batch),
+        )
 
     @rule(minutes=st.sampled_from([5, 60, 24 * 60, 8 * 24 * 60, -90, -2 * 24 * 60]))
     def move_clock(self, minutes):

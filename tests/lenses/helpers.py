@@ -2,7 +2,7 @@
 
 from fleet.config.settings import Project
 from fleet.git.command import Git
-from lenses.contract import apply
+from lenses.contract import apply_edits
 from lenses.scan import scan
 from lenses.target import Target
 
@@ -32,7 +32,7 @@ def repairs(repo, *commits):
 
 def repaired(repo, file, *commits):
     findings = look(repo, *commits).findings
-    return apply(repo.blob("HEAD", file), [finding.repair for finding in findings])
+    return apply_edits(repo.blob("HEAD", file), [finding.repair for finding in findings])
 
 
 def object_file(repo, revision):

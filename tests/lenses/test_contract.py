@@ -1,7 +1,7 @@
 import pytest
 
 from fleet.errors import DeskError
-from lenses.contract import apply, objection, title
+from lenses.contract import apply_edits, entry_title, why_not_fixed
 from lenses.model import Edit, EditRepair
 from tests.lenses.helpers import TEXT, look, target
 
@@ -13,7 +13,7 @@ def page(link):
 def judged(repo, change, link="[it](gone.md)"):
     findings = look(repo, page(link) | {"doc/b.md": "B", "root.md": "R"}).findings
     repo.commit(change)
-    return objection(target(repo.path, "HEAD~"), target(repo.path), [findings[0].identity], None)
+    return why_not_fixed(target(repo.path, "HEAD~"), target(repo.path), [findings[0].identity], None)
 
 
 @pytest.mark.parametrize(
@@ -78,15 +78,15 @@ def edit(start, end, new):
 
 
 def test_identical_edits_collapse():
-    assert apply(b"abcd", [edit(2, 3, b"xx"), edit(0, 1, b""), edit(2, 3, b"xx")]) == b"bxxd"
+    assert apply_edits(b"abcd", [edit(2, 3, b"xx"), edit(0, 1, b""), edit(2, 3, b"xx")]) == b"bxxd"
 
 
 @pytest.mark.parametrize("second", [edit(1, 3, b"y"), edit(3, 9, b"y")])
 def test_edits_that_do_not_fit_are_refused(second):
     with pytest.raises(DeskError, match="overlaps"):
-        apply(b"abcd", [edit(0, 2, b"x"), second])
+        apply_edits(b"abcd", [edit(0, 2, b"x"), second])
 
 
 @pytest.mark.parametrize(("text", "expected"), [("[a](a.txt)", "1 dead link"), ("[a](a.c) [b](b.c)", "2 dead links")])
 def test_a_title_counts_the_findings(repo, text, expected):
-    assert title("dead-path", "a.md", look(repo, {"a.md": text}).findings) == f"{expected} in a.md"
+    assert entry_title("dead-path", "a.md", look(repo, {"a.md": text}).findings) == f"{expected} in a.md"

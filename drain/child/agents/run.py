@@ -82,7 +82,7 @@ class AgentRun:
             tokens_out=state.tokens_out,
         )
 
-    def outage(self, ended: runner.Ended) -> str | None:
+    def outage(self, ended: runner.JobResult) -> str | None:
         """Return why the agent could not work at all, as one masked line, or None if it could."""
         if self._printed_an_event:
             reason = self.state.outage or self.state.retrying
@@ -119,7 +119,7 @@ class AgentRun:
                 self._log.write(1, text.rstrip("\n").encode(errors="replace") + b"\n")
 
 
-def _why_silent(ended: runner.Ended) -> str:
+def _why_silent(ended: runner.JobResult) -> str:
     """Describe an agent that printed no event. No model has run then, so its output is the program's own."""
     errors = [line for line in ended.tail.splitlines() if line.lower().startswith("error")]
     how = f"{ended}: {errors[0]}" if errors else ended.with_last_line()

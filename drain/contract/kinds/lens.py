@@ -39,7 +39,7 @@ def why_findings_not_fixed(workspace: DeskWorkspace, findings: list[Finding], st
     before = workspace.base.target(start)
     after = workspace.base.target(commit)
     identities = {finding.identity for finding in findings}
-    problem = lens_contract.objection(before, after, identities, workspace.context.home.cache)
+    problem = lens_contract.why_not_fixed(before, after, identities, workspace.context.home.cache)
     return printable(problem).rstrip(".") if problem else None
 
 

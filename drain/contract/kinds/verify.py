@@ -7,7 +7,7 @@ from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge
 from drain.workspace.workspace import DeskWorkspace
 from fleet.git.checkout import Checkout
-from gate.model.entry import Entry, covers
+from gate.model.entry import Entry, lock_covers
 
 RED_WHEN_FILED: bool = False
 _CANNOT_START = (126, 127)  # the shell's statuses for a program that it cannot run
@@ -36,7 +36,7 @@ def protected_by_default(base: Base, contract: Contract, start: str) -> list[str
     """Return the files that the command names, except those that the entry's `locks` allow to change."""
     assert contract.verify
     locks = contract.entry.locks
-    named = [path for path in paths_named_by(contract.verify) if not any(covers(lock, path) for lock in locks)]
+    named = [path for path in paths_named_by(contract.verify) if not any(lock_covers(lock, path) for lock in locks)]
     return sorted(base.mirror.blobs(start, named))
 
 

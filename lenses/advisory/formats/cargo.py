@@ -3,7 +3,7 @@
 from lenses.advisory.ecosystems import CRATES
 from lenses.advisory.formats.common import command_repair, errors_as_problem
 from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
-from lenses.advisory.model import Contents, LockFormat, Upgrade
+from lenses.advisory.model import LockContents, LockFormat, Upgrade
 from lenses.model import Repair
 
 _ENV = ("CARGO_HOME", "CARGO_REGISTRIES_*", "CARGO_HTTP_*", "CARGO_NET_*", "RUSTUP_*")
@@ -24,7 +24,7 @@ class _CargoLock(TomlLock[_CargoPackage]):
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     return parse_toml_lock(data, _CargoLock, CRATES)
 
 

@@ -4,23 +4,23 @@ from collections.abc import Callable
 from functools import wraps
 
 from fleet.errors import BadInput
-from lenses.advisory.model import Contents, Upgrade
+from lenses.advisory.model import LockContents, Upgrade
 from lenses.model import CommandRepair
 
 _SHARED_ENV = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "XDG_*_HOME")
 _MAX_PROBLEM_CHARS = 200
 
 
-def errors_as_problem(parse: Callable[[bytes], Contents]) -> Callable[[bytes], Contents]:
+def errors_as_problem(parse: Callable[[bytes], LockContents]) -> Callable[[bytes], LockContents]:
     """Decorate a parser, so that the error it raises at a malformed file is returned as `Contents.problem`."""
 
     @wraps(parse)
-    def parse_or_explain(data: bytes) -> Contents:
+    def parse_or_explain(data: bytes) -> LockContents:
         try:
             return parse(data)
         except (ValueError, RecursionError, BadInput) as error:
             one_line = " ".join(str(error).split())
-            return Contents(problem=one_line[:_MAX_PROBLEM_CHARS])
+            return LockContents(problem=one_line[:_MAX_PROBLEM_CHARS])
 
     return parse_or_explain
 

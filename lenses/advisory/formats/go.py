@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lenses.advisory.ecosystems import GO
 from lenses.advisory.formats.common import command_repair, errors_as_problem
-from lenses.advisory.model import Contents, Lock, LockFormat, Package, Removal, Upgrade
+from lenses.advisory.model import LockContents, LockedPackage, LockFile, LockFormat, Removal, Upgrade
 from lenses.model import Repair
 from lenses.view import CommitView
 
@@ -19,7 +19,7 @@ _Replacements = dict[tuple[str, str], list[str]]  # From a name and a version ("
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     required = []
     replacements: _Replacements = {}
     has_module = False
@@ -28,7 +28,7 @@ def parse(data: bytes) -> Contents:
             case ["module", _]:
                 has_module = True
             case ["require", name, version]:
-                required.append(Package(name, version, line))
+                required.append(LockedPackage(name, version, line))
             case ["replace", name, "=>", *replacement]:
                 replacements[name, ""] = replacement
             case ["replace", name, version, "=>", *replacement]:
@@ -40,15 +40,15 @@ def parse(data: bytes) -> Contents:
     return _apply_replacements(required, replacements)
 
 
-def _apply_replacements(required: list[Package], replacements: _Replacements) -> Contents:
-    contents = Contents()
+def _apply_replacements(required: list[LockedPackage], replacements: _Replacements) -> LockContents:
+    contents = LockContents()
     for package in required:
         for_any_version = replacements.get((package.name, ""))
         match replacements.get((package.name, package.version), for_any_version):
             case None:
                 contents.packages.append(package)
             case [name, version]:
-                contents.packages.append(Package(name, version, package.line, held=_REPLACED))
+                contents.packages.append(LockedPackage(name, version, package.line, held=_REPLACED))
                 if name != package.name:
                     contents.unpinned.append(package.name)
             case _:  # It is replaced by a folder.
@@ -82,7 +82,7 @@ def repair(upgrade: Upgrade) -> Repair | None:
     return command_repair(upgrade, _ENV, *commands)
 
 
-def find_imported(view: CommitView, lock: Lock) -> set[str]:
+def find_imported(view: CommitView, lock: LockFile) -> set[str]:
     """Return the locked modules that the Go files import. An import belongs to the longest module name that fits it."""
     modules = {package.name for package in lock.contents.packages}
     import_paths: set[str] = set()
@@ -97,7 +97,7 @@ def find_imported(view: CommitView, lock: Lock) -> set[str]:
     return imported
 
 
-def _source_files(view: CommitView, lock: Lock) -> list[str]:
+def _source_files(view: CommitView, lock: LockFile) -> list[str]:
     """Return the module's own Go files: not those in `vendor/`, nor in a module nested inside it."""
     root = lock.path.removesuffix("go.mod")
     other_modules = [path for path in view.files if path.endswith("/go.mod") and path != lock.path]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lenses.advisory.ecosystems import NPM
 from lenses.advisory.formats.common import command_repair, errors_as_problem, first_line_numbers, restore_command
-from lenses.advisory.model import Contents, LockFormat, Package, Upgrade
+from lenses.advisory.model import LockContents, LockedPackage, LockFormat, Upgrade
 from lenses.model import Repair
 
 NPM_ENV = ("NPM_CONFIG_*", "npm_config_*", "NPM_TOKEN", "NODE_AUTH_TOKEN", "NODE_EXTRA_CA_CERTS")
@@ -51,14 +51,14 @@ class _NpmLock(Struct, rename="camel"):
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     text = data.decode("utf-8-sig")
     lock = msgspec.json.decode(text, type=_NpmLock)
     line_numbers = first_line_numbers(text)
     packages = dict(_flatten_v1(lock.dependencies, "")) if lock.packages is None else lock.packages
     project = packages.get("", _NpmPackage())
     direct_ranges = project.dependencies | project.dev_dependencies
-    contents = Contents()
+    contents = LockContents()
     for path, package in packages.items():
         if "node_modules/" not in path:
             continue  # The project itself, or a member of its workspace.
@@ -69,7 +69,9 @@ def parse(data: bytes) -> Contents:
             continue
         held = direct_ranges.get(name, _HOISTED) if path == f"node_modules/{name}" else _NESTED
         line = line_numbers.get(f'"{path}": {{') or line_numbers.get(f'"{folder}": {{', 0)
-        contents.packages.append(Package(name, package.version, line, needs=tuple(package.dependencies), held=held))
+        contents.packages.append(
+            LockedPackage(name, package.version, line, needs=tuple(package.dependencies), held=held)
+        )
     return contents
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from lenses.advisory.ecosystems import NPM
 from lenses.advisory.formats.common import command_repair, errors_as_problem, first_line_numbers
 from lenses.advisory.formats.npm import NPM_ENV, can_raise_range
-from lenses.advisory.model import Contents, LockFormat, Package, Upgrade
+from lenses.advisory.model import LockContents, LockedPackage, LockFormat, Upgrade
 from lenses.model import Repair
 from lenses.readers.blobs import MAX_BYTES
 
@@ -38,7 +38,7 @@ class _PnpmLock(_PnpmImporter, kw_only=True):
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     from lenses.readers import plain_yaml
 
     # An earlier document locks pnpm itself. It becomes blank lines, so that the line numbers stay right.
@@ -48,7 +48,7 @@ def parse(data: bytes) -> Contents:
     line_numbers = first_line_numbers(text)
     needs_by_key = {key.partition("(")[0]: snapshot.dependencies for key, snapshot in lock.snapshots.items()}
     direct_ranges = _direct_ranges(lock)
-    contents = Contents()
+    contents = LockContents()
     for key, package in lock.packages.items():
         match = _PACKAGE_KEY.match(key)
         if not match:
@@ -59,7 +59,7 @@ def parse(data: bytes) -> Contents:
             continue
         line = line_numbers.get(f"{key}:") or line_numbers.get(f"'{key}':", 0)
         needs = tuple(needs_by_key.get(key, package.dependencies))
-        contents.packages.append(Package(name, version, line, needs=needs, held=direct_ranges.get(name, "")))
+        contents.packages.append(LockedPackage(name, version, line, needs=needs, held=direct_ranges.get(name, "")))
     return contents
 
 

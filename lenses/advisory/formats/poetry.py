@@ -3,7 +3,7 @@
 from lenses.advisory.ecosystems import PYPI
 from lenses.advisory.formats.common import command_repair, errors_as_problem, restore_command
 from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
-from lenses.advisory.model import Contents, LockFormat, Upgrade
+from lenses.advisory.model import LockContents, LockFormat, Upgrade
 from lenses.model import Repair
 
 _ENV = (
@@ -30,7 +30,7 @@ class _PoetryLock(TomlLock[_PoetryPackage]):
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     return parse_toml_lock(data, _PoetryLock, PYPI)
 
 

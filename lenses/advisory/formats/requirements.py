@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lenses.advisory.ecosystems import PYPI
 from lenses.advisory.formats.common import errors_as_problem
-from lenses.advisory.model import Contents, LockFormat, Package, Upgrade
+from lenses.advisory.model import LockContents, LockedPackage, LockFormat, Upgrade
 from lenses.model import Edit, EditRepair, Repair
 from lenses.readers.limits import Steps
 from lenses.view import CommitView
@@ -24,13 +24,13 @@ _PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "uv.lock", "poetry.
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     from lenses.advisory.versions import normalize_name
 
     if b"\0" in data:
         raise ValueError("it is not UTF-8 text")
     text = data.replace(BOM_UTF8, b"   ").decode("latin-1")  # One character for each byte, so that offsets hold.
-    contents = Contents(generated=bool(_SIGN_OF_GENERATOR.search(text)))
+    contents = LockContents(generated=bool(_SIGN_OF_GENERATOR.search(text)))
     steps = Steps("its lines")
     line = 1
     counted_to = 0
@@ -51,7 +51,7 @@ def parse(data: bytes) -> Contents:
         version = pins[0]
         can_be_overwritten = len(requirement.specifier) == 1 and "+" not in version
         span = _span_of_version(statement, version) if can_be_overwritten else None
-        contents.packages.append(Package(name, version, line, span=span))
+        contents.packages.append(LockedPackage(name, version, line, span=span))
     return contents
 
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from lenses.advisory.model import Contents, Package
+from lenses.advisory.model import LockContents, LockedPackage
 
 _NAME_LINE = re.compile(r'name = "(.*)"\s*')
 
@@ -32,14 +32,14 @@ class TomlLock(Struct, Generic[TableT], kw_only=True):
     package: list[TableT] = []
 
 
-def parse_toml_lock(data: bytes, lock_type: type[TomlLock[TableT]], ecosystem: str) -> Contents:
+def parse_toml_lock(data: bytes, lock_type: type[TomlLock[TableT]], ecosystem: str) -> LockContents:
     import tomli
 
     from lenses.advisory.versions import normalize_name
 
     text = data.decode("utf-8-sig")
     lines_by_name = _lines_by_name(text)
-    contents = Contents()
+    contents = LockContents()
     for table in msgspec.convert(tomli.loads(text), lock_type).package:
         name = normalize_name(ecosystem, table.name)
         lines = lines_by_name[table.name]
@@ -49,7 +49,7 @@ def parse_toml_lock(data: bytes, lock_type: type[TomlLock[TableT]], ecosystem: s
             contents.unpinned.append(name)
             continue
         normalized_needs = tuple(normalize_name(ecosystem, need) for need in needs)
-        contents.packages.append(Package(name, table.version, line, normalized_needs))
+        contents.packages.append(LockedPackage(name, table.version, line, normalized_needs))
     return contents
 
 

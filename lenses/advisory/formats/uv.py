@@ -5,7 +5,7 @@ from msgspec import Struct
 from lenses.advisory.ecosystems import PYPI
 from lenses.advisory.formats.common import command_repair, errors_as_problem
 from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
-from lenses.advisory.model import Contents, LockFormat, Upgrade
+from lenses.advisory.model import LockContents, LockFormat, Upgrade
 from lenses.model import Repair
 
 _ENV = (
@@ -34,7 +34,7 @@ class _UvLock(TomlLock[_UvPackage]):
 
 
 @errors_as_problem
-def parse(data: bytes) -> Contents:
+def parse(data: bytes) -> LockContents:
     return parse_toml_lock(data, _UvLock, PYPI)
 
 

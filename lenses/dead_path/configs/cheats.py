@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from fleet.errors import BadInput
+from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.formats import ConfigFormat, format_of
-from lenses.dead_path.configs.place import Place
 from lenses.dead_path.paths import is_within
 from lenses.dead_path.word_loss import measure_word_loss
 from lenses.model import Finding
@@ -60,9 +60,9 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
     )
 
 
-def _read_paths(view: CommitView, file: str, config_format: ConfigFormat) -> list[Place]:
+def _read_paths(view: CommitView, file: str, config_format: ConfigFormat) -> list[ConfigPath]:
     mentions = config_format.parse(view.content(file)).found
-    return [Place(file, config_format, mention) for mention in mentions]
+    return [ConfigPath(file, config_format, mention) for mention in mentions]
 
 
 def _find_silenced_symlink(before: CommitView, after: CommitView, file: str) -> str | None:
@@ -73,7 +73,7 @@ def _find_silenced_symlink(before: CommitView, after: CommitView, file: str) -> 
     return _find_empty_target(before, after, file, target)
 
 
-def _find_silenced_path(before: CommitView, after: CommitView, config_paths: list[Place]) -> str | None:
+def _find_silenced_path(before: CommitView, after: CommitView, config_paths: list[ConfigPath]) -> str | None:
     """Refuse any of these paths that reaches nothing real."""
     for path in config_paths:
         if not path.is_reached(after):
@@ -98,7 +98,9 @@ def _find_empty_target(before: CommitView, after: CommitView, file: str, target:
     return None
 
 
-def _find_removed_path(before: CommitView, old: list[Place], new: list[Place], gone: Sequence[Finding]) -> str | None:
+def _find_removed_path(
+    before: CommitView, old: list[ConfigPath], new: list[ConfigPath], gone: Sequence[Finding]
+) -> str | None:
     """Refuse the removal of a path that a step requires, that has a repair, or that was not dead."""
     file = gone[0].file
     old_required = [path for path in old if path.mention.required]
@@ -116,7 +118,7 @@ def _find_removed_path(before: CommitView, old: list[Place], new: list[Place], g
     return None
 
 
-def _find_removed_text(old_text: str, new_text: str, dead: list[Place]) -> str | None:
+def _find_removed_text(old_text: str, new_text: str, dead: list[ConfigPath]) -> str | None:
     """Refuse the removal of much text. The lines that held the dead paths may go, with the rest of their entries."""
     if not dead:
         return None

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from posixpath import basename, dirname
 from typing import NamedTuple
 
+from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.mention import Proof
-from lenses.dead_path.configs.place import Place
 from lenses.dead_path.intended import IntendedPaths, MissingPath
 from lenses.readers.history import PLAIN
 from lenses.view import CommitView
@@ -34,9 +34,9 @@ class ConfigPathVerdict(NamedTuple):
 class ConfigPathEvidence:
     """What the tree and the history say about some absent paths. History is asked about all of them at once."""
 
-    def __init__(self, view: CommitView, absent: Sequence[Place]) -> None:
+    def __init__(self, view: CommitView, absent: Sequence[ConfigPath]) -> None:
         self._view = view
-        self._case_corrections: dict[Place, str] = {}
+        self._case_corrections: dict[ConfigPath, str] = {}
         undecided = []
         for config_path in absent:
             correction = self._find_in_other_case(config_path)
@@ -51,7 +51,7 @@ class ConfigPathEvidence:
         self._candidates = set(candidates)
         self._intended_paths = IntendedPaths(view, [_as_missing_path(path) for path in candidates])
 
-    def verdict(self, config_path: Place) -> ConfigPathVerdict:
+    def verdict(self, config_path: ConfigPath) -> ConfigPathVerdict:
         if config_path in self._case_corrections:
             return ConfigPathVerdict(dead=True, intended=self._case_corrections[config_path])
         if config_path not in self._candidates:
@@ -70,7 +70,7 @@ class ConfigPathEvidence:
             dead=dead, doubtful=is_worth_doubt and not dead, was_tracked=was_tracked, intended=intended
         )
 
-    def _find_intended(self, config_path: Place, was_tracked: bool) -> str | None:
+    def _find_intended(self, config_path: ConfigPath, was_tracked: bool) -> str | None:
         """Return the path that was meant, if it could also serve in this config."""
         intended = self._intended_paths.find(_as_missing_path(config_path))
         if not intended:
@@ -87,7 +87,7 @@ class ConfigPathEvidence:
             return intended
         return None
 
-    def _find_in_other_case(self, config_path: Place) -> str | None:
+    def _find_in_other_case(self, config_path: ConfigPath) -> str | None:
         """Return the one tracked path that differs from the target only in case."""
         if _must_have_been_tracked(config_path):
             return None
@@ -105,7 +105,7 @@ class ConfigPathEvidence:
             paths.setdefault(path.lower(), []).append(path)
         return paths
 
-    def _glob_matches_in(self, config_path: Place, folder: str) -> bool:
+    def _glob_matches_in(self, config_path: ConfigPath, folder: str) -> bool:
         """Whether the rest of the mention's glob, if it has one, may match a file in `folder`.
 
         The files that a glob was for may have gone elsewhere than the rest of their folder. Every wildcard becomes
@@ -120,7 +120,7 @@ class ConfigPathEvidence:
         inside = (path.removeprefix(folder) for path in self._view.files if path.startswith(f"{folder}/"))
         return any(fnmatchcase(path, widened) or fnmatchcase(path, f"{widened}/*") for path in inside)
 
-    def _line_is_older_than_removal(self, config_path: Place) -> bool:
+    def _line_is_older_than_removal(self, config_path: ConfigPath) -> bool:
         """Whether the instructions had this line when the path was removed. A later one is about something else."""
         view = self._view
         last_change = view.git.run("rev-list", "-1", view.commit, "--", config_path.target, env=PLAIN)
@@ -137,11 +137,11 @@ class ConfigPathEvidence:
         return search.returncode == 0
 
 
-def _must_have_been_tracked(config_path: Place) -> bool:
+def _must_have_been_tracked(config_path: ConfigPath) -> bool:
     return config_path.mention.proof >= Proof.TRACKED
 
 
-def _as_missing_path(config_path: Place) -> MissingPath:
+def _as_missing_path(config_path: ConfigPath) -> MissingPath:
     """Return what to ask history about. For a folder with a marker, that is the marker file."""
     mention = config_path.mention
     if mention.marker:
@@ -150,7 +150,7 @@ def _as_missing_path(config_path: Place) -> MissingPath:
     return MissingPath(config_path.file, config_path.start, mention.path, kind=mention.kind)
 
 
-def _is_packaging_boilerplate(config_path: Place) -> bool:
+def _is_packaging_boilerplate(config_path: ConfigPath) -> bool:
     """Whether a manifest lists this settings file by its bare name, to package it should it be there."""
     mention = config_path.mention
     if not config_path.format.relative_to_file or not mention.pattern or "/" in mention.path:
@@ -158,7 +158,7 @@ def _is_packaging_boilerplate(config_path: Place) -> bool:
     return bool(_SETTINGS_FILE.search(mention.path))
 
 
-def _is_same_file_type(config_path: Place, intended: str) -> bool:
+def _is_same_file_type(config_path: ConfigPath, intended: str) -> bool:
     """Whether `intended` has the target's extension, where that matters.
 
     A command cannot run its script once that is in another language, and a build's source is not its output.
@@ -175,7 +175,7 @@ def _file_type(path: str) -> str:
     return PurePosixPath(path).suffix.replace("yml", "yaml")
 
 
-def _is_likely_typo(config_path: Place, intended: str) -> bool:
+def _is_likely_typo(config_path: ConfigPath, intended: str) -> bool:
     """Whether a path that never existed is a typo for `intended`.
 
     This is stricter than for a link, since lists of patterns are full of conventional names, kept just in case.

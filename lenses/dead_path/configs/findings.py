@@ -6,11 +6,11 @@ from itertools import groupby
 from fleet.files import printable
 from lenses.dead_path.classes import DEAD, DOUBTFUL
 from lenses.dead_path.configs import symlinks
+from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.evidence import ConfigPathEvidence, ConfigPathVerdict
 from lenses.dead_path.configs.formats import ConfigFormat, format_of
 from lenses.dead_path.configs.mention import Mentions, Proof
-from lenses.dead_path.configs.place import Place
-from lenses.dead_path.configs.repair import repair
+from lenses.dead_path.configs.repair import build_config_repair
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.paths import is_within
 from lenses.dead_path.skipping import check_absent_count, skip_file
@@ -21,17 +21,17 @@ from lenses.view import CommitView, UnreadableFile
 
 MAX_DOUBTS = 3
 
-_Verdicts = dict[Place, ConfigPathVerdict]
+_Verdicts = dict[ConfigPath, ConfigPathVerdict]
 
 
 def find(view: CommitView) -> Iterator[Finding | Skip]:
-    paths_by_file: dict[str, list[Place]] = {}
-    absent: list[Place] = []
+    paths_by_file: dict[str, list[ConfigPath]] = {}
+    absent: list[ConfigPath] = []
     for file, config_format, mentions in _parse_configs(view):
         if isinstance(mentions, Unreadable):
             yield from skip_file(file, mentions.reason)
             continue
-        paths_by_file[file] = [Place(file, config_format, mention) for mention in mentions.found]
+        paths_by_file[file] = [ConfigPath(file, config_format, mention) for mention in mentions.found]
         try:
             with bounded():
                 absent_here = [path for path in paths_by_file[file] if path.is_absent(view)]
@@ -59,7 +59,7 @@ def _parse_configs(view: CommitView) -> Iterator[tuple[str, ConfigFormat, Mentio
 
 
 def _report_absent(
-    view: CommitView, absent: list[Place], paths_by_file: dict[str, list[Place]]
+    view: CommitView, absent: list[ConfigPath], paths_by_file: dict[str, list[ConfigPath]]
 ) -> Iterator[Finding | Skip]:
     """Yield a finding for each absent path that is dead or doubtful, once however often its file writes it."""
     evidence = ConfigPathEvidence(view, absent)
@@ -85,7 +85,9 @@ def _report_absent(
         yield Skip(DOUBTFUL, f"{len(unlisted)} more doubtful paths in config files are not listed", unlisted[0].file)
 
 
-def _soften_if_covered(config_path: Place, verdict: ConfigPathVerdict, in_same_file: list[Place]) -> ConfigPathVerdict:
+def _soften_if_covered(
+    config_path: ConfigPath, verdict: ConfigPathVerdict, in_same_file: list[ConfigPath]
+) -> ConfigPathVerdict:
     """Return the verdict without its repair if the file already lists the intended path.
 
     Such a list keeps the absent path just in case, or needs it removed and not repaired.
@@ -123,5 +125,5 @@ def _build_finding(verdicts: _Verdicts) -> Finding:
         line=first.mention.line,
         subject=first.mention.written,
         message=printable(message),
-        repair=repair(dead, intended) if intended else None,
+        repair=build_config_repair(dead, intended) if intended else None,
     )

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from posixpath import relpath
 
+from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.mention import Mention
-from lenses.dead_path.configs.place import Place
 from lenses.model import Edit, EditRepair
 
 _NEEDS_NO_QUOTING = re.compile(r"[\w.][\w./-]*")
 
 
-def repair(config_paths: Sequence[Place], intended: str) -> EditRepair | None:
+def build_config_repair(config_paths: Sequence[ConfigPath], intended: str) -> EditRepair | None:
     """Return the edits that make each of these paths of one file name `intended`, or None if one of them cannot."""
     edits = []
     for config_path in config_paths:
@@ -31,7 +31,7 @@ def _old_spelling(mention: Mention) -> str:
     return mention.spelt or mention.path
 
 
-def _new_spelling(config_path: Place, intended: str) -> str | None:
+def _new_spelling(config_path: ConfigPath, intended: str) -> str | None:
     """Return `intended` as this place in the file would write it, or None if it cannot be written there."""
     mention = config_path.mention
     old = mention.path

@@ -1,6 +1,5 @@
 """The client of a remote desk. It has the verbs of `WorkerApi`, and sends each as a POST to `/v1/VERB`."""
 
-import ipaddress
 import os
 import re
 import time
@@ -13,6 +12,7 @@ import msgspec
 
 from fleet import files
 from fleet.errors import BadInput, DeskError
+from fleet.hosts import is_loopback
 from gate.model.roles import Refused
 from nightdesk.api.views import JsonObject
 from nightdesk.server.remote import LONGEST_WAIT_S, MAX_BUNDLE
@@ -28,7 +28,7 @@ _CONNECT_TIMEOUT_S = 10
 _VISIBLE_ASCII = r"[!-~]+"
 
 
-def address(text: str, *, plain: bool) -> httpx.URL:
+def parse_desk_url(text: str, *, plain: bool) -> httpx.URL:
     """Return the desk's root URL, given that or its MCP address. `plain` allows http to hosts other than loopback.
 
     No error message repeats the text, which may be the page's secret link.
@@ -39,7 +39,7 @@ def address(text: str, *, plain: bool) -> httpx.URL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
         raise BadInput("--remote takes the desk's address, such as https://desk.example, with no login and no query")
-    if url.scheme == "http" and not (plain or _is_loopback(url.host)):
+    if url.scheme == "http" and not (plain or is_loopback(url.host)):
         raise BadInput(
             f"plain http would show the token to the network on its way to {url.host}: use https, "
             "or set NIGHTDESK_PLAIN_HTTP=1 on a network that you trust"
@@ -49,7 +49,7 @@ def address(text: str, *, plain: bool) -> httpx.URL:
 
 def connect(url: str, name: str | None = None) -> "RemoteWorkerApi":
     """Return a client for the desk at `url`, with the token in NIGHTDESK_TOKEN. Nothing is sent yet."""
-    root = address(url, plain=os.environ.get("NIGHTDESK_PLAIN_HTTP") == "1")
+    root = parse_desk_url(url, plain=os.environ.get("NIGHTDESK_PLAIN_HTTP") == "1")
     token = os.environ.get("NIGHTDESK_TOKEN", "").strip()
     if not re.fullmatch(_VISIBLE_ASCII, token):
         raise BadInput("--remote needs a token in NIGHTDESK_TOKEN: the owner makes one with `nightdesk token issue`")
@@ -164,11 +164,3 @@ class RemoteWorkerApi:
             raise DeskError(f"cannot reach the desk at {self._root}: {error}") from None
         except httpx.HTTPError as error:
             raise DeskError(f"the desk at {self._root} gave no answer, and may have done the {verb}: {error}") from None
-
-
-def _is_loopback(host: str) -> bool:
-    """Whether the host is this machine. The config's reader knows too, but importing it slows each call by a sixth."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -14,9 +14,10 @@ from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from gate.model import roles
 from gate.model.roles import Actor, Refused
+from nightdesk.api import tokens
 from nightdesk.api.worker import WorkerApi
 from nightdesk.server import incoming
-from nightdesk.server.remote import MAX_BUNDLE, NEEDS_SDK, calls, tokens
+from nightdesk.server.remote import MAX_BUNDLE, NEEDS_SDK, calls
 
 MAX_BODY = 4 << 20
 _MAX_FINISH_BODY = MAX_BUNDLE * 4 // 3 + MAX_BODY  # A bundle comes as base64.

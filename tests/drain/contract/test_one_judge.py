@@ -75,7 +75,7 @@ def test_what_a_failing_check_prints_is_masked_in_a_repairs_record(desk, renamed
     assert (attempt["outcome"], SECRET in attempt["detail"]) == ("fruitless", False)
 
 
-def test_every_kind_of_try_records_its_time(desk, renamed, task):
+def test_every_kind_of_try_records_its_time(desk, task, renamed):
     desk.hire("echo 42 > answer")
     by_hand = desk.add()
     on_branch(renamed, {"answer": "42\n"})

@@ -3,7 +3,7 @@
 import pytest
 
 from drain.reviews import delivery
-from gate.verbs import closing
+from gate.verbs import reconciling
 from tests.desk import wait_for
 
 LINK = "# Site\n\nSee [the guide](docs/guide.md).\n"
@@ -196,7 +196,7 @@ def test_a_crash_after_each_step_leaves_one_branch_and_one_request(desk, site, m
         (delivery, "_push"),
         (delivery.request_text, "body"),
         (delivery, "remember_request"),
-        (closing, "published"),
+        (reconciling, "record_published"),
     ]:
         crash_at(desk, monkeypatch, module, step)
     note = desk.night()

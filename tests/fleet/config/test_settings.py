@@ -74,7 +74,7 @@ def test_paths_are_completed_and_give_the_names(load, tmp_path):
 
 
 def test_the_starters_commented_limits_are_the_defaults(load):
-    text = example.starter()
+    text = example.annotated_config()
     uncommented = re.sub(r"^# (allow:|night:|  max_duration:|  max_tries:)", r"\1", text, flags=re.MULTILINE)
     assert "\nnight:\n" in uncommented and "\n  max_tries: 10" in uncommented
     assert load(uncommented) == load(text)

@@ -16,7 +16,7 @@ from fleet.config import secrets
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.yaml.typed import YamlDocument
-from gate.model.body import AttemptLine, Body, Note
+from gate.model.body import AttemptLine, Body, NoteItem
 from gate.model.entry import Entry, Lease
 from gate.model.entry_file import EntryFile
 from gate.model.roles import Actor
@@ -118,25 +118,27 @@ def test_no_rewrite_loses_a_comment_or_a_key_of_the_owners(front, rounds):
 def test_any_text_comes_back_as_that_text_and_forges_nothing(first, second, name):
     entry_file = EntryFile(Entry(id="a", project="site", title=first.strip(), verify=second), Body())
     entry_file.body.write("Facts", first)
-    entry_file.body.add_note(Note(name, AT, first))
+    entry_file.body.add_note(NoteItem(name, AT, first))
     entry_file = EntryFile.parse("a", entry_file.render(), "a.md")
     entry_file.entry.why = second
     entry_file.body.write("Proposal", second)
     entry_file.body.add_attempt(AttemptLine("2027-03-01", name, "fruitless", first))
-    entry_file.body.add_note(Note("ann", AT, second))
+    entry_file.body.add_note(NoteItem("ann", AT, second))
     entry_file = EntryFile.parse("a", entry_file.render(), "a.md")
     assert (entry_file.entry.title, entry_file.entry.verify, entry_file.entry.why) == (first.strip(), second, second)
     stored = [as_stored(first), as_stored(second)]
     assert [entry_file.body.facts, entry_file.body.read("Proposal"), entry_file.body.read("Result")] == [*stored, ""]
     assert [note.text for note in entry_file.body.notes] == stored
-    assert [(line.outcome, line.detail) for line in entry_file.body.counted] == [("fruitless", " ".join(first.split()))]
+    assert [(line.outcome, line.detail) for line in entry_file.body.counted_attempts] == [
+        ("fruitless", " ".join(first.split()))
+    ]
 
 
 @fuzz
 @given(texts([*"\n\n -#\\x", "\n## ", "Facts", "Notes", "Attempts", "Steps", *FORGERIES[5:]], 16))
 def test_appending_to_any_prose_keeps_it_and_adds_one_item(prose):
     before, body = Body(prose), Body(prose)
-    body.add_note(note := Note("ann", AT, "one\n\n  two"))
+    body.add_note(note := NoteItem("ann", AT, "one\n\n  two"))
     body.add_attempt(attempt := AttemptLine("2027-03-01", "ann", "fruitless", "three"))
     after = Body(str(body))
     assert (after.notes, after.attempts) == ([*before.notes, note], [*before.attempts, attempt])
@@ -159,7 +161,7 @@ def test_every_line_of_an_outbox_is_written_or_refused(desk, text):
     assume('"drafts":[{' in text or '"add"' not in text)  # To add nothing is no event.
     (path,) = desk.home.glob("traces/*.jsonl")
     size = path.stat().st_size
-    outbox.Replay(gate_of(desk), Actor("child", "ann", desk.token), "a", ["site"]).run(text.encode())
+    outbox.OutboxReplay(gate_of(desk), Actor("child", "ann", desk.token), "a", ["site"]).run(text.encode())
     assert len(list(trace.lines(path, size))) == sum(bool(line.strip()) for line in text.encode().split(b"\n"))
 
 
@@ -183,7 +185,7 @@ def test_a_good_secret_is_loaded_beside_any_other_line(home, other, value):
 @given(texts([*"0159.smhdSHK -\n٣²\u017f", "999999"], 8), st.integers(0, 10**10))
 def test_a_duration_is_read_or_refused_and_what_is_spelled_reads_back(text, total):
     assert (unless_bad(clock.seconds, text) or 0) >= 0
-    assert clock.seconds(clock.spell(total)) == total
+    assert clock.seconds(clock.format_duration(total)) == total
 
 
 @fuzz

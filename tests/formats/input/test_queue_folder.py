@@ -85,7 +85,7 @@ def test_an_outbox_is_read_however_it_was_saved_and_a_torn_line_spoils_no_other(
     path = tmp_path / "outbox"
     path.write_bytes('\ufeff{"verb": "note", "id": "a", "text": "café"} \r\n\r\n{"torn'.encode())
     desk.run("note", "a", "two", NIGHTDESK_OUTBOX=str(path))
-    outbox.Replay(gate_of(desk), child, "a", ["site"]).run(outbox.collect(path))
+    outbox.OutboxReplay(gate_of(desk), child, "a", ["site"]).run(outbox.read_outbox(path))
     assert [note["text"] for note in desk.show("a")["notes"]] == ["café", "two"]
     assert sum("outbox cannot be read" in event.get("reason", "") for event in desk.events()) == 1
 
@@ -93,4 +93,4 @@ def test_an_outbox_is_read_however_it_was_saved_and_a_torn_line_spoils_no_other(
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to("/dev/zero")])
 def test_an_outbox_that_is_no_plain_file_is_empty(tmp_path, make):
     make(tmp_path / "outbox")
-    assert outbox.collect(tmp_path / "outbox") == b""
+    assert outbox.read_outbox(tmp_path / "outbox") == b""

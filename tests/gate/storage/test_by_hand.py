@@ -1,6 +1,6 @@
 import pytest
 
-from gate.verbs import closing
+from gate.verbs import reconciling
 from tests.gate.helpers import PLAIN, assert_agreement, change, claim, file_of, gate_of, ids, queue, refused, write
 
 RICH = """\
@@ -131,7 +131,7 @@ def test_a_deleted_file_is_recorded_as_dropped(desk):
     desk.add("--id", "b", "--after", desk.add("--id", "a"))
     file_of(desk, "a").unlink()
     with gate_of(desk).batch() as batch:
-        closing.sweep(batch)
+        reconciling.drop_deleted_entries(batch)
     assert (desk.show("a")["state"], desk.show("b")["reason"]) == ("dropped", "dependency")
     assert_agreement(desk)
 

@@ -75,13 +75,13 @@ def test_the_cache_changes_no_answer(desk, damage, monkeypatch, tmp_path):
 def test_a_window_holds_the_day_before_and_every_run_of_its_night(desk, monkeypatch):
     def tell(moment, *events):
         monkeypatch.setenv("NIGHTDESK_NOW", f"2027-03-{moment}")
-        gate_of(desk).tell(*events)
+        gate_of(desk).record_events(*events)
 
     def run(night, what):
         return NightOpened(night=night), Recovered(what=what), NightClosed(night=night, standing=Standing())
 
     def told(night=None):
-        events = trace.window(desk.home / "traces", night).events
+        events = trace.read_night_window(desk.home / "traces", night).events
         return [event.what for event in events if isinstance(event, Recovered)]
 
     tell("01T04:00", *run("2027-03-01", "first"))
@@ -93,7 +93,7 @@ def test_a_window_holds_the_day_before_and_every_run_of_its_night(desk, monkeypa
     assert told("2027-03-01") == ["first"]
     tell("03T04:00", *run("2027-03-03", "cut short")[:2])
     assert told() == ["not yet told", "cut short"]
-    assert trace.window(desk.home / "traces", "2027-02-01") is None
+    assert trace.read_night_window(desk.home / "traces", "2027-02-01") is None
     for day, what in [("01", "set back"), ("04", "fourth"), ("01", "set back again")]:
         tell(f"{day}T04:00", *run(f"2027-03-{day}", what))
     assert told("2027-03-01") == ["set back again"]

@@ -29,7 +29,7 @@ def ask_about_verify(desk, id):
 
 
 def file_hook_repair(desk):
-    repair = filing.InPlace("steps", "install the hook", "it changes the clone")
+    repair = filing.InPlaceRepair("steps", "install the hook", "it changes the clone")
     findings = [StoredFinding(subject="pre-commit")]
     group = filing.FindingGroup("site", "stale-gate", "hook", [], findings, lambda _: ("Hook", "off"), lambda _: repair)
     with gate_of(desk).batch(Actor("lens", "stale-gate")) as batch:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lenses.contract import objection
+from lenses.contract import why_not_fixed
 from lenses.readers.limits import MAX_JSON5_BYTES
 from tests.lenses.advisory.osv import advisories, aimed, publish, record
 
@@ -175,7 +175,7 @@ GO = {"go.mod": GO_MOD, "main.go": 'package main\nimport "a.test/leaf/part"\n'}
 def test_only_a_real_upgrade_or_removal_meets_the_contract(repo, osv, start, change, said):
     targeted = [finding.identity for finding in advisories(repo, osv, start).findings]
     repo.commit(change)
-    reason = objection(aimed(repo, osv, "HEAD^"), aimed(repo, osv), targeted)
+    reason = why_not_fixed(aimed(repo, osv, "HEAD^"), aimed(repo, osv), targeted)
     assert said in reason if said else reason is None
 
 
@@ -183,4 +183,4 @@ def test_a_flaw_with_no_fix_does_not_hold_back_the_upgrade(repo, tmp_path):
     publish(osv := tmp_path / "osv", record("A", "leaf", "1.1"), record("B", "leaf"))
     [finding], _ = advisories(repo, osv, PIN)
     repo.commit({"requirements.txt": "leaf==1.1\n"})
-    assert objection(aimed(repo, osv, "HEAD^"), aimed(repo, osv), [finding.identity]) is None
+    assert why_not_fixed(aimed(repo, osv, "HEAD^"), aimed(repo, osv), [finding.identity]) is None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lenses.contract import objection
+from lenses.contract import why_not_fixed
 from tests.lenses.helpers import target
 
 CI = ".github/workflows/ci.yml"
@@ -21,7 +21,7 @@ def verdict(repo, files):
     repo.commit(files)
     before, after = target(repo.path, "HEAD~"), target(repo.path)
     before.project.check = after.project.check = "make check"
-    return objection(before, after, [("ci-only-test", CI, "tests/slow.sh")])
+    return why_not_fixed(before, after, [("ci-only-test", CI, "tests/slow.sh")])
 
 
 @pytest.mark.parametrize(

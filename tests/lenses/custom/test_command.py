@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lenses.custom import running
-from lenses.custom.silencing import silenced
+from lenses.custom.silencing import describe_silencing
 from tests.lenses.helpers import object_file
 
 RUFF = [str(Path(sys.executable).with_name("ruff")), "check", "--select", "F", "--output-format", "sarif"]
@@ -180,4 +180,4 @@ def test_it_looks_only_at_its_projects(desk, tmp_path):
     ],
 )
 def test_adding_or_widening_a_suppression_is_no_fix(before, after, is_silenced):
-    assert bool(silenced("a.py", before, after)) == is_silenced
+    assert bool(describe_silencing("a.py", before, after)) == is_silenced

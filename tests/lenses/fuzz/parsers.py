@@ -13,26 +13,26 @@ from fleet.errors import BadInput, DeskError
 from fleet.files import printable
 from fleet.git.command import Git
 from fleet.process.log import Mask
-from fleet.process.runner import Ended
+from fleet.process.runner import JobResult
 from lenses import ci_only_test, risk
 from lenses.advisory import bots, manifests, records
 from lenses.advisory.formats import FORMATS
-from lenses.advisory.model import Contents, Lock, Package, Upgrade
+from lenses.advisory.model import LockContents, LockedPackage, LockFile, Upgrade
 from lenses.ci_only_test.survey import CiSurvey
-from lenses.contract import apply
-from lenses.custom import answer, silencing
-from lenses.custom.running import Output
+from lenses.contract import apply_edits
+from lenses.custom import parse, silencing
+from lenses.custom.running import ProgramOutput
 from lenses.dead_path import documents, headings
+from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.formats import format_of
-from lenses.dead_path.configs.place import Place
-from lenses.dead_path.configs.repair import repair as config_repair
-from lenses.dead_path.reference import Form
-from lenses.dead_path.repair import Suspect, repair
+from lenses.dead_path.configs.repair import build_config_repair as config_repair
+from lenses.dead_path.reference import PathForm
+from lenses.dead_path.repair import BrokenLink, build_link_repair
 from lenses.model import Finding
 from lenses.pack_drift import answers
-from lenses.stale_gate.declared import configured
+from lenses.stale_gate.declared import parse_config
 from lenses.target import Target
-from lenses.view import CommitView, File
+from lenses.view import CommitView, TreeEntry
 from tests.lenses.fuzz import samples
 from tests.lenses.fuzz.samples import Sample
 
@@ -55,7 +55,7 @@ class Files(CommitView):
     def __init__(self, contents, check=None):
         super().__init__(Target(Project(path="/checkout", check=check), Git(Path("/checkout")), "0" * 40))
         self._held = contents
-        self.files = {path: File("100644", path) for path in contents}
+        self.files = {path: TreeEntry("100644", path) for path in contents}
 
     def read(self, paths):
         return ((path, self._held[path]) for path in list(paths))
@@ -70,14 +70,16 @@ def has_line(data, line):
 
 
 def document(file, data):
-    found = documents.parser(file)(data)
+    found = documents.parser_for(file)(data)
     for each in found.references[:20]:
         assert data[each.start : each.end] == os.fsencode(each.written)
         assert each.line == line_at(data, each.start)
     for each in [each for each in found.references if each.path and "\\" not in each.written][:3]:
-        if edit := repair(Suspect(file, [each], None, Form("")), "new/a b.md" if each.is_url else "new/a.md"):
-            after = documents.parser(file)(apply(data, [edit])).references
-            assert edit.path in [Form("").target(other.path) for other in after if other.start == each.start]
+        if edit := build_link_repair(
+            BrokenLink(file, [each], None, PathForm("")), "new/a b.md" if each.is_url else "new/a.md"
+        ):
+            after = documents.parser_for(file)(apply_edits(data, [edit])).references
+            assert edit.path in [PathForm("").target(other.path) for other in after if other.start == each.start]
             others = {other.written for other in found.references if other.end <= each.start or other.start >= each.end}
             assert others <= {other.written for other in after}
     return [(each.written, each.line, each.syntax) for each in found.references], found.page
@@ -85,9 +87,11 @@ def document(file, data):
 
 def glance(_, data):
     """A document is parsed only if its glance shows a doubt, so the glance may miss nothing."""
-    [urls] = documents._glance(data)
+    [urls] = documents._skim(data)
     if urls is not None:
-        assert {each.url for each in documents._markdown(data).references if each.path} <= {url for url, _ in urls}
+        assert {each.url for each in documents._parse_markdown(data).references if each.path} <= {
+            url for url, _ in urls
+        }
     return urls
 
 
@@ -108,10 +112,10 @@ def config(file, data):
             assert data.startswith(os.fsencode(mention.spelt or mention.path), mention.start)
             assert mention.line == line_at(data, mention.start)
     for mention in found.found[:2]:
-        place = Place(file, each, mention)
+        place = ConfigPath(file, each, mention)
         place.is_absent(Files(TESTS))
         if edit := config_repair([place], posixpath.join(place.start, "new", posixpath.basename(place.target) or "a")):
-            assert_parses(each, apply(data, [edit]))
+            assert_parses(each, apply_edits(data, [edit]))
     return [(mention.written, mention.line, mention.proof) for mention in found.found]
 
 
@@ -148,8 +152,8 @@ def lock(file, data):
         if package.line and package.held != "replaced" and "\\" not in lines[package.line - 1]:
             assert letters(package.name) in letters(lines[package.line - 1]) or name == "package-lock.json"
     for package in [package for package in contents.packages if package.span][:2]:
-        by_hand = Lock(file, name, msgspec.structs.replace(contents, generated=False), [], [], None)
-        after = FORMATS[name].parse(apply(data, [FORMATS[name].repair(Upgrade(by_hand, package, "99.0", True))]))
+        by_hand = LockFile(file, name, msgspec.structs.replace(contents, generated=False), [], [], None)
+        after = FORMATS[name].parse(apply_edits(data, [FORMATS[name].repair(Upgrade(by_hand, package, "99.0", True))]))
         changed = {
             (new.name, new.version)
             for old, new in zip(contents.packages, after.packages, strict=True)
@@ -160,9 +164,11 @@ def lock(file, data):
 
 
 def wanted(file, data):
-    names = [Package(name, "1", 1) for name in ("urllib3", "x.invalid/c")]
+    names = [LockedPackage(name, "1", 1) for name in ("urllib3", "x.invalid/c")]
     format = "go.mod" if file.endswith(".go") else "uv.lock"
-    return manifests.wanted(Files({file: data}), Lock(format, format, Contents(names), [file], [], None))
+    return manifests.direct_dependencies(
+        Files({file: data}), LockFile(format, format, LockContents(names), [file], [], None)
+    )
 
 
 def bot(file, data):
@@ -170,13 +176,15 @@ def bot(file, data):
 
 
 def advisory(_, data):
-    verdict = records.judge("PyPI", "1.26.4", [each for _, each in records.read(data, "PyPI")])
+    verdict = records.find_flaws("PyPI", "1.26.4", [each for _, each in records.read_record(data, "PyPI")])
     assert not verdict or bool(verdict.fix) == bool(verdict.fixable)
     return verdict
 
 
 def printed(_, data):
-    seen = answer.read(Output("lint", data, Ended("exit", 0, 0, ""), "/checkout", Mask([])), "own", Files(TESTS))
+    seen = parse.parse_output(
+        ProgramOutput("lint", data, JobResult("exit", 0, 0, ""), "/checkout", Mask([])), "own", Files(TESTS)
+    )
     for item in seen:
         assert item.file is None or not f"/{item.file}/".startswith(("//", "/../", "/.git/"))
         assert not isinstance(item, Finding) or item.report or item.file in TESTS
@@ -184,7 +192,7 @@ def printed(_, data):
 
 
 def hooks(manager):
-    return lambda file, data: configured(manager, file, data).hooks
+    return lambda file, data: parse_config(manager, file, data).hooks
 
 
 def patterns(file, data):
@@ -194,21 +202,21 @@ def patterns(file, data):
 
 
 def copier(file, data):
-    found = answers.read(Files({file: data}), file)
+    found = answers.read_answers(Files({file: data}), file)
     return found.source, found.version
 
 
 def suppressions(file, data):
     view = Files({file: data})
-    assert silencing.silenced(file, view.text(file), view.text(file)) is None
-    return silencing.silenced(file, "a", view.text(file))
+    assert silencing.describe_silencing(file, view.text(file), view.text(file)) is None
+    return silencing.describe_silencing(file, "a", view.text(file))
 
 
 PARSERS = {
     "markdown": Parser("a.md", samples.MARKDOWN, document),
     "mdx": Parser("a.mdx", samples.MARKDOWN, document),
     "glance": Parser("a.md", samples.PLAIN_MARKDOWN, glance),
-    "headings": Parser("a.md", samples.PLAIN_MARKDOWN, lambda _, data: headings._keys(data)),
+    "headings": Parser("a.md", samples.PLAIN_MARKDOWN, lambda _, data: headings._anchor_keys(data)),
     "rst": Parser("a.rst", samples.RST, document),
     "instructions": Parser("AGENTS.md", samples.INSTRUCTIONS, config),
     "codeowners": Parser("CODEOWNERS", samples.CODEOWNERS, config),

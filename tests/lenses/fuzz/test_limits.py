@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lenses import isolate
-from lenses.contract import objection
+from lenses.contract import why_not_fixed
 from lenses.readers import limits
 from lenses.scan import scan
 from tests.lenses.fuzz.costly import BYSTANDER, CASES, capped_scan, hides_nothing, reason_for
@@ -50,7 +50,7 @@ def test_a_thread_leaves_the_contract_of_such_a_repository_to_a_process(repo, im
     calls, call = [], isolate.call
     monkeypatch.setattr(isolate, "call", lambda *args: calls.append(args) or call(*args))
     with ThreadPoolExecutor() as thread:
-        reason = thread.submit(objection, before, target(repo.path), [finding.identity], tmp_path).result()
+        reason = thread.submit(why_not_fixed, before, target(repo.path), [finding.identity], tmp_path).result()
     assert (len(calls), reason) == (1, "the change adds a fault: a.txt in sound.md (dead-path).")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fleet.errors import DeskError
-from lenses.contract import objection
+from lenses.contract import why_not_fixed
 from lenses.pack_drift import templates
 from lenses.scan import scan
 from tests.lenses.helpers import target
@@ -99,7 +99,7 @@ def test_raising_the_version_is_enough_only_if_the_project_gets_nothing_new(
     repo.commit(answers(template.path, "v1.9.0"))
     before, wanted = target(repo.path), [finding.identity for finding in look(repo).findings]
     repo.commit(answers(template.path, "v2.0.0") | work)
-    said = objection(before, target(repo.path), wanted, tmp_path / "cache")
+    said = why_not_fixed(before, target(repo.path), wanted, tmp_path / "cache")
     assert wanted
     assert reason in said if reason else said is None
 

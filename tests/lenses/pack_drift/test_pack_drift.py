@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from fleet.config.settings import Pack, Settings
-from lenses.contract import apply, objection
+from lenses.contract import apply_edits, why_not_fixed
 from lenses.scan import scan
 from tests.lenses.helpers import target
 from tests.repos import Repo
@@ -29,7 +29,7 @@ def at(repo, *packs, revision="HEAD", **keys):
 def verdicts(repo, *packs, **keys):
     seen = scan(at(repo, *packs, **keys), ["pack-drift"])
     assert not seen.skips
-    return {f.file: "report" if f.report else apply(repo.blob("HEAD", f.file), [f.repair]) for f in seen.findings}
+    return {f.file: "report" if f.report else apply_edits(repo.blob("HEAD", f.file), [f.repair]) for f in seen.findings}
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_only_the_newest_version_meets_the_contract(repo, pack, copy, reason):
     before = at(repo, pack)
     wanted = [finding.identity for finding in scan(before, ["pack-drift"]).findings]
     repo.commit({"ruff.toml": copy})
-    assert reason in objection(before, at(repo, pack), wanted)
+    assert reason in why_not_fixed(before, at(repo, pack), wanted)
 
 
 def test_a_url_pack_is_fetched_once_a_night_and_followed_through_every_release(desk, repo, pack, tmp_path, monkeypatch):

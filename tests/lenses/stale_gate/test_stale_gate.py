@@ -11,7 +11,7 @@ from fleet.git.command import Git
 from lenses.readers import programs
 from lenses.readers.limits import MAX_JSON5_BYTES
 from lenses.scan import scan
-from lenses.stale_gate.mend import carry_out
+from lenses.stale_gate.repair import apply_hook_repair
 from tests.lenses.helpers import target
 from tests.tools import need
 
@@ -99,7 +99,7 @@ def verdicts(repo):
 
 
 def mend(repo):
-    return [carry_out(finding.repair, repo.path) for finding in look(repo).findings]
+    return [apply_hook_repair(finding.repair, repo.path) for finding in look(repo).findings]
 
 
 def owners_things(repo):

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from gate.model.roles import OWNER
-from gate.verbs import closing
+from gate.verbs import reconciling
 from gate.verbs.deciding import Decision
 from nightdesk.api import deciding
 from tests.gate.helpers import claim, gate_of, ids, refused, write
@@ -90,7 +90,7 @@ def test_an_overdue_lease_is_taken_back_and_undo_returns_it(desk, answer, holder
 def test_a_review_whose_ci_failed_can_be_redone_and_that_undone(desk, repo):
     (id,) = reviews(desk, repo, "a.md")
     with gate_of(desk).batch() as batch:
-        closing.ci_failed(batch, id, "CI fails")
+        reconciling.record_ci_failure(batch, id, "CI fails")
     before = standing(desk, id)
     assert (asked(desk), answers(desk)) == ({"ci": [id]}, ["retry", "drop", "snooze", "merge"])
     assert "in review" in refused(desk, "decide", "mine", id)

@@ -5,7 +5,7 @@ import pytest
 from apprise.plugins.slack import NotifySlack
 from apprise.plugins.telegram import NotifyTelegram
 
-from nightdesk.delivery import channels, formats, sending
+from nightdesk.delivery import channel_markup, channels, sending
 from nightdesk.delivery.sending import Notification
 
 LINK = "https://desk.example.invalid/?k=a_b-c._d_&x=1"
@@ -14,12 +14,12 @@ NOTE = Notification("a title", lambda limit: f"Needs you:\n- {WORDS}\nDecide: {L
 
 
 def send(url, message=NOTE):
-    ((_, error),) = sending.send(channels.named([url]), message)
+    ((_, error),) = sending.send(channels.from_urls([url]), message)
     assert error is None
 
 
 def dressed(url, text):
-    return formats.dress(channels.named([url])[0].service(), "a title", text)
+    return channel_markup.format_note(channels.from_urls([url])[0].service(), "a title", text)
 
 
 def test_ntfy_gets_plain_text_a_title_and_a_link_to_tap(phone):

@@ -20,7 +20,7 @@ def at(desk, time):
 
 def tell(desk, monkeypatch, *events):
     monkeypatch.setenv("NIGHTDESK_NOW", desk.env()["NIGHTDESK_NOW"])
-    Gate(Home(desk.home)).tell(*events)
+    Gate(Home(desk.home)).record_events(*events)
 
 
 def test_the_note_goes_to_every_channel_with_links_that_stay_out_of_the_trace(desk, phone, inbox):

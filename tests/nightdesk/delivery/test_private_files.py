@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fleet.home import Home
-from nightdesk.delivery import link_key, reach
+from nightdesk.delivery import link_key, notify_settings
 from nightdesk.runtime import records
 
 
@@ -23,7 +23,7 @@ def mode_of(path):
 
 def test_the_copy_of_the_notify_urls_is_private(desk, home):
     desk.configure(notify=["ntfy://127.0.0.1/secret-topic"])
-    reach.load(home)
+    notify_settings.load(home)
     copy = home.root / ".notify.json"
     assert "secret-topic" in copy.read_text()
     assert mode_of(copy) == 0o600

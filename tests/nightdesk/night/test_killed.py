@@ -8,7 +8,7 @@ import pytest
 
 from drain.workspace import workspace
 from fleet import disk
-from nightdesk.delivery import post
+from nightdesk.delivery import note_delivery
 from nightdesk.night import housekeeping
 from tests.desk import wait_for
 
@@ -55,7 +55,7 @@ def test_what_a_child_posted_outlasts_a_kill(desk, task, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("rerun_killed_too", [False, True])
 def test_a_note_that_was_never_given_is_owned_up_to_once(desk, renamed, kill_at, rerun_killed_too):
-    kill_at(post, "send_note")
+    kill_at(note_delivery, "send_note")
     if rerun_killed_too:
         kill_at(housekeeping, "clear_mirrors")
     assert "the night of 2027-03-01 was cut short before its note" in desk.next_night()
@@ -63,7 +63,7 @@ def test_a_note_that_was_never_given_is_owned_up_to_once(desk, renamed, kill_at,
 
 
 def test_a_signal_during_the_delivery_does_not_cost_the_note(desk, renamed, monkeypatch):
-    monkeypatch.setattr(post, "send_note", lambda *_, **__: signal.raise_signal(signal.SIGINT) or [])
+    monkeypatch.setattr(note_delivery, "send_note", lambda *_, **__: signal.raise_signal(signal.SIGINT) or [])
     assert "1 dead link repaired" in desk.night()
 
 

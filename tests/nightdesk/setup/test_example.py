@@ -61,7 +61,7 @@ def written(fresh, tmp_path):
 @pytest.fixture
 def annotated():
     site = example.Enrolment({"path": "~/code/site"}, {"check": "make test"})
-    return example.with_projects(example.starter(), [site]).splitlines()
+    return example.with_projects(example.annotated_config(), [site]).splitlines()
 
 
 def test_the_written_config_fits_one_screen_and_points_to_the_reference(written):

@@ -10,7 +10,7 @@ import httpx
 import pyromark
 import pytest
 
-from nightdesk.delivery import channels, formats
+from nightdesk.delivery import channel_markup, channels
 from tests.nightdesk.text.hostile import DOCUMENT, SHORT, Html, assert_plain
 
 _GITHUB = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_MATH
@@ -57,7 +57,7 @@ def test_a_report_shows_text_as_text(desk, suffix, read):
 def test_the_note_reads_the_same_in_each_markup(desk, channel, read):
     """Dressed only: nothing is sent."""
     note = desk.json("brief")["note"]
-    shown = read(formats.dress(channels.named([channel])[0].service(), "title", lambda _: note).body)
+    shown = read(channel_markup.format_note(channels.from_urls([channel])[0].service(), "title", lambda _: note).body)
     shown.assert_inert()
     words = [word for word in note.split() if word != "-"]
     assert [word for word in shown.text.replace("\u200b", "").split() if word != "-"] == words

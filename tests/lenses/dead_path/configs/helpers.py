@@ -1,6 +1,6 @@
 """One call from commits to what is found in their config files."""
 
-from lenses.contract import apply
+from lenses.contract import apply_edits
 from lenses.dead_path.configs import findings
 from lenses.model import Skip
 from lenses.view import CommitView
@@ -24,7 +24,7 @@ def reported(repo, *commits):
 
 def repaired_text(repo, file, *commits):
     repairs = [finding.repair for finding in found(repo, *commits)]
-    return apply(repo.blob("HEAD", file), repairs).decode()
+    return apply_edits(repo.blob("HEAD", file), repairs).decode()
 
 
 def job(*steps, checkout="uses: actions/checkout@v4"):

@@ -19,7 +19,7 @@ def _server():
         running = listener.build(relay)
         thread = threading.Thread(target=running.run, args=([socket],))
         thread.start()
-        yield current, links.address(*socket.getsockname())
+        yield current, links.local_url(*socket.getsockname())
         running.should_exit = True
         thread.join()
 

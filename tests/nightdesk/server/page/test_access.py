@@ -95,7 +95,7 @@ def test_no_path_leaves_the_reports_or_the_queue(site):
 @pytest.mark.parametrize("forwarded", ["/desk", ""])
 def test_behind_a_tls_proxy_that_keeps_or_strips_the_prefix(site, forwarded):
     site.publish("https://home.invalid/desk/")
-    link = links.links(site.home, config.load(site.home), "2027-03-01").report
+    link = links.note_links(site.home, config.load(site.home), "2027-03-01").report
     assert link.startswith("https://home.invalid/desk/reports/2027-03-01?k=")
     opened = site.client.get(link.replace("https://home.invalid/desk", forwarded), follow_redirects=False)
     cookie = opened.headers["set-cookie"]

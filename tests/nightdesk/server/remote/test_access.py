@@ -68,7 +68,7 @@ def test_bad_requests_are_named_and_change_nothing(desk, task, far, url):
 def test_a_waiting_worker_holds_nobody_up(desk, task, far, url):
     desk.run("attend", "site", "--as", "near")
     id = far("ask", "--project", "site", "--title", "help", "--verify", "sh test.sh").stdout.strip()
-    remote, answers = client.RemoteWorkerApi(client.address(url, plain=False), far.token), []
+    remote, answers = client.RemoteWorkerApi(client.parse_desk_url(url, plain=False), far.token), []
     threading.Thread(target=lambda: answers.append(remote.wait_for_answer(id, 3600)), daemon=True).start()
     for _ in range(3):
         far("list")
@@ -79,9 +79,9 @@ def test_a_waiting_worker_holds_nobody_up(desk, task, far, url):
 
 def test_plain_http_is_for_loopback_unless_asked_for():
     with pytest.raises(BadInput, match="NIGHTDESK_PLAIN_HTTP"):
-        client.address("http://desk.invalid", plain=False)
-    assert client.address("http://desk.invalid/a/", plain=True) == "http://desk.invalid/a/"
-    assert client.address("http://[::1]:80/mcp", plain=False) == "http://[::1]/"
+        client.parse_desk_url("http://desk.invalid", plain=False)
+    assert client.parse_desk_url("http://desk.invalid/a/", plain=True) == "http://desk.invalid/a/"
+    assert client.parse_desk_url("http://[::1]:80/mcp", plain=False) == "http://[::1]/"
 
 
 def test_a_desk_that_cannot_be_used_is_explained(far, url):

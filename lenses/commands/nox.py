@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterator
 
 from fleet.shell.arguments import split_arguments
-from lenses.readers.commands.model import CallContext, CannotFollow, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.model import CallContext, CannotFollow, ShellScript
+from lenses.commands.project_files import ProjectFiles
 from lenses.readers.limits import Steps
 
 _SESSION_FLAGS = "-s -e --session --sessions"

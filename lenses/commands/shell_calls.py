@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fleet.shell.model import ASSIGNMENT, Chain, ShellCommand, all_commands
 from fleet.shell.parser import parse
 from fleet.shell.wrappers import strip_wrappers
-from lenses.readers.commands.model import CallContext, CannotFollow, ShellScript
-from lenses.readers.commands.shell_words import expand_word
+from lenses.commands.model import CallContext, CannotFollow, ShellScript
+from lenses.commands.shell_words import expand_word
 from lenses.readers.limits import Steps
 
 _MAY_RUN_TESTS = re.compile(

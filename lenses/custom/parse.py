@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from fleet.errors import DeskError
 from lenses.custom import sarif
 from lenses.custom.paths import with_checked_path
-from lenses.custom.running import Output
+from lenses.custom.running import ProgramOutput
 from lenses.model import Finding, Skip
 from lenses.view import CommitView
 
@@ -43,7 +43,7 @@ class _PrintedJson(Struct):
     skipped: list[_PrintedSkip] = []
 
 
-def read(output: Output, cls: str, view: CommitView) -> list[Finding | Skip]:
+def parse_output(output: ProgramOutput, cls: str, view: CommitView) -> list[Finding | Skip]:
     """Return the findings and skips that the program printed. Raises DeskError if it failed or printed neither format.
 
     Linters exit non-zero when they find something, so the exit status counts only when nothing was found.
@@ -77,7 +77,7 @@ def _to_finding(printed: _PrintedFinding, cls: str) -> Finding:
     )
 
 
-def _normalize(item: Finding | Skip, output: Output) -> Finding | Skip:
+def _normalize(item: Finding | Skip, output: ProgramOutput) -> Finding | Skip:
     """Mask secrets, and remove what differs from run to run: the checkout's path, and positions in a subject."""
     checkout_prefix = f"{output.root}/"
 

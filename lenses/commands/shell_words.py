@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from fleet.shell.model import ASSIGNMENT
-from lenses.readers.commands.model import ROOT, CallContext, CannotFollow
+from lenses.commands.model import ROOT, CallContext, CannotFollow
 from lenses.readers.limits import expanded
 
 _PLAIN_WORD = re.compile(r"""[^\s$`'"\\]+""")

@@ -12,7 +12,7 @@ from lenses.readers.limits import check_path
 from lenses.view import CommitView
 
 
-class Place(NamedTuple):
+class ConfigPath(NamedTuple):
     """A path that a config file names. Unlike a bare Mention, it knows the file, and so where the path leads."""
 
     file: str

@@ -10,7 +10,7 @@ from gate.verbs import transitions
 from gate.verbs.dependents import ask_about_dependents
 
 
-def merged(batch: Batch, id: str, how: str, if_version: int | None = None) -> EntryFile:
+def close_as_merged(batch: Batch, id: str, how: str, if_version: int | None = None) -> EntryFile:
     """Close an entry whose review is on the base. The desk may have found it there, or the owner just merged it."""
     entry_file = batch.get_open(id, if_version)
     batch.actor.require("decide" if batch.actor.role == "owner" else "judge")
@@ -18,36 +18,36 @@ def merged(batch: Batch, id: str, how: str, if_version: int | None = None) -> En
     return entry_file
 
 
-def gone(batch: Batch, id: str, commit: str) -> None:
+def close_as_gone_from_base(batch: Batch, id: str, commit: str) -> None:
     """Close a lens's entry as done, because its findings have left the base by themselves."""
     entry_file = _get_as_desk(batch, id)
     why = f"Its findings are gone from the base at {commit[:10]}."
     transitions.close(batch, entry_file, state="done", verb="gone", why=why)
 
 
-def abandoned(batch: Batch, id: str, why: str) -> None:
+def drop_rejected_review(batch: Batch, id: str, why: str) -> None:
     """Drop an entry whose review the owner turned down. If its contract has changed since, it is tried anew."""
     entry_file = _get_as_desk(batch, id)
     if has_new_contract(entry_file.entry):
-        conflicted(batch, id, "Its verify or its project has changed, so the work is to be done again.")
+        send_back_review(batch, id, "Its verify or its project has changed, so the work is to be done again.")
         return
     transitions.close(batch, entry_file, state="dropped", verb="drop", why=why)
     ask_about_dependents(batch)
 
 
-def withdrawn(batch: Batch, id: str, why: str) -> None:
+def withdraw_entry(batch: Batch, id: str, why: str) -> None:
     """Drop a lens's entry whose findings are now ignored, or only reported."""
     _drop_without_muting(batch, [id], why)
 
 
-def removed(batch: Batch, project: str) -> int:
+def withdraw_project(batch: Batch, project: str) -> int:
     """Drop every open entry of a project that was taken off the desk, and return how many there were."""
     ids = [id for id, entry in batch.listing().entries.items() if entry.project == project]
     _drop_without_muting(batch, ids, "Its project was taken off the desk.")
     return len(ids)
 
 
-def conflicted(batch: Batch, id: str, why: str) -> None:
+def send_back_review(batch: Batch, id: str, why: str) -> None:
     """Put an entry back in the queue, because its review can no longer be merged."""
     entry_file = _get_as_desk(batch, id)
     transitions.discard_review(entry_file.entry)
@@ -55,7 +55,9 @@ def conflicted(batch: Batch, id: str, why: str) -> None:
     batch.save(entry_file, "conflict", why)
 
 
-def published(batch: Batch, id: str, *, pushed: bool, request: int | None = None, url: str | None = None) -> None:
+def record_published(
+    batch: Batch, id: str, *, pushed: bool, request: int | None = None, url: str | None = None
+) -> None:
     """Record that a review's branch now exists, with the number and address of any request on the forge."""
     entry_file = _get_as_desk(batch, id)
     review = entry_file.entry.review
@@ -68,7 +70,7 @@ def published(batch: Batch, id: str, *, pushed: bool, request: int | None = None
     batch.save(entry_file, "publish", review.branch)
 
 
-def renamed(batch: Batch, id: str, branch: str) -> None:
+def rename_branch(batch: Batch, id: str, branch: str) -> None:
     """Give a review another branch, because someone took the name before it was published."""
     entry_file = _get_as_desk(batch, id)
     assert entry_file.entry.review
@@ -77,7 +79,7 @@ def renamed(batch: Batch, id: str, branch: str) -> None:
     batch.save(entry_file, "edit", branch)
 
 
-def ci_failed(batch: Batch, id: str, why: str) -> None:
+def record_ci_failure(batch: Batch, id: str, why: str) -> None:
     """Ask the owner about a review that fails the forge's CI, unless another question is open."""
     entry_file = _get_as_desk(batch, id)
     if not entry_file.entry.needs:
@@ -85,7 +87,7 @@ def ci_failed(batch: Batch, id: str, why: str) -> None:
         batch.save(entry_file, "checks", why)
 
 
-def ci_recovered(batch: Batch, id: str, why: str) -> None:
+def record_ci_recovery(batch: Batch, id: str, why: str) -> None:
     """Withdraw the question about a review whose CI no longer fails."""
     entry_file = _get_as_desk(batch, id)
     if entry_file.entry.reason == "ci":
@@ -93,11 +95,11 @@ def ci_recovered(batch: Batch, id: str, why: str) -> None:
         batch.save(entry_file, "checks", why)
 
 
-def sweep(batch: Batch) -> None:
+def drop_deleted_entries(batch: Batch) -> None:
     """Drop the entries whose files were deleted by hand, and ask the owner about all that waits for a dropped entry."""
     batch.actor.require("judge")
     listed = batch.listing().entries
-    open_ids = {id for id, row in batch.store.ledger.lines() if row.state not in ("done", "dropped")}
+    open_ids = {id for id, row in batch.store.ledger.rows() if row.state not in ("done", "dropped")}
     deleted_ids = {id for id in open_ids if id not in listed and not batch.store.locate(id)}
     for stamp in _last_stamps(batch, deleted_ids):
         entry = Entry(

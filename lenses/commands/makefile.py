@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lenses.readers.commands.model import ROOT, CallContext, CannotFollow
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.model import ROOT, CallContext, CannotFollow
+from lenses.commands.project_files import ProjectFiles
 from lenses.readers.limits import Steps, expanded
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}|[?+!])=\s*(.*)")

@@ -28,7 +28,7 @@ class FormattedNote(NamedTuple):
     markup: str
 
 
-def dress(service: "NotifyBase", title: str, write_note: Callable[[int | None], str]) -> FormattedNote:
+def format_note(service: "NotifyBase", title: str, write_note: Callable[[int | None], str]) -> FormattedNote:
     """Return the fullest note that the service takes in one message.
 
     `write_note` is given the most characters that the note may have, or None for no limit.

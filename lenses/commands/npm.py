@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from fleet.shell.arguments import split_arguments
-from lenses.readers.commands.model import CallContext, CannotFollow, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.model import CallContext, CannotFollow, ShellScript
+from lenses.commands.project_files import ProjectFiles
 from lenses.readers.workflows import table
 
 _FOLDER_FLAGS = "--prefix -C --dir --cwd"

@@ -8,7 +8,7 @@ import msgspec
 import tomli
 
 from fleet.errors import BadInput
-from lenses.readers.commands.model import CallContext, CannotFollow
+from lenses.commands.model import CallContext, CannotFollow
 from lenses.readers.limits import check_size
 from lenses.readers.workflows import WORKFLOW, Table, load, table
 from lenses.view import CommitView

@@ -6,7 +6,7 @@ import re
 from fleet.shell.arguments import split_arguments
 from fleet.shell.model import ASSIGNMENT
 from fleet.shell.wrappers import split_wrapper
-from lenses.readers.commands.model import CallContext
+from lenses.commands.model import CallContext
 
 _ALIASES = {"py.test": "pytest", "gmake": "make", "cross": "cargo", "nodejs": "node", "_mocha": "mocha"}
 _INSTALLED_PROGRAM = re.compile(r"(venv|env\w*\}?|vendor|/usr|/local|^)/bin/[^/]+$|\.bin/[^/]+$")

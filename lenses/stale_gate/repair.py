@@ -17,7 +17,7 @@ _TIMEOUT_S = 120
 _GIT_CONFIG_VARIABLES = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 
 
-def carry_out(repair: HookRepair, clone: Path) -> str:
+def apply_hook_repair(repair: HookRepair, clone: Path) -> str:
     """Run the repair's steps in the clone. Return a short sentence on what was done and where the backup is."""
     steps = _RepairSteps(CloneHooks(clone))
     try:

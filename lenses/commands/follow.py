@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from fleet.shell.arguments import split_arguments
 from fleet.shell.wrappers import SHELLS
-from lenses.readers.commands import just, make, nox, npm, programs, runners, tox
-from lenses.readers.commands.model import CallContext, CannotFollow, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
-from lenses.readers.commands.shell_calls import CannotParse, program_calls
-from lenses.readers.commands.suites import Suite, find_suite
+from lenses.commands import just, make, nox, npm, programs, runners, tox
+from lenses.commands.model import CallContext, CannotFollow, ShellScript
+from lenses.commands.project_files import ProjectFiles
+from lenses.commands.shell_calls import CannotParse, program_calls
+from lenses.commands.suites import Suite, find_suite
 from lenses.readers.limits import PastLimit
 
 _TOOL_READERS: dict[str, Callable[[ProjectFiles, list[str], CallContext], Iterator[ShellScript]]] = {

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from configparser import ConfigParser
 
 from fleet.shell.arguments import split_arguments
-from lenses.readers.commands.model import ROOT, CallContext, CannotFollow, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.model import ROOT, CallContext, CannotFollow, ShellScript
+from lenses.commands.project_files import ProjectFiles
 from lenses.readers.limits import Steps, expanded
 from lenses.readers.workflows import Table, listed, table
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
 
-from brief import compile as brief
+from brief import render as brief
 from fleet import clock, files
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
@@ -16,7 +16,7 @@ from nightdesk.delivery import channels, compose, note_digest, sending
 from nightdesk.delivery.sending import Notification
 
 # Each channel that was tried, by name, with its error or None.
-Sent = list[tuple[str, str | None]]
+SendResults = list[tuple[str, str | None]]
 
 _ALARM_DIGEST = "alarm"
 
@@ -34,7 +34,7 @@ def is_held(settings: Settings, night: str) -> bool:
     return settings.notify_at is not None and clock.now() < clock.hour_of(night, settings.notify_at)
 
 
-def send_note(home: Home, settings: Settings, window: Window, *, again: bool = False) -> Sent:
+def send_note(home: Home, settings: Settings, window: Window, *, again: bool = False) -> SendResults:
     """Send the note to each channel that does not have it yet, or with `again` to all. On holiday, send nothing."""
     if not settings.notify or is_holiday(window):
         return []
@@ -46,7 +46,7 @@ def send_note(home: Home, settings: Settings, window: Window, *, again: bool = F
         return _send_and_record(home, settings, message, night=window.night, digest=digest, skip=up_to_date)
 
 
-def send_alarm(home: Home, settings: Settings, night: str, text: str, *, again: bool) -> Sent:
+def send_alarm(home: Home, settings: Settings, night: str, text: str, *, again: bool) -> SendResults:
     """Send `text`, which says that the night failed, in the place of its note.
 
     Unless `again`, it skips the channels that have had a message since the last run began.
@@ -57,10 +57,10 @@ def send_alarm(home: Home, settings: Settings, night: str, text: str, *, again: 
         return _send_and_record(home, settings, message, night=night, digest=_ALARM_DIGEST, skip=reached)
 
 
-def record(home: Home, event: Event) -> None:
+def try_to_record(home: Home, event: Event) -> None:
     """Append the event to the trace if possible. A full disk must not keep the note from the next channel."""
     with suppress(OSError, DeskError):
-        Gate(home).tell(event)
+        Gate(home).record_events(event)
 
 
 def _notification(home: Home, settings: Settings, window: Window) -> Notification:
@@ -91,11 +91,11 @@ def _delivered_digests(home: Home, night: str, *, last_run_only: bool = False) -
 
 def _send_and_record(
     home: Home, settings: Settings, message: Notification, *, night: str, digest: str, skip: set[str]
-) -> Sent:
-    due = [channel for channel in channels.named(settings.notify) if channel.name not in skip]
+) -> SendResults:
+    due = [channel for channel in channels.from_urls(settings.notify) if channel.name not in skip]
     results = []
     for name, error in sending.send(due, message):
-        record(home, Delivery(night=night, channel=name, digest=digest, error=error))
+        try_to_record(home, Delivery(night=night, channel=name, digest=digest, error=error))
         results.append((name, error))
     return results
 

@@ -10,9 +10,9 @@ from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate.model.events import NightClosed, Outage, Standing, Window
-from nightdesk.delivery import heartbeat, post, reach
-from nightdesk.delivery.compose import ComposedNote, window_of
-from nightdesk.delivery.post import Sent
+from nightdesk.delivery import heartbeat, note_delivery, notify_settings
+from nightdesk.delivery.compose import ComposedNote, read_window
+from nightdesk.delivery.note_delivery import SendResults
 from nightdesk.runtime.lock import night_is_running
 
 _ALARM = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
@@ -23,7 +23,7 @@ class NightResult(NamedTuple):
 
     note: ComposedNote
     error: Exception | None
-    sent: Sent
+    sent: SendResults
 
 
 class NightDelivery:
@@ -33,7 +33,7 @@ class NightDelivery:
         self._home = home
         self._say = say
         self._scheduled = scheduled
-        self._settings = reach.load(home)
+        self._settings = notify_settings.load(home)
         self._night = clock.night_of(clock.now())
         self._ping_failure_recorded = False
 
@@ -50,11 +50,11 @@ class NightDelivery:
         """Send the note, unless it is held until `notify_at`, and give the last ping."""
         settings = self._settings
         window = note.window
-        sent: Sent = []
-        if not post.is_held(settings, window.night):
+        sent: SendResults = []
+        if not note_delivery.is_held(settings, window.night):
             # Silence means failure. So the timer's note goes even if a night run by hand has said the same.
-            sent = post.send_note(self._home, settings, window, again=self._scheduled and is_new_run)
-        elif settings.notify and not post.is_holiday(window):
+            sent = note_delivery.send_note(self._home, settings, window, again=self._scheduled and is_new_run)
+        elif settings.notify and not note_delivery.is_holiday(window):
             self._say(f"the note is held until {settings.notify_at}; `nightdesk deliver` sends it")
         failed = error is not None or _was_cut_short(window) or _any_failed(sent)
         self._ping_end("/fail" if failed else "")
@@ -64,7 +64,7 @@ class NightDelivery:
         """Send word of a crash, in place of the note that the night could not write."""
         why = explain(crash, self._home).splitlines()[0].replace(f"{self._home.root}/", "")
         text = _ALARM.format(why=f": {why.rstrip('.')}")
-        sent = post.send_alarm(self._home, self._settings, self._night, text, again=True)
+        sent = note_delivery.send_alarm(self._home, self._settings, self._night, text, again=True)
         self._ping_end("/fail")
         ending = NightClosed(at=clock.now(), night=self._night, standing=Standing(), failure=why)
         return NightResult(ComposedNote(Window(self._night, [ending]), text, None), crash, sent)
@@ -73,33 +73,33 @@ class NightDelivery:
         _ping(self._home, self._settings, signal, self._say, record=not self._ping_failure_recorded)
 
 
-def deliver_kept(home: Home, say: Callable[[str], None]) -> Sent:
+def deliver_kept(home: Home, say: Callable[[str], None]) -> SendResults:
     """Send the latest note to the channels that do not have it. A night that is still running sends its own."""
-    settings = reach.load(home)
-    window = window_of(home)
+    settings = notify_settings.load(home)
+    window = read_window(home)
     if window is None or (not _is_closed(window) and night_is_running(home)):
         return []
-    sent = post.send_note(home, settings, window)
+    sent = note_delivery.send_note(home, settings, window)
     if _any_failed(sent):
         _ping(home, settings, "/fail", say)
     return sent
 
 
-def deliver_failure(home: Home, say: Callable[[str], None]) -> Sent:
+def deliver_failure(home: Home, say: Callable[[str], None]) -> SendResults:
     """Send the note or an alarm for a night that the timer saw fail, and that may have had no chance to say so."""
-    settings = reach.load(home)
+    settings = notify_settings.load(home)
     night = clock.night_of(clock.now())
     if night_is_running(home):
         return []
     window = None
     with suppress(OSError, DeskError):
-        window = window_of(home, night)
+        window = read_window(home, night)
     _ping(home, settings, "/fail", say)
-    if window and (post.is_holiday(window) or post.is_held(settings, night)):
+    if window and (note_delivery.is_holiday(window) or note_delivery.is_held(settings, night)):
         return []
     if window and _is_closed(window):
-        return post.send_note(home, settings, window)
-    return post.send_alarm(home, settings, night, _ALARM.format(why=""), again=False)
+        return note_delivery.send_note(home, settings, window)
+    return note_delivery.send_alarm(home, settings, night, _ALARM.format(why=""), again=False)
 
 
 def _ping(
@@ -112,11 +112,11 @@ def _ping(
     reason = f"the heartbeat was not pinged: {error}"
     say(reason)
     if record:
-        post.record(home, Outage(reason=reason))
+        note_delivery.try_to_record(home, Outage(reason=reason))
     return False
 
 
-def _any_failed(sent: Sent) -> bool:
+def _any_failed(sent: SendResults) -> bool:
     return any(error for _, error in sent)
 
 

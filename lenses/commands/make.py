@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from fleet.shell.arguments import split_arguments
 from fleet.shell.model import ASSIGNMENT
-from lenses.readers.commands.makefile import Makefile, MakefileItem
-from lenses.readers.commands.model import CallContext, CannotFollow, ShellScript
-from lenses.readers.commands.project_files import ProjectFiles
+from lenses.commands.makefile import Makefile, MakefileItem
+from lenses.commands.model import CallContext, CannotFollow, ShellScript
+from lenses.commands.project_files import ProjectFiles
 
 _VALUE_FLAGS = "-C --directory -f --file --makefile -I -o -W".split()
 _FLAGS_THAT_HIDE_FAILURE = re.compile(r"(^| )(-?[a-z]{0,3}[int][a-z]{0,3}|--ignore-errors|--dry-run)( |$)")

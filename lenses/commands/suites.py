@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from fleet.shell.arguments import SplitArguments, split_arguments
-from lenses.readers.commands.model import CallContext
-from lenses.readers.commands.project_files import ProjectFiles
-from lenses.readers.commands.runners import FLAGS_THAT_RUN_NOTHING, JAVASCRIPT_TEST, RUNNERS
+from lenses.commands.model import CallContext
+from lenses.commands.project_files import ProjectFiles
+from lenses.commands.runners import FLAGS_THAT_RUN_NOTHING, JAVASCRIPT_TEST, RUNNERS
 
 _NOT_COLLECTED = re.compile(r"(^|/)(node_modules|build|dist|venv|vendor|testdata)/|(^|/)\.[^/]+/.*\.(py|go)$")
 _PYTEST_CONFIGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
