@@ -6,11 +6,11 @@ format: 1
 projects:
   - path: ~/code/site      # Your clone. A relative path starts at the home.
     # url:                   # A git URL, instead of `path`. The desk keeps its own copy.
-    # name:                  # What entries and the note call it. Default: the folder's name.
+    # name:                  # Its name in entries and the note. Default: the folder's name.
     # base:                  # The branch that work starts from. Default: the default branch.
     # check: make test       # A shell command that all work must leave passing.
     # setup:                 # A shell command that makes a fresh checkout runnable.
-    # timeout: 30m           # The limit for each run of `setup`, `check` or a `verify`.
+    # timeout: 30m           # Time limit for each run of `setup`, `check` or `verify`.
     # env: []                # Variables passed on to `setup`, `check` and `verify`.
     # allow:                 # Narrows the top-level `allow` for this project.
     # ignore: []             # Like the top-level `ignore`, for this project alone.
@@ -23,17 +23,17 @@ projects:
 # The classes that lenses may file. The rest are only reported. Default: every built-in one.
 # allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory]
 
-# A lens with more findings to file in one project files none, and says so.
+# Above this many findings in a project, a lens files none, and says so.
 # max_filed: 50
 
-# Findings to pass over, each with its reason.
+# Findings to ignore, each with a reason.
 # ignore:
 #   -
 #     path: archive/         # The files, as one pattern of a .gitignore.
-#     class:                 # The class. With `path`, both must fit.
+#     class:                 # The class. `path`, if set, must match.
 #     reason: frozen         # Why. Required.
 
-# The size that files may have, by pattern, such as `docs/**: 800 lines`.
+# Size limits for files, by pattern, such as `docs/**: 800 lines`.
 # budgets: {}
 
 # Repositories of shared tool files.
@@ -45,18 +45,18 @@ projects:
 #     files: []              # Patterns of the files that it shares. Default: all but its README and the like.
 #     projects: []           # The projects that use it. Default: all.
 
-# Where known flaws are looked up.
+# Where advisories are looked up.
 # advisories:
 #   source:                # A URL or folder with `<ecosystem>/all.zip`. Default: $NIGHTDESK_OSV, else OSV's own.
-#   max_age: 7d            # An older database makes the lens skip.
+#   max_age: 7d            # The lens skips if its data is older.
 
 # Your own lenses. They report until `allow` names them.
 # lenses:
 #   my-name:
 #     command: [./my-lens]   # The program and its arguments.
-#     timeout: 10m           # The limit for one run.
+#     timeout: 10m           # Time limit for a run.
 #     env: []                # Variables passed on to it.
-#     projects: []           # The projects that it looks at. Default: all.
+#     projects: []           # The projects that it scans. Default: all.
 
 # Who takes the entries that no repair can fix.
 # workers:
@@ -65,33 +65,33 @@ projects:
 #     window:                # How long an assignment is kept for it. Default: 180m for `accept`, else 10m.
 #     wakes:                 # How often it wakes. `doctor` compares this with its window.
 #     agent: claude          # The coding agent to run, such as `claude` or `codex`.
-#     command: []            # Any other program, which gets the prompt on stdin. With `agent`: where that is. `~/` is expanded.
+#     command: []            # Any other program; it gets the prompt on stdin. With `agent`: the agent's path. `~/` is expanded.
 #     model:                 # The agent's model. Default: the agent's own.
 #     args: []               # More arguments for the agent.
-#     timeout: 20m           # The limit for one try.
+#     timeout: 20m           # Time limit for a try.
 #     env: []                # Variables passed on to the child. An API key reaches it only from here.
 #     classes: []            # The classes that it takes. Default: all.
 #     projects: []           # The projects that it works in. Default: all.
-#     from_night: 1          # It takes over from an entry's Nth night, as a stronger worker.
+#     from_night: 1          # For a stronger worker: it takes entries from their Nth night.
 #     reads: []              # More paths that the child may read in the sandbox.
 #     writes: []             # More paths that it may write, such as its login state.
 
 # The limits of one night.
 # night:
 #   at: "04:15"            # When the timer starts it. Run `schedule --install` after changing this.
-#   parallel: 1            # Tries at one time.
+#   parallel: 1            # Tries run at once.
 #   cluster:               # A Dask scheduler's address. Children then run on its workers.
 #   cluster_tls:           # The certificates for a `tls://` scheduler.
-#   max_duration: 4h       # No try starts or goes on after this long.
-#   until:                 # No child starts or goes on after this time of day.
-#   max_tries: 10          # How many children may be started. Repairs are free.
+#   max_duration: 4h       # No try starts or runs after this long.
+#   until:                 # No child starts or runs after this time of day.
+#   max_tries: 10          # The most children to start. Repairs do not count.
 #   budget_usd: 5          # What agents that report a cost may spend.
 #   max_open_reviews: 3    # No new work starts in a project with this many branches waiting.
 #   max_new_reviews: 8     # How many branches one night may make in all.
-#   wait_for_quota:        # Wait this long at most for an agent's quota to reset.
+#   wait_for_quota:        # The longest wait for an agent's quota to reset.
 #   keep_logs: 30d         # Logs and failed tries' diffs are removed at this age.
 
-# `auto` uses bubblewrap if it works, and without it starts no `agent`.
+# `auto` uses bubblewrap if it works; without it, no `agent` is run.
 # sandbox: auto
 
 # Where the note goes, as Apprise URLs. `${NAME}` reads the environment.
@@ -117,9 +117,9 @@ projects:
 # forges:
 #   my-name:
 #     kind:                  # Such as `github`, `gitlab` or `gitea`; `none` only pushes branches. Default: recognised from the host.
-#     api:                   # The API's root, where it is not in the usual place on that host.
+#     api:                   # The API's root URL, if it is not the usual one for that host.
 #     token_env:             # The variable that holds the token.
 #     token_command:         # A shell command that prints it, such as `gh auth token`.
 
-# Where the home is a git repository, push after committing the queue.
+# If the home is a git repository, push after committing the queue.
 # push_home: false

@@ -14,6 +14,7 @@ from fleet.config import secrets
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES
 from fleet.process import runner
+from fleet.shell import grammar, parser
 from fleet.yaml import typed
 from fleet.yaml.typed import MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES, YamlDocument
 from gate.model import entry_file
@@ -54,6 +55,8 @@ SCAN = {
     "any file that a lens reads, lock files included": [blobs.MAX_BYTES],
     "a Markdown or reStructuredText file that has to be parsed": [limits.MAX_DOCUMENT_BYTES],
     "a config, manifest, workflow, build file, script or `.gitignore`": [limits.MAX_CONFIG_BYTES],
+    "a Renovate config, or lefthook's JSON": [limits.MAX_JSON5_BYTES],
+    "one shell script": [grammar.MAX_CHARS, grammar.MAX_PIPES, parser.MAX_DEPTH, grammar.MAX_SECONDS],
     "nesting of YAML, and of a config's JSON or TOML": [MAX_DEPTH],
     "a path in a document or config": [limits.MAX_PATH_CHARS],
     "absent paths in one file": [skipping.MAX_ABSENT],
