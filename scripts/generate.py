@@ -100,12 +100,12 @@ def _command_blocks() -> Iterator[str]:
 
 
 def _describe_command(name: str) -> str:
-    """Return a list item with the command's name and the first paragraph of its help."""
+    """Return a list item with the command's name and the first sentence of its help."""
     command = cli.get_command(click.Context(cli), name)
     assert command is not None and command.help
     first_paragraph = inspect.cleandoc(command.help).partition("\n\n")[0]
-    summary = first_paragraph.replace("\n", " ")
-    return f"- `{name}`: {summary}"
+    first_sentence = first_paragraph.replace("\n", " ").partition(". ")[0]
+    return f"- `{name}`: {first_sentence.removesuffix('.')}."
 
 
 def main() -> None:

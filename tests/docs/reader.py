@@ -1,18 +1,4 @@
-"""A reader of one page, who does what each example says in a scratch home.
-
-The projects `site` and `api` are real repositories; the schedulers and the notification server are stand-ins. A code
-block is checked by its language, and a block of any other language fails:
-
-- `console` is run, and its output compared. `...` matches anything, and `TOKEN` the token that was printed. Each
-  command must exit 0, or as its `# exits N` says.
-- `sh` is run. If a line would install something, name another machine or never end, the block is only parsed, by bash
-  and the real command line.
-- `yaml` is loaded as a config. With `config.yaml` after the language, it also holds for the rest of the page.
-- `python` is run with its tests, and `toml` is installed as an entry point.
-- `json` is parsed. Its hooks are run, and its findings are read as a lens's.
-- Any block with a path after the language is saved there for the next example, where `HOME/` is the desk's home.
-  `text` must instead equal that file of the repository.
-"""
+"""A reader of one page, who does what each example says in a scratch home. docs/source.md has the conventions."""
 
 import json
 import os
