@@ -70,7 +70,10 @@ def changed_branch_error(review: Review, by_hand: str) -> DeskError:
 
 
 def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: str) -> str:
-    """Return what the base becomes once `tip` is merged. Raises Refused unless every contract holds there."""
+    """Return what the base becomes once `tip` is merged. Every merge passes through here, as its last check.
+
+    Raises Refused unless every contract holds there.
+    """
     review = entries[0].review
     assert review
     redo = "the next night does the work again"

@@ -1,4 +1,7 @@
-"""Who may try an entry. The night, its dry run, `work` and the note all ask here."""
+"""Who may try an entry. The night, its dry run, `work` and the note all ask here.
+
+What one worker accepts, which also binds `claim`, is in gate/model/workers.py.
+"""
 
 from datetime import datetime
 

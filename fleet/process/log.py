@@ -1,4 +1,4 @@
-"""A try's log: bounded on disk, with secrets masked."""
+"""The log of one try at an entry. Its size on disk is bounded, and secrets in it are masked."""
 
 import os
 import re
@@ -36,7 +36,7 @@ class Mask:
     def text(self, text: str) -> str:
         return self(text.encode(errors="replace")).decode(errors="replace")
 
-    def split(self, data: bytes) -> tuple[bytes, bytes]:
+    def mask_chunk(self, data: bytes) -> tuple[bytes, bytes]:
         """Mask a piece of a stream. Return what can be written now, and the end that may be the start of a secret."""
         masked = self(data)
         if self._secrets:
@@ -63,7 +63,7 @@ class Log:
 
     def write(self, stream: int, data: bytes) -> None:
         """Record what the running program printed on `stream`: 1 for stdout, 2 for stderr."""
-        ready, held_back = self.mask.split(self._held_back.get(stream, b"") + data)
+        ready, held_back = self.mask.mask_chunk(self._held_back.get(stream, b"") + data)
         self._held_back[stream] = held_back
         self._record(ready)
 

@@ -30,22 +30,22 @@ _PROBE_TIMEOUT_S = 20
 class Sandbox:
     """Runs jobs in bubblewrap where that works, and otherwise bare, if the config's `sandbox` allows it.
 
-    `active` says whether there is a sandbox. `why` says why there is none, and is empty where there is one.
+    `active` says whether there is a sandbox. `why_inactive` says why there is none, and is empty where there is one.
     """
 
-    def __init__(self, settings: Settings, desk: Path) -> None:
+    def __init__(self, settings: Settings, desk_home: Path) -> None:
         self.mode = settings.sandbox
         self._bwrap = None if self.mode == "off" else _find_bwrap()
         if self.mode == "off":
-            self.why = "the config says `sandbox: off`"
+            self.why_inactive = "the config says `sandbox: off`"
         elif self._bwrap:
-            self.why = _why_bwrap_fails(self._bwrap)
+            self.why_inactive = _why_bwrap_fails(self._bwrap)
         else:
-            self.why = "bwrap is not on PATH"
-        self.active = not self.why
+            self.why_inactive = "bwrap is not on PATH"
+        self.active = not self.why_inactive
         self.name = "bubblewrap" if self.active else "none"
         clones = [project.path for project in settings.projects] + [pack.path for pack in settings.packs]
-        self._private_folders = [desk, *(Path(clone) for clone in clones if clone), *_user_homes()]
+        self._private_folders = [desk_home, *(Path(clone) for clone in clones if clone), *_user_homes()]
         self._tool_finder = ToolFinder([*self._private_folders, _TMP])
         self._mounts_by_tools: dict[tuple[Path, ...], Mounts] = {}
         self._tools_lock = threading.Lock()
@@ -65,8 +65,8 @@ class Sandbox:
         if self.active or self.mode == "off":
             return None
         if self.mode == "required":
-            return f"nothing is run without the required sandbox: {self.remedy} ({self.why})"
-        return f"an agent needs a sandbox: {self.remedy} ({self.why})" if agent else None
+            return f"nothing is run without the required sandbox: {self.remedy} ({self.why_inactive})"
+        return f"an agent needs a sandbox: {self.remedy} ({self.why_inactive})" if agent else None
 
     def run(self, job: runner.Job, scratch: Path, log: Log, should_stop: Callable[[], bool]) -> runner.JobResult:
         """Run a job. Its HOME and /tmp are kept in `scratch`, so jobs that share one must not run at the same time."""
@@ -96,7 +96,7 @@ class Sandbox:
         # Following every link on a PATH costs more than starting the job, so one thread does it for all.
         with self._tools_lock:
             needed = [*self._tool_finder.needed_by(job), *certificates]
-            # A child's PATH starts with a folder of its own try, which would make every try's list a new one.
+            # Leave out the try's own folders, so that all tries share one key.
             tools = tuple(path for path in needed if path not in job.reads)
             if tools not in self._mounts_by_tools:
                 mounts = Mounts()

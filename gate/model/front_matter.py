@@ -16,14 +16,16 @@ from fleet.yaml.typed import field_name
 _LINE_BREAKS = "\n\x85\u2028\u2029"  # as YAML counts them
 
 
-def rewrite(text: str, changes: Mapping[str, Any], defaults: Mapping[str, Any], kept: Collection[str] = ()) -> str:
+def rewrite(
+    text: str, changes: Mapping[str, Any], defaults: Mapping[str, Any], save_as_former: Collection[str] = ()
+) -> str:
     """Return `text` with `changes` made, where None removes a key, and with those `defaults` that have no key yet.
 
-    The old value of a key in `kept`, or one that an alias refers to, stays in the text as `former_<key>`.
+    The old value of a key in `save_as_former`, or one that an alias refers to, stays in the text as `former_<key>`.
     """
     if not text:
         return _dump_block({**defaults, **changes}, indent="") + "\n"
-    return _MappingText(text).rewrite(changes, defaults, kept)
+    return _MappingText(text).rewrite(changes, defaults, save_as_former)
 
 
 class _Splice(NamedTuple):
@@ -46,7 +48,7 @@ class _KeySpan:
         self._gaps: list[slice] = []  # the stretches between its scalars, which may hold comments
 
     def extend(self, event: Any, *, in_flow: bool) -> None:
-        """Take in one event of the value. A block collection's end lies past later comments, so it is not taken."""
+        """Grow the span by one event. A block collection's end is ignored: it lies past the comments that follow."""
         start = event.start_mark.index
         if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
             self.anchors.add(event.anchor)
@@ -54,7 +56,7 @@ class _KeySpan:
             self._gaps.append(slice(self.end, start))
             self.end = event.end_mark.index
         if getattr(event, "style", None) in ("|", ">"):
-            self._gaps.append(slice(start, None))  # A block scalar's first line may end in a comment.
+            self._gaps.append(slice(start, None))  # To the end of a block scalar's first line, for its comment.
 
     def comments(self, text: str) -> Iterator[str]:
         """Yield the comments inside the value. A gap with no end runs to the end of its line."""
@@ -96,14 +98,14 @@ class _MappingText:
                 break
         return span
 
-    def rewrite(self, changes: Mapping[str, Any], defaults: Mapping[str, Any], kept: Collection[str]) -> str:
+    def rewrite(self, changes: Mapping[str, Any], defaults: Mapping[str, Any], save_as_former: Collection[str]) -> str:
         added = {key: value for key, value in {**defaults, **changes}.items() if key not in self._keys}
         pieces = []
         copied_to = 0
         for span in self._spans:
             if span.name not in changes:
                 continue
-            if span.name in kept or span.anchors & self._aliased_anchors:
+            if span.name in save_as_former or span.anchors & self._aliased_anchors:
                 splice = self._rename_to_former(span)
                 added[span.name] = changes[span.name]
             elif self._is_flow:

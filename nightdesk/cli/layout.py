@@ -1,6 +1,6 @@
 """Fitting text to the terminal. Widths are in terminal cells, of which a Chinese character takes two.
 
-Users' text comes out as text: its controls are spelled out, and nothing in it is markup.
+Users' text comes out as text: its control characters are escaped, and nothing in it is markup.
 """
 
 import shutil

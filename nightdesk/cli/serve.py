@@ -11,7 +11,7 @@ from nightdesk.api import access
 from nightdesk.cli.common import caller, command, existing_home, out, say
 from nightdesk.delivery import link_key, links
 from nightdesk.runtime import config
-from nightdesk.runtime.services import registered
+from nightdesk.runtime.services import listed_as_running
 
 
 @command("serve")
@@ -20,7 +20,7 @@ from nightdesk.runtime.services import registered
 @click.option("--link", "only_link", is_flag=True, help="Print a fresh link, and do not serve.")
 @click.option("--rotate-key", is_flag=True, help="Void all links and sessions, print a fresh link, and do not serve.")
 def serve(host: str | None, port: int | None, only_link: bool, rotate_key: bool) -> None:
-    """Serve the page for your phone, and the gate for remote workers. It prints a link that opens the page."""
+    """Serve the page for your phone, and the API for remote workers. It prints a link that opens the page."""
     home = existing_home()
     access.require(home, caller(), "decide")  # Whoever has a link can decide.
     if rotate_key:  # This comes before the config is read, so that a broken one cannot keep a leaked link alive.
@@ -42,7 +42,7 @@ def _run_server(home: Home, settings: Settings, host: str, port: int) -> None:
     from nightdesk.server import app, listener  # The web libraries are slow to import, and a link needs none.
 
     application = app.build(home, settings.page.url)
-    with listener.listen(host, port) as socket, registered(home, "serve"):
+    with listener.listen(host, port) as socket, listed_as_running(home, "serve"):
         bound_port = socket.getsockname()[1]  # Port 0 lets the system choose.
         address = links.local_url(host, bound_port)
         say(f"Listening on {address}. Whoever has this link can decide as you, for {settings.page.link_lasts}:")

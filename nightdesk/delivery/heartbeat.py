@@ -14,7 +14,7 @@ _TIMEOUT_S = 10
 _NOT_HTTP = "this is not an address that starts with http:// or https://"
 
 
-def ping_url(configured: str, signal: Signal = "") -> str:
+def url_for_signal(configured: str, signal: Signal = "") -> str:
     """Return the URL to request for this signal. Raises DeskError if the configured one cannot be used."""
     try:
         url = urlsplit(url_secrets.expand(configured))
@@ -34,10 +34,12 @@ def ping(configured: str | None, signal: Signal) -> str | None:
     import httpx  # slow to import
 
     try:
-        with httpx.stream("GET", ping_url(configured, signal), timeout=_TIMEOUT_S, follow_redirects=True) as response:
+        with httpx.stream(
+            "GET", url_for_signal(configured, signal), timeout=_TIMEOUT_S, follow_redirects=True
+        ) as response:
             return None if response.is_success else url_secrets.describe_status(response.status_code)
     except DeskError as error:
         return str(error)
     except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
-        # The added word makes an error of no known kind read as "the connection failed".
+        # `describe_failure` goes by words in the text. This one is its last resort, "the connection failed".
         return url_secrets.describe_failure(f"{error} connection")

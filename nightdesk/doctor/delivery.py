@@ -48,7 +48,7 @@ def _check_channel(home: Home, channel: channels.NotifyChannel, last: Delivery |
 
 def _check_heartbeat(home: Home, url: str) -> CheckResult:
     try:
-        heartbeat.ping_url(url)
+        heartbeat.url_for_signal(url)
     except DeskError as error:
         return CheckResult("fail", f"The heartbeat cannot be pinged: {error}.", _how_to_correct(home, "heartbeat"))
     return CheckResult("ok", "The heartbeat has an address.")

@@ -24,7 +24,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
 
 def _judge_missing_sandbox(sandbox: Sandbox, settings: Settings) -> CheckResult:
     """Return a failure if the lack of a sandbox stops any work, and otherwise a warning."""
-    missing = f"There is no sandbox ({sandbox.why})"
+    missing = f"There is no sandbox ({sandbox.why_inactive})"
     mend = f"{sandbox.remedy[0].upper()}{sandbox.remedy[1:]}."
     if sandbox.refusal():
         return CheckResult("fail", f"{missing}, and the config requires one, so nothing is run.", mend)

@@ -70,7 +70,7 @@ class NightRun:
         except Exception as error:
             self.error = error
 
-    def close(self) -> ComposedNote:
+    def close_and_write_report(self) -> ComposedNote:
         """Record the run's end with the queue's standing, save the report, and return the note."""
         if self.already_ran:
             return compose.save_report_and_compose_note(self._home, self.already_ran)

@@ -33,7 +33,7 @@ def run_night(
                             steps.file(context, scans)
                             steps.drain(context, scans, limits)
                         steps.tidy(context)
-                note = night.close()
+                note = night.close_and_write_report()
             result = delivery.send_note(note, night.error, is_new_run=not night.already_ran)
         except Refused:  # The other night will speak for itself.
             raise

@@ -1,4 +1,4 @@
-"""The steps of a night, in their order."""
+"""The steps of a night that work on the queue. run.py gives their order, and then has the note delivered."""
 
 import contextlib
 from collections.abc import Callable, Container, Iterator
@@ -32,7 +32,7 @@ class ScannedBase(NamedTuple):
 
 def reap(context: RunContext) -> None:
     """Note which sandbox is in force, and clear away what killed runs left: children, locks and leases."""
-    context.gate.record_events(Confined(name=context.sandbox.name, why=context.sandbox.why))
+    context.gate.record_events(Confined(name=context.sandbox.name, why=context.sandbox.why_inactive))
     clear_leftovers(context)
     housekeeping.clear_mirrors(context)
     with context.gate.batch() as batch:

@@ -32,7 +32,7 @@ class Service(msgspec.Struct):
 
 
 @contextmanager
-def registered(home: Home, what: str) -> Iterator[Service]:
+def listed_as_running(home: Home, what: str) -> Iterator[Service]:
     """List this process as running for the length of the block. `what` is its command, such as "serve"."""
     service = Service(what=what, pid=os.getpid(), version=_installed_version(), config=_config_digest(home))
     with liveness.register(home) as name:

@@ -20,6 +20,7 @@ def files(plan: TimerPlan) -> dict[Path, str]:
 
 
 def start(plan: TimerPlan) -> None:
+    """Put our lines in the crontab. The caller has already written the `files` that they run."""
     _replace_our_lines(plan, _our_lines(plan))
 
 
@@ -74,6 +75,6 @@ def _split_lines(text: str) -> list[str]:
 def _quote(word: str) -> str:
     """Quote a word for the shell and for cron, which ends a command at a bare % and may halve a doubled backslash."""
     escaped = word.replace("'", "'\"'\"'")
-    escaped = escaped.replace("\\", "\\''")
+    escaped = escaped.replace("\\", "\\''")  # The empty quotes keep two backslashes apart.
     escaped = escaped.replace("%", "'\\%'")
     return f"'{escaped}'"

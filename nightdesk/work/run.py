@@ -74,7 +74,7 @@ def work(home: Home, name: str, bounds: Bounds, say: Callable[[str], None]) -> W
         run_lock(home, f"`work --as {name}` is already running in this home", f"work.{name}"),
         caught_signals() as signals,
         liveness.register(home) as process,
-        services.registered(home, f"work --as {name}") as service,
+        services.listed_as_running(home, f"work --as {name}") as service,
     ):
         context = _DayContext(home, settings, say)
         context.process = process

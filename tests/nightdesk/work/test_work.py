@@ -188,7 +188,7 @@ def test_only_the_owner_starts_or_stops_a_worker_that_has_something_to_run(desk)
 
 
 def test_doctor_and_the_note_name_a_process_that_is_out_of_date(desk, monkeypatch):
-    with services.registered(Home(desk.home), "serve"):
+    with services.listed_as_running(Home(desk.home), "serve"):
         assert "restart" not in desk.night()
         desk.hire("true")
         for told in (desk.run("doctor", "--quick").stdout, desk.next_night(), desk.report()):
