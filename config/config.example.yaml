@@ -20,7 +20,7 @@ projects:
     # reads: []              # More paths that its commands may read in the sandbox.
     # writes: []             # More paths that they may write, such as a build cache.
 
-# The classes that lenses may file. The rest are only reported. Default: every built-in one.
+# The classes that lenses may file; the rest are only reported. Default: all that built-in lenses can file.
 # allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory]
 
 # Above this many findings in a project, a lens files none, and says so.

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from drain.reviews import branches, request_text
-from drain.reviews.entries import entries_on_branch, waiting_branches
+from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge, Stopped
@@ -19,6 +19,7 @@ from fleet.files import printable
 from fleet.forges.interface import Forge
 from fleet.git.clone import BRANCH_PREFIX
 from gate.model.entry import Review
+from gate.policy.merging import entries_on_branch
 from gate.verbs import reconciling
 
 _REQUESTS = "refs/requests/"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from gate.model.entry import Entry, Review
+from gate.model.entry import Entry
 from gate.model.roles import Refused
 from gate.storage.batch import Batch, Gate
 
@@ -14,13 +14,6 @@ class ReviewUpdate(NamedTuple):
 
     verb: Callable[[Batch, str, str], object]
     why: str
-
-
-def entries_on_branch(batch: Batch, project: str, review: Review) -> list[Entry]:
-    """Return the entries that wait on the review's branch, by id."""
-    busy = batch.busy(project=project)
-    on_branch = [entry for entry in busy if entry.review and entry.review.branch == review.branch]
-    return sorted(on_branch, key=lambda entry: entry.id)
 
 
 def waiting_branches(gate: Gate, project: str) -> set[str] | None:

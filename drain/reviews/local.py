@@ -3,11 +3,12 @@
 import shlex
 
 from drain.reviews import endings, mergeable
-from drain.reviews.entries import ReviewUpdate, entries_on_branch, record_update
+from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
 from gate.model.entry import Entry, Review
+from gate.policy.merging import entries_on_branch
 from gate.verbs import reconciling
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from drain.reviews import mergeable, venues
-from drain.reviews.entries import entries_on_branch
+from drain.reviews import venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from gate.model.roles import Actor, Refused
+from gate.policy.merging import entries_on_branch, why_held_back
 from gate.verbs import deciding, reconciling
 from gate.verbs.deciding import Decision
 
@@ -26,7 +26,7 @@ def merge(
     with context.gate.batch(actor, "decide") as batch:
         chosen = [batch.get(decision.id, decision.version).entry for decision in decisions]
         actor.require("decide")
-        refusal = mergeable.why_held_back(batch, [entry.id for entry in chosen], withheld)
+        refusal = why_held_back(batch, [entry.id for entry in chosen], withheld)
         if refusal:
             raise Refused(refusal)
         review = chosen[0].review

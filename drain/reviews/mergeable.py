@@ -1,12 +1,10 @@
-"""Whether a review may merge. The command, the sitting, the page and merging by itself all ask here."""
+"""Whether a review may merge, going by git, its contracts and the forge. gate/policy/merging.py has the queue's say."""
 
-from collections.abc import Collection
 from datetime import timedelta
 
 from drain.contract import bounds, judge
 from drain.contract.model import contract_of
 from drain.reviews import endings
-from drain.reviews.entries import entries_on_branch
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.workspace import open_workspace
@@ -16,29 +14,9 @@ from fleet.forges.interface import Checks
 from gate.model.entry import Entry, Review
 from gate.model.entry_file import has_new_contract
 from gate.model.roles import Refused
-from gate.policy import answers, questions
-from gate.storage.batch import Batch
+from gate.policy.merging import why_no_merge, why_not_along
 
 _CI_STARTS_WITHIN = timedelta(hours=1)  # A forge reports no CI at all until the first job has registered.
-
-
-def why_held_back(batch: Batch, chosen_ids: Collection[str], withheld_ids: Collection[str] = ()) -> str | None:
-    """Return why the branches of the chosen entries may not merge, going by the queue alone.
-
-    A branch merges whole. So every entry on it must be able to take the answer `merge`, and one that was not chosen
-    must be neither snoozed nor withheld by the caller.
-    """
-    for id in chosen_ids:
-        chosen = batch.get(id).entry
-        refusal = _why_no_merge(batch, chosen)
-        if refusal:
-            return refusal
-        assert chosen.review
-        for other in entries_on_branch(batch, chosen.project, chosen.review):
-            objection = None if other.id in chosen_ids else _why_not_along(batch, other, withheld_ids)
-            if objection:
-                return f"not merged, because its branch also holds {other.id}, which {objection}"
-    return None
 
 
 def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], checks: Checks) -> bool:
@@ -52,7 +30,7 @@ def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], c
         if entry.cls not in base.project.auto_merge or not is_class_trusted:
             return False
     with context.gate.batch() as batch:
-        if any(_why_not_along(batch, entry) for entry in entries):
+        if any(why_not_along(batch, entry) for entry in entries):
             return False
     return not holds_unwanted_commits(base, review, entries)
 
@@ -97,21 +75,6 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
     return merged
 
 
-def _why_no_merge(batch: Batch, entry: Entry) -> str | None:
-    return answers.why_refused("merge", entry, questions.open_question(batch, entry))
-
-
-def _why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()) -> str | None:
-    """Return why an entry that nobody chose may not merge with its branch, as the end of a sentence about it."""
-    if entry.is_snoozed(batch.now):
-        return "is snoozed"
-    if entry.id in withheld_ids:
-        return "has changed or was left for later"
-    if _why_no_merge(batch, entry):
-        return "needs your answer first"
-    return None
-
-
 def _ci_allows(review: Review, checks: Checks) -> bool:
     """Whether CI has passed, or the request is old enough to tell that there is no CI."""
     if checks == "none":
@@ -134,5 +97,5 @@ def _require_still_wanted(context: RunContext, entries: list[Entry]) -> None:
             if not current or current.entry.state != "review":
                 raise Refused("not merged: one of its entries has left the review")
             is_newly_snoozed = current.entry.snoozed != entry.snoozed and current.entry.is_snoozed(batch.now)
-            if is_newly_snoozed or _why_no_merge(batch, current.entry):
+            if is_newly_snoozed or why_no_merge(batch, current.entry):
                 raise Refused(f"not merged: {entry.id} has been snoozed or put to you meanwhile")

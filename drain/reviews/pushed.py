@@ -1,7 +1,7 @@
 """Reviews that are branches on the remote, with a merge request where the remote is a forge."""
 
 from drain.reviews import delivery, endings, mergeable
-from drain.reviews.entries import ReviewUpdate, entries_on_branch, record_update, waiting_branches
+from drain.reviews.entries import ReviewUpdate, record_update, waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
@@ -9,6 +9,7 @@ from fleet.files import printable
 from fleet.forges.interface import Checks, Forge, Request
 from gate.model.entry import Entry, Review
 from gate.model.roles import Refused
+from gate.policy.merging import entries_on_branch
 from gate.verbs import reconciling
 
 _NOT_FOLLOWED = "its reviews could not be followed"

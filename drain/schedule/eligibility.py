@@ -40,7 +40,7 @@ class Eligibility:
         able = self._able_workers(entry)
         if addressee:
             return [addressee] if addressee in able else []
-        if _has_repair(entry):
+        if entry.has_repair:
             return [REPAIR]
         if entry.check_only:
             return [CHECKER, *able]
@@ -93,7 +93,3 @@ def was_tried(batch: Batch, entry: Entry, night: str) -> bool:
     # The last try was on another night. The clock may have been set back since, so look at all of them.
     entry_file = batch.find_readable(entry.id)
     return entry_file is not None and night in entry_file.body.spent_nights
-
-
-def _has_repair(entry: Entry) -> bool:
-    return not entry.repair_failed and any(finding.repair is not None for finding in entry.findings)

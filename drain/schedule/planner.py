@@ -148,7 +148,7 @@ class Planner:
 
     def _planned_try(self, entry: Entry, taker: str) -> PlannedTry:
         worker = self._context.settings.workers.get(taker)
-        if worker:
+        if worker and not entry.check_only:
             return PlannedTry(entry.project, child=True, makes_review=True, priced=agents.is_priced(worker))
         return PlannedTry(entry.project, child=False, makes_review=taker == REPAIR and not is_hook_entry(entry))
 

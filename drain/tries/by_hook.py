@@ -38,7 +38,7 @@ def _repair(context: RunContext, base: Base, entry: Entry, recorder: TryRecorder
 
     contract = contract_of(entry)
     repairs = hook_repairs_in(findings_left(context, base, contract, base.commit))
-    needs_approval = entry.approval_kind == "repair" or any(repair.approval for repair in repairs)
+    needs_approval = entry.approval is not None or any(repair.approval for repair in repairs)
     if repairs and needs_approval and entry.approved != steps_digest(repairs):
         return recorder.ended("interrupted", "the repair is not the one that was approved")
     steps_done = [apply_hook_repair(repair, base.clone.path) for repair in repairs] if base.clone else []

@@ -92,7 +92,8 @@ def _judge_work(
         detail = "the contract holds, but it did before the work too"
         if not judge.green_is_proof(contract):
             if start == base.commit or not judge.why_red(workspace, contract, base.commit):
-                return ProvesNothing(start)
+                base.mirror.set_ref(f"refs/kept/{contract.entry.id}", commit)
+                return ProvesNothing(start, submitted=commit)
             recorder.evidence.red_at = base.commit
     review = branches.new_review(base, branches.name_for(contract.entry), start=start, tip=commit)
     return recorder.verified(review, detail)

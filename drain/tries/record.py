@@ -1,4 +1,4 @@
-"""Recording a try, whoever made it: its time, its log and its outcome, with secrets masked."""
+"""Recording a try that the desk made or judged: its time, its log and its outcome, with secrets masked."""
 
 import time
 from collections.abc import Collection, Sequence
@@ -30,6 +30,7 @@ class ProvesNothing(NamedTuple):
     """The contract was green at `commit` before any work, and was never seen red. So the owner is asked."""
 
     commit: str
+    submitted: str | None = None  # work that a worker handed in all the same
 
 
 class TryRecorder:
@@ -133,7 +134,7 @@ def _write(batch: Batch, claim: ClaimedEntry, result: TryResult | ProvesNothing)
     id = claim.entry_file.entry.id
     batch.actor = DESK._replace(token=claim.token)
     if isinstance(result, ProvesNothing):
-        tries.escalate_green_base(batch, id, result.commit)
+        tries.escalate_green_base(batch, id, result.commit, result.submitted)
         return None
     tries.record(batch, id, result)
     return result.review

@@ -176,6 +176,11 @@ class Entry(FrontMatter, kw_only=True):
         return self.state == "pending" and self.kind == "task" and self.contract is None
 
     @property
+    def has_repair(self) -> bool:
+        """Whether its lens offers a repair that has not failed, so that the night can mend it at no cost."""
+        return not self.repair_failed and any(finding.repair is not None for finding in self.findings)
+
+    @property
     def approval_kind(self) -> ApprovalKind | None:
         """What `approval` covers. Besides a plan, a lens's entry can only ask for its repair, any other its verify."""
         if self.approval is None:

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from gate.model.entry import ApprovalKind, Entry
 from gate.model.entry_file import EntryFile
 from gate.model.events import Answer
-from gate.policy import answers
+from gate.policy import answers, merging
 from gate.policy.questions import question_to_ask
 from gate.storage.batch import Batch
 
@@ -74,17 +74,38 @@ def groups(batch: Batch) -> list[Group]:
         entry_file = batch.find_readable(entry.id)
         if entry_file:
             grouped.setdefault((entry.cls, reason), []).append(entry_file)
-    return [_build_group(reason, entry_files, batch.now) for (_, reason), entry_files in grouped.items()]
+    return [_build_group(batch, reason, entry_files) for (_, reason), entry_files in grouped.items()]
 
 
-def _build_group(reason: str, entry_files: list[EntryFile], now: datetime) -> Group:
+def _build_group(batch: Batch, reason: str, entry_files: list[EntryFile]) -> Group:
     """Build one question. It offers only answers that fit every entry, since one refusal stops the whole sitting."""
     entries = [entry_file.entry for entry_file in entry_files]
     offered = [answers.offered_answers(entry, reason) for entry in entries]
     common = [answer for answer in offered[0] if all(answer in others for others in offered)]
+    items = [_build_item(entry_file, batch.now) for entry_file in entry_files]
+    if "merge" in common and _mark_held_back(batch, entries, items) == len(entries):
+        common.remove("merge")
     choices = [Choice(answer, _effect_text(answer, entries, reason)) for answer in common]
-    items = [_build_item(entry_file, now) for entry_file in entry_files]
     return Group(entries[0].cls, reason, _question_text(reason, entries), choices, items)
+
+
+def _mark_held_back(batch: Batch, entries: list[Entry], items: list[Item]) -> int:
+    """Tell each item whose branch another entry holds back why it cannot merge, and return how many there are.
+
+    A merge that is refused stops no other answer, so the rest of their group can still merge.
+    """
+    objections = {}
+    for other in batch.busy():
+        objection = merging.why_not_along(batch, other) if other.review else None
+        if other.review and objection:
+            objections[other.project, other.review.branch] = f"{other.id}, which {objection}"
+    held_back = 0
+    for entry, item in zip(entries, items, strict=True):
+        blocker = objections.get((entry.project, item.branch or ""))
+        if blocker:
+            item.evidence.append(f"It cannot merge now, because its branch also holds {blocker}.")
+            held_back += 1
+    return held_back
 
 
 def _question_text(reason: str, entries: list[Entry]) -> str:

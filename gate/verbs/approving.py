@@ -37,6 +37,16 @@ def withdraw_for_repair(entry: Entry) -> None:
         entry.clear_question()
 
 
+def set_plan_aside(entry: Entry, *, void: bool) -> None:
+    """Move a plan that no longer waits out of `approval`. With `void`, as when the facts change, its approval ends."""
+    if entry.approval_kind == "plan" and entry.reason != "approval":
+        entry.approved_plan = entry.approved or PLAN_PREFIX
+        entry.approval = None
+        entry.approved = None
+    if void and entry.approved_plan:
+        entry.approved_plan = PLAN_PREFIX  # It matches no plan, and still shows that one was asked about.
+
+
 def require_for_plan(entry_file: EntryFile, why: str) -> None:
     """Ask the owner to approve the entry's proposal, as it stands for today's facts."""
     entry = entry_file.entry
@@ -65,13 +75,13 @@ def require_for_verify(batch: Batch, id: str) -> None:
 def _ask(entry: Entry, kind: ApprovalKind, covered: str, why: str) -> None:
     """Put the question, unless the owner has approved just this.
 
-    A question about a plan is asked only once, so no other may replace it. The desk asks the other kinds again each
-    time that it is about to act, so they can wait their turn.
+    A question about a plan is asked only once, so no other may replace it. The other kinds can wait their turn, since
+    the desk acts on neither a `verify` nor a repair until it has asked again.
     """
     if entry.approval_kind == "plan" and kind != "plan":
         if entry.reason == "approval":
             return
-        entry.approved_plan = entry.approved or PLAN_PREFIX
+        set_plan_aside(entry, void=False)
     entry.approval = covered
     if entry.approved != covered:
         entry.approved = None

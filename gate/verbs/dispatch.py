@@ -40,14 +40,17 @@ def assign(batch: Batch, id: str, profile: WorkerProfile, if_version: int | None
 def assign_all(
     batch: Batch, profiles: WorkerProfiles, project: str | None = None, cls: str | None = None
 ) -> list[EntryFile]:
-    """Assign each ready entry to the least loaded worker that takes it. Entries that share a lock wait their turn."""
+    """Assign each ready entry to the least loaded worker that takes it.
+
+    Entries that share a lock wait their turn, and those with a repair are left to the night.
+    """
     batch.actor.require("assign")
     entries = list(batch.listing().entries.values())
     locks = LockSet(entry for entry in entries if entry.state == "pending" and plan.assigned_worker(entry, batch.now))
     load = Counter(entry.holder or plan.assigned_worker(entry, batch.now) for entry in entries)
     assigned = []
     for entry in plan.ready(entries, batch):
-        is_selected = project in (None, entry.project) and cls in (None, entry.cls)
+        is_selected = project in (None, entry.project) and cls in (None, entry.cls) and not entry.has_repair
         suited = [profile for profile in profiles.values() if not profile.why_not_suited(entry)]
         if is_selected and suited and not locks.overlaps(entry):
             least_loaded = min(suited, key=lambda profile: load[profile.name])
@@ -92,6 +95,12 @@ def _first_ready_in_inbox(batch: Batch, name: str) -> str:
         if entry.is_assigned_to(name):
             return entry.id
     raise Refused(f"nothing is ready in the inbox of {name}", news=False)
+
+
+def expire_leases_and_assignments(batch: Batch) -> None:
+    """Take back all that has run out. Whoever is about to claim calls this first."""
+    leases.reap(batch)
+    expire_assignments(batch)
 
 
 def expire_assignments(batch: Batch) -> None:

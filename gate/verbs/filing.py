@@ -113,6 +113,8 @@ def _refresh(
     if digest(old_description.encode()) != entry.described:
         text = f"The findings have changed. This was the entry, as the owner had edited it:\n\n{old_description}"
         entry_file.body.add_note(NoteItem(batch.actor.signature, batch.now.isoformat(), text))
+    if _without_lines(findings) != _without_lines(entry.findings):
+        approving.set_plan_aside(entry, void=True)
     entry.title, facts = group.describe(findings)
     entry.findings = findings
     entry.locks = group.locks
@@ -125,6 +127,8 @@ def _update_approval(entry: Entry, group: FindingGroup, findings: list[StoredFin
     """Ask the owner to approve the repair in their clone if it needs that, and otherwise withdraw the question."""
     repair = group.in_place(findings)
     why = _why_approval_is_needed(repair, findings, closed) if repair else None
+    if repair:  # It is carried out only once `approval` is its own, or is empty.
+        approving.set_plan_aside(entry, void=False)
     if repair and why:
         question = f"{why.rstrip('.')}. Approving lets the night: {repair.what}"
         approving.require_for_repair(entry, repair.steps_digest, question)

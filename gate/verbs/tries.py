@@ -51,11 +51,14 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     return entry_file
 
 
-def escalate_green_base(batch: Batch, id: str, base: str) -> EntryFile:
+def escalate_green_base(batch: Batch, id: str, base: str, submitted: str | None = None) -> EntryFile:
     """Give an entry to the owner because its contract holds on `base` and was never seen red."""
     entry_file = _get_held(batch, id)
     entry_file.entry.return_to_queue()
-    entry_file.entry.ask_owner("green", f"its verify passes before any work, at {base[:10]}, so it proves nothing")
+    why = f"its verify passes before any work, at {base[:10]}, so it proves nothing"
+    if submitted:
+        why += f". The work that was handed in, {submitted[:10]}, is not merged"
+    entry_file.entry.ask_owner("green", why)
     batch.save(entry_file, "escalate", entry_file.entry.why)
     return entry_file
 

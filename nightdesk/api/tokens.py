@@ -33,7 +33,8 @@ def read_grants(home: Home) -> dict[str, Grant]:
     try:
         stored = records.read(home.root / _FILE, _TokensFile, remedy="delete it, and issue the tokens again")
     except BadInput as error:
-        raise DeskError(str(error)) from None  # A damaged file is the desk's failure, not a worker's bad request.
+        # This is the desk's failure, not a bad request, and a caller with no token may read the message.
+        raise DeskError(str(error).replace(f"{home.root}/", "")) from None
     return stored.workers if stored else {}
 
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from drain.schedule.profiles import profiles_of
 from fleet import clock
@@ -21,9 +20,6 @@ from gate.verbs.leases import ClaimedEntry, LeaseTerms
 from nightdesk.api import views
 from nightdesk.api.reader import QueueReader
 from nightdesk.api.views import JsonObject
-
-if TYPE_CHECKING:
-    pass
 
 DEFAULT_ATTENDANCE = "1h"
 _POLL_S = 0.25
@@ -157,8 +153,7 @@ class WorkerApi(QueueReader):
     def _end_what_has_run_out(self) -> None:
         """End expired leases and assignments. It is a batch of its own, so it stands even if the verb is refused."""
         with self._gate.batch() as batch:
-            leases.reap(batch)
-            dispatch.expire_assignments(batch)
+            dispatch.expire_leases_and_assignments(batch)
 
     def _batch(self, verb: str, token: str | None = None) -> AbstractContextManager[Batch]:
         return self._gate.batch(self.actor._replace(token=token), verb)

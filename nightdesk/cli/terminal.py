@@ -37,7 +37,8 @@ def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
         result = deciding.commit_sitting(home, actor, decisions, shown_ids)
         _print_result(result)
         settled_ids.update(result.settled)
-        not_merged |= result.not_merged
+        not_merged = {id: why for id, why in (not_merged | result.not_merged).items() if id not in settled_ids}
+        shown_ids -= {each.id for each in decisions if each.answer == "merge" and each.id not in result.changed}
         groups = _groups_to_ask_again(home, result.changed)
     _offer_rules(home, actor)
     if not_merged:

@@ -33,14 +33,14 @@ def work(name: str, interval: str, max_idle: int, max_entries: int | None, as_js
     """Take entries and try them as a worker of the config, until it is idle for long or asked to stop."""
     from nightdesk.work import run  # It imports the whole drain, which `stop` does not need.
 
-    worker = local_worker(name)
+    local_worker(name)
     home = existing_home()
     # `work` starts children and judges their work, which no agent may do for itself.
     access.require(home, caller(), "start a worker")
     interval_s = clock.seconds(interval)
     if interval_s < _MIN_INTERVAL_S:
         raise click.BadParameter(f"must be at least {_MIN_INTERVAL_S}s", param_hint="--interval")
-    summary = run.work(home, worker.name, run.Bounds(interval_s, max_idle, max_entries), say)
+    summary = run.work(home, name, run.Bounds(interval_s, max_idle, max_entries), say)
     if as_json:
         out_json(summary)
     elif summary.tries:

@@ -17,10 +17,12 @@ from fleet.home import Home
 from gate import rules
 from gate.model.events import Event, Skipped, Written
 from gate.storage.batch import Batch
+from gate.verbs import reconciling
 from nightdesk.night import opening, steps
 from nightdesk.night.steps import ScannedBase
 from nightdesk.runtime import config
 
+_ASSUMED = "The dry run takes its try to succeed."
 _PHRASES = {
     "gone": "would close",
     "merged": "would close, as merged,",
@@ -69,6 +71,7 @@ def dry_run(home: Home) -> DryRun:
     merged = _merged_reviews(context, scans)
     sandbox_refusal = context.sandbox.refusal()
     with context.gate.batch() as batch:
+        batch.emit(opened)  # The standing rules learn from it which projects are paused.
         steps.reap_queue(batch)
         for id, update in merged.items():
             if batch.state_of(id) == "review":
@@ -121,6 +124,8 @@ def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> 
         for claim in claimed.claims:
             entry = claim.entry_file.entry
             planned_steps.append(DryRunStep("try", entry.project, entry.title, claimed.taker))
+            if not claimed.planned.makes_review:  # Its success closes the entry, and frees what comes after it.
+                reconciling.close_as_merged(batch, entry.id, _ASSUMED)
     limit_by_id = planner.held_by_limits(batch, started)
     for entry in planner.workable(batch):
         if entry.id in limit_by_id:
@@ -134,7 +139,7 @@ def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> 
 def _steps_of_writes(events: list[Event]) -> list[DryRunStep]:
     found = []
     for event in events:
-        if isinstance(event, Written) and event.verb not in ("claim", "note"):
+        if isinstance(event, Written) and event.verb not in ("claim", "note") and event.detail != _ASSUMED:
             found.append(DryRunStep(event.verb, event.entry.project, event.entry.title))
         elif isinstance(event, Skipped):
             found.append(DryRunStep("skip", event.project, f"{event.cls}: {event.reason}"))

@@ -15,7 +15,7 @@ from drain.workspace.errors import Stopped
 from gate import rules
 from gate.model.events import Confined, Outage
 from gate.storage.batch import Batch
-from gate.verbs import dispatch, leases, reconciling
+from gate.verbs import dispatch, reconciling
 from lenses.model import Scan
 from lenses.scan import scan_all
 from nightdesk.night import housekeeping, network
@@ -41,8 +41,7 @@ def reap(context: RunContext) -> None:
 
 def reap_queue(batch: Batch) -> None:
     """End the leases and assignments that have run out, and record the entries whose files were deleted."""
-    leases.reap(batch)
-    dispatch.expire_assignments(batch)
+    dispatch.expire_leases_and_assignments(batch)
     reconciling.drop_deleted_entries(batch)
 
 

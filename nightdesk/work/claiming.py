@@ -55,8 +55,7 @@ class Claimer:
     def _reap_and_ask_approvals(self, paused: Container[str]) -> None:
         clear_leftovers(self._context)
         with self._context.gate.batch() as batch:
-            leases.reap(batch)
-            dispatch.expire_assignments(batch)
+            dispatch.expire_leases_and_assignments(batch)
             for entry in self._candidates(batch, paused):
                 if needs_approval(self._context, entry):
                     approving.require_for_verify(batch, entry.id)

@@ -200,6 +200,28 @@ def test_a_night_tries_what_a_merge_or_an_expired_lease_has_freed(desk, repo):
     assert dry_run(desk, "try") == [("later", "script"), ("left", "script")] == run_night(desk)
 
 
+def test_a_night_tries_what_comes_after_a_check_that_passes(desk):
+    desk.hire(FIX)
+    desk.add("--id", "check", "--check-only", title="check", verify="sh -n test.sh")
+    add(desk, "later", "--after", "check")
+    assert [step["action"] for step in desk.json("night", "--dry-run")["steps"]] == ["try", "try"]
+    assert dry_run(desk, "try") == [("check", "desk"), ("later", "script")] == run_night(desk)
+
+
+def test_a_standing_rule_leaves_a_paused_project_alone(desk):
+    desk.run("escalate", add(desk, "job", "--class", "chore"), "Which way?")
+    (desk.home / "rules").mkdir()
+    (desk.home / "rules" / "drop.yaml").write_text("{class: chore, reason: escalated, decision: drop}")
+    desk.run("pause", "site")
+    assert dry_run(desk, "drop") == []
+    desk.night()
+    assert desk.show("job")["state"] == "pending"
+    desk.run("resume", "site")
+    assert dry_run(desk, "drop") == [("job", None)]
+    desk.next_night()
+    assert desk.show("job")["state"] == "dropped"
+
+
 def test_an_assigned_repair_goes_to_its_worker_by_night_and_by_day(desk, renamed):
     desk.hire("sed -i s/guide.md/manual.md/ README.md")
     desk.configure(night={"max_new_reviews": 0})
@@ -207,6 +229,7 @@ def test_an_assigned_repair_goes_to_its_worker_by_night_and_by_day(desk, renamed
     (entry,) = desk.entries()
     desk.configure(night={})
     assert dry_run(desk, "try") == [(entry["title"], "repair")]
+    assert desk.json("assign", "--all") == []
     desk.run("assign", entry["id"], "script")
     assert dry_run(desk, "try") == [(entry["title"], "script")]
     assert [each["outcome"] for each in desk.json("work", "--as", "script", "--max-idle", "1")["tries"]] == ["verified"]
@@ -220,6 +243,9 @@ def test_whether_a_review_may_merge(desk, repo, site, hold_back, why):
     held, chosen = two_repairs(desk, repo)
     desk.run(*(held if word == "ID" else word for word in hold_back))
     tip = repo.git("rev-parse", "main")
+    (group,) = (group for group in desk.json("decide")["groups"] if group["reason"] == "review")
+    assert "merge" not in [choice["answer"] for choice in group["choices"]]
+    assert why in group["entries"][0]["evidence"][-1]
     assert why in desk.run("decide", "merge", chosen, status=3).stderr
     assert why in html.unescape(site.send({f"answer:{chosen}": "merge"}))
     assert (repo.git("rev-parse", "main"), site.states()[1][0]) == (tip, "review")

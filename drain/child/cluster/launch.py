@@ -110,6 +110,8 @@ class _ClusterCall:
         if why_stop:
             return Stopped(why_stop)
         cause = printable(self._workspace.log.mask.text(_cause(error)))[:200]
+        if "No module named" in cause:
+            cause += "; install this version of nightdesk on its scheduler and its workers"
         if self.worker_address:
             return LostTry(f"the cluster lost the try: {cause}")
         return Unavailable(f"the cluster at {self._night.cluster} cannot be used: {cause}", self._worker_name)

@@ -37,7 +37,9 @@ class Settings(Section, kw_only=True):
     projects: Annotated[list[Project], doc("The repositories to look after.")]
     allow: Annotated[
         list[str] | None,
-        doc("The classes that lenses may file. The rest are only reported. Default: every built-in one."),
+        doc(
+            "The classes that lenses may file; the rest are only reported. Default: all that built-in lenses can file."
+        ),
     ] = None
     max_filed: Annotated[Count, doc("Above this many findings in a project, a lens files none, and says so.")] = 50
     ignore: Annotated[list[Ignore], doc("Findings to ignore, each with a reason.")] = []

@@ -33,6 +33,7 @@ def test_a_verify_that_was_never_red_goes_to_the_owner(desk, repo, task, way):
         finish(desk, task, *(["--rev", "work"] if way == "finish with work" else []))
     entry = desk.show(task)
     assert (entry["state"], entry["reason"], repo.branches()) == ("pending", "green", [])
+    assert (repo.git("rev-parse", "--short=10", "work") in entry["why"]) == (way == "finish with work")
 
 
 def test_a_check_only_entry_needs_no_red(desk, repo, task):

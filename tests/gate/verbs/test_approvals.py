@@ -92,3 +92,36 @@ def test_a_question_about_mixed_kinds_of_approval_names_none(desk):
     ask_about_verify(desk, add_as_child(desk))
     desk.run("propose", desk.add(), "A plan", "--approval")
     assert questions(desk) == ["This waits for your approval. Allow it?"]
+
+
+def test_a_plans_approval_ends_when_the_findings_change_and_a_new_plan_comes_back(desk, repo):
+    repo.commit({"README.md": "[old](docs/old.md)\n", "docs/old.md": "Old.\n"})
+    repo.commit({"docs/old.md": None})
+    desk.night()
+    desk.run("propose", "t0001", "Unlink it", "--approval")
+    desk.run("decide", "approve", "t0001")
+    desk.next_night()
+    assert desk.show("t0001")["approved"]
+    repo.commit({"README.md": "[old](docs/old.md) [older](docs/older.md)\n"})
+    desk.next_night()
+    assert not desk.show("t0001")["approved"]
+    assert desk.json("propose", "t0001", "Unlink it")["reason"] == "approval"
+
+
+def test_an_approved_plan_is_no_approval_of_a_hooks_repair(desk, repo):
+    script = "#!/bin/sh\nmake lint\n"
+    repo.write({".githooks/pre-commit": script, ".git/hooks/pre-commit": script})
+    (repo.path / ".githooks/pre-commit").chmod(0o755)
+    repo.commit({"test.sh": "false\n"})
+    hook = repo.path / ".git/hooks/pre-commit"
+    desk.night()
+    hook.chmod(0o644)
+    desk.next_night()
+    desk.run("propose", "t0002", "Find out who turns it off", "--approval")
+    approve_in_mid_night = f"env -u NIGHTDESK_OUTBOX NIGHTDESK_HOME={desk.home} nightdesk decide approve t0002"
+    desk.hire(approve_in_mid_night)
+    desk.add()
+    desk.next_night()
+    assert (desk.show("t0002")["attempts"][-1]["outcome"], hook.stat().st_mode & 0o111) == ("interrupted", 0)
+    desk.next_night()
+    assert questions(desk) == [REPAIR]

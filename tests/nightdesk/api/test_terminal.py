@@ -105,3 +105,15 @@ def test_an_entry_that_is_split_off_and_skipped_is_not_merged_with_its_branch(de
     terminal.commit()
     assert f"also holds {first}" in terminal.end(1)
     assert asked(desk) == {"review": [first, second]}
+
+
+def test_a_branch_merges_once_its_changed_entry_is_answered_too(desk, repo, sit):
+    both = reviews(desk, repo, "a.md", "b.md")
+    terminal = sit()
+    terminal.press("m")
+    desk.run("note", both[1], "hello")
+    terminal.commit()
+    terminal.press("m")
+    terminal.commit()
+    terminal.end()
+    assert [desk.show(id)["state"] for id in both] == ["done", "done"]

@@ -1,0 +1,49 @@
+"""Whether the queue lets a review's branch merge. drain/reviews/mergeable.py adds what git and the forge say."""
+
+from collections.abc import Collection
+
+from gate.model.entry import Entry, Review
+from gate.policy import answers, questions
+from gate.storage.batch import Batch
+
+
+def entries_on_branch(batch: Batch, project: str, review: Review) -> list[Entry]:
+    """Return the entries that wait on the review's branch, by id."""
+    busy = batch.busy(project=project)
+    on_branch = [entry for entry in busy if entry.review and entry.review.branch == review.branch]
+    return sorted(on_branch, key=lambda entry: entry.id)
+
+
+def why_held_back(batch: Batch, chosen_ids: Collection[str], withheld_ids: Collection[str] = ()) -> str | None:
+    """Return why the branches of the chosen entries may not merge, or None if they may.
+
+    A branch merges whole. So every entry on it must be able to take the answer `merge`, and one that was not chosen
+    must be neither snoozed nor withheld by the caller.
+    """
+    for id in chosen_ids:
+        chosen = batch.get(id).entry
+        refusal = why_no_merge(batch, chosen)
+        if refusal:
+            return refusal
+        assert chosen.review
+        for other in entries_on_branch(batch, chosen.project, chosen.review):
+            objection = None if other.id in chosen_ids else why_not_along(batch, other, withheld_ids)
+            if objection:
+                return f"not merged, because its branch also holds {other.id}, which {objection}"
+    return None
+
+
+def why_no_merge(batch: Batch, entry: Entry) -> str | None:
+    """Return why this entry itself cannot take the answer `merge`."""
+    return answers.why_refused("merge", entry, questions.open_question(batch, entry))
+
+
+def why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()) -> str | None:
+    """Return why an entry that nobody chose may not merge with its branch, as the end of a sentence about it."""
+    if why_no_merge(batch, entry):
+        return "needs your answer first"
+    if entry.is_snoozed(batch.now):
+        return "is snoozed: drop it, or name both in `nightdesk decide merge`"
+    if entry.id in withheld_ids:
+        return "has changed or was left for later"
+    return None
