@@ -123,5 +123,6 @@ def test_an_approved_plan_is_no_approval_of_a_hooks_repair(desk, repo):
     desk.add()
     desk.next_night()
     assert (desk.show("t0002")["attempts"][-1]["outcome"], hook.stat().st_mode & 0o111) == ("interrupted", 0)
+    desk.configure(workers={})
     desk.next_night()
     assert questions(desk) == [REPAIR]
