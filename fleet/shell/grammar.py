@@ -17,8 +17,10 @@ MAX_SECONDS = 2.0
 
 _CHUNK_BYTES = 256
 _ACTIONS_EXPRESSION = re.compile(rb"\$\{\{.{0,500}?\}\}", re.DOTALL)
-_FOR_WITHOUT_LIST = re.compile(rb"(\bfor \w+) (?=do\b)")
-_ESCAPED_PROGRAM = re.compile(rb"^([ \t]*)\\(?=\w)", re.MULTILINE)
+_FOR_WITHOUT_LIST = re.compile(rb"(for(?<!\wfor) \w+) (?=do\b)")
+_TEST_WITH_ESCAPE = re.compile(rb"\[(?<!\S\[)(?= [^]\n]*\\[()<>])")
+_TIME_BEFORE_GROUP = re.compile(rb"time(?<!\Stime)(?= +\{\s)")
+_ESCAPED_PROGRAM = re.compile(rb"(\n[ \t]*)\\(?=\w)")
 
 
 def syntax_tree(script: str, hidden_pipes: Iterable[int] = ()) -> "Node":
@@ -88,5 +90,9 @@ def _masked(script: str) -> bytes:
     # The grammar rejects a here-string after another redirection, and `for name do`.
     source = source.replace(b"<<<", b"<  ")
     source = _FOR_WITHOUT_LIST.sub(rb"\1;", source)
+    # It rejects `<>`, `time { ...; }` and `[ \( ... \) ]`. It can read that `[` as the name of a program.
+    source = source.replace(b"<>", b"< ")
+    source = _TIME_BEFORE_GROUP.sub(b"    ", source)
+    source = _TEST_WITH_ESCAPE.sub(b"_", source)
     # It takes a line that starts with `\rm` for an argument of the line before.
     return _ESCAPED_PROGRAM.sub(rb"\1_", source)

@@ -6,6 +6,8 @@ from fleet.shell.arguments import split_arguments
 from fleet.shell.model import ASSIGNMENT
 
 SHELLS = frozenset({"sh", "bash", "dash", "zsh"})
+PACKAGE_RUNNERS = frozenset({"npx", "bunx", "uvx", "uv tool run", "pipx run"})
+"""The wrappers that take the name of a package to fetch, such as `@scope/name`, in place of a program."""
 
 _UV_FLAGS = (
     "--with --group --extra --python -p --project --directory --package --only-group --no-group --from --env-file "
@@ -27,6 +29,7 @@ _WRAPPERS = {
     **dict.fromkeys(("npx", "bunx", "c8", "nyc"), "-p --package -r --reporter"),
     "coverage run": "--source --rcfile --include --omit --data-file --context --concurrency",
 }
+_WRAPPER_PROGRAMS = frozenset(name.split()[0] for name in _WRAPPERS)
 _FOLDER_FLAGS = "--directory --chdir -C -D"
 
 
@@ -41,8 +44,11 @@ class WrapperCall(NamedTuple):
 
 def split_wrapper(words: list[str]) -> WrapperCall | None:
     """Return the parts of a command whose program is a wrapper, or None for any other command."""
+    program = without_system_folder(words[0])
+    if program not in _WRAPPER_PROGRAMS:
+        return None
     for length in (1, 2, 3):
-        name = " ".join([without_system_folder(words[0]), *words[1:length]])
+        name = " ".join([program, *words[1:length]])
         if name in _WRAPPERS:
             break
     else:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fleet.shell.model import Chain, ShellCommand, ShellWord
+from fleet.shell.model import Chain, ShellCommand, ShellWord, all_commands
 from fleet.shell.parser import parse
-from fleet.shell.wrappers import SHELLS, strip_wrappers
+from fleet.shell.wrappers import PACKAGE_RUNNERS, SHELLS, strip_wrappers
 from lenses.dead_path.configs.mention import Kind
 from lenses.dead_path.configs.source import is_literal
 
-_SCRIPT_SUFFIX = re.compile(r"\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat)$")
+_SCRIPT_EXTENSIONS = "sh|bash|zsh|py|[cm]?[jt]s|rb|pl|ps1|bat"
+_SCRIPT_SUFFIX = re.compile(rf"\.({_SCRIPT_EXTENSIONS})$")
 _INTERPRETER = re.compile("|".join([*SHELLS, r"source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|pwsh"]))
 # Flags that take no value and do not change where a path is looked for.
 _HARMLESS_FLAG = re.compile(r"-[euxl]+|--(frozen|locked|no-sync|no-project|script)?")
@@ -22,6 +23,14 @@ _FILE_FLAGS = {
     "cargo": {"--manifest-path"},
     "docker": {"-f", "--file"},
 }
+# A whole word without which `_program_needs` finds nothing: a relative path, a script, or a word that leads to a path.
+_SIGN_OF_NEED = re.compile(
+    rf"""(?<![\w./@+$}}=:-])
+    ( [\w.@+-]++/[\w./@+-]*+ | [\w.@+-]*\.({_SCRIPT_EXTENSIONS})
+    | cd | pushd | cat | docker | --manifest-path | {"|".join(_COPY_PROGRAMS)} )
+    (?![\w./@+$:=-])""",
+    re.VERBOSE,
+)
 
 
 class NeededPath(NamedTuple):
@@ -37,6 +46,8 @@ def needs(script: str) -> Iterator[NeededPath]:
 
     It stops where the script leaves the folder in which it began, and at a syntax error, which may hide a `cd`.
     """
+    if not _SIGN_OF_NEED.search(script):  # Many scripts have none, and parsing is the slowest part of a scan.
+        return
     for needed in _FolderTracker().needs(parse(script), may_fail=False):
         path, start = needed.word
         if is_literal(path) and script.startswith(path, start):  # Not if a backslash breaks it over two lines.
@@ -52,12 +63,12 @@ class _FolderTracker:
 
     def needs(self, chains: list[Chain], *, may_fail: bool) -> Iterator[NeededPath]:
         for chain in chains:
-            for command, operator in chain:
+            for index, (command, _) in enumerate(chain):
                 if command.kind == "unparsed":
                     self._has_left = True
                 if self._has_left:
                     return
-                is_tested = operator == "||" or command.kind == "condition"
+                is_tested = _operator_after_pipeline(chain, index) == "||" or command.kind == "condition"
                 yield from self._command_needs(command, may_fail=may_fail or is_tested)
 
     def _command_needs(self, command: ShellCommand, *, may_fail: bool) -> Iterator[NeededPath]:
@@ -65,8 +76,9 @@ class _FolderTracker:
         if not may_fail and not self._pushed_folders:
             yield from _wrapped_command_needs(words)
             for script in command.substitutions:
-                yield from _FolderTracker().needs(script, may_fail=False)
-        yield from self.needs(command.body, may_fail=may_fail)
+                yield from _FolderTracker().needs(script, may_fail=_discards_output(script))
+        if command.body:
+            yield from self.needs(command.body, may_fail=may_fail)
         texts = {word.text for word in words}
         if "pushd" in texts:
             self._pushed_folders += 1
@@ -74,6 +86,18 @@ class _FolderTracker:
             self._pushed_folders -= 1
         if texts & _CHANGE_FOLDER and not self._pushed_folders:
             self._has_left = True
+
+
+def _operator_after_pipeline(chain: Chain, index: int) -> str:
+    """Return the first operator that is no pipe, from the command at `index` on."""
+    while chain[index].operator in ("|", "|&") and index + 1 < len(chain):
+        index += 1
+    return chain[index].operator
+
+
+def _discards_output(script: list[Chain]) -> bool:
+    """Whether the script writes to /dev/null. In `$(cat VERSION 2>/dev/null)`, that allows for a missing file."""
+    return any(word.text == "/dev/null" for command in all_commands(script) for word in command.redirections)
 
 
 def _without_quotes(word: ShellWord) -> ShellWord:
@@ -91,9 +115,17 @@ def _wrapped_command_needs(words: list[ShellWord]) -> list[NeededPath]:
     words = words[-len(unwrapped) :]
     if not all(_HARMLESS_FLAG.fullmatch(flag) for wrapper in wrappers for flag in wrapper.flags):
         return _flag_needs(words)  # What looks like the program may be the value of a flag.
-    if wrappers and wrappers[-1].name.endswith(" run"):  # `uv run` and its like also take a script by its bare name.
+    wrapper_name = wrappers[-1].name if wrappers else ""
+    if wrapper_name in PACKAGE_RUNNERS and _is_package_name(words[0].text):
+        return []
+    if wrapper_name.endswith(" run"):  # `uv run` and its like also take a script by its bare name.
         return _script_needs(words) or _program_needs(words)
     return _program_needs(words)
+
+
+def _is_package_name(word: str) -> bool:
+    """Whether the word has the form `@scope/name` or `owner/repository`."""
+    return word.count("/") == 1 and not word.startswith(".") and not _SCRIPT_SUFFIX.search(word)
 
 
 def _program_needs(words: list[ShellWord]) -> list[NeededPath]:

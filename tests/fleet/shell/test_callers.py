@@ -43,6 +43,17 @@ def test_no_path_outside_the_checkout_is_named():
         ("if ./a.sh; then ./b.sh; fi; { ./c.sh; } || true", ["./b.sh"]),
         ("env -C web ./a.sh; uv run --cache-dir tmp/cache b", []),
         ("case $1 in docs/a) ;; esac; files=(\n docs/b\n)", []),
+        ('a="$(cat a 2>/dev/null)"; b="$(cat b | head -1 || echo 0)"; cat c | head', ["c"]),
+        ("npx @scope/tool; bunx owner/tool; pipx run owner/tool; npx ./tool; npx bin/a.js", ["./tool", "bin/a.js"]),
+        # Each of these has one kind of word that makes a script worth parsing.
+        ("A=1 'bin/tool'", ["bin/tool"]),
+        ("python a.py;", ["a.py"]),
+        ("pushd web", ["web"]),
+        ("v=`cat VERSION`", ["VERSION"]),
+        ("mv a b", ["a"]),
+        ("pip install -r needs.txt", ["needs.txt"]),
+        ("cargo test --manifest-path Other.toml", ["Other.toml"]),
+        ("docker build -f Otherfile .", ["Otherfile"]),
         ("./a.sh\n& (cd web)\n./b.sh", ["./a.sh"]),
     ],
 )

@@ -46,6 +46,8 @@ def outline(chains):
         # The grammar alone gets each of these wrong.
         ("a >f -x 2>&1 y", "a,-x,y;"),
         ("a >f <<<b", "a;"),
+        ("a <>f b", "a,b;"),
+        (r"[ \( -f a \) ] && b", r"[,\(,-f,a,\),]&& b;"),
         ("a $b/$c-$d.x e", "a,$b/$c-$d.x,e;"),
         ("a | b | c\nd\ne && f", "a| b| c; d; e&& f;"),
         ("a | b | c\n{\nd\n} >f", "a| b| c; group[d;];"),

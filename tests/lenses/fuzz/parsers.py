@@ -152,7 +152,7 @@ def lock(file, data):
         if package.line and package.held != "replaced" and "\\" not in lines[package.line - 1]:
             assert letters(package.name) in letters(lines[package.line - 1]) or name == "package-lock.json"
     for package in [package for package in contents.packages if package.span][:2]:
-        by_hand = LockFile(file, name, msgspec.structs.replace(contents, generated=False), [], [], None)
+        by_hand = LockFile(file, name, msgspec.structs.replace(contents, generated=False), [], [])
         after = FORMATS[name].parse(apply_edits(data, [FORMATS[name].repair(Upgrade(by_hand, package, "99.0", True))]))
         changed = {
             (new.name, new.version)
@@ -166,9 +166,7 @@ def lock(file, data):
 def wanted(file, data):
     names = [LockedPackage(name, "1", 1) for name in ("urllib3", "x.invalid/c")]
     format = "go.mod" if file.endswith(".go") else "uv.lock"
-    return manifests.direct_dependencies(
-        Files({file: data}), LockFile(format, format, LockContents(names), [file], [], None)
-    )
+    return manifests.direct_dependencies(Files({file: data}), LockFile(format, format, LockContents(names), [file], []))
 
 
 def bot(file, data):
