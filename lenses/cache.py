@@ -7,7 +7,7 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -101,14 +101,24 @@ def _code_digest() -> str:
     """Return a digest that changes with our source, and when Python or a parsing library is replaced."""
     digest = hashlib.sha256(sys.version.encode())
     for folder in _SOURCE_FOLDERS:
-        for source in sorted(folder.rglob("*.py")):
-            digest.update(source.read_bytes())
+        for source in sorted(_source_files(folder)):
+            digest.update(Path(source).read_bytes())
     for name in _PARSERS:
         spec = find_spec(name)
         if spec and spec.origin:
             installed_at = Path(spec.origin).stat().st_ctime_ns
             digest.update(str(installed_at).encode())
     return digest.hexdigest()
+
+
+def _source_files(folder: str | Path) -> Iterator[str]:
+    """Yield the Python files under the folder. Every scan lists them, and `Path.rglob` is slower."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py"):
+                yield entry.path
+            elif entry.name != "__pycache__" and entry.is_dir():
+                yield from _source_files(entry.path)
 
 
 def _prune(folder: Path) -> None:

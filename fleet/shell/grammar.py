@@ -16,11 +16,20 @@ MAX_PIPES = 2000
 MAX_SECONDS = 2.0
 
 _CHUNK_BYTES = 256
-_ACTIONS_EXPRESSION = re.compile(rb"\$\{\{.{0,500}?\}\}", re.DOTALL)
-_FOR_WITHOUT_LIST = re.compile(rb"(for(?<!\wfor) \w+) (?=do\b)")
-_TEST_WITH_ESCAPE = re.compile(rb"\[(?<!\S\[)(?= [^]\n]*\\[()<>])")
-_TIME_BEFORE_GROUP = re.compile(rb"time(?<!\Stime)(?= +\{\s)")
-_ESCAPED_PROGRAM = re.compile(rb"(\n[ \t]*)\\(?=\w)")
+
+# What the grammar misreads: a sign of it that is quick to find, its pattern, and text of the same length to put there.
+# Few scripts have any, so a pattern is compiled only once its sign is seen.
+_MASKS = (
+    (b"<<<", rb"<<<", b"<  "),  # It rejects a here-string after another redirection,
+    (b"<>", rb"<>", b"< "),  # and this redirection,
+    (b"for ", rb"(\bfor \w+) (?=do\b)", rb"\1;"),  # and `for name do`,
+    (b"time ", rb"(?<!\S)time(?= +\{\s)", b"    "),  # and `time { ...; }`,
+    (b"[ ", rb"(?<!\S)\[(?= [^]\n]{0,500}\\[()<>])", b"_"),  # and `[ \( ... \) ]`, unless that `[` is a plain program.
+    (b" =", rb" =[=~](?= *(;|&&|\|\||\Z))", b" __"),  # It waits for an operand after `echo ==`.
+    (b"$", rb"\$(?<!\$\$)(?=[\s;&|]|\Z)", b"_"),  # It waits for a name after `a=b$`, even on the next line.
+    (b" ``", rb" ``(?=[\s;]|\Z)", b" __"),  # It joins the next line to one that ends in an empty substitution,
+    (b"\\", rb"(\n[ \t]*)\\(?=\w)", rb"\1_"),  # and a line that starts with `\rm` to the one before.
+)
 
 
 def syntax_tree(script: str, hidden_pipes: Iterable[int] = ()) -> "Node":
@@ -85,14 +94,9 @@ def _masked(script: str) -> bytes:
     """Return one ASCII byte for each character, with what the grammar misreads changed to text of the same shape."""
     # Besides keeping offsets equal, this avoids a crash: the grammar's scanner passes whole code points to isdigit().
     source = script.encode("ascii", "replace").replace(b"\0", b"?")
-    # GitHub Actions fills in ${{ ... }} before the shell sees it. It becomes a variable.
-    source = _ACTIONS_EXPRESSION.sub(lambda found: b"$".ljust(len(found[0]), b"_"), source)
-    # The grammar rejects a here-string after another redirection, and `for name do`.
-    source = source.replace(b"<<<", b"<  ")
-    source = _FOR_WITHOUT_LIST.sub(rb"\1;", source)
-    # It rejects `<>`, `time { ...; }` and `[ \( ... \) ]`. It can read that `[` as the name of a program.
-    source = source.replace(b"<>", b"< ")
-    source = _TIME_BEFORE_GROUP.sub(b"    ", source)
-    source = _TEST_WITH_ESCAPE.sub(b"_", source)
-    # It takes a line that starts with `\rm` for an argument of the line before.
-    return _ESCAPED_PROGRAM.sub(rb"\1_", source)
+    if b"${{" in source:  # GitHub Actions fills these in before the shell sees them. Each becomes a variable.
+        source = re.sub(rb"(?s)\$\{\{.{0,500}?\}\}", lambda found: b"$".ljust(len(found[0]), b"_"), source)
+    for sign, pattern, replacement in _MASKS:
+        if sign in source:
+            source = re.sub(pattern, replacement, source)
+    return source

@@ -58,7 +58,10 @@ def values_at(tree: object, selector: str) -> list[Any]:
 
 def strings_at(tree: object, selector: str) -> list[LocatedString]:
     """Return those of `values_at` that are strings, and not empty."""
-    return [value for value in values_at(tree, selector) if isinstance(value, LocatedString) and value]
+    values = values_at(tree, selector)
+    if not values:  # Most selectors find nothing, and a workflow is asked thousands of times.
+        return values
+    return [value for value in values if isinstance(value, LocatedString) and value]
 
 
 def literal_paths_at(tree: object, *selectors: str) -> Iterator[LocatedString]:
@@ -90,8 +93,10 @@ def _child_values(parents: list[Any], keys: list[str] | None) -> list[Any]:
     for parent in parents:
         if not isinstance(parent, dict):
             continue
-        values = parent.values() if keys is None else map(parent.get, keys)
-        for value in values:
+        for key in keys or parent:
+            if key not in parent:
+                continue
+            value = parent[key]
             if isinstance(value, list):
                 children += value
             elif value:
@@ -109,7 +114,7 @@ def _load_with_positions(
     except RecursionError:
         raise BadInput(f"it is nested deeper than the limit of {MAX_DEPTH}") from None
     except ValueError as error:
-        reason = _POSITION_TAG.sub("", str(error))
+        reason = _without_tags(str(error))
         reason = _COLUMN_IN_ERROR.sub("", reason)  # The tags have shifted the columns.
         raise BadInput(f"not valid {language}: {reason}") from None
 
@@ -122,12 +127,16 @@ def _add_position_tag(match: re.Match[str]) -> str:
     return f"{text[0]}\ue000{match.start()},{match.end()}\ue000{text[1:]}"
 
 
+def _without_tags(text: str) -> str:
+    return _POSITION_TAG.sub("", text) if "\ue000" in text else text
+
+
 def _locate_strings(value: object, source: ConfigSource, depth: int) -> object:
     """Return the tree with each tagged string turned into a LocatedString."""
     if depth > MAX_DEPTH:
         raise RecursionError
     if isinstance(value, dict):
-        return {_POSITION_TAG.sub("", key): _locate_strings(item, source, depth + 1) for key, item in value.items()}
+        return {_without_tags(key): _locate_strings(item, source, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [_locate_strings(item, source, depth + 1) for item in value]
     if not isinstance(value, str):

@@ -46,6 +46,9 @@ def outline(chains):
         # The grammar alone gets each of these wrong.
         ("a >f -x 2>&1 y", "a,-x,y;"),
         ("a >f <<<b", "a;"),
+        ("export a=b$\nc $$; d e$; f", "export,a=b$; c,$$; d,e$; f;"),
+        ("echo == a ==; b", "echo,==,a,==; b;"),
+        ("a ``\nb", "a,``; b;"),
         ("a <>f b", "a,b;"),
         (r"[ \( -f a \) ] && b", r"[,\(,-f,a,\),]&& b;"),
         ("a $b/$c-$d.x e", "a,$b/$c-$d.x,e;"),
