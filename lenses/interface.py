@@ -31,6 +31,14 @@ class Lens(Protocol):
 
 
 @runtime_checkable
+class Preloader(Protocol):
+    """What a lens may also provide if it is slow to import."""
+
+    def preload(self) -> None:
+        """Import what `find` needs in most repositories. A scan's workers inherit it, and so do not each load it."""
+
+
+@runtime_checkable
 class CheatGuard(Protocol):
     """What a lens also provides if its findings can be filed as entries."""
 

@@ -10,7 +10,7 @@ import msgspec
 from fleet.errors import DeskError
 from fleet.git.clone import common_dir
 from lenses.cache import Cache
-from lenses.interface import Lens
+from lenses.interface import Lens, Preloader
 from lenses.model import Finding, Scan, Skip
 from lenses.registry import LENSES, lenses_for
 from lenses.target import Target
@@ -42,6 +42,10 @@ def scan_all(
         return
     from lenses.parallel import parallel_map  # multiprocessing is slow to import.
 
+    for name in {name for missed in misses for name in missed.lens_names}:
+        lens = LENSES[name]
+        if isinstance(lens, Preloader):
+            lens.preload()
     with closing(parallel_map(_CacheMisses.run, misses, cost=_CacheMisses.estimate_cost)) as worker_results:
         for pending in scans:
             if pending.misses.lens_names:

@@ -1,6 +1,7 @@
 """Finds references in documents and config files that lead to no file, and repairs those with one answer."""
 
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lenses.dead_path import classes
@@ -20,6 +21,11 @@ def find(view: "CommitView") -> Iterable[Finding | Skip]:
     from lenses.dead_path.configs import findings as config_findings
 
     return [*document_findings.find(view), *config_findings.find(view)]
+
+
+def preload() -> None:
+    for module in ("findings", "markdown", "configs.findings", "configs.workflows"):
+        import_module(f"{__name__}.{module}")
 
 
 def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:

@@ -208,3 +208,10 @@ def test_a_partial_clone_names_the_files_that_it_lacks(repo, tmp_path):
     repo.git("--git-dir", tmp_path / "copy", "hash-object", "-w", "b.md")
     seen = scan(target(tmp_path / "copy"))
     assert ({skip.file for skip in seen.skips}, [f.file for f in seen.findings]) == ({"a.md", "c.md"}, ["b.md"])
+
+
+def test_the_workers_of_a_scan_inherit_the_modules_that_a_lens_preloads(tmp_path):
+    clones = [renamed(Repo(tmp_path / name)).path for name in ("a", "b")]
+    command = [sys.executable, "-X", "importtime", "-m", "nightdesk", "--home", tmp_path / "home", "scan", *clones]
+    scanned = subprocess.run([*command, "--class", "dead-path"], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert scanned.stderr.count(" lenses.dead_path.judge\n") == 1

@@ -72,7 +72,7 @@ class _FolderTracker:
                 yield from self._command_needs(command, may_fail=may_fail or is_tested)
 
     def _command_needs(self, command: ShellCommand, *, may_fail: bool) -> Iterator[NeededPath]:
-        words = [_without_quotes(word) for word in command.words] if command.kind == "simple" else []
+        words = list(map(_without_quotes, command.words)) if command.kind == "simple" else []
         if not may_fail and not self._pushed_folders:
             yield from _wrapped_command_needs(words)
             for script in command.substitutions:
@@ -110,12 +110,16 @@ def _without_quotes(word: ShellWord) -> ShellWord:
 
 def _wrapped_command_needs(words: list[ShellWord]) -> list[NeededPath]:
     unwrapped, wrappers = strip_wrappers([word.text for word in words])
-    if not unwrapped or any(wrapper.folder != "." for wrapper in wrappers):
+    if not unwrapped:
         return []
     words = words[-len(unwrapped) :]
+    if not wrappers:
+        return _program_needs(words)
+    if any(wrapper.folder != "." for wrapper in wrappers):
+        return []
     if not all(_HARMLESS_FLAG.fullmatch(flag) for wrapper in wrappers for flag in wrapper.flags):
         return _flag_needs(words)  # What looks like the program may be the value of a flag.
-    wrapper_name = wrappers[-1].name if wrappers else ""
+    wrapper_name = wrappers[-1].name
     if wrapper_name in PACKAGE_RUNNERS and _is_package_name(words[0].text):
         return []
     if wrapper_name.endswith(" run"):  # `uv run` and its like also take a script by its bare name.
