@@ -17,10 +17,11 @@ TASK = "task"  # the class of an entry that was given none
 PLAN_PREFIX = "proposal-"  # starts the digest of a plan that needs approval
 _STATE_WORDS: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
 
-ContractKind = Literal["lens", "verify"]
+ContractKind = Literal["lens", "verify", "new-test", "repeat", "unverified"]
 ApprovalKind = Literal["repair", "plan", "verify"]
 AwareDatetime = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 StoredCount = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
+RepeatRuns = Annotated[int, Meta(ge=2, le=10_000, title="a number of runs from 2 to 10,000")]
 Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
 
 
@@ -84,6 +85,7 @@ class Review(FrontMatterPart):
     `commit` is this entry's commit, and `tip` is the branch's last, since several entries may share a branch.
     `repaired` work was made by the desk itself, and `checked` work passed the project's check.
     `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
+    `flags` say why it is not simply verified. `waived` work failed its contract, and the owner approved it even so.
     """
 
     branch: str
@@ -97,6 +99,8 @@ class Review(FrontMatterPart):
     pushed: bool = False
     request: int | None = None
     opened: AwareDatetime | None = None
+    flags: list[str] = []
+    waived: bool = False
 
 
 class StoredFinding(FrontMatterPart):
@@ -116,6 +120,9 @@ class Terms(FrontMatterPart, kw_only=True):
     kind: Kind = "task"
     cls: str = field(default=TASK, name="class")
     verify: str | None = None
+    new_test: bool = False
+    repeat_runs: RepeatRuns | None = None
+    unverified: bool = False
     check_only: bool = False
     after: list[str] = []
     locks: list[str] = []
@@ -152,6 +159,7 @@ class FrontMatter(Terms, kw_only=True):
     message: WorkerMessage | None = None
     lease: Lease | None = None
     review: Review | None = None
+    kept_work: Review | None = None  # of the last try that failed, as the review that approving it would make
     by: str = "owner"
     created: AwareDatetime | None = None
     since: AwareDatetime | None = None
@@ -221,7 +229,13 @@ class Entry(FrontMatter, kw_only=True):
     def _contract_kind(self) -> ContractKind | None:
         if self.key:
             return "lens"
-        return "verify" if self.verify else None
+        if self.unverified:
+            return "unverified"
+        if self.new_test:
+            return "new-test"
+        if not self.verify:
+            return None
+        return "repeat" if self.repeat_runs else "verify"
 
     def is_assigned_to(self, worker: str) -> bool:
         """Whether it is in this worker's inbox, even if the assignment's window has run out."""

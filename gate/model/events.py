@@ -100,8 +100,20 @@ class Usage(Record):
     tokens_out: int = 0
 
 
+class TestChanges(Struct):
+    """The ids of the tests that a try turned green, left or made red, and lost. A long list is cut short."""
+
+    fixed: list[str] = []
+    failing: list[str] = []
+    lost: list[str] = []
+
+
 class Try(Record):
-    """One try and its evidence. The desk saw the contract fail at the commit `red_at`, and pass at `green_at`."""
+    """One try and its evidence. The desk saw the contract fail at the commit `red_at`, and pass at `green_at`.
+
+    `tests` is null where no runner gave results. `excerpt` holds the lines of output that say why a try failed, and
+    `files` those that its work changed. Work with `flags` is a review that the desk could not simply verify.
+    """
 
     night: str
     worker: str
@@ -111,11 +123,15 @@ class Try(Record):
     child: bool = False
     red_at: str | None = None
     green_at: str | None = None
-    check: Literal["passed", "none", "needless"] | None = None
+    check: Literal["passed", "no_worse", "none", "needless"] | None = None
     branch: str | None = None
     log: str | None = None
     diff: str | None = None
     usage: Usage | None = None
+    tests: TestChanges | None = None
+    excerpt: str = ""
+    files: list[str] = []
+    flags: list[str] = []
 
 
 class Sighting(Record):
@@ -154,6 +170,7 @@ class Waiting(Record):
     url: str | None = None
     published: bool = False
     repaired: bool = False
+    flags: list[str] = []
 
 
 class Standing(Record):

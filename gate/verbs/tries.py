@@ -16,12 +16,15 @@ class TryResult(NamedTuple):
     """The desk's verdict on a try.
 
     Verified work has a `review`, unless the base itself meets the contract. If the work covers only some of the
-    entry's findings, `targets` holds their subjects.
+    entry's findings, `targets` holds their subjects. Work that did not become a review is `kept_work`. `repeat_runs`
+    is set once the `verify` has proved flaky, and makes the contract a `repeat`.
     """
 
     attempt: Try
     review: Review | None = None
     targets: Collection[str] | None = None
+    kept_work: Review | None = None
+    repeat_runs: int | None = None
 
 
 def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:

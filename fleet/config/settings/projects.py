@@ -18,6 +18,9 @@ class Project(Section):
     name: Annotated[Name, doc("Its name in entries and the note. Default: the folder's name.")] = ""
     base: Annotated[str | None, doc("The branch that work starts from. Default: the default branch.")] = None
     check: Annotated[str | None, doc("A shell command that all work must leave passing.")] = None
+    results: Annotated[str | None, doc("A glob of the JUnit XML files that a runner unknown to the desk writes.")] = (
+        None
+    )
     setup: Annotated[str | None, doc("A shell command that makes a fresh checkout runnable.")] = None
     timeout: Annotated[Duration, doc("Time limit for each run of `setup`, `check` or `verify`.")] = "30m"
     env: Annotated[list[Variable], doc("Variables passed on to `setup`, `check` and `verify`.")] = []

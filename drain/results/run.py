@@ -1,0 +1,38 @@
+"""Running a shell command with every known test runner made to report its tests."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from drain.results.model import Case, RunSetup, SuiteResult
+from drain.results.runners import RUNNERS
+from drain.workspace.workspace import Workspace
+from fleet.disk import remove_tree
+from fleet.git.checkout import Checkout
+
+
+def run_suite(
+    workspace: Workspace, label: str, command: str, checkout: Checkout, only: Sequence[Case] | None = None
+) -> SuiteResult:
+    """Run a command of the project's in a checkout, and return how it ended and what its tests did.
+
+    With `only`, runners that can leave other tests out do so. The exit status then means little, since a limit on
+    coverage or a package with no test left can fail the command.
+    """
+    project = workspace.project
+    folder = Path(tempfile.mkdtemp(prefix="results-", dir=workspace.folder))
+    owners_clone = Path(project.path) if project.path else None
+    setup = RunSetup(checkout.path, folder, owners_clone, project.results, only)
+    setup.shims.mkdir()
+    env = workspace.environment(project.env)
+    for runner in RUNNERS.values():
+        runner.prepare(setup, env)
+    env["PATH"] = f"{setup.shims}{os.pathsep}{env['PATH']}"
+    job = workspace.job(["/bin/sh", "-c", command], checkout, env, project.timeout)
+    try:
+        ended = workspace.run(f"{label}: {command}", job._replace(reads=[setup.shims], writes=[folder]))
+        reports = [report for runner in RUNNERS.values() for report in runner.read(setup)]
+    finally:
+        remove_tree(folder)
+    return SuiteResult(ended, reports)
