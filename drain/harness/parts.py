@@ -14,7 +14,7 @@ class WorkParts:
     product: list[str]
     tests: list[str]  # tests, with their fixtures, helpers and snapshots
     settings: list[str]  # the runners' settings, and the scripts and make targets that the commands go through
-    rewritten_tests: list[str]  # those of `tests` in which something that the base had was changed or removed
+    edited_tests: list[str]  # those of `tests` that the base had too
 
     def __init__(
         self, workspace: DeskWorkspace, start: str, commit: str, commands: Sequence[str], named: Collection[str] = ()
