@@ -1,0 +1,178 @@
+"""What the runners' modules share: reading the files that a run left, the records of their hooks, and shims.
+
+A hook writes one file for each start of its runner, with one JSON object on a line:
+
+    {"type": "start"}
+    {"type": "case", "id": "a.py::t[1]", "group": "a.py::t", "unit": "a.py", "status": "failed",
+     "file": "a.py", "message": "why", "is_build_error": false}
+    {"type": "end", "stopped_early": false, "problem": null}
+
+A case needs its `id`, `unit` and `status`, and an end needs nothing. A file with no end was cut short.
+"""
+
+import itertools
+import os
+import shlex
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from drain.results.model import Case, RunnerReport, RunSetup, Status
+
+MAX_BYTES = 128 << 20  # of one runner's files together
+MAX_FILES = 5000
+MAX_CASES = 500_000  # of one start
+MAX_NAME_CHARS = 4000
+MAX_MESSAGE_CHARS = 1500
+MAX_MESSAGE_LINES = 12
+
+
+class UnreadableResults(Exception):
+    """Results that cannot be read. The message can be a report's `problem`."""
+
+
+class _StartRecord(msgspec.Struct, tag="start"):
+    pass
+
+
+class _CaseRecord(msgspec.Struct, tag="case"):
+    id: str
+    unit: str
+    status: Status
+    group: str | None = None
+    file: str | None = None
+    message: str = ""
+    is_build_error: bool = False
+
+
+class _EndRecord(msgspec.Struct, tag="end"):
+    stopped_early: bool = False
+    problem: str | None = None
+
+
+_DECODER: msgspec.json.Decoder[_StartRecord | _CaseRecord | _EndRecord] = msgspec.json.Decoder(
+    _StartRecord | _CaseRecord | _EndRecord
+)
+
+
+def read_file(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """Return the content of a file that a job wrote. Raises UnreadableResults for a link, a pipe or a huge file."""
+    try:
+        with open(path, "rb", opener=_open_without_following) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableResults(f"the results in {path.name} are not a plain file")
+            if status.st_size > limit:
+                raise UnreadableResults(f"the results are too large: the limit is {MAX_BYTES >> 20} MiB")
+            return file.read(status.st_size)
+    except OSError as error:
+        raise UnreadableResults(f"the results in {path.name} cannot be read: {error.strerror}") from None
+
+
+def read_files(setup: RunSetup, prefix: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of each file directly in the run's folder whose name starts with `prefix`.
+
+    They come in the order of their names. Raises UnreadableResults, also where there are too many or too much.
+    """
+    try:
+        with os.scandir(setup.folder) as entries:
+            matching = (entry.name for entry in entries if entry.name.startswith(prefix))
+            names = sorted(itertools.islice(matching, MAX_FILES + 1))
+    except OSError as error:
+        raise UnreadableResults(f"the results cannot be listed: {error.strerror}") from None
+    if len(names) > MAX_FILES:
+        raise UnreadableResults(f"the results are in too many files: the limit is {MAX_FILES:,}")
+    room = MAX_BYTES
+    for name in names:
+        data = read_file(setup.folder / name, room)
+        room -= len(data)
+        yield name, data
+
+
+def read_reports(setup: RunSetup, runner: str) -> list[RunnerReport]:
+    """Return a report for each file of records in the run's folder. Their names start with `RUNNER.records.`."""
+    try:
+        return [parse_records(data, runner) for _, data in read_files(setup, f"{runner}.records.")]
+    except UnreadableResults as error:
+        return [RunnerReport([], problem=f"{runner}: {error}")]
+
+
+def parse_records(data: bytes, runner: str) -> RunnerReport:
+    """Return the report that one start of a runner wrote. Whatever is wrong with it becomes its `problem`."""
+    if data.count(b"\n") > MAX_CASES + 2:
+        return RunnerReport([], problem=f"{runner}: the results are too large: the limit is {MAX_CASES:,} tests")
+    malformed = f"{runner}: the results are malformed"
+    whole_lines = data[: data.rfind(b"\n") + 1]
+    try:
+        records = _DECODER.decode_lines(whole_lines)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return RunnerReport([], problem=malformed)
+    cases = [_to_case(record, runner) for record in records if isinstance(record, _CaseRecord)]
+    if not any(isinstance(record, _EndRecord) for record in records):
+        return RunnerReport(cases, problem=f"{runner}: the run was cut short, before it had reported all its tests")
+    first, end = records[0], records[-1]
+    if not isinstance(first, _StartRecord) or not isinstance(end, _EndRecord) or len(cases) != len(records) - 2:
+        return RunnerReport(cases, problem=malformed)
+    problem = f"{runner}: {shorten(end.problem)}" if end.problem else None
+    return RunnerReport(cases, end.stopped_early, problem)
+
+
+def shorten(message: str) -> str:
+    """Return as much of the start of a failure's message as a case keeps."""
+    lines = message.strip()[:MAX_MESSAGE_CHARS].splitlines()
+    return "\n".join(lines[:MAX_MESSAGE_LINES])
+
+
+def write_shim(setup: RunSetup, env: dict[str, str], name: str, script: str) -> None:
+    """Put a shell script in front of the program `name`, unless PATH has none, so that a missing one stays missing.
+
+    `script` finds the next program of that name in `$real`. It may change variables and, with `set --`, the
+    arguments. Unless it exits, that program then takes the shim's place.
+    """
+    if not shutil.which(name, path=env["PATH"]):
+        return
+    shim = setup.shims / name
+    header = f"#!/bin/sh\nnd_shims={shlex.quote(str(setup.shims))}\nnd_name={shlex.quote(name)}\n"
+    shim.write_bytes(os.fsencode(f'{header}{_FIND_REAL}\n{script}\nexec "$real" "$@"\n'))
+    shim.chmod(0o755)
+
+
+# The search starts after the shims, so that two wrappers of one name cannot call each other for ever.
+_FIND_REAL = """\
+nd_rest=":$PATH:"
+nd_rest=${nd_rest#*":$nd_shims:"}
+nd_rest=${nd_rest#:}
+real=
+while [ -n "$nd_rest" ]; do
+  nd_folder=${nd_rest%%:*}
+  nd_rest=${nd_rest#*:}
+  nd_path=${nd_folder:-.}/$nd_name
+  if [ -f "$nd_path" ] && [ -x "$nd_path" ] && ! [ "$nd_path" -ef "$nd_shims/$nd_name" ]; then
+    real=$nd_path
+    break
+  fi
+done
+if [ -z "$real" ]; then
+  echo "$nd_name: not found" >&2
+  exit 127
+fi"""
+
+
+def _open_without_following(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def _to_case(record: _CaseRecord, runner: str) -> Case:
+    return Case(
+        runner=runner,
+        id=record.id[:MAX_NAME_CHARS],
+        group=(record.group or record.id)[:MAX_NAME_CHARS],
+        unit=record.unit[:MAX_NAME_CHARS],
+        status=record.status,
+        file=record.file[:MAX_NAME_CHARS] if record.file else None,
+        message=shorten(record.message),
+        is_build_error=record.is_build_error,
+    )
