@@ -9,17 +9,22 @@ from typing import Literal, cast, get_args
 
 from msgspec import Struct
 
+from gate.model.attempts import EVIDENCE_LINES, read_evidence, write_evidence
+from gate.model.attempts import AttemptLine as AttemptLine
 from gate.model.events import Outcome
 
 SectionName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
 REPAIR = "repair"  # stands for the worker's name when the desk makes a repair itself
 VERIFIED = "Verified by the desk"  # starts the desk's verdict in the Result
+FLAGGED = "Flagged by the desk"  # starts it for work that is not simply verified
 
 _SECTION_ORDER = [name.lower() for name in get_args(SectionName)]
 _HEADING = re.compile(r"(?m)^(## .*\n?)")
 _ESCAPED_MARKUP = re.compile(r"(?m)^\\(\\*(?:## |```))")
 _NOTE = re.compile(r"(?m)^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n\n*+  .*)*+)")
-_ATTEMPT = re.compile(rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({'|'.join(get_args(Outcome))}|retry|undo)\b\.? ?(.*)")
+_OUTCOMES = "|".join([*get_args(Outcome), "retry", "undo"])
+_ATTEMPT = re.compile(rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({_OUTCOMES})\b\.? ?(.*)({EVIDENCE_LINES})")
+_MOST_EVIDENCE = 100_000  # characters, for all earlier tries together
 
 
 class NoteItem(Struct):
@@ -28,15 +33,6 @@ class NoteItem(Struct):
     by: str
     at: str
     text: str
-
-
-class AttemptLine(Struct):
-    """An item of the Attempts section: one try, and how it ended."""
-
-    night: str
-    worker: str
-    outcome: Outcome
-    detail: str = ""
 
 
 class _Section(Struct):
@@ -91,7 +87,7 @@ class Body:
     def evidence(self) -> list[str]:
         """The lines of the Result, from the desk's last verdict on."""
         lines = [line.removeprefix("- ") for line in self.read("Result").splitlines() if line]
-        verdicts = [index for index, line in enumerate(lines) if line.startswith(VERIFIED)]
+        verdicts = [index for index, line in enumerate(lines) if line.startswith((VERIFIED, FLAGGED))]
         return lines[verdicts[-1] :] if verdicts else lines
 
     @property
@@ -108,8 +104,8 @@ class Body:
         """Every try, oldest first."""
         items = _ATTEMPT.findall(self._raw_text("Attempts"))
         return [
-            AttemptLine(night, worker, outcome, detail)
-            for night, worker, outcome, detail in items
+            _read_attempt(night, worker, outcome, detail, evidence)
+            for night, worker, outcome, detail, evidence in items
             if outcome not in ("retry", "undo")
         ]
 
@@ -117,11 +113,11 @@ class Body:
     def counted_attempts(self) -> list[AttemptLine]:
         """The tries since the last `retry` that was not undone. Only these count against the entry."""
         between_retries: list[list[AttemptLine]] = [[]]
-        for night, worker, outcome, detail in _ATTEMPT.findall(self._raw_text("Attempts")):
+        for night, worker, outcome, detail, evidence in _ATTEMPT.findall(self._raw_text("Attempts")):
             if outcome == "retry":
                 between_retries.append([])
             elif outcome != "undo":
-                between_retries[-1].append(AttemptLine(night, worker, cast(Outcome, outcome), detail))
+                between_retries[-1].append(_read_attempt(night, worker, outcome, detail, evidence))
             elif len(between_retries) > 1:
                 since_undone_retry = between_retries.pop()
                 between_retries[-1].extend(since_undone_retry)
@@ -142,13 +138,29 @@ class Body:
     def add_attempt(self, attempt: AttemptLine) -> None:
         detail = " ".join(attempt.detail.split())
         line = f"- {attempt.night} {_safe_author(attempt.worker)}: {attempt.outcome}. {detail}"
-        self._append("Attempts", line.rstrip())
+        self._forget_old_evidence()
+        self._append("Attempts", line.rstrip() + write_evidence(attempt))
 
     def add_retry(self, night: str, by: str = "owner") -> None:
         self._append("Attempts", f"- {night} {_safe_author(by)}: retry. The count starts again.")
 
     def take_back_retry(self, night: str) -> None:
         self._append("Attempts", f"- {night} owner: undo. The count goes on as before.")
+
+    def _forget_old_evidence(self) -> None:
+        """Remove the evidence of the oldest tries, as far as it is over the limit. The trace still has it."""
+        excess = sum(len(match[5]) for match in _ATTEMPT.finditer(self._raw_text("Attempts"))) - _MOST_EVIDENCE
+
+        def shortened(match: re.Match[str]) -> str:
+            nonlocal excess
+            if excess <= 0:
+                return match[0]
+            excess -= len(match[5])
+            return match[0].removesuffix(match[5])
+
+        for section in self._sections:
+            if section.name == "attempts":
+                section.content = _ATTEMPT.sub(shortened, section.content)
 
     def _raw_text(self, name: SectionName) -> str:
         """Return the text of all sections of that name, as it stands in the file."""
@@ -183,6 +195,13 @@ class Body:
             if section.name in later_names:
                 return position
         return len(self._sections)
+
+
+def _read_attempt(night: str, worker: str, outcome: str, detail: str, evidence: str) -> AttemptLine:
+    attempt = AttemptLine(night, worker, cast(Outcome, outcome), detail)
+    if evidence:
+        read_evidence(attempt, evidence)
+    return attempt
 
 
 def _split_at_headings(text: str) -> list[str]:

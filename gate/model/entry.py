@@ -13,15 +13,17 @@ from gate.model.ids import ID_RULE, is_id
 
 FORMAT = 1
 DEFAULT_PRIORITY = 100
+MOST_REPEATS = 10_000
 TASK = "task"  # the class of an entry that was given none
 PLAN_PREFIX = "proposal-"  # starts the digest of a plan that needs approval
 _STATE_WORDS: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
+_FLAG_BY_CONTRACT_KEY = {"unverified": "--unverified", "new_test": "--new-test", "repeat_runs": "--repeat"}
 
 ContractKind = Literal["lens", "verify", "new-test", "repeat", "unverified"]
 ApprovalKind = Literal["repair", "plan", "verify"]
 AwareDatetime = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 StoredCount = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
-RepeatRuns = Annotated[int, Meta(ge=2, le=10_000, title="a number of runs from 2 to 10,000")]
+RepeatRuns = Annotated[int, Meta(ge=2, le=MOST_REPEATS, title="a number of runs from 2 to 10,000")]
 Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
 
 
@@ -34,7 +36,7 @@ class Lease(FrontMatterPart):
 
     `proof` is the digest of the holder's token, so that reading the queue grants nothing.
     `window` is the end of the assignment that was accepted. The lease does not run out before it.
-    `process` names the process with which the lease ends, and `verify` is the entry's command at the claim.
+    `process` names the process with which the lease ends. `verify` and `contract` are the entry's at the claim.
     `allowance_usd` is what its agent may spend, and is charged in full if its process dies.
     """
 
@@ -46,6 +48,7 @@ class Lease(FrontMatterPart):
     window: AwareDatetime | None = None
     process: str | None = None
     verify: str | None = None
+    contract: ContractKind | None = None
     by_night: bool = False
     allowance_usd: Annotated[float, Meta(ge=0, le=1e6, title="a number of dollars, which the gate keeps")] = 0.0
 
@@ -198,6 +201,11 @@ class Entry(FrontMatter, kw_only=True):
         return "repair" if self.contract == "lens" else "verify"
 
     @property
+    def flags(self) -> list[str]:
+        """Why the work in its review is not simply verified."""
+        return self.review.flags if self.review else []
+
+    @property
     def holder(self) -> str | None:
         return self.lease.holder if self.lease else None
 
@@ -209,6 +217,7 @@ class Entry(FrontMatter, kw_only=True):
     def normalize(self) -> None:
         """Bring what was typed into one spelling, and set `contract`. Raises ValueError for an invalid value."""
         self.contract = self._contract_kind()
+        self._refuse_mixed_contract()
         self.title = self.title.strip()
         if not self.title:
             raise ValueError("the title is empty")
@@ -236,6 +245,24 @@ class Entry(FrontMatter, kw_only=True):
         if not self.verify:
             return None
         return "repeat" if self.repeat_runs else "verify"
+
+    def _refuse_mixed_contract(self) -> None:
+        """Raise ValueError, naming a key, if the terms ask for two contracts or for half of one."""
+        if not (self.unverified or self.new_test or self.repeat_runs):
+            return
+        chosen = [key for key in _FLAG_BY_CONTRACT_KEY if getattr(self, key)]
+        key = chosen[0]
+        flag = _FLAG_BY_CONTRACT_KEY[key]
+        if self.key:
+            raise ValueError(f"{key}: a lens sets this entry's contract, so it takes no {flag}")
+        if len(chosen) > 1:
+            raise ValueError(f"{key}: {flag} and {_FLAG_BY_CONTRACT_KEY[chosen[1]]} are two contracts; choose one")
+        if self.check_only:
+            raise ValueError(f"{key}: {flag} judges work, and a --check-only entry has none")
+        if self.unverified and self.verify:
+            raise ValueError(f"{key}: {flag} is for work that no command can prove, so it takes no --verify")
+        if self.repeat_runs and not self.verify:
+            raise ValueError(f"{key}: {flag} needs --verify, the command to repeat")
 
     def is_assigned_to(self, worker: str) -> bool:
         """Whether it is in this worker's inbox, even if the assignment's window has run out."""
@@ -269,6 +296,11 @@ class Entry(FrontMatter, kw_only=True):
 def state_in_words(state: str | None) -> str:
     """Return a state as it reads after "is" in a message. None stands for an entry that does not exist."""
     return _STATE_WORDS.get(state) or str(state)
+
+
+def how_to_give_contract(id: str) -> str:
+    """Return the commands that give an entry a contract, for the end of a message."""
+    return f"`nightdesk edit {id} --verify CMD`, or `--new-test`, or `--unverified`"
 
 
 def lock_covers(lock: str, path: str) -> bool:

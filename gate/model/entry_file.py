@@ -14,7 +14,7 @@ import msgspec
 from fleet import files
 from fleet.errors import BadInput
 from gate.model.body import Body
-from gate.model.entry import FORMAT, Entry, FrontMatter
+from gate.model.entry import FORMAT, ContractKind, Entry, FrontMatter
 
 MAX_BYTES = 4 << 20
 _FRONT_MATTER = re.compile(r"\s*?^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
@@ -91,14 +91,24 @@ def digest(data: bytes) -> str:
     return blake2b(data, digest_size=12).hexdigest()
 
 
-def contract_digest(project: str, verify: str | None) -> str | None:
-    """Return the digest of a `verify` contract. A lens's contract cannot be changed, so it needs none."""
+def contract_digest(project: str, verify: str | None, kind: ContractKind | None = "verify") -> str | None:
+    """Return the digest of a contract. A lens's contract cannot be changed, so it needs none.
+
+    That of a plain `verify` leaves out the kind, as do the digests that earlier releases stored.
+    """
+    if kind in ("new-test", "repeat", "unverified"):
+        return digest(f"{project}\0{verify or ''}\0{kind}".encode(errors="replace"))
     return digest(f"{project}\0{verify}".encode(errors="replace")) if verify else None
 
 
+def present_contract(entry: Entry) -> str | None:
+    """Return the digest of the entry's contract as it stands."""
+    return contract_digest(entry.project, entry.verify, entry.contract)
+
+
 def has_new_contract(entry: Entry) -> bool:
-    """Whether the entry's command or project has changed since the desk last judged it, red or green."""
-    return entry.judged is not None and entry.judged != contract_digest(entry.project, entry.verify)
+    """Whether the entry's command, kind of contract or project has changed since the desk last judged it."""
+    return entry.judged is not None and entry.judged != present_contract(entry)
 
 
 def _front_matter_values(entry: Entry) -> dict[str, Any]:

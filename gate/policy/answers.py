@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from gate.model.entry import Entry, state_in_words
+from gate.model.entry import Entry, how_to_give_contract, state_in_words
 from gate.model.events import Answer
 
 
@@ -32,12 +32,13 @@ QUESTIONS: dict[str, QuestionType] = {
     "interrupted": QuestionType("The tries keep being cut off. Try again?", _USUAL),
     "unsafe": QuestionType("A try failed, and you marked it as not safe to repeat. Repeat it?", _USUAL),
     "green": QuestionType(
-        "The contract passed before any work. Is it done?", ("done", "drop", "snooze", "mine", "retry")
+        "The contract passes, but that proves nothing. Is it done?",
+        ("done", "drop", "snooze", "mine", "retry"),
     ),
     "contract": QuestionType(
         "There is no command to prove this done. What now?",
         ("drop", "snooze", "mine", "done"),
-        {"retry": "{id} has no contract to try for: `nightdesk edit {id} --verify CMD`"},
+        {"retry": "{id} has no contract to try for: " + how_to_give_contract("{id}")},
     ),
     "dependency": QuestionType("What this comes after was dropped. Go on without it?", _USUAL),
     "returning": QuestionType("This keeps coming back after it is done. Mend it again?", _USUAL),
@@ -53,7 +54,14 @@ QUESTIONS: dict[str, QuestionType] = {
 
 def offered_answers(entry: Entry, question: str) -> list[Answer]:
     """Return the answers that the sitting offers for an entry. The gate takes every one of them."""
-    return [answer for answer in QUESTIONS[question].offered if not why_refused(answer, entry, question)]
+    offered = [answer for answer in QUESTIONS[question].offered if not why_refused(answer, entry, question)]
+    return [*offered, "approve"] if can_approve_kept_work(entry, question) else offered
+
+
+def can_approve_kept_work(entry: Entry, question: str | None) -> bool:
+    """Whether the owner's `approve` would make a review of the work that the entry's last failed try left."""
+    is_waiting = question not in (None, "approval") and entry.state == "pending"
+    return is_waiting and entry.kept_work is not None
 
 
 def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner: bool = True) -> str | None:
@@ -61,7 +69,7 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
     if answer == "merge":
         return _why_no_merge(entry, question)
     if answer == "approve":
-        return None if question == "approval" else f"{entry.id} is not waiting for an approval"
+        return _why_no_approval(entry, question, by_owner=by_owner)
     if entry.kind == "proposal" and answer != "drop":
         return f"{entry.id} is a proposal: rank it or drop it"
     if answer in ("retry", "mine") and entry.lease and not _may_end_lease(entry, question, by_owner=by_owner):
@@ -71,6 +79,16 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
         if refusal:
             return refusal.format(id=entry.id)
     return None
+
+
+def _why_no_approval(entry: Entry, question: str | None, *, by_owner: bool) -> str | None:
+    if question == "approval":
+        return None
+    if can_approve_kept_work(entry, question):
+        return None if by_owner else f"only the owner may approve the work that was kept for {entry.id}"
+    if question and entry.state == "pending":
+        return f"{entry.id} is not waiting for an approval, and no work of a failed try is kept"
+    return f"{entry.id} is not waiting for an approval"
 
 
 def _why_no_merge(entry: Entry, question: str | None) -> str | None:

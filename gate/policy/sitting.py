@@ -8,6 +8,7 @@ from datetime import datetime
 
 from msgspec import Struct, field
 
+from gate.model.attempts import AttemptLine, describe_tests, name_some
 from gate.model.entry import ApprovalKind, Entry
 from gate.model.entry_file import EntryFile
 from gate.model.events import Answer
@@ -19,6 +20,10 @@ _APPROVAL_QUESTIONS: dict[ApprovalKind | None, str] = {
     "repair": "This changes your clone, and waits for your word. Allow it?",
     "plan": "This plan waits for your approval. May the work go on?",
     "verify": "A worker wrote this command, and it would run as you, with no sandbox. Allow it?",
+}
+_FLAGGED_QUESTIONS = {
+    "review": "The desk could not simply verify this work. Read its flags: merge it even so?",
+    "ci": "This work is flagged, and the forge's CI fails. Redo it?",
 }
 _EFFECTS: dict[Answer, str] = {
     "retry": "The night tries again, with your note, and the count starts anew.",
@@ -41,7 +46,10 @@ class Choice(Struct):
 
 
 class Item(Struct):
-    """One entry in a question. Its `version` goes back with the answer, so that a changed entry is shown again."""
+    """One entry in a question. Its `version` goes back with the answer, so that a changed entry is shown again.
+
+    `excerpt` holds the lines of output that say why its last try failed.
+    """
 
     id: str
     version: int
@@ -51,30 +59,38 @@ class Item(Struct):
     evidence: list[str]
     branch: str | None
     url: str | None
+    flags: list[str] = []
+    excerpt: str = ""
 
 
 class Group(Struct):
-    """One question, about all entries of a class that wait for the same reason."""
+    """One question, about all entries of a class that wait for the same reason.
+
+    Reviews that are `flagged` are asked about apart from the others, and so are entries with `kept_work` to approve.
+    """
 
     cls: str = field(name="class")
     reason: str
     question: str
     choices: list[Choice]
     entries: list[Item]
+    flagged: bool = False
+    kept_work: bool = False
 
 
 def groups(batch: Batch) -> list[Group]:
     """Return a group for each class and reason. Both the groups and their entries come oldest first."""
     oldest_first = sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id))
-    grouped: dict[tuple[str, str], list[EntryFile]] = {}
+    grouped: dict[tuple[str, str, bool, bool], list[EntryFile]] = {}
     for entry in oldest_first:
         reason = question_to_ask(batch, entry)
         if reason is None:
             continue
         entry_file = batch.find_readable(entry.id)
         if entry_file:
-            grouped.setdefault((entry.cls, reason), []).append(entry_file)
-    return [_build_group(batch, reason, entry_files) for (_, reason), entry_files in grouped.items()]
+            key = (entry.cls, reason, bool(entry.flags), answers.can_approve_kept_work(entry, reason))
+            grouped.setdefault(key, []).append(entry_file)
+    return [_build_group(batch, reason, entry_files) for (_, reason, _, _), entry_files in grouped.items()]
 
 
 def _build_group(batch: Batch, reason: str, entry_files: list[EntryFile]) -> Group:
@@ -86,7 +102,16 @@ def _build_group(batch: Batch, reason: str, entry_files: list[EntryFile]) -> Gro
     if "merge" in common and _mark_held_back(batch, entries, items) == len(entries):
         common.remove("merge")
     choices = [Choice(answer, _effect_text(answer, entries, reason)) for answer in common]
-    return Group(entries[0].cls, reason, _question_text(reason, entries), choices, items)
+    first = entries[0]
+    return Group(
+        cls=first.cls,
+        reason=reason,
+        question=_question_text(reason, entries),
+        choices=choices,
+        entries=items,
+        flagged=bool(first.flags),
+        kept_work=answers.can_approve_kept_work(first, reason),
+    )
 
 
 def _mark_held_back(batch: Batch, entries: list[Entry], items: list[Item]) -> int:
@@ -111,6 +136,8 @@ def _mark_held_back(batch: Batch, entries: list[Entry], items: list[Item]) -> in
 def _question_text(reason: str, entries: list[Entry]) -> str:
     """Return the question's wording, which for approvals of one kind says what is being approved."""
     text = answers.QUESTIONS[reason].text
+    if entries[0].flags:
+        return _FLAGGED_QUESTIONS.get(reason, text)
     kinds = {entry.approval_kind for entry in entries}
     if reason == "approval" and len(kinds) == 1:
         return _APPROVAL_QUESTIONS.get(kinds.pop(), text)
@@ -124,6 +151,8 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
         return "The work is redone, with your note, on a new branch."
     if answer == "drop" and not any(entry.contract == "lens" for entry in entries):
         return "It is closed, and what comes after it is put to you."
+    if answer == "approve" and reason != "approval":
+        return "The work that was kept becomes a flagged review, though it did not meet its contract."
     if answer == "approve" and any(entry.approval_kind == "plan" for entry in entries):
         return "The work may go on, unless what you approve has changed by then."
     return _EFFECTS[answer]
@@ -131,16 +160,34 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
 
 def _build_item(entry_file: EntryFile, now: datetime) -> Item:
     entry = entry_file.entry
+    failure = _last_failure(entry_file)
     return Item(
         id=entry.id,
         version=entry.version,
         project=entry.project,
         title=entry.title,
         since=entry.since or now,
-        evidence=_evidence_lines(entry_file),
+        evidence=_evidence_lines(entry_file) + _failure_lines(failure),
         branch=entry.review.branch if entry.review else None,
         url=entry.review.url if entry.review else None,
+        flags=entry.flags,
+        excerpt=failure.excerpt if failure else "",
     )
+
+
+def _last_failure(entry_file: EntryFile) -> AttemptLine | None:
+    """Return the last fruitless try, if the question is about failed work."""
+    if entry_file.entry.reason not in ("fruitless", "unsafe"):
+        return None
+    failures = [attempt for attempt in entry_file.body.counted_attempts if attempt.outcome == "fruitless"]
+    return failures[-1] if failures else None
+
+
+def _failure_lines(failure: AttemptLine | None) -> list[str]:
+    if failure is None:
+        return []
+    changed = [f"Changed: {name_some(failure.files)}"] if failure.files else []
+    return describe_tests(failure.tests) + changed
 
 
 def _evidence_lines(entry_file: EntryFile) -> list[str]:
@@ -151,10 +198,11 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
         lines = [f"{attempt.night}, {attempt.worker}: {attempt.detail}" for attempt in recent]
         return lines or [entry.why]
     if entry.needs:
+        lines = [*(f"Flagged: {flag}" for flag in entry.flags), entry.why]
         proposal = entry_file.body.read("Proposal")
         if proposal and not entry_file.proposal_is_stale:
-            return [entry.why, f"Proposed: {textwrap.shorten(proposal, _PROPOSAL_LENGTH)}"]
-        return [entry.why]
+            lines.append(f"Proposed: {textwrap.shorten(proposal, _PROPOSAL_LENGTH)}")
+        return lines
     if entry.lease:
         holder = "you" if entry.holder == "owner" else entry.holder
         return [f"Held by {holder}."]

@@ -85,4 +85,5 @@ def _as_waiting(entry: Entry, now: datetime, why: str = "") -> Waiting:
         url=review.url if review else None,
         published=review.published if review else False,
         repaired=review.repaired if review else False,
+        flags=entry.flags,
     )

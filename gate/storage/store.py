@@ -11,7 +11,7 @@ import msgspec
 from fleet import clock, files
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
-from gate.model.entry import Entry, Lease
+from gate.model.entry import Entry, Lease, how_to_give_contract
 from gate.model.entry_file import MAX_BYTES, EntryFile, digest, has_new_contract
 from gate.model.events import Event, Recovered, Stamp, Try, Verb, Written
 from gate.model.ids import is_id
@@ -54,7 +54,9 @@ class Writes:
         if has_new_contract(entry):
             entry.red_at = None
         if entry.lacks_contract and not entry.needs:
-            entry.ask_owner("contract", f"it has no contract yet: `nightdesk edit {entry.id} --verify CMD`")
+            entry.ask_owner("contract", f"it has no contract yet: {how_to_give_contract(entry.id)}")
+        if entry.review or not entry.is_open:
+            entry.kept_work = None
         entry_file.count_tries()
         with files.utf8_only():
             data = entry_file.render()

@@ -7,7 +7,7 @@ import msgspec
 from fleet import files
 from fleet.errors import BadInput, suggest
 from gate.model.body import Body
-from gate.model.entry import Entry, Terms
+from gate.model.entry import Entry, RepeatRuns, Terms
 from gate.model.entry_file import EntryFile
 from gate.model.ids import ID_RULE, is_id
 from gate.model.roles import Refused
@@ -26,16 +26,25 @@ class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
     id: str | None = None
     facts: str = ""
     weak_verify: bool = False  # accept a `verify` that looks too weak to prove work
-    # A file of drafts may also spell three fields as the flags of `add` do.
+    # A file of drafts may also spell four fields as the flags of `add` do.
     lock: list[str] = []  # added to `locks`
     no_retry: bool = False  # means `retry_safe: false`
     proposal: bool = False  # means `kind: proposal`
+    repeat: RepeatRuns | None = None  # means `repeat_runs`
 
 
-def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Sequence[str] = ()) -> list[EntryFile]:
+def add(
+    batch: Batch,
+    drafts: list[Draft],
+    projects: Collection[str],
+    places: Sequence[str] = (),
+    *,
+    without_check: Collection[str] = (),
+) -> list[EntryFile]:
     """Add all drafts or none. They may depend on one another, in any order.
 
-    `places` says where in a file each draft stands, for the error messages.
+    `places` says where in a file each draft stands, for the error messages. `without_check` names the projects that
+    have no `check`.
     """
     batch.actor.require("add")
     if len(drafts) > MAX_BATCH:
@@ -46,6 +55,7 @@ def add(batch: Batch, drafts: list[Draft], projects: Collection[str], places: Se
         try:
             entry_file = _build_entry_file(draft, _id_for(batch, draft, chosen_ids))
             check_terms(entry_file.entry, projects, weak_verify=draft.weak_verify)
+            check_new_test_can_run(entry_file.entry, without_check)
             if entry_file.entry.verify and (batch.actor.role == "child" or batch.actor.remote):
                 entry_file.entry.unvouched = True
             batch.create(entry_file, "add")
@@ -72,7 +82,10 @@ def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -
     if len(entry.title) > MAX_TITLE:
         raise Refused(f"the title {name}... is longer than the limit of {MAX_TITLE:,} characters")
     if entry.lacks_contract and entry.reason != "contract":
-        raise BadInput(f"{name} needs --verify, a command that proves it done; an idea without one is a --proposal")
+        raise BadInput(
+            f"{name} needs --verify, a command that proves it done; or --new-test, if the work is to bring its own "
+            "test; or --unverified, if no test can show it. An idea with none of these is a --proposal"
+        )
     if entry.verify and len(entry.verify) > MAX_TEXT:
         raise Refused(f"the verify of {name} is longer than the limit of {MAX_TEXT:,} characters")
     if entry.verify and "\0" in entry.verify:
@@ -83,6 +96,12 @@ def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -
         why = weakness(entry.verify)
         if why:
             raise Refused(f"the verify of {name} is too weak to prove work: {why}. Run a test, or pass --weak-verify")
+
+
+def check_new_test_can_run(entry: Entry, without_check: Collection[str]) -> None:
+    """Raise if a `new-test` has no command to run its test: neither a `verify`, nor its project's `check`."""
+    if entry.new_test and not entry.verify and entry.project in without_check:
+        raise BadInput(f"--new-test needs a command to run the tests: pass --verify, or give {entry.project} a check")
 
 
 def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
@@ -136,6 +155,7 @@ def _build_entry_file(draft: Draft, id: str) -> EntryFile:
     entry.locks = [*draft.locks, *draft.lock]
     entry.retry_safe = draft.retry_safe and not draft.no_retry
     entry.kind = "proposal" if draft.proposal else draft.kind
+    entry.repeat_runs = draft.repeat or draft.repeat_runs
     body = Body()
     if draft.facts:
         check_utf8(draft.facts)

@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from gate.model.entry import Lease
-from gate.model.entry_file import EntryFile
+from gate.model.entry_file import EntryFile, present_contract
 from gate.storage.batch import Batch
-from gate.verbs import transitions, writing
+from gate.verbs import transitions, verdicts, writing
 
 
 def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
@@ -25,6 +25,22 @@ def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
         entry.clear_question()
         entry_file.body.add_retry(batch.night, batch.actor.signature)
     batch.save(entry_file, "retry")
+
+
+def approve_kept_work(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """Make the work of the last failed try the entry's review. The caller has it published afterwards."""
+    entry = entry_file.entry
+    review = entry.kept_work
+    assert review
+    _add_note(batch, entry_file, note)
+    review.flags = review.flags or ["it did not meet its contract"]
+    review.waived = True
+    entry.review = review
+    entry.state = "review"
+    entry.judged = present_contract(entry)
+    entry.clear_question()
+    entry_file.body.add_result(*verdicts.describe_waiver(review, batch.night))
+    batch.save(entry_file, "approve", "its kept work is a flagged review")
 
 
 def drop(batch: Batch, entry_file: EntryFile, note: str | None) -> None:

@@ -34,6 +34,8 @@ _UNDOABLE_FIELDS = (
     "unvouched",
     "approved",
     "review",
+    "kept_work",
+    "judged",
     "lease",
     "snoozed",
     "since",
@@ -83,7 +85,7 @@ def undo(batch: Batch) -> list[EntryFile]:
     last_answers = _last_undoable_answers(batch)
     entry_files = [batch.get(event.entry) for event in last_answers]
     for entry_file, event in zip(entry_files, last_answers, strict=True):
-        if entry_file.entry.version != event.version:
+        if _has_changed_since(entry_file.entry, event):
             raise Refused(f"{event.entry} has changed since you answered {event.answer}, so nothing was taken back")
     for entry_file, event in zip(entry_files, last_answers, strict=True):
         _restore(batch, entry_file, event)
@@ -114,7 +116,7 @@ def _undoable_event(batch: Batch, entry_file: EntryFile, decision: Decision) -> 
     """Return the answer's event, with the values that `undo` would put back."""
     event = _decided_event(batch, entry_file.entry, decision)
     event.before = {name: msgspec.to_builtins(getattr(entry_file.entry, name)) for name in _UNDOABLE_FIELDS}
-    if decision.answer in ("drop", "done"):
+    if decision.answer in ("drop", "done") or _approves_kept_work(event):
         event.before["result"] = entry_file.body.read("Result")
     return event
 
@@ -130,6 +132,8 @@ def _carry_out(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     match decision.answer:
         case "retry":
             answering.retry(batch, entry_file, decision.note)
+        case "approve" if question != "approval":
+            answering.approve_kept_work(batch, entry_file, decision.note)
         case "approve":
             approving.approve(batch, entry.id, decision.note)
         case "drop":
@@ -172,10 +176,22 @@ def _last_undoable_answers(batch: Batch) -> list[Decided]:
     return undoable
 
 
+def _approves_kept_work(event: Decided) -> bool:
+    return event.answer == "approve" and event.reason != "approval"
+
+
+def _has_changed_since(entry: Entry, event: Decided) -> bool:
+    """Whether the entry was written after an answer. Making the local branch of approved work is part of the answer."""
+    review = entry.review
+    has_local_branch = review is not None and review.published and not review.pushed
+    own_writes = 1 if _approves_kept_work(event) and has_local_branch else 0
+    return entry.version != event.version + own_writes
+
+
 def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
     """Put an entry back as it was before this answer."""
     entry = entry_file.entry
-    if event.note and event.answer in ("retry", "snooze", "mine"):
+    if event.note and (event.answer in ("retry", "snooze", "mine") or _approves_kept_work(event)):
         # Notes only grow, and workers read them.
         note(batch, entry.id, f"I take back that {event.answer}, and its note.")
     before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, FrontMatter)

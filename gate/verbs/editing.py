@@ -11,19 +11,30 @@ from gate.model.entry_file import EntryFile
 from gate.model.roles import Refused
 from gate.storage.batch import Batch
 from gate.verbs import transitions
-from gate.verbs.adding import check_after, check_terms, check_utf8
+from gate.verbs.adding import check_after, check_new_test_can_run, check_terms, check_utf8
 from gate.verbs.dependents import free_dependents
 
-_SET_BY_LENS = {"verify", "cls", "project", "check_only"}
+_SET_BY_LENS = {"verify", "cls", "project", "check_only", "new_test", "repeat_runs", "unverified"}
+# What choosing a contract takes away from the one that the entry had.
+_REPLACED_BY: dict[str, dict[str, Any]] = {
+    "unverified": {"verify": None, "new_test": False, "repeat_runs": None},
+    "new_test": {"unverified": False, "repeat_runs": None},
+    "repeat_runs": {"unverified": False, "new_test": False},
+    "verify": {"unverified": False},
+}
 
 
 class Revision(NamedTuple):
-    """New values for some of an entry's terms, by their names in `Terms`, and new prose."""
+    """New values for some of an entry's terms, by their names in `Terms`, and new prose.
+
+    `without_check` names the projects that have no `check`, as far as the change calls for knowing them.
+    """
 
     terms: dict[str, Any]
     facts: str | None = None
     result: str | None = None
     weak_verify: bool = False
+    without_check: Collection[str] = ()
 
 
 def edit(
@@ -70,8 +81,11 @@ def reopen(batch: Batch, id: str, if_version: int | None = None) -> EntryFile:
 def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: Collection[str]) -> None:
     """Apply a revision and check the result. A question that the change answers is cleared."""
     entry = entry_file.entry
-    terms = revision.terms
-    _refuse_fixed_terms(entry, terms)
+    _refuse_fixed_terms(entry, revision.terms)
+    terms = _implied_terms(entry, revision.terms) | revision.terms
+    old_kind = entry.contract
+    if terms.get("project", entry.project) != entry.project:
+        entry.kept_work = None
     verify_changes = terms.get("verify", entry.verify) != entry.verify
     for name, value in terms.items():
         setattr(entry, name, value)
@@ -85,6 +99,9 @@ def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: C
     if "project" not in terms:
         projects = [*projects, entry.project]  # An entry can be edited even if its project has left the config.
     check_terms(entry, projects, weak_verify=revision.weak_verify or not verify_changes)
+    check_new_test_can_run(entry, revision.without_check)
+    if entry.contract != old_kind and entry.reason in ("green", "contract"):
+        entry.clear_question()
     if "after" in terms:
         check_after(batch, [entry])
     check_utf8((revision.facts or "") + (revision.result or ""))
@@ -94,11 +111,22 @@ def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: C
         entry_file.body.write("Result", revision.result)
 
 
+def _implied_terms(entry: Entry, terms: dict[str, Any]) -> dict[str, Any]:
+    """Return the terms that go with a new contract. A new command has not proved flaky, so it is not repeated."""
+    implied: dict[str, Any] = {}
+    for name, replaced in _REPLACED_BY.items():
+        if terms.get(name):
+            implied |= replaced
+    if terms.get("verify", entry.verify) != entry.verify:
+        implied["repeat_runs"] = None
+    return implied
+
+
 def _refuse_fixed_terms(entry: Entry, terms: dict[str, Any]) -> None:
     """Refuse a change to what a lens sets, or to the project of work that is under way."""
     set_by_lens = sorted(terms.keys() & _SET_BY_LENS)
     if entry.contract == "lens" and set_by_lens:
-        names = ", ".join(set_by_lens).replace("cls", "class")
+        names = ", ".join(set_by_lens).replace("cls", "class").replace("repeat_runs", "repeat")
         raise Refused(f"{entry.id} was filed by a lens, which sets its {names}")
     if "project" in terms and entry.state in ("in_progress", "review"):
         raise Refused(f"{entry.id} has work under way in {entry.project}, so it cannot move")

@@ -63,6 +63,7 @@ def claim(batch: Batch, id: str, terms: LeaseTerms, if_version: int | None = Non
         window=entry.assignment.until if entry.assignment and assignee else None,
         process=terms.process,
         verify=entry.verify,
+        contract=entry.contract,
         by_night=batch.actor.role == "desk",
         allowance_usd=terms.allowance_usd,
     )

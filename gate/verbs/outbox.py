@@ -79,11 +79,14 @@ class OutboxReplay:
     After `run`, `escalation` holds the child's question if it escalated that entry.
     """
 
-    def __init__(self, gate: Gate, actor: Actor, held: str, projects: Collection[str]) -> None:
+    def __init__(
+        self, gate: Gate, actor: Actor, held: str, projects: Collection[str], without_check: Collection[str] = ()
+    ) -> None:
         self._gate = gate
         self._actor = actor
         self._held_id = held
         self._projects = projects
+        self._without_check = without_check
         self.escalation: str | None = None
 
     def run(self, outbox: bytes) -> None:
@@ -105,7 +108,7 @@ class OutboxReplay:
         if call.verb == "add":
             for draft in call.drafts:
                 draft.project = draft.project or held.project
-            adding.add(batch, call.drafts, self._projects)
+            adding.add(batch, call.drafts, self._projects, without_check=self._without_check)
         elif call.verb == "note":
             writing.note(batch, call.id, call.text, call.if_version)
         elif call.verb == "propose":

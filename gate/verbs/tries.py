@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gate.model.body import REPAIR, VERIFIED, AttemptLine
-from gate.model.entry import Entry, Review
-from gate.model.entry_file import EntryFile, contract_digest
+from gate.model.attempts import AttemptLine, limit_evidence
+from gate.model.body import REPAIR
+from gate.model.entry import MOST_REPEATS, Entry, Review
+from gate.model.entry_file import EntryFile, contract_digest, present_contract
 from gate.model.events import Try, Verb
 from gate.storage.batch import Batch
+from gate.verbs.verdicts import describe_success
 
 NIGHTS_ALLOWED = 3
 
@@ -32,8 +34,11 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     entry_file = _get_held(batch, id)
     entry = entry_file.entry
     attempt = verdict.attempt
+    limit_evidence(attempt)
     _remember_judgement(entry, attempt.red_at or entry.red_at)
+    _switch_to_repeat(entry, verdict.repeat_runs)
     if attempt.outcome != "verified":
+        entry.kept_work = verdict.kept_work or entry.kept_work
         if attempt.worker == REPAIR and attempt.outcome == "fruitless":
             entry.repair_failed = True
         end_try(batch, entry_file, attempt, "try")
@@ -42,27 +47,30 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     entry.review = verdict.review
     if entry.review:
         entry.state = "review"
-        entry.review.checked = attempt.check == "passed"
+        entry.review.checked = attempt.check in ("passed", "no_worse")
+        entry.review.flags = attempt.flags
     else:
         entry.state = "done"
         entry.clear_question()
     for finding in entry.findings:
         finding.spared = verdict.targets is not None and finding.subject not in verdict.targets
-    entry_file.body.add_result(*_evidence_lines(attempt))
-    entry_file.body.add_attempt(AttemptLine(attempt.night, attempt.worker, attempt.outcome, attempt.detail))
+    entry_file.body.add_result(*describe_success(attempt, entry.contract))
+    entry_file.body.add_attempt(AttemptLine.of(attempt))
     batch.save(entry_file, "try", attempt=attempt)
     return entry_file
 
 
-def escalate_green_base(batch: Batch, id: str, base: str, submitted: str | None = None) -> EntryFile:
-    """Give an entry to the owner because its contract holds on `base` and was never seen red."""
+def escalate_green_base(
+    batch: Batch, id: str, why: str, *, kept_work: Review | None = None, repeat_runs: int | None = None
+) -> EntryFile:
+    """Give an entry to the owner because its contract holds, and that proves nothing. `why` says how so."""
     entry_file = _get_held(batch, id)
-    entry_file.entry.return_to_queue()
-    why = f"its verify passes before any work, at {base[:10]}, so it proves nothing"
-    if submitted:
-        why += f". The work that was handed in, {submitted[:10]}, is not merged"
-    entry_file.entry.ask_owner("green", why)
-    batch.save(entry_file, "escalate", entry_file.entry.why)
+    entry = entry_file.entry
+    entry.kept_work = kept_work or entry.kept_work
+    _switch_to_repeat(entry, repeat_runs)
+    entry.return_to_queue()
+    entry.ask_owner("green", why)
+    batch.save(entry_file, "escalate", why)
     return entry_file
 
 
@@ -80,7 +88,7 @@ def end_try(batch: Batch, entry_file: EntryFile, attempt: Try, verb: Verb) -> No
     body = entry_file.body
     outcome = attempt.outcome
     entry.return_to_queue()
-    body.add_attempt(AttemptLine(attempt.night, attempt.worker, outcome, attempt.detail))
+    body.add_attempt(AttemptLine.of(attempt))
     if outcome == "escalated":
         entry.ask_owner("escalated", attempt.detail)
     batch.save(entry_file, verb, attempt=attempt)
@@ -103,9 +111,28 @@ def _remember_judgement(entry: Entry, red_at: str | None) -> None:
 
     It is the contract at the time of the claim, which the owner may have changed since.
     """
-    assert entry.lease
     entry.red_at = red_at
-    entry.judged = contract_digest(entry.project, entry.lease.verify or entry.verify)
+    entry.judged = _claimed_contract(entry)
+
+
+def _claimed_contract(entry: Entry) -> str | None:
+    """Return the digest of a held entry's contract as it was at the claim."""
+    lease = entry.lease
+    assert lease
+    if lease.contract:
+        return contract_digest(entry.project, lease.verify, lease.contract)
+    return contract_digest(entry.project, lease.verify or entry.verify, entry.contract)
+
+
+def _switch_to_repeat(entry: Entry, runs: int | None) -> None:
+    """Make a `verify` that has proved flaky a `repeat`. What the desk has seen of the contract still holds."""
+    flaky_contract = _claimed_contract(entry)
+    if not runs or entry.contract != "verify" or entry.check_only or flaky_contract != present_contract(entry):
+        return
+    entry.repeat_runs = min(max(runs, 2), MOST_REPEATS)
+    entry.contract = "repeat"
+    if entry.judged == flaky_contract:
+        entry.judged = present_contract(entry)
 
 
 def _get_held(batch: Batch, id: str) -> EntryFile:
@@ -114,19 +141,3 @@ def _get_held(batch: Batch, id: str) -> EntryFile:
     batch.actor.require("judge")
     batch.actor.require_lease(entry_file.entry)
     return entry_file
-
-
-def _evidence_lines(attempt: Try) -> list[str]:
-    """Return the lines that a verified try adds to the entry's Result."""
-    lines = [
-        f"{VERIFIED} on the night of {attempt.night}, after {attempt.worker}: {attempt.detail}",
-        f"The contract was red at {attempt.red_at}." if attempt.red_at else "The contract was never seen red.",
-        f"It is green at {attempt.green_at}.",
-    ]
-    if attempt.check == "passed":
-        lines.append("The project's check passes.")
-    elif attempt.check == "none":
-        lines.append("No check ran: the project has none.")
-    if attempt.branch:
-        lines.append(f"The work is on the branch {attempt.branch}.")
-    return lines

@@ -1,6 +1,7 @@
 """The owner's answers: given by `decide ANSWER`, given together in a sitting, or taken back."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from fleet import clock
 from fleet.bugs import explain
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
+from gate.model.entry_file import EntryFile
 from gate.model.roles import Actor, Refused
 from gate.storage.batch import Batch, Gate
 from gate.verbs import deciding
@@ -40,7 +42,7 @@ def answer(
             length = _snooze_length(snooze_until, batch.now)
             decisions = [decision._replace(length=length) for decision in decisions]
         answered = deciding.decide(batch, decisions)
-    return [views.in_full(entry_file) for entry_file in answered]
+    return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions)]
 
 
 def merge(home: Home, actor: Actor, decisions: list[Decision]) -> list[JsonObject]:
@@ -79,11 +81,13 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
                 merges.append(decision)
             else:
                 answers.append(decision)
-        result.settled = [entry_file.entry.id for entry_file in deciding.decide(batch, answers)]
+        answered = deciding.decide(batch, answers)
+        result.settled = [entry_file.entry.id for entry_file in answered]
         result.can_undo = bool(answers)
         batch_number = batch.number if answers else None
         branches = _group_by_branch(batch, merges)
 
+    _publish_approved(home, answered, answers)
     unanswered = [id for id in shown if id not in last_decisions]
     withheld = [*result.changed, *unanswered]
     for branch_decisions in branches:
@@ -96,6 +100,28 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
             else:
                 result.not_merged |= dict.fromkeys(ids, explain(error, home))
     return result
+
+
+def _publish_approved(home: Home, answered: list[EntryFile], decisions: list[Decision]) -> list[EntryFile]:
+    """Publish the reviews that `approve` has just made of kept work, and return the entries as they then are.
+
+    The answers stand whatever happens here, and the next night publishes what is left.
+    """
+    approved_ids = {decision.id for decision in decisions if decision.answer == "approve"}
+    approved = [entry_file.entry for entry_file in answered if entry_file.entry.id in approved_ids]
+    unpublished = [entry for entry in approved if entry.review and not entry.review.published]
+    if not unpublished:
+        return answered
+    # Only these answers need git and the config, which are slow to import.
+    from drain.reviews import venues
+    from drain.workspace.context import RunContext
+    from nightdesk.runtime import config
+
+    for entry in unpublished:
+        with suppress(DeskError, OSError):
+            venues.publish_waiting(RunContext(home, config.load(home)), entry)
+    with Gate(home).batch() as batch:
+        return [batch.find_readable(entry_file.entry.id) or entry_file for entry_file in answered]
 
 
 def _snooze_length(until: datetime, now: datetime) -> str:

@@ -7,22 +7,24 @@ from gate.model.roles import Actor
 from gate.storage.batch import Gate
 from gate.verbs import editing
 from gate.verbs.editing import Revision as Revision
-from nightdesk.api import views
+from nightdesk.api import entries, views
 from nightdesk.api.views import JsonObject
 from nightdesk.runtime import config
 
 
 def edit(home: Home, actor: Actor, id: str, revision: Revision, if_version: int | None = None) -> JsonObject:
-    """Change an entry's fields. Only a move to another project reads the config, so a broken one stops no other."""
+    """Change an entry's fields. Only a change that depends on the config reads it, so a broken one stops no other."""
     projects = []
     if "project" in revision.terms:
         projects = [project.name for project in config.load(home).projects]
+    revision = _with_checks_known(home, id, revision)
     with Gate(home).batch(actor, "edit") as batch:
         return views.in_full(editing.edit(batch, id, revision, projects, if_version))
 
 
 def rank(home: Home, actor: Actor, id: str, revision: Revision, if_version: int | None = None) -> JsonObject:
-    """Give an entry the priority in `revision`, and the verify if that has one. A proposal becomes a task."""
+    """Give an entry the priority in `revision`, and the contract if that has one. A proposal becomes a task."""
+    revision = _with_checks_known(home, id, revision)
     with Gate(home).batch(actor, "rank") as batch:
         return views.in_full(editing.rank(batch, id, revision, [], if_version))
 
@@ -43,3 +45,15 @@ def find_file_to_edit(home: Home, actor: Actor, id: str, if_version: int | None 
         if not path or if_version is not None:
             batch.get(id, if_version)  # It refuses a missing entry, and one at another version.
         return path
+
+
+def _with_checks_known(home: Home, id: str, revision: Revision) -> Revision:
+    """Tell a revision which projects have no `check`, if it may leave a `new-test` that relies on one."""
+    terms = revision.terms
+    if terms.get("verify") or not terms.keys() & {"new_test", "verify", "project"}:
+        return revision
+    entry_file = entries.find(home, id)
+    if not entry_file or not terms.get("new_test", entry_file.entry.new_test):
+        return revision
+    without_check = [project.name for project in config.load(home).projects if not project.check]
+    return revision._replace(without_check=without_check)

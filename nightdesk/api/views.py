@@ -34,6 +34,7 @@ class EntrySummary(msgspec.Struct, gc=False):
     after: list[str]
     snoozed: datetime | None
     since: datetime | None
+    flags: list[str] = []
 
 
 def summary(entry: Entry) -> EntrySummary:
@@ -62,6 +63,7 @@ def summary(entry: Entry) -> EntrySummary:
         entry.after,
         entry.snoozed,
         entry.since,
+        review.flags if review else [],
     )
 
 
@@ -73,6 +75,10 @@ def in_full(entry_file: EntryFile) -> JsonObject:
     return summary_fields | {
         "contract": entry.contract,
         "verify": entry.verify,
+        "new_test": entry.new_test,
+        "repeat": entry.repeat_runs,
+        "unverified": entry.unverified,
+        "kept_work": entry.kept_work is not None,
         "check_only": entry.check_only,
         "locks": entry.locks,
         "protect": entry.protect,
@@ -105,6 +111,8 @@ def describe_status(entry: EntrySummary, now: datetime) -> str:
         return "needs you"
     if column == "proposals":
         return "proposal"
+    if column == "review" and entry.flags:
+        return "flagged review"
     if column == "pending" and entry.assignee:
         return f"for {entry.assignee}"
     return f"held by {entry.holder}" if entry.holder else state_in_words(entry.state)

@@ -6,12 +6,16 @@ import click
 from click.core import ParameterSource
 
 from fleet import clock
-from gate.model.entry import DEFAULT_PRIORITY, TASK
+from gate.model.entry import DEFAULT_PRIORITY, MOST_REPEATS, TASK
 from nightdesk.api.worker import Draft
 from nightdesk.cli.common import command, json_option, out, out_json, outbox, say
 from nightdesk.cli.workers import caller_api
 
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
+REPEATS = click.IntRange(2, MOST_REPEATS)
+NEW_TEST_HELP = "The work must add a test that fails without it. --verify, or else the project's check, runs the tests."
+REPEAT_HELP = "For a flaky test: --verify must pass N times of N."
+UNVERIFIED_HELP = "For work that no test can show, such as docs. Its review is always flagged."
 
 
 @command("add")
@@ -19,6 +23,9 @@ PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
 @click.option(
     "--verify", metavar="CMD", help="The contract: a shell command that fails now and passes once it is done."
 )
+@click.option("--new-test", is_flag=True, help=NEW_TEST_HELP)
+@click.option("--repeat", metavar="N", type=REPEATS, help=REPEAT_HELP)
+@click.option("--unverified", is_flag=True, help=UNVERIFIED_HELP)
 @click.option("--project", metavar="P", default="", help="Default: the project that the current folder is in.")
 @click.option("--facts", metavar="TEXT", default="", help="What whoever takes it should know.")
 @click.option("--id", metavar="ID", help="Default: the next generated id.")
@@ -29,7 +36,7 @@ PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
     "--protect",
     metavar="PATH",
     multiple=True,
-    help="A file or folder that the work may not change. Default: those that --verify names.",
+    help="A file or folder that the work may not change at all.",
 )
 @click.option(
     "--priority", metavar="N", type=PRIORITY, default=DEFAULT_PRIORITY, help="Lower goes first. Default: 100."
@@ -37,7 +44,7 @@ PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
 @click.option("--estimate", metavar="D", help="How long it should take, such as 20m.")
 @click.option("--no-retry", is_flag=True, help="Ask you before a failed try is repeated.")
 @click.option("--check-only", is_flag=True, help="Change nothing: it is done once --verify passes on the base.")
-@click.option("--proposal", is_flag=True, help="Add an idea, which needs no --verify and waits until you rank it.")
+@click.option("--proposal", is_flag=True, help="Add an idea, which needs no contract and waits until you rank it.")
 @click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work, such as a grep.")
 @click.option("--from", "source", metavar="FILE", help="Add a YAML or JSON list of entries, all or none; - is stdin.")
 @json_option

@@ -13,16 +13,22 @@ from nightdesk.api.editing import Revision
 from nightdesk.api.reader import QueueReader
 from nightdesk.api.views import JsonObject
 from nightdesk.cli import entries
-from nightdesk.cli.add import PRIORITY
+from nightdesk.cli.add import NEW_TEST_HELP, PRIORITY, REPEAT_HELP, REPEATS, UNVERIFIED_HELP
 from nightdesk.cli.common import caller, command, existing_home, json_option, token_option, version_option
 
 _weak_option = click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work.")
+_repeat_option = click.option("--repeat", "repeat_runs", metavar="N", type=REPEATS, help=REPEAT_HELP)
+_unverified_option = click.option("--unverified", is_flag=True, default=None, help=UNVERIFIED_HELP)
 
 
 @command("edit")
 @click.argument("id")
 @click.option("--title", metavar="T", help="A new title.")
 @click.option("--verify", metavar="CMD", help="A new contract. A try under way keeps the old one.")
+@click.option("--new-test/--no-new-test", default=None, help=NEW_TEST_HELP)
+@_repeat_option
+@click.option("--no-repeat", is_flag=True, help="Judge by a plain --verify again.")
+@_unverified_option
 @click.option("--project", metavar="P", help="Move it to this project.")
 @click.option("--class", "cls", metavar="C", help="The kind of work.")
 @click.option("--after", metavar="ID", multiple=True, help="Replace the entries that come first; '' means none.")
@@ -43,6 +49,7 @@ def edit(
     facts: str | None,
     result: str | None,
     weak_verify: bool,
+    no_repeat: bool,
     token: str | None,
     if_version: int | None,
     as_json: bool,
@@ -50,6 +57,10 @@ def edit(
 ) -> None:
     """Change an entry's fields, as the owner. With no flag, open its file in your editor."""
     terms = _given_terms(term_flags)
+    if no_repeat and "repeat_runs" in terms:
+        raise click.UsageError("give --repeat or --no-repeat, not both")
+    if no_repeat:
+        terms["repeat_runs"] = None
     home = existing_home()
     actor = caller(token)
     if terms or facts is not None or result is not None:
@@ -64,14 +75,15 @@ def edit(
 @click.argument("id")
 @click.argument("priority", metavar="N", type=PRIORITY)
 @click.option("--verify", metavar="CMD", help="The contract, for a proposal that has none.")
+@click.option("--new-test", is_flag=True, default=None, help=NEW_TEST_HELP)
+@_repeat_option
+@_unverified_option
 @_weak_option
 @version_option
 @json_option
-def rank(id: str, priority: int, verify: str | None, weak_verify: bool, if_version: int | None, as_json: bool) -> None:
+def rank(id: str, priority: int, weak_verify: bool, if_version: int | None, as_json: bool, **contract: Any) -> None:
     """Give an entry its priority. A proposal becomes a task."""
-    terms: dict[str, Any] = {"priority": priority}
-    if verify:
-        terms["verify"] = verify
+    terms = {"priority": priority} | {name: value for name, value in contract.items() if value}
     revision = Revision(terms, weak_verify=weak_verify)
     entries.print_entry(editing.rank(existing_home(), caller(), id, revision, if_version), as_json)
 

@@ -62,6 +62,10 @@ def handle_form(home: Home, form: FormFields) -> FormResult:
 def _shown_group(group: Group, kept: FormFields) -> ShownGroup:
     """Return a group for the page. The answers in `kept` are chosen again only if none of its entries has changed."""
     name = f"{quote(group.cls)}/{group.reason}"
+    if group.flagged:
+        name += "/flagged"
+    if group.kept_work:
+        name += "/kept"
     items = group.entries[:MAX_SHOWN]
     is_unchanged = all(kept.get(f"shown:{item.id}") == f"{item.version} {name}" for item in items)
     return ShownGroup(name, group, items, answers=kept if is_unchanged else {})

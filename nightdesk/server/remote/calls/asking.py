@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from fleet.clock import Duration
-from gate.model.entry import DEFAULT_PRIORITY, Priority
+from gate.model.entry import DEFAULT_PRIORITY, Priority, RepeatRuns
 from nightdesk.api.views import JsonObject
 from nightdesk.api.worker import DEFAULT_ATTENDANCE, Draft
 from nightdesk.server.remote import LONGEST_WAIT_S
@@ -21,12 +21,15 @@ WaitSeconds = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_S, description="How ma
 
 
 class AddCall(WorkerCall, kw_only=True):
-    """File work that you noticed and will not do now. A task needs a `verify` that fails today; an idea without
-    one is a `proposal`, which waits for the owner."""
+    """File work that you noticed and will not do now. A task needs a `verify` that fails today, or `new_test`, or
+    `unverified`. An idea with none of them is a `proposal`, which waits for the owner."""
 
     project: ProjectName
     title: Title
     verify: Verify | None = None
+    new_test: Annotated[bool, Meta(description="The work must add a test that fails without it.")] = False
+    repeat: Annotated[RepeatRuns, Meta(description="For a flaky test: how often verify must pass.")] | None = None
+    unverified: Annotated[bool, Meta(description="No test can show this work. Its review is flagged.")] = False
     facts: Facts = ""
     proposal: bool = False
     after: Annotated[list[str], Meta(description="Ids of entries that must be done first.")] = []

@@ -1,0 +1,46 @@
+"""The lines that work adds to its entry's Result when it becomes a review, or closes the entry."""
+
+from gate.model.attempts import describe_tests
+from gate.model.body import FLAGGED, VERIFIED
+from gate.model.entry import ContractKind, Review
+from gate.model.events import Try
+
+_CHECK_LINES: dict[str | None, str] = {
+    "passed": "The project's check passes.",
+    "no_worse": "The project's check was red before and after.",
+    "none": "No check ran: the project has none.",
+}
+
+
+def describe_success(attempt: Try, contract: ContractKind | None) -> list[str]:
+    """Return what the desk saw of a try that met its contract. Any flags come first."""
+    judged = "Judged" if attempt.flags else VERIFIED
+    lines = _flag_lines(attempt.flags)
+    lines.append(f"{judged} on the night of {attempt.night}, after {attempt.worker}: {attempt.detail}")
+    if contract != "unverified":
+        red = f"was red at {attempt.red_at}" if attempt.red_at else "was never seen red"
+        lines += [f"The contract {red}.", f"It is green at {attempt.green_at}."]
+    lines += describe_tests(attempt.tests)
+    ran_a_command = contract not in ("lens", "unverified") or attempt.check in ("passed", "no_worse")
+    if attempt.tests is None and ran_a_command:
+        lines.append("It was judged by exit status alone, with no result for each test.")
+    if attempt.check in _CHECK_LINES:
+        lines.append(_CHECK_LINES[attempt.check])
+    if attempt.branch:
+        lines.append(f"The work is on the branch {attempt.branch}.")
+    return lines
+
+
+def describe_waiver(review: Review, night: str) -> list[str]:
+    """Return what is said of kept work that the owner has made a review."""
+    return [
+        *_flag_lines(review.flags),
+        f"The owner approved it on {night}, though it did not meet its contract.",
+        f"The work is on the branch {review.branch}.",
+    ]
+
+
+def _flag_lines(flags: list[str]) -> list[str]:
+    one_line_each = [" ".join(flag.split()) for flag in flags]
+    first = [f"{FLAGGED}: {flag}" for flag in one_line_each[:1]]
+    return first + [f"Also flagged: {flag}" for flag in one_line_each[1:]]
