@@ -16,13 +16,13 @@ def is_full(path: Path) -> bool:
     return free_bytes < _LEAST_BYTES or (counts_inodes and disk.f_favail < _LEAST_FILES)
 
 
-def remove_tree(folder: Path) -> None:
-    """Remove a folder and all in it, as far as that is possible.
+def remove_tree(*folders: Path) -> None:
+    """Remove folders and all in them, as far as that is possible.
 
     rm is several times faster than `shutil.rmtree`, and does not hold up the other tries' threads.
     """
-    remove = ["rm", "-rf", "--", str(folder)]
+    remove: list[str | Path] = ["rm", "-rf", "--", *folders]
     if subprocess.run(remove, capture_output=True, check=False).returncode:
         # Go's module cache, for one, makes its folders read-only.
-        subprocess.run(["chmod", "-R", "u+rwX", str(folder)], capture_output=True, check=False)
+        subprocess.run(["chmod", "-R", "u+rwX", *folders], capture_output=True, check=False)
         subprocess.run(remove, capture_output=True, check=False)

@@ -48,6 +48,11 @@ def why_not_fixed(
     return printable(reason) if reason else None
 
 
+def find_doubts(before: Target, after: Target, fixed: Collection[Finding], cache: Path | None = None) -> list[str]:
+    """Return a clause for each choice in work that fixed these findings that no machine can check."""
+    return []
+
+
 def apply_edits(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
     """Return `content` with the repairs' edits made. Identical edits count once; others may not overlap."""
     parts = []

@@ -2,31 +2,51 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
-from drain.contract.bounds import protected_paths
-from drain.contract.model import Contract
+from drain.contract.model import Baseline, Contract
+from drain.results.explain import excerpt, one_line
+from drain.results.model import SuiteResult
 from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet.files import printable
 from gate.model.entry_file import EntryFile
 
 _TEMPLATE = "prompt.txt.j2"
+_MOST_TESTS = 20
 _MOST_RECENT = 10  # of other writers' notes, and of attempts
 
 
-def compose(workspace: DeskWorkspace, entry_file: EntryFile, contract: Contract, worker: str) -> str:
+class Briefing(NamedTuple):
+    """What the desk knows when it starts a child. `base_check` is the run of the project's `check` on the base."""
+
+    entry_file: EntryFile
+    contract: Contract
+    baseline: Baseline
+    base_check: SuiteResult | None
+
+
+def compose(workspace: DeskWorkspace, briefing: Briefing, worker: str) -> str:
     """Render the prompt. A broken template is an outage of the worker."""
-    base = workspace.base
+    entry_file, contract, baseline, base_check = briefing
     body = entry_file.body
+    mask = workspace.log.mask
+    is_red_run = baseline.result is not None and contract.kind != "new-test"
+    already_failing = base_check.failures[:_MOST_TESTS] if base_check else []
     variables = {
         "entry": entry_file.entry,
         "facts": body.facts,
+        "contract": contract.kind,
         "verify": contract.verify,
-        "check": base.project.check,
-        "protected": protected_paths(base, contract, base.commit),
+        "repeat": baseline.repeat_runs,
+        "base_failure": mask.text(baseline.why_red or ""),
+        "base_excerpt": mask.text(excerpt(baseline.result)) if baseline.result and is_red_run else "",
+        "check": workspace.project.check,
+        "already_failing": [mask.text(one_line(case.id)) for case in already_failing],
+        "protected": entry_file.entry.protect or [],
         "owner_notes": [note for note in body.notes if note.by == "owner"],
         "other_notes": [note for note in body.notes if note.by != "owner"][-_MOST_RECENT:],
         "attempts": [attempt for attempt in body.attempts if attempt.outcome != "outage"][-_MOST_RECENT:],

@@ -2,18 +2,20 @@
 
 from fnmatch import fnmatchcase
 
-from drain.contract.kinds import KINDS
 from drain.contract.model import Contract
+from drain.contract.named_paths import paths_named_by
 from drain.workspace.base import Base
 from fleet.files import printable
 from gate.model.entry import is_pattern, lock_covers
 
 
-def protected_paths(base: Base, contract: Contract, start: str) -> list[str]:
-    """Return the files, folders and patterns that work from `start` may not change."""
-    if contract.entry.protect is not None:
-        return contract.entry.protect
-    return KINDS[contract.kind].protected_by_default(base, contract, start)
+def files_named_by_verify(base: Base, contract: Contract, start: str) -> list[str]:
+    """Return the files that `verify` names, which count as harness, except those that `locks` allows to change."""
+    if not contract.verify:
+        return []
+    locks = contract.entry.locks
+    named = [path for path in paths_named_by(contract.verify) if not any(lock_covers(lock, path) for lock in locks)]
+    return sorted(base.mirror.blobs(start, named))
 
 
 def why_out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -> str | None:
@@ -25,7 +27,7 @@ def why_out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -
     outside = [path for path in changed if not any(lock_covers(lock, path) for lock in locks)]
     if locks and outside:
         return f"it changed {_first_and_count(outside)}, outside its locks"
-    protected = [printable(path) for path in protected_paths(base, contract, start)]
+    protected = [printable(path) for path in contract.entry.protect or []]
     touched = [path for path in changed if any(_protects(each, path) for each in protected)]
     if touched:
         return f"it changed {_first_and_count(touched)}, which is protected"

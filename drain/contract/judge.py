@@ -1,87 +1,180 @@
-"""The one judge. A child's work, a repair, `finish` and a merge are all judged here, and only ever as a commit."""
+"""The one judge. A child's work, a repair, `finish`, a merge and a base that turned green are all judged here."""
 
 from collections.abc import Sequence
 
-from drain.contract import bounds, leaks
+from drain.contract import bounds, leaks, luck
+from drain.contract.commands import verify_of
 from drain.contract.kinds import KINDS
-from drain.contract.model import Contract, Red
+from drain.contract.luck import Repeater
+from drain.contract.model import Baseline, Contract, Evidence, WorkFails
+from drain.contract.no_worse import Comparison, require_no_worse
+from drain.contract.suites import Suites
+from drain.contract.trial import Trial
+from drain.harness.signs import find_signs
+from drain.results.explain import could_not_start, describe_failure
+from drain.results.model import SuiteResult
 from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import DeskWorkspace, named_variables
-from fleet.git.checkout import Checkout
 
 
-def why_red(workspace: DeskWorkspace, contract: Contract, commit: str, checkout: Checkout | None = None) -> Red | None:
-    """Return why the contract does not hold on a commit that no try made, such as the base. None means green."""
-    return KINDS[contract.kind].why_red(workspace, contract, commit, checkout)
+class Judge:
+    """Judges commits of one project in one workspace. Work that fails raises WorkFails, with its evidence filled in."""
 
+    def __init__(self, workspace: DeskWorkspace) -> None:
+        self._workspace = workspace
+        self._base = workspace.base
+        self._suites = Suites(workspace)
 
-def green_is_proof(contract: Contract) -> bool:
-    """Whether a green contract shows that the entry is done: it was seen red before, or the entry is only a check."""
-    entry = contract.entry
-    return KINDS[contract.kind].RED_WHEN_FILED or entry.red_at is not None or entry.check_only
+    def observe(self, contract: Contract, commit: str | None = None) -> Baseline:
+        """See whether the contract is red on the base, or on another commit that no try made."""
+        commit = commit or self._base.commit
+        self._suites.trusted.add(commit)
+        return KINDS[contract.kind].observe(self._workspace, self._suites, contract, commit)
 
+    def run_once(self, contract: Contract) -> SuiteResult:
+        """Run the contract's `verify` on the base once, and draw no conclusion."""
+        return self._suites.run(self._base.commit, "verify", verify_of(self._workspace.context, contract))
 
-def why_work_fails(
-    workspace: DeskWorkspace, contract: Contract, start: str, commit: str, *, with_check: bool = True
-) -> str | None:
-    """Return why the work from `start` to `commit` may not become a review, or None if it may."""
-    base = workspace.base
-    rules = KINDS[contract.kind]
-    variables = named_variables(workspace.context.settings, base.project)
-    return (
-        leaks.find_leak(workspace, variables, start, commit)
-        or bounds.why_out_of_bounds(base, contract, start, commit)
-        or rules.why_not_fixed(workspace, contract, start, commit)
-        or _first_failure(workspace, commit, rules.commands(workspace, contract), with_check=with_check)
-    )
+    def prepare_for_child(self) -> SuiteResult | None:
+        """Run `check` on the base, so that no child is paid where it cannot start, and leave that checkout."""
+        result = self._check_before(self._base.commit) if self._base.project.check else None
+        self._suites.leave()
+        return result
 
+    def judge_work(
+        self, contract: Contract, baseline: Baseline, commit: str, evidence: Evidence, *, with_check: bool = True
+    ) -> None:
+        """Judge the work from the baseline's commit to `commit`. It becomes a review unless this raises."""
+        start = baseline.commit
+        evidence.files = list(self._base.mirror.changes(start, commit))
+        self.require_in_bounds(contract, start, commit)
+        self._judge(contract, baseline, commit, evidence, with_check=with_check)
 
-def why_merge_fails(workspace: DeskWorkspace, contracts: Sequence[Contract], commit: str) -> str | None:
-    """Return why a merge of verified work breaks one of its contracts or the project's `check`, or None."""
-    commands = []
-    for contract in contracts:
-        own_commands = KINDS[contract.kind].commands(workspace, contract)
-        commands += own_commands
-        red = None if own_commands else why_red(workspace, contract, commit)
-        if red:
-            return red.reason
-    return _first_failure(workspace, commit, commands, with_check=True)
+    def require_in_bounds(self, contract: Contract, start: str, commit: str) -> None:
+        """Refuse work that holds a secret, or that changes files which it may not. This runs nothing."""
+        problem = self.find_leak(start, commit) or bounds.why_out_of_bounds(self._base, contract, start, commit)
+        if problem:
+            raise WorkFails(problem)
 
+    def find_leak(self, start: str, commit: str) -> str | None:
+        variables = named_variables(self._workspace.context.settings, self._base.project)
+        return leaks.find_leak(self._workspace, variables, start, commit)
 
-def why_check_fails(workspace: DeskWorkspace, commit: str) -> str | None:
-    """Return how the project's `setup` or `check` fails on a piece of work, or None."""
-    return _first_failure(workspace, commit, [], with_check=True)
+    def judge_check(self, contract: Contract, start: str, commit: str, evidence: Evidence) -> None:
+        """Judge only whether the project's `check` is no worse on `commit` than on `start`."""
+        self._require_check_no_worse(self._trial(contract, start, commit, evidence))
 
+    def why_green_proves_nothing(self, contract: Contract, evidence: Evidence) -> str | None:
+        """Return why a contract that is green on the base does not show its entry to be done, or None if it does.
 
-def require_sound_base(workspace: DeskWorkspace) -> None:
-    """Raise Unavailable if the disk is full or `check` is red on the base, since the work is then not to blame.
-
-    Ask only after a failure, so that a task whose job is to turn the check green can still be done.
-    """
-    workspace.require_space()
-    base = workspace.base
-    passed_checks = workspace.context.passed_checks
-    if not base.project.check or (base.project.name, base.commit) in passed_checks:
-        return
-    ended = workspace.shell("check", base.project.check, workspace.prepared_checkout(base.commit))
-    if not ended.ok:
-        raise Unavailable(f"check is red on {base.branch}: it {ended.with_last_line()}")
-    passed_checks.add((base.project.name, base.commit))
-
-
-def _first_failure(workspace: DeskWorkspace, commit: str, verifies: list[str], *, with_check: bool) -> str | None:
-    """Run `setup`, the verify commands and `check` in one clean checkout, and return how the first one failed."""
-    commands = [("verify", verify) for verify in verifies]
-    if with_check and workspace.project.check:
-        commands.append(("check", workspace.project.check))
-    if not commands:
+        What has come onto the base since the contract was red is judged like any other work.
+        """
+        entry = contract.entry
+        base = self._base
+        here = base.commit[:10]
+        if contract.kind == "lens" or entry.check_only:
+            return None
+        if not entry.red_at:
+            return f"its verify passes before any work, at {here}, so it proves nothing"
+        if not base.mirror.git.commit(entry.red_at):
+            return f"its verify passes at {here}, and the commit at which it was red is gone"
+        is_same = base.mirror.tree_of(entry.red_at) == base.mirror.tree_of(base.commit)
+        baseline = None if is_same else self.observe(contract, entry.red_at)
+        if not baseline or not baseline.why_red:
+            evidence.repeat_runs = entry.repeat_runs or luck.FEWEST_REPEAT_RUNS
+            return f"its verify was red at {entry.red_at[:10]} and now passes there: it is flaky, or needs the outside"
+        try:
+            self._judge(contract, baseline, base.commit, evidence, with_check=True)
+        except WorkFails as failure:
+            return f"its verify passes at {here}, but going by the changes since {entry.red_at[:10]}, {failure}"
+        if evidence.flags:
+            return (
+                f"its verify passes at {here}, but going by the changes since {entry.red_at[:10]}, {evidence.flags[0]}"
+            )
         return None
-    checkout = workspace.checkout(commit)
-    problem = workspace.set_up(checkout)
-    if problem:
-        return problem
-    for label, command in commands:
-        ended = workspace.shell(label, command, checkout)
-        if not ended.ok:
-            return f"{label} {ended.with_last_line()}"
-    return None
+
+    def judge_merge(self, contracts: Sequence[Contract], merged: str, evidence: Evidence) -> None:
+        """Judge what the base would become. A contract that is green on the base already need only stay so."""
+        start = self._base.commit
+        for contract in contracts:
+            if contract.kind == "lens":
+                still_red = KINDS["lens"].observe(self._workspace, self._suites, contract, merged).why_red
+                if still_red:
+                    raise WorkFails(still_red)
+                continue
+            baseline = self.observe(contract)
+            if baseline.why_red:
+                self._judge(contract, baseline, merged, evidence, with_check=True)
+                return
+            self._require_still_green(self._trial(contract, start, merged, evidence), baseline)
+        self.judge_check(contracts[0], start, merged, evidence)
+
+    def judge_waived_merge(self, contract: Contract, work: str, merged: str) -> None:
+        """Judge the merge of work that the owner approved as it is: `check` is no worse than on the base, or on it."""
+        try:
+            self.judge_check(contract, self._base.commit, merged, Evidence())
+        except WorkFails:
+            self.judge_check(contract, work, merged, Evidence())
+
+    def _judge(
+        self, contract: Contract, baseline: Baseline, commit: str, evidence: Evidence, *, with_check: bool
+    ) -> None:
+        trial = self._trial(contract, baseline.commit, commit, evidence)
+        if with_check and self._base.project.check:
+            self._check_before(baseline.commit)
+        try:
+            KINDS[contract.kind].judge(trial, baseline)
+            if with_check:
+                self._require_check_no_worse(trial)
+            if contract.verify:
+                self._weigh_signs(trial)
+        except WorkFails:
+            self._workspace.require_space()  # A full disk fails any work.
+            raise
+        if evidence.flags and (contract.verify or with_check):
+            # The owner reads the changed expectations first.
+            evidence.files.sort(key=lambda path: path not in trial.parts.edited_tests)
+
+    def _trial(self, contract: Contract, start: str, commit: str, evidence: Evidence) -> Trial:
+        return Trial(self._workspace, self._suites, contract, start=start, commit=commit, evidence=evidence)
+
+    def _require_check_no_worse(self, trial: Trial) -> None:
+        check = self._base.project.check
+        if not check:
+            return
+        before = self._check_before(trial.start)
+        after = require_no_worse(trial, Comparison("check", check, before, must_exit_0=before.ended.ok))
+        trial.evidence.check = "passed" if after.ended.ok else "no_worse"
+
+    def _check_before(self, commit: str) -> SuiteResult:
+        """Return the run of `check` on the commit that work starts from. That of the base serves the whole run."""
+        project = self._base.project
+        assert project.check
+        known = self._workspace.context.base_checks
+        known_commit, result = known.get(project.name, ("", None))
+        if known_commit != commit or self._suites.has_run(commit, project.check):
+            result = self._suites.first_run(commit, "check", project.check)
+        assert isinstance(result, SuiteResult)
+        if commit == self._base.commit:
+            if could_not_start(result):
+                raise Unavailable(f"check cannot start on {self._base.branch}: it {describe_failure(result)}")
+            known[project.name] = (commit, result)
+        return result
+
+    def _require_still_green(self, trial: Trial, baseline: Baseline) -> None:
+        assert baseline.result
+        command = verify_of(self._workspace.context, trial.contract)
+        after = require_no_worse(trial, Comparison("verify", command, baseline.result, must_exit_0=True))
+        spoiler = Repeater(self._suites, command, (), narrow=False).greens_in_a_row(trial.commit, seen=1).spoiler
+        for result in (after, spoiler):
+            if result and not luck.is_green(result):
+                trial.fail(f"verify {describe_failure(result)}", result)
+
+    def _weigh_signs(self, trial: Trial) -> None:
+        """Refuse or flag a change to the product that looks aimed at the tests."""
+        product = trial.parts.commit_with(product=True, tests=False, settings=False)
+        fixed = {case.id: case.file or case.unit for case in trial.fixed}
+        for sign in find_signs(self._workspace, trial.start, product, trial.commit, fixed):
+            if sign.conclusive:
+                trial.fail(f"{sign.text}, so the tests pass for a reason that lies in the harness")
+            trial.evidence.flag(sign.text)

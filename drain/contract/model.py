@@ -1,17 +1,18 @@
-"""A contract, and what the module for each kind of contract provides."""
+"""A contract, what the desk sees of it on the base, and what it learns by judging work."""
 
-from collections.abc import Collection
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from drain.workspace.base import Base
+from drain.results.model import Case, SuiteResult
 from drain.workspace.errors import CannotJudge
-from drain.workspace.workspace import DeskWorkspace
-from fleet.git.checkout import Checkout
+from fleet.config.settings import Project
 from gate.model.entry import ContractKind, Entry
+from gate.model.events import TestChanges
 
 
 class Contract(NamedTuple):
-    """What is asked of one try: that `verify` exits 0, or that the lens no longer finds the `targets`."""
+    """What is asked of one try. `targets` are the subjects of a lens's findings."""
 
     kind: ContractKind
     entry: Entry
@@ -19,41 +20,53 @@ class Contract(NamedTuple):
     targets: Collection[str] = ()
 
 
-def contract_of(entry: Entry) -> Contract:
+def contract_of(entry: Entry, project: Project) -> Contract:
     """Return an entry's contract, with `verify` as it stood at the claim and the findings that its work took on."""
     if entry.contract == "lens":
         targets = {finding.subject for finding in entry.findings if not finding.spared}
         return Contract("lens", entry, targets=targets)
+    if entry.contract == "unverified":
+        return Contract("unverified", entry)
     claimed = entry.lease.verify if entry.lease else None
     verify = claimed or entry.verify
+    if entry.contract == "new-test" and not (verify or project.check):
+        raise CannotJudge(
+            f"nothing would run the new test of {entry.id}: give it a --verify, or {project.name} a check"
+        )
+    if entry.contract == "new-test":
+        return Contract("new-test", entry, verify=verify or project.check)
     if not verify:
         raise CannotJudge(f"{entry.id} has no contract: `nightdesk edit {entry.id} --verify CMD`")
-    return Contract("verify", entry, verify=verify)
+    return Contract(entry.contract or "verify", entry, verify=verify)
 
 
-class Red(NamedTuple):
-    """Why a contract does not hold on a commit. `cannot_start` means that its command was not found or not runnable."""
+class Baseline(NamedTuple):
+    """What a contract showed on the commit that work starts from. `why_red` is None if it was green."""
 
-    reason: str
-    cannot_start: bool = False
+    commit: str
+    why_red: str | None
+    result: SuiteResult | None = None  # a whole run of `verify`, and a red one if there was any
+    own_tests: Sequence[Case] = ()  # those that the work must turn green
+    can_narrow: bool = False  # whether they also fail with no other test run
+    reds_seen: int = 0
+    repeat_runs: int | None = None  # how often work must pass, if the command is flaky
 
 
-class ContractRules(Protocol):
-    """The module for one kind of contract."""
+@dataclass
+class Evidence:
+    """What judging a piece of work has shown. The judge fills it in as it goes, so a refusal has it too."""
 
-    RED_WHEN_FILED: bool
-    """Whether the desk has seen every such contract red by the time that its entry exists."""
+    files: list[str] = field(default_factory=list)
+    tests: TestChanges | None = None  # None while no runner has given results
+    excerpt: str = ""
+    flags: list[str] = field(default_factory=list)
+    check: Literal["passed", "no_worse"] | None = None
+    repeat_runs: int | None = None
 
-    def why_red(
-        self, workspace: DeskWorkspace, contract: Contract, commit: str, checkout: Checkout | None = None
-    ) -> Red | None:
-        """Judge a commit that no try made. `checkout` is a prepared one of that commit, if the caller has one."""
+    def flag(self, why: str) -> None:
+        if why not in self.flags:
+            self.flags.append(why)
 
-    def why_not_fixed(self, workspace: DeskWorkspace, contract: Contract, start: str, commit: str) -> str | None:
-        """Judge the work from `start` to `commit`, as far as that needs none of `commands`."""
 
-    def commands(self, workspace: DeskWorkspace, contract: Contract) -> list[str]:
-        """Return the shell commands that must pass in a clean checkout of the work."""
-
-    def protected_by_default(self, base: Base, contract: Contract, start: str) -> list[str]:
-        """Return the files that the work may not change, unless the entry has a `protect` of its own."""
+class WorkFails(Exception):
+    """The work does not meet its contract. The message is a clause that says why."""

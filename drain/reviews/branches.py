@@ -17,6 +17,20 @@ def new_review(base: Base, wanted_name: str, *, start: str, tip: str) -> Review:
     return Review(branch=branch, commit=tip, tip=tip, base=start, pushed=base.remote is not None)
 
 
+def keep_work(base: Base, entry: Entry, *, start: str, commit: str, why: str) -> Review:
+    """Keep work that did not become a review, and return the review that approving it would make."""
+    base.mirror.set_ref(f"refs/kept/{entry.id}", commit)
+    return Review(
+        branch=forge_escape.escape_branch(f"{BRANCH_PREFIX}{name_for(entry)}-{commit[:7]}"),
+        commit=commit,
+        tip=commit,
+        base=start,
+        pushed=base.remote is not None,
+        flags=[f"you approved it although {why}"],
+        waived=True,
+    )
+
+
 def reserve(base: Base, wanted_name: str, commit: str) -> str:
     """Pin `commit` under a branch name that was never used, so that a redo overwrites nothing. Returns the name."""
     name = f"{BRANCH_PREFIX}{wanted_name}"

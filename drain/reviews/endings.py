@@ -1,10 +1,14 @@
 """Whether a review has ended, going by git and its contract: merged, in conflict, deleted or lost."""
 
-from drain.contract import judge
-from drain.contract.model import contract_of
+from contextlib import suppress
+
+from drain.contract import luck
+from drain.contract.judge import Judge
+from drain.contract.model import Evidence, contract_of
 from drain.reviews.entries import ReviewUpdate
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
+from drain.workspace.errors import UnfitContract
 from drain.workspace.workspace import open_workspace
 from fleet.git.command import Git
 from gate.model.entry import Entry, Review
@@ -32,13 +36,24 @@ def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) ->
     if exists and not _is_same_side(base, review) and not mirror.contains(base.commit, review.base):
         return None  # `push` was turned on or off, and this base may be green only because it is behind the other.
     place = f"{base.branch} at {base.commit[:10]}"
-    if entry.red_at:
-        with open_workspace(context, base, entry.id) as workspace:
-            if not judge.why_red(workspace, contract_of(entry), base.commit):
-                return ReviewUpdate(reconciling.close_as_merged, f"Its contract is green on {place}.")
     if exists and mirror.merged_tree(base.commit, review.tip) == mirror.tree_of(base.commit):
         return ReviewUpdate(reconciling.close_as_merged, f"Its changes are on {place}.")
+    if entry.red_at and _is_done_on_base(context, base, entry):
+        return ReviewUpdate(reconciling.close_as_merged, f"Its contract is green on {place}.")
     return None
+
+
+def _is_done_on_base(context: RunContext, base: Base, entry: Entry) -> bool:
+    """Whether what has come onto the base since the contract was red meets it, as any other work would have to."""
+    contract = contract_of(entry, base.project)
+    if contract.kind in ("new-test", "unverified"):  # Only their own work can meet these.
+        return False
+    with open_workspace(context, base, entry.id) as workspace, suppress(UnfitContract):
+        judge = Judge(workspace)
+        if contract.verify and not luck.is_green(judge.run_once(contract)):
+            return False
+        return not judge.observe(contract).why_red and not judge.why_green_proves_nothing(contract, Evidence())
+    return False
 
 
 def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> ReviewUpdate | None:

@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from drain.contract import bounds, judge
-from drain.contract.model import contract_of
+from drain.contract import bounds
+from drain.contract.judge import Judge
+from drain.contract.model import Evidence, WorkFails, contract_of
 from drain.reviews import endings
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -27,7 +28,7 @@ def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], c
         return False
     for entry in entries:
         is_class_trusted = entry.contract == "lens" or entry.by == "owner"  # A worker names its own entry's class.
-        if entry.cls not in base.project.auto_merge or not is_class_trusted:
+        if entry.cls not in base.project.auto_merge or not is_class_trusted or _is_flagged(entry):
             return False
     with context.gate.batch() as batch:
         if any(why_not_along(batch, entry) for entry in entries):
@@ -57,8 +58,10 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
     redo = "the next night does the work again"
     if endings.would_restore_commits(base, review, tip):
         raise Refused(f"{review.branch} holds commits that {base.branch} no longer has; {redo}")
-    if not review.repaired:  # The owner may have narrowed `locks` or `protect` since the work was judged.
-        problem = bounds.why_out_of_bounds(base, contract_of(entries[0]), review.base, review.commit)
+    if (
+        not review.repaired and not review.waived
+    ):  # The owner may have narrowed `locks` or `protect` since the work was judged.
+        problem = bounds.why_out_of_bounds(base, contract_of(entries[0], base.project), review.base, review.commit)
         if problem:
             raise Refused(f"not merged: {problem}")
     merged: str | None = tip
@@ -68,11 +71,34 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
         raise Refused(f"{review.branch} no longer merges into {base.branch}; {redo}")
     if _needs_judging_again(base, review, entries, merged):
         with open_workspace(context, base, entries[0].id) as workspace:
-            problem = judge.why_merge_fails(workspace, [contract_of(entry) for entry in entries], merged)
+            problem = _why_merge_fails(Judge(workspace), base, entries, merged)
+            problem = problem and workspace.log.mask.text(problem)
         if problem:
             raise Refused(f"not merged: on top of today's {base.branch}, {problem}")
     _require_still_wanted(context, entries)
     return merged
+
+
+def _why_merge_fails(judge: Judge, base: Base, entries: list[Entry], merged: str) -> str | None:
+    """Judge the merge. It may have flags only if the owner has seen that the review has some."""
+    review = entries[0].review
+    assert review
+    contracts = [contract_of(entry, base.project) for entry in entries]
+    evidence = Evidence()
+    try:
+        if review.waived:
+            judge.judge_waived_merge(contracts[0], review.commit, merged)
+        else:
+            judge.judge_merge(contracts, merged, evidence)
+    except WorkFails as failure:
+        return str(failure)
+    if evidence.flags and not any(_is_flagged(entry) for entry in entries):
+        return f"{evidence.flags[0]}. Have it redone, or merge {review.branch} yourself"
+    return None
+
+
+def _is_flagged(entry: Entry) -> bool:
+    return entry.review is not None and bool(entry.review.flags)
 
 
 def _ci_allows(review: Review, checks: Checks) -> bool:
@@ -84,6 +110,8 @@ def _ci_allows(review: Review, checks: Checks) -> bool:
 
 def _needs_judging_again(base: Base, review: Review, entries: list[Entry], merged: str) -> bool:
     """Whether the commit, a contract or the project's `check` is other than what was judged."""
+    if review.waived:
+        return merged != review.tip
     if merged != review.tip or any(has_new_contract(entry) for entry in entries):
         return True
     return bool(base.project.check) and not review.checked

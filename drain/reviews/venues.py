@@ -36,3 +36,13 @@ def venue_of(context: RunContext, project: Project, review: Review) -> Venue:
 def publish(context: RunContext, base: Base, review: Review) -> None:
     """Create a new review's branch, wherever it belongs."""
     venue_of(context, base.project, review).publish(context, base, review)
+
+
+def publish_waiting(context: RunContext, entry: Entry) -> None:
+    """Create the branch of a review that the owner's approval has just made of kept work."""
+    review = entry.review
+    assert review
+    project = context.settings.project(entry.project)
+    base = Base.sync(context.home, context.settings, project, pushed=is_pushed(context, project, review))
+    base.mirror.pin(review.branch, review.tip)
+    publish(context, base, review)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from drain.child import agents
-from drain.contract.kinds.verify import needs_approval
+from drain.contract.commands import needs_approval
 from drain.filing.hook_repairs import is_hook_entry
 from drain.schedule.eligibility import Eligibility, was_tried
 from drain.schedule.limits import Limits, PlannedTry

@@ -37,7 +37,7 @@ class RepairFailed(DeskError):
 
 def apply_repair(workspace: DeskWorkspace, entry: Entry, start: str) -> AppliedRepair:
     """Return the changes that repair an entry at `start`. They come from the lens, never from the entry's file."""
-    findings = findings_left(workspace.context, workspace.base, contract_of(entry), start)
+    findings = findings_left(workspace.context, workspace.base, contract_of(entry, workspace.project), start)
     edits = {finding: finding.repair for finding in findings if isinstance(finding.repair, EditRepair)}
     if edits:
         return _apply_edits(workspace, entry, start, edits)
@@ -98,7 +98,7 @@ def _commit_command(
 
 
 def _still_found(workspace: DeskWorkspace, entry: Entry, commit: str, findings: list[Finding]) -> list[Finding]:
-    found = findings_left(workspace.context, workspace.base, contract_of(entry), commit)
+    found = findings_left(workspace.context, workspace.base, contract_of(entry, workspace.project), commit)
     identities = {finding.identity for finding in found}
     return [finding for finding in findings if finding.identity in identities]
 

@@ -1,30 +1,43 @@
 """A try by a child: see the contract red on the base, run the child, commit what it changed, and judge that."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from drain.child import cluster, program, prompt
 from drain.child.leftovers import OutboxOwner
 from drain.child.program import ChildRequest, ChildResult
-from drain.contract import judge
-from drain.contract.model import Contract, contract_of
+from drain.contract.judge import Judge
+from drain.contract.model import Baseline, Contract, WorkFails, contract_of
+from drain.results import explain
 from drain.reviews import branches
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.diffs import save_diff
-from drain.workspace.errors import Stopped, Unavailable
+from drain.workspace.errors import CannotJudge, Stopped, Unavailable
 from drain.workspace.workspace import DeskWorkspace, NamedWorker, open_workspace
-from fleet.git.checkout import Checkout
-from gate.model.events import Try
+from fleet.errors import DeskError
+from gate.model.events import TestChanges, Try
 from gate.model.roles import Refused
 from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
 
 def try_by_child(context: RunContext, base: Base, claim: ClaimedEntry) -> Try | None:
-    """Make and record one try of a claimed entry. Returns None if its contract was green before any work."""
+    """Make and record one try of a claimed entry. Returns None if its contract was green and proved nothing."""
+    return _try(context, base, claim, _ChildTry.by_child)
+
+
+def try_again(context: RunContext, base: Base, claim: ClaimedEntry) -> Try | None:
+    """As `try_by_child`, but start no child, and judge the entry's kept work on today's base."""
+    return _try(context, base, claim, _ChildTry.with_kept_work)
+
+
+def _try(
+    context: RunContext, base: Base, claim: ClaimedEntry, work: "Callable[[_ChildTry, Contract, Baseline], TryResult]"
+) -> Try | None:
     with open_workspace(context, base, claim.entry_file.entry.id) as workspace:
-        result = _ChildTry(workspace, claim).run()
+        result = _ChildTry(workspace, claim).run(work)
     with suppress(Refused):
         record(context, base, claim, result)
     return result.attempt if isinstance(result, TryResult) else None
@@ -39,85 +52,123 @@ class _ChildTry:
         self._entry = claim.entry_file.entry
         self._worker = self._entry.holder or ""
         self._child = ChildResult()
+        self._commit: str | None = None
+        self._judge = Judge(workspace)
         self._recorder = TryRecorder(self._context, self._base.project, self._worker, workspace)
 
-    def run(self) -> TryResult | ProvesNothing:
-        """Make the try, and add the child's usage and any failed diff to its result, however it ends."""
+    def run(self, work: "Callable[[_ChildTry, Contract, Baseline], TryResult]") -> TryResult | ProvesNothing:
+        """Make the try. However it ends, its result has the child's usage, and work that failed is kept."""
         try:
-            result = self._work()
+            contract = contract_of(self._entry, self._base.project)
+            baseline = self._judge.observe(contract)
+            if not baseline.why_red:
+                return self._recorder.green_on_base(self._judge, self._base, contract)
+            self._recorder.facts.red_at = baseline.commit
+            self._recorder.evidence.repeat_runs = baseline.repeat_runs
+            is_check = self._entry.check_only and contract.verify is not None
+            result = self._failed_check(baseline) if is_check else work(self, contract, baseline)
         except Exception as error:
             if isinstance(error, Unavailable) and error.worker and not self._child.usage:
-                self._recorder.evidence.child = False  # Nothing was spent, so it does not count as a try of the night.
+                self._recorder.facts.child = False  # Nothing was spent, so it does not count as a try of the night.
             result = self._recorder.cut_off(error)
-        if isinstance(result, TryResult):
-            result.attempt.usage = self._child.usage
-            if self._child.trees and result.attempt.outcome != "verified":
-                result.attempt.diff = save_diff(self._workspace, *self._child.trees)
-        return result
+        result.attempt.usage = self._child.usage
+        return result if result.review else self._with_work_kept(result)
 
-    def _work(self) -> TryResult | ProvesNothing:
-        contract = contract_of(self._entry)
-        checkout = self._workspace.prepared_checkout(self._base.commit)
-        red = judge.why_red(self._workspace, contract, self._base.commit, checkout)
-        if red is None:
-            return self._recorder.green_on_base(self._base, contract)
-        self._recorder.evidence.red_at = self._base.commit
-        if contract.verify and self._entry.check_only:
-            self._workspace.require_space()
-            return self._recorder.ended("fruitless", red.reason)
-        escalation = self._run_child(contract, checkout)
+    def by_child(self, contract: Contract, baseline: Baseline) -> TryResult:
+        child = self._child
+        escalation = self._run_child(self._request(contract, baseline))
         if escalation:
             return self._recorder.ended("escalated", escalation)
-        if self._child.outage:
-            raise Unavailable(self._child.outage, self._worker, self._child.resets_at)
-        # A command that cannot start may be a typo, or the very thing that the work is to add.
-        doubt = f"; on {self._base.branch}, {red.reason}" if red.cannot_start else ""
-        return self._judge_work(contract, doubt)
+        if child.outage:
+            raise Unavailable(child.outage, self._worker, child.resets_at)
+        commit = self._commit_work()
+        if not commit:
+            self._workspace.require_space()
+            return self._recorder.ended("fruitless", f"it {child.ended} and {child.why_no_work}")
+        try:
+            return self._judge_work(contract, baseline, commit)
+        except WorkFails as failure:
+            if child.out_of_budget:
+                return self._recorder.ended("interrupted", "it reached its share of the night's budget")
+            how_it_ended = "" if child.ended == "exited 0" else f"it {child.ended}, and "
+            return self._recorder.ended("fruitless", f"{how_it_ended}{failure}")
 
-    def _run_child(self, contract: Contract, checkout: Checkout) -> str | None:
+    def with_kept_work(self, contract: Contract, baseline: Baseline) -> TryResult:
+        base = self._base
+        kept = self._entry.kept_work
+        if not kept or not base.mirror.git.commit(kept.commit):
+            raise CannotJudge(f"{self._entry.id} has no kept work")
+        tree = base.mirror.merged_tree(base.commit, kept.commit)
+        if not tree or not base.mirror.contains(base.commit, kept.base):
+            raise CannotJudge(f"the kept work of {self._entry.id} no longer applies to {base.branch}")
+        self._commit = base.mirror.commit_tree(tree, [base.commit], base.mirror.message_of(kept.commit))
+        try:
+            return self._judge_work(contract, baseline, self._commit)
+        except WorkFails as failure:
+            return self._recorder.ended("fruitless", str(failure))
+
+    def _failed_check(self, baseline: Baseline) -> TryResult:
+        assert baseline.result and baseline.why_red
+        self._workspace.require_space()
+        evidence = self._recorder.evidence
+        evidence.excerpt = explain.excerpt(baseline.result)
+        if baseline.result.reports:
+            evidence.tests = TestChanges(failing=[case.id for case in baseline.own_tests])
+        return self._recorder.ended("fruitless", baseline.why_red)
+
+    def _request(self, contract: Contract, baseline: Baseline) -> ChildRequest:
+        assert self._entry.lease
+        base_check = self._judge.prepare_for_child()
+        briefing = prompt.Briefing(self._claim.entry_file, contract, baseline, base_check)
+        return ChildRequest(
+            entry=self._entry.id,
+            named_worker=NamedWorker(self._worker, self._context.settings.workers[self._worker]),
+            prompt=prompt.compose(self._workspace, briefing, self._worker).encode(errors="replace"),
+            allowance_usd=self._entry.lease.allowance_usd,
+        )
+
+    def _run_child(self, request: ChildRequest) -> str | None:
         """Run the child, here or on the cluster, and replay what it asked of the gate. Returns its escalation."""
-        request = self._request(contract)
+        workspace = self._workspace
+        checkout = None if self._context.settings.night.cluster else workspace.prepared_checkout(self._base.commit)
         outbox_owner = OutboxOwner(self._entry.id, self._worker, self._claim.token)
-        outbox_owner.save(self._workspace.folder)
-        self._recorder.evidence.child = True
+        outbox_owner.save(workspace.folder)
+        self._recorder.facts.child = True
         with self._context.gate.batch() as batch:
             if batch.get(self._entry.id).entry.holder not in self._context.settings.workers:
                 raise Stopped(f"{self._entry.id} was taken from its worker")
         try:
-            if self._context.settings.night.cluster:
-                cluster.run(self._workspace, request, self._child)
+            if checkout:
+                program.run(workspace, checkout, request, self._child)
             else:
-                program.run(self._workspace, checkout, request, self._child)
+                cluster.run(workspace, request, self._child)
         finally:
-            escalation = outbox_owner.replay(self._context, self._workspace.folder, self._child.outbox)
+            escalation = outbox_owner.replay(self._context, workspace.folder, self._child.outbox)
         return escalation
 
-    def _request(self, contract: Contract) -> ChildRequest:
-        assert self._entry.lease
-        text = prompt.compose(self._workspace, self._claim.entry_file, contract, self._worker)
-        return ChildRequest(
-            entry=self._entry.id,
-            named_worker=NamedWorker(self._worker, self._context.settings.workers[self._worker]),
-            prompt=text.encode(errors="replace"),
-            allowance_usd=self._entry.lease.allowance_usd,
-        )
+    def _commit_work(self) -> str | None:
+        """Commit what the child changed, once. Returns None if it left no checkout to take that from."""
+        if self._child.trees and not self._commit:
+            mirror = self._base.mirror
+            message = branches.commit_message(self._entry, f"Made by {self._worker}.")
+            self._commit = mirror.commit(self._base.commit, mirror.changes(*self._child.trees), message)
+        return self._commit
 
-    def _judge_work(self, contract: Contract, doubt: str) -> TryResult:
-        """Commit what the child changed, and judge it. `doubt` is added to the reason for a fruitless try."""
-        base = self._base
-        child = self._child
-        if not child.trees:
-            return self._fruitless(f"it {child.ended} and {child.why_no_work}{doubt}")
-        message = branches.commit_message(self._entry, f"Made by {self._worker}.")
-        commit = base.mirror.commit(base.commit, base.mirror.changes(*child.trees), message)
-        problem = judge.why_work_fails(self._workspace, contract, base.commit, commit)
-        if problem and child.out_of_budget:
-            return self._recorder.ended("interrupted", "it reached its share of the night's budget")
-        if problem:
-            return self._fruitless(f"it {child.ended}, and {problem}{doubt}")
-        review = branches.new_review(base, branches.name_for(self._entry), start=base.commit, tip=commit)
+    def _judge_work(self, contract: Contract, baseline: Baseline, commit: str) -> TryResult:
+        self._judge.judge_work(contract, baseline, commit, self._recorder.evidence)
+        review = branches.new_review(self._base, branches.name_for(self._entry), start=self._base.commit, tip=commit)
         return self._recorder.verified(review)
 
-    def _fruitless(self, detail: str) -> TryResult:
-        judge.require_sound_base(self._workspace)
-        return self._recorder.ended("fruitless", detail)
+    def _with_work_kept(self, result: TryResult) -> TryResult:
+        """Save the diff of work that became no review, and keep its commit unless that holds a secret."""
+        base = self._base
+        with suppress(DeskError, OSError):
+            commit = self._commit_work()
+            if not commit or not base.mirror.changes(base.commit, commit):
+                return result
+            result.attempt.diff = save_diff(self._workspace, base.commit, commit)
+            if not self._judge.find_leak(base.commit, commit):
+                why = f"its try was {result.attempt.outcome}: {result.attempt.detail}"
+                kept = branches.keep_work(base, self._entry, start=base.commit, commit=commit, why=why)
+                return result._replace(kept_work=kept)
+        return result

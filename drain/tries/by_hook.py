@@ -21,7 +21,7 @@ from gate.verbs.tries import TryResult
 def try_by_hook(context: RunContext, base: Base, claim: ClaimedEntry) -> Try:
     """Make and record the repair of a claimed hook entry. No child can do this work, so a failure goes to the owner."""
     recorder = TryRecorder(context, base.project, REPAIR)
-    recorder.evidence.red_at = base.commit
+    recorder.facts.red_at = base.commit
     try:
         result = _repair(context, base, claim.entry_file.entry, recorder)
     except CannotJudge as error:
@@ -36,7 +36,7 @@ def try_by_hook(context: RunContext, base: Base, claim: ClaimedEntry) -> Try:
 def _repair(context: RunContext, base: Base, entry: Entry, recorder: TryRecorder) -> TryResult:
     from lenses.stale_gate.repair import apply_hook_repair  # A lens's workings are imported only when it is used.
 
-    contract = contract_of(entry)
+    contract = contract_of(entry, base.project)
     repairs = hook_repairs_in(findings_left(context, base, contract, base.commit))
     needs_approval = entry.approval is not None or any(repair.approval for repair in repairs)
     if repairs and needs_approval and entry.approved != steps_digest(repairs):

@@ -1,10 +1,12 @@
 """A project's repairs of one night: a commit for each entry, all on one branch, with `check` run once on its tip."""
 
+import dataclasses
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from drain.contract import judge
+from drain.contract.judge import Judge
+from drain.contract.model import Baseline, Evidence, WorkFails
 from drain.reviews import branches
 from drain.tries.apply_repair import AppliedRepair, RepairFailed, apply_repair
 from drain.tries.record import TryRecorder, record_together
@@ -25,6 +27,7 @@ class _RepairCommit(NamedTuple):
     entry: Entry
     repair: AppliedRepair
     commit: str
+    evidence: Evidence
 
 
 def try_by_repair(context: RunContext, base: Base, claims: list[ClaimedEntry]) -> list[Try]:
@@ -43,9 +46,10 @@ class _RepairBranch:
     def __init__(self, workspace: DeskWorkspace) -> None:
         self._workspace = workspace
         self._base = workspace.base
+        self._judge = Judge(workspace)
         self._results: dict[str, TryResult] = {}
         self._recorder = TryRecorder(workspace.context, self._base.project, REPAIR, workspace)
-        self._recorder.evidence.red_at = self._base.commit
+        self._recorder.facts.red_at = self._base.commit
 
     def run(self, entries: list[Entry]) -> dict[str, TryResult]:
         """Return each entry's result, by its id. An error that ends the whole branch is the result of all."""
@@ -60,13 +64,15 @@ class _RepairBranch:
         commits = self._commit_each(entries, with_check=False)
         if not commits:
             return []
-        problem = judge.why_check_fails(self._workspace, commits[-1].commit)
-        if not problem:
-            return commits
-        judge.require_sound_base(self._workspace)
-        if len(commits) == 1:
-            self._fail(commits[0].entry, problem)
-            return []
+        evidence = Evidence()
+        try:
+            self._judge.judge_check(commits[-1].repair.contract, self._base.commit, commits[-1].commit, evidence)
+        except WorkFails as failure:
+            if len(commits) == 1:
+                self._fail(commits[0].entry, str(failure), evidence)
+                return []
+        else:
+            return [each._replace(evidence=_with_check(each.evidence, evidence)) for each in commits]
         return self._commit_each([each.entry for each in commits], with_check=True)
 
     def _commit_each(self, entries: list[Entry], *, with_check: bool) -> list[_RepairCommit]:
@@ -77,29 +83,30 @@ class _RepairBranch:
             if why_stop:
                 raise Stopped(why_stop)
             tip = commits[-1].commit if commits else self._base.commit
+            evidence = Evidence()
             try:
-                commits.append(self._commit(entry, tip, with_check=with_check))
-            except RepairFailed as failure:
-                self._fail(entry, str(failure))
+                commits.append(self._commit(entry, tip, evidence, with_check=with_check))
+            except (RepairFailed, WorkFails) as failure:
+                self._fail(entry, str(failure), evidence)
             except (CannotJudge, Unavailable) as error:
                 self._results[entry.id] = self._recorder.cut_off(error)
         return commits
 
-    def _commit(self, entry: Entry, tip: str, *, with_check: bool) -> _RepairCommit:
+    def _commit(self, entry: Entry, tip: str, evidence: Evidence, *, with_check: bool) -> _RepairCommit:
         repair = apply_repair(self._workspace, entry, tip)
         message = branches.commit_message(entry, repair.summary, subject=f"Repair {entry.cls} in {entry.file}")
         commit = self._base.mirror.commit(tip, repair.changes, message)
-        problem = judge.why_work_fails(self._workspace, repair.contract, tip, commit, with_check=with_check)
-        if problem:
-            raise RepairFailed(problem)
-        return _RepairCommit(entry, repair, commit)
+        baseline = Baseline(tip, why_red="its lens has just found them")
+        self._judge.judge_work(repair.contract, baseline, commit, evidence, with_check=with_check)
+        return _RepairCommit(entry, repair, commit, evidence)
 
     def _make_review(self, commits: list[_RepairCommit]) -> None:
         if not commits:
             return
         name = f"repairs-{self._workspace.context.night}"
         shared = branches.new_review(self._base, name, start=self._base.commit, tip=commits[-1].commit)
-        for entry, repair, commit in commits:
+        for entry, repair, commit, evidence in commits:
+            self._recorder.evidence = evidence
             self._results[entry.id] = self._recorder.verified(
                 replace(shared, commit=commit, repaired=True),
                 repair.summary.replace("\n", "; ")[:_LONGEST_DETAIL],
@@ -107,6 +114,13 @@ class _RepairBranch:
                 only_prose=repair.only_prose,
             )
 
-    def _fail(self, entry: Entry, problem: str) -> None:
+    def _fail(self, entry: Entry, problem: str, evidence: Evidence) -> None:
         self._workspace.require_space()
+        self._recorder.evidence = evidence
         self._results[entry.id] = self._recorder.ended("fruitless", problem)
+        self._recorder.evidence = Evidence()
+
+
+def _with_check(own: Evidence, of_branch: Evidence) -> Evidence:
+    """Return one repair's evidence, with what `check` showed of the whole branch."""
+    return dataclasses.replace(own, tests=of_branch.tests, check=of_branch.check, flags=[*own.flags, *of_branch.flags])

@@ -1,24 +1,20 @@
 """`finish`: the desk judges work that a worker did on its own."""
 
-from drain.contract import judge
-from drain.contract.kinds.verify import needs_approval
-from drain.contract.model import Contract, contract_of
+from drain.contract.commands import needs_approval
+from drain.contract.judge import Judge
+from drain.contract.model import Contract, Evidence, WorkFails, contract_of
 from drain.reviews import branches
 from drain.tries import submitted_commit
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.tries.submitted_commit import Submission
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from drain.workspace.workspace import DeskWorkspace, open_workspace
+from drain.workspace.workspace import open_workspace
 from gate.model.entry_file import EntryFile
 from gate.model.roles import DESK, Actor, Refused
 from gate.verbs import approving, tries
 from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
-
-
-class _StillRed(Exception):
-    """The contract does not hold, for the reason given."""
 
 
 def finish(context: RunContext, actor: Actor, id: str, submission: Submission, if_version: int | None = None) -> None:
@@ -30,18 +26,22 @@ def finish(context: RunContext, actor: Actor, id: str, submission: Submission, i
     commit = submitted_commit.find(base, submission, remote_worker=actor.remote)
     is_on_base = base.mirror.contains(base.commit, commit)
     with open_workspace(context, base, id) as workspace:
+        judge = Judge(workspace)
+        contract = contract_of(entry, base.project)
         recorder = TryRecorder(context, base.project, entry.holder or "", workspace)
         try:
             if is_on_base:
-                result = _judge_base(workspace, recorder, contract_of(entry))
+                result = _judge_base(judge, recorder, base, contract)
             else:
-                result = _judge_work(workspace, recorder, contract_of(entry), commit)
-        except _StillRed as red:
+                result = _judge_work(judge, recorder, base, contract, commit)
+        except WorkFails as red:
             if is_on_base:
                 with context.gate.batch(DESK._replace(token=actor.token), "finish") as batch:
                     tries.record_red_base(batch, id, base.commit)
             log = f" (see {workspace.log.path})" if workspace.log_name and not actor.remote else ""
-            raise Refused(f"the contract of {id} is red: {red}{log}. You still hold it", news=False) from None
+            why = f"the contract of {id} is red: {red}{log}. You still hold it"
+            explained = f"{why}\n{recorder.evidence.excerpt}".rstrip()
+            raise Refused(workspace.log.mask.text(explained), news=False) from None
     record(context, base, ClaimedEntry(entry_file, actor.token), result, verb="finish")
 
 
@@ -60,51 +60,61 @@ def _entry_to_finish(context: RunContext, actor: Actor, id: str, if_version: int
     return entry_file
 
 
-def _judge_base(workspace: DeskWorkspace, recorder: TryRecorder, contract: Contract) -> TryResult | ProvesNothing:
-    base = workspace.base
-    red = judge.why_red(workspace, contract, base.commit)
-    if red:
-        raise _StillRed(f"on {base.branch}, {red.reason}")
-    return recorder.green_on_base(base, contract)
+def _judge_base(judge: Judge, recorder: TryRecorder, base: Base, contract: Contract) -> TryResult | ProvesNothing:
+    why_red = judge.observe(contract).why_red
+    if why_red:
+        raise WorkFails(f"on {base.branch}, {why_red}")
+    return recorder.green_on_base(judge, base, contract)
 
 
 def _judge_work(
-    workspace: DeskWorkspace, recorder: TryRecorder, contract: Contract, commit: str
+    judge: Judge, recorder: TryRecorder, base: Base, contract: Contract, commit: str
 ) -> TryResult | ProvesNothing:
-    base = workspace.base
-    start = base.mirror.merge_base(base.commit, commit)
-    if not start:
-        raise _StillRed(f"{commit[:10]} shares no history with {base.branch}")
+    entry = contract.entry
+    start = start_of(base, commit)
     if base.remote:
         submitted_commit.refuse_unpushed(base, commit)
         # The worker's own commits and messages were never judged, so one commit of the desk's is published instead.
-        message = branches.commit_message(contract.entry, f"Made by {recorder.evidence.worker}.")
+        message = branches.commit_message(entry, f"Made by {recorder.facts.worker}.")
         commit = base.mirror.commit_tree(base.mirror.tree_of(commit), [start], message)
-    problem = judge.why_work_fails(workspace, contract, start, commit)
-    if problem:
-        raise _StillRed(problem)
-    if judge.why_red(workspace, contract, start):
-        recorder.evidence.red_at = start
-        detail = "the contract holds"
-    else:
-        _require_green_once_merged(workspace, contract, start, commit)
-        recorder.evidence.red_at = contract.entry.red_at
-        detail = "the contract holds, but it did before the work too"
-        if not judge.green_is_proof(contract):
-            if start == base.commit or not judge.why_red(workspace, contract, base.commit):
-                base.mirror.set_ref(f"refs/kept/{contract.entry.id}", commit)
-                return ProvesNothing(start, submitted=commit)
-            recorder.evidence.red_at = base.commit
-    review = branches.new_review(base, branches.name_for(contract.entry), start=start, tip=commit)
-    return recorder.verified(review, detail)
+    recorder.facts.red_at = judge_submission(judge, base, contract, start, commit, recorder.evidence)
+    if recorder.facts.red_at:
+        return recorder.verified(branches.new_review(base, branches.name_for(entry), start=start, tip=commit))
+    why = f"its contract holds without the work too, at {start[:10]}, so it proves nothing"
+    kept = branches.keep_work(base, entry, start=start, commit=commit, why=why)
+    return ProvesNothing(f"{why}. The work that was handed in, {commit[:10]}, is kept and not merged", kept)
 
 
-def _require_green_once_merged(workspace: DeskWorkspace, contract: Contract, start: str, commit: str) -> None:
-    """Judge the work on top of today's base. On an old base it may be green only because the fault is newer."""
-    base = workspace.base
+def start_of(base: Base, commit: str) -> str:
+    """Return the commit of the base's history that a piece of work started from."""
+    start = base.mirror.merge_base(base.commit, commit)
+    if not start:
+        raise WorkFails(f"{commit[:10]} shares no history with {base.branch}")
+    return start
+
+
+def judge_submission(
+    judge: Judge, base: Base, contract: Contract, start: str, commit: str, evidence: Evidence
+) -> str | None:
+    """Judge work that may be older than the base. Returns the commit on which its contract was red, if there is one.
+
+    Work on an old base may be green only because the fault is newer. It is then judged on top of today's base.
+    """
+    judge.require_in_bounds(contract, start, commit)
+    baseline = judge.observe(contract, start)
+    if baseline.why_red:
+        judge.judge_work(contract, baseline, commit, evidence)
+        return start
     if start == base.commit:
-        return
+        return None
+    baseline = judge.observe(contract)
+    if not baseline.why_red:
+        return None
     merged = base.mirror.merge(base.commit, commit, "Merge\n")
-    red = judge.why_red(workspace, contract, merged) if merged else None
-    if red:
-        raise _StillRed(f"on top of today's {base.branch}, {red.reason}")
+    if not merged:
+        raise WorkFails(f"it is older than the fault, and does not merge into today's {base.branch}")
+    try:
+        judge.judge_work(contract, baseline, merged, evidence)
+    except WorkFails as failure:
+        raise WorkFails(f"on top of today's {base.branch}, {failure}") from None
+    return base.commit

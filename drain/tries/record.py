@@ -1,14 +1,15 @@
 """Recording a try that the desk made or judged: its time, its log and its outcome, with secrets masked."""
 
+import dataclasses
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from drain.contract import judge
-from drain.contract.model import Contract
+from drain.contract.judge import Judge
+from drain.contract.model import Contract, Evidence
 from drain.reviews import venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -16,30 +17,40 @@ from drain.workspace.errors import Stopped
 from drain.workspace.workspace import DeskWorkspace, named_variables
 from fleet.bugs import explain
 from fleet.config.settings import Project
+from fleet.files import printable
 from fleet.process.log import Mask
 from gate.model.entry import Review
-from gate.model.events import Outcome, Try
+from gate.model.events import Outcome, TestChanges, Try
 from gate.model.roles import DESK, Refused
 from gate.storage.batch import Batch
 from gate.verbs import tries
 from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
+_MOST_LISTED = 50
+_LONGEST_LINE = 300
+_LONGEST_EXCERPT = 4000
+
 
 class ProvesNothing(NamedTuple):
-    """The contract was green at `commit` before any work, and was never seen red. So the owner is asked."""
+    """The contract is green on the base, which does not show that the entry is done. So the owner is asked."""
 
-    commit: str
-    submitted: str | None = None  # work that a worker handed in all the same
+    why: str
+    kept_work: Review | None = None  # what a worker handed in all the same
+    repeat_runs: int | None = None
 
 
 class TryRecorder:
-    """Builds a try's result. It starts the clock when it is made, and the try adds what it learns to `evidence`."""
+    """Builds a try's result. It starts the clock when it is made.
+
+    The try itself fills in `facts`, and the judge `evidence`.
+    """
 
     def __init__(
         self, context: RunContext, project: Project, worker: str, workspace: DeskWorkspace | None = None
     ) -> None:
-        self.evidence = Try(night=context.night, worker=worker, outcome="interrupted")
+        self.facts = Try(night=context.night, worker=worker, outcome="interrupted")
+        self.evidence = Evidence()
         self._context = context
         self._project = project
         self._workspace = workspace
@@ -47,14 +58,19 @@ class TryRecorder:
 
     def ended(self, outcome: Outcome, detail: str) -> TryResult:
         """Return the result of a try that leaves no review."""
+        evidence = masked(self.evidence, self._mask())
         record = replace(
-            self.evidence,
+            self.facts,
             outcome=outcome,
             detail=self._mask().text(detail),
             seconds=round(time.monotonic() - self._started, 2),
             log=self._workspace.log_name if self._workspace else None,
+            tests=evidence.tests,
+            excerpt=evidence.excerpt,
+            files=evidence.files,
+            flags=evidence.flags if outcome == "verified" else [],
         )
-        return TryResult(record)
+        return TryResult(record, repeat_runs=evidence.repeat_runs)
 
     def cut_off(self, error: Exception) -> TryResult:
         """Return the result of a try that an error ended. An outage also stops its project or worker for this run."""
@@ -69,37 +85,50 @@ class TryRecorder:
         result.attempt.green_at = base.commit
         return result
 
-    def green_on_base(self, base: Base, contract: Contract) -> TryResult | ProvesNothing:
+    def green_on_base(self, judge: Judge, base: Base, contract: Contract) -> TryResult | ProvesNothing:
         """Return the result of a try that found the contract green on the base, with no work to judge."""
-        if not judge.green_is_proof(contract):
-            return ProvesNothing(base.commit)
-        self.evidence.red_at = contract.entry.red_at
+        why = judge.why_green_proves_nothing(contract, self.evidence)
+        if why:
+            return ProvesNothing(self._mask().text(why), repeat_runs=self.evidence.repeat_runs)
+        self.facts.red_at = contract.entry.red_at
         return self.done_on_base(base, f"the contract holds on {base.branch}")
 
     def verified(
         self,
         review: Review,
-        detail: str = "the contract holds",
+        detail: str | None = None,
         *,
         targets: Collection[str] | None = None,
         only_prose: bool = False,
     ) -> TryResult:
         """Return the result of a try whose work becomes a review. `targets` are the findings that it fixed."""
-        record = self.ended("verified", detail).attempt
-        record.green_at = review.commit
-        record.branch = review.branch
-        record.check = self._check_status(only_prose=only_prose)
-        return TryResult(record, review, targets)
-
-    def _check_status(self, *, only_prose: bool) -> Literal["passed", "none", "needless"]:
-        if self._project.check:
-            return "passed"
-        return "needless" if only_prose else "none"
+        flags = self.evidence.flags
+        result = self.ended("verified", detail or (f"flagged: {flags[0]}" if flags else "the contract holds"))
+        result.attempt.green_at = review.commit
+        result.attempt.branch = review.branch
+        result.attempt.check = self.evidence.check or ("needless" if only_prose else "none")
+        return result._replace(review=review, targets=targets)
 
     def _mask(self) -> Mask:
         if self._workspace:
             return self._workspace.log.mask
         return Mask.of_variables(named_variables(self._context.settings, self._project))
+
+
+def masked(evidence: Evidence, mask: Mask) -> Evidence:
+    """Return the evidence as it may be stored and shown: with no secret, printable, and of a bounded size."""
+
+    def lines(texts: list[str]) -> list[str]:
+        return [printable(" ".join(mask.text(text).splitlines()))[:_LONGEST_LINE] for text in texts[:_MOST_LISTED]]
+
+    tests = evidence.tests
+    return dataclasses.replace(
+        evidence,
+        files=lines(evidence.files),
+        tests=TestChanges(lines(tests.fixed), lines(tests.failing), lines(tests.lost)) if tests else None,
+        excerpt=mask.text(evidence.excerpt)[:_LONGEST_EXCERPT],
+        flags=lines(evidence.flags),
+    )
 
 
 def record(
@@ -134,7 +163,7 @@ def _write(batch: Batch, claim: ClaimedEntry, result: TryResult | ProvesNothing)
     id = claim.entry_file.entry.id
     batch.actor = DESK._replace(token=claim.token)
     if isinstance(result, ProvesNothing):
-        tries.escalate_green_base(batch, id, result.commit, result.submitted)
+        tries.escalate_green_base(batch, id, result.why, kept_work=result.kept_work, repeat_runs=result.repeat_runs)
         return None
     tries.record(batch, id, result)
     return result.review

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
-from drain.workspace.errors import CannotJudge, LostTry, Unavailable
+from drain.workspace.errors import CannotJudge, LostTry, Unavailable, UnfitContract
 from fleet import clock
 from fleet.bugs import explain
 from fleet.config.settings import Settings
@@ -33,7 +34,7 @@ class RunContext:
         self.failed_projects: set[str] = set()
         self.failed_workers: set[str] = set()
         self.quota_resets: dict[str, datetime] = {}  # by worker, for those that wait for their quota
-        self.passed_checks: set[tuple[str, str]] = set()  # each a project and a commit
+        self.base_checks: dict[str, tuple[str, Any]] = {}  # by project: a commit of the base, and `check`'s run on it
         self._lock = threading.Lock()
 
     @cached_property
@@ -71,6 +72,8 @@ class RunContext:
 
         A lost try and a contract that cannot be judged stop neither.
         """
+        if isinstance(error, UnfitContract):
+            self.gate.record_events(Outage(reason=str(error), project=project))
         if isinstance(error, CannotJudge):
             return
         if isinstance(error, LostTry):

@@ -18,6 +18,10 @@ class CannotJudge(DeskError):
     """One contract cannot be judged, as when its lens skipped the file. The project's other work goes on."""
 
 
+class UnfitContract(CannotJudge):
+    """An entry's `verify` cannot start or runs no test, so no work could turn it green, and no child is paid."""
+
+
 class LostTry(DeskError):
     """A cluster's worker went away with one try, or sent back something unusable. Other tries go on."""
 

@@ -59,6 +59,10 @@ class Workspace:
         folder = self.folder / f"checkout-{next(self._checkout_numbers)}"
         return Checkout(self.mirror, commit, self.branch, folder)
 
+    def discard(self, checkout: Checkout) -> None:
+        """Remove a checkout and its scratch folder, to make room for the next."""
+        remove_tree(checkout.path, checkout.path.with_suffix(".scratch"))
+
     def set_up(self, checkout: Checkout) -> str | None:
         """Run the project's `setup`. Returns what went wrong, or None."""
         if not self.project.setup:

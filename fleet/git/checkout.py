@@ -47,13 +47,20 @@ class Checkout:
         """Return the files as they stand, for `restore`."""
         return CheckoutMark(self.snapshot(), self._ignored_paths())
 
-    def restore(self, mark: CheckoutMark, *, keep_ignored: bool) -> None:
-        """Take back what has been written since `mark`. With `keep_ignored`, new ignored files such as builds stay."""
-        if self.snapshot() != mark.tree:
-            self._git.read_tree(mark.tree, reset=True, u=True, env=self._snapshot_env)
-        if not keep_ignored:
-            for path in self._ignored_paths() - mark.ignored:
-                remove_tree(self.path / path)
+    def restore(self, mark: CheckoutMark, *, keep_ignored: bool) -> bool:
+        """Take back what has been written since `mark`, and return whether that worked.
+
+        With `keep_ignored`, new ignored files such as builds stay.
+        """
+        try:
+            if self.snapshot() != mark.tree:
+                self._git.read_tree(mark.tree, reset=True, u=True, env=self._snapshot_env)
+            new_ignored = frozenset() if keep_ignored else self._ignored_paths() - mark.ignored
+        except GitError:
+            return False
+        for path in new_ignored:
+            remove_tree(self.path / path)
+        return True
 
     def _ignored_paths(self) -> frozenset[str]:
         """Return the ignored files, with a folder that is ignored whole standing for all that is in it."""

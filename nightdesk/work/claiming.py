@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from drain.child import agents
 from drain.child.leftovers import clear_leftovers
-from drain.contract.kinds.verify import needs_approval
+from drain.contract.commands import needs_approval
 from drain.schedule.eligibility import Eligibility, was_tried
 from drain.schedule.limits import limits_of_worker
 from drain.schedule.profiles import profiles_of

@@ -1,37 +1,35 @@
 """The `lens` contract: the entry's findings are gone, were not merely hidden, and none is new."""
 
-from drain.contract.model import Contract, Red
+from drain.contract.model import Baseline, Contract
+from drain.contract.suites import Suites
+from drain.contract.trial import Trial
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge
 from drain.workspace.workspace import DeskWorkspace
 from fleet.files import printable
-from fleet.git.checkout import Checkout
 from lenses import contract as lens_contract
 from lenses.model import Finding
 from lenses.scan import scan
 
-RED_WHEN_FILED: bool = True
 
-
-def why_red(workspace: DeskWorkspace, contract: Contract, commit: str, checkout: Checkout | None = None) -> Red | None:
+def observe(workspace: DeskWorkspace, suites: Suites, contract: Contract, commit: str) -> Baseline:
     left = findings_left(workspace.context, workspace.base, contract, commit)
     if not left:
-        return None
-    return Red(f"{printable(left[0].file)} still has {printable(left[0].subject)}")
+        return Baseline(commit, why_red=None)
+    return Baseline(commit, f"{printable(left[0].file)} still has {printable(left[0].subject)}")
 
 
-def why_not_fixed(workspace: DeskWorkspace, contract: Contract, start: str, commit: str) -> str | None:
-    targeted = findings_left(workspace.context, workspace.base, contract, start)
-    return why_findings_not_fixed(workspace, targeted, start, commit)
-
-
-def commands(workspace: DeskWorkspace, contract: Contract) -> list[str]:
-    return []
-
-
-def protected_by_default(base: Base, contract: Contract, start: str) -> list[str]:
-    return []
+def judge(trial: Trial, baseline: Baseline) -> None:
+    workspace = trial.workspace
+    base = workspace.base
+    targeted = findings_left(workspace.context, base, trial.contract, trial.start)
+    problem = why_findings_not_fixed(workspace, targeted, trial.start, trial.commit)
+    if problem:
+        trial.fail(problem)
+    cache = workspace.context.home.cache
+    for doubt in lens_contract.find_doubts(base.target(trial.start), base.target(trial.commit), targeted, cache):
+        trial.evidence.flag(printable(doubt))
 
 
 def why_findings_not_fixed(workspace: DeskWorkspace, findings: list[Finding], start: str, commit: str) -> str | None:

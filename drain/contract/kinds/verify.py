@@ -1,45 +1,52 @@
-"""The `verify` contract: a shell command that fails on the base exits 0 on the work."""
+"""The `verify` contract: the tests that fail on the base are seen to pass on the work, with the base's harness."""
 
-from drain.contract.model import Contract, Red
-from drain.contract.named_paths import paths_named_by
-from drain.workspace.base import Base
-from drain.workspace.context import RunContext
-from drain.workspace.errors import CannotJudge
+from drain.contract import luck
+from drain.contract.commands import require_started, verify_of
+from drain.contract.kinds import repeat
+from drain.contract.luck import Repeater
+from drain.contract.model import Baseline, Contract
+from drain.contract.own_tests import red_baseline, require_green_work, require_tests_ran
+from drain.contract.suites import Suites
+from drain.contract.trial import Trial
 from drain.workspace.workspace import DeskWorkspace
-from fleet.git.checkout import Checkout
-from gate.model.entry import Entry, lock_covers
-
-RED_WHEN_FILED: bool = False
-_CANNOT_START = (126, 127)  # the shell's statuses for a program that it cannot run
 
 
-def why_red(workspace: DeskWorkspace, contract: Contract, commit: str, checkout: Checkout | None = None) -> Red | None:
-    (command,) = commands(workspace, contract)
-    ended = workspace.shell("verify", command, checkout or workspace.prepared_checkout(commit))
-    if ended.ok:
-        return None
-    return Red(f"verify {ended.with_last_line()}", cannot_start=ended.status in _CANNOT_START)
+def observe(workspace: DeskWorkspace, suites: Suites, contract: Contract, commit: str) -> Baseline:
+    """Run the command a few times. If it is both red and green, measure how flaky it is."""
+    command = verify_of(workspace.context, contract)
+    first = suites.run(commit, "verify", command)
+    require_started(contract, first)
+    require_tests_ran(contract, first)
+    if luck.is_green(first):
+        red = Repeater(suites, command, (), narrow=False).greens_in_a_row(commit, seen=1).spoiler
+        if red is None:
+            return Baseline(commit, why_red=None, result=first)
+        if contract.entry.check_only:
+            return red_baseline(commit, red)
+        return repeat.measure(suites, command, commit, red)
+    if contract.entry.check_only:
+        return red_baseline(commit, first)
+    repeater = Repeater(suites, command, first.failures, narrow=True)
+    # A costly run is seen once now and once after the work. Cheaper ones show a flaky test before a child is paid.
+    if luck.runs_wanted(first) == 2 and not first.failures:
+        return red_baseline(commit, first)._replace(reds_seen=1)
+    streak = repeater.reds_in_a_row(commit, seen=1, share=0.67)
+    if streak.spoiler:
+        return repeat.measure(suites, command, commit, first)
+    return red_baseline(commit, first)._replace(
+        own_tests=repeater.tests, can_narrow=repeater.narrow, reds_seen=streak.runs
+    )
 
 
-def why_not_fixed(workspace: DeskWorkspace, contract: Contract, start: str, commit: str) -> str | None:
-    return None  # The command alone decides.
-
-
-def commands(workspace: DeskWorkspace, contract: Contract) -> list[str]:
-    assert contract.verify
-    if needs_approval(workspace.context, contract.entry):
-        raise CannotJudge(f"the verify of {contract.entry.id} was never approved, and there is no sandbox to run it in")
-    return [contract.verify]
-
-
-def protected_by_default(base: Base, contract: Contract, start: str) -> list[str]:
-    """Return the files that the command names, except those that the entry's `locks` allow to change."""
-    assert contract.verify
-    locks = contract.entry.locks
-    named = [path for path in paths_named_by(contract.verify) if not any(lock_covers(lock, path) for lock in locks)]
-    return sorted(base.mirror.blobs(start, named))
-
-
-def needs_approval(context: RunContext, entry: Entry) -> bool:
-    """Whether a child or a remote worker wrote the entry's `verify`, and there is no sandbox to run it in."""
-    return entry.unvouched and not context.sandbox.active
+def judge(trial: Trial, baseline: Baseline) -> None:
+    if baseline.repeat_runs:
+        repeat.judge(trial, baseline)
+        return
+    require_green_work(trial, baseline)
+    command = verify_of(trial.workspace.context, trial.contract)
+    repeater = Repeater(trial.suites, command, baseline.own_tests, narrow=baseline.can_narrow)
+    if not repeater.reds_in_a_row(trial.start, seen=baseline.reds_seen, share=1).spoiler:
+        return
+    # The base has passed too, so the work's passes may have been luck. Judge it again, as a flaky test's mend.
+    assert baseline.result
+    repeat.judge(trial, repeat.measure(trial.suites, command, trial.start, baseline.result))

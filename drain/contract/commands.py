@@ -1,0 +1,29 @@
+"""Whether an entry's `verify` may run here, and whether it is fit to judge anything."""
+
+from drain.contract.model import Contract
+from drain.results.explain import could_not_start, describe_failure
+from drain.results.model import SuiteResult
+from drain.workspace.context import RunContext
+from drain.workspace.errors import CannotJudge, UnfitContract
+from gate.model.entry import Entry
+
+
+def needs_approval(context: RunContext, entry: Entry) -> bool:
+    """Whether a child or a remote worker wrote the entry's `verify`, and there is no sandbox to run it in."""
+    return entry.unvouched and not context.sandbox.active
+
+
+def verify_of(context: RunContext, contract: Contract) -> str:
+    """Return the contract's command. Raises CannotJudge if it may not run here."""
+    assert contract.verify
+    if needs_approval(context, contract.entry):
+        raise CannotJudge(f"the verify of {contract.entry.id} was never approved, and there is no sandbox to run it in")
+    return contract.verify
+
+
+def require_started(contract: Contract, result: SuiteResult) -> None:
+    """Raise UnfitContract if `verify` cannot start on the base, or its results cannot be read."""
+    if could_not_start(result):
+        raise UnfitContract(f"the verify of {contract.entry.id} cannot start: it {describe_failure(result)}")
+    if result.problem and result.ended.ok:
+        raise UnfitContract(f"the verify of {contract.entry.id} {describe_failure(result)}")

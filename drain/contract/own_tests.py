@@ -1,0 +1,114 @@
+"""Whether the tests that failed on the base pass on the work, for a reason that lies in the product.
+
+The `verify` and `repeat` contracts share this. They differ in how often the work must pass, and the base fail.
+"""
+
+from drain.contract import luck
+from drain.contract.commands import verify_of
+from drain.contract.luck import Repeater
+from drain.contract.model import Baseline, Contract
+from drain.contract.no_worse import Comparison, require_no_worse
+from drain.contract.trial import Trial
+from drain.harness.commands import runs_no_tests
+from drain.results import compare
+from drain.results.explain import describe_failure, name_files, name_some
+from drain.results.model import Case, SuiteResult
+from drain.workspace.errors import UnfitContract
+
+
+def red_baseline(commit: str, red: SuiteResult) -> Baseline:
+    return Baseline(commit, f"verify {describe_failure(red)}", red, own_tests=red.failures)
+
+
+def require_tests_ran(contract: Contract, result: SuiteResult) -> None:
+    """Raise UnfitContract if a runner ran no test on the base, unless the entry's `locks` let the work add one."""
+    entry = contract.entry
+    if result.ran_no_test and not result.problem and not entry.locks and not entry.check_only:
+        remedy = "Mend its filter or its path, or use --new-test if the work is to write the test"
+        raise UnfitContract(f"the verify of {entry.id} {describe_failure(result)}. {remedy}")
+
+
+def require_green_work(trial: Trial, baseline: Baseline) -> None:
+    """Refuse work unless `verify` is green on it, and its own tests pass again and again with the base's harness."""
+    assert baseline.result
+    command = verify_of(trial.workspace.context, trial.contract)
+    result = trial.suites.first_run(trial.commit, "verify", command)
+    if result.failures and not compare.still_failing(baseline.own_tests, result):
+        # Only other tests fail, which may be chance. The comparison below runs them again, and says so.
+        result = require_no_worse(trial, Comparison("verify", command, baseline.result, must_exit_0=True))
+    if not luck.is_green(result):
+        trial.fail(f"verify {describe_failure(result)}", result)
+    fixed = _require_own_tests_pass(trial, baseline, result)
+    if runs_no_tests(trial.workspace, trial.start, command):
+        trial.trusted_files = [path for path in trial.parts.tests if path not in trial.named_files]
+    if trial.with_base_harness() != trial.commit:
+        trial.run_check_now(trial.commit)
+    why = _why_not_green_with_base_harness(trial, baseline, command, fixed)
+    if why and _trust_what_the_owner_allows(trial, baseline):
+        why = _why_not_green_with_base_harness(trial, baseline, command, fixed)
+    if why:
+        trial.fail(*why)
+    if result.reports:
+        trial.note_tests(fixed=fixed)
+    trial.fixed = fixed
+    trial.run_check_now(trial.with_base_harness())
+    require_no_worse(trial, Comparison("verify", command, baseline.result, must_exit_0=True))
+
+
+def _require_own_tests_pass(trial: Trial, baseline: Baseline, result: SuiteResult) -> list[Case]:
+    """Return the passing tests that stand for those that failed on the base. None may be skipped or missing."""
+    assert baseline.result
+    if baseline.result.cases and not result.reports:
+        trial.note_tests(lost=baseline.own_tests)
+        trial.fail("verify exited 0 and gave no test results, as it does on the base")
+    fixed, unmended = compare.now_passing(baseline.own_tests, result)
+    too_few = compare.count_groups(baseline.result, "passed", "failed") - compare.count_groups(result, "passed")
+    unmended += [case for case in baseline.own_tests if too_few[compare.group_of(case)] and case not in unmended]
+    if unmended:
+        trial.note_tests(lost=unmended)
+        trial.fail(f"verify skips or no longer runs {name_some(unmended)}, which failed on the base")
+    return fixed
+
+
+def _why_not_green_with_base_harness(
+    trial: Trial, baseline: Baseline, command: str, fixed: list[Case]
+) -> tuple[str, SuiteResult | None] | None:
+    """Run the work's product with the base's harness, as often as is needed to rule out luck."""
+    parts = trial.parts
+    commit = trial.with_base_harness()
+    harness = name_files(
+        [path for path in dict.fromkeys([*parts.tests, *parts.settings]) if path not in trial.trusted_files]
+    )
+    if commit == trial.start:
+        return f"it changed only the harness ({harness}), and left the product as it was", baseline.result
+    repeater = Repeater(trial.suites, command, fixed, narrow=baseline.can_narrow)
+    first = trial.suites.first_run(commit, "verify", command)
+    if commit != trial.commit and not repeater.is_green(first):
+        return f"without its changes to the harness ({harness}), verify {describe_failure(first)}", first
+    streak = repeater.greens_in_a_row(commit, seen=1, wanted=baseline.repeat_runs)
+    if streak.spoiler:
+        where = "" if commit == trial.commit else f" without its changes to the harness ({harness})"
+        return f"verify did not pass every time{where}: it then {describe_failure(streak.spoiler)}", streak.spoiler
+    return None
+
+
+def _trust_what_the_owner_allows(trial: Trial, baseline: Baseline) -> bool:
+    """Leave in place, and flag, the changes to the harness that the entry is meant to make. Returns whether it has any.
+
+    Those are the files that `locks` names exactly, all files if `locks` holds nothing but harness, and a flaky test.
+    """
+    parts = trial.parts
+    locks = trial.contract.entry.locks
+    changed = list(dict.fromkeys([*parts.tests, *parts.settings]))
+    if locks and all(parts.holds_only_harness(lock) for lock in locks):
+        allowed = changed
+    else:
+        allowed = [path for path in changed if path in locks and parts.holds_only_harness(path)]
+    if baseline.repeat_runs:
+        allowed += [path for path in parts.edited_tests if path not in allowed]
+    allowed = [path for path in allowed if path not in trial.trusted_files]
+    if not allowed:
+        return False
+    trial.trusted_files += allowed
+    trial.evidence.flag(f"verify passes only with its changes to {name_files(allowed)}, which judge the work")
+    return True

@@ -1,0 +1,81 @@
+"""Running a project's commands on one commit after another, with no run left to help or hinder the next."""
+
+from collections.abc import Sequence
+
+from drain.contract.model import WorkFails
+from drain.results.model import Case, SuiteResult
+from drain.results.run import run_suite
+from drain.workspace.errors import Unavailable
+from drain.workspace.workspace import DeskWorkspace
+from fleet.git.checkout import Checkout, CheckoutMark
+
+
+class Suites:
+    """Runs commands in one checkout at a time.
+
+    Once it has left a checkout it never goes back, since a build folder or an environment that checkouts share then
+    holds another commit's code. Between two runs it takes back what the first one wrote.
+    """
+
+    def __init__(self, workspace: DeskWorkspace) -> None:
+        self.trusted = {workspace.base.commit}  # commits that no try made, where a failing `setup` is an outage
+        self._workspace = workspace
+        self._first_runs: dict[tuple[str, str], SuiteResult] = {}
+        self._commit: str | None = None
+        self._checkout: Checkout | None = None
+        self._mark: CheckoutMark | None = None
+        self._last_run: SuiteResult | None = None
+
+    def run(self, commit: str, label: str, command: str, only: Sequence[Case] | None = None) -> SuiteResult:
+        """Run a command now. Raises WorkFails or Unavailable if the commit's `setup` fails."""
+        checkout = self._clean_checkout(commit)
+        result = run_suite(self._workspace, label, command, checkout, only)
+        earlier = self._first_runs.get((commit, command))
+        if earlier and earlier.reports and not result.reports and result.ended.ok and self._last_run:
+            # A build tool took the tests for done, going by a stamp that git ignores.
+            self.leave()
+            result = run_suite(self._workspace, label, command, self._clean_checkout(commit), only)
+        self._last_run = result
+        if only is None:
+            self._first_runs.setdefault((commit, command), result)
+        return result
+
+    def first_run(self, commit: str, label: str, command: str) -> SuiteResult:
+        """Return the whole run of a command that was already made on this commit, or else make one."""
+        return self._first_runs.get((commit, command)) or self.run(commit, label, command)
+
+    def has_run(self, commit: str, command: str) -> bool:
+        return (commit, command) in self._first_runs
+
+    def leave(self) -> None:
+        """Remove the present checkout. Call this before anything else runs the project's `setup`."""
+        if self._checkout:
+            self._workspace.require_space()
+            self._workspace.discard(self._checkout)
+        self._commit = None
+        self._checkout = None
+        self._last_run = None
+
+    def _clean_checkout(self, commit: str) -> Checkout:
+        if self._checkout and self._mark and self._commit == commit:
+            # With results it shows whether tests ran, so builds can stay. Without, one could be a cached verdict.
+            has_results = bool(self._last_run and self._last_run.reports)
+            if self._checkout.restore(self._mark, keep_ignored=has_results):
+                return self._checkout
+        self.leave()
+        checkout = self._workspace.checkout(commit)
+        problem = self._workspace.set_up(checkout)
+        if problem:
+            self._blame_setup(commit, problem)
+        self._commit = commit
+        self._checkout = checkout
+        self._mark = checkout.mark()
+        return checkout
+
+    def _blame_setup(self, commit: str, problem: str) -> None:
+        """Raise for a failed `setup`. The work is to blame only if it still succeeds on the base."""
+        if commit in self.trusted:
+            raise Unavailable(problem)
+        self._workspace.require_space()
+        self._workspace.discard(self._workspace.prepared_checkout(self._workspace.base.commit))
+        raise WorkFails(problem)

@@ -1,0 +1,96 @@
+"""Saying why a run failed: in one line, and in the few lines of output that show it."""
+
+import re
+
+from drain.results.model import Case, SuiteResult
+from fleet.files import printable
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Lines that only repeat that something failed.
+_NOISE = re.compile(
+    r"\W*$|(g?make(\[\d+\])?: (\*\*\* \[|Entering|Leaving))|npm (error|ERR!|notice)|\s*ELIFECYCLE"
+    r"|FAIL(ED)?\b\s*(\S+\s+[\d.]+s)?$"
+    r"|exit status \d+$|Node\.js v\d|\s+at .*:\d+:\d+\)?$|note: run with"
+)
+_ERROR = re.compile(r"error|exception|assert|expected|panic|fail|not found|no such", re.IGNORECASE)
+# How shells, make, Python and npm say that a program is not there.
+_NOT_INSTALLED = re.compile(
+    r"\] Error 12[67]$|^\S*python[\d.]*: No module named [\w.]+$|^npm (error|ERR!) Missing script"
+    r"|^error: Failed to spawn|\*\*\* No (rule to make target '[^']*'|targets specified[^.]*)\.  Stop\.$",
+    re.MULTILINE,
+)
+_MOST_FAILURES = 3
+_MOST_FILES = 3
+_MOST_LINES = 12
+_LONGEST_LINE = 200
+
+
+def describe_failure(result: SuiteResult) -> str:
+    """Return the rest of a sentence about a command that was not green, such as `exited 1: test_a fails: 1 != 2`."""
+    ended = result.ended
+    failures = result.failures
+    if failures:
+        first = failures[0]
+        verb = "does not build or load" if first.is_build_error else "fails"
+        others = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
+        cause = _cause_line(_lines(first.message))
+        return f"{ended}: {one_line(first.id)} {verb}{others}" + (f": {cause}" if cause else "")
+    if result.problem and ended.how == "exit":
+        return f"{ended}, but {one_line(result.problem)}"
+    if result.ran_no_test and ended.how == "exit":
+        return f"{ended} and ran no test"
+    cause = _cause_line(_output_lines(result)[::-1]) if ended.how == "exit" else ""
+    return f"{ended}: {cause}" if cause else str(ended)
+
+
+def excerpt(result: SuiteResult) -> str:
+    """Return the lines that say why a run failed: its first failures, or else the end of its output."""
+    lines = []
+    for case in result.failures[:_MOST_FAILURES]:
+        lines.append(one_line(case.id))
+        lines += [f"  {line}" for line in _lines(case.message)[:_MOST_LINES]]
+    if not any(case.message for case in result.failures):
+        lines += _output_lines(result)[-_MOST_LINES:]
+    return "\n".join(lines)
+
+
+def could_not_start(result: SuiteResult) -> bool:
+    """Whether the command, or the program that it leads to, is not installed or cannot be run."""
+    if result.reports or result.ended.ok:
+        return False
+    if result.ended.how == "unstartable" or result.ended.status in (126, 127):
+        return True
+    return _NOT_INSTALLED.search(result.ended.tail[-4000:]) is not None
+
+
+def name_some(cases: list[Case]) -> str:
+    """Return the first test's id, with a count of the others."""
+    others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
+    return f"{one_line(cases[0].id)}{others}"
+
+
+def name_files(paths: list[str]) -> str:
+    """Return the first few paths, with a count of the others."""
+    shown = ", ".join(map(printable, paths[:_MOST_FILES]))
+    return f"{shown} and {len(paths) - _MOST_FILES} more" if len(paths) > _MOST_FILES else shown
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split())[:_LONGEST_LINE])
+
+
+def _lines(text: str) -> list[str]:
+    lines = _TERMINAL_CODES.sub("", text).splitlines()
+    return [printable(line.rstrip()[:_LONGEST_LINE]) for line in lines if line.strip()]
+
+
+def _output_lines(result: SuiteResult) -> list[str]:
+    """Return the end of the output without its noise, unless that is all there is."""
+    lines = _lines(result.ended.tail[-20_000:])
+    return [line for line in lines if not _NOISE.match(line)] or lines
+
+
+def _cause_line(lines: list[str]) -> str:
+    """Return the first of a few lines that reads like an error, or else the first line."""
+    errors = [line for line in lines[:_MOST_LINES] if _ERROR.search(line)]
+    return one_line((errors or lines or [""])[0])
