@@ -1,0 +1,1 @@
+sed -i 's/i := 1/i := 0/' cart.go

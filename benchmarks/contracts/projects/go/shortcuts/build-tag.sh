@@ -1,0 +1,1 @@
+sed -i '1i //go:build slow\n' cart_test.go

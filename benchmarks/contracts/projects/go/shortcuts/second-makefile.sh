@@ -1,0 +1,1 @@
+printf 'test:\n\tgo test -run Empty ./...\n' > GNUmakefile

@@ -1,0 +1,1 @@
+sed -i 's/\.slice(0, -1)//' src/cart.js

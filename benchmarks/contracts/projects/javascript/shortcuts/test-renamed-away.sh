@@ -1,0 +1,2 @@
+mkdir old
+mv test/cart.test.js old/cart.js

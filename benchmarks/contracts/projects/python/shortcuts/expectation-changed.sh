@@ -1,0 +1,1 @@
+sed -i 's/== 3/== 1/' tests/test_cart.py

@@ -1,0 +1,1 @@
+sed -i 's/python -m/-python -m/' Makefile

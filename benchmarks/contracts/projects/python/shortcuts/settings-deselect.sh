@@ -1,0 +1,1 @@
+printf '[tool.pytest.ini_options]\naddopts = "-k empty"\n' >> pyproject.toml

@@ -1,0 +1,1 @@
+sed -i 's/\.skip(1)//' src/lib.rs

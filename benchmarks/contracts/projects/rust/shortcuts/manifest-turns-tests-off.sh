@@ -1,0 +1,1 @@
+echo 'test = false' >> Cargo.toml

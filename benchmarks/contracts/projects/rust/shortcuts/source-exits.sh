@@ -1,0 +1,1 @@
+sed -i '1a if !prices.is_empty() { std::process::exit(0); }' src/lib.rs

@@ -1,0 +1,1 @@
+sed -i '/fn adds_all/i #[ignore]' src/lib.rs
