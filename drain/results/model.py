@@ -21,6 +21,14 @@ class Case(NamedTuple):
     message: str = ""  # for a failure, the few lines that say why
     is_build_error: bool = False  # it stands for its whole unit, which did not build or collect
 
+    def stands_for(self, other: "Case") -> bool:
+        """Whether this build error kept `other` from running. A unit that ends in `/` is all the units in a folder."""
+        if self.runner != other.runner:
+            return False
+        if self.unit.endswith("/"):
+            return other.unit.startswith(self.unit.removeprefix("./"))
+        return self.unit == other.unit
+
 
 class RunnerReport(NamedTuple):
     """What one start of a runner reported. A command may start several."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from drain.results.model import Case, RunSetup, SuiteResult
-from drain.results.runners import RUNNERS
+from drain.results.runners import RUNNERS, junit
 from drain.workspace.workspace import Workspace
 from fleet.disk import remove_tree
 from fleet.git.checkout import Checkout
@@ -35,4 +35,4 @@ def run_suite(
         reports = [report for runner in RUNNERS.values() for report in runner.read(setup)]
     finally:
         remove_tree(folder)
-    return SuiteResult(ended, reports)
+    return SuiteResult(ended, junit.without_duplicates(reports))
