@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from brief import rule_activity, runs, standing
+from brief import entries, rule_activity, runs, standing
 from brief.facts import distinct_skips
 from gate.model.events import (
     Confined,
@@ -30,6 +30,7 @@ class Details(Struct, kw_only=True):
     sandbox: Confined | None
     reviews: list[list[Waiting]]
     evidence: dict[str, Try]
+    failures: dict[str, Try]
     tries: list[Written]
     settled: list[Decided]
     refusals: list[Refusal]
@@ -51,6 +52,7 @@ def collect_details(window: Window) -> Details:
         sandbox=next((event for event in reversed(window.events) if isinstance(event, Confined)), None),
         reviews=standing.group_by_review(final_standing.reviews),
         evidence=_verified_tries(writes),
+        failures=entries.last_failures(writes),
         tries=[write for write in writes if write.attempt],
         settled=rule_activity.answers(window),
         refusals=_distinct_refusals(window),

@@ -2,12 +2,15 @@
 
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from brief import rule_activity, standing
 from brief.model import EntryFact, ReviewFact, WorkFact
 from brief.text import one_line, web_address
-from gate.model.events import Stamp, Waiting, Window, Written
+from gate.model.events import Stamp, Try, Waiting, Window, Written
 
 _DAY_S = 86400
+_LONGEST_CAUSE = 120
 
 
 def reviews(current: list[Waiting], previous: list[Waiting], now: datetime) -> list[ReviewFact]:
@@ -26,6 +29,7 @@ def reviews(current: list[Waiting], previous: list[Waiting], now: datetime) -> l
             new=any((entry.id, entry.branch) not in announced for entry in entries),
             days=max(_days_waited(entry, now) for entry in entries),
             work=_work_by_class(entries),
+            flags=list(dict.fromkeys(one_line(flag) for entry in entries for flag in entry.flags)),
         )
         for entries in standing.group_by_review(current)
     ]
@@ -82,8 +86,33 @@ def stuck(writes: list[Written], decisions: list[Waiting]) -> list[EntryFact]:
             found.pop(entry.id, None)
         elif attempt and attempt.outcome == "fruitless":
             nights = 0 if attempt.worker == "repair" else entry.fruitless
-            found[entry.id] = _entry_fact(entry, nights=nights, why=attempt.detail)
+            found[entry.id] = _entry_fact(entry, nights=nights, why=attempt.detail, cause=_cause(attempt))
     return sorted(found.values(), key=lambda entry: -entry.nights)
+
+
+def with_causes(decisions: list[EntryFact], writes: list[Written]) -> list[EntryFact]:
+    """Return the decisions, each that is about failed work with the cause of its last failure among the writes."""
+    failures = last_failures(writes)
+    return [
+        replace(decision, cause=_cause(failures[decision.id]))
+        if decision.reason in ("fruitless", "unsafe") and decision.id in failures
+        else decision
+        for decision in decisions
+    ]
+
+
+def last_failures(writes: list[Written]) -> dict[str, Try]:
+    """Return each entry's last fruitless try, by the entry's id."""
+    return {write.entry.id: write.attempt for write in writes if write.attempt and write.attempt.outcome == "fruitless"}
+
+
+def _cause(attempt: Try) -> str:
+    tests = attempt.tests
+    if not tests or not (tests.failing or tests.lost):
+        return one_line(attempt.excerpt)[-_LONGEST_CAUSE:]
+    first, *others = tests.failing or tests.lost
+    more = f" and {len(others)} more" if others else ""
+    return one_line(f"{'failing' if tests.failing else 'lost'}: {first}{more}")
 
 
 def handled(writes: list[Written]) -> list[EntryFact]:
@@ -149,7 +178,7 @@ def _closed_by(verb: str, writes: list[Written]) -> list[Stamp]:
 
 
 def _entry_fact(
-    entry: Stamp | Waiting, *, new: bool = True, days: int = 0, nights: int = 0, why: str = ""
+    entry: Stamp | Waiting, *, new: bool = True, days: int = 0, nights: int = 0, why: str = "", cause: str = ""
 ) -> EntryFact:
     return EntryFact(
         id=one_line(entry.id),
@@ -160,4 +189,5 @@ def _entry_fact(
         nights=nights,
         reason=entry.reason,
         why=one_line(why),
+        cause=cause,
     )

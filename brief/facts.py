@@ -33,7 +33,7 @@ def collect_facts(window: Window) -> Facts:
         cut_short=_runs_cut_short(all_runs),
         reviews=entries.reviews(after.reviews, before.reviews, now),
         risks=messages.new_risks(all_runs),
-        decisions=entries.waiting(after.decisions, before.decisions, now),
+        decisions=entries.with_causes(entries.waiting(after.decisions, before.decisions, now), writes),
         refusals=messages.refusals(all_runs),
         outages=messages.outages(all_runs),
         faults=messages.faults(after, before),

@@ -15,6 +15,7 @@ MAX_BYTES = 4000
 
 _PROJECT_WIDTH = 40
 _TITLE_WIDTH = 80
+_FLAG_WIDTH = 160
 _MAX_NAMED_PER_LIST = 30
 
 # The list fields of Facts, the most pressing tier first. Each has the widths at which an item's texts are tried.
@@ -167,13 +168,15 @@ def _shorten_item(item: Any, width: int) -> Any:
     title_width = min(width, _TITLE_WIDTH)
     if isinstance(item, ReviewFact):
         work = [structs.replace(part, title=shorten(part.title, title_width)) for part in item.work]
-        return structs.replace(item, project=clip(item.project, project_width), work=work)
+        flags = [shorten(flag, min(width, _FLAG_WIDTH)) for flag in item.flags]
+        return structs.replace(item, project=clip(item.project, project_width), work=work, flags=flags)
     if isinstance(item, EntryFact):
         return structs.replace(
             item,
             project=clip(item.project, project_width),
             title=shorten(item.title, title_width),
             why=shorten(item.why, width),
+            cause=shorten(item.cause, width),
         )
     if isinstance(item, MessageFact | LimitFact):
         item = structs.replace(item, where=[clip(place, project_width) for place in item.where])

@@ -12,7 +12,8 @@ class EntryFact(Struct, kw_only=True):
     """An entry of the queue, as the note mentions it.
 
     `new` is false if the previous note had it too. `days` is how long it has waited, and `nights` its fruitless nights
-    (0 after a failed repair). `answer` is what a standing rule answered.
+    (0 after a failed repair). `answer` is what a standing rule answered. `cause` names the tests that its last
+    try left failing or lost, or else quotes the output that says why.
     """
 
     id: str
@@ -24,6 +25,7 @@ class EntryFact(Struct, kw_only=True):
     reason: Reason | None = None
     why: str = ""
     answer: Answer | None = None
+    cause: str = ""
 
 
 class WorkFact(Struct, kw_only=True):
@@ -37,7 +39,7 @@ class WorkFact(Struct, kw_only=True):
 
 
 class ReviewFact(Struct, kw_only=True):
-    """A branch that waits for the owner's review, with the `ids` of its entries."""
+    """A branch that waits for the owner's review, with the `ids` of its entries, and their `flags`."""
 
     project: str
     ids: list[str]
@@ -47,6 +49,7 @@ class ReviewFact(Struct, kw_only=True):
     new: bool
     days: int
     work: list[WorkFact]
+    flags: list[str] = []
 
 
 class MessageFact(Struct, kw_only=True):

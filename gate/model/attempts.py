@@ -10,7 +10,7 @@ from collections import defaultdict
 import msgspec
 from msgspec import Struct
 
-from gate.model.events import Outcome, TestChanges, Try
+from gate.model.events import Outcome, TestChanges, Try, verdict_of
 
 EVIDENCE_LINES = r"(?:\n    \| (?:flag|tests|fixed|failing|lost|file|output):.*)*+"
 _MARGIN = "\n    | "
@@ -38,8 +38,7 @@ class AttemptLine(Struct):
 
     @property
     def verdict(self) -> str:
-        """The outcome as people are told it: work with flags is never called verified."""
-        return "flagged" if self.flags and self.outcome == "verified" else self.outcome
+        return verdict_of(self.outcome, self.flags)
 
 
 def limit_evidence(attempt: Try) -> None:

@@ -65,6 +65,11 @@ def needs_owner(state: str, reason: str | None) -> bool:
     return reason is not None and state not in ("done", "dropped")
 
 
+def verdict_of(outcome: Outcome, flags: list[str]) -> str:
+    """Return a try's outcome as people are told it. Work with flags is never called verified."""
+    return "flagged" if flags and outcome == "verified" else outcome
+
+
 class Record(Struct, kw_only=True, omit_defaults=True):
     """Base class of the records inside events. A field with its default value is not written."""
 
@@ -132,6 +137,10 @@ class Try(Record):
     excerpt: str = ""
     files: list[str] = []
     flags: list[str] = []
+
+    @property
+    def verdict(self) -> str:
+        return verdict_of(self.outcome, self.flags)
 
 
 class Sighting(Record):

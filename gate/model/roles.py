@@ -25,6 +25,7 @@ _VERBS_BY_ROLE: dict[Role, set[str]] = {
         "stop",
         "run a night",
         "start a worker",
+        "try an entry",
         "deliver the note",
         "accept a rule",
         "decline a rule",

@@ -48,7 +48,7 @@ class Choice(Struct):
 class Item(Struct):
     """One entry in a question. Its `version` goes back with the answer, so that a changed entry is shown again.
 
-    `excerpt` holds the lines of output that say why its last try failed.
+    `gist` is the line of `evidence` that says most. `excerpt` is the output that says why its last try failed.
     """
 
     id: str
@@ -60,6 +60,7 @@ class Item(Struct):
     branch: str | None
     url: str | None
     flags: list[str] = []
+    gist: str = ""
     excerpt: str = ""
 
 
@@ -161,16 +162,19 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
 def _build_item(entry_file: EntryFile, now: datetime) -> Item:
     entry = entry_file.entry
     failure = _last_failure(entry_file)
+    evidence = _evidence_lines(entry_file)
+    most_telling = evidence[-1:] if entry.reason in ("fruitless", "interrupted") else evidence[:1]
     return Item(
         id=entry.id,
         version=entry.version,
         project=entry.project,
         title=entry.title,
         since=entry.since or now,
-        evidence=_evidence_lines(entry_file) + _failure_lines(failure),
+        evidence=evidence + _failure_lines(failure),
         branch=entry.review.branch if entry.review else None,
         url=entry.review.url if entry.review else None,
         flags=entry.flags,
+        gist="".join(most_telling),
         excerpt=failure.excerpt if failure else "",
     )
 

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from fleet import clock
 from gate.model.body import REPAIR
 from gate.model.entry import Acceptance, Entry, Lease
@@ -16,7 +18,7 @@ from gate.model.workers import WorkerProfile
 from gate.policy import plan
 from gate.policy.expiry import lease_status
 from gate.storage.batch import Batch
-from gate.verbs.tries import end_try
+from gate.verbs.tries import ANSWERED_BY_A_TRY, end_try
 
 
 class LeaseTerms(NamedTuple):
@@ -54,13 +56,34 @@ def claim(batch: Batch, id: str, terms: LeaseTerms, if_version: int | None = Non
     not_taken = _why_not_take(entry, terms)
     if not_taken:
         raise Refused(not_taken)
+    return _put_lease(batch, entry_file, terms, is_assigned=assignee is not None)
 
+
+def claim_on_request(batch: Batch, id: str, terms: LeaseTerms) -> ClaimedEntry:
+    """Put the desk's lease on an entry that the owner wants tried now. A question stays until a try answers it."""
+    batch.actor.require("judge")
+    entry_file = batch.get(id)
+    not_ready = why_not_on_request(batch, entry_file.entry)
+    if not_ready:
+        raise Refused(f"{id} {not_ready}", news=False)
+    entry_file.entry.snoozed = None
+    return _put_lease(batch, entry_file, terms, is_assigned=False)
+
+
+def why_not_on_request(batch: Batch, entry: Entry) -> str | None:
+    """Return why the owner cannot have an entry tried now. A snooze or an assignment does not stand in the way."""
+    needs = None if entry.reason in ANSWERED_BY_A_TRY else entry.needs
+    return why_not_ready_now(batch, replace(entry, needs=needs, snoozed=None, assignment=None))
+
+
+def _put_lease(batch: Batch, entry_file: EntryFile, terms: LeaseTerms, *, is_assigned: bool) -> ClaimedEntry:
+    entry = entry_file.entry
     token = f"{terms.holder}.{os.urandom(16).hex()}"
     entry.lease = Lease(
         holder=terms.holder,
         proof=token_digest(token),
         since=batch.now,
-        window=entry.assignment.until if entry.assignment and assignee else None,
+        window=entry.assignment.until if entry.assignment and is_assigned else None,
         process=terms.process,
         verify=entry.verify,
         contract=entry.contract,

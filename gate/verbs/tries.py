@@ -12,6 +12,8 @@ from gate.storage.batch import Batch
 from gate.verbs.verdicts import describe_success
 
 NIGHTS_ALLOWED = 3
+# The owner may ask for a try of an entry that waits for one of these reasons. Its outcome replaces the question.
+ANSWERED_BY_A_TRY = ("fruitless", "green", "unsafe", "interrupted")
 
 
 class TryResult(NamedTuple):
@@ -37,6 +39,8 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     limit_evidence(attempt)
     _remember_judgement(entry, attempt.red_at or entry.red_at)
     _switch_to_repeat(entry, verdict.repeat_runs)
+    if entry.reason in ANSWERED_BY_A_TRY and attempt.outcome not in ("outage", "interrupted"):
+        entry.clear_question()
     if attempt.outcome != "verified":
         entry.kept_work = verdict.kept_work or entry.kept_work
         if attempt.worker == REPAIR and attempt.outcome == "fruitless":

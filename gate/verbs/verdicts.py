@@ -5,9 +5,10 @@ from gate.model.body import FLAGGED, VERIFIED
 from gate.model.entry import ContractKind, Review
 from gate.model.events import Try
 
+CHECK_WAS_RED = "The project's check was red before and after."
 _CHECK_LINES: dict[str | None, str] = {
     "passed": "The project's check passes.",
-    "no_worse": "The project's check was red before and after.",
+    "no_worse": CHECK_WAS_RED,
     "none": "No check ran: the project has none.",
 }
 

@@ -77,6 +77,8 @@ def _column_and_detail(batch: Batch, entry: Entry, lock_holders: list[Entry]) ->
             return "needs_you", entry.why
         case "proposals":
             return "proposals", ""
+        case "review" if entry.flags:
+            return "review", f"flagged: {'; '.join(entry.flags)}"
         case "review" if entry.review:
             return "review", entry.review.url or entry.review.branch
         case "review":

@@ -37,9 +37,15 @@ def find_try(home: Home, id: str, number: int | None = None) -> TryFiles:
     return TryFiles(night=log.parent.name, number=number, total=len(logs), log=log, diff=kept_diff)
 
 
+def find_last_diff(home: Home, id: str) -> Path | None:
+    """Return the newest diff that a failed try of an existing entry has left, if one is still kept."""
+    diffs = [log.with_suffix(".diff") for log in _find_logs(home, id)]
+    return next(filter(_is_plain_file, reversed(diffs)), None)
+
+
 def _find_logs(home: Home, id: str) -> list[Path]:
-    """Return an entry's logs, oldest first."""
-    paths = set(home.logs.glob(f"*/{id}.*.log")) or _find_shared_logs(home, id)
+    """Return an entry's logs, oldest first. Those of `verify` have a word before their number, and are left out."""
+    paths = set(home.logs.glob(f"*/{id}.[0-9]*.log")) or _find_shared_logs(home, id)
     return sorted(filter(_is_plain_file, paths), key=lambda path: (path.parent.name, path.stat().st_mtime_ns))
 
 

@@ -7,7 +7,7 @@ from gate.model.roles import Refused
 from gate.verbs.adding import Draft, check_text
 from gate.verbs.outbox import OutboxCall, append_call, not_for_children
 
-_READING_VERBS = {"list", "show", "plan", "brief", "logs", "board", "stats"}
+_READING_VERBS = {"list", "show", "plan", "brief", "logs", "diff", "verify", "board", "stats"}
 
 
 class Outbox:

@@ -27,6 +27,9 @@ COMMANDS = {
     "show": "reading",
     "plan": "plan",
     "logs": "logs",
+    "verify": "trying",
+    "try": "trying",
+    "diff": "trying",
     "claim": "leases",
     "renew": "leases",
     "release": "leases",
@@ -61,7 +64,7 @@ COMMANDS = {
 GROUPS: dict[str, list[str]] = {
     "Set up": "demo init doctor schedule remove token".split(),
     "The morning": "brief decide board show serve logs rules stats deliver".split(),
-    "Give work": "add list plan edit rank reopen assign".split(),
+    "Give work": "add list verify try diff plan edit rank reopen assign".split(),
     "Run": "night scan pause resume work stop".split(),
     "For workers": "claim accept inbox renew release finish note propose escalate attend ask reply mcp".split(),
 }

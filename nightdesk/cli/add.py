@@ -1,5 +1,6 @@
 """The `add` command."""
 
+import sys
 from typing import Any
 
 import click
@@ -7,8 +8,9 @@ from click.core import ParameterSource
 
 from fleet import clock
 from gate.model.entry import DEFAULT_PRIORITY, MOST_REPEATS, TASK
+from nightdesk.api.views import JsonObject
 from nightdesk.api.worker import Draft
-from nightdesk.cli.common import command, json_option, out, out_json, outbox, say
+from nightdesk.cli.common import command, json_option, out, out_json, outbox, remote_url, say
 from nightdesk.cli.workers import caller_api
 
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
@@ -47,8 +49,9 @@ UNVERIFIED_HELP = "For work that no test can show, such as docs. Its review is a
 @click.option("--proposal", is_flag=True, help="Add an idea, which needs no contract and waits until you rank it.")
 @click.option("--weak-verify", is_flag=True, help="Accept a verify that cannot prove work, such as a grep.")
 @click.option("--from", "source", metavar="FILE", help="Add a YAML or JSON list of entries, all or none; - is stdin.")
+@click.option("--no-run", is_flag=True, help="At a terminal, do not run the contract once to show why it is red.")
 @json_option
-def add(source: str | None, as_json: bool, **flags: Any) -> None:
+def add(source: str | None, no_run: bool, as_json: bool, **flags: Any) -> None:
     """Add a task or a proposal, and print its id."""
     if source:
         drafts, places = _drafts_from_file(source, flags)
@@ -74,6 +77,15 @@ def add(source: str | None, as_json: bool, **flags: Any) -> None:
         out_json(added if source else added[0])
     elif added:
         out("\n".join(entry["id"] for entry in added))
+    is_at_terminal = sys.stdout.isatty() or sys.stderr.isatty()
+    if is_at_terminal and not (no_run or source or remote_url()) and _has_command(added[0]):
+        from nightdesk.cli.trying import say_why_new_contract_is_red  # An `add` by a program does without it.
+
+        say_why_new_contract_is_red(added[0]["id"])
+
+
+def _has_command(entry: JsonObject) -> bool:
+    return entry["kind"] == "task" and entry["contract"] in ("verify", "new-test", "repeat")
 
 
 def _draft_from_flags(flags: dict[str, Any]) -> Draft:

@@ -55,7 +55,8 @@ def decide(
 
     \b
     retry    start the count of tries again; on a review, have the work redone
-    approve  let the next night do what the entry asks, unless that changes
+    approve  let the next night do what the entry asks, unless that changes;
+             after failed tries, make the kept work a flagged review
     drop     close it, and mute its findings
     snooze   leave it alone for a while, then ask again
     mine     hold it yourself, until `release`

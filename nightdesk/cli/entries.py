@@ -3,8 +3,10 @@
 import msgspec
 
 from fleet import clock
+from gate.model.attempts import AttemptLine
 from nightdesk.api.views import EntrySummary, JsonObject, describe_status
 from nightdesk.cli.common import out, out_json, table
+from nightdesk.cli.evidence import format_evidence
 
 
 def print_entry(entry: JsonObject, as_json: bool) -> None:
@@ -32,6 +34,8 @@ def print_claimed(entry: JsonObject, as_json: bool) -> None:
         out_json(entry)
         return
     paragraphs = [f"{entry['id']}: {entry['title']}"]
+    if _describe_contract(entry):
+        paragraphs.append(f"contract: {_describe_contract(entry)}")
     if entry["verify"]:
         paragraphs.append(f"verify: {entry['verify']}")
     if entry["facts"]:
@@ -59,7 +63,9 @@ def format_in_full(entry: JsonObject) -> str:
         "class": entry["class"],
         "state": status,
         "branch": entry["url"] or entry["branch"],
+        "contract": _describe_contract(entry),
         "verify": None if is_script else entry["verify"],
+        "kept work": f"nightdesk diff {entry['id']}" if entry.get("kept_work") else None,
         "after": ", ".join(entry["after"]),
         "locks": ", ".join(entry["locks"]),
         "protect": ", ".join(entry["protect"] or ()),
@@ -68,13 +74,15 @@ def format_in_full(entry: JsonObject) -> str:
         "version": str(entry["version"]),
     }
     proposal_heading = "Proposal (stale: the facts have changed since)" if entry["proposal_stale"] else "Proposal"
+    # Attempts and notes are structs from a local desk, and dicts from a remote one.
+    attempts = msgspec.convert(msgspec.to_builtins(entry["attempts"]), list[AttemptLine])
     sections = {
+        "Flags": "\n".join(f"- {' '.join(flag.split())}" for flag in entry.get("flags", ())),
         "Verify": entry["verify"] if is_script else None,
         "Facts": entry["facts"],
         proposal_heading: entry["proposal"],
         "Result": entry["result"],
-        # These are structs from a local desk, and dicts from a remote one.
-        "Attempts": "\n".join(map(_format_try, msgspec.to_builtins(entry["attempts"]))),
+        "Attempts": "\n".join(map(_format_try, attempts)),
         "Notes": "\n".join(map(_format_note, msgspec.to_builtins(entry["notes"]))),
     }
     title = " ".join(entry["title"].split())
@@ -85,8 +93,19 @@ def format_in_full(entry: JsonObject) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _format_try(attempt: JsonObject) -> str:
-    return f"- {attempt['night']} {attempt['worker']}: {attempt['outcome']}. {attempt['detail']}"
+def _describe_contract(entry: JsonObject) -> str | None:
+    """Return what the contract asks, unless its `verify` or its findings say it all."""
+    descriptions = {
+        "new-test": "new-test: the work must add a test that fails without it",
+        "repeat": f"repeat: verify must pass {entry.get('repeat')} times in a row",
+        "unverified": "unverified: no test shows this work, so its review is flagged",
+    }
+    return descriptions.get(entry["contract"])
+
+
+def _format_try(attempt: AttemptLine) -> str:
+    evidence = format_evidence(attempt.flags, attempt.tests, attempt.excerpt, attempt.files)
+    return "\n".join([f"- {attempt.night} {attempt.worker}: {attempt.verdict}. {attempt.detail}", *evidence])
 
 
 def _format_note(note: JsonObject) -> str:

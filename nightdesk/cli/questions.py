@@ -10,6 +10,7 @@ from nightdesk.api.sitting import Agenda, Group, Item
 from nightdesk.cli import layout
 
 _MAX_EVIDENCE_LINES = 4
+_MAX_EXCERPT_LINES = 12
 _BULLET = "     - "
 
 
@@ -29,6 +30,7 @@ def format_question(group: Group, now: datetime, prefix: str = "") -> str:
     for number, item in enumerate(group.entries, 1):
         lines += _entry_lines(item, number, now)
         lines += [format_evidence(evidence) for evidence in item.evidence if evidence not in shared]
+        lines += _excerpt_lines(item.excerpt)
     if shared:
         lines.append("     For each:")
         lines += [format_evidence(evidence) for evidence in shared]
@@ -69,6 +71,12 @@ def _entry_lines(item: Item, number: int, now: datetime) -> list[str]:
     if item.url and not any(item.url in evidence for evidence in item.evidence):
         lines.append(" " * len(prefix) + layout.one_line(item.url))  # It is never wrapped, so that it can be clicked.
     return lines
+
+
+def _excerpt_lines(excerpt: str) -> list[str]:
+    margin = " " * len(_BULLET) + "| "
+    lines = [margin + printable(line).expandtabs() for line in excerpt.splitlines()[:_MAX_EXCERPT_LINES]]
+    return [layout.faint(layout.truncate(line, layout.terminal_width())) for line in lines]
 
 
 def _evidence_in_short(evidence: str) -> str:

@@ -33,7 +33,7 @@ def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
             out("Nothing was answered.")
             break
         if any(decision.answer == "merge" for decision in decisions):
-            out("Merging. Work whose base has moved is verified again first.")
+            out("Merging. Work whose base has moved is judged again first.")
         result = deciding.commit_sitting(home, actor, decisions, shown_ids)
         _print_result(result)
         settled_ids.update(result.settled)

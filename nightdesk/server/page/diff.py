@@ -1,15 +1,14 @@
-"""What a review's branch changes, read from the desk's mirror without fetching."""
+"""The diff of a review or of kept work, as lines for the page."""
 
 from typing import NamedTuple
 
-from fleet.git.mirror import Mirror
 from fleet.home import Home
-from gate.model.entry import Review
+from gate.model.entry_file import EntryFile
+from nightdesk.api import diffs
 
 MAX_BYTES = 200_000
 MAX_LINES = 3000
 
-_PATCH_OPTIONS = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
 _CSS_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
@@ -20,18 +19,14 @@ class ReviewDiff(NamedTuple):
     is_cut: bool
 
 
-def read_diff(home: Home, project: str, review: Review) -> ReviewDiff | None:
-    """Return a review's diff, or None if no mirror has its commits any more."""
-    for mirror in Mirror.existing(home, project):
-        base = mirror.git.commit(review.base)
-        tip = mirror.git.commit(review.tip)
-        if base and tip:
-            patch = mirror.patch(base, tip, MAX_BYTES + 1, *_PATCH_OPTIONS)
-            text = patch[:MAX_BYTES].decode(errors="replace")
-            lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-            is_cut = len(patch) > MAX_BYTES or len(lines) > MAX_LINES
-            return ReviewDiff(_with_css_classes(lines[:MAX_LINES]), is_cut)
-    return None
+def read_diff(home: Home, entry_file: EntryFile) -> ReviewDiff | None:
+    """Return the diff of an entry's review or kept work, or None if no mirror has such commits."""
+    held = diffs.read_held_diff(home, entry_file, MAX_BYTES)
+    if not held:
+        return None
+    text = held.patch.decode(errors="replace")
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return ReviewDiff(_with_css_classes(lines[:MAX_LINES]), held.is_cut or len(lines) > MAX_LINES)
 
 
 def _with_css_classes(lines: list[str]) -> list[tuple[str, str]]:

@@ -18,9 +18,7 @@ def view_entry(request: PageRequest) -> dict[str, Any]:
     entry_file = entries.find(request.home, request.subject)
     if not entry_file:
         raise PageNotFound("There is no such entry.")
-    entry = entry_file.entry
-    diff = read_diff(request.home, entry.project, entry.review) if entry.review else None
-    return {"entry": views.in_full(entry_file), "diff": diff}
+    return {"entry": views.in_full(entry_file), "diff": read_diff(request.home, entry_file)}
 
 
 def view_reports(request: PageRequest) -> dict[str, Any]:

@@ -21,6 +21,7 @@ CALLS = {
     "claim": [["free", "--as", "other"]],
     "decide": [["retry", "asked", "--note", TEXT], []],
     "deliver": [[]],
+    "diff": [["won"], ["stuck"]],
     "doctor": [["--quick"]],
     "edit": [["free", "--title", TEXT + "."]],
     "escalate": [["free", "--", TEXT]],
@@ -49,6 +50,8 @@ CALLS = {
     "stats": [[]],
     "stop": [["w"]],
     "token": [["issue", "far"], ["list"]],
+    "try": [["stuck"], ["stuck", "--again"]],
+    "verify": [["stuck"]],
     "work": [["--as", "day", "--max-entries", "1", "--max-idle", "1"]],
 }
 ELSEWHERE = {

@@ -11,7 +11,7 @@ from tests.nightdesk.text.calls import CALLS, ELSEWHERE, commands, filled
 from tests.nightdesk.text.conftest import VERIFY, Screen, hostile_repo
 from tests.nightdesk.text.hostile import BRANCH, DOCUMENT, FILE, NAME, SHELL, SHORT, TEXT, assert_plain
 
-_STATUS = {"finish": 3, "doctor": 1}
+_STATUS = {"finish": 3, "doctor": 1, "try": 1, "verify": 1}
 
 
 def test_the_shell_payload_runs_in_any_quotes():
@@ -40,7 +40,7 @@ def test_a_command_prints_text_as_text(world, desk, name):
     for words in CALLS[name]:
         result = desk.type(name, *filled(words, world))
         assert result.exit_code == _STATUS.get(name, 0), result.output
-        if "--diff" not in words:  # In a pipe it is the patch itself, for `git apply`.
+        if "--diff" not in words and name != "diff":  # In a pipe it is the patch itself, for `git apply`.
             assert_plain(result.output, lines=name != "logs")
 
 

@@ -1,0 +1,21 @@
+"""The evidence of a try or of a contract's run, as text for the terminal."""
+
+from collections.abc import Sequence
+
+from gate.model.events import TestChanges
+
+
+def format_evidence(
+    flags: Sequence[str], tests: TestChanges | None, excerpt: str, files: Sequence[str] = ()
+) -> list[str]:
+    """Return indented lines: the flags, the tests, the changed files, and then the output that says why."""
+    tests = tests or TestChanges()
+    values_by_label = {
+        "flag": flags,
+        "failing": tests.failing,
+        "lost": tests.lost,
+        "fixed": tests.fixed,
+        "changed": files,
+    }
+    lines = [f"  {label}: {' '.join(value.split())}" for label, values in values_by_label.items() for value in values]
+    return lines + [f"  | {line}".rstrip() for line in excerpt.splitlines()]
