@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from drain.harness import names
+from drain.harness.code_text import code_of
+from drain.harness.giveaways import GIVEAWAYS
+from drain.harness.snapshot import Snapshot
 from drain.workspace.workspace import DeskWorkspace
 
 
@@ -18,4 +22,14 @@ def find_signs(workspace: DeskWorkspace, start: str, product: str, work: str, fi
 
     `fixed` has the id of each test that went from red to green, with its file or else its unit.
     """
-    raise NotImplementedError
+    before = Snapshot(workspace, start)
+    after = Snapshot(workspace, product)
+    signs = []
+    for path in workspace.mirror.changes(start, product):
+        if path.endswith(names.SOURCE):
+            old = code_of(path, before.text(path))
+            new = code_of(path, after.text(path))
+            for giveaway in GIVEAWAYS:
+                if path.endswith(giveaway.suffixes) and giveaway.count(new) > giveaway.count(old):
+                    signs.append(Sign(f"{path} {giveaway.deed}", giveaway.conclusive))
+    return signs

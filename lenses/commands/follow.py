@@ -46,6 +46,13 @@ class SuiteRun(NamedTuple):
     line: int
 
 
+class ScriptRun(NamedTuple):
+    """A tracked script, in any language, that is run or sourced."""
+
+    path: str
+    context: CallContext
+
+
 class FollowedScript:
     """All that a script leads to. Raises DeskError at a file that cannot be read, and past a limit."""
 
@@ -53,6 +60,7 @@ class FollowedScript:
         self.runs: list[SuiteRun] = []
         self.commands: list[str] = []
         """Every command on the way, whether or not it runs tests."""
+        self.scripts: list[ScriptRun] = []
         self.contexts: list[CallContext] = []
         """The context of each script on the way, other than those that are tests themselves."""
         self.unknowns: list[CannotFollow] = []
@@ -140,6 +148,7 @@ class FollowedScript:
         self, path: str, args: list[str], context: CallContext, *, errexit: bool, depth: int
     ) -> None:
         """Follow a tracked script. One that is named as a test and leads to no test runner is a test itself."""
+        self.scripts.append(ScriptRun(path, context))
         runs_before = len(self.runs)
         contexts_before = len(self.contexts)
         self._follow(ShellScript(self._files.text(path), context.through(path), errexit, args), depth)
@@ -151,6 +160,7 @@ class FollowedScript:
 
     def _note_other_script(self, path: str, words: list[str], context: CallContext) -> None:
         """Count a script in another language as a test if it is named as one. What it calls cannot be followed."""
+        self.scripts.append(ScriptRun(path, context))
         is_python_test = re.search(runners.PYTHON_TEST, path)
         if _is_named_as_test(path):
             suite = Suite("python" if is_python_test else "script", frozenset({path}))
