@@ -93,7 +93,9 @@ def _run_as_one_test(run: WrappedRun, args: list[str], unit: str, name: str) -> 
     return status
 
 
-def _run_libtest(run: WrappedRun, args: list[str], unit: str, target: str, source: Path, wanted: set[str] | None) -> int:
+def _run_libtest(
+    run: WrappedRun, args: list[str], unit: str, target: str, source: Path, wanted: set[str] | None
+) -> int:
     records = RecordWriter(run)
     listed = _list_tests(args)
     if wanted is not None and listed:
@@ -125,7 +127,9 @@ def _run_libtest(run: WrappedRun, args: list[str], unit: str, target: str, sourc
     if status and "failed" not in results.values():
         records.case(target, unit, "failed", file=target, message=f"{target}: {ending}", is_build_error=True)
     is_cut_short = bool(unfinished) or listed is None
-    problem = f"the test binary of {target} exited 0 before its tests had ended" if is_cut_short and not status else None
+    problem = (
+        f"the test binary of {target} exited 0 before its tests had ended" if is_cut_short and not status else None
+    )
     records.end(stopped_early=is_cut_short, problem=problem)
     return status
 
@@ -141,8 +145,10 @@ def _uses_libtest(target: dict[str, Any]) -> bool:
 
 
 def _list_tests(args: list[str]) -> list[str] | None:
-    """Return the tests that these arguments select, in the order in which they start, or None if libtest did not say."""
-    plain = [arg for arg in without_option(without_option(args, "--format"), "--logfile") if arg not in ("-q", "--quiet")]
+    """Return the tests that these arguments select, in starting order, or None if libtest did not say."""
+    plain = [
+        arg for arg in without_option(without_option(args, "--format"), "--logfile") if arg not in ("-q", "--quiet")
+    ]
     listing = ask([plain[0], "--list", *plain[1:]]) or ""
     if not re.search(r"^\d+ tests?, \d+ benchmarks?$", listing, re.MULTILINE):
         return None

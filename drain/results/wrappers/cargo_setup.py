@@ -92,7 +92,7 @@ def _find_subcommand(args: list[str]) -> int:
 
 def _read_configs(given: list[str]) -> list[dict[str, Any]]:
     """Return the configs that apply here, the strongest first."""
-    home = Path(os.environ.get("CARGO_HOME") or os.path.expanduser("~/.cargo"))
+    home = Path(os.environ.get("CARGO_HOME") or "~/.cargo").expanduser()
     folders = [*(folder / ".cargo" for folder in (Path.cwd(), *Path.cwd().parents)), home]
     texts = [read_source(Path(value)) or value for value in reversed(given)]
     texts += [read_source(folder / name) for folder in folders for name in ("config", "config.toml")]

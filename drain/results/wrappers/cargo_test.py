@@ -13,7 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from drain.results.wrappers.cargo_setup import CargoCall, option_values, private_build_folder, without_option
-from drain.results.wrappers.job import Excerpt, RecordWriter, WatchedProgram, WrappedRun, ask, become, decode, show
+from drain.results.wrappers.job import (
+    Excerpt,
+    RecordWriter,
+    WatchedProgram,
+    WrappedRun,
+    ask,
+    become,
+    decode,
+    is_inside_test,
+    show,
+)
 
 BUILD_VARIABLE = "NIGHTDESK_CARGO_BUILD"
 
@@ -25,7 +35,7 @@ _COLORS = re.compile(r"\x1b\[[0-9;]*m")
 def main(run: WrappedRun, args: list[str]) -> int:
     cargo = args[0]
     call = CargoCall(args[1:])
-    if call.subcommand not in _RUNS_WHAT_IT_BUILDS:
+    if call.subcommand not in _RUNS_WHAT_IT_BUILDS or is_inside_test():
         become(args)
     workspace = _describe_workspace(cargo, call)
     _keep_build_private(run, call, workspace)
@@ -54,7 +64,7 @@ def main(run: WrappedRun, args: list[str]) -> int:
 
 def read_build() -> dict[str, Any]:
     """Return, in a wrapper that cargo started, what the build made. It waits until all of that has been written."""
-    with open(os.environ.pop(BUILD_VARIABLE), "rb") as file:
+    with Path(os.environ.pop(BUILD_VARIABLE)).open("rb") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         build: dict[str, Any] = json.load(file)
     return build

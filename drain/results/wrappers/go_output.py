@@ -10,7 +10,9 @@ _UPDATE = re.compile(r"=== (RUN|PAUSE|CONT|NAME) *(.*)")
 _RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (.*) \([\d.]+s\)")
 _STATUSES = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _CRASH_STARTS = ("panic: ", "fatal error: ", "SIG")
-_RUNTIME_FRAMES = re.compile(r"goroutine \d|created by |panic\(|(testing|runtime|time)\.|.*/src/(testing|runtime|time)/")
+_RUNTIME_FRAMES = re.compile(
+    r"goroutine \d|created by |panic\(|(testing|runtime|time)\.|.*/src/(testing|runtime|time)/"
+)
 _INDENT = b"    "
 _MAX_HELD_LINES = 10_000
 _MESSAGE_HALF = 6

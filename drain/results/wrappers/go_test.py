@@ -9,7 +9,17 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from drain.results.wrappers.job import Excerpt, RecordWriter, WatchedProgram, WrappedRun, ask, become, decode, show
+from drain.results.wrappers.job import (
+    Excerpt,
+    RecordWriter,
+    WatchedProgram,
+    WrappedRun,
+    ask,
+    become,
+    decode,
+    is_inside_test,
+    show,
+)
 
 OWNERS_EXEC = "NIGHTDESK_GO_EXEC"
 
@@ -22,14 +32,12 @@ _EXEC_IN_GOFLAGS = re.compile(r"""(['"])--?exec=(.*?)\1|(?<!\S)--?exec=(\S+)""")
 
 def main(run: WrappedRun, args: list[str]) -> int:
     go = args[0]
-    rest = args[args.index("test") + 1 :] if args[1] != "-C" else args[4:]
-    before = args[1 : len(args) - len(rest) - 1]
     # -C has to be the first flag, before or after `test`.
-    change_folder = before or _leading_folder_flag(rest)
-    rest = rest[0 if before else len(change_folder) :]
+    change_folder = _leading_folder_flag(args[1:]) or _leading_folder_flag(args[2:])
+    rest = args[2 + len(change_folder) :]
     go_here = [go, *change_folder]
     settings = json.loads(ask([*go_here, "env", "-json", "GOVERSION", "GOFLAGS"]) or "{}")
-    if not _has_frames(settings.get("GOVERSION", "")) or _runs_no_tests(rest):
+    if not _has_frames(settings.get("GOVERSION", "")) or _runs_no_tests(rest) or is_inside_test():
         become(args)
     rest, owners_exec = _take_exec_flag(rest, settings["GOFLAGS"])
     os.environ[OWNERS_EXEC] = owners_exec

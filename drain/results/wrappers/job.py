@@ -18,6 +18,11 @@ _MAX_SOURCE_BYTES = 8 << 20
 _MAX_MESSAGE_LINES = 40
 _MAX_MESSAGE_LINE_CHARS = 300
 _POLL_S = 0.1
+_CANNOT_START = 127
+_IN_TEST = "NIGHTDESK_IN_TEST"
+_SET_FOR_TESTS = (_IN_TEST, "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "JEST_WORKER_ID", "VITEST_WORKER_ID")
+_PYTHON_HOOKS = "NIGHTDESK_PY_CHECKOUT"
+_PYTHON_RESULTS = "NIGHTDESK_PY_RESULTS"  # Python's hooks record only while it is set, and unset it for their tests.
 _MAX_READS_AFTER_EXIT = 64  # An orphan can write for ever, while a finished program leaves one pipeful at most.
 
 
@@ -57,6 +62,8 @@ class WrappedRun:
         """Keep the runners that a test starts from being recorded."""
         folders = os.environ.get("PATH", "").split(os.pathsep)
         os.environ["PATH"] = os.pathsep.join(folder for folder in folders if folder != str(self.shims))
+        os.environ[_IN_TEST] = "1"
+        os.environ.pop(_PYTHON_RESULTS, None)
 
 
 class RecordWriter:
@@ -105,7 +112,7 @@ class WatchedProgram:
             signal.signal(number, lambda received, _: self._process.send_signal(received))
 
     def lines(self) -> Iterator[tuple[BinaryIO, bytes]]:
-        """Yield each line with our own stream that it belongs on. A process that outlives the program is not awaited."""
+        """Yield each line with our own stream that it belongs on. Orphans of the program are not awaited."""
         pairs = [(self._process.stdout, sys.stdout.buffer), (self._process.stderr, sys.stderr.buffer)]
         streams = {pipe.fileno(): stream for pipe, stream in pairs if pipe}
         unfinished = dict.fromkeys(streams, b"")
@@ -140,12 +147,22 @@ def launch(module: str, settings_file: str, lc_ctype: str, *args: str) -> NoRetu
     if lc_ctype:
         os.environ["LC_CTYPE"] = lc_ctype
     main = importlib.import_module(f"{__package__}.{module}").main
-    status = main(WrappedRun(settings_file), list(args))
+    try:
+        status = main(WrappedRun(settings_file), list(args))
+    except OSError as error:
+        print(f"nightdesk: {error}", file=sys.stderr)
+        status = _CANNOT_START
     if status < 0:
         with suppress(OSError):  # SIGKILL has no handler to reset.
             signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
     sys.exit(status)
+
+
+def is_inside_test() -> bool:
+    """Whether a test started this process, under any of the known runners."""
+    is_in_python_test = _PYTHON_HOOKS in os.environ and _PYTHON_RESULTS not in os.environ
+    return is_in_python_test or any(name in os.environ for name in _SET_FOR_TESTS)
 
 
 def become(command: Sequence[str]) -> NoReturn:
