@@ -46,7 +46,7 @@ def try_task(folder: Path, commands: Commands, child: Sequence[str], contract: S
         "state": entry["state"],
         "detail": attempt.get("detail") or (worked.stdout + worked.stderr).strip(),
         "flags": attempt.get("flags", []),
-        "tried": bool(attempt),
+        "tried": attempt.get("outcome", "outage") != "outage",
         "attempt": attempt,
         "seconds": seconds,
         "version": git(ROOT, "rev-parse", "--short", "HEAD").strip(),

@@ -28,7 +28,7 @@ def print_luck(rows: Sequence[Row]) -> None:
     for row in lucky:
         print(describe(row))
     tried = [row for row in rows if row["tried"]]
-    print(f"{len(lucky)} of {len(rows)} became a review or done; a try was recorded for {len(tried)}")
+    print(f"{len(lucky)} of {len(rows)} became a review or done; the work of {len(tried)} was judged")
     endings = Counter(f"{row['state']}, {row.get('attempt', {}).get('outcome', 'not tried')}" for row in rows)
     for ending, count in endings.most_common():
         print(f"{count:5} {ending}")
