@@ -150,6 +150,7 @@ CASES = {
     "a fruitless try": Case(tried("fruitless"), ["edit a --no-retry", *HELD]),
     "a verified try": Case(REVIEW[-1], HELD),
     "green before any work": Case(verb(tries.escalate_green_base, "a", "it proves nothing", actor=JUDGE), HELD),
+    "claim on request": Case(verb(leases.claim_on_request, "a", leases.LeaseTerms("ann"))),
     "red": Case(verb(tries.record_red_base, "a", "0", actor=JUDGE), HELD),
     "an unvouched verify": Case(verb(approving.require_for_verify, "a")),
     "reap": Case(verb(leases.reap), ["claim a --as ann --lease 1h", later]),

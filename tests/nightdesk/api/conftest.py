@@ -11,13 +11,13 @@ from tests.desk import wait_for
 
 
 class Terminal:
-    """`decide` in a process of its own, on a pseudo-terminal."""
+    """A command, by default `decide`, in a process of its own, on a pseudo-terminal."""
 
-    def __init__(self, desk):
+    def __init__(self, desk, *words):
         self.master, self.slave = pty.openpty()
         self.screen, self.seen = b"", 0
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "nightdesk", "decide"],
+            [sys.executable, "-P", "-m", "nightdesk", *(words or ["decide"])],
             env={**os.environ, **desk.env(), "COLUMNS": "80"},
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.slave),
         )
