@@ -47,7 +47,7 @@ class Tour:
         self.repo = Repo(Path.home() / "code" / "site", FILES)
         self.desk = Desk(Path.home() / "desk")
         self.said = {}
-        for part in (self._set_up, self._nights, self._owner, self._workers, self._look):
+        for part in (self._set_up, self._nights, self._owner, self._workers, self._look, self._on_request):
             part()
 
     def ask(self, name, *args, **options):
@@ -119,3 +119,9 @@ class Tour:
         self.ask("show", "upload")
         self.ask("show", "held")
         self.ask("logs", "upload")
+
+    def _on_request(self):
+        self.add("docs", "--unverified", cls="task")
+        self.ask("verify", "upload", status=1)
+        self.ask("try", "docs")
+        self.ask("diff", "docs")
