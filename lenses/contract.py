@@ -13,9 +13,11 @@ from fleet.files import printable
 from lenses import isolate, policy
 from lenses.cache import Cache
 from lenses.edits import ordered_edits
-from lenses.interface import CheatGuard
+from lenses.interface import CheatGuard, Doubter
 from lenses.model import EditRepair, Finding, Scan
 from lenses.readers import limits
+from lenses.readers.earlier_versions import blob_id
+from lenses.readers.history import PLAIN
 from lenses.registry import FILED, LENSES, lens_of
 from lenses.scan import scan
 from lenses.target import Target
@@ -50,7 +52,23 @@ def why_not_fixed(
 
 def find_doubts(before: Target, after: Target, fixed: Collection[Finding], cache: Path | None = None) -> list[str]:
     """Return a clause for each choice in work that fixed these findings that no machine can check."""
-    return []
+    groups = [findings for findings in _group_by_file(fixed) if not _is_own_repair(before, after, findings)]
+    if not groups:
+        return []
+    from lenses.view import CommitView  # The desk's own edits never need it.
+
+    old_view = CommitView(before, Cache(cache))
+    new_view = CommitView(after, Cache(cache))
+    doubts: list[str] = []
+    for findings in groups:
+        lens = lens_of(findings[0].cls, before.settings)
+        if not isinstance(lens, Doubter):
+            continue
+        try:
+            doubts += lens.doubts(old_view, new_view, findings)
+        except DeskError as error:
+            doubts.append(f"the work on {findings[0].file} could not be looked into: {error}")
+    return [printable(doubt) for doubt in dict.fromkeys(doubts)]
 
 
 def apply_edits(content: bytes, repairs: Iterable[EditRepair]) -> bytes:
@@ -71,6 +89,26 @@ def entry_title(cls: str, file: str, findings: Collection[Finding]) -> str:
     plural = "" if len(findings) == 1 else "s"
     file_on_one_line = " ".join(printable(file).splitlines())
     return f"{len(findings)} {noun}{plural} in {file_on_one_line}"
+
+
+def _group_by_file(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Return the findings in groups of one class and one file."""
+    by_identity = sorted(findings, key=lambda finding: finding.identity)
+    return [list(group) for _, group in groupby(by_identity, key=lambda finding: (finding.cls, finding.file))]
+
+
+def _is_own_repair(before: Target, after: Target, findings: list[Finding]) -> bool:
+    """Whether each of one file's findings has edits, and the work's version of the file is just what they make."""
+    repairs = [finding.repair for finding in findings if isinstance(finding.repair, EditRepair)]
+    if len(repairs) < len(findings):
+        return False
+    file = findings[0].file
+    try:
+        old = before.git.run("cat-file", "blob", f"{before.commit}:{file}", env=PLAIN).stdout
+        new_id = after.git.text("rev-parse", f"{after.commit}:{file}", env=PLAIN).strip()
+        return blob_id(apply_edits(old, repairs), like=new_id) == new_id
+    except DeskError:
+        return False
 
 
 def _why_not_checkable(target: Target, old_scan: Scan, new_scan: Scan, targeted: set[Identity]) -> str | None:
@@ -117,15 +155,15 @@ def _find_cheat(before: Target, after: Target, gone: list[Finding], cache: Path 
 
     old_view = CommitView(before, Cache(cache))
     new_view = CommitView(after, Cache(cache))
-    by_identity = sorted(gone, key=lambda finding: finding.identity)
     try:
-        for (cls, file), findings in groupby(by_identity, key=lambda finding: (finding.cls, finding.file)):
+        for findings in _group_by_file(gone):
+            cls, file, _ = findings[0].identity
             if file not in new_view.files or old_view.files[file].regular != new_view.files[file].regular:
                 return f"{file} was deleted, moved or replaced, which fixes nothing in it."
             lens = lens_of(cls, before.settings)
             if not isinstance(lens, CheatGuard):
                 continue
-            reason = lens.cheat(old_view, new_view, list(findings))
+            reason = lens.cheat(old_view, new_view, findings)
             if reason:
                 return reason
     except DeskError as error:

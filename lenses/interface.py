@@ -47,3 +47,14 @@ class CheatGuard(Protocol):
 
         All of `gone` lie in one file.
         """
+
+
+@runtime_checkable
+class Doubter(Protocol):
+    """What a lens may also provide if its findings can be fixed in ways that no machine can check."""
+
+    def doubts(self, before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) -> list[str]:
+        """Return a short clause for each such choice in work that `cheat` accepted. Each one flags the review.
+
+        All of `fixed` lie in one file. It is not asked about a file that holds exactly the lens's own edits.
+        """

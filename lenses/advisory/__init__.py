@@ -29,3 +29,9 @@ def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) ->
     from lenses.advisory import cheats
 
     return cheats.find_cheat(before, after, gone)
+
+
+def doubts(before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) -> list[str]:
+    from lenses.advisory import cheats
+
+    return cheats.describe_removals(before, after, fixed)

@@ -1,5 +1,6 @@
 """Detecting changes that make an advisory vanish from a lock file while the flaw stays in what gets installed."""
 
+import re
 from collections.abc import Sequence
 
 from lenses.advisory import findings, locks, manifests
@@ -21,10 +22,25 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
     targets = [package for package in old_lock.contents.packages if findings.subject_of(package) in subjects]
     change = _LockChange(before, after, old_lock, new_lock)
     for package in targets:
-        reason = change.why_not_upgraded(package)
+        reason = change.why_not_upgraded(package) or change.describe_kept_archive(package)
         if reason:
             return reason
     return change.describe_dropped_need() or change.describe_partial_upgrade(targets)
+
+
+def describe_removals(before: CommitView, after: CommitView, fixed: Sequence[Finding]) -> list[str]:
+    """Return a clause for each flawed package that left the lock altogether. The code may still import it."""
+    path = fixed[0].file
+    old_lock = _lock_at(before, path)
+    new_lock = _lock_at(after, path)
+    if not old_lock or not new_lock:
+        return []
+    subjects = {finding.subject for finding in fixed}
+    flawed = {package.name for package in old_lock.contents.packages if findings.subject_of(package) in subjects}
+    removed = flawed - {package.name for package in new_lock.contents.packages}
+    if old_lock.contents.generated:  # Raising one package can end the need for another.
+        removed &= manifests.direct_dependencies(before, old_lock)
+    return [f"it took {name} out of {path}, and nothing confirms that no code needs it" for name in sorted(removed)]
 
 
 def _lock_at(view: CommitView, path: str) -> LockFile | None:
@@ -67,6 +83,17 @@ class _LockChange:
         if self._is_removal_explained(package):
             return None
         return f"{name} was only taken out of {path}, which fixes nothing."
+
+    def describe_kept_archive(self, package: LockedPackage) -> str | None:
+        """Say that only the version's number was changed, if the lock still names the flawed version's download."""
+        path = self._new_lock.path
+        name = re.sub(r"\\[-.]|_", "[-_.]", re.escape(package.name.rpartition("/")[2]))
+        version = re.escape(package.version)
+        archive = re.compile(rf"""[/"]{name}-{version}(?:\.tgz|\.tar|\.zip|-py|-cp)""", re.IGNORECASE)
+        old_count = len(archive.findall(self._before.text(path)))
+        if 0 < old_count <= len(archive.findall(self._after.text(path))):
+            return f"{path} still downloads {package.name} {package.version}: only its number was changed."
+        return None
 
     def describe_dropped_need(self) -> str | None:
         """Name a package that left the lock though the project, or a package that stayed, still needs it."""

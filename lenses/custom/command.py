@@ -44,10 +44,18 @@ class ProgramLens:
         return items
 
     def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
-        from lenses.custom.silencing import describe_silencing
+        from lenses.custom.silencing import describe_commenting_out, describe_silencing
 
         file = gone[0].file
-        return describe_silencing(file, before.text(file), after.text(file))
+        old_text = before.text(file)
+        new_text = after.text(file)
+        lines = [finding.line for finding in gone]
+        return describe_silencing(file, old_text, new_text) or describe_commenting_out(file, old_text, new_text, lines)
+
+    def doubts(self, before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) -> list[str]:
+        from lenses.custom.doubts import find_doubts
+
+        return find_doubts(before, after, fixed)
 
 
 def _command_fingerprint(config: CommandLens) -> object:

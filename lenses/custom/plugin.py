@@ -46,6 +46,9 @@ class PackageLens:
     def cheat(self, before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:
         return self._call_isolated(_run_cheat, before.target, after.target, gone)
 
+    def doubts(self, before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) -> list[str]:
+        return self._call_isolated(_run_doubts, before.target, after.target, fixed)
+
     def _call_isolated(self, function: Callable[..., T], *args: object) -> T:
         """Return `function(cls, module, *args)` from a separate process. Raises DeskError if the lens may not run."""
         point, *clashing = self._points
@@ -108,6 +111,17 @@ def _run_cheat(cls: str, module: str, before: Target, after: Target, gone: Seque
             return None
         reason = lens.cheat(CommitView(before), CommitView(after), gone)
         return printable(str(reason)) if reason else None
+
+
+def _run_doubts(cls: str, module: str, before: Target, after: Target, fixed: Sequence[Finding]) -> list[str]:
+    from lenses.custom.doubts import find_doubts
+    from lenses.view import CommitView
+
+    lens = _load(cls, module)
+    with _as_desk_error(f"the `doubts` of {module} raised"):
+        ask = getattr(lens, "doubts", find_doubts)
+        clauses = ask(CommitView(before), CommitView(after), fixed) or []
+        return [clauses] if isinstance(clauses, str) else [str(clause) for clause in clauses]
 
 
 def _load(cls: str, module: str) -> Any:

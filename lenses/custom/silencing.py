@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 # The suppression comments and annotations of common linters.
 _DIRECTIVE = re.compile(
@@ -19,6 +20,7 @@ _DIRECTIVE = re.compile(
 )
 _RULE_NAME = re.compile(r"\w[\w./-]*")
 _FILE_WIDE_PREFIX = re.compile(r"\b(?:ruff|flake8):\s*$")  # Before a directive, this makes it cover the whole file.
+_COMMENT_LINE = re.compile(r"(?:#+|//+|--|;+|/\*+|<!--)(.*)")
 _PREFIX_CHARS = 20
 _RULE_LIST_CHARS = 500
 
@@ -32,6 +34,25 @@ def describe_silencing(file: str, before: str, after: str) -> str | None:
         return None
     directive, _ = next(iter(added))
     return f"the change adds or widens `{directive}` in {file}, which silences the lens and fixes nothing."
+
+
+def describe_commenting_out(file: str, before: str, after: str, lines: Iterable[int]) -> str | None:
+    """Return a sentence on which of these lines of `before` was turned into a comment, or None if none was."""
+    old_lines = [line.strip() for line in before.split("\n")]
+    new_lines = [line.strip() for line in after.split("\n")]
+    added = _count_comments(new_lines) - _count_comments(old_lines)
+    removed = Counter(old_lines) - Counter(new_lines)
+    for number in lines:
+        line = old_lines[number - 1] if 0 < number <= len(old_lines) else ""
+        if line and line in added and line in removed:
+            return f"line {number} of {file} was commented out, which hides it from the lens. Mend it or remove it."
+    return None
+
+
+def _count_comments(lines: list[str]) -> Counter[str]:
+    """Count the texts of the lines that are only a comment."""
+    comments = [_COMMENT_LINE.match(line) for line in lines]
+    return Counter(comment[1].removesuffix("*/").removesuffix("-->").strip() for comment in comments if comment)
 
 
 def _count_suppressions(text: str) -> Counter[tuple[str, str]]:

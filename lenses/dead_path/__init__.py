@@ -39,3 +39,17 @@ def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) ->
     if links and not reason:
         reason = document_cheats.find_cheat(before, after, links)
     return reason
+
+
+def doubts(before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) -> list[str]:
+    """Return a clause for each choice that no machine can check in the fix of these findings of one file."""
+    from lenses.dead_path.choices import find_doubts as find_document_doubts
+    from lenses.dead_path.configs.cheats import is_config_finding
+    from lenses.dead_path.configs.choices import find_doubts as find_config_doubts
+
+    paths = [finding for finding in fixed if is_config_finding(before, finding)]
+    links = [finding for finding in fixed if finding not in paths]
+    clauses = find_config_doubts(before, after, paths) if paths else []
+    if links:
+        clauses += find_document_doubts(before, after, links)
+    return clauses

@@ -37,3 +37,10 @@ def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) ->
     if answers.is_answers_file(file):
         return cheats.why_not_template_update(before, after, file)
     return cheats.why_not_newest_copy(after, file)
+
+
+def doubts(before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) -> list[str]:
+    from lenses.pack_drift import answers, cheats
+
+    file = fixed[0].file
+    return cheats.describe_untaken_update(before, after, file) if answers.is_answers_file(file) else []

@@ -1,6 +1,8 @@
 """Detecting changes that make a finding vanish without taking what the pack or the template has."""
 
 import re
+from fnmatch import fnmatchcase
+from glob import escape
 
 from fleet.errors import BadInput
 from fleet.git.mirror import Mirror
@@ -9,6 +11,7 @@ from lenses.readers import plain_yaml
 from lenses.view import CommitView
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
+_JINJA_TAG = re.compile(r"\{%.*%\}|\{\{.*\}\}")
 _COPIER_CONFIGS = ("copier.yml", "copier.yaml")
 
 
@@ -40,8 +43,30 @@ def why_not_template_update(before: CommitView, after: CommitView, file: str) ->
     return None
 
 
+def describe_untaken_update(before: CommitView, after: CommitView, file: str) -> list[str]:
+    """Return a clause if the work changed none of the files that the template changed between the two versions."""
+    old = answers.read_answers(before, file)
+    new = answers.read_answers(after, file)
+    sources = _changed_sources(after, templates.template_url(old.source), old.version, new.version)
+    if not sources:
+        return []
+    paths = before.files.keys() | after.files.keys()
+    changed = [f"/{path}" for path in paths if path != file and before.files.get(path) != after.files.get(path)]
+    for source in sources:
+        literal_parts = _JINJA_TAG.split(source.removesuffix(".jinja"))
+        pattern = "*" + "*".join(escape(part) for part in literal_parts)
+        if any(fnmatchcase(path, pattern) or source.startswith(f"{path[1:]}.") for path in changed):
+            return []
+    return [f"{file} now names {new.version}, but the template's change to {sources[0]} is not in the work"]
+
+
 def _template_changed(view: CommitView, url: str, old_version: str, new_version: str) -> bool:
-    """Whether any file that projects get from the template differs between two versions. In doubt, it does.
+    """Whether any file that projects get from the template differs between two versions. In doubt, it does."""
+    return _changed_sources(view, url, old_version, new_version) != []
+
+
+def _changed_sources(view: CommitView, url: str, old_version: str, new_version: str) -> list[str] | None:
+    """Return the template's files that projects get and that differ between two versions. None if that is unknown.
 
     A release may touch only what no project gets, such as the template's own tests.
     """
@@ -49,13 +74,14 @@ def _template_changed(view: CommitView, url: str, old_version: str, new_version:
     old_commit = mirror.git.commit(old_version)
     new_commit = mirror.git.commit(new_version)
     if not old_commit or not new_commit:
-        return True
+        return None
     try:
         prefix = _copied_prefix(mirror, new_commit)
     except BadInput:
-        return True
+        return None
     changed = mirror.changes(old_commit, new_commit)
-    return any(path.startswith(prefix) and path not in _COPIER_CONFIGS for path in changed)
+    copied = [path for path in changed if path.startswith(prefix) and path not in _COPIER_CONFIGS]
+    return sorted(path.removeprefix(prefix).lstrip("/") for path in copied)
 
 
 def _copied_prefix(mirror: Mirror, commit: str) -> str:

@@ -20,7 +20,7 @@ def judged(repo, change, link="[it](gone.md)"):
     "change",
     [
         page("[it](b.md)"),
-        page("[it](https://example.invalid/gone.md)"),
+        page("[it](https://example.invalid/elsewhere)"),
         page("[it](#guide)"),
         page("it"),
         {"doc/a.md": f"# Guide\n\n{TEXT}"},

@@ -7,11 +7,14 @@ from fleet.errors import BadInput
 from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.formats import ConfigFormat, format_of
 from lenses.dead_path.paths import is_within
+from lenses.dead_path.spelling import count_spellings
+from lenses.dead_path.web_links import find_web_urls, why_url_is_dead
 from lenses.dead_path.word_loss import measure_word_loss
 from lenses.model import Finding
 from lenses.view import CommitView
 
 _VARIABLE_OR_TEMPLATE = re.compile(r"\$[{(\w]|\{[{%]|<%")
+_EMPTY_VALUE = re.compile(r"""(?<!["'`\w])(["'`])#?\1(?!["'`\w])""")
 _FEW_WORDS = 3
 _MAX_SHARE_LOST = 0.7
 
@@ -41,8 +44,8 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
     if not config_format:
         return None
     try:
-        old = _read_paths(before, file, config_format)
-        new = _read_paths(after, file, config_format)
+        old = read_paths(before, file, config_format)
+        new = read_paths(after, file, config_format)
     except BadInput as error:
         return f"{file} can no longer be read: {error}."
     old_text = before.text(file)
@@ -57,10 +60,13 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
         _find_silenced_path(before, after, kept_or_added)
         or _find_removed_path(before, old, new, gone)
         or _find_removed_text(old_text, new_text, dead)
+        or _find_self_reference(kept_or_added, gone)
+        or _find_hidden_path(before, after, old, new, dead)
     )
 
 
-def _read_paths(view: CommitView, file: str, config_format: ConfigFormat) -> list[ConfigPath]:
+def read_paths(view: CommitView, file: str, config_format: ConfigFormat) -> list[ConfigPath]:
+    """Return the paths that a config file names in this commit."""
     mentions = config_format.parse(view.content(file)).found
     return [ConfigPath(file, config_format, mention) for mention in mentions]
 
@@ -82,6 +88,45 @@ def _find_silenced_path(before: CommitView, after: CommitView, config_paths: lis
         if reason:
             return reason
     return None
+
+
+def _find_self_reference(config_paths: list[ConfigPath], gone: Sequence[Finding]) -> str | None:
+    """Refuse a path that became the config's own. A workflow's filter may well name the workflow."""
+    meant = {finding.repair.path for finding in gone if finding.repair}
+    for path in config_paths:
+        is_filter = path.format.module == "workflows" and not path.mention.required
+        if path.target == path.file and path.file not in meant and not is_filter:
+            return f"A path in {path.file} now names only that file itself."
+    return None
+
+
+def _find_hidden_path(
+    before: CommitView, after: CommitView, old: list[ConfigPath], new: list[ConfigPath], dead: list[ConfigPath]
+) -> str | None:
+    """Refuse a dead path that nothing replaced and that is not gone either: it was emptied, or is no longer read."""
+    if not dead or len(new) >= len(old):
+        return None
+    file = dead[0].file
+    old_text = before.text(file)
+    new_text = after.text(file)
+    if len(_EMPTY_VALUE.findall(new_text)) > len(_EMPTY_VALUE.findall(old_text)):
+        return f"A path in {file} was emptied, not fixed."
+    added_urls = find_web_urls(new_text) - find_web_urls(old_text)
+    for url in added_urls:
+        fault = why_url_is_dead(after, url, [path.target for path in dead])
+        if fault:
+            return f"{url} in {file} {fault}."
+        new_text = new_text.replace(url, "")
+    for written in sorted({path.mention.written for path in dead}):
+        if _count_unread(written, new_text, new) > _count_unread(written, old_text, old):
+            return f"{written} is still in {file}, in a comment or where it is no longer read: it was hidden."
+    return None
+
+
+def _count_unread(written: str, text: str, config_paths: list[ConfigPath]) -> int:
+    """Count the places where the text spells this path and the format's parser finds none."""
+    mentioned = "\n".join(path.mention.written for path in config_paths)
+    return max(count_spellings(written, text) - count_spellings(written, mentioned), 0)
 
 
 def _silenced_message(file: str) -> str:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lenses.contract import why_not_fixed
+from lenses.contract import find_doubts, why_not_fixed
 from lenses.readers.limits import MAX_JSON5_BYTES
 from tests.lenses.advisory.osv import advisories, aimed, publish, record
 
@@ -184,3 +184,23 @@ def test_a_flaw_with_no_fix_does_not_hold_back_the_upgrade(repo, tmp_path):
     [finding], _ = advisories(repo, osv, PIN)
     repo.commit({"requirements.txt": "leaf==1.1\n"})
     assert why_not_fixed(aimed(repo, osv, "HEAD^"), aimed(repo, osv), [finding.identity]) is None
+
+
+@pytest.mark.parametrize(("download", "is_refused"), [("1.0.0", True), ("1.2.0", False)])
+def test_a_raised_number_must_come_with_its_download(repo, osv, download, is_refused):
+    def lock(version, archive):
+        leaf = {"version": version, "resolved": f"https://registry.invalid/leaf/-/leaf-{archive}.tgz"}
+        return {"package-lock.json": npm_lock({"leaf": leaf})}
+
+    [finding], _ = advisories(repo, osv, lock("1.0.0", "1.0.0"))
+    repo.commit(lock("1.2.0", download))
+    reason = why_not_fixed(aimed(repo, osv, "HEAD^"), aimed(repo, osv), [finding.identity])
+    assert "still downloads" in reason if is_refused else reason is None
+
+
+@pytest.mark.parametrize(("packages", "count"), [([], 1), ([("leaf", "1.2", "")], 0)])
+def test_dropping_a_direct_dependency_is_a_doubt(repo, osv, packages, count):
+    start = {"uv.lock": uv_lock(LEAF), "pyproject.toml": '[project]\ndependencies = ["leaf"]\n'}
+    findings, _ = advisories(repo, osv, start)
+    repo.commit({"uv.lock": uv_lock(*packages), "pyproject.toml": "[project]\n"})
+    assert len(find_doubts(aimed(repo, osv, "HEAD^"), aimed(repo, osv), findings)) == count

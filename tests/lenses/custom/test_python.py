@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from fleet.errors import DeskError
+from lenses.contract import find_doubts
 from lenses.custom import plugin
 from lenses.custom.validation import find_validated
 from lenses.scan import scan
@@ -160,3 +161,11 @@ def test_a_finding_about_a_file_that_is_not_there_is_only_reported():
 def test_importing_nightdesk_imports_nothing_else():
     code = "import sys; before = set(sys.modules); import nightdesk; print(*set(sys.modules) - before)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "nightdesk\n"
+
+
+def test_its_doubts_are_passed_on(repo, install):
+    install("plain-http", HTTPS + "def doubts(before, after, fixed): return [f'{fixed[0].subject} was dropped']")
+    repo.commit(PAGE)
+    findings = scan(target(repo.path), ["plain-http"]).findings
+    repo.commit({"README.md": "# Site\n"})
+    assert find_doubts(target(repo.path, "HEAD~"), target(repo.path), findings) == ["http://example.org was dropped"]

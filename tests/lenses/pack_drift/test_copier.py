@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fleet.errors import DeskError
-from lenses.contract import why_not_fixed
+from lenses.contract import find_doubts, why_not_fixed
 from lenses.pack_drift import templates
 from lenses.scan import scan
 from tests.lenses.helpers import target
@@ -144,3 +144,12 @@ def test_an_address_that_is_not_plain_is_refused(source):
 )
 def test_copiers_short_forms_are_spelled_out(source, url):
     assert templates.template_url(source) == url
+
+
+@pytest.mark.parametrize(("changed", "count"), [("tool.cfg", 0), ("notes.txt", 1)])
+def test_an_update_that_leaves_the_template_s_files_alone_is_a_doubt(repo, template, tmp_path, changed, count):
+    release(template, "v2.0.0", WIDER)
+    repo.commit(answers(template.path, "v1.9.0"))
+    findings = look(repo).findings
+    repo.commit(answers(template.path, "v2.0.0") | {changed: "width = 120\n"})
+    assert len(find_doubts(target(repo.path, "HEAD~"), target(repo.path), findings, tmp_path / "cache")) == count
