@@ -41,7 +41,8 @@ def suite(tmp_path, monkeypatch):
 def test_each_test_is_reported_once_and_named_from_the_root(suite, options):
     files = {"api/test_a.py": ONE_OF_EACH, "api/test_broken.py": "import missing\n"}
     result = suite.run(f"cd api && pytest --doctest-modules {options}", files)
-    found = {case.id.removeprefix("api/test_a.py::"): case for case in result.cases}
+    # xdist puts quotes round a subtest's parameters.
+    found = {case.id.removeprefix("api/test_a.py::").replace("'", ""): case for case in result.cases}
     assert {name: case.status for name, case in found.items()} == {
         "api/test_broken.py": "failed",
         "test_a.helper": "failed",

@@ -115,6 +115,7 @@ class Reporter:
         self._verdicts = {}  # by node id, the status and message of each test that is under way
         self._expected = set()
         self._finished = set()
+        self._uncollected = set()
         self._has_failure = False
         self._stopped_early = False
         self._problem = None
@@ -125,10 +126,13 @@ class Reporter:
 
     def pytest_collectreport(self, report):
         names = self._guard.names.of(report.nodeid)
+        if report.passed or names["unit"] in self._uncollected:  # A file is collected once more for its doctests.
+            return
+        self._uncollected.add(names["unit"])
         if report.failed:
             self._has_failure = True
             self._recording.add_case(**build_error(names["unit"], _explain(report)))
-        elif report.skipped:
+        else:
             self._recording.add_case(status="skipped", **names)
 
     def pytest_collection_finish(self, session):
