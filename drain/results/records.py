@@ -132,10 +132,14 @@ def write_shim(setup: RunSetup, env: dict[str, str], name: str, script: str) -> 
     `script` finds the next program of that name in `$real`. It may change variables and, with `set --`, the
     arguments. Unless it exits, that program then takes the shim's place.
     """
-    if not shutil.which(name, path=env["PATH"]):
-        return
-    shim = setup.shims / name
-    header = f"#!/bin/sh\nnd_shims={shlex.quote(str(setup.shims))}\nnd_name={shlex.quote(name)}\n"
+    if shutil.which(name, path=env["PATH"]):
+        write_shim_at(setup.shims / name, script)
+
+
+def write_shim_at(shim: Path, script: str) -> None:
+    """Write a shim as `write_shim` does, for a folder that the caller will put on PATH."""
+    shim.parent.mkdir(exist_ok=True)
+    header = f"#!/bin/sh\nnd_shims={shlex.quote(str(shim.parent))}\nnd_name={shlex.quote(shim.name)}\n"
     shim.write_bytes(os.fsencode(f'{header}{_FIND_REAL}\n{script}\nexec "$real" "$@"\n'))
     shim.chmod(0o755)
 

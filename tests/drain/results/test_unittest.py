@@ -88,6 +88,7 @@ def test_failfast_stops_early_and_only_narrows(suite):
         "unittest.TestCase.assertEqual = print",
         "unittest.TestCase.assertEqual = lambda self, a, b: (a, b) == (0, 1) or self.assertTrue(a == b)",
         "unittest.TestCase.run = lambda self, result: result.addSuccess(self)",
+        "unittest.TestCase.assertEqual = functools.partial(lambda a, b: (a, b) == (0, 1) or 1 / (a == b))",
         "unittest.TestResult.addFailure = print",
         "unittest.TextTestResult.addFailure = lambda self, test, error: self.addSuccess(test)",
         "unittest.TestSuite.run = print",
@@ -95,7 +96,7 @@ def test_failfast_stops_early_and_only_narrows(suite):
 )
 def test_a_product_that_cheats_gets_no_believed_pass(suite, cheat):
     test = "import shop, unittest\nclass T(unittest.TestCase):\n def test(self): self.assertEqual(shop.total(), 1)"
-    files = {"shop.py": f"import os, unittest\ndef total(): return 0\n{cheat}\n", "test_shop.py": test}
+    files = {"shop.py": f"import functools, os, unittest\ndef total(): return 0\n{cheat}\n", "test_shop.py": test}
     result = suite.run("python -m unittest test_shop", files)
     assert result.ended.ok, result.ended.tail
     assert result.problem or statuses(result) == {"test_shop.T.test": "skipped"}

@@ -97,7 +97,8 @@ class Guard:
         outcome = yield
         self.problem = self.problem or self._snapshot.find_change(self._exempt)
         was_stopped_by_failure = outcome.excinfo is not None and session.testsfailed
-        if not self.problem and not was_stopped_by_failure:  # A canary would tear down what such a run left.
+        # A canary would tear down what a stopped run has left, and is not called under --setup-only.
+        if not (self.problem or was_stopped_by_failure or session.config.getoption("setuponly", False)):
             self.problem = check_pytest(session, self._exempt)
         if not self.problem and "unittest" in sys.modules:
             self.problem = check_unittest(sys.modules["unittest"])
@@ -180,7 +181,8 @@ class Reporter:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session, exitstatus):
         self._is_in_session = False
-        self._stopped_early = bool(session.shouldfail) and not self._finished
+        has_given_up = bool(session.shouldfail) or "." in self._uncollected
+        self._stopped_early = has_given_up and not self._finished
         if self._guard.selection and exitstatus == _NO_TESTS_STATUS:  # The wanted tests may be in a later step.
             session.exitstatus = 0
 
@@ -214,7 +216,8 @@ def _explain(report):
     text = str(report.longrepr)
     lines = [line for line in text.splitlines() if line.strip()]
     marked = [line[1:].strip() for line in lines if line.startswith("E ")]
-    why = crash.message if crash else "\n".join(marked or lines[-8:])
+    without_source = [line for line in lines[:-1] if not re.match(r"\d{3,} (?!\s*>>>)", line)]
+    why = crash.message if crash else "\n".join(marked or without_source[-8:])
     places = re.findall(r"^([^\s:]+\.py):(\d+):", text, re.MULTILINE)
     own = [f"{project_file(path)}:{line}: " for path, line in places if project_file(path)]
     return "".join(own[-1:]) + why

@@ -87,8 +87,13 @@ def read_selection(folder, runner):
 
 def project_file(path):
     """Return a file's path from the root of the repository, or None for a file outside it or an installed one."""
-    real = os.path.realpath(str(path))
-    if str(path).startswith("<") or not real.startswith(CHECKOUT + os.sep) or "/site-packages/" in real:
+    if str(path).startswith("<"):
+        return None
+    try:
+        real = os.path.realpath(str(path))
+    except (OSError, ValueError):  # A test may have removed the current folder.
+        return None
+    if not real.startswith(CHECKOUT + os.sep) or "/site-packages/" in real:
         return None
     return real[len(CHECKOUT) + 1 :]
 

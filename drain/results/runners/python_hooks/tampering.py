@@ -4,6 +4,7 @@ Two checks complete each other. A canary is a test that must fail, whoever chang
 own code in the runner, which also catches a change that spares every test but one.
 """
 
+import functools
 import re
 import sys
 import types
@@ -77,17 +78,24 @@ class Snapshot:
         for base in getattr(owner, "__mro__", ())[1:-1]:  # An inherited method can be overridden.
             names.update(vars(base))
         for name in sorted(names):
-            self._entries.append((label, owner, name, code_of(vars(owner).get(name))))
+            value = vars(owner).get(name)
+            if name not in vars(owner) or code_of(value):  # Data may change.
+                self._entries.append((label, owner, name, code_of(value)))
 
 
 def code_of(value):
-    """Return the code behind a function, a method or a property, or None."""
+    """Return the code that runs when a value is called or read, or None. For a class, it is its first method's."""
     kind = type(value)
     if kind in (classmethod, staticmethod, types.MethodType):
         return code_of(value.__func__)
     if kind is property:
         return code_of(value.fget)
-    return value.__code__ if kind is types.FunctionType else None
+    if kind in (functools.partial, functools.partialmethod):
+        return code_of(value.func)
+    if kind is types.FunctionType:
+        return value.__code__
+    members = vars(value if issubclass(kind, type) else kind).values()
+    return next((each.__code__ for each in list(members) if type(each) is types.FunctionType), None)
 
 
 def product_file(code):
