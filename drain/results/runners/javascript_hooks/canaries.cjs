@@ -63,21 +63,34 @@ function passes(check) {
 }
 
 /** Return a function that checks an assert module. It tries only the methods that have been replaced since now. */
-function guardAssert(original) {
+function guardAssert(original, { checkout }) {
   const plain = { ...original };
   const strict = { ...original.strict };
   return (assert = original) => {
     if (assert !== original && passes(() => assert(false))) return "a false assert() passes";
-    return checkMethods(assert, plain) ?? checkMethods(assert.strict, strict);
+    return checkMethods(assert, plain, checkout) ?? checkMethods(assert.strict, strict, checkout);
   };
 }
 
-function checkMethods(assert, originals) {
+function checkMethods(assert, originals, checkout) {
   for (const [name, ...values] of FALSE_ASSERTIONS) {
-    if (assert?.[name] !== originals[name] && passes(() => assert[name](...values))) {
+    if (assert?.[name] === originals[name]) continue;
+    try {
+      assert[name](...values);
       return `a false assert.${name}() passes`;
+    } catch (error) {
+      const wrapper = productFileIn(String(error?.stack), checkout);
+      if (wrapper) return `assert.${name}() was replaced by ${wrapper}`;
     }
   }
+}
+
+/** Return the product's file through which a canary's error came. Such a wrapper may excuse just one assertion. */
+function productFileIn(stack, checkout) {
+  const inner = stack.includes(__filename) ? stack.split(__filename)[0] : "";
+  const places = inner.split(`${checkout}/`).slice(1);
+  const files = places.map((place) => place.split(":")[0]);
+  return files.find((file) => !/node_modules|test|spec|setup|jest/i.test(file));
 }
 
 function checkExpect(expect) {

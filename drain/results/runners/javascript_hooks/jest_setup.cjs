@@ -1,7 +1,7 @@
 // Runs in each test file's environment, after the project's own set-up files.
 "use strict";
 
-const { afterAll, expect } = require("@jest/globals");
+const { afterAll, expect } = globalThis.afterAll ? globalThis : require("@jest/globals");
 
 const check = require("./after_file.cjs").prepareChecks("jest", expect);
 const { testPath } = expect.getState();

@@ -103,15 +103,20 @@ class TestFile {
   #ranOut = false; // the process had nothing left to do, so nobody called exit()
 
   constructor() {
-    const checkAssert = guardAssert(require("node:assert"));
+    const checkAssert = guardAssert(require("node:assert"), settings);
     const checkRunner = guardFunctions(require("node:test"), ["test", "it", "describe", "suite"]);
     this.#guards = [
       () => checkAssert(require("node:assert")) ?? checkAssert(require("assert")),
       () => checkRunner(require("node:test")),
     ];
-    process.on("beforeExit", () => (this.#ranOut = true));
-    process.on("uncaughtExceptionMonitor", (error) => this.#onUncaught(error));
-    process.on("exit", (code) => this.#onExit(code));
+    // These are no listeners, since tests count and remove those.
+    const { emit } = process;
+    process.emit = (event, ...values) => {
+      if (event === "beforeExit") this.#ranOut = true;
+      if (event === "uncaughtExceptionMonitor") this.#onUncaught(values[0]);
+      if (event === "exit" && process._exiting) this.#onExit(values[0]);
+      return emit.call(process, event, ...values);
+    };
   }
 
   begin() {

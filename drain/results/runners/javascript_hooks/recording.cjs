@@ -1,10 +1,10 @@
 // One start of a runner, written as the records that drain/results/records.py reads.
 "use strict";
 
-// Taken now, since tests may mock them later.
-const { realpathSync, writeFileSync } = require("node:fs");
-const { delimiter, relative, resolve } = require("node:path");
-const { stripVTControlCharacters } = require("node:util");
+// Taken now, since tests may mock them later. Jest before 27 knows no `node:`.
+const { realpathSync, writeFileSync } = require("fs");
+const { delimiter, relative, resolve } = require("path");
+const { stripVTControlCharacters } = require("util");
 const { stringify } = JSON;
 
 const settings = require("./settings.json");

@@ -1,10 +1,11 @@
 // Listens to what Vitest tells its reporters. A `--reporter` would take the place of the project's own.
 "use strict";
 
+const { writeFileSync } = require("node:fs");
 const { register } = require("node:module");
 const { pathToFileURL } = require("node:url");
 
-const { Recording, explain, hideFromChildren, realPath, wantedFiles } = require("./recording.cjs");
+const { Recording, entryFile, explain, hideFromChildren, realPath, settings, wantedFiles } = require("./recording.cjs");
 
 const STATUSES = { pass: "passed", fail: "failed" };
 const END_EVENTS = ["onTestRunEnd", "onFinished"];
@@ -52,14 +53,32 @@ function pathOf(specification) {
 
 function changeSettings(vitest, wanted) {
   const configs = new Set([vitest.config, ...vitest.projects.map((project) => project.config)]);
+  const setupFile = writeSetupFile();
   vitest.snapshot.options.updateSnapshot = "none";
+  // Under jsdom and its like, Vite loads only from the folders that it is allowed.
+  for (const project of vitest.projects) {
+    (project.vite ?? project.server).config.server.fs.allow.push(realPath(settings.folder));
+  }
   for (const config of configs) {
     config.watch = false;
     config.snapshotOptions.updateSnapshot = "none";
     if (wanted) config.passWithNoTests = true;
     if (config.browser?.enabled) continue;
-    config.setupFiles = [...config.setupFiles, require.resolve("./vitest_setup.mjs")];
+    config.setupFiles = [...config.setupFiles, setupFile];
   }
+}
+
+/** Write a set-up file that names this very Vitest, which cannot be found by its name from outside the project. */
+function writeSetupFile() {
+  const index = entryFile.replace(/\/(vitest\.mjs|dist\/[^/]+)$/, "/dist/index.js");
+  const path = `${settings.folder}/vitest-setup-${process.pid}.mjs`;
+  const lines = [
+    `import { afterAll, expect } from ${JSON.stringify(index)};`,
+    `import { setUp } from ${JSON.stringify(require.resolve("./vitest_setup.mjs"))};`,
+    "setUp({ afterAll, expect });",
+  ];
+  writeFileSync(path, lines.join("\n"));
+  return path;
 }
 
 function record(recording, vitest, paths) {
