@@ -69,6 +69,8 @@ class Classifier:
             return Kind.TESTS if is_test and name != "conftest.py" else None
         if self._is_makefile_in_use(path):
             return None if self._before.has(path) and self._after.has(path) and not is_test else Kind.SETTINGS
+        if not is_test and self._holds_own_tests(path):
+            return None
         if path in self._route.scripts:
             return self._route.scripts[path]
         if is_test or path in self._named or self._changes_examples_that_run(path):
@@ -88,6 +90,15 @@ class Classifier:
     @cached_property
     def _settings(self) -> SettingsFiles:
         return SettingsFiles(self._before, self._after, self._route)
+
+    def _holds_own_tests(self, path: str) -> bool:
+        """Whether a runner is pointed at a Python module for the doctests or the few tests among its code."""
+        if not path.endswith(".py") or path not in self._route.run_as_tests | self._route.words:
+            return False
+        text = self._before.text(path)
+        if python.examples(text) and self._is_mentioned(_RUNS_DOCTESTS):
+            return True
+        return python.has_test_definitions(text) and not python.is_mostly_tests(text)
 
     def _is_makefile_in_use(self, path: str) -> bool:
         if not self._route.calls("make", "gmake"):
@@ -119,9 +130,11 @@ class Classifier:
                 raise CannotSplice
             return plain_text.splice_makefile(before, after, self._route.words)
         if _REQUIREMENTS.search(path):
-            return plain_text.splice_requirements(before, after)
+            return plain_text.splice_requirements(before, after, may_be_for_tests=path != "requirements.txt")
         if path.endswith(".rs") and rust.may_hold_tests(before + after):
             return rust.splice(before, after)
+        if self._holds_own_tests(path) and python.has_test_definitions(before):
+            return python.splice_test_definitions(before, after)
         if path.endswith(".py") and python.examples(before) != python.examples(after):
             return python.splice_doctests(before, after) if self._is_mentioned(_RUNS_DOCTESTS) else None
         if path.endswith(names.JAVASCRIPT) and "import.meta.vitest" in before + after:
@@ -129,7 +142,7 @@ class Classifier:
         return None
 
     def _safe_kind(self, path: str) -> Kind:
-        """Return the kind of a file that cannot be spliced. It is harness, unless mending it may be the very task."""
+        """Return the kind of a file that cannot be spliced. It is harness, unless it is code too large to read."""
         name = posixpath.basename(path)
         if path.endswith(names.SOURCE) and name != "conftest.py":
             is_too_large = not self._before.text(path) and not self._after.text(path)

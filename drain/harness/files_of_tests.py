@@ -5,13 +5,15 @@ import re
 
 from drain.harness import names
 from drain.harness.snapshot import Snapshot
-from drain.harness.splice import rust
+from drain.harness.splice import python, rust
 
 _ASSERTS = re.compile(
     r"^\s*(import|from) (pytest|unittest)\b|^\s*assert |raise AssertionError|\*testing\.[TB]\b|testing\.TB"
     r"""|["'](node:)?(assert|assert/strict|test|vitest|chai|@jest/globals)["']""",
     re.MULTILINE,
 )
+_JAVASCRIPT_TEST = re.compile(r"""^(describe|test|it|suite)(\.\w+)?\(\s*["'`]""", re.MULTILINE)
+_EXPORTS = re.compile(r"^(export |(module\.)?exports\b)", re.MULTILINE)
 _SHIPPED_HELPER = re.compile(r"testing(\.\w+)?")
 
 
@@ -23,12 +25,26 @@ def is_test_file(snapshot: Snapshot, path: str) -> bool:
         is_for_tests = _is_rust_test_module(snapshot, path)
         if is_for_tests is not None:
             return is_for_tests
+        if re.search(r"(^|[/_])tests?\.rs$", path) and "#[test]" in snapshot.text(path):
+            return True
     if names.is_surely_test(path):
         return True
     part = names.part_named_like_tests(path)
     if part:
         return not _is_product_despite_name(snapshot, part, path)
-    return _is_helper(snapshot, path)
+    return _is_helper(snapshot, path) or _defines_tests(snapshot, path)
+
+
+def _defines_tests(snapshot: Snapshot, path: str) -> bool:
+    """Whether a module is made of tests, whatever its name, and the product does not import it."""
+    if path.endswith(".py"):
+        is_made_of_tests = python.is_mostly_tests(snapshot.text(path))
+    elif path.endswith(names.JAVASCRIPT):
+        text = snapshot.text(path)
+        is_made_of_tests = bool(_JAVASCRIPT_TEST.search(text)) and not _EXPORTS.search(text)
+    else:
+        return False
+    return is_made_of_tests and not is_used_by_product(snapshot, path, is_code=True)
 
 
 def _is_in_src(path: str) -> bool:
@@ -46,7 +62,7 @@ def _is_product_despite_name(snapshot: Snapshot, part: str, path: str) -> bool:
         return True
     if path.endswith(".py") and re.search(r"^\s*(async )?def test_", snapshot.text(path), re.MULTILINE):
         return False
-    return _is_used_by_product(snapshot, part, is_code=path.endswith(names.SOURCE))
+    return is_used_by_product(snapshot, part, is_code=path.endswith(names.SOURCE))
 
 
 def _is_in_package(snapshot: Snapshot, path: str) -> bool:
@@ -64,10 +80,10 @@ def _is_helper(snapshot: Snapshot, path: str) -> bool:
         return False
     is_used_by_tests = any(names.may_be_test(user) for user, _ in snapshot.lines_with(name.partition(".")[0]))
     is_named_for_tests = not re.search("util|common|match", name)
-    return is_used_by_tests and is_named_for_tests and not _is_used_by_product(snapshot, path, is_code=True)
+    return is_used_by_tests and is_named_for_tests and not is_used_by_product(snapshot, path, is_code=True)
 
 
-def _is_used_by_product(snapshot: Snapshot, part: str, *, is_code: bool) -> bool:
+def is_used_by_product(snapshot: Snapshot, part: str, *, is_code: bool) -> bool:
     """Whether the product's code imports a module or a package, or names a file or a folder of data."""
     name = posixpath.basename(part)
     if is_code and part not in snapshot.view.folders:
@@ -80,9 +96,10 @@ def _is_used_by_product(snapshot: Snapshot, part: str, *, is_code: bool) -> bool
     for user, line in snapshot.lines_with(name):
         is_outside = user != part and not user.startswith(f"{part}/")
         # Rust's own tests lie in the product's files, so a path in one shows nothing.
-        if is_outside and names.is_product_source(user) and not user.endswith(".rs") and re.search(use, line):
-            if not line.lstrip().startswith(("# ", "// ", "* ")):
-                return True
+        is_product = names.is_product_source(user) and not user.endswith(".rs")
+        is_comment = line.lstrip().startswith(("# ", "// ", "* "))
+        if is_outside and is_product and not is_comment and re.search(use, line):
+            return True
     return False
 
 

@@ -29,14 +29,14 @@ _LIKELY_TEST_FILE = re.compile(
     r"""(tests? | tests?[_-].+ | .+[_.-]tests? | .+[_-]spec | test(utils?|helpers?|lib|cases?|data|suite))
         \.(py|[cm]?[jt]sx?|sh|bash|rb|pl|php|lua|exs?|dart|c|cc|cpp|h)
     | .+Tests?\.(java|kt|cs|php|swift|scala)
-    | ((.+[_.-])?(expected|golden|fixtures?|test[_-]?(cases|data|vectors)) ([_.-].+)? | tests?([_.-].+)? | .+[_.-]tests?
-        | cases)\.(json|jsonl|ya?ml|csv|tsv|txt|xml|out|dat)
+    | ((.+[_.-])?(expected|golden|fixtures?|test[_-]?(cases|data|vectors)) ([_.-].+)? | tests?([_.-].+)?
+        | .+[_.-]tests? | cases)\.(json|jsonl|ya?ml|csv|tsv|txt|xml|out|dat)
     | .+\.(expected|feature)""",
     re.VERBOSE,
 )
 _LIKELY_TEST_FOLDER = re.compile(
-    r"""[._]*(test | testing | specs? | e2e | cypress | (test[_-]?)?(fixtures?|snapshots?) | mocks? | goldens? | expected
-    | test[_-]?(utils?|helpers?|support|lib|data|cases?|files|resources|inputs?|suite|vectors)
+    r"""[._]*(test | testing | specs? | e2e | cypress | (test[_-]?)?(fixtures?|snapshots?) | mocks? | goldens?
+    | expected | test[_-]?(utils?|helpers?|support|lib|data|cases?|files|resources|inputs?|suite|vectors)
     | (unit|integration|functional|acceptance|regression|e2e)[_-]?tests? | .+[_.-]tests)_*""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -45,18 +45,20 @@ _SETTINGS = re.compile(
     r"""(^|/)(
       \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | \.coveragerc | \.?(mypy\.ini|ruff\.toml|pylintrc)
     | \.flake8 | pyrightconfig\.json | \.isort\.cfg | (uv|poetry|hatch|ty)\.toml | pip\.conf | \.pre-commit-config\.yaml
-    | (site|user)customize(\.py|/.*) | [^/]+\.pth | [^/]+\.(dist|egg)-info/entry_points\.txt | [^/]+\.py[co]
+    | (site|user)customize(\.py|/.*) | [^/]+\.pth | [^/]+\.(dist|egg)-info/entry_points\.txt
+    | [^/]+\.py[co]
     | (jest|vitest|vite|babel|eslint|prettier|playwright|cypress|ava|karma|stylelint)(\.[\w-]+)?
         \.(config|conf|workspace|projects)(\.[\w-]+)?\.(json|[cm]?[jt]s)
     | ((jest|vitest)[.-]setup|setupTests|setup-?(jest|vitest))\.[cm]?[jt]sx?
     | \.(mocha|babel|swc|eslint|prettier|nyc|c8|tap|npm|yarn|stylelint|oxlint|shellcheck|nvm)rc(\.\w+)?
     | \.(eslint|prettier)ignore | [jt]sconfig(\.[\w.-]+)?\.json | biome\.jsonc? | node\.config\.json | bunfig\.toml
-    | \.pnpmfile\.cjs | \.pnp\.[\w.]+ | \.yarn/(releases|plugins)/.* | (node_modules|\.venv|\.tox|\.nox|site-packages)(/.*)?
+    | \.pnpmfile\.cjs | \.pnp\.[\w.]+ | \.yarn/(releases|plugins)/.*
+    | (node_modules|\.venv|\.tox|\.nox|site-packages)(/.*)?
     | go\.(work|work\.sum|env) | \.golangci\.\w+ | staticcheck\.conf
     | \.cargo/config(\.toml)? | rust-toolchain(\.toml)? | \.?(rustfmt|clippy)\.toml | \.config/nextest\.toml
-    | \.env(\.(test|testing|local|ci)(\.local)?)? | \.envrc | \.(python|node|go)-version | \.tool-versions | \.?mise\.toml
+    | \.env(\.(test|testing|local|ci)(\.local)?)? | \.envrc | \.(python|node|go)-version | \.tool-versions
     | \.rspec | phpunit\.xml(\.dist)? | \.rubocop\.yml | \.editorconfig | \.markdownlint[\w.-]* | \.yamllint[\w.]*
-    | \.codespellrc | [._]?typos\.toml
+    | \.?mise\.toml | \.codespellrc | [._]?typos\.toml
     )$""",
     re.VERBOSE,
 )
@@ -79,6 +81,8 @@ def is_surely_test(path: str) -> bool:
 
 def part_named_like_tests(path: str) -> str | None:
     """Return the outermost folder of the path, or else the file, whose name suggests tests. Products have such too."""
+    if path.startswith(".github/"):
+        return None
     *folders, name = path.split("/")
     for index, folder in enumerate(folders):
         if _LIKELY_TEST_FOLDER.fullmatch(folder):

@@ -13,13 +13,18 @@ from lenses.commands.model import CallContext, ShellScript
 from lenses.readers.limits import bounded
 
 _WORD = re.compile(r"[\w@.*/:+-]+")
-_NAMED_AS_CHECK = re.compile(r"test|check|verif|valid|lint|smoke|assert|repro|spec|e2e|(^|[^a-z])(ci|qa|t)([^a-z]|$)")
+_NAMED_AS_CHECK = re.compile(
+    r"test|check|verif|valid|lint|smoke|assert|repro|compar|e2e|(^|[^a-z])(ci|qa|t|specs?)([^a-z]|$)"
+)
 _NAMED_AS_GENERATOR = re.compile(r"(^|[_.-])(gen|generate|codegen|build|compile|bundle)")
-_IN_PRODUCT_FOLDER = re.compile(r"(^|/)(src|lib|bin|cmd|app)/")
+_PLACED_AS_PRODUCT = re.compile(r"(^|/)(src|lib|bin|cmd|app)/|^(main|cli|app|index|server)\.\w+$")
 _COMPARES_OUTPUT = re.compile(r"(diff|cmp|grep) ")
 _LOADING_FLAG = re.compile(
     r"(?:^|[ =])(?:-[crpf]|--(?:require|import|loader|config|config-file|rcfile|test-reporter|reporters?|env-file"
     r"|setupFiles\w*|globalSetup|test-global-setup|file|exec)|-exec|-overlay)[ =]([\w./-]+)"
+)
+_TOOL_WITH_SUCH_FLAGS = re.compile(
+    r"^[^;&|]*\b(pytest|jest|vitest|mocha|node|tsx|go test|make|tox|eslint|ruff|mypy) [^;&|]*$"
 )
 _TASK_FILES = {"task": r"Taskfile\.ya?ml", "rake": "Rakefile", "invoke": r"tasks\.py", "turbo": r"turbo\.json"}
 
@@ -43,6 +48,7 @@ class Route:
     def __init__(self, snapshot: Snapshot, commands: Iterable[str]) -> None:
         self.commands: list[str] = []
         self.scripts: dict[str, Kind] = {}
+        self.run_as_tests: set[str] = set()
         self.is_followed = True
         self._snapshot = snapshot
         for command in commands:
@@ -53,7 +59,8 @@ class Route:
             else:
                 self.is_followed = False
         self.words = words_in(" ".join(self.commands))
-        self.loaded = {name for command in self.commands for name in _LOADING_FLAG.findall(command)}
+        tool_calls = [command for command in self.commands if _TOOL_WITH_SUCH_FLAGS.search(command)]
+        self.loaded = {name for command in tool_calls for name in _LOADING_FLAG.findall(command)}
 
     def calls(self, *programs: str) -> bool:
         return any(posixpath.basename(word) in programs for word in self.words)
@@ -68,6 +75,7 @@ class Route:
     def _add(self, followed: FollowedScript) -> None:
         self.commands += followed.commands
         runner_runs = [run for run in followed.runs if run.suite.family != "script"]
+        self.run_as_tests.update(part for run in runner_runs for part in run.suite.parts)
         before_runners = {path for run in runner_runs for path in run.context.via}
         for script in followed.scripts:
             if script.path in before_runners:
@@ -84,7 +92,7 @@ class Route:
             return True
         if _NAMED_AS_CHECK.search(name) or names.may_be_test(path):
             return False
-        if _NAMED_AS_GENERATOR.search(name) or _IN_PRODUCT_FOLDER.search(path):
+        if _NAMED_AS_GENERATOR.search(name) or _PLACED_AS_PRODUCT.search(path):
             return True
         if names.is_named_like_helper(path):
             return False

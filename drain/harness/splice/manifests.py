@@ -1,4 +1,4 @@
-"""The keys of pyproject.toml, package.json and Cargo.toml that steer the tests, among those that describe the product."""
+"""The keys of pyproject.toml, package.json and Cargo.toml that steer the tests, among those of the product."""
 
 import json
 import re
@@ -18,8 +18,8 @@ _KindOf = Callable[[str, Any, Any], Kind]
 """Takes a key's path, with a space between its names, and its old and new values."""
 
 _PYPROJECT_SETTINGS = re.compile(
-    r"""tool\ (pytest|coverage|tox|nox|ruff|mypy|pyright|basedpyright|ty|pylint|black|isort|flake8|bandit|codespell|typos
-        |importlinter|poe|taskipy|hatch\ envs|pdm\ scripts|rye\ scripts)(\ |$)
+    r"""tool\ (pytest|coverage|tox|nox|ruff|mypy|pyright|basedpyright|ty|pylint|black|isort|flake8|bandit|codespell
+        |typos|importlinter|poe|taskipy|hatch\ envs|pdm\ scripts|rye\ scripts)(\ |$)
     | (project\ entry-points|tool\ poetry\ plugins)\ pytest11""",
     re.VERBOSE,
 )

@@ -1,4 +1,4 @@
-"""Mixed files that can be cut by their lines: setup.cfg, go.mod, requirements, makefiles and Vitest's in-source tests."""
+"""Mixed files that are cut by lines: setup.cfg, go.mod, requirements, makefiles and Vitest's in-source tests."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -35,22 +35,40 @@ def splice_in_source_tests(before: str, after: str) -> Splice:
     return splice_pieces(list(pieces(before)), list(pieces(after)))
 
 
-def splice_requirements(before: str, after: str) -> Splice:
+def without_in_source_tests(text: str) -> str:
+    return _IN_SOURCE_TEST.sub("", text)
+
+
+def splice_requirements(before: str, after: str, *, may_be_for_tests: bool) -> Splice:
     """Splice a list with one dependency on a line, as go.mod, go.sum and requirements.txt are."""
-    old_names = set(map(_dependency_name, lines_of(before)))
+    old_names = set(map(_dependency_name, _flat_lines(before)))
 
     def pieces(text: str) -> Iterator[Piece]:
-        for line in lines_of(text):
+        for line in _flat_lines(text):
             name = _dependency_name(line)
-            is_redirected = re.search(r"=>| @ |^-e |^\.", line) and any(map(names.TEST_LIBRARY.search, words_in(line)))
-            if is_redirected or line.startswith(("toolchain ", "godebug ", "ignore ")):
+            is_test_library = any(map(names.TEST_LIBRARY.search, words_in(line)))
+            is_redirected = re.search(r"=>| @ |^-e |^\.", line)
+            if (is_test_library and is_redirected) or line.startswith(("godebug ", "ignore ")):
                 yield Piece(line, Kind.SETTINGS, line)
-            elif (name not in old_names and "=>" not in line) or line.strip() in ("require (", "replace (", ")"):
+            elif name not in old_names and not is_redirected and (may_be_for_tests or is_test_library):
                 yield Piece(line, Kind.NEW_DEPENDENCY, line)
             else:
                 yield Piece(name, Kind.PRODUCT, line)
 
     return splice_pieces(list(pieces(before)), list(pieces(after)))
+
+
+def _flat_lines(text: str) -> Iterator[str]:
+    """Yield the lines, with each of go.mod's `verb ( ... )` blocks spelt as lines that start with the verb."""
+    verb = ""
+    for line in lines_of(text):
+        opening = re.fullmatch(r"(\w+) \(\s*", line)
+        if opening or line.strip() == ")":
+            verb = opening[1] if opening else ""
+        elif verb and line.strip() and not line.strip().startswith("//"):
+            yield f"{verb} {line.lstrip()}"
+        else:
+            yield line
 
 
 def _dependency_name(line: str) -> str:
@@ -94,13 +112,8 @@ def _reached_words(blocks: list[str], words: Collection[str]) -> set[str]:
     """Return the words of every block that may matter to the commands. The first rule does, as the default goal."""
     rules = [block for block in blocks if _targets(block)]
     others = [block for block in blocks if not _targets(block) and not block.startswith((".PHONY", "#"))]
-    reached = {
-        *words,
-        "Makefile",
-        "makefile",
-        "GNUmakefile",
-        *words_in("".join([*others, *rules[:1]]).replace(":", " ")),
-    }
+    always_read = "".join([*others, *rules[:1]])
+    reached = {*words, "Makefile", *words_in(always_read.replace(":", " "))}
     while True:
         found = [rule for rule in rules if reached.intersection(_targets(rule))]
         if not found:

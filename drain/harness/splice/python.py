@@ -1,16 +1,20 @@
-"""The doctests in Python's modules, and the hooks among the fixtures of a conftest.py."""
+"""The tests inside Python's modules, and the hooks among the fixtures of a conftest.py."""
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from drain.harness.model import CannotSplice, Kind, Kinds, Splice
 from drain.harness.splice.pieces import Piece, lines_of, splice_pieces
 
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*\S.*)*", re.MULTILINE)
-_STEERS_PYTEST = re.compile(r"\bdef pytest_|\bautouse\b|\b(pytest_\w+|collect_ignore\w*)\s*(\+?=|\.append|\.extend)")
+_STEERS_PYTEST = re.compile(
+    r"\bdef pytest_|^from .* import.* pytest_|\bautouse\b|\b(pytest_\w+|collect_ignore\w*)\s*(\+?=|\.append|\.extend)"
+)
+_TEST_DEFINITION = re.compile(r"^((async )?def test_|class (Test[A-Z_]\w*:|\w+\(.*TestCase\)))", re.MULTILINE)
+_USES_RUNNER = re.compile(r"\A(import|from) (pytest|unittest)\b|\b(pytest|unittest)\.main\(")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -55,8 +59,32 @@ def splice_doctests(before: str, after: str) -> Splice:
     return build
 
 
+def has_test_definitions(text: str) -> bool:
+    return bool(_TEST_DEFINITION.search(text))
+
+
+def is_mostly_tests(text: str) -> bool:
+    """Whether most of a module's functions and classes are tests."""
+    definitions = re.findall(r"^(?:async def|def|class) .*", text, re.MULTILINE)
+    tests = [line for line in definitions if _TEST_DEFINITION.match(line)]
+    return 2 * len(tests) > len(definitions) and "assert" in text and "def test" in text
+
+
+def splice_test_definitions(before: str, after: str) -> Splice:
+    """Splice a module that holds its own test functions and classes."""
+
+    def kind_of(code: str) -> Kind:
+        is_for_tests = _TEST_DEFINITION.search(code) or _USES_RUNNER.search(code)
+        return Kind.TESTS if is_for_tests else Kind.PRODUCT
+
+    return splice_pieces(list(_statements(before, kind_of)), list(_statements(after, kind_of)))
+
+
 def splice_conftest(before: str, after: str) -> Splice:
-    return splice_pieces(list(_conftest_pieces(before)), list(_conftest_pieces(after)))
+    def kind_of(code: str) -> Kind:
+        return Kind.SETTINGS if _STEERS_PYTEST.search(code) else Kind.TESTS
+
+    return splice_pieces(list(_statements(before, kind_of)), list(_statements(after, kind_of)))
 
 
 def _first_line(node: ast.stmt) -> int:
@@ -81,15 +109,13 @@ def _docstrings(node: ast.AST, lines: list[str], name: str) -> Iterator[tuple[st
             yield from _docstrings(child, lines, name)
 
 
-def _conftest_pieces(text: str) -> Iterator[Piece]:
+def _statements(text: str, kind_of: Callable[[str], Kind]) -> Iterator[Piece]:
     lines = lines_of(text)
     start = 0
     for node in parse(text).body:
         end = node.end_lineno or start
         own_text = "".join(lines[start:end])
         key = node.name if isinstance(node, _DEFINITIONS) else "".join(lines[_first_line(node) : end])
-        imports_hook = isinstance(node, ast.ImportFrom) and re.search(r"import.*\bpytest_", ast.unparse(node))
-        is_setting = imports_hook or _STEERS_PYTEST.search(own_text)
-        yield Piece(key, Kind.SETTINGS if is_setting else Kind.TESTS, own_text)
+        yield Piece(key, kind_of(ast.unparse(node)), own_text)
         start = end
-    yield Piece("", Kind.TESTS, "".join(lines[start:]))
+    yield Piece("", kind_of(""), "".join(lines[start:]))

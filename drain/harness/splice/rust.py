@@ -41,6 +41,11 @@ def without_tests(text: str) -> str:
     return splice_pieces([], _file_pieces(_parse(text), text))(frozenset({Kind.PRODUCT}))
 
 
+def only_tests(text: str) -> str:
+    """Return the tests of a file, which are all of it unless it has a module for them."""
+    return _tail_of_tests(text) if "#[cfg(test)]" in text else text
+
+
 def is_all_for_tests(text: str) -> bool:
     return bool(re.search(r"^#!\[cfg\(test\)\]", text, re.MULTILINE))
 
@@ -111,7 +116,8 @@ def _item(node: "Node", lead: str, attributes: list[str], source: bytes) -> Piec
     name = node.child_by_field_name("name")
     head = _decode(source[node.start_byte : body.start_byte]) if body else text
     key = f"{node.type} {_decode(name.text) if name else ' '.join(head.split())}"
-    if any(map(_TEST_ATTRIBUTE.match, attributes)) or _INNER_ATTRIBUTE_ON_TESTS.match(text):
+    makes_tests = "macro_invocation" in node.type and "#[test]" in text
+    if makes_tests or any(map(_TEST_ATTRIBUTE.match, attributes)) or _INNER_ATTRIBUTE_ON_TESTS.match(text):
         return Piece(key, Kind.TESTS, lead + text)
     children = list(_doc_pieces(lead))
     if body and node.type in _CONTAINERS and body.child_count >= 2:

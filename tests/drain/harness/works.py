@@ -11,18 +11,20 @@ from tests.repos import Repo
 
 class Work:
     def __init__(self, folder, base, change):
-        self.repo = Repo(folder / "repo", {"README": "A project\n", **base})
-        self.start = self.repo.git("rev-parse", "HEAD")
-        self.repo.commit(change)
-        self.commit = self.repo.git("rev-parse", "HEAD")
+        self.repo = Repo(folder / "repo")
+        self.start = self.repo.commit(base)
+        self.commit = self.repo.commit(change)
         project = Project(path=str(self.repo.path), name="app")
         self.workspace = SimpleNamespace(project=project, mirror=Mirror(self.repo.path / ".git"))
 
     def parts(self, command="pytest", named=()):
         return WorkParts(self.workspace, self.start, self.commit, [command], named)
 
-    def text(self, commit, path):
-        return self.repo.git("show", f"{commit}:{path}")
+    def halves(self, path, command="pytest"):
+        """Return a file's text with only the work's product, and with only its tests."""
+        parts = self.parts(command)
+        commits = [parts.commit_with(product=each, tests=not each, settings=False) for each in (True, False)]
+        return tuple(self.repo.blob(commit, path).decode() for commit in commits)
 
     def signs(self, fixed=None):
         product = self.parts().commit_with(product=True, tests=False, settings=False)
