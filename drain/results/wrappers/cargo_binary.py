@@ -30,7 +30,7 @@ _OPTIONS_WITH_VALUE = ("--skip", "--test-threads", "--color", "--format", "--log
 _DEPRECATION = b"warning: `--logfile` is deprecated\n"
 _LOG_ENTRY = re.compile(r"(ok|failed|ignored)\b")
 _SECTION = re.compile(r"---- (.+) stdout ----")
-_THREAD = re.compile(r"thread '(.+?)' (?:\(\d+\) )?(?:panicked|has overflowed)")
+_THREAD = re.compile(r"thread '(.+?)' (?:\(\d+\) )?(panicked|has overflowed)")
 _SECTION_ENDS = ("failures:", "successes:", "stack backtrace:", "test result:")
 _MAX_NAMES_CHARS = 100_000  # on a command line
 
@@ -41,28 +41,31 @@ class FailureMessages:
     def __init__(self) -> None:
         self.by_test: defaultdict[str, Excerpt] = defaultdict(Excerpt)
         self._current: str | None = None
+        self._is_in_sections = False
 
     def read(self, line: str) -> None:
         section = _SECTION.match(line)
         thread = _THREAD.match(line)
         if section:
             self._current = section[1]
+            self._is_in_sections = True
             return
         if thread and thread[1] not in ("main", "<unnamed>"):
             self._current = thread[1]
         if thread and self._current:
             self.by_test.pop(self._current, None)  # The panic says more than what was printed before it.
-        if line.startswith((*_SECTION_ENDS, "test ")):
+        is_next_test = line.startswith("test ") and not self._is_in_sections
+        if is_next_test or line.startswith(_SECTION_ENDS):
             self._current = None
         if self._current and not line.startswith("note: run with"):
-            self.by_test[self._current].add(_THREAD.sub("panicked", line))
+            self.by_test[self._current].add(_THREAD.sub(r"\2", line))
 
 
 def main(run: WrappedRun, args: list[str]) -> int:
     build = read_build()
     run.hide_from_tests()
     target = build["binaries"].get(os.path.realpath(args[0]))
-    if not target:
+    if not target or "--bench" in args:
         become(args)
     source = Path(target["src_path"])
     name = run.relative(source) or target["name"]

@@ -29,6 +29,8 @@ BUILD_VARIABLE = "NIGHTDESK_CARGO_BUILD"
 
 _RUNS_WHAT_IT_BUILDS = ("test", "run", "bench", "nextest")
 _RUNS_NO_TESTS = {"--no-run", "--list", "-h", "--help"}
+_FIRST_WITH_CONFIG_OPTION = (1, 63)
+_BAD_USAGE = 1  # Every other error is 101.
 _COLORS = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -40,25 +42,26 @@ def main(run: WrappedRun, args: list[str]) -> int:
     workspace = _describe_workspace(cargo, call)
     _keep_build_private(run, call, workspace)
     runs_no_tests = call.subcommand != "test" or _RUNS_NO_TESTS & {*call.options, *call.for_tests}
-    if runs_no_tests or call.has_own_runner():
+    if runs_no_tests or call.has_own_runner() or not _has_config_option(cargo, call):
         become([cargo, *call.before, call.subcommand, *call.options, *call.for_tests])
     manifests = option_values(call.options, "--manifest-path") or ["Cargo.toml"]
     root = Path(workspace.get("workspace_root") or Path(manifests[-1]).absolute().parent)
     formats = ",".join(option_values(call.options, "--message-format"))
     rustdoc = os.environ.pop("RUSTDOC", None) or call.setting("build", "rustdoc") or "rustdoc"
     build = _Build(run, root, rustdoc, shows_json="json" in formats)
-    options = [*_json_options(call.options, formats), *_wrapper_options(run, call)]
+    call.options = _json_options(call.options, formats)
+    _add_wrappers(run, call)
     records = RecordWriter(run)
-    program = WatchedProgram([cargo, *call.before, "test", *options, *call.for_tests])
+    program = WatchedProgram([cargo, *call.before, "test", *call.options, *call.for_tests])
     for stream, line in program.lines():
         if build.has_ended or not build.read(line):
             show(stream, line)
     status = program.wait()
     has_failed = bool(status) and not build.has_succeeded
-    if has_failed:
+    if has_failed and status != _BAD_USAGE:
         message = str(build.errors) or str(build.cargo_errors)
         records.case(build.unit, build.unit, "failed", file=build.file, message=message, is_build_error=True)
-    records.end(stopped_early=has_failed)
+    records.end(stopped_early=has_failed or status < 0)
     return status
 
 
@@ -136,6 +139,12 @@ def _parse_message(line: bytes) -> dict[str, Any] | None:
     return message
 
 
+def _has_config_option(cargo: str, call: CargoCall) -> bool:
+    toolchain = [arg for arg in call.before[:1] if arg.startswith("+")]
+    number = re.match(r"cargo (\d+)\.(\d+)", ask([cargo, *toolchain, "--version"]) or "")
+    return number is not None and (int(number[1]), int(number[2])) >= _FIRST_WITH_CONFIG_OPTION
+
+
 def _describe_workspace(cargo: str, call: CargoCall) -> dict[str, Any]:
     """Return what `cargo metadata` says, or nothing if the manifests are broken."""
     command = [cargo, *call.before, "metadata", "--no-deps", "--offline", "--format-version=1"]
@@ -166,8 +175,11 @@ def _json_options(options: list[str], formats: str) -> list[str]:
     return [*without_option(options, "--message-format"), f"--message-format={wanted}"]
 
 
-def _wrapper_options(run: WrappedRun, call: CargoCall) -> list[str]:
+def _add_wrappers(run: WrappedRun, call: CargoCall) -> None:
+    """Add the options that start the wrappers. A `--config` after the subcommand would void those before it."""
     runner = json.dumps([run.wrapper("cargo_binary")], ensure_ascii=False)
     rustdoc = json.dumps(run.wrapper("cargo_rustdoc"), ensure_ascii=False)
-    options = [f"--config=target.'cfg(all())'.runner={runner}", f"--config=build.rustdoc={rustdoc}"]
-    return options if "--no-fail-fast" in call.options else [*options, "--no-fail-fast"]
+    place = call.options if option_values(call.options, "--config") else call.before
+    place += [f"--config=target.'cfg(all())'.runner={runner}", f"--config=build.rustdoc={rustdoc}"]
+    if "--no-fail-fast" not in call.options:
+        call.options.append("--no-fail-fast")

@@ -37,8 +37,9 @@ def main(run: WrappedRun, args: list[str]) -> int:
         show(stream, output.read(line))
     status = program.wait()
     show(sys.stdout.buffer, output.held_back())
-    # An owner's -exec may run the binary where the log cannot be seen.
-    has_finished = output.has_verdict and (bool(owners_exec) or _is_written_out(log))
+    # An owner's -exec may run the binary where the log cannot be seen, and a test that replaces os.Stdout hides the
+    # verdict. The log is also written at a timeout.
+    has_finished = output.has_verdict if status or owners_exec else _is_written_out(log)
     log.unlink(missing_ok=True)
 
     ending = f"{output.crash}\nthe test binary {describe_exit(status)}".strip()

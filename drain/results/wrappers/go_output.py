@@ -11,7 +11,7 @@ _RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (.*) \([\d.]+s\)")
 _STATUSES = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _CRASH_STARTS = ("panic: ", "fatal error: ", "SIG")
 _RUNTIME_FRAMES = re.compile(
-    r"goroutine \d|created by |panic\(|(testing|runtime|time)\.|.*/src/(testing|runtime|time)/"
+    r"goroutine \d|created by |panic\(|(testing|runtime|time)\.|.*/src/(testing|runtime|time)/|main\.main\(|\t_testmain"
 )
 _INDENT = b"    "
 _MAX_HELD_LINES = 10_000

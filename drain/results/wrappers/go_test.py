@@ -26,6 +26,7 @@ OWNERS_EXEC = "NIGHTDESK_GO_EXEC"
 _FIRST_WITH_FRAMES = (1, 20)
 _UNBUILT = re.compile(r"FAIL\t(\S+) \[(?:build|setup) failed\]")
 _HEADING = re.compile(r"# \[?([^\s\]]+)")
+_MORE_ERRORS = re.compile(r"\t|(vet: )?\S+:\d+")
 _PLACE = re.compile(r"^(?:vet: )?(\S+\.go):\d+", re.MULTILINE)
 _EXEC_IN_GOFLAGS = re.compile(r"""(['"])--?exec=(.*?)\1|(?<!\S)--?exec=(\S+)""")
 
@@ -52,12 +53,12 @@ def main(run: WrappedRun, args: list[str]) -> int:
     unbuilt = errors.packages if status else {}
     folder = Path(change_folder[-1].removeprefix("-C=") if change_folder else ".")
     for package, message in unbuilt.items():
-        unit = run.relative(_find_package(go_here, folder, package)) or package
+        unit = run.relative(_find_package(go_here, folder, package, rest)) or package
         place = _PLACE.search(message)
         file = run.relative(folder / place[1]) if place else None
         records.case(unit, unit, "failed", file=file, message=message, is_build_error=True)
     never_began = bool(status) and not unbuilt and _count_reports(run) == reports_before
-    records.end(stopped_early=never_began)
+    records.end(stopped_early=never_began or status < 0)
     return status
 
 
@@ -84,7 +85,8 @@ class _BuildErrors:
                 self._is_under_heading = True
             elif unbuilt:
                 self._unbuilt[unbuilt[1]] = self._latest
-            elif text.startswith(("ok ", "FAIL", "PASS", "? ", "--- ", "=== ")):
+                self._is_under_heading = False
+            elif self._latest.lines and not _MORE_ERRORS.match(text):
                 self._is_under_heading = False
             elif self._is_under_heading:
                 self._latest.add(text)
@@ -134,12 +136,14 @@ def _take_exec_flag(args: list[str], goflags: str) -> tuple[list[str], str]:
     return args, (found[2] or found[3] or "") if found else ""
 
 
-def _find_package(go_here: list[str], folder: Path, package: str) -> Path:
-    """Return the folder of a package, given by its import path or by a pattern that matched nothing."""
+def _find_package(go_here: list[str], folder: Path, package: str, args: list[str]) -> Path:
+    """Return the folder of a package, given by its import path, its files, or a pattern that matched nothing."""
+    if package == "command-line-arguments":
+        return next(((folder / arg).parent for arg in args if arg.endswith(".go")), folder)
     found = ask([*go_here, "list", "-e", "-find", "-f", "{{.Dir}}", package]) or ""
     if found.strip():
         return Path(found.splitlines()[0])
-    return folder if package == "command-line-arguments" else folder / package.removesuffix("/...")
+    return folder / package.removesuffix("/...")
 
 
 def _count_reports(run: WrappedRun) -> int:

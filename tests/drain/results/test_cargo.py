@@ -120,6 +120,13 @@ def test_a_runner_of_the_owners_is_left_in_charge(suite):
     assert (result.ended.ok, result.reports) == (True, [])
 
 
+def test_the_owners_config_options_hold_on_either_side_of_the_subcommand(suite):
+    suite.write({**WITHOUT_DOCTESTS, "src/lib.rs": '#[test] fn a() { std::env::var("A").unwrap(); }'})
+    option = "--config 'env.A=\"1\"'"
+    for command in (f"cargo {option} test", f"cargo test {option}"):
+        assert statuses(suite.run(command)) == {"src/lib.rs::a": "passed"}
+
+
 def test_a_cargo_test_that_a_test_starts_is_not_recorded(suite):
     source = """#[test] fn inner() {}
     use std::process::Command;
