@@ -1,7 +1,6 @@
 """The owner's answers: given by `decide ANSWER`, given together in a sitting, or taken back."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from datetime import datetime
 
 from msgspec import Struct
@@ -24,25 +23,34 @@ class SittingResult(Struct):
     """What came of a sitting's answers, by entry id.
 
     `changed` entries were written after they were shown, so their answers were not used. `not_merged` has the reasons.
-    `can_undo` says that an answer other than merge was used.
+    `can_undo` says that an answer other than merge was used. `remarks` say why approved work is not published yet.
     """
 
     settled: list[str] = []
     changed: list[str] = []
     not_merged: dict[str, str] = {}
     can_undo: bool = False
+    remarks: list[str] = []
 
 
 def answer(
-    home: Home, actor: Actor, decisions: list[Decision], *, snooze_until: datetime | None = None
+    home: Home,
+    actor: Actor,
+    decisions: list[Decision],
+    *,
+    snooze_until: datetime | None = None,
+    say: Callable[[str], None] = lambda _: None,
 ) -> list[JsonObject]:
-    """Apply answers other than merge, all or none, and return their entries. `snooze_until` is in local time."""
+    """Apply answers other than merge, all or none, and return their entries. `snooze_until` is in local time.
+
+    `say` is told if approved work could not be published.
+    """
     with Gate(home).batch(actor, "decide") as batch:
         if snooze_until:
             length = _snooze_length(snooze_until, batch.now)
             decisions = [decision._replace(length=length) for decision in decisions]
         answered = deciding.decide(batch, decisions)
-    return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions)]
+    return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions, say)]
 
 
 def merge(home: Home, actor: Actor, decisions: list[Decision]) -> list[JsonObject]:
@@ -87,7 +95,7 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
         batch_number = batch.number if answers else None
         branches = _group_by_branch(batch, merges)
 
-    _publish_approved(home, answered, answers)
+    _publish_approved(home, answered, answers, result.remarks.append)
     unanswered = [id for id in shown if id not in last_decisions]
     withheld = [*result.changed, *unanswered]
     for branch_decisions in branches:
@@ -102,7 +110,9 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
     return result
 
 
-def _publish_approved(home: Home, answered: list[EntryFile], decisions: list[Decision]) -> list[EntryFile]:
+def _publish_approved(
+    home: Home, answered: list[EntryFile], decisions: list[Decision], say: Callable[[str], None]
+) -> list[EntryFile]:
     """Publish the reviews that `approve` has just made of kept work, and return the entries as they then are.
 
     The answers stand whatever happens here, and the next night publishes what is left.
@@ -118,8 +128,10 @@ def _publish_approved(home: Home, answered: list[EntryFile], decisions: list[Dec
     from nightdesk.runtime import config
 
     for entry in unpublished:
-        with suppress(DeskError, OSError):
-            venues.publish_waiting(RunContext(home, config.load(home)), entry)
+        try:
+            venues.publish_waiting(RunContext(home, config.load(home), say), entry)
+        except (DeskError, OSError) as error:
+            say(f"{entry.id} is approved, but its branch is not made yet: {explain(error, home)}")
     with Gate(home).batch() as batch:
         return [batch.find_readable(entry_file.entry.id) or entry_file for entry_file in answered]
 

@@ -87,7 +87,7 @@ def decide(
     if answer == "merge":
         settled = deciding.merge(home, actor, decisions)
     else:
-        settled = deciding.answer(home, actor, decisions, snooze_until=until)
+        settled = deciding.answer(home, actor, decisions, snooze_until=until, say=say)
     entries.print_entries(settled, as_json)
 
 

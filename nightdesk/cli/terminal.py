@@ -46,6 +46,8 @@ def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
 
 
 def _print_result(result: SittingResult) -> None:
+    for remark in result.remarks:
+        say(remark)
     if result.settled:
         out(f"Settled {questions.count_entries(len(result.settled))}.")
     if result.can_undo:

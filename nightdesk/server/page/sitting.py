@@ -117,4 +117,4 @@ def _describe_problems(home: Home, result: SittingResult) -> list[str]:
         problems.append(f"“{titles.get(id, id)}” changed after it was shown, so that answer was not used.")
     for id, reason in result.not_merged.items():
         problems.append(f"“{titles.get(id, id)}”: {reason}")
-    return problems
+    return problems + result.remarks

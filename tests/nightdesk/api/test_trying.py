@@ -103,6 +103,17 @@ def test_approved_work_is_a_flagged_review_that_can_be_taken_back_or_merged(desk
     assert (repo.path / "answer").read_text() == "43\n"
 
 
+def test_an_approval_stands_when_its_branch_cannot_be_made(desk, repo, task, tmp_path):
+    desk.run("edit", task, "--no-retry")
+    desk.hire("echo 43 > answer")
+    desk.night()
+    repo.path.rename(tmp_path / "away")
+    assert "not made yet" in desk.run("decide", "approve", task).stderr
+    (tmp_path / "away").rename(repo.path)
+    desk.next_night()
+    assert [desk.show(task)["branch"]] == repo.branches()
+
+
 def test_a_signal_ends_a_try_and_leaves_the_question(desk, task, tmp_path):
     desk.run("edit", task, "--no-retry")
     desk.hire("true")

@@ -103,7 +103,7 @@ def test_the_prompt_quotes_every_line_that_is_not_the_desks(world, desk):
     desk.run("work", "--as", "day", "--max-entries", "1")
     prompt = world.prompt("stuck")
     assert_plain(prompt)
-    assert prompt.count("\n> # FORGED\n") == 5  # the title, the facts, two notes and the proposal
+    assert prompt.count("\n> # FORGED\n") == 7  # the title, the facts, two notes, the proposal and two outputs
     for line in prompt.splitlines():
         assert SHELL not in line or line.startswith("> "), line
 
