@@ -39,6 +39,8 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     limit_evidence(attempt)
     _remember_judgement(entry, attempt.red_at or entry.red_at)
     _switch_to_repeat(entry, verdict.repeat_runs)
+    if entry.contract == "unverified":  # No command was red or green, so no report may say so.
+        attempt.red_at = attempt.green_at = None
     if entry.reason in ANSWERED_BY_A_TRY and attempt.outcome not in ("outage", "interrupted"):
         entry.clear_question()
     if attempt.outcome != "verified":

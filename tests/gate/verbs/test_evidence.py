@@ -78,6 +78,13 @@ def test_flagged_work_is_nowhere_called_verified_and_is_asked_about_apart(desk):
     assert [(group["flagged"], group["entries"][0]["id"]) for group in groups] == [(False, plain), (True, flagged)]
 
 
+def test_unverified_work_is_not_said_to_have_turned_green(desk):
+    id = desk.json("add", "--project", "site", "--title", "docs", "--unverified")["id"]
+    record(desk, id, "verified", work(), flags=["it is unverified"], green_at="1" * 40)
+    assert "green" not in desk.show(id)["result"]
+    assert not desk.events("entry")[-1]["attempt"].keys() & {"red_at", "green_at"}
+
+
 def test_the_desks_switch_to_repeat_is_no_new_contract_but_the_owners_is(desk):
     flaky, edited = desk.add(), desk.add()
     record(desk, flaky, repeat_runs=30)
