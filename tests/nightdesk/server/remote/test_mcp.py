@@ -24,7 +24,7 @@ async def connected(way, desk, far, url):
             yield mcp
         return
     async with (
-        httpx2.AsyncClient(headers=far.headers, trust_env=False) as http,
+        httpx2.AsyncClient(headers=far.headers, trust_env=False, timeout=60) as http,
         Client(streamable_http_client(f"{url}/mcp", http_client=http), mode=way.removeprefix("http ")) as mcp,
     ):
         yield mcp
@@ -54,6 +54,9 @@ def test_an_agent_works_an_entry_through_the_tools(desk, repo, task, far, url, w
             await call("add", project="site", title="added", verify="sh test.sh", after=[task])
             await call("ask", project="site", title="asked", verify="sh test.sh", wait=1)
             assert [entry["title"] for entry in (await call("list"))["entries"]] == ["added", "asked"]
+            assert (await call("add", project="site", title="flaky", verify="sh test.sh", repeat=9))["repeat"] == 9
+            assert (await call("add", project="site", title="docs", unverified=True))["contract"] == "unverified"
+            assert "site a check" in await call("add", project="site", title="bug", new_test=True, fails=True)
 
     anyio.run(work)
     assert desk.show(task)["attempts"][0]["worker"] == "far"
