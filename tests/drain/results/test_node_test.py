@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -96,7 +97,7 @@ def test_a_file_that_does_not_load_is_one_failure(suite, node):
     assert not [case for case in result.cases if case.unit == "empty.test.js"]
 
 
-def test_a_file_that_hangs_or_is_killed_is_a_failure(suite):
+def test_a_file_that_is_killed_is_a_failure(suite):
     result = suite.run("node --test", {"a.test.js": HEAD + "test('dies', () => process.kill(process.pid, 'SIGKILL'))"})
     assert statuses(result) == {"a.test.js": "failed"}
     assert not result.is_whole
@@ -117,6 +118,22 @@ def test_a_runner_that_a_test_starts_is_not_recorded(suite):
     start = "require('child_process').execSync('node inner.js', {env: {PATH: process.env.PATH}})"
     result = suite.run("node --test", {"inner.js": GREEN, "a.test.js": HEAD + f"test('outer', () => {{ {start} }})"})
     assert statuses(result) == {"a.test.js::outer": "passed"}
+
+
+def test_tests_in_one_language_may_start_the_runner_of_another(suite):
+    inner = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        {}\n"
+    start = f"require('child_process').execSync('{sys.executable} -m unittest inner')"
+    files = {
+        "inner.py": inner.format("pass"),
+        "inner.js": GREEN,
+        "outer.py": inner.format("assert __import__('os').system('node inner.js') == 0"),
+        "a.test.js": HEAD + f"test('outer', () => {{ {start} }})",
+    }
+    result = suite.run(f"node a.test.js && {sys.executable} -m unittest outer", files)
+    assert sorted((case.file, case.status) for case in result.cases) == [
+        ("a.test.js", "passed"),
+        ("outer.py", "passed"),
+    ]
 
 
 def test_only_leaves_other_files_out(suite):

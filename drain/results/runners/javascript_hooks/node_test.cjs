@@ -17,11 +17,13 @@ function watch() {
   if (isChild && wantedFiles(RUNNER)?.includes(entryFile) === false) process.exit(0);
   let file = isChild || importsNodeTest() ? new TestFile() : undefined;
   if (isChild) file.begin();
+  const children = [];
   onEachTest((test, events) => {
     const kind = test.constructor.name;
     if (kind === "FileTest") {
       file?.becomeParent();
-      completeIfKilled(test);
+      if (!children.length) process.on("exit", () => children.forEach(completeIfKilled));
+      children.push(test);
     } else if (kind === "Test" || kind === "Suite") {
       file ??= new TestFile();
       file.add(test, events);
@@ -58,17 +60,14 @@ function childMark(parentId, path) {
 }
 
 /** Record a file as failed if its process could not do so, as after a timeout or a signal. */
-function completeIfKilled(fileTest) {
-  process.once("exit", () => {
-    const { error, name } = fileTest;
-    if (!error || !(error.signal || error.failureType === "testTimeoutFailure")) return;
-    const prefix = `${RUNNER}.records.`;
-    const mark = childMark(process.pid, realPath(name));
-    const records = readdirSync(settings.folder).findLast((one) => one.startsWith(prefix) && one.endsWith(mark));
-    const recording = new Recording(RUNNER, records?.slice(prefix.length));
-    recording.addBuildError(name, error.signal ? `its process was ended by ${error.signal}` : error.message);
-    recording.save({ stoppedEarly: true });
-  });
+function completeIfKilled({ error, name }) {
+  if (!error?.signal && error?.failureType !== "testTimeoutFailure") return;
+  const prefix = `${RUNNER}.records.`;
+  const mark = childMark(process.pid, realPath(name));
+  const records = readdirSync(settings.folder).findLast((one) => one.startsWith(prefix) && one.endsWith(mark));
+  const recording = new Recording(RUNNER, records?.slice(prefix.length));
+  recording.addBuildError(name, error.signal ? `its process was ended by ${error.signal}` : error.message);
+  recording.save({ stoppedEarly: true });
 }
 
 /** Return the paths of all the scripts in this process. Only the inspector also knows the ES modules. */

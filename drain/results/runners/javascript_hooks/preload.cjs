@@ -3,7 +3,11 @@
 
 const { isMainThread } = require("node:worker_threads");
 
-if (isMainThread && !process.env.PYTEST_CURRENT_TEST) {
+const { env } = process;
+// Python's hooks unset the second variable for their tests.
+const isInPythonTest = env.NIGHTDESK_PY_CHECKOUT && !env.NIGHTDESK_PY_RESULTS;
+
+if (isMainThread && !env.NIGHTDESK_IN_TEST && !isInPythonTest) {
   const { entryFile } = require("./recording.cjs");
   if (/\/vitest\/(vitest\.mjs|dist\/cli(-wrapper)?\.m?js)$/.test(entryFile)) {
     require("./vitest.cjs").watch();

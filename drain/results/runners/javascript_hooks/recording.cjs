@@ -73,6 +73,8 @@ function hideFromChildren() {
   else delete env.NODE_OPTIONS;
   const folders = (env.PATH ?? "").split(delimiter);
   env.PATH = folders.filter((folder) => folder !== settings.shims).join(delimiter);
+  env.NIGHTDESK_IN_TEST = "1";
+  delete env.NIGHTDESK_PY_RESULTS;
 }
 
 class Recording {
