@@ -7,7 +7,8 @@ from drain.results.model import Case, SuiteResult
 from drain.results.run import run_suite
 from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import DeskWorkspace
-from fleet.git.checkout import Checkout, CheckoutMark
+from fleet.git.checkout import Checkout
+from fleet.git.restore_point import RestorePoint
 
 
 class Suites:
@@ -23,7 +24,7 @@ class Suites:
         self._first_runs: dict[tuple[str, str], SuiteResult] = {}
         self._commit: str | None = None
         self._checkout: Checkout | None = None
-        self._mark: CheckoutMark | None = None
+        self._restore_point: RestorePoint | None = None
         self._last_run: SuiteResult | None = None
 
     def run(self, commit: str, label: str, command: str, only: Sequence[Case] | None = None) -> SuiteResult:
@@ -57,10 +58,10 @@ class Suites:
         self._last_run = None
 
     def _clean_checkout(self, commit: str) -> Checkout:
-        if self._checkout and self._mark and self._commit == commit:
+        if self._checkout and self._restore_point and self._commit == commit:
             # With results it shows whether tests ran, so builds can stay. Without, one could be a cached verdict.
             has_results = bool(self._last_run and self._last_run.reports)
-            if self._checkout.restore(self._mark, keep_ignored=has_results):
+            if self._restore_point.restore(keep_ignored=has_results):
                 return self._checkout
         self.leave()
         checkout = self._workspace.checkout(commit)
@@ -69,7 +70,7 @@ class Suites:
             self._blame_setup(commit, problem)
         self._commit = commit
         self._checkout = checkout
-        self._mark = checkout.mark()
+        self._restore_point = RestorePoint(checkout, None if self._workspace.project.setup else commit)
         return checkout
 
     def _blame_setup(self, commit: str, problem: str) -> None:

@@ -3,22 +3,13 @@
 import os
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
-from fleet.disk import remove_tree
 from fleet.git.clone import object_format_of
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
 from fleet.git.mirror_store import borrow
 
 _NESTED_REPOSITORY_MODE = "160000"
-
-
-class CheckoutMark(NamedTuple):
-    """A checkout's state at one moment: the tree of its files, and the paths that git ignores."""
-
-    tree: str
-    ignored: frozenset[str]
 
 
 class Checkout:
@@ -43,26 +34,12 @@ class Checkout:
         tree: str = self._git.write_tree(missing_ok=True, env=self._snapshot_env)
         return tree
 
-    def mark(self) -> CheckoutMark:
-        """Return the files as they stand, for `restore`."""
-        return CheckoutMark(self.snapshot(), self._ignored_paths())
+    def reset_to(self, tree: str) -> None:
+        """Make the files those of an earlier snapshot. Ignored files stay."""
+        if self.snapshot() != tree:
+            self._git.read_tree(tree, reset=True, u=True, env=self._snapshot_env)
 
-    def restore(self, mark: CheckoutMark, *, keep_ignored: bool) -> bool:
-        """Take back what has been written since `mark`, and return whether that worked.
-
-        With `keep_ignored`, new ignored files such as builds stay.
-        """
-        try:
-            if self.snapshot() != mark.tree:
-                self._git.read_tree(mark.tree, reset=True, u=True, env=self._snapshot_env)
-            new_ignored = frozenset() if keep_ignored else self._ignored_paths() - mark.ignored
-        except GitError:
-            return False
-        for path in new_ignored:
-            remove_tree(self.path / path)
-        return True
-
-    def _ignored_paths(self) -> frozenset[str]:
+    def ignored_paths(self) -> frozenset[str]:
         """Return the ignored files, with a folder that is ignored whole standing for all that is in it."""
         options = {"others": True, "ignored": True, "exclude_standard": True, "directory": True, "z": True}
         return frozenset(split_fields(self._git.ls_files(**options, env=self._snapshot_env)))
