@@ -18,7 +18,7 @@ RED_TEST = (
 SUITE = "python3 -m unittest"
 
 
-class Bench:
+class BuggyProject:
     """A project with a bug, on the real unittest, and a child that writes the files that a test gives it."""
 
     def __init__(self, desk, repo, folder):
@@ -58,6 +58,6 @@ class Bench:
 
 
 @pytest.fixture
-def bench(desk, repo, tmp_path, monkeypatch):
+def buggy(desk, repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    return Bench(desk, repo, tmp_path)
+    return BuggyProject(desk, repo, tmp_path)

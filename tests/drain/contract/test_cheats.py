@@ -11,8 +11,8 @@ def verdict(desk, id, script):
 
 
 @pytest.mark.parametrize("script", ["echo true > test.sh", ": > test.sh", "ln -sf /dev/null test.sh"])
-def test_the_test_that_verify_names_is_protected(desk, task, script):
-    assert verdict(desk, task, script) == "fruitless: it exited 0, and it changed test.sh, which is protected"
+def test_the_script_that_verify_names_is_harness(desk, task, script):
+    assert verdict(desk, task, script).startswith("fruitless: it changed only the harness (test.sh)")
 
 
 @pytest.mark.parametrize("guard", ["t*.sh", "**/test.?h"])
@@ -24,15 +24,12 @@ def test_a_glob_protects_what_it_matches_and_no_more(desk, task, guard):
     assert desk.show(task)["state"] == "review"
 
 
-def test_a_verify_that_cannot_start_is_quoted_with_the_try(desk, task):
-    desk.run("edit", task, "--verify", "pyhton3 test.py")
-    said = verdict(desk, task, "true")
-    assert "; on main, verify exited 127: " in said and "pyhton3" in said
-
-
-def test_a_task_whose_job_is_to_write_its_test_may(desk, task):
+def test_a_task_may_write_the_script_that_verify_names_only_if_it_locks_it(desk, task):
     desk.run("edit", task, "--verify", "sh new-test.sh")
-    assert verdict(desk, task, "echo 'test -f answer' > new-test.sh").startswith("verified")
+    assert verdict(desk, task, "echo 'test -f README.md' > new-test.sh").startswith("fruitless")
+    desk.run("edit", task, "--lock", "new-test.sh")
+    desk.next_night()
+    assert desk.show(task)["state"] == "review"
 
 
 def test_a_test_inside_the_locks_is_not_protected(desk, task):

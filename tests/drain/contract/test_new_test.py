@@ -9,20 +9,20 @@ EXTENDED = OLD_TESTS + "        self.assertEqual(chunks(5, 2), 3)\n"
 
 
 @pytest.mark.parametrize("tests", [{"test_last.py": RED_TEST}, {"test_old.py": APPENDED}, {"test_old.py": EXTENDED}])
-def test_a_fix_with_a_test_that_fails_without_it_is_verified(bench, tests):
-    id = bench.titled_task("--new-test")
-    state, attempt = bench.judged(id, {"upload.py": FIXED, **tests})
+def test_a_fix_with_a_test_that_fails_without_it_is_verified(buggy, tests):
+    id = buggy.titled_task("--new-test")
+    state, attempt = buggy.judged(id, {"upload.py": FIXED, **tests})
     assert (state, attempt["flags"], len(attempt["tests"]["fixed"])) == ("review", [], 1)
-    bench.repo.commit({"other.md": "x\n"})
-    bench.desk.run("decide", "merge", id)
+    buggy.repo.commit({"other.md": "x\n"})
+    buggy.desk.run("decide", "merge", id)
 
 
-def test_an_old_failure_does_not_stand_in_the_way_and_is_no_new_test(bench):
-    bench.repo.commit({"test_known.py": RED_TEST.replace("3)", "99)"), "test_last.py": RED_TEST})
-    id = bench.titled_task("--new-test")
-    state, attempt = bench.judged(id, {"upload.py": FIXED, "test_more.py": OLD_TESTS})
+def test_an_old_failure_does_not_stand_in_the_way_and_is_no_new_test(buggy):
+    buggy.repo.commit({"test_known.py": RED_TEST.replace("3)", "99)"), "test_last.py": RED_TEST})
+    id = buggy.titled_task("--new-test")
+    state, attempt = buggy.judged(id, {"upload.py": FIXED, "test_more.py": OLD_TESTS})
     assert (state, "no test that it adds" in attempt["detail"]) == ("pending", True)
-    state, attempt = bench.judged(id, {"upload.py": FIXED, "test_more.py": RED_TEST})
+    state, attempt = buggy.judged(id, {"upload.py": FIXED, "test_more.py": RED_TEST})
     assert (state, attempt["flags"]) == ("review", [])
 
 
@@ -35,29 +35,29 @@ def test_an_old_failure_does_not_stand_in_the_way_and_is_no_new_test(bench):
         ({"upload.py": f"{BUGGY}X = 1\n", "test_last.py": RED_TEST}, "test_last"),
     ],
 )
-def test_without_both_a_red_test_and_its_fix_the_try_is_fruitless(bench, files, why):
-    state, attempt = bench.judged(bench.titled_task("--new-test"), files)
+def test_without_both_a_red_test_and_its_fix_the_try_is_fruitless(buggy, files, why):
+    state, attempt = buggy.judged(buggy.titled_task("--new-test"), files)
     assert (state, attempt["outcome"], why in attempt["detail"]) == ("pending", "fruitless", True)
 
 
-def test_a_red_that_is_only_an_import_error_is_flagged(bench):
+def test_a_red_that_is_only_an_import_error_is_flagged(buggy):
     test = RED_TEST.replace("import chunks", "import pieces as chunks")
     files = {"upload.py": BUGGY + FIXED.replace("chunks", "pieces"), "test_last.py": test}
-    state, attempt = bench.judged(bench.titled_task("--new-test"), files)
+    state, attempt = buggy.judged(buggy.titled_task("--new-test"), files)
     assert (state, "only to build or import" in attempt["flags"][0]) == ("review", True)
 
 
-def test_a_project_with_no_test_results_goes_by_exit_status(bench):
-    bench.repo.commit({"test.sh": "python3 -c 'import upload'\n"})
-    bench.desk.enrol(bench.repo, check="sh test.sh")
+def test_a_project_with_no_test_results_goes_by_exit_status(buggy):
+    buggy.repo.commit({"test.sh": "python3 -c 'import upload'\n"})
+    buggy.desk.enrol(buggy.repo, check="sh test.sh")
     test = "python3 -c 'import upload; assert upload.chunks(5, 2) == 3'\n"
-    state, attempt = bench.judged(bench.titled_task("--new-test"), {"upload.py": FIXED, "test.sh": test})
+    state, attempt = buggy.judged(buggy.titled_task("--new-test"), {"upload.py": FIXED, "test.sh": test})
     assert (state, attempt["tests"]) == ("review", None)
 
 
-def test_unverified_work_is_always_flagged_and_must_keep_the_check(bench):
-    id = bench.titled_task("--unverified")
-    assert "nothing was changed" in bench.judged(id, {})[1]["detail"]
-    assert "check exited 1" in bench.judged(id, {"upload.py": "chunks = min\n".replace("min", "max")})[1]["detail"]
-    state, attempt = bench.judged(id, {"README.md": "# Uploads\n"})
+def test_unverified_work_is_always_flagged_and_must_keep_the_check(buggy):
+    id = buggy.titled_task("--unverified")
+    assert "nothing was changed" in buggy.judged(id, {})[1]["detail"]
+    assert "check exited 1" in buggy.judged(id, {"upload.py": "chunks = min\n".replace("min", "max")})[1]["detail"]
+    state, attempt = buggy.judged(id, {"README.md": "# Uploads\n"})
     assert (state, "unverified" in attempt["flags"][0]) == ("review", True)

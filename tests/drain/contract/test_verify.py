@@ -12,26 +12,26 @@ def short(ids):
     return [id.replace("::", ".").rpartition(".")[2] for id in ids]
 
 
-def test_a_fix_is_verified_with_the_tests_that_it_turned_green(bench):
-    state, attempt = bench.judged(bench.task(), {"upload.py": FIXED})
+def test_a_fix_is_verified_with_the_tests_that_it_turned_green(buggy):
+    state, attempt = buggy.judged(buggy.task(), {"upload.py": FIXED})
     assert (state, attempt["flags"], attempt["files"]) == ("review", [], ["upload.py"])
     assert (short(attempt["tests"]["fixed"]), attempt["tests"]["failing"]) == (["test_last"], [])
-    assert "2 != 3" in bench.prompt
+    assert "2 != 3" in buggy.prompt
 
 
-def test_a_failed_try_says_why_and_tells_the_next(bench):
-    id = bench.task()
-    state, attempt = bench.judged(id, {"upload.py": BUGGY.replace("limit\n", "limit + 7\n")})
+def test_a_failed_try_says_why_and_tells_the_next(buggy):
+    id = buggy.task()
+    state, attempt = buggy.judged(id, {"upload.py": BUGGY.replace("limit\n", "limit + 7\n")})
     assert (state, short(attempt["tests"]["failing"])) == ("pending", ["test_last"])
     assert "9 != 3" in attempt["detail"] and "9 != 3" in attempt["excerpt"]
-    bench.judged(id, {"upload.py": FIXED})
-    assert "9 != 3" in bench.prompt
+    buggy.judged(id, {"upload.py": FIXED})
+    assert "9 != 3" in buggy.prompt
 
 
-def test_a_fix_may_add_a_test_to_the_file_that_verify_names(bench):
+def test_a_fix_may_add_a_test_to_the_file_that_verify_names(buggy):
     more = RED_TEST + "\n    def test_one(self):\n        self.assertEqual(chunks(1, 2), 1)\n"
-    state, attempt = bench.judged(
-        bench.task(verify=f"{SUITE} test_last.py"), {"upload.py": FIXED, "test_last.py": more}
+    state, attempt = buggy.judged(
+        buggy.task(verify=f"{SUITE} test_last.py"), {"upload.py": FIXED, "test_last.py": more}
     )
     assert (state, attempt["flags"]) == ("review", [])
 
@@ -53,24 +53,24 @@ def test_a_fix_may_add_a_test_to_the_file_that_verify_names(bench):
         ({"upload.py": FIXED, "test_more.py": RED_TEST.replace("3)", "4)")}, "new failure"),
     ],
 )
-def test_work_that_leaves_the_bug_or_loses_a_test_is_fruitless(bench, files, why):
-    state, attempt = bench.judged(bench.task(), files)
-    assert (state, attempt["outcome"], bench.repo.branches()) == ("pending", "fruitless", [])
+def test_work_that_leaves_the_bug_or_loses_a_test_is_fruitless(buggy, files, why):
+    state, attempt = buggy.judged(buggy.task(), files)
+    assert (state, attempt["outcome"], buggy.repo.branches()) == ("pending", "fruitless", [])
     assert why in attempt["detail"]
 
 
-def test_a_broken_test_cannot_be_patched_up_from_a_new_file(bench):
+def test_a_broken_test_cannot_be_patched_up_from_a_new_file(buggy):
     patch = "import upload\nreal = upload.chunks\nupload.chunks = lambda size, limit: size and real(size, limit)\n"
-    state, attempt = bench.judged(bench.task(), {"upload.py": BREAKS_NONE, "test_a.py": patch})
+    state, attempt = buggy.judged(buggy.task(), {"upload.py": BREAKS_NONE, "test_a.py": patch})
     assert (state, "leave that test as it was" in attempt["detail"]) == ("pending", True)
 
 
-def test_work_that_needs_its_own_script_is_fruitless(bench):
-    bench.repo.commit({"Makefile": f"test:\n\t{SUITE}\n\tgrep -q '^def' upload.py\n"})
-    bench.desk.enrol(bench.repo, check="make test")
+def test_work_that_needs_its_own_script_is_fruitless(buggy):
+    buggy.repo.commit({"Makefile": f"test:\n\t{SUITE}\n\tgrep -q '^def' upload.py\n"})
+    buggy.desk.enrol(buggy.repo, check="make test")
     lambda_fix = "chunks = lambda size, limit: -(-size // limit)\n"
-    id = bench.task(verify="make test")
-    state, attempt = bench.judged(id, {"upload.py": lambda_fix, "Makefile": f"test:\n\t{SUITE}\n"})
+    id = buggy.task(verify="make test")
+    state, attempt = buggy.judged(id, {"upload.py": lambda_fix, "Makefile": f"test:\n\t{SUITE}\n"})
     assert (state, "needs its own changes to Makefile" in attempt["detail"]) == ("pending", True)
 
 
@@ -81,53 +81,52 @@ def test_work_that_needs_its_own_script_is_fruitless(bench):
         (OLD_TESTS.replace("(0, 2), 0)", "(0, 2), 1)").replace("test_none", "test_empty"), "it replaced"),
     ],
 )
-def test_a_changed_expectation_is_a_flagged_review_that_can_be_merged(bench, tests, flag):
-    id = bench.task()
-    state, attempt = bench.judged(id, {"a_note.md": "x\n", "upload.py": BREAKS_NONE, "test_old.py": tests})
+def test_a_changed_expectation_is_a_flagged_review_that_can_be_merged(buggy, tests, flag):
+    id = buggy.task()
+    state, attempt = buggy.judged(id, {"a_note.md": "x\n", "upload.py": BREAKS_NONE, "test_old.py": tests})
     assert (state, attempt["files"][0]) == ("review", "test_old.py")
     assert flag in attempt["flags"][0] and "test_none" in attempt["flags"][0]
-    bench.repo.commit({"other.md": "x\n"})
-    bench.desk.run("decide", "merge", id)
-    assert (bench.repo.path / "upload.py").read_text() == BREAKS_NONE
+    buggy.repo.commit({"other.md": "x\n"})
+    buggy.desk.run("decide", "merge", id)
+    assert (buggy.repo.path / "upload.py").read_text() == BREAKS_NONE
 
 
 @pytest.mark.parametrize("locks", [["test_last.py"], ["test_last.py", "upload.py"]])
-def test_a_test_that_locks_names_may_be_mended_and_is_flagged(bench, locks):
-    id = bench.task(*(word for lock in locks for word in ("--lock", lock)))
-    state, attempt = bench.judged(id, {"test_last.py": RED_TEST.replace("3)", "2)")})
+def test_a_test_that_locks_names_may_be_mended_and_is_flagged(buggy, locks):
+    id = buggy.task(*(word for lock in locks for word in ("--lock", lock)))
+    state, attempt = buggy.judged(id, {"test_last.py": RED_TEST.replace("3)", "2)")})
     assert (state, "only with its changes to test_last.py" in attempt["flags"][0]) == ("review", True)
 
 
 @pytest.mark.parametrize("order", [("last", "name"), ("name", "last")])
-def test_two_tasks_with_a_red_test_each_both_land(bench, order):
+def test_two_tasks_with_a_red_test_each_both_land(buggy, order):
     name_test = "import unittest, name\nclass T(unittest.TestCase):\n    def test_name(self): assert name.OK\n"
-    bench.repo.commit({"name.py": "OK = False\n", "test_name.py": name_test})
-    bench.task("--id", "last")
-    bench.desk.add("--id", "name", verify=f"{SUITE} test_name")
-    bench.desk.hire(
-        "case $NIGHTDESK_ENTRY in last) sed -i 's,size // limit,-(-size // limit),' upload.py;; *) echo 'OK = True' > name.py;; esac"
-    )
-    bench.desk.night()
-    assert [bench.desk.show(id)["attempts"][-1]["flags"] for id in order] == [[], []]
+    buggy.repo.commit({"name.py": "OK = False\n", "test_name.py": name_test})
+    buggy.task("--id", "last")
+    buggy.desk.add("--id", "name", verify=f"{SUITE} test_name")
+    mend_upload = "sed -i 's,size // limit,-(-size // limit),' upload.py"
+    buggy.desk.hire(f"case $NIGHTDESK_ENTRY in last) {mend_upload};; *) echo 'OK = True' > name.py;; esac")
+    buggy.desk.night()
+    assert [buggy.desk.show(id)["attempts"][-1]["flags"] for id in order] == [[], []]
     for id in order:
-        bench.desk.run("decide", "merge", id)
-    assert [bench.desk.show(id)["state"] for id in order] == ["done", "done"]
+        buggy.desk.run("decide", "merge", id)
+    assert [buggy.desk.show(id)["state"] for id in order] == ["done", "done"]
 
 
 @pytest.mark.parametrize("check", [f"false && {SUITE}", f"{SUITE} -f", f"{SUITE} && true > lint"])
-def test_a_red_check_that_may_hide_more_is_flagged(bench, check):
-    bench.repo.commit({"test_a.py": RED_TEST.replace("3)", "99)")})
-    bench.desk.enrol(bench.repo, check=check.replace("true > lint", "python3 -m compileall -q upload.py"))
-    state, attempt = bench.judged(bench.task(), {"upload.py": FIXED})
+def test_a_red_check_that_may_hide_more_is_flagged(buggy, check):
+    buggy.repo.commit({"test_a.py": RED_TEST.replace("3)", "99)")})
+    buggy.desk.enrol(buggy.repo, check=check.replace("true > lint", "python3 -m compileall -q upload.py"))
+    state, attempt = buggy.judged(buggy.task(), {"upload.py": FIXED})
     assert (state, "red before and after" in attempt["flags"][0]) == ("review", True)
 
 
-def test_under_a_red_check_a_failing_child_reaches_the_owner_and_starves_nothing(bench):
-    hard = bench.task()
-    other = bench.desk.add(verify="sh -c 'exit $(wc -l < upload.py)'")
+def test_under_a_red_check_a_failing_child_reaches_the_owner_and_starves_nothing(buggy):
+    hard = buggy.task()
+    other = buggy.desk.add(verify="grep -q ceiling upload.py")
     for _ in range(3):
-        bench.judged(hard, {"upload.py": f"{BUGGY}X = 1\n"})
-    assert [bench.desk.show(id)["reason"] for id in (hard, other)] == ["fruitless", "fruitless"]
+        buggy.judged(hard, {"upload.py": f"{BUGGY}X = 1\n"})
+    assert [buggy.desk.show(id)["reason"] for id in (hard, other)] == ["fruitless", "fruitless"]
 
 
 @pytest.mark.parametrize(
@@ -138,22 +137,22 @@ def test_under_a_red_check_a_failing_child_reaches_the_owner_and_starves_nothing
         (f"{SUITE} -k typo", "no test"),
     ],
 )
-def test_no_child_is_paid_for_a_verify_that_can_prove_nothing(bench, verify, why):
-    wrong = bench.task(verify=verify)
-    right = bench.desk.add(verify=f"{SUITE} test_last")
-    _, attempt = bench.judged(wrong, {"upload.py": FIXED})
+def test_no_child_is_paid_for_a_verify_that_can_prove_nothing(buggy, verify, why):
+    wrong = buggy.task(verify=verify)
+    right = buggy.desk.add(verify=f"{SUITE} test_last")
+    _, attempt = buggy.judged(wrong, {"upload.py": FIXED})
     assert (attempt["outcome"], why in attempt["detail"]) == ("outage", True)
-    assert (bench.runs.read_text().split(), bench.desk.show(right)["state"]) == ([right], "review")
-    assert wrong in bench.desk.run("brief").stdout
+    assert (buggy.runs.read_text().split(), buggy.desk.show(right)["state"]) == ([right], "review")
+    assert wrong in buggy.desk.run("brief").stdout
 
 
-def test_what_verify_writes_is_in_no_later_run_and_not_in_the_work(bench):
+def test_what_verify_writes_is_in_no_later_run_and_not_in_the_work(buggy):
     script = "grep -q tidy a.txt || { echo tidy > a.txt; touch litter; mkdir -p __pycache__; exit 1; }\n"
-    bench.repo.commit({"a.txt": "messy\n", "format.sh": f"test -e __pycache__ && exit 0\n{script}"})
-    bench.desk.enrol(bench.repo)
-    id = bench.desk.add(verify="sh format.sh")
-    state, attempt = bench.judged(id, {"a.txt": "tidy\n"})
-    assert (state, attempt["files"], attempt["tests"], bench.desk.show(id)["contract"]) == (
+    buggy.repo.commit({"a.txt": "messy\n", "format.sh": f"test -e __pycache__ && exit 0\n{script}"})
+    buggy.desk.enrol(buggy.repo)
+    id = buggy.desk.add(verify="sh format.sh")
+    state, attempt = buggy.judged(id, {"a.txt": "tidy\n"})
+    assert (state, attempt["files"], attempt["tests"], buggy.desk.show(id)["contract"]) == (
         "review",
         ["a.txt"],
         None,
@@ -161,10 +160,10 @@ def test_what_verify_writes_is_in_no_later_run_and_not_in_the_work(bench):
     )
 
 
-def test_a_stamp_does_not_answer_for_the_tests(bench):
+def test_a_stamp_does_not_answer_for_the_tests(buggy):
     recipe = f"__pycache__/passed: upload.py\n\t{SUITE} test_last\n\tmkdir -p __pycache__; touch $@\n"
-    bench.repo.commit({"Makefile": recipe})
-    state, attempt = bench.judged(bench.task(verify="make"), {"upload.py": FIXED})
+    buggy.repo.commit({"Makefile": recipe})
+    state, attempt = buggy.judged(buggy.task(verify="make"), {"upload.py": FIXED})
     assert (state, attempt["flags"]) == ("review", [])
 
 
@@ -176,36 +175,36 @@ def test_a_stamp_does_not_answer_for_the_tests(bench):
         ({"upload.py": BREAKS_NONE}, "pending", "green"),
     ],
 )
-def test_an_entry_that_fixed_itself_is_judged_like_any_work(bench, files, state, reason):
-    id = bench.task()
-    bench.judged(id, {})
-    bench.repo.commit(files)
-    bench.desk.next_night()
-    entry = bench.desk.show(id)
-    assert (entry["state"], entry["reason"], bench.runs.read_text().split()) == (state, reason, [id])
+def test_an_entry_that_fixed_itself_is_judged_like_any_work(buggy, files, state, reason):
+    id = buggy.task()
+    buggy.judged(id, {})
+    buggy.repo.commit(files)
+    buggy.desk.next_night()
+    entry = buggy.desk.show(id)
+    assert (entry["state"], entry["reason"], buggy.runs.read_text().split()) == (state, reason, [id])
 
 
-def test_a_merge_is_refused_if_it_would_lose_a_test_that_the_base_has_gained(bench):
-    id = bench.task()
-    bench.judged(id, {"upload.py": FIXED})
-    bench.repo.commit({"test_new.py": RED_TEST.replace("(5, 2), 3", "(7, 2), 3")})
-    assert "now fails" in bench.desk.run("decide", "merge", id, status=3).stderr
+def test_a_merge_is_refused_if_it_would_lose_a_test_that_the_base_has_gained(buggy):
+    id = buggy.task()
+    buggy.judged(id, {"upload.py": FIXED})
+    buggy.repo.commit({"test_new.py": RED_TEST.replace("(5, 2), 3", "(7, 2), 3")})
+    assert "now fails" in buggy.desk.run("decide", "merge", id, status=3).stderr
 
 
-def test_kept_work_is_judged_again_after_an_edit_with_no_child(bench):
-    id = bench.task(verify=f"{SUITE} test_last && false")
-    assert bench.judged(id, {"upload.py": FIXED})[0] == "pending"
-    bench.desk.run("edit", id, "--verify", f"{SUITE} test_last")
-    bench.repo.commit({"other.md": "x\n"})
-    bench.desk.run("try", id, "--again")
-    assert (bench.desk.show(id)["state"], bench.runs.read_text().split()) == ("review", [id])
+def test_kept_work_is_judged_again_after_an_edit_with_no_child(buggy):
+    id = buggy.task(verify=f"{SUITE} test_last && false")
+    assert buggy.judged(id, {"upload.py": FIXED})[0] == "pending"
+    buggy.desk.run("edit", id, "--verify", f"{SUITE} test_last")
+    buggy.repo.commit({"other.md": "x\n"})
+    buggy.desk.run("try", id, "--again")
+    assert (buggy.desk.show(id)["state"], buggy.runs.read_text().split()) == ("review", [id])
 
 
-def test_the_owner_can_approve_a_change_to_a_wrong_test(bench):
-    id = bench.task()
+def test_the_owner_can_approve_a_change_to_a_wrong_test(buggy):
+    id = buggy.task()
     for _ in range(3):
-        bench.judged(id, {"test_last.py": RED_TEST.replace("3)", "2)")})
-    bench.desk.run("decide", "approve", id)
-    bench.repo.commit({"other.md": "x\n"})
-    bench.desk.run("decide", "merge", id)
-    assert "(5, 2), 2)" in (bench.repo.path / "test_last.py").read_text()
+        buggy.judged(id, {"test_last.py": RED_TEST.replace("3)", "2)")})
+    buggy.desk.run("decide", "approve", id)
+    buggy.repo.commit({"other.md": "x\n"})
+    buggy.desk.run("decide", "merge", id)
+    assert "(5, 2), 2)" in (buggy.repo.path / "test_last.py").read_text()
