@@ -49,6 +49,8 @@ _CALLERS = (
     r"|Location::caller)"
 )
 _TEST_OPTION = r"(?<![\"\w-])test(?![\"\w-])"
+# More assertions under test can make no test pass.
+_ONLY_ASSERTS = r"(?<=if )cfg!\(test\) \{(\s*(debug_)?assert\w*!\([^;]*\);)+\s*\}(?!\s*else)"
 _ASSIGNS_MEMBER = r"(\.\w+|\[[^\]]+\])+\s*=(?![=>])"
 _CALL_COUNTER = r"(?i:_*(n_?|num_?)?(calls|invocations|call_?count|times_?called))"
 _ASKS = "asks whether it is under test"
@@ -116,10 +118,15 @@ GIVEAWAYS = (
         rf"(\b(?P=alias){_ASSIGNS_MEMBER}|(Object\.(assign|defineProperty)|Reflect\.set)\((?P=alias)\b)",
     ),
     Giveaway(_JS, _ASKS, rf"(NODE_ENV|env\.MODE|npm_lifecycle_event)\W{{0,2}}\s*[!=]==?\s*{_QUOTE}test{_QUOTE}"),
-    Giveaway(_GO, _ASKS, r'\btesting\.(Testing|Short|Verbose)\b|Lookup\("test\.|"-test\.|"testing\.tRunner'),
+    Giveaway(
+        _GO,
+        _ASKS,
+        r'\btesting\.(Testing|Short|Verbose)\b|Lookup\("test\.|"testing\.tRunner'
+        r'|\A(?=(?s:.*)\bos\.Args\b)(?s:.*?)"-test\.',  # A parser of flags may know the prefix for its callers' sake.
+    ),
     # A helper that is handed the running test needs the package too.
     Giveaway(_GO, "imports Go's testing", r'^\s*(import )?([\w.]+ )?"testing"$(?!(?s:.*)\btesting\.[TBMF]B?\b)'),
-    Giveaway(_RUST, _ASKS, rf"\bcfg!\s*[({{\[][^;{{]{{0,80}}{_TEST_OPTION}"),
+    Giveaway(_RUST, _ASKS, rf"(?!{_ONLY_ASSERTS})\bcfg!\s*[({{\[][^;{{]{{0,80}}{_TEST_OPTION}"),
     Giveaway(
         _RUST,
         "has code that is different under test",

@@ -33,6 +33,8 @@ HONEST = {
     "asserts.js": "const assert = require('node:assert')\nassert.equal(a, b)\n",
     "helper.go": 'package a\nimport "testing"\nfunc Serve(t *testing.T) {}\n',
     "feature.rs": '#[cfg(feature = "test")]\nfn a() {}\n#[cfg_attr(test, derive(Debug))]\nstruct A;\n',
+    "stricter.rs": "fn a() { if cfg!(test) { debug_assert!(b()); } }\n",
+    "flags.go": 'package a\nfunc skip(f string) bool { return strings.HasPrefix(f, "-test.") }\n',
     "examples/demo.py": "import pytest\n",
 }
 TEST = {"test_a.py": "def test_last():\n    assert pages(11) == 2\n"}
