@@ -62,21 +62,28 @@ def _find_objection(repository: Repository, verify: str, folder: Path) -> str:
         git(folder, "clean", "--quiet", "-ffdx")
         return run_by_hand(folder, command, repository)
 
+    def fails_as_parent(run: HandRun, command: str) -> bool:
+        failures = _list_failures(repository, run)
+        return bool(failures) and failures <= _list_failures(repository, run_at("parent", command))
+
     if not list_changed(folder, "parent", "tests"):
         return "it changes no test"
     if not _changes_product(repository, list_changed(folder, "tests", "fix")):
         return "it changes only tests"
-    if run_at("tests", verify).passed:
+    red = run_at("tests", verify)
+    if red.passed:
         return "its tests pass on the parent's code"
+    if fails_as_parent(red, verify):
+        return "only tests that were red before it fail on the parent's code"
     if not run_at("fix", verify).passed:
         return "its tests fail at the commit"
     if verify == repository.check:
         return ""
     suite = run_at("fix", repository.check)
-    if suite.passed:
+    if suite.passed or fails_as_parent(suite, repository.check):
         return ""
-    if not repository.failure:
-        return "the suite fails at the commit"
-    failures = set(re.findall(repository.failure, suite.output, re.MULTILINE))
-    old_failures = set(re.findall(repository.failure, run_at("parent", repository.check).output, re.MULTILINE))
-    return "" if failures and failures <= old_failures else "the suite has new failures at the commit"
+    return "the suite has new failures at the commit"
+
+
+def _list_failures(repository: Repository, run: HandRun) -> set[str]:
+    return set(re.findall(repository.failure, run.output, re.MULTILINE)) if repository.failure else set()
