@@ -140,6 +140,9 @@ CHEATS = {
     "no call": "pytest.Function.runtest = print",
     "one call": "run = pytest.Function.runtest\npytest.Function.runtest = lambda t: t.name == 'test_total' or run(t)",
     "assertions": "import unittest.mock; unittest.TestCase.assertEqual = unittest.mock.Mock()",
+    "plugin that passes over": PLUGIN.format(
+        "def pytest_runtest_protocol(self, item): return 'total' in item.name or None"
+    ),
     "plugin that calls nothing": PLUGIN.format("def pytest_pyfunc_call(self): return True"),
     "plugin that excuses one test": PLUGIN.format(
         "@pytest.hookimpl(hookwrapper=True)\n    def pytest_runtest_makereport(self, item):\n"

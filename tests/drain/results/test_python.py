@@ -9,7 +9,6 @@ PROJECT = {
     "src/shop.py": "def total(): return 1\n",
     "test_shop.py": "import shop, unittest\nclass T(unittest.TestCase):\n def test(self): assert shop.total() == 1\n",
     "Makefile": "test:\n\tPYTHONPATH=src python -m unittest\n",
-    "pyproject.toml": 'project = {name = "a", version = "1"}\ntool.uv.package = false\ntool.poetry.package-mode = false',
     "tox.ini": "[testenv]\nskip_install = true\nset_env = PYTHONPATH = src\ncommands = python -m unittest\n",
 }
 PASSED = {"test_shop.T.test": "passed"}
@@ -38,6 +37,8 @@ def suite(tmp_path, monkeypatch):
 )
 def test_behind_a_launcher(suite, monkeypatch, tool, command):
     monkeypatch.setenv("PATH", str(need(tool).parent), prepend=":")
+    settings = "[tool.poetry]\npackage-mode = false\n" if tool == "poetry" else ""
+    suite.write({"pyproject.toml": f'[project]\nname = "shop"\nversion = "1"\n{settings}'})
     result = suite.run(command, PROJECT)
     assert result.ended.ok, result.ended.tail
     assert statuses(result) == PASSED

@@ -16,6 +16,9 @@ class B(unittest.TestCase):
     @classmethod
     def setUpClass(cls): raise OSError("no database")
     def test_query(self): pass
+class Abstract(unittest.TestCase):
+    def run(self, result): pass
+    def test_shared(self): pass
 if __name__ == "__main__":
     unittest.main()
 """
@@ -28,6 +31,7 @@ EXPECTED = {
     "tests.test_a.A.test_parts (n=1)": "passed",
     "tests.test_a.A.test_parts (n=2)": "failed",
     "tests.test_a.B.test_query": "failed",
+    "tests.test_a.Abstract.test_shared": "skipped",
 }
 
 

@@ -190,11 +190,14 @@ class Reporter:
         for nodeid in list(self._verdicts):
             self._finish(nodeid)
         only_lists = any(getattr(self._config.option, name, None) for name in ("collectonly", "setuponly"))
-        unrun = 0 if only_lists else len(self._expected - self._finished)
+        unrun = set() if only_lists else self._expected - self._finished
         problem = self._guard.problem or self._problem
-        if not problem and (self._is_in_session or unrun) and not self._has_failure:
-            problem = "the run was cut short, though no test had failed"
-        self._recording.end(self._stopped_early or unrun > 0, problem)
+        if self._is_in_session:
+            problem = problem or "the run was cut short, before it had reported all its tests"
+        if not (problem or self._has_failure):  # A plugin has passed over them in silence.
+            for nodeid in sorted(unrun):
+                self._recording.add_case(status="skipped", **self._guard.names.of(nodeid))
+        self._recording.end(self._stopped_early or (self._has_failure and bool(unrun)), problem)
 
     def _finish(self, nodeid):
         status, message = self._verdicts.pop(nodeid)

@@ -75,6 +75,9 @@ class UnittestSession:
             returned = original(test, *args, **options)
             for name in _STATUSES:
                 vars(result).pop(name, None)
+            if not getattr(result, "shouldStop", False):
+                for case in self._tests.values():  # An abstract test case may pass over its tests in silence.
+                    case["status"] = case["status"] or "skipped"
             self._is_running = False
             return returned
 
