@@ -37,7 +37,8 @@ class OutboxOwner(NamedTuple):
         """Put the outbox's writes through the gate, as the child. Returns its escalation, if it made one."""
         (folder / _OWNER_FILE).unlink(missing_ok=True)  # First, so that a kill from here on files nothing twice.
         projects = [project.name for project in context.settings.projects]
-        replay = outbox.OutboxReplay(context.gate, Actor("child", self.worker, self.token), self.entry, projects)
+        child = Actor("child", self.worker, self.token)
+        replay = outbox.OutboxReplay(context.gate, child, self.entry, projects, context.settings.names_without_check)
         replay.run(outbox_content)
         return replay.escalation
 

@@ -89,8 +89,8 @@ class Drain:
         worker_is_down = attempt.worker in context.failed_workers or attempt.worker in context.quota_resets
         if attempt.outcome == "outage" and worker_is_down:
             self._planner.allow_again(entry.id)  # Another worker may take it, or this one once its quota is back.
-        why = "" if attempt.outcome == "verified" else f", {attempt.detail}"
-        context.say(f"  {entry.id}: {attempt.outcome}{why}")
+        why = "" if attempt.verdict == "verified" else f", {attempt.detail}"
+        context.say(f"  {entry.id}: {attempt.verdict}{why}")
 
     def _wait_for_quota(self) -> bool:
         """Sleep until the first quota that some entry waits for is back. Returns False if there is none to wait for."""

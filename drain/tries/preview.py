@@ -40,7 +40,7 @@ def preview(context: RunContext, entry: Entry, rev: str | None = None, *, once: 
     contract = contract_of(entry, base.project)
     commit = submitted_commit.find(base, Submission(rev), remote_worker=False)
     evidence = Evidence()
-    with open_workspace(context, base, entry.id) as workspace:
+    with open_workspace(context, base, f"{entry.id}.verify") as workspace:
         judge = Judge(workspace)
         try:
             if base.mirror.contains(base.commit, commit):

@@ -103,7 +103,7 @@ class TryRecorder:
     ) -> TryResult:
         """Return the result of a try whose work becomes a review. `targets` are the findings that it fixed."""
         flags = self.evidence.flags
-        result = self.ended("verified", detail or (f"flagged: {flags[0]}" if flags else "the contract holds"))
+        result = self.ended("verified", detail or (flags[0] if flags else "the contract holds"))
         result.attempt.green_at = review.commit
         result.attempt.branch = review.branch
         result.attempt.check = self.evidence.check or ("needless" if only_prose else "none")

@@ -55,5 +55,4 @@ def _with_checks_known(home: Home, id: str, revision: Revision) -> Revision:
     entry_file = entries.find(home, id)
     if not entry_file or not terms.get("new_test", entry_file.entry.new_test):
         return revision
-    without_check = [project.name for project in config.load(home).projects if not project.check]
-    return revision._replace(without_check=without_check)
+    return revision._replace(without_check=config.load(home).names_without_check)

@@ -44,10 +44,9 @@ class WorkerApi(QueueReader):
         A worker's task for a project where someone else is present goes to their inbox.
         """
         projects = {project.name for project in self._settings.projects}
-        without_check = {project.name for project in self._settings.projects if not project.check}
         profiles = profiles_of(self._settings)
         with self._batch("add") as batch:
-            added = adding.add(batch, drafts, projects, places, without_check=without_check)
+            added = adding.add(batch, drafts, projects, places, without_check=self._settings.names_without_check)
             for entry_file in added:
                 requests.send_request(batch, entry_file, profiles)
         return [views.in_full(entry_file) for entry_file in added]

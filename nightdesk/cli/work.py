@@ -44,7 +44,7 @@ def work(name: str, interval: str, max_idle: int, max_entries: int | None, as_js
     if as_json:
         out_json(summary)
     elif summary.tries:
-        out(table([[tried.id, tried.outcome, tried.detail] for tried in summary.tries]))
+        out(table([[tried.id, tried.verdict, tried.detail] for tried in summary.tries]))
     say(f"{name} ended: {summary.why}")
     if summary.ended in ("outage", "signal"):
         click.get_current_context().exit(1)

@@ -17,7 +17,7 @@ from fleet import clock
 from fleet.config.settings import Settings
 from fleet.errors import BadInput, suggest
 from fleet.home import Home
-from gate.model.events import Outage, Outcome, Try
+from gate.model.events import Outage, Outcome, Try, verdict_of
 from gate.model.roles import Refused
 from gate.storage import liveness
 from gate.verbs.leases import ClaimedEntry
@@ -47,6 +47,11 @@ class TrySummary(Struct):
     id: str
     outcome: Outcome | Literal["green"]
     detail: str
+    flags: list[str] = []
+
+    @property
+    def verdict(self) -> str:
+        return self.outcome if self.outcome == "green" else verdict_of(self.outcome, self.flags)
 
 
 class WorkSummary(Struct):
@@ -160,13 +165,13 @@ class _WorkLoop:
         self._context.say(f"{entry.project}: {self._name} tries {entry.id}, {entry.title}")
         attempt = self._sync_and_try(claim)
         if attempt:
-            summary = TrySummary(entry.id, attempt.outcome, attempt.detail)
+            summary = TrySummary(entry.id, attempt.outcome, attempt.detail, attempt.flags)
         else:
             summary = TrySummary(entry.id, "green", "its verify passes before any work")
         if summary.outcome == "interrupted":
             self._claimer.pass_over(entry.id)
         self.tries.append(summary)
-        self._context.say(f"  {entry.id}: {summary.outcome}, {summary.detail}")
+        self._context.say(f"  {entry.id}: {summary.verdict}, {summary.detail}")
 
     def _sync_and_try(self, claim: ClaimedEntry) -> Try | None:
         """Make the try. The base is synced after the claim, so that it holds all that the entry comes after."""

@@ -70,6 +70,10 @@ class Settings(Section, kw_only=True):
         names = [project.name for project in self.projects]
         raise BadInput(f"no project is called {name!r}; {suggest(name, names)}")
 
+    @property
+    def names_without_check(self) -> list[str]:
+        return [project.name for project in self.projects if not project.check]
+
     def project_at(self, folder: Path) -> Project | None:
         """Return the innermost project whose clone holds `folder`, or None."""
         clones = {Path(project.path).resolve(): project for project in self.projects if project.path}
