@@ -8,7 +8,8 @@ projects:
     # url:                   # A git URL, instead of `path`. The desk keeps its own copy.
     # name:                  # Its name in entries and the note. Default: the folder's name.
     # base:                  # The branch that work starts from. Default: the default branch.
-    # check: make test       # A shell command that all work must leave passing.
+    # check: make test       # A shell command that no work may make worse.
+    # results:               # A glob of the JUnit XML files that a runner unknown to the desk writes.
     # setup:                 # A shell command that makes a fresh checkout runnable.
     # timeout: 30m           # Time limit for each run of `setup`, `check` or `verify`.
     # env: []                # Variables passed on to `setup`, `check` and `verify`.

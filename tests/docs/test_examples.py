@@ -19,16 +19,31 @@ BEFORE = {
     "docs/rules.md": [*(line for id in "abc" for line in _escalated(id, "flaky")), "nightdesk decide retry a b c"],
 }
 
+_WITH_A_CHECK_AND_A_WORKER = """\
+projects: [{path: ~/code/api, check: python3 -m unittest test_chunks}]
+workers:
+  script:
+    command:
+      - sh
+      - -c
+      - |
+        echo 'def chunks(size, limit): return -(-size // limit)' > upload.py
+        echo 'import unittest, upload
+        class Chunks(unittest.TestCase):
+            def test_last(self): self.assertEqual(upload.chunks(5, 2), 3)' > test_chunks.py
+"""
+CONFIGS = {"docs/contracts.md": _WITH_A_CHECK_AND_A_WORKER}
 
-def enrol(reader):
+
+def enrol(reader, config=PROJECTS):
     reader.home.create()
-    reader.home.config.write_text(f"{PROJECTS}sandbox: off\n")
+    reader.home.config.write_text(f"{config}sandbox: off\n")
 
 
 @pytest.mark.parametrize("name", [name for name in pages.PAGES if pages.read(name).blocks])
 def test_the_examples_do_what_the_page_says(reader, name):
     if name not in FROM_NOTHING:
-        enrol(reader)
+        enrol(reader, CONFIGS.get(name, PROJECTS))
     reader.do(*BEFORE.get(name, []))
     reader.follow(pages.read(name).blocks)
 

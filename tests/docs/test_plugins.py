@@ -13,6 +13,7 @@ import pytest
 import lenses
 from drain.child import agents
 from drain.contract import kinds
+from drain.results import runners
 from fleet.forges import registry as forge_registry
 from gate.model.entry import ContractKind
 from lenses.advisory import formats
@@ -58,12 +59,18 @@ def test_every_kind_of_contract_is_registered_under_its_modules_name():
     assert set(kinds.KINDS) == set(get_args(ContractKind))
 
 
+def test_every_runner_is_registered_under_its_modules_name():
+    assert {runner.__name__.rpartition(".")[2]: runner for runner in defining(runners, "read")} == runners.RUNNERS
+
+
 @pytest.mark.parametrize(
     ("registry", "page", "heading"),
     [
         (LENSES, "lenses.md", "lens"),
         (formats.FORMATS, "lenses/advisory.md", "format"),
         (agents.AGENTS, "agents.md", "agent"),
+        (kinds.KINDS, "contracts.md", "contract"),
+        (runners.RUNNERS, "test-results.md", "runner"),
         (forge_registry.KINDS, "forges.md", "kind"),
     ],
 )

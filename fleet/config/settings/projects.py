@@ -17,7 +17,7 @@ class Project(Section):
     url: Annotated[str | None, doc("A git URL, instead of `path`. The desk keeps its own copy.")] = None
     name: Annotated[Name, doc("Its name in entries and the note. Default: the folder's name.")] = ""
     base: Annotated[str | None, doc("The branch that work starts from. Default: the default branch.")] = None
-    check: Annotated[str | None, doc("A shell command that all work must leave passing.")] = None
+    check: Annotated[str | None, doc("A shell command that no work may make worse.")] = None
     results: Annotated[str | None, doc("A glob of the JUnit XML files that a runner unknown to the desk writes.")] = (
         None
     )
