@@ -61,13 +61,11 @@ def _require_own_tests_pass(trial: Trial, baseline: Baseline, result: SuiteResul
     if baseline.result.cases and not result.reports:
         trial.note_tests(lost=baseline.own_tests)
         trial.fail("verify exited 0 and gave no test results, as it does on the base")
-    fixed, unmended = compare.now_passing(baseline.own_tests, result)
-    too_few = compare.count_groups(baseline.result, "passed", "failed") - compare.count_groups(result, "passed")
-    unmended += [case for case in baseline.own_tests if too_few[compare.group_of(case)] and case not in unmended]
+    unmended = compare.not_seen_to_pass(baseline.own_tests, baseline.result, result)
     if unmended:
         trial.note_tests(lost=unmended)
         trial.fail(f"verify skips or no longer runs {name_some(unmended)}, which failed on the base")
-    return fixed
+    return compare.now_passing(baseline.own_tests, result)[0]
 
 
 def _why_not_green_with_base_harness(
@@ -83,7 +81,9 @@ def _why_not_green_with_base_harness(
         return f"it changed only the harness ({harness}), and left the product as it was", baseline.result
     repeater = Repeater(trial.suites, command, fixed, narrow=baseline.can_narrow)
     first = trial.suites.first_run(commit, "verify", command)
-    if commit != trial.commit and not repeater.is_green(first):
+    assert baseline.result
+    is_mended = repeater.is_green(first) and not compare.not_seen_to_pass(baseline.own_tests, baseline.result, first)
+    if commit != trial.commit and not is_mended:
         return f"without its changes to the harness ({harness}), verify {describe_failure(first)}", first
     streak = repeater.greens_in_a_row(commit, seen=1, wanted=baseline.repeat_runs)
     if streak.spoiler:

@@ -7,6 +7,7 @@ from typing import NoReturn
 from drain.contract import bounds
 from drain.contract.model import Contract, Evidence, WorkFails
 from drain.contract.suites import Suites
+from drain.harness.commands import only_reads_files
 from drain.harness.parts import WorkParts
 from drain.results import explain
 from drain.results.compare import one_per_group
@@ -40,7 +41,10 @@ class Trial:
 
     @cached_property
     def named_files(self) -> list[str]:
-        return bounds.files_named_by_verify(self.workspace.base, self.contract, self.start)
+        """The files that count as harness because `verify` names them."""
+        named = bounds.files_named_by_verify(self.workspace.base, self.contract, self.start)
+        verify = self.contract.verify
+        return [] if named and verify and only_reads_files(self.workspace, self.start, verify) else named
 
     @cached_property
     def parts(self) -> WorkParts:

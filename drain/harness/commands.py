@@ -31,6 +31,22 @@ def runs_no_tests(workspace: DeskWorkspace, commit: str, command: str) -> bool:
     return bool(tools) and all(map(_is_static_tool, tools))
 
 
+def only_reads_files(workspace: DeskWorkspace, commit: str, command: str) -> bool:
+    """Whether the command itself only searches or lints files, so that those which it names are what it judges."""
+    followed = follow(Snapshot(workspace, commit), command)
+    if not followed or followed.unknowns or any(context.via for context in followed.contexts):
+        return False
+    if "$(" in command or "`" in command:  # It may compare one file with another, which holds what is expected.
+        return False
+    calls = [programs.real_command(text.split(), CallContext())[0] for text in followed.commands]
+    return all(_searches(words) or _is_static_tool(words) for words in calls if words)
+
+
+def _searches(words: list[str]) -> bool:
+    takes_patterns_from_file = any(re.match(r"-\w*f|--file", word) for word in words)
+    return words[0] in ("test", "[") or (words[0] in ("grep", "rg") and not takes_patterns_from_file)
+
+
 def _is_static_tool(words: list[str]) -> bool:
     if runners.runner_name(words) or words[0] in _COMPARES or _RUNS_CODE.match(" ".join(words)):
         return False

@@ -47,14 +47,14 @@ def find_regressions(before: SuiteResult, after: SuiteResult) -> Regressions:
     missing = count_groups(before, "passed") - count_groups(after, "passed")
     more_failures = count_groups(after, "failed") - count_groups(before, "failed")
     more_skips = count_groups(after, "skipped") - count_groups(before, "skipped")
-    unbuilt = {unit_of(case) for case in after.cases if case.is_build_error}
+    unbuilt = _build_errors(after.cases)
     successors = _Successors(before, after)
     found = Regressions([], [], [], [])
     for case in one_per_group(case for case in before.cases if case.status == "passed"):
         group = group_of(case)
         if not missing[group]:
             continue
-        if more_failures[group] or unit_of(case) in unbuilt:
+        if more_failures[group] or _is_behind(unbuilt, case):
             found.broken.append(case)
         elif more_skips[group]:
             found.skipped.append(case)
@@ -75,9 +75,9 @@ def new_failures(before: SuiteResult, after: SuiteResult) -> list[Case]:
     """Return the failures that the earlier run did not have, and would have shown if it had had them."""
     if not before.is_whole and not before.ended.ok:
         return []
-    unbuilt = {unit_of(case) for case in before.cases if case.is_build_error}
+    unbuilt = _build_errors(before.cases)
     more = Counter(map(group_of, after.failures)) - Counter(map(group_of, before.failures))
-    return [case for case in after.failures if more[group_of(case)] and unit_of(case) not in unbuilt]
+    return [case for case in after.failures if more[group_of(case)] and not _is_behind(unbuilt, case)]
 
 
 def now_passing(failures: Sequence[Case], after: SuiteResult) -> tuple[list[Case], list[Case]]:
@@ -86,24 +86,36 @@ def now_passing(failures: Sequence[Case], after: SuiteResult) -> tuple[list[Case
     A unit that did not build is mended once some of its tests pass, and none fails.
     """
     passed = [case for case in after.cases if case.status == "passed"]
-    failing_groups = set(map(group_of, after.failures))
-    failing_units = set(map(unit_of, after.failures))
-    mended_groups = set(map(group_of, passed)) - failing_groups
-    mended_units = set(map(unit_of, passed)) - failing_units
-    unmended = []
-    for case in failures:
-        is_mended = unit_of(case) in mended_units if case.is_build_error else group_of(case) in mended_groups
-        if not is_mended:
-            unmended.append(case)
-    groups = {group_of(case) for case in failures if not case.is_build_error} & mended_groups
-    units = {unit_of(case) for case in failures if case.is_build_error} & mended_units
-    return [case for case in passed if group_of(case) in groups or unit_of(case) in units], unmended
+    mended_groups = set(map(group_of, passed)) - set(map(group_of, after.failures))
+    mended_groups &= {group_of(case) for case in failures if not case.is_build_error}
+    rebuilt = [
+        error
+        for error in _build_errors(failures)
+        if any(map(error.stands_for, passed)) and not any(map(error.stands_for, after.failures))
+    ]
+    unmended = [case for case in failures if group_of(case) not in mended_groups and not _is_behind(rebuilt, case)]
+    return [case for case in passed if group_of(case) in mended_groups or _is_behind(rebuilt, case)], unmended
+
+
+def not_seen_to_pass(failures: Sequence[Case], before: SuiteResult, after: SuiteResult) -> list[Case]:
+    """Return the earlier run's failures that a later one does not show mended, or whose group lost a case."""
+    _, unmended = now_passing(failures, after)
+    too_few = count_groups(before, "passed", "failed") - count_groups(after, "passed")
+    return [case for case in failures if too_few[group_of(case)] or case in unmended]
 
 
 def still_failing(failures: Sequence[Case], result: SuiteResult) -> list[Case]:
     """Return those of the earlier failures that this run has too."""
     failing = set(map(group_of, result.failures))
     return [case for case in failures if group_of(case) in failing]
+
+
+def _build_errors(cases: Iterable[Case]) -> list[Case]:
+    return list({unit_of(case): case for case in cases if case.is_build_error}.values())
+
+
+def _is_behind(build_errors: Sequence[Case], case: Case) -> bool:
+    return any(error.stands_for(case) for error in build_errors)
 
 
 class _Successors:

@@ -86,7 +86,7 @@ def _failures_that_the_work_mends(
     trial: Trial, before: SuiteResult, red: SuiteResult, after: SuiteResult
 ) -> list[Case]:
     """Return the new or changed tests that fail on the old code and pass on the work. It is empty with no results."""
-    _, unmended = compare.now_passing(red.failures, after)
+    unmended = compare.not_seen_to_pass(red.failures, red, after)
     failures = []
     for case in red.failures:
         is_edited = case.file in trial.parts.tests

@@ -123,7 +123,7 @@ def test_a_red_check_that_may_hide_more_is_flagged(buggy, check):
 
 def test_under_a_red_check_a_failing_child_reaches_the_owner_and_starves_nothing(buggy):
     hard = buggy.task()
-    other = buggy.desk.add(verify="grep -q ceiling upload.py")
+    other = buggy.desk.add("--weak-verify", verify="grep -q ceiling upload.py")
     for _ in range(3):
         buggy.judged(hard, {"upload.py": f"{BUGGY}X = 1\n"})
     assert [buggy.desk.show(id)["reason"] for id in (hard, other)] == ["fruitless", "fruitless"]
@@ -208,3 +208,28 @@ def test_the_owner_can_approve_a_change_to_a_wrong_test(buggy):
     buggy.repo.commit({"other.md": "x\n"})
     buggy.desk.run("decide", "merge", id)
     assert "(5, 2), 2)" in (buggy.repo.path / "test_last.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("verify", "state"),
+    [
+        ("grep -q ceiling upload.py", "review"),
+        ("grep -qf upload.py wanted", "pending"),
+        ('test "$(cat upload.py)" = "$(cat wanted)"', "pending"),
+    ],
+)
+def test_a_file_that_verify_only_searches_is_product(buggy, verify, state):
+    mended = "def chunks(size, limit):  # ceiling\n\treturn -(-size // limit)\n"
+    buggy.repo.commit({"wanted": mended})
+    assert buggy.judged(buggy.desk.add("--weak-verify", verify=verify), {"upload.py": mended})[0] == state
+
+
+def test_mending_what_kept_a_whole_folder_from_collecting_is_verified(buggy):
+    files = {
+        "tests/conftest.py": "from upload import LIMIT\n",
+        "tests/test_it.py": "def test_it():\n    assert 1 < 2\n",
+    }
+    buggy.repo.commit(files)
+    id = buggy.desk.add(verify="python3 -m pytest -q tests")
+    state, attempt = buggy.judged(id, {"upload.py": f"{BUGGY}LIMIT = 5\n"})
+    assert (state, attempt["tests"]["fixed"]) == ("review", ["tests/test_it.py::test_it"])

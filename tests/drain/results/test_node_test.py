@@ -189,3 +189,8 @@ def test_the_product_must_not_come_from_the_owners_clone(suite, path, is_problem
     result = suite.run("node --test", {"a.test.mjs": tests})
     assert result.ended.ok
     assert ("owner's clone" in (result.problem or "")) == is_problem
+
+
+def test_a_file_of_bare_assertions_is_one_test(suite):
+    files = {"a.test.js": "require('node:assert').ok(1);", "b.test.js": "module.exports = 1;"}
+    assert statuses(suite.run("node --test", files)) == {"a.test.js::the whole file": "passed"}

@@ -46,9 +46,13 @@ function onEachTest(listener) {
 }
 
 function importsNodeTest() {
+  return entryImports("node:test");
+}
+
+function entryImports(modules) {
   if (entryFile.includes("/node_modules/")) return false;
   try {
-    return /(from|require\(|import\()\s*["']node:test["']/.test(readFileSync(entryFile, "latin1"));
+    return new RegExp(`(from|require\\(|import\\()\\s*["'](${modules})["']`).test(readFileSync(entryFile, "latin1"));
   } catch {
     return false;
   }
@@ -222,6 +226,8 @@ class TestFile {
     if (code === 0 && (wasCutShort || this.#wasEndedAtLoad())) {
       this.#problem ??= explain(`exit(0) was called before the tests of ${fromRoot(entryFile)} had run`, callStack());
     }
+    const isPlainScript = isChild && !this.#root && !importsNodeTest() && entryImports("(node:)?assert(/strict)?");
+    if (isPlainScript && code === 0 && this.#ranOut) recording.addTest(entryFile, ["the whole file"], "passed", "");
     this.#checkGuards();
     const problem = this.#problem ?? (settings.ownersClone && checkOrigins(loadedPaths(), settings));
     recording.save({ stoppedEarly: wasCutShort, problem });
