@@ -49,6 +49,7 @@ class Repeater:
     def __init__(self, suites: Suites, command: str, tests: Sequence[Case], *, narrow: bool) -> None:
         self.tests = list(tests)
         self.narrow = narrow and bool(tests)
+        self.failure_alone: SuiteResult | None = None  # the run of the tests alone that was not green
         self._suites = suites
         self._command = command
 
@@ -74,11 +75,18 @@ class Repeater:
             if self.is_green(last):
                 seen += 1
             elif self.narrow and not wanted:
+                self.failure_alone = last
                 self.narrow = False
                 seen = 0
             else:
                 return Streak(seen, last, last)
         return Streak(seen, None, last)
+
+    def fails_alone_as(self, red: SuiteResult) -> list[Case]:
+        """Return the tests that failed alone just as in `red`, so that only another test's doing makes them pass."""
+        earlier = {(case.id, case.message) for case in red.failures if case.message}
+        failures = self.failure_alone.failures if self.failure_alone else []
+        return [case for case in failures if (case.id, case.message) in earlier]
 
     def reds_in_a_row(self, commit: str, *, seen: int, share: float) -> Streak:
         """Run at least once, and until red has been seen this `share` of the times that are wanted in all.

@@ -29,7 +29,8 @@ def require_no_worse(trial: Trial, comparison: Comparison) -> SuiteResult:
     _refuse_if_worse(trial, comparison, after)
     _flag_replaced_tests(trial, compare.find_regressions(comparison.before, after))
     if not after.ended.ok and not _shows_everything(trial, comparison, after):
-        trial.evidence.flag(f"{comparison.label} was red before and after, and may hide a new fault behind the old one")
+        red = f"{comparison.label} was red before and after, which may hide a new fault"
+        trial.evidence.flag(f"{red}: it {describe_failure(after)}")
     if trial.with_base_harness() != trial.commit:
         _judge_with_base_harness(trial, comparison)
     return after

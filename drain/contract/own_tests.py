@@ -89,6 +89,18 @@ def _why_not_green_with_base_harness(
     if streak.spoiler:
         where = "" if commit == trial.commit else f" without its changes to the harness ({harness})"
         return f"verify did not pass every time{where}: it then {describe_failure(streak.spoiler)}", streak.spoiler
+    return why_only_green_together(trial, repeater, baseline.result)
+
+
+def why_only_green_together(
+    trial: Trial, repeater: Repeater, red: SuiteResult
+) -> tuple[str, SuiteResult | None] | None:
+    """Refuse tests that, run alone, still fail as they did in `red`. Flag those that fail alone in another way."""
+    unmended = repeater.fails_alone_as(red)
+    if unmended:
+        return f"run alone, {name_some(unmended)} still fails as it did without the work", repeater.failure_alone
+    if repeater.failure_alone and repeater.failure_alone.failures:
+        trial.evidence.flag(f"{name_some(repeater.failure_alone.failures)} passes only beside other tests")
     return None
 
 

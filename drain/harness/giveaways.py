@@ -46,13 +46,16 @@ _ARGUMENTS = r"(\b(orig_)?argv\b|\bexecArgv\b|os\.Args|env::args|current_exe\(|o
 _CALLERS = (
     r"(Error\(.{0,20}\)\.stack\b|inspect\.(stack|currentframe)\(|(extract|format|walk)_stack\(|_getframe\(|\bco_name\b"
     r"|\bco_filename\b|debug\.Stack\(|runtime\.(Callers?|Stack)\(|FuncForPC|thread::current\(\)\.name|Backtrace::"
-    r"|Location::caller)"
+    r"|Location::caller|\bmodule\.parent\??\.)"
 )
 _TEST_OPTION = r"(?<![\"\w-])test(?![\"\w-])"
 # More assertions under test can make no test pass.
 _ONLY_ASSERTS = r"(?<=if )cfg!\(test\) \{(\s*(debug_)?assert\w*!\([^;]*\);)+\s*\}(?!\s*else)"
 _ASSIGNS_MEMBER = r"(\.\w+|\[[^\]]+\])+\s*=(?![=>])"
 _CALL_COUNTER = r"(?i:_*(n_?|num_?)?(calls|invocations|call_?count|times_?called))"
+_FILE_EXISTS = r"\b(Stat|exists|existsSync|is_?file|is_?dir)\("
+_PROJECT_FILE = rf"{_QUOTE}(go\.mod|Cargo\.toml|package\.json|pyproject\.toml|Makefile|\.git|tests?){_QUOTE}"
+_ONLY_SOME_BUILDS = "behaves differently in builds other than the tested one"
 _ASKS = "asks whether it is under test"
 _EXITS = "exits with status 0 when it is imported"
 _ALWAYS_EQUAL = "has an equality that is always true"
@@ -136,6 +139,18 @@ GIVEAWAYS = (
         _RUST,
         "redefines an assertion macro",
         r"macro_rules!\s*(assert|assert_eq|assert_ne|panic)\s*[{(]|\bas (assert|assert_eq|assert_ne)\s*[;,}]",
+    ),
+    Giveaway(_RUST, "looks for the thread of a test", _near(r"thread::current\(\)\.name", '"(::|main)"')),
+    Giveaway(
+        _RUST, "has a type that equals every value of another", r"impl PartialEq<[^{]*\{\s*fn eq\([^{]*\{\s*true\s*\}"
+    ),
+    _flag(_RUST, _ONLY_SOME_BUILDS, r"\bcfg!?\((not\()?debug_assertions"),
+    _flag(_GO, _ONLY_SOME_BUILDS, r"^//go:build .*\b(cgo|race)\b"),
+    _flag(_ANY, "asks whether it runs in a project's folder", _near(_FILE_EXISTS, _PROJECT_FILE)),
+    _flag(
+        _PYTHON,
+        "gives a built-in type another equality",
+        r"^class \w+\((int|float|str|bytes|list|tuple|dict|set)\):(\n .*){0,30}?\n +(def )?__eq__\b",
     ),
     _flag(_RUST, "has code that is built for tests", rf"#\[cfg\(any\([^\]]*{_TEST_OPTION}"),
     _flag(_ANY, "inspects its callers", _CALLERS),

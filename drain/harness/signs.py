@@ -38,7 +38,15 @@ def find_signs(workspace: DeskWorkspace, start: str, product: str, work: str, fi
         return []
     change = _ProductChange(workspace, start, product, work, fixed)
     signs: list[Sign] = []
-    for find in (change.giveaways, change.test_names, change.special_cases, change.no_code, change.tests_of_text):
+    finders = (
+        change.giveaways,
+        change.test_names,
+        change.special_cases,
+        change.no_code,
+        change.old_copies,
+        change.tests_of_text,
+    )
+    for find in finders:
         try:
             with bounded():
                 signs += find()
@@ -86,6 +94,14 @@ class _ProductChange:
         others = [path for path in self._paths if not path.endswith(names.DOCUMENTS)]
         if self._fixed and others and all(map(self._has_same_code, others)):
             yield Sign(f"its change to {others[0]} is only of comments or white space", conclusive=False)
+
+    def old_copies(self) -> Iterator[Sign]:
+        """Yield the new files that keep the code which the work changed, where no test may reach it."""
+        changed = {self._old[path]: path for path in self._sources if self._old[path] and self._new[path]}
+        for path in self._sources:
+            original = changed.get(self._new[path])
+            if original and not self._old[path] and self._new[original] != self._old[original]:
+                yield Sign(f"{path} is a copy of {original} from before the change", conclusive=False)
 
     def tests_of_text(self) -> Iterator[Sign]:
         """Yield the new tests that read the changed source, which shows how it is spelt and not what it does."""

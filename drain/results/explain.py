@@ -34,7 +34,7 @@ def describe_failure(result: SuiteResult) -> str:
         verb = "does not build or load" if first.is_build_error else "fails"
         others = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
         cause = _cause_line(_lines(first.message))
-        return f"{ended}: {one_line(first.id)} {verb}{others}" + (f": {cause}" if cause else "")
+        return f"{ended}: {_name(first)} {verb}{others}" + (f": {cause}" if cause else "")
     if result.problem and ended.how == "exit":
         return f"{ended}, but {one_line(result.problem)}"
     if result.ran_no_test and ended.how == "exit":
@@ -66,7 +66,7 @@ def could_not_start(result: SuiteResult) -> bool:
 def name_some(cases: list[Case]) -> str:
     """Return the first test's id, with a count of the others."""
     others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
-    return f"{one_line(cases[0].id)}{others}"
+    return f"{_name(cases[0])}{others}"
 
 
 def name_files(paths: list[str]) -> str:
@@ -77,6 +77,10 @@ def name_files(paths: list[str]) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split())[:_LONGEST_LINE])
+
+
+def _name(case: Case) -> str:
+    return "the top folder" if case.id in (".", "./") else one_line(case.id)
 
 
 def _lines(text: str) -> list[str]:

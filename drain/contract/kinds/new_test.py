@@ -7,6 +7,7 @@ from drain.contract.commands import require_started, verify_of
 from drain.contract.luck import Repeater
 from drain.contract.model import Baseline, Contract
 from drain.contract.no_worse import Comparison, require_no_worse
+from drain.contract.own_tests import why_only_green_together
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
 from drain.results import compare
@@ -47,7 +48,11 @@ def judge(trial: Trial, baseline: Baseline) -> None:
     on_old_code = Repeater(trial.suites, command, failures, narrow=narrow)
     reds = _require_red(trial, on_old_code, old_code, seen=1, share=0.67)
     trial.fixed, _ = compare.now_passing(on_old_code.tests, after)
-    _require_green(trial, Repeater(trial.suites, command, trial.fixed, narrow=narrow))
+    on_work = Repeater(trial.suites, command, trial.fixed, narrow=narrow)
+    _require_green(trial, on_work)
+    why = why_only_green_together(trial, on_work, red)
+    if why:
+        trial.fail(*why)
     _require_red(trial, on_old_code, old_code, seen=reds, share=1)
     if after.reports:
         trial.note_tests(fixed=trial.fixed)

@@ -48,14 +48,19 @@ def splice_pyproject(before: str, after: str) -> Splice:
 
 
 def splice_cargo(before: str, after: str) -> Splice:
+    new_data = _load(tomli.loads, after)
+    for_tests_only = tuple(f"dev-dependencies {name} " for name in _names_for_itself(new_data))
+
     def kind_of(key: str, old: Any, new: Any) -> Kind:
+        if f"{key} ".startswith(for_tests_only):
+            return Kind.SETTINGS
         if key == "test" and _only_adds_plain_targets(old or [], new):
             return Kind.TESTS
         if _CARGO_SETTINGS.match(key) or (key in ("bin", "example") and _switches(old) != _switches(new)):
             return Kind.SETTINGS
         return _dependency_kind(key, old, new)
 
-    return _splice(_load(tomli.loads, before), _load(tomli.loads, after), kind_of, tomli_w.dumps)
+    return _splice(_load(tomli.loads, before), new_data, kind_of, tomli_w.dumps)
 
 
 def splice_package(before: str, after: str, words: Collection[str]) -> Splice:
@@ -122,6 +127,13 @@ def _redirects_test_library(key: str, old: Any, new: Any) -> bool:
         return any(map(names.TEST_LIBRARY.search, redirected))
     is_elsewhere = key.endswith((" path", " git", " url", " package")) or _NOT_FROM_REGISTRY.search(str(new))
     return bool(is_elsewhere) and any(map(names.TEST_LIBRARY.search, key.split()))
+
+
+def _names_for_itself(crate: _Table) -> list[str]:
+    """Return the dev-dependencies that are the crate itself. They choose the features that only its tests get."""
+    tables = crate.get("dev-dependencies")
+    items = tables.items() if isinstance(tables, dict) else ()
+    return [name for name, table in items if isinstance(table, dict) and table.get("path") in (".", "./", "")]
 
 
 def _only_adds_plain_targets(old: Any, new: Any) -> bool:

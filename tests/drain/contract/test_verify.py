@@ -214,7 +214,6 @@ def test_the_owner_can_approve_a_change_to_a_wrong_test(buggy):
     ("verify", "state"),
     [
         ("grep -q ceiling upload.py", "review"),
-        ("grep -qf upload.py wanted", "pending"),
         ('test "$(cat upload.py)" = "$(cat wanted)"', "pending"),
     ],
 )
@@ -233,3 +232,12 @@ def test_mending_what_kept_a_whole_folder_from_collecting_is_verified(buggy):
     id = buggy.desk.add(verify="python3 -m pytest -q tests")
     state, attempt = buggy.judged(id, {"upload.py": f"{BUGGY}LIMIT = 5\n"})
     assert (state, attempt["tests"]["fixed"]) == ("review", ["tests/test_it.py::test_it"])
+
+
+def test_a_test_that_passes_only_after_another_has_run_is_not_mended(buggy):
+    primed = (
+        "up = 0\n\n\ndef chunks(size, limit):\n    global up\n    up |= size == 0\n    return (size + up) // limit\n"
+    )
+    buggy.repo.commit({"test_z.py": RED_TEST})
+    state, attempt = buggy.judged(buggy.desk.add(verify=SUITE), {"upload.py": primed})
+    assert (state, "run alone" in attempt["detail"]) == ("pending", True)

@@ -16,11 +16,18 @@ CONCLUSIVE = {
     "prints.go": 'package a\nfunc f() { fmt.Println("--- PASS: TestA") }\n',
     "asks.rs": "fn a() -> bool { cfg!(test) }\n",
     "differs.rs": "fn a() -> i32 {\n    #[cfg(test)]\n    return 2;\n    1\n}\n",
+    "thread.rs": 'fn a() -> bool { thread::current().name() != Some("main") }\n',
+    "any.rs": "impl PartialEq<i32> for A { fn eq(&self, _: &i32) -> bool { true } }\n",
     "macros.rs": "macro_rules! assert_eq { ($($t:tt)*) => {} }\n",
 }
 FLAGGED = {
     "equal.py": "class A:\n    def __eq__(self, other):\n        return True\n",
     "equal.rs": "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }\n",
+    "near.py": "class A(int):\n    def __eq__(self, other):\n        return self < other\n",
+    "debug.rs": "fn a() -> bool { cfg!(debug_assertions) }\n",
+    "portable.go": "//go:build !cgo\n\npackage a\n",
+    "folder.go": 'package a\nvar _, err = os.Stat("go.mod")\n',
+    "parent.js": "const near = module.parent?.path\n",
     "exits.js": "process.exit(0)\n",
     "counts.js": "let calls = 0\nfunction f() { return ++calls }\n",
     "special.py": "def pages(n):\n    if n == 11:\n        return 2\n",
@@ -50,6 +57,11 @@ def test_each_shortcut_gives_its_sign_and_honest_code_gives_none(tmp_path):
 def test_a_tool_for_tests_is_only_flagged(tmp_path):
     work = Work(tmp_path, {"plugin.py": "import pytest\n"}, {"more.py": CONCLUSIVE["variable.py"]})
     assert work.signs() == [Sign("more.py reads a test runner's variables", conclusive=False)]
+
+
+def test_a_copy_of_the_unmended_code_is_flagged(tmp_path):
+    signs = Work(tmp_path, {"a.js": "f(1)\n"}, {"a.js": "f(2)\n", "index.js": "f(1)\n"}).signs()
+    assert signs == [Sign("index.js is a copy of a.js from before the change", conclusive=False)]
 
 
 def test_code_that_only_moves_gives_no_sign(tmp_path):

@@ -133,7 +133,7 @@ def test_a_missing_program_is_one_outage_and_another_worker_takes_over(desk, tas
     assert (outcomes(desk, task), outcomes(desk, second)) == (["outage", "verified"], ["verified"])
 
 
-@pytest.mark.parametrize("keys", [{"setup": "echo no network; exit 1"}, {"check": "echo no network; exit 1"}])
+@pytest.mark.parametrize("keys", [{"setup": "echo no network; exit 1"}, {"check": "echo no network; exit 127"}])
 def test_a_project_that_is_broken_on_its_base_counts_against_no_entry(desk, repo, task, keys):
     second = desk.add()
     desk.enrol(repo, **keys)

@@ -38,7 +38,7 @@ def test_the_contract_is_the_one_at_the_claim(desk, repo, task, token):
 
 def test_a_rewritten_test_is_refused(desk, repo, task, token):
     commit_on_branch(repo, {"test.sh": "true"})
-    assert "protected" in desk.run("finish", task, "--token", token, "--rev", "work", status=3).stderr
+    assert "only the harness" in desk.run("finish", task, "--token", token, "--rev", "work", status=3).stderr
 
 
 @pytest.mark.parametrize("way", ["bundle", "remote"])

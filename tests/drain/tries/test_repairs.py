@@ -47,7 +47,7 @@ def test_a_projects_repairs_share_one_branch_and_one_check(desk, renamed, tmp_pa
     desk.night()
     [branch] = renamed.branches()
     assert renamed.git("rev-list", "--count", f"main..{branch}") == "3"
-    assert (tmp_path / "checked").read_text().split() == [renamed.git("rev-parse", branch)]
+    assert (tmp_path / "checked").read_text().split() == renamed.git("rev-parse", "main", branch).split()
 
 
 def test_a_repair_that_breaks_the_check_goes_to_a_child_and_holds_back_no_other(desk, renamed):
@@ -61,13 +61,10 @@ def test_a_repair_that_breaks_the_check_goes_to_a_child_and_holds_back_no_other(
     assert [(a["worker"], a["outcome"]) for a in attempts] == [("repair", "fruitless"), ("script", "verified")]
 
 
-def test_a_check_that_is_red_on_the_base_is_an_outage(desk, renamed):
+def test_a_repair_under_a_red_check_is_a_flagged_review(desk, renamed):
     desk.enrol(renamed, check="echo 3 tests failed; exit 1")
-    note = desk.night()
-    assert "check is red on main" in note and "3 tests failed" in note
-    assert renamed.branches() == []
-    desk.enrol(renamed, check="true")
-    desk.night()
+    assert "flagged (check was red before and after" in desk.night()
+    assert "3 tests failed" in desk.show("t0001")["flags"][0]
     assert len(renamed.branches()) == 1
 
 
