@@ -18,7 +18,7 @@ def test_a_verified_try_keeps_the_owners_result_and_the_sitting_shows_the_last_v
     desk.night()
     entry = desk.show(task)
     assert entry["result"].startswith("It must print 42.\n- Verified by the desk")
-    [item] = desk.json("decide")["groups"][0]["items"]
+    [item] = desk.json("decide")["groups"][0]["entries"]
     said = str(item["evidence"])
     assert (said.count("Verified by the desk"), f"on the branch {entry['branch']}." in said) == (1, True)
 
