@@ -70,7 +70,7 @@ def _build_config(folder: Path, commands: Commands, child: Sequence[str]) -> dic
         "env": list(commands.env),
         "reads": commands.reads,
         "writes": commands.writes,
-        "timeout": "5m",
+        "timeout": "90s",
     }
     worker = {"command": list(child), "reads": [str(folder / "child")]}
     return {"sandbox": "required" if commands.sandbox else "off", "projects": [project], "workers": {"child": worker}}

@@ -1,6 +1,7 @@
 """Running a shell command with every known test runner made to report its tests."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 from drain.results.model import Case, RunSetup, SuiteResult
 from drain.results.runners import RUNNERS, junit
 from drain.workspace.workspace import Workspace
-from fleet.disk import remove_tree
 from fleet.git.checkout import Checkout
 
 
@@ -34,5 +34,5 @@ def run_suite(
         ended = workspace.run(f"{label}: {command}", job._replace(reads=[setup.shims], writes=[folder]))
         reports = [report for runner in RUNNERS.values() for report in runner.read(setup)]
     finally:
-        remove_tree(folder)
+        shutil.rmtree(folder, ignore_errors=True)  # What resists goes with the workspace.
     return SuiteResult(ended, junit.without_duplicates(reports))

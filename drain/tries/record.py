@@ -19,6 +19,7 @@ from fleet.bugs import explain
 from fleet.config.settings import Project
 from fleet.files import printable
 from fleet.process.log import Mask
+from gate.model.attempts import MOST_VALUES
 from gate.model.entry import Review
 from gate.model.events import Outcome, TestChanges, Try
 from gate.model.roles import DESK, Refused
@@ -27,7 +28,6 @@ from gate.verbs import tries
 from gate.verbs.leases import ClaimedEntry
 from gate.verbs.tries import TryResult
 
-_MOST_LISTED = 50
 _LONGEST_LINE = 300
 _LONGEST_EXCERPT = 4000
 
@@ -119,7 +119,7 @@ def masked(evidence: Evidence, mask: Mask) -> Evidence:
     """Return the evidence as it may be stored and shown: with no secret, printable, and of a bounded size."""
 
     def lines(texts: list[str]) -> list[str]:
-        return [printable(" ".join(mask.text(text).splitlines()))[:_LONGEST_LINE] for text in texts[:_MOST_LISTED]]
+        return [printable(" ".join(mask.text(text).splitlines()))[:_LONGEST_LINE] for text in texts[:MOST_VALUES]]
 
     tests = evidence.tests
     return dataclasses.replace(

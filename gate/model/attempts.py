@@ -14,7 +14,7 @@ from gate.model.events import Outcome, TestChanges, Try, verdict_of
 
 EVIDENCE_LINES = r"(?:\n    \| (?:flag|tests|fixed|failing|lost|file|output):.*)*+"
 _MARGIN = "\n    | "
-_MOST_VALUES = 50
+MOST_VALUES = 50
 _LONGEST_VALUE = 1000
 _LONGEST_EXCERPT = 8000
 _NAMED_IN_A_SENTENCE = 5
@@ -96,7 +96,7 @@ def name_some(names: list[str]) -> str:
 
 
 def _limited(values: list[str]) -> list[str]:
-    return [_valid(value[:_LONGEST_VALUE]) for value in values[:_MOST_VALUES]]
+    return [_valid(value[:_LONGEST_VALUE]) for value in values[:MOST_VALUES]]
 
 
 def _valid(text: str) -> str:

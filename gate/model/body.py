@@ -24,7 +24,7 @@ _ESCAPED_MARKUP = re.compile(r"(?m)^\\(\\*(?:## |```))")
 _NOTE = re.compile(r"(?m)^- (\d{4}-\d\d-\d\dT\S+) (.+?): (.*(?:\n\n*+  .*)*+)")
 _OUTCOMES = "|".join([*get_args(Outcome), "retry", "undo"])
 _ATTEMPT = re.compile(rf"(?m)^- (\d{{4}}-\d\d-\d\d) (.+?): ({_OUTCOMES})\b\.? ?(.*)({EVIDENCE_LINES})")
-_MOST_EVIDENCE = 100_000  # characters, for all earlier tries together
+MOST_EVIDENCE = 100_000  # characters, for all earlier tries together
 
 
 class NoteItem(Struct):
@@ -149,7 +149,7 @@ class Body:
 
     def _forget_old_evidence(self) -> None:
         """Remove the evidence of the oldest tries, as far as it is over the limit. The trace still has it."""
-        excess = sum(len(match[5]) for match in _ATTEMPT.finditer(self._raw_text("Attempts"))) - _MOST_EVIDENCE
+        excess = sum(len(match[5]) for match in _ATTEMPT.finditer(self._raw_text("Attempts"))) - MOST_EVIDENCE
 
         def shortened(match: re.Match[str]) -> str:
             nonlocal excess

@@ -51,8 +51,8 @@ def without(*folders):
     return lambda desk: [shutil.rmtree(desk.home / name) for name in folders if (desk.home / name).exists()]
 
 
-def tried(outcome, review=None):
-    verdict = tries.TryResult(Try(night="2027-03-01", worker="ann", outcome=outcome), review)
+def tried(outcome, review=None, kept_work=None):
+    verdict = tries.TryResult(Try(night="2027-03-01", worker="ann", outcome=outcome), review, kept_work=kept_work)
     return verb(tries.record, "a", verdict, actor=JUDGE)
 
 
@@ -105,7 +105,8 @@ def by_hand(old, new):
 
 
 HELD = ["claim a --as ann"]
-REVIEW = [*HELD, tried("verified", Review(branch="nightdesk/a", commit="1", tip="1", base="0"))]
+WORK = Review(branch="nightdesk/a", commit="1", tip="1", base="0")
+REVIEW = [*HELD, tried("verified", WORK)]
 FOLLOWED = [add("b", "--after a")]
 ASK = "ask --project site --title x --verify make --as bob"
 
@@ -128,6 +129,10 @@ CASES = {
     "reopen": Case("reopen a", [*FOLLOWED, "decide drop a"]),
     "retry": Case("decide retry a --note x", ["escalate a x"]),
     "approve": Case("decide approve t0001", [filed("x")]),
+    "approve kept work": Case(
+        verb(deciding.decide, [deciding.Decision("a", "approve")], actor=OWNER),
+        [*HELD, tried("fruitless", kept_work=WORK), "escalate a x"],
+    ),
     "drop a batch": Case("decide drop a c", [*FOLLOWED, add("c")]),
     "snooze": Case("decide snooze a"),
     "mine": Case("decide mine a"),

@@ -29,7 +29,9 @@ def prepare_hook(setup: RunSetup, env: dict[str, str]) -> None:
     hooks = setup.shims / "node_modules" / "nightdesk"
     if hooks.exists():
         return
-    shutil.copytree(_HOOKS, hooks)
+    hooks.mkdir(parents=True)
+    for hook in _HOOKS.iterdir():
+        shutil.copyfile(hook, hooks / hook.name)
     option = f"--require {json.dumps(str(hooks / 'preload.cjs'), ensure_ascii=False)}"
     settings = {
         "checkout": str(setup.checkout.resolve()),

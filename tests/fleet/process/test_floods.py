@@ -29,7 +29,7 @@ def test_the_limit_is_exact_even_for_a_program_that_then_exits_0(tmp_path, monke
 
 
 @pytest.mark.parametrize(
-    ("who", "outcome"), [("child", "fruitless"), ("verify", "fruitless"), ("setup", "outage"), ("check", "outage")]
+    ("who", "outcome"), [("child", "fruitless"), ("verify", "fruitless"), ("setup", "outage"), ("check", "verified")]
 )
 def test_the_try_names_the_program_that_flooded(desk, repo, task, monkeypatch, who, outcome):
     monkeypatch.setattr(runner, "MAX_OUTPUT_BYTES", 2 << 20)
@@ -41,4 +41,5 @@ def test_the_try_names_the_program_that_flooded(desk, repo, task, monkeypatch, w
     desk.night()
     [attempt] = desk.show(task)["attempts"]
     assert attempt["outcome"] == outcome and REFUSAL in attempt["detail"]
+    assert bool(attempt["flags"]) == (who == "check")
     assert who == "child" or who in attempt["detail"]

@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from drain.results import records
 from fleet.config import secrets
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES
@@ -17,7 +18,7 @@ from fleet.process import runner
 from fleet.shell import grammar, parser
 from fleet.yaml import typed
 from fleet.yaml.typed import MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES, YamlDocument
-from gate.model import entry_file
+from gate.model import attempts, body, entry_file
 from gate.rules import rule_files
 from gate.storage import store
 from gate.verbs import outbox
@@ -26,7 +27,7 @@ from lenses.custom import plugin, running
 from lenses.dead_path import skipping
 from lenses.readers import blobs, limits
 from lenses.readers.patterns import MAX_PATTERNS, MAX_WILDCARDS
-from nightdesk.api import drafts
+from nightdesk.api import diffs, drafts
 from tests.formats.input.samples import RULE
 from tests.gate.helpers import PLAIN, claim, ids, queue, refused, write
 from tests.paths import ROOT
@@ -50,6 +51,10 @@ TABLE = {
     "the length of those keys and values": [MAX_CHARACTERS],
     "a child's outbox, in one try": [outbox.MAX_LINES, outbox.MAX_BYTES],
     "output of a child, `setup`, `verify`, `check` or repair": [runner.MAX_OUTPUT_BYTES],
+    "one runner's test results": [records.MAX_BYTES, records.MAX_FILES, records.MAX_CASES],
+    "a try's lists of tests, files and flags": [attempts.MOST_VALUES],
+    "such evidence in one entry": [body.MOST_EVIDENCE],
+    "what `diff` prints": [diffs.MAX_BYTES],
 }
 SCAN = {
     "any file that a lens reads, lock files included": [blobs.MAX_BYTES],

@@ -44,7 +44,7 @@ def test_two_workers_do_a_and_b_at_once_and_c_waits_for_both_merges(desk, repo, 
     for name in ("one", "two"):
         desk.hire(f"{meet}; echo true > $NIGHTDESK_ENTRY.sh", name, timeout="30s")
     for id in "ab":
-        desk.add("--id", id, verify=f"sh {id}.sh")
+        desk.add("--id", id, "--lock", f"{id}.sh", verify=f"sh {id}.sh")
     desk.add("--id", "c", "--check-only", "--after", "a,b", verify="sh a.sh && sh b.sh")
     workers = [start("one"), start("two")]
     wait_for(lambda: len(repo.branches()) == 2)

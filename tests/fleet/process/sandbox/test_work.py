@@ -62,7 +62,7 @@ def test_a_projects_paths_are_for_all_and_a_workers_for_its_child(boxed, task, r
     boxed.enrol(repo, reads=["~/data"], writes=["~/cache"], check=check)
     script = "cat ~/data ~/own\necho new > ~/login/state"
     said = works(boxed, script, reads=[str(put(user / "own", "own\n"))], writes=["~/login"])
-    assert said == ["data", "own", "data"]
+    assert said == ["data", "data", "own", "data"]
     assert ((user / "login/state").read_text(), (user / "cache/built").exists()) == ("new\n", True)
 
 
