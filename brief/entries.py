@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from brief import rule_activity, standing
 from brief.model import EntryFact, ReviewFact, WorkFact
 from brief.text import one_line, web_address
-from gate.model.events import Stamp, Try, Waiting, Window, Written
+from gate.model.events import Stamp, Try, Waiting, Window, Written, count_others
 
 _DAY_S = 86400
 _LONGEST_CAUSE = 120
@@ -110,9 +110,9 @@ def _cause(attempt: Try) -> str:
     tests = attempt.tests
     if not tests or not (tests.failing or tests.lost):
         return one_line(attempt.excerpt)[-_LONGEST_CAUSE:]
-    first, *others = tests.failing or tests.lost
-    more = f" and {len(others)} more" if others else ""
-    return one_line(f"{'failing' if tests.failing else 'lost'}: {first}{more}")
+    label = "failing" if tests.failing else "lost"
+    names = tests.failing or tests.lost
+    return one_line(f"{label}: {names[0]}{count_others(names, 1)}")
 
 
 def handled(writes: list[Written]) -> list[EntryFact]:

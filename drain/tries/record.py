@@ -19,9 +19,8 @@ from fleet.bugs import explain
 from fleet.config.settings import Project
 from fleet.files import printable
 from fleet.process.log import Mask
-from gate.model.attempts import MOST_VALUES
 from gate.model.entry import Review
-from gate.model.events import Outcome, TestChanges, Try
+from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try
 from gate.model.roles import DESK, Refused
 from gate.storage.batch import Batch
 from gate.verbs import tries

@@ -10,11 +10,10 @@ from collections import defaultdict
 import msgspec
 from msgspec import Struct
 
-from gate.model.events import Outcome, TestChanges, Try, verdict_of
+from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try, count_others, verdict_of
 
 EVIDENCE_LINES = r"(?:\n    \| (?:flag|tests|fixed|failing|lost|file|output):.*)*+"
 _MARGIN = "\n    | "
-MOST_VALUES = 50
 _LONGEST_VALUE = 1000
 _LONGEST_EXCERPT = 8000
 _NAMED_IN_A_SENTENCE = 5
@@ -91,8 +90,7 @@ def describe_tests(tests: TestChanges | None) -> list[str]:
 def name_some(names: list[str]) -> str:
     """Return the first few names on one line, and how many more there are."""
     named = ", ".join(" ".join(name.split()) for name in names[:_NAMED_IN_A_SENTENCE])
-    others = len(names) - _NAMED_IN_A_SENTENCE
-    return f"{named} and {others} more" if others > 0 else named
+    return named + count_others(names, _NAMED_IN_A_SENTENCE)
 
 
 def _limited(values: list[str]) -> list[str]:

@@ -36,7 +36,8 @@ class Lease(FrontMatterPart):
 
     `proof` is the digest of the holder's token, so that reading the queue grants nothing.
     `window` is the end of the assignment that was accepted. The lease does not run out before it.
-    `process` names the process with which the lease ends. `verify` and `contract` are the entry's at the claim.
+    `process` names the process with which the lease ends.
+    `verify`, `contract` and `repeat_runs` are the entry's at the claim.
     `allowance_usd` is what its agent may spend, and is charged in full if its process dies.
     """
 
@@ -49,6 +50,7 @@ class Lease(FrontMatterPart):
     process: str | None = None
     verify: str | None = None
     contract: ContractKind | None = None
+    repeat_runs: RepeatRuns | None = None
     by_night: bool = False
     allowance_usd: Annotated[float, Meta(ge=0, le=1e6, title="a number of dollars, which the gate keeps")] = 0.0
 

@@ -91,23 +91,27 @@ def digest(data: bytes) -> str:
     return blake2b(data, digest_size=12).hexdigest()
 
 
-def contract_digest(project: str, verify: str | None, kind: ContractKind | None = "verify") -> str | None:
+def contract_digest(
+    project: str, verify: str | None, kind: ContractKind | None = "verify", repeat_runs: int | None = None
+) -> str | None:
     """Return the digest of a contract. A lens's contract cannot be changed, so it needs none.
 
     That of a plain `verify` leaves out the kind, as do the digests that earlier releases stored.
     """
-    if kind in ("new-test", "repeat", "unverified"):
+    if kind == "repeat":
+        return digest(f"{project}\0{verify}\0{kind}\0{repeat_runs}".encode(errors="replace"))
+    if kind in ("new-test", "unverified"):
         return digest(f"{project}\0{verify or ''}\0{kind}".encode(errors="replace"))
     return digest(f"{project}\0{verify}".encode(errors="replace")) if verify else None
 
 
 def present_contract(entry: Entry) -> str | None:
     """Return the digest of the entry's contract as it stands."""
-    return contract_digest(entry.project, entry.verify, entry.contract)
+    return contract_digest(entry.project, entry.verify, entry.contract, entry.repeat_runs)
 
 
 def has_new_contract(entry: Entry) -> bool:
-    """Whether the entry's command, kind of contract or project has changed since the desk last judged it."""
+    """Whether the entry's contract, in any part, or its project has changed since the desk last judged it."""
     return entry.judged is not None and entry.judged != present_contract(entry)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 FORMAT = 1
+MOST_VALUES = 50  # of a try's tests, files or flags
 
 Kind = Literal["task", "proposal"]
 State = Literal["pending", "in_progress", "review", "done", "dropped"]
@@ -68,6 +69,14 @@ def needs_owner(state: str, reason: str | None) -> bool:
 def verdict_of(outcome: Outcome, flags: list[str]) -> str:
     """Return a try's outcome as people are told it. Work with flags is never called verified."""
     return "flagged" if flags and outcome == "verified" else outcome
+
+
+def count_others(names: list[str], named: int) -> str:
+    """Return the words that follow the first `named` of a try's names. A full list may have been cut short."""
+    others = len(names) - named
+    if others <= 0:
+        return ""
+    return f" and at least {others} more" if len(names) >= MOST_VALUES else f" and {others} more"
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):

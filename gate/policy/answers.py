@@ -88,6 +88,9 @@ def _why_no_approval(entry: Entry, question: str | None, *, by_owner: bool) -> s
         return None if by_owner else f"only the owner may approve the work that was kept for {entry.id}"
     if question and entry.state == "pending":
         return f"{entry.id} is not waiting for an approval, and no work of a failed try is kept"
+    if entry.kept_work and entry.state == "pending":
+        ask_now = f"`nightdesk escalate {entry.id} REASON`"
+        return f"{entry.id} is not waiting for you yet. To approve its kept work now, first run {ask_now}"
     return f"{entry.id} is not waiting for an approval"
 
 

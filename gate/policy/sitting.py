@@ -153,7 +153,7 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
     if answer == "drop" and not any(entry.contract == "lens" for entry in entries):
         return "It is closed, and what comes after it is put to you."
     if answer == "approve" and reason != "approval":
-        return "The work that was kept becomes a flagged review, though it did not meet its contract."
+        return "The work that was kept becomes a flagged review, though it was not seen to meet its contract."
     if answer == "approve" and any(entry.approval_kind == "plan" for entry in entries):
         return "The work may go on, unless what you approve has changed by then."
     return _EFFECTS[answer]

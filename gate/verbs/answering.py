@@ -33,7 +33,7 @@ def approve_kept_work(batch: Batch, entry_file: EntryFile, note: str | None) -> 
     review = entry.kept_work
     assert review
     _add_note(batch, entry_file, note)
-    review.flags = review.flags or ["it did not meet its contract"]
+    review.flags = review.flags or ["it was not seen to meet its contract"]
     review.waived = True
     entry.review = review
     entry.state = "review"

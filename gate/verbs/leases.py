@@ -87,6 +87,7 @@ def _put_lease(batch: Batch, entry_file: EntryFile, terms: LeaseTerms, *, is_ass
         process=terms.process,
         verify=entry.verify,
         contract=entry.contract,
+        repeat_runs=entry.repeat_runs,
         by_night=batch.actor.role == "desk",
         allowance_usd=terms.allowance_usd,
     )

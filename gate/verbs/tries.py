@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gate.model.attempts import AttemptLine, limit_evidence
 from gate.model.body import REPAIR
-from gate.model.entry import MOST_REPEATS, Entry, Review
+from gate.model.entry import MOST_REPEATS, ContractKind, Entry, Review
 from gate.model.entry_file import EntryFile, contract_digest, present_contract
 from gate.model.events import Try, Verb
 from gate.storage.batch import Batch
@@ -39,7 +39,8 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     limit_evidence(attempt)
     _remember_judgement(entry, attempt.red_at or entry.red_at)
     _switch_to_repeat(entry, verdict.repeat_runs)
-    if entry.contract == "unverified":  # No command was red or green, so no report may say so.
+    contract = _kind_to_report(entry)
+    if contract == "unverified":  # No command was red or green, so no report may say so.
         attempt.red_at = attempt.green_at = None
     if entry.reason in ANSWERED_BY_A_TRY and attempt.outcome not in ("outage", "interrupted"):
         entry.clear_question()
@@ -60,7 +61,7 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
         entry.clear_question()
     for finding in entry.findings:
         finding.spared = verdict.targets is not None and finding.subject not in verdict.targets
-    entry_file.body.add_result(*describe_success(attempt, entry.contract))
+    entry_file.body.add_result(*describe_success(attempt, contract, check_only=entry.check_only))
     entry_file.body.add_attempt(AttemptLine.of(attempt))
     batch.save(entry_file, "try", attempt=attempt)
     return entry_file
@@ -126,8 +127,14 @@ def _claimed_contract(entry: Entry) -> str | None:
     lease = entry.lease
     assert lease
     if lease.contract:
-        return contract_digest(entry.project, lease.verify, lease.contract)
-    return contract_digest(entry.project, lease.verify or entry.verify, entry.contract)
+        return contract_digest(entry.project, lease.verify, lease.contract, lease.repeat_runs)
+    return contract_digest(entry.project, lease.verify or entry.verify, entry.contract, entry.repeat_runs)
+
+
+def _kind_to_report(entry: Entry) -> ContractKind | None:
+    """Return a held entry's kind of contract. One that was `unverified` at the claim ran no command, so it stays so."""
+    assert entry.lease
+    return "unverified" if entry.lease.contract == "unverified" else entry.contract
 
 
 def _switch_to_repeat(entry: Entry, runs: int | None) -> None:

@@ -13,17 +13,18 @@ _CHECK_LINES: dict[str | None, str] = {
 }
 
 
-def describe_success(attempt: Try, contract: ContractKind | None) -> list[str]:
+def describe_success(attempt: Try, contract: ContractKind | None, *, check_only: bool) -> list[str]:
     """Return what the desk saw of a try that met its contract. Any flags come first."""
     judged = "Judged" if attempt.flags else VERIFIED
     lines = _flag_lines(attempt.flags)
-    lines.append(f"{judged} on the night of {attempt.night}, after {attempt.worker}: {attempt.detail}")
+    ending = "." if attempt.detail in attempt.flags else f": {attempt.detail}"
+    lines.append(f"{judged} on the night of {attempt.night}, after {attempt.worker}{ending}")
     if contract != "unverified":
         red = f"was red at {attempt.red_at}" if attempt.red_at else "was never seen red"
         lines += [f"The contract {red}.", f"It is green at {attempt.green_at}."]
     lines += describe_tests(attempt.tests)
     ran_a_command = contract not in ("lens", "unverified") or attempt.check in ("passed", "no_worse")
-    if attempt.tests is None and ran_a_command:
+    if attempt.tests is None and ran_a_command and not check_only:  # With no work, no results are compared.
         lines.append("It was judged by exit status alone, with no result for each test.")
     if attempt.check in _CHECK_LINES:
         lines.append(_CHECK_LINES[attempt.check])
@@ -36,7 +37,7 @@ def describe_waiver(review: Review, night: str) -> list[str]:
     """Return what is said of kept work that the owner has made a review."""
     return [
         *_flag_lines(review.flags),
-        f"The owner approved it on {night}, though it did not meet its contract.",
+        f"The owner approved it on {night}, though it was not seen to meet its contract.",
         f"The work is on the branch {review.branch}.",
     ]
 

@@ -105,7 +105,8 @@ def _describe_contract(entry: JsonObject) -> str | None:
 
 def _format_try(attempt: AttemptLine) -> str:
     evidence = format_evidence(attempt.flags, attempt.tests, attempt.excerpt, attempt.files)
-    return "\n".join([f"- {attempt.night} {attempt.worker}: {attempt.verdict}. {attempt.detail}", *evidence])
+    detail = "" if attempt.detail in attempt.flags else f" {attempt.detail}"
+    return "\n".join([f"- {attempt.night} {attempt.worker}: {attempt.verdict}.{detail}", *evidence])
 
 
 def _format_note(note: JsonObject) -> str:

@@ -129,3 +129,52 @@ def test_only_the_owner_approves_kept_work_and_only_once_asked(desk):
     assert ["approve" in [choice["answer"] for choice in group["choices"]] for group in groups] == [True, False]
     shown = desk.run("decide").stdout
     assert all(part in shown for part in ("Failing: test_a.py::test_one", "| assert 1 == 2", "Changed: a.py"))
+
+
+def test_more_runs_are_a_new_contract_after_the_try_or_during_it(desk):
+    kept, after, during = (desk.add("--repeat", 4) for _ in range(3))
+    record(desk, kept, "verified", work())
+    record(desk, after, "verified", work())
+    token = claim(desk, during)
+    for id in (after, during):
+        desk.run("edit", id, "--repeat", 30)
+    record(desk, during, "verified", work(), token=token)
+    assert [has_new_contract(stored(desk, id)) for id in (kept, after, during)] == [False, True, True]
+
+
+def test_work_claimed_as_unverified_is_not_green_under_a_later_verify(desk):
+    id = desk.json("add", "--project", "site", "--title", "docs", "--unverified")["id"]
+    token = claim(desk, id)
+    desk.run("edit", id, "--verify", "make test")
+    record(desk, id, "verified", work(), token=token, flags=["it is unverified"], green_at="1" * 40)
+    assert "green" not in desk.show(id)["result"]
+
+
+def test_a_check_only_entry_is_not_said_to_lack_results(desk):
+    id = desk.add("--check-only")
+    record(desk, id, "verified", green_at="1" * 40)
+    assert "It is green" in desk.show(id)["result"] and "exit status" not in desk.show(id)["result"]
+
+
+def test_a_flag_is_said_once_in_the_result_and_once_in_the_try(desk):
+    id = desk.add()
+    record(desk, id, "verified", work(), detail="it changed a test", flags=["it changed a test"])
+    assert desk.show(id)["result"].count("it changed a test") == 1
+    assert desk.run("show", id).stdout.partition("Attempts")[2].count("it changed a test") == 1
+
+
+def test_a_list_that_was_cut_short_gives_no_exact_count(desk):
+    few, many = desk.add(), desk.add()
+    for id, count in ((few, 7), (many, 300)):
+        record(desk, id, "verified", work(), tests=events.TestChanges(fixed=[f"t{n}" for n in range(count)]))
+    assert "t4 and 2 more" in desk.show(few)["result"]
+    assert "t4 and at least 45 more" in desk.show(many)["result"]
+
+
+def test_an_early_approval_says_when_kept_work_can_be_approved(desk):
+    id = desk.add()
+    record(desk, id, kept_work=work())
+    assert f"nightdesk escalate {id}" in refused(desk, "decide", "approve", id)
+    desk.run("escalate", id, "the test is wrong")
+    choices = desk.json("decide")["groups"][0]["choices"]
+    assert choices[-1]["answer"] == "approve"
