@@ -189,6 +189,7 @@ class Waiting(Record):
     published: bool = False
     repaired: bool = False
     flags: list[str] = []
+    kept_work: bool = False
 
 
 class Standing(Record):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from gate.model.entry import Entry
 from gate.model.events import Standing, Waiting
-from gate.policy import plan, questions
+from gate.policy import answers, plan, questions
 from gate.storage import journal
 from gate.storage.batch import Batch
 
@@ -86,4 +86,5 @@ def _as_waiting(entry: Entry, now: datetime, why: str = "") -> Waiting:
         published=review.published if review else False,
         repaired=review.repaired if review else False,
         flags=entry.flags,
+        kept_work=answers.can_approve_kept_work(entry, entry.reason),
     )

@@ -120,6 +120,8 @@ def _may_answer(rule: Rule, entry: Entry) -> bool:
         return False
     if rule.decision == "approve" and entry.approval != rule.steps:
         return False
+    if rule.reason == "green" and rule.decision in CLOSING_ANSWERS and entry.red_at:
+        return False  # It was once red, so luck or a change to the harness has turned it green.
     return not answers.why_refused(rule.decision, entry, rule.reason, by_owner=False)
 
 

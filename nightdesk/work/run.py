@@ -42,7 +42,7 @@ class Bounds(NamedTuple):
 
 
 class TrySummary(Struct):
-    """One try, as `work --json` prints it. `green` is a verify that passed before any work, and so proved nothing."""
+    """One try, as `work --json` prints it. `green` is a verify that passed on the base, and proved nothing."""
 
     id: str
     outcome: Outcome | Literal["green"]
@@ -167,11 +167,18 @@ class _WorkLoop:
         if attempt:
             summary = TrySummary(entry.id, attempt.outcome, attempt.detail, attempt.flags)
         else:
-            summary = TrySummary(entry.id, "green", "its verify passes before any work")
+            summary = TrySummary(entry.id, "green", self._why_asked(entry.id))
         if summary.outcome == "interrupted":
             self._claimer.pass_over(entry.id)
         self.tries.append(summary)
         self._context.say(f"  {entry.id}: {summary.verdict}, {summary.detail}")
+
+    def _why_asked(self, id: str) -> str:
+        """Return what the owner is told of an entry whose contract was green on the base."""
+        with self._context.gate.batch() as batch:
+            entry_file = batch.find_readable(id)
+        why = entry_file.entry.why if entry_file else ""
+        return why or "its verify passes on the base"
 
     def _sync_and_try(self, claim: ClaimedEntry) -> Try | None:
         """Make the try. The base is synced after the claim, so that it holds all that the entry comes after."""

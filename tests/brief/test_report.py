@@ -141,3 +141,11 @@ def test_control_characters_reach_neither_note_nor_report():
     assert "- red Needs you: end\n" in note(night(ev.Outage(reason=text)))
     for result in (note(everywhere(text)), report(everywhere(text)), html_report(everywhere(text), [])):
         assert result.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("render", [report, lambda window: html_report(window, [])])
+def test_kept_work_comes_with_the_commands_to_read_and_approve_it(render):
+    decisions = [waiting("kept", reason="fruitless", kept_work=True), waiting("bare", reason="fruitless")]
+    shown = render(night(decisions=decisions))
+    assert "nightdesk diff kept" in shown and "nightdesk decide approve kept" in shown
+    assert "diff bare" not in shown and "approve bare" not in shown

@@ -166,3 +166,16 @@ def test_a_rules_class_may_be_typed_in_any_case(desk):
     (id,) = stuck(desk)
     desk.night()
     assert ruled(desk) == [id]
+
+
+def test_a_rule_for_green_closes_nothing_that_was_once_red(desk, tmp_path):
+    write_rule(desk, "format: 1\nclass: flaky\nreason: green\ndecision: done\n")
+    desk.hire("true")
+    outside = tmp_path / "outside"
+    lucky = desk.add("--class", "flaky", "--weak-verify", verify=f"test -e {outside}")
+    desk.night()
+    outside.touch()
+    never_red = desk.add("--class", "flaky", "--weak-verify", verify=f"test -e {outside}")
+    desk.next_night()
+    assert ruled(desk) == [never_red]
+    assert (desk.show(lucky)["state"], desk.show(lucky)["reason"]) == ("pending", "green")

@@ -196,3 +196,14 @@ def test_doctor_and_the_note_name_a_process_that_is_out_of_date(desk, monkeypatc
         monkeypatch.setattr(metadata, "version", lambda _: "99.0")
         assert "99.0 is installed" in desk.next_night()
     assert "restart" not in desk.next_night()
+
+
+def test_green_that_proves_nothing_is_told_with_its_own_reason(desk, tmp_path):
+    outside = tmp_path / "outside"
+    desk.hire("true", "script")
+    id = desk.add("--weak-verify", verify=f"test -e {outside}")
+    desk.run("try", id, status=1)
+    outside.touch()
+    desk.date += timedelta(days=1)
+    (tried,) = desk.json("work", "--as", "script", "--max-idle", "1")["tries"]
+    assert tried["outcome"] == "green" and "flaky" in tried["detail"]
