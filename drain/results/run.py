@@ -6,10 +6,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from drain.results.model import Case, RunSetup, SuiteResult
+from drain.results.model import Case, RunnerReport, RunSetup, SuiteResult
 from drain.results.runners import RUNNERS, junit
 from drain.workspace.workspace import Workspace
 from fleet.git.checkout import Checkout
+from fleet.process.log import Mask
 
 
 def run_suite(
@@ -35,4 +36,10 @@ def run_suite(
         reports = [report for runner in RUNNERS.values() for report in runner.read(setup)]
     finally:
         shutil.rmtree(folder, ignore_errors=True)  # What resists goes with the workspace.
-    return SuiteResult(ended, junit.without_duplicates(reports))
+    return SuiteResult(ended, [_masked(report, workspace.log.mask) for report in junit.without_duplicates(reports)])
+
+
+def _masked(report: RunnerReport, mask: Mask) -> RunnerReport:
+    """Hide secrets now, since one that is later cut or wrapped for display can no longer be found."""
+    cases = [case._replace(id=mask.text(case.id), message=mask.text(case.message)) for case in report.cases]
+    return report._replace(cases=cases, problem=report.problem and mask.text(report.problem))
