@@ -13,7 +13,7 @@ from drain.contract.trial import Trial
 from drain.harness.signs import find_signs
 from drain.results.explain import could_not_start, describe_failure
 from drain.results.model import SuiteResult
-from drain.workspace.errors import Unavailable
+from drain.workspace.errors import Unavailable, UnfitContract
 from drain.workspace.workspace import DeskWorkspace, named_variables
 
 
@@ -79,7 +79,10 @@ class Judge:
         if not base.mirror.git.commit(entry.red_at):
             return f"its verify passes at {here}, and the commit at which it was red is gone"
         is_same = base.mirror.tree_of(entry.red_at) == base.mirror.tree_of(base.commit)
-        baseline = None if is_same else self.observe(contract, entry.red_at)
+        try:
+            baseline = None if is_same else self._observe_past(contract, entry.red_at)
+        except WorkFails as failure:
+            return f"its verify passes at {here}, and can no longer be run at {entry.red_at[:10]}: {failure}"
         if not baseline or not baseline.why_red:
             evidence.repeat_runs = entry.repeat_runs or luck.FEWEST_REPEAT_RUNS
             return f"its verify was red at {entry.red_at[:10]} and now passes there: it is flaky, or needs the outside"
@@ -116,6 +119,13 @@ class Judge:
         except WorkFails:
             self.judge_check(contract, work, merged, Evidence())
 
+    def _observe_past(self, contract: Contract, commit: str) -> Baseline:
+        """As `observe`, on a former commit of the base. Raises WorkFails if only there the contract cannot run."""
+        try:
+            return KINDS[contract.kind].observe(self._workspace, self._suites, contract, commit)
+        except UnfitContract as error:
+            raise WorkFails(str(error)) from None
+
     def _judge(
         self, contract: Contract, baseline: Baseline, commit: str, evidence: Evidence, *, with_check: bool
     ) -> None:
@@ -143,6 +153,8 @@ class Judge:
         if not check:
             return
         before = self._check_before(trial.start)
+        if before.ended.ok or before.failures:  # No lint made it red, so it needs none of the work's tests.
+            trial.linted_files = []
         after = require_no_worse(trial, Comparison("check", check, before, must_exit_0=before.ended.ok))
         trial.evidence.check = "passed" if after.ended.ok else "no_worse"
 

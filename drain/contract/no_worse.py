@@ -31,8 +31,10 @@ def require_no_worse(trial: Trial, comparison: Comparison) -> SuiteResult:
     if not after.ended.ok and not _shows_everything(trial, comparison, after):
         red = f"{comparison.label} was red before and after, which may hide a new fault"
         trial.evidence.flag(f"{red}: it {describe_failure(after)}")
-    if trial.with_base_harness() != trial.commit:
-        _judge_with_base_harness(trial, comparison)
+    if after.ended.ok and after.problem:
+        trial.evidence.flag(f"{comparison.label} {describe_failure(after)}, as on the base")
+    if trial.with_base_harness() not in (trial.commit, trial.start):
+        _judge_with_base_harness(trial, comparison, after)
     return after
 
 
@@ -42,7 +44,7 @@ def _why_worse(comparison: Comparison, after: SuiteResult) -> str | None:
         return f"{label} {describe_failure(after)}"
     if before.cases and not after.reports:
         return f"{label} {describe_failure(after)}, and gave no test results, as it does on the base"
-    if after.problem and (after.ended.ok or not before.problem):
+    if after.problem and (not before.problem or (after.ended.ok and not before.ended.ok)):
         return f"{label} {after.ended}, but {after.problem}"
     regressions = compare.find_regressions(before, after)
     new_failures = compare.new_failures(before, after)
@@ -52,7 +54,7 @@ def _why_worse(comparison: Comparison, after: SuiteResult) -> str | None:
         return f"{label} has a new failure, {name_some(new_failures)}"
     if regressions.skipped:
         return f"{label} now skips {name_some(regressions.skipped)}, which passed on the base"
-    was_cut_short_both_times = not before.is_whole and not after.is_whole
+    was_cut_short_both_times = not before.is_whole and not after.is_whole and before.ended.ok == after.ended.ok
     if regressions.gone and not was_cut_short_both_times:
         return f"{label} no longer runs {name_some(regressions.gone)}, which passed on the base"
     return None
@@ -76,7 +78,7 @@ def _steady_run(trial: Trial, comparison: Comparison, commit: str) -> SuiteResul
     has_failed = first.ended.how == "exit" and (first.failures or not first.ended.ok)
     if not has_failed or not _why_worse(comparison, first):
         return first
-    suspects = [case for case in first.failures if not compare.still_failing([case], before)]
+    suspects = compare.not_failing(first.failures, before)
     if any(case.is_build_error for case in suspects):
         return first
     if suspects and _fail_again_alone(trial, comparison, commit, suspects):
@@ -117,24 +119,26 @@ def _flag_replaced_tests(trial: Trial, regressions: Regressions) -> None:
         trial.evidence.flag(f"it replaced {name_some(replaced)}, which passed on the base")
 
 
-def _judge_with_base_harness(trial: Trial, comparison: Comparison) -> None:
-    """Run the command on the work's product and the base's harness. A failure there must be a changed expectation."""
+def _judge_with_base_harness(trial: Trial, comparison: Comparison, after: SuiteResult) -> None:
+    """Run the command on the work's product and the base's harness, and see what the work's own harness changes."""
+    result = _steady_run(trial, comparison, trial.with_base_harness())
+    if _why_worse(comparison, result):
+        _require_changed_expectations(trial, comparison, result)
+    _flag_what_the_base_did_not_show(trial, comparison, result, after)
+
+
+def _require_changed_expectations(trial: Trial, comparison: Comparison, result: SuiteResult) -> None:
+    """Flag a run with the base's harness that is worse only in what the work expects anew. Refuse any other."""
     parts = trial.parts
-    product = trial.with_base_harness()
-    if product == trial.start:
-        return
-    result = _steady_run(trial, comparison, product)
-    if not _why_worse(comparison, result):
-        return
     if trial.with_base_settings() != trial.commit:
         context = f"it needs its own changes to {name_files(parts.settings)}: without them, "
         _refuse_if_worse(trial, comparison, _steady_run(trial, comparison, trial.with_base_settings()), context)
-    if not result.reports or not comparison.before.cases:
-        trial.evidence.flag(f"{comparison.label} passes only with its changes to {name_files(parts.tests)}")
-        return
     broken = compare.find_regressions(comparison.before, result).not_passing
     test_files = {case.file for case in comparison.before.cases}
     has_edited_support = any(path not in test_files for path in parts.edited_tests)
+    if not result.reports or not comparison.before.cases or (has_edited_support and not broken):
+        trial.evidence.flag(f"{comparison.label} passes only with its changes to {name_files(parts.tests)}")
+        return
     unexplained = [case for case in broken if not has_edited_support and case.file not in parts.edited_tests]
     if unexplained:
         why = f"{name_some(unexplained)} passes only with its changes to {name_files(parts.tests)}"
@@ -142,3 +146,24 @@ def _judge_with_base_harness(trial: Trial, comparison: Comparison) -> None:
     if broken:
         trial.changed_expectations += broken
         trial.evidence.flag(f"it changed what {name_some(broken)} expects, in {name_files(parts.edited_tests)}")
+
+
+def _flag_what_the_base_did_not_show(
+    trial: Trial, comparison: Comparison, result: SuiteResult, after: SuiteResult
+) -> None:
+    """Flag what the work's harness hides among tests that did not pass on the base, or that it never reached.
+
+    `result` is the run with the base's harness, and `after` the one with the work's.
+    """
+    harness = name_files(trial.parts.harness)
+    explained = set(map(compare.group_of, trial.changed_expectations))
+    hidden = [case for case in compare.not_failing(result.failures, after) if compare.group_of(case) not in explained]
+    if hidden and not comparison.before.ended.ok:
+        trial.evidence.flag(f"{name_some(hidden)} fails without its changes to {harness}")
+    elif after.ended.ok and not (result.ended.ok or comparison.must_exit_0 or result.failures):
+        trial.evidence.flag(f"{comparison.label} passes only with its changes to {harness}")
+    regressions = compare.find_regressions(result, after)
+    lost = [*regressions.skipped, *regressions.gone]
+    if lost and after.ended.ok:
+        trial.note_tests(lost=lost)
+        trial.evidence.flag(f"{name_some(lost)} no longer runs, after its changes to {harness}")

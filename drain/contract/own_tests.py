@@ -40,7 +40,7 @@ def require_green_work(trial: Trial, baseline: Baseline) -> None:
         trial.fail(f"verify {describe_failure(result)}", result)
     fixed = _require_own_tests_pass(trial, baseline, result)
     if runs_no_tests(trial.workspace, trial.start, command):
-        trial.trusted_files = [path for path in trial.parts.tests if path not in trial.named_files]
+        trial.linted_files = [path for path in trial.parts.tests if path not in trial.named_files]
     if trial.with_base_harness() != trial.commit:
         trial.run_check_now(trial.commit)
     why = _why_not_green_with_base_harness(trial, baseline, command, fixed)
@@ -65,6 +65,9 @@ def _require_own_tests_pass(trial: Trial, baseline: Baseline, result: SuiteResul
     if unmended:
         trial.note_tests(lost=unmended)
         trial.fail(f"verify skips or no longer runs {name_some(unmended)}, which failed on the base")
+    skipped = compare.unreached_skips(baseline.result, result) if baseline.result.problem else []
+    if skipped:
+        trial.evidence.flag(f"verify skips {name_some(skipped)}, which may be what crashed or hung on the base")
     return compare.now_passing(baseline.own_tests, result)[0]
 
 
@@ -74,9 +77,7 @@ def _why_not_green_with_base_harness(
     """Run the work's product with the base's harness, as often as is needed to rule out luck."""
     parts = trial.parts
     commit = trial.with_base_harness()
-    harness = name_files(
-        [path for path in dict.fromkeys([*parts.tests, *parts.settings]) if path not in trial.trusted_files]
-    )
+    harness = name_files([path for path in parts.harness if path not in trial.files_left_in_place])
     if commit == trial.start:
         return f"it changed only the harness ({harness}), and left the product as it was", baseline.result
     repeater = Repeater(trial.suites, command, fixed, narrow=baseline.can_narrow)
@@ -111,14 +112,14 @@ def _trust_what_the_owner_allows(trial: Trial, baseline: Baseline) -> bool:
     """
     parts = trial.parts
     locks = trial.contract.entry.locks
-    changed = list(dict.fromkeys([*parts.tests, *parts.settings]))
+    changed = parts.harness
     if locks and all(parts.holds_only_harness(lock) for lock in locks):
-        allowed = changed
+        allowed = list(changed)
     else:
         allowed = [path for path in changed if path in locks and parts.holds_only_harness(path)]
     if baseline.repeat_runs:
         allowed += [path for path in parts.edited_tests if path not in allowed]
-    allowed = [path for path in allowed if path not in trial.trusted_files]
+    allowed = [path for path in allowed if path not in trial.files_left_in_place]
     if not allowed:
         return False
     trial.trusted_files += allowed

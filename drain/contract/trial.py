@@ -36,6 +36,7 @@ class Trial:
         self.commit = commit
         self.evidence = evidence
         self.trusted_files: list[str] = []  # harness that the owner lets the work change, so it is not put back
+        self.linted_files: list[str] = []  # tests that are product to a `verify` which only lints them
         self.fixed: list[Case] = []  # the tests that went from red to green
         self.changed_expectations: list[Case] = []
 
@@ -48,16 +49,22 @@ class Trial:
 
     @cached_property
     def parts(self) -> WorkParts:
-        commands = [command for command in (self.contract.verify, self.workspace.project.check) if command]
+        project = self.workspace.project
+        commands = [command for command in (self.contract.verify, project.check, project.setup) if command]
         return WorkParts(self.workspace, self.start, self.commit, commands, self.named_files)
+
+    @property
+    def files_left_in_place(self) -> list[str]:
+        """The work's harness that the base's does not replace."""
+        return [*self.trusted_files, *self.linted_files]
 
     def with_base_harness(self) -> str:
         """Return a commit of the work with the base's harness in place of its own."""
-        return self.parts.commit_with(product=True, tests=False, settings=False, whole_files=self.trusted_files)
+        return self.parts.commit_with(product=True, tests=False, settings=False, whole_files=self.files_left_in_place)
 
     def with_base_settings(self) -> str:
         """Return a commit of the work's product and tests, with the base's settings and scripts."""
-        return self.parts.commit_with(product=True, tests=True, settings=False, whole_files=self.trusted_files)
+        return self.parts.commit_with(product=True, tests=True, settings=False, whole_files=self.files_left_in_place)
 
     def run_check_now(self, commit: str) -> None:
         """Run the project's `check` while this commit is checked out, so that it needs no second checkout later."""

@@ -26,6 +26,7 @@ class WorkParts:
     product: list[str]
     tests: list[str]  # tests, with their fixtures, helpers and snapshots
     settings: list[str]  # the runners' settings, and the scripts and make targets that the commands go through
+    harness: list[str]  # `tests` and `settings` together
     edited_tests: list[str]  # those of `tests` that the base had too
 
     def __init__(
@@ -44,6 +45,7 @@ class WorkParts:
         self.product = self._paths_with(Kind.PRODUCT, Kind.NEW_DEPENDENCY)
         self.tests = self._paths_with(Kind.TESTS)
         self.settings = self._paths_with(Kind.SETTINGS)
+        self.harness = list(dict.fromkeys([*self.tests, *self.settings]))
         self.edited_tests = [path for path in self.tests if self._before.has(path)]
 
     def commit_with(self, *, product: bool, tests: bool, settings: bool, whole_files: Collection[str] = ()) -> str:

@@ -99,7 +99,7 @@ def now_passing(failures: Sequence[Case], after: SuiteResult) -> tuple[list[Case
 
 def not_seen_to_pass(failures: Sequence[Case], before: SuiteResult, after: SuiteResult) -> list[Case]:
     """Return the earlier run's failures that a later one does not show mended, or whose group lost a case."""
-    _, unmended = now_passing(failures, after)
+    unmended = set(now_passing(failures, after)[1])
     too_few = count_groups(before, "passed", "failed") - count_groups(after, "passed")
     return [case for case in failures if too_few[group_of(case)] or case in unmended]
 
@@ -108,6 +108,18 @@ def still_failing(failures: Sequence[Case], result: SuiteResult) -> list[Case]:
     """Return those of the earlier failures that this run has too."""
     failing = set(map(group_of, result.failures))
     return [case for case in failures if group_of(case) in failing]
+
+
+def not_failing(failures: Sequence[Case], result: SuiteResult) -> list[Case]:
+    """Return those of another run's failures that this run does not have."""
+    failing = set(map(group_of, result.failures))
+    return [case for case in failures if group_of(case) not in failing]
+
+
+def unreached_skips(before: SuiteResult, after: SuiteResult) -> list[Case]:
+    """Return the skipped tests of a later run of which the earlier one said nothing."""
+    reached = set(map(group_of, before.cases))
+    return [case for case in after.cases if case.status == "skipped" and group_of(case) not in reached]
 
 
 def _build_errors(cases: Iterable[Case]) -> list[Case]:

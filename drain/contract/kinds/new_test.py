@@ -91,11 +91,12 @@ def _failures_that_the_work_mends(
     trial: Trial, before: SuiteResult, red: SuiteResult, after: SuiteResult
 ) -> list[Case]:
     """Return the new or changed tests that fail on the old code and pass on the work. It is empty with no results."""
-    unmended = compare.not_seen_to_pass(red.failures, red, after)
+    unmended = set(compare.not_seen_to_pass(red.failures, red, after))
+    not_on_base = set(compare.not_failing(red.failures, before))
     failures = []
     for case in red.failures:
         is_edited = case.file in trial.parts.tests
-        if case not in unmended and (is_edited or not compare.still_failing([case], before)):
+        if case not in unmended and (is_edited or case in not_on_base):
             failures.append(case)
     is_unnamed_red = not red.ended.ok and not red.failures and not red.is_whole and after.ended.ok
     if not failures and not is_unnamed_red:

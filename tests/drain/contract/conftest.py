@@ -6,6 +6,7 @@ import pytest
 
 BUGGY = "def chunks(size, limit):\n    return size // limit\n"
 FIXED = "def chunks(size, limit):\n    return -(-size // limit)\n"
+BREAKS_NONE = "def chunks(size, limit):\n    return max(1, -(-size // limit))\n"
 OLD_TESTS = (
     "import unittest\nfrom upload import chunks\n\n\nclass Old(unittest.TestCase):\n"
     "    def test_even(self):\n        self.assertEqual(chunks(4, 2), 2)\n\n"

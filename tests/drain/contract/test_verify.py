@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.drain.contract.conftest import BUGGY, FIXED, OLD_TESTS, RED_TEST, SUITE
+from tests.drain.contract.conftest import BREAKS_NONE, BUGGY, FIXED, OLD_TESTS, RED_TEST, SUITE
 
-BREAKS_NONE = "def chunks(size, limit):\n    return max(1, -(-size // limit))\n"
 SKIP = "    @unittest.skip('later')\n"
 
 
