@@ -1,16 +1,18 @@
 """The facts about the queue's entries: which wait, which are stuck, and which were done, and how."""
 
+import re
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from brief import rule_activity, standing
 from brief.model import EntryFact, ReviewFact, WorkFact
-from brief.text import one_line, web_address
+from brief.text import clip, one_line, web_address
 from gate.model.events import Stamp, Try, Waiting, Window, Written, count_others
 
 _DAY_S = 86400
 _LONGEST_CAUSE = 120
+_ONLY_A_STATUS = re.compile(r"exited \d+$")
 
 
 def reviews(current: list[Waiting], previous: list[Waiting], now: datetime) -> list[ReviewFact]:
@@ -108,11 +110,15 @@ def last_failures(writes: list[Written]) -> dict[str, Try]:
 
 def _cause(attempt: Try) -> str:
     tests = attempt.tests
-    if not tests or not (tests.failing or tests.lost):
+    if tests and (tests.failing or tests.lost):
+        label = "failing" if tests.failing else "lost"
+        names = tests.failing or tests.lost
+        return one_line(f"{label}: {names[0]}{count_others(names, 1)}")
+    if attempt.excerpt:
         return one_line(attempt.excerpt)[-_LONGEST_CAUSE:]
-    label = "failing" if tests.failing else "lost"
-    names = tests.failing or tests.lost
-    return one_line(f"{label}: {names[0]}{count_others(names, 1)}")
+    if not attempt.files or _ONLY_A_STATUS.search(attempt.detail):
+        return ""
+    return clip(one_line(attempt.detail), _LONGEST_CAUSE)
 
 
 def handled(writes: list[Written]) -> list[EntryFact]:

@@ -13,7 +13,7 @@ class EntryFact(Struct, kw_only=True):
 
     `new` is false if the previous note had it too. `days` is how long it has waited, and `nights` its fruitless nights
     (0 after a failed repair). `answer` is what a standing rule answered. `cause` names the tests that its last
-    try left failing or lost, or else quotes the output that says why.
+    try left failing or lost, or else quotes the output or the desk's reason for turning its change down.
     """
 
     id: str

@@ -191,3 +191,8 @@ def test_facts_survive_json():
     known = collect_facts(busy())
     assert known.night == NIGHT
     assert msgspec.json.decode(msgspec.json.encode(known), type=Facts) == known
+
+
+def test_work_that_failed_with_no_test_or_output_is_stuck_with_its_reason():
+    failed = attempt("fruitless", detail="it changed only the harness", files=["conftest.py"])
+    assert "1st night (it changed only the harness)." in note(night(wrote("try", "e1", attempt=failed, fruitless=1)))

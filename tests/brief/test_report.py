@@ -8,7 +8,7 @@ import pytest
 from brief.history import NightCount
 from brief.render import html_report, note, report
 from gate.model import events as ev
-from tests.brief.nights import attempt, busy, decided, delivered, night, opened, scanned, waiting, wrote
+from tests.brief.nights import attempt, busy, decided, delivered, links, night, opened, scanned, waiting, wrote
 
 HOSTILE = [
     "{{ 7 * 7 }} {% raise %}",
@@ -149,3 +149,10 @@ def test_kept_work_comes_with_the_commands_to_read_and_approve_it(render):
     shown = render(night(decisions=decisions))
     assert "nightdesk diff kept" in shown and "nightdesk decide approve kept" in shown
     assert "diff bare" not in shown and "approve bare" not in shown
+
+
+@pytest.mark.parametrize("render", [note, report, lambda window: html_report(window, [])])
+def test_findings_of_an_agents_flagged_work_are_not_called_fixed(render):
+    plain, flagged = (render(night(reviews=[links("a", 1, repaired=False, flags=flags)])) for flags in ([], ["why"]))
+    assert "fixed by an agent" in plain
+    assert "fixed by" not in flagged and "worked on by an agent" in flagged
