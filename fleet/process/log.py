@@ -11,6 +11,8 @@ TAIL_BYTES = 256 << 10
 
 # A shorter value, such as `true`, is no secret, and hiding it would garble the text.
 SHORTEST_SECRET = 8
+# Runners indent a value's lines, or keep only the first few. So its long lines, as of a private key, are hidden singly.
+_SHORTEST_SECRET_LINE = 20
 
 
 class Mask:
@@ -26,7 +28,10 @@ class Mask:
         return cls(os.environ.get(name, "") for name in names)
 
     def add(self, secrets: Iterable[str]) -> None:
-        new = {secret.encode(errors="replace") for secret in secrets if len(secret) >= SHORTEST_SECRET}
+        values = [secret for secret in secrets if len(secret) >= SHORTEST_SECRET]
+        lines = [line.strip() for value in values for line in value.splitlines()]
+        values += [line for line in lines if len(line) >= _SHORTEST_SECRET_LINE]
+        new = {value.encode(errors="replace") for value in values}
         self._secrets = sorted(new.union(self._secrets), key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(re.escape, self._secrets)))
 

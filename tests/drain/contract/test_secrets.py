@@ -17,3 +17,12 @@ def test_a_secret_is_masked_before_its_line_is_cut(buggy, monkeypatch):
     shown = json.dumps(attempt) + buggy.prompt
     assert "xxxx" in shown
     assert SECRET[:8] not in shown
+
+
+def test_a_secret_of_many_lines_is_masked_though_only_some_are_kept(buggy, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "\n".join(f"{SECRET}{number}" for number in range(25)))
+    buggy.desk.enrol(buggy.repo, env=["API_TOKEN"])
+    buggy.repo.commit({"upload.py": "import os\ndef chunks(*_):\n    raise OSError(os.getenv('API_TOKEN'))\n"})
+    shown = buggy.desk.run("verify", buggy.task(), status=1).output
+    assert "OSError" in shown
+    assert SECRET not in shown
