@@ -98,23 +98,21 @@ def judge_submission(
 ) -> str | None:
     """Judge work that may be older than the base. Returns the commit on which its contract was red, if there is one.
 
-    Work on an old base may be green only because the fault is newer. It is then judged on top of today's base.
+    Today's base may have a newer fault or newer tests. If it is red and the work merges, that merge is judged.
     """
     judge.require_in_bounds(contract, start, commit)
+    today = None if start == base.commit else judge.observe(contract)
+    merged = base.mirror.merge(base.commit, commit, "Merge\n") if today and today.why_red else None
+    if today and merged:
+        try:
+            judge.judge_work(contract, today, merged, evidence)
+        except WorkFails as failure:
+            raise WorkFails(f"on top of today's {base.branch}, {failure}") from None
+        return base.commit
     baseline = judge.observe(contract, start)
     if baseline.why_red:
         judge.judge_work(contract, baseline, commit, evidence)
         return start
-    if start == base.commit:
-        return None
-    baseline = judge.observe(contract)
-    if not baseline.why_red:
-        return None
-    merged = base.mirror.merge(base.commit, commit, "Merge\n")
-    if not merged:
+    if today and today.why_red:
         raise WorkFails(f"it is older than the fault, and does not merge into today's {base.branch}")
-    try:
-        judge.judge_work(contract, baseline, merged, evidence)
-    except WorkFails as failure:
-        raise WorkFails(f"on top of today's {base.branch}, {failure}") from None
-    return base.commit
+    return None
