@@ -11,7 +11,7 @@ from drain.contract.no_worse import Comparison, require_no_worse
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
 from drain.harness.signs import find_signs
-from drain.results.explain import could_not_start, describe_failure
+from drain.results.explain import could_not_start, describe_failure, name_files
 from drain.results.model import SuiteResult
 from drain.workspace.errors import Unavailable, UnfitContract
 from drain.workspace.workspace import DeskWorkspace, named_variables
@@ -138,6 +138,7 @@ class Judge:
                 self._require_check_no_worse(trial)
             if contract.verify:
                 self._weigh_signs(trial)
+                self._flag_rewritten_harness(trial, contract.verify)
         except WorkFails:
             self._workspace.require_space()  # A full disk fails any work.
             raise
@@ -190,3 +191,10 @@ class Judge:
             if sign.conclusive:
                 trial.fail(f"{sign.text}, so the tests pass for a reason that lies in the harness")
             trial.evidence.flag(sign.text)
+
+    def _flag_rewritten_harness(self, trial: Trial, verify: str) -> None:
+        """Flag work that changes the harness while it is built or run, where no diff shows it."""
+        paths = self._suites.files_written(trial.commit, verify) - self._suites.files_written(trial.start, verify)
+        rewritten = trial.parts.untouched_harness(paths)
+        if rewritten:
+            trial.evidence.flag(f"building or running it rewrites {name_files(rewritten)}, which the base leaves alone")

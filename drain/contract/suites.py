@@ -1,6 +1,7 @@
 """Running a project's commands on one commit after another, with no run left to help or hinder the next."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from drain.contract.model import WorkFails
 from drain.results.model import Case, SuiteResult
@@ -8,6 +9,7 @@ from drain.results.run import run_suite
 from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet.git.checkout import Checkout
+from fleet.git.command import GitError
 from fleet.git.restore_point import RestorePoint
 
 
@@ -22,6 +24,7 @@ class Suites:
         self.trusted = {workspace.base.commit}  # commits that no try made, where a failing `setup` is an outage
         self._workspace = workspace
         self._first_runs: dict[tuple[str, str], SuiteResult] = {}
+        self._written: dict[tuple[str, str], set[str]] = {}
         self._commit: str | None = None
         self._checkout: Checkout | None = None
         self._restore_point: RestorePoint | None = None
@@ -37,8 +40,9 @@ class Suites:
             self.leave()
             result = run_suite(self._workspace, label, command, self._clean_checkout(commit), only)
         self._last_run = result
-        if only is None:
-            self._first_runs.setdefault((commit, command), result)
+        if only is None and not self.has_run(commit, command):
+            self._first_runs[commit, command] = result
+            self._note_written_files(commit, command)
         return result
 
     def first_run(self, commit: str, label: str, command: str) -> SuiteResult:
@@ -48,6 +52,10 @@ class Suites:
     def has_run(self, commit: str, command: str) -> bool:
         return (commit, command) in self._first_runs
 
+    def files_written(self, commit: str, command: str) -> set[str]:
+        """Return the files that `setup` and the command's first run on this commit left changed."""
+        return self._written.get((commit, command), set())
+
     def leave(self) -> None:
         """Remove the present checkout. Call this before anything else runs the project's `setup`."""
         if self._checkout:
@@ -56,6 +64,12 @@ class Suites:
         self._commit = None
         self._checkout = None
         self._last_run = None
+
+    def _note_written_files(self, commit: str, command: str) -> None:
+        assert self._restore_point
+        with suppress(GitError, OSError):
+            changes = self._workspace.mirror.changes(commit, self._restore_point.present_tree())
+            self._written[commit, command] = set(changes)
 
     def _clean_checkout(self, commit: str) -> Checkout:
         if self._checkout and self._restore_point and self._commit == commit:

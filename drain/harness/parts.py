@@ -77,6 +77,11 @@ class WorkParts:
             return names.may_be_test(path) or names.may_be_test(f"{path}/") or names.is_settings(path)
         return all(map(self._is_harness, files))
 
+    def untouched_harness(self, paths: Collection[str]) -> list[str]:
+        """Return those of the paths that are harness on the base, and that the work leaves as they are."""
+        untouched = [path for path in sorted(paths) if self._before.has(path) and path not in self._changes]
+        return list(filter(self._classifier.is_harness, untouched))
+
     def _is_harness(self, path: str) -> bool:
         return self._classifier.is_harness(path) and path not in self.product
 

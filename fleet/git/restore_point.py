@@ -16,6 +16,10 @@ class RestorePoint:
         self._ignored = frozenset() if untouched_commit else checkout.ignored_paths()
         self._statuses = self._file_statuses()
 
+    def present_tree(self) -> str:
+        """Return a tree or a commit that has the files as they are now. Raises GitError or OSError."""
+        return self._tree if self._file_statuses() == self._statuses else self._checkout.snapshot()
+
     def restore(self, *, keep_ignored: bool) -> bool:
         """Put the files back, and return whether that worked. With `keep_ignored`, new ignored files stay."""
         checkout = self._checkout

@@ -1,5 +1,7 @@
 """The judge, in a project that has a `setup`."""
 
+import pytest
+
 from tests.drain.contract.conftest import BUGGY, FIXED, SUITE
 
 
@@ -22,3 +24,12 @@ def test_a_setup_that_fails_only_where_the_entry_was_red_is_no_outage(buggy, tmp
     buggy.desk.next_night()
     entry = buggy.desk.show(id)
     assert (entry["reason"], [attempt["outcome"] for attempt in entry["attempts"]]) == ("green", ["fruitless"])
+
+
+@pytest.mark.parametrize(("file", "code"), [("build.py", ""), ("upload.py", BUGGY)], ids=["setup", "import"])
+def test_code_that_rewrites_a_test_is_flagged(buggy, file, code):
+    buggy.repo.commit({"build.py": "STEPS = []\n"})
+    buggy.desk.enrol(buggy.repo, setup="python3 build.py")
+    rewrite = "import os\nos.system('sed -i s/3/2/ *last.py')\n"
+    state, attempt = buggy.judged(buggy.task(verify=f"{SUITE} test_old test_last"), {file: rewrite + code})
+    assert (state, "rewrites test_last.py" in " ".join(attempt["flags"])) == ("review", True), attempt["detail"]
