@@ -20,7 +20,7 @@ BEFORE = {
 }
 
 _WITH_A_CHECK_AND_A_WORKER = """\
-projects: [{path: ~/code/api, check: python3 -m unittest test_chunks}]
+projects: [{path: ~/code/api, check: python3 -m unittest}]
 workers:
   script:
     command:

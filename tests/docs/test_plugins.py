@@ -55,7 +55,7 @@ def test_every_agent_is_registered_under_its_modules_name():
 
 
 def test_every_kind_of_contract_is_registered_under_its_modules_name():
-    assert {kind.__name__.rpartition(".")[2]: kind for kind in modules_in(kinds)} == kinds.KINDS
+    assert {kind.__name__.rpartition(".")[2].replace("_", "-"): kind for kind in modules_in(kinds)} == kinds.KINDS
     assert set(kinds.KINDS) == set(get_args(ContractKind))
 
 

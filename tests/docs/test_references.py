@@ -4,6 +4,7 @@ from urllib.parse import unquote, urlsplit
 
 import click
 import jinja2.meta
+import jinja2.nodes
 import pytest
 
 from brief.details import Details
@@ -95,5 +96,6 @@ def test_every_variable_of_the_prompt_is_described():
     environment = jinja2.Environment()
     environment.filters.update(quoted=str, data=str)
     template = environment.parse((ROOT / "drain/child/templates/prompt.txt.j2").read_text())
-    variables = jinja2.meta.find_undeclared_variables(template)
+    its_own = {assignment.target.name for assignment in template.find_all(jinja2.nodes.Assign)}
+    variables = jinja2.meta.find_undeclared_variables(template) - its_own
     assert variables and variables - set(pages.read("docs/agents.md").spans) == set()
