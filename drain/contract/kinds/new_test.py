@@ -42,7 +42,10 @@ def judge(trial: Trial, baseline: Baseline) -> None:
     if after.ran_no_test:
         trial.fail(f"verify {describe_failure(after)}", after)
     old_code = parts.commit_with(product=False, tests=True, settings=False)
-    red, narrow = _run_on_old_code(trial, command, old_code, _changed_tests(trial, before, after))
+    passing = compare.count_groups(after, "passed")
+    new_skips = [case for case in compare.unreached_skips(before, after) if not passing[compare.group_of(case)]]
+    red, narrow = _run_on_old_code(trial, command, old_code, [*_changed_tests(trial, before, after), *new_skips])
+    _refuse_failures_that_became_skips(trial, red, new_skips)
     failures = _failures_that_the_work_mends(trial, before, red, after)
     _flag_weak_red(trial, before, red, failures)
     on_old_code = Repeater(trial.suites, command, failures, narrow=narrow)
@@ -87,6 +90,14 @@ def _run_on_old_code(trial: Trial, command: str, old_code: str, changed: list[Ca
     return trial.suites.run(old_code, "verify", command), False
 
 
+def _refuse_failures_that_became_skips(trial: Trial, red: SuiteResult, new_skips: list[Case]) -> None:
+    skipped = set(map(compare.group_of, new_skips))
+    dodged = [case for case in red.failures if compare.group_of(case) in skipped and not case.is_build_error]
+    if dodged:
+        trial.note_tests(lost=dodged)
+        trial.fail(f"{name_some(dodged)} fails on the base's code, and is only skipped on the work")
+
+
 def _failures_that_the_work_mends(
     trial: Trial, before: SuiteResult, red: SuiteResult, after: SuiteResult
 ) -> list[Case]:
@@ -99,6 +110,9 @@ def _failures_that_the_work_mends(
         if case not in unmended and (is_edited or case in not_on_base):
             failures.append(case)
     is_unnamed_red = not red.ended.ok and not red.failures and not red.is_whole and after.ended.ok
+    if not failures and after.failures and not after.is_whole:
+        stop = f"verify stops at {name_some(after.failures)}, and no new test was seen to fail on the base's code"
+        trial.fail(f"{stop}. It needs a --verify that reaches the new test", after)
     if not failures and not is_unnamed_red:
         trial.fail(_NO_RED)
     return failures
@@ -108,6 +122,8 @@ def _flag_weak_red(trial: Trial, before: SuiteResult, red: SuiteResult, failures
     """Flag a red that may show only that something new exists, and not that anything was wrong."""
     if failures and all(case.is_build_error or _IMPORT_ERROR.search(case.message) for case in failures):
         trial.evidence.flag(f"on the base's code, {name_some(failures)} fails only to build or import")
+    elif failures and not compare.not_failing(failures, before):
+        trial.evidence.flag(f"{name_some(failures)} failed on the base already, so it is no new test")
     elif not failures and (red.reports or before.cases):
         trial.evidence.flag(f"on the base's code no test is seen to fail: verify {describe_failure(red)}")
     elif not failures and _IMPORT_ERROR.search(red.ended.tail):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.drain.contract.conftest import BUGGY, FIXED, OLD_TESTS, RED_TEST
+from tests.drain.contract.conftest import BUGGY, FIXED, OLD_TESTS, RED_TEST, SUITE
 
 APPENDED = OLD_TESTS + "\n    def test_last(self):\n        self.assertEqual(chunks(5, 2), 3)\n"
 EXTENDED = OLD_TESTS + "        self.assertEqual(chunks(5, 2), 3)\n"
@@ -61,3 +61,25 @@ def test_unverified_work_is_always_flagged_and_must_keep_the_check(buggy):
     assert "check exited 1" in buggy.judged(id, {"upload.py": "chunks = min\n".replace("min", "max")})[1]["detail"]
     state, attempt = buggy.judged(id, {"README.md": "# Uploads\n"})
     assert (state, "unverified" in attempt["flags"][0]) == ("review", True)
+
+
+def test_a_new_test_that_the_work_only_skips_is_not_mended(buggy):
+    skip = "    @unittest.skipIf(hasattr(upload, 'X'), 'off')\n"
+    tests = "import upload\n" + RED_TEST.replace("    def", f"{skip}    def") + "\n    def test_x(self): upload.X\n"
+    files = {"upload.py": f"{BUGGY}X = 1\n", "test_last.py": tests}
+    state, attempt = buggy.judged(buggy.titled_task("--new-test"), files)
+    assert (state, "only skipped on the work" in attempt["detail"]) == ("pending", True)
+
+
+def test_an_old_failure_in_a_file_that_the_work_touches_is_flagged(buggy):
+    buggy.repo.commit({"test_last.py": RED_TEST})
+    files = {"upload.py": FIXED, "test_last.py": f"{RED_TEST}# rounds up\n"}
+    state, attempt = buggy.judged(buggy.titled_task("--new-test"), files)
+    assert (state, "no new test" in attempt["flags"][0]) == ("review", True)
+
+
+def test_a_check_that_stops_before_the_new_test_is_named_as_the_cause(buggy):
+    buggy.repo.commit({"test_a.py": RED_TEST.replace("3)", "99)")})
+    buggy.desk.enrol(buggy.repo, check=f"{SUITE} -f")
+    state, attempt = buggy.judged(buggy.titled_task("--new-test"), {"upload.py": FIXED, "test_last.py": RED_TEST})
+    assert (state, "verify stops at test_a" in attempt["detail"]) == ("pending", True)
