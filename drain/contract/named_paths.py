@@ -1,4 +1,4 @@
-"""The paths that a command names. The files among them are protected while the command judges work."""
+"""The paths that a command names. The files among them count as harness while the command judges work."""
 
 import posixpath
 import re

@@ -34,7 +34,7 @@ def boxed(desk, tmp_path, on_path):
 def bare(desk, tmp_path, monkeypatch):
     """The desk, with the default mode and a PATH that has no bwrap."""
     (tmp_path / "few").mkdir()
-    for name in ("git", "sh", "cat", "touch"):
+    for name in ("git", "sh", "cat", "touch", "rm"):
         (tmp_path / "few" / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(tmp_path / "few"))
     desk.configure(sandbox="auto")
