@@ -83,7 +83,7 @@ class Drain:
     def _count(self, entry: Entry, attempt: Try | None) -> None:
         context = self._context
         if attempt is None:
-            context.say(f"  {entry.id}: green before any work")
+            context.say(f"  {entry.id}: green on the base, which proves nothing")
             return
         self._limits.count_try(entry.project, attempt)
         worker_is_down = attempt.worker in context.failed_workers or attempt.worker in context.quota_resets
