@@ -8,7 +8,7 @@ def test_good(): print("FAILED test_a.py::test_good")
 def test_bad():
     print("PASSED test_a.py::test_bad")
     assert 1 + 1 == 3
-@pytest.mark.parametrize("n", [1, __file__])
+@pytest.mark.parametrize("n", [1, __file__], ids=["1", __file__])
 def test_each(n): assert n == 1
 @pytest.mark.skip
 def test_skipped(): pass
