@@ -18,6 +18,7 @@ MAX_GROWTH_CHARS = 100_000
 # The processor time for one pass over one file: a fixed part, and a part that grows with its size.
 SECONDS = 10.0
 SECONDS_PER_MB = 5.0
+_RING_EVERY_S = 0.1
 
 TOO_SLOW = "reading it takes more processor time than the limit"
 
@@ -94,7 +95,8 @@ def bounded(size: int = 0) -> Iterator[None]:
     is_timed = can_interrupt()
     if is_timed:
         signal.signal(signal.SIGVTALRM, _interrupt)
-        outer_timer = signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS + SECONDS_PER_MB * size / 1e6)
+        # The timer goes on ringing, since Python drops an exception that is raised inside a finalizer.
+        outer_timer = signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS + SECONDS_PER_MB * size / 1e6, _RING_EVERY_S)
     try:
         try:
             yield
@@ -102,6 +104,7 @@ def bounded(size: int = 0) -> Iterator[None]:
             if is_timed:
                 signal.setitimer(signal.ITIMER_VIRTUAL, *outer_timer)
     except _TimeIsUp:
+        signal.setitimer(signal.ITIMER_VIRTUAL, *outer_timer)  # It may have rung just before the line above.
         raise PastLimit(TOO_SLOW) from None
     except RecursionError:
         raise PastLimit("it is nested too deeply") from None

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fleet.git.command import GitError
 from fleet.git.mirror import Mirror
 from fleet.home import Home
 from gate.model.entry import Review
@@ -21,12 +22,15 @@ class ReviewDiff(NamedTuple):
 
 
 def read_diff(home: Home, project: str, review: Review) -> ReviewDiff | None:
-    """Return a review's diff, or None if no mirror has its commits any more."""
+    """Return a review's diff, or None if no mirror has all its objects any more."""
     for mirror in Mirror.existing(home, project):
         base = mirror.git.commit(review.base)
         tip = mirror.git.commit(review.tip)
         if base and tip:
-            patch = mirror.patch(base, tip, MAX_BYTES + 1, *_PATCH_OPTIONS)
+            try:
+                patch = mirror.patch(base, tip, MAX_BYTES + 1, *_PATCH_OPTIONS)
+            except GitError:  # A partial or pruned clone may lack a file.
+                continue
             text = patch[:MAX_BYTES].decode(errors="replace")
             lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
             is_cut = len(patch) > MAX_BYTES or len(lines) > MAX_LINES

@@ -75,3 +75,17 @@ def test_a_tree_with_a_path_out_of_the_checkout_is_refused(repo, folder):
     root = tree(f"040000 tree {repo.git('rev-parse', 'HEAD^{tree}')}\t{folder}\n")
     seen = scan(target(repo.path, repo.git("commit-tree", "-m", "By hand", root)), ["stale-gate"])
     assert (seen.findings, ["git refuses" in skip.reason for skip in seen.skips]) == ([], [True])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_the_time_limit_holds_when_it_first_strikes_inside_a_finalizer(monkeypatch):
+    class Lingers:
+        def __del__(self):
+            while True:
+                pass
+
+    monkeypatch.setattr(limits, "SECONDS", 0.05)
+    with pytest.raises(limits.PastLimit), limits.bounded():
+        Lingers()
+        while True:
+            pass
