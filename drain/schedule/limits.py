@@ -95,11 +95,10 @@ class Limits:
         """Put the project behind all the others."""
         self._turns[project] = max([0, *self._turns.values()]) + 1
 
-    def recall_turns(self, newest_first: Iterable[Event]) -> None:
-        """Order the projects by their last child among these events."""
-        for age, event in enumerate(newest_first, 1):
-            if isinstance(event, Written) and event.attempt and event.attempt.child:
-                self._turns.setdefault(event.entry.project, -age)
+    def recall_turn(self, event: Event, age: int) -> None:
+        """Note an earlier child's project, unless it has had a later one. Call this with the newest event first."""
+        if isinstance(event, Written) and event.attempt and event.attempt.child:
+            self._turns.setdefault(event.entry.project, -age)
 
     def set_deadlines(self, context: RunContext) -> None:
         """Tell the run when it must stop: after what is left of `max_duration`, or at `until`."""
@@ -116,9 +115,9 @@ class Limits:
 def limits_of_night(context: RunContext) -> Limits:
     """Return the night's limits, with what its earlier runs have spent, and set this run's deadlines."""
     limits = Limits(context.settings.night)
-    events = list(history.newest_first(context.home, nights=_NIGHTS_OF_TURNS))
-    limits.count_events(context.night, events)
-    limits.recall_turns(events)
+    for age, event in enumerate(history.newest_first(context.home, nights=_NIGHTS_OF_TURNS), 1):
+        limits.count_events(context.night, [event])
+        limits.recall_turn(event, age)
     limits.set_deadlines(context)
     return limits
 

@@ -143,7 +143,7 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[s
 
 
 def end_marked(marks: Collection[str]) -> int:
-    """End the processes whose TRY_VARIABLE is one of `marks`, with their descendants, and return how many there were."""
+    """End the processes whose TRY_VARIABLE is one of `marks`, with their descendants, and return their number."""
     import psutil  # Slow to import, and rarely needed.
 
     ended: set[int] = set()
