@@ -12,12 +12,26 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ign
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly server or desk run in one process, so that it is set up once."""
+    """Tests that share a costly server, desk or build run in one process, so that it is set up once."""
+    if not os.environ.get("NEED_ALL_TOOLS"):
+        skip_further_examples(items)
     for item in items:
         if "gitea" in item.fixturenames or "[gitea" in item.name:
             item.add_marker(pytest.mark.xdist_group("gitea"))
+        elif item.path.name == "test_go.py":
+            item.add_marker(pytest.mark.xdist_group("go"))
         elif item.path.parent.name in ("text", "cluster", "page"):
             item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
+def skip_further_examples(items):
+    """Leave all but the first example of each test of the judge to CI, since each starts a real runner many times."""
+    seen = set()
+    for item in items:
+        test = (item.path, item.originalname)
+        if item.path.parent.name in ("contract", "results") and test in seen:
+            item.add_marker(pytest.mark.skip(reason="a further example; NEED_ALL_TOOLS=1 runs it"))
+        seen.add(test)
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from fleet.git.command import GitError
 from fleet.home import Home
 from gate.model.entry_file import EntryFile
 from nightdesk.api import diffs
@@ -21,7 +22,10 @@ class ReviewDiff(NamedTuple):
 
 def read_diff(home: Home, entry_file: EntryFile) -> ReviewDiff | None:
     """Return the diff of an entry's review or kept work, or None if no mirror has such commits."""
-    held = diffs.read_held_diff(home, entry_file, MAX_BYTES)
+    try:
+        held = diffs.read_held_diff(home, entry_file, MAX_BYTES)
+    except GitError:  # A partial or pruned clone may lack a file.
+        return None
     if not held:
         return None
     text = held.patch.decode(errors="replace")

@@ -20,8 +20,12 @@ SLOW = {".github/workflows/a.yml": "jobs: {a: {steps: [uses: actions/checkout@v4
 @pytest.fixture
 def impatient(monkeypatch):
     gc.collect()  # Python drops the exception of the time limit if it is raised in the finalizer of old garbage.
+    callbacks = gc.callbacks[:]  # Hypothesis leaves one there, in which it would be dropped too.
+    gc.callbacks.clear()
     monkeypatch.setattr(limits, "SECONDS", 0.15)
     monkeypatch.setattr(limits, "SECONDS_PER_MB", 0)
+    yield
+    gc.callbacks.extend(callbacks)
 
 
 def test_each_costly_file_is_a_named_skip_under_a_cap_on_time_and_memory(repo, tmp_path):
@@ -75,3 +79,17 @@ def test_a_tree_with_a_path_out_of_the_checkout_is_refused(repo, folder):
     root = tree(f"040000 tree {repo.git('rev-parse', 'HEAD^{tree}')}\t{folder}\n")
     seen = scan(target(repo.path, repo.git("commit-tree", "-m", "By hand", root)), ["stale-gate"])
     assert (seen.findings, ["git refuses" in skip.reason for skip in seen.skips]) == ([], [True])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_the_time_limit_holds_when_it_first_strikes_inside_a_finalizer(monkeypatch):
+    class Lingers:
+        def __del__(self):
+            while True:
+                pass
+
+    monkeypatch.setattr(limits, "SECONDS", 0.05)
+    with pytest.raises(limits.PastLimit), limits.bounded():
+        Lingers()
+        while True:
+            pass
