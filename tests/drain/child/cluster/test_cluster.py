@@ -62,6 +62,18 @@ def test_a_fix_made_on_a_worker_is_verified_and_its_outbox_replayed(desk, repo, 
     assert "*** []" in next(desk.home.glob("logs/*/*.log")).read_text()
 
 
+def test_work_from_a_worker_is_judged_test_by_test(desk, repo, cluster):
+    test = "import unittest, rate\nclass T(unittest.TestCase):\n    def test_rate(self): assert rate.RATE == 2\n"
+    repo.commit({".gitignore": "__pycache__\n", "rate.py": "RATE = 1\n", "test_rate.py": test})
+    desk.configure(night=cluster.keys)
+    id = desk.add(verify=f"{sys.executable} -m unittest")
+    desk.hire('echo "RATE = 2" > rate.py; nightdesk note $NIGHTDESK_ENTRY "in $PWD"')
+    desk.night()
+    entry = desk.show(id)
+    assert (entry["state"], entry["attempts"][0]["tests"]["fixed"]) == ("review", ["test_rate.T.test_rate"])
+    assert f"in {cluster.folder}" in str(entry["notes"])
+
+
 def test_work_that_holds_a_key_stays_on_the_worker(desk, task):
     desk.hire(f"{FIX}; echo $API_KEY > kept", env=["API_KEY"])
     desk.run("night", API_KEY="a-made-up-key")
