@@ -20,6 +20,7 @@ projects:
     # auto_merge: []         # Classes whose merge requests merge by themselves once CI has passed.
     # reads: []              # More paths that its commands may read in the sandbox.
     # writes: []             # More paths that they may write, such as a build cache.
+    # ports: []              # TCP ports of this machine that they may reach, such as a database's.
 
 # The classes that lenses may file; the rest are only reported. Default: all that built-in lenses can file.
 # allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory]
@@ -76,6 +77,7 @@ projects:
 #     from_night: 1          # For a stronger worker: it takes entries from their Nth night.
 #     reads: []              # More paths that the child may read in the sandbox.
 #     writes: []             # More paths that it may write, such as its login state.
+#     ports: []              # TCP ports of this machine that it may reach, such as a local model's.
 
 # The limits of one night.
 # night:

@@ -54,6 +54,8 @@ class Job(NamedTuple):
     stdin: bytes = b""
     reads: Sequence[Path] = ()  # what a sandbox must show it, beyond the system and its tools
     writes: Sequence[Path] = ()
+    ports: Sequence[int] = ()  # of this machine, which a sandbox lets it reach
+    owners_texts: Sequence[str] = ()  # the owner's values, whose URLs it may reach too
     # Gets stdout as it comes, unmasked and cut anywhere. The log then gets only stderr.
     on_stdout: Callable[[bytes], None] | None = None
 

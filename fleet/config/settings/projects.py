@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from fleet.clock import Duration
 from fleet.config.settings.lenses import Ignore
-from fleet.config.settings.section import Name, Section, Variable, doc
+from fleet.config.settings.section import Name, Port, Section, Variable, doc
 from fleet.files import printable
 
 
@@ -31,6 +31,7 @@ class Project(Section):
     auto_merge: Annotated[list[str], doc("Classes whose merge requests merge by themselves once CI has passed.")] = []
     reads: Annotated[list[str], doc("More paths that its commands may read in the sandbox.")] = []
     writes: Annotated[list[str], doc("More paths that they may write, such as a build cache.")] = []
+    ports: Annotated[list[Port], doc("TCP ports of this machine that they may reach, such as a database's.")] = []
 
     def __post_init__(self) -> None:
         if bool(self.path) == bool(self.url):

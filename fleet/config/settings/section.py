@@ -21,6 +21,7 @@ Size = Annotated[
     ),
 ]
 Arguments = Annotated[list[str], UNSPLIT]
+Port = Annotated[int, Meta(ge=1, le=65535, title="a port's number, from 1 to 65535")]
 Count = Annotated[int, Meta(ge=0, title="a whole number, 0 or more")]
 Hour = Annotated[str, Meta(pattern=r"^([01]?\d|2[0-3]):[0-5]\d\Z", title="a time of day such as 06:30")]
 

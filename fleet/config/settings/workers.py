@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from fleet.clock import Duration
-from fleet.config.settings.section import Arguments, Count, Hour, Section, Variable, doc
+from fleet.config.settings.section import Arguments, Count, Hour, Port, Section, Variable, doc
 
 
 class Worker(Section):
@@ -38,6 +38,7 @@ class Worker(Section):
     ] = 1
     reads: Annotated[list[str], doc("More paths that the child may read in the sandbox.")] = []
     writes: Annotated[list[str], doc("More paths that it may write, such as its login state.")] = []
+    ports: Annotated[list[Port], doc("TCP ports of this machine that it may reach, such as a local model's.")] = []
 
     def __post_init__(self) -> None:
         if self.mode == "exec" and not (self.command or self.agent):
