@@ -13,11 +13,11 @@ from drain.workspace.errors import Stopped, Unavailable
 from fleet import clock
 from fleet.config.settings import Project, Settings, Worker
 from fleet.disk import is_full, remove_tree
-from fleet.git.checkout import Checkout
+from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
 from fleet.process import runner
 from fleet.process.log import Log, Mask
-from fleet.process.sandbox import Sandbox, files_named, object_stores
+from fleet.process.sandbox import Sandbox, files_named
 from gate.storage import liveness
 
 
@@ -39,6 +39,7 @@ class Workspace:
     log: Log
     sandbox: Sandbox
     why_stop: Callable[[], str | None]
+    cache: Path | None = None  # the home's, which a cluster's machine lacks
     desk_variables: Mapping[str, str] = field(default_factory=dict)  # the values that the desk sent to a cluster
     login_tokens: list[str] = field(default_factory=list)
     _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
@@ -57,11 +58,11 @@ class Workspace:
         """Check out a commit in a new folder."""
         self.log.say(f"checkout of {commit}")
         folder = self.folder / f"checkout-{next(self._checkout_numbers)}"
-        return Checkout(self.mirror, commit, self.branch, folder)
+        return Checkout(self.mirror, commit, self.branch, folder, self.cache)
 
     def discard(self, checkout: Checkout) -> None:
         """Remove a checkout and its scratch folder, to make room for the next."""
-        remove_tree(checkout.path, checkout.path.with_suffix(".scratch"))
+        remove_tree(checkout.path, objects_folder(checkout.path), checkout.path.with_suffix(".scratch"))
 
     def set_up(self, checkout: Checkout) -> str | None:
         """Run the project's `setup`. Returns what went wrong, or None."""
@@ -124,7 +125,7 @@ class Workspace:
 
     def _with_paths(self, job: runner.Job, checkout: Path, worker: Worker | None) -> runner.Job:
         """Add to a job the paths that it may read and write in the sandbox."""
-        reads = [*job.reads, *object_stores(self.mirror.path)]
+        reads = [*job.reads, objects_folder(checkout)]
         writes = [*job.writes, checkout]
         configured_reads = list(self.project.reads)
         configured_writes = list(self.project.writes)
@@ -153,6 +154,7 @@ class DeskWorkspace(Workspace):
             log=log,
             sandbox=context.sandbox,
             why_stop=context.why_stop,
+            cache=context.home.cache,
         )
         self.context = context
         self.base = base

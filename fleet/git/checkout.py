@@ -4,22 +4,27 @@ import os
 import shutil
 from pathlib import Path
 
+from fleet.git import reachable
 from fleet.git.clone import object_format_of
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
-from fleet.git.mirror_store import borrow
+from fleet.git.mirror_store import borrow, read_objects_in
 
 _NESTED_REPOSITORY_MODE = "160000"
 
 
 class Checkout:
-    """The files of one of a mirror's commits, in a new folder, for a child or a check to work in."""
+    """The files of one of a mirror's commits, in a new folder, for a child or a check to work in.
 
-    def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path) -> None:
+    Its repository has the commit's history and no other object. With the home's `cache`, that costs little.
+    """
+
+    def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path, cache: Path | None = None) -> None:
         self.path = path
         self._git = open_desk_git(path)
         _create_repository(mirror.path, object_format_of(commit), branch, path)
         self._git.reset(commit, hard=True, quiet=True)
+        _keep_to_history(mirror.path, commit, path, cache)
         # What runs here can write to `.git`, so snapshots use the mirror and a copy of the index that lies outside.
         index = path.with_suffix(".index")
         shutil.copy2(path / ".git" / "index", index)
@@ -58,10 +63,23 @@ class Checkout:
             self._git.update_index(force_remove=True, z=True, stdin=True, istream=paths, env=self._snapshot_env)
 
 
-def check_out(git_dir: Path, commit: str, branch: str, path: Path) -> None:
+def check_out(git_dir: Path, commit: str, branch: str, path: Path, cache: Path | None) -> None:
     """Make `path` a repository at `commit`, for a lens. Unlike `Checkout`, this does not load GitPython."""
     _create_repository(git_dir, object_format_of(commit), branch, path)
     Git(path, isolated=True).run("reset", "--quiet", "--hard", commit)
+    _keep_to_history(git_dir, commit, path, cache)
+
+
+def objects_folder(checkout: Path) -> Path:
+    """Return the folder with a checkout's history. A sandbox must show it read-only: the cache shares its files."""
+    return checkout.with_suffix(".objects")
+
+
+def _keep_to_history(git_dir: Path, commit: str, path: Path, cache: Path | None) -> None:
+    """Let a new checkout read only the objects that its commit reaches, in place of all those of `git_dir`."""
+    store = reachable.store_of(cache, git_dir) if cache else None
+    reachable.gather(path, commit, objects_folder(path), store)
+    read_objects_in(path / ".git", objects_folder(path))
 
 
 def _create_repository(git_dir: Path, object_format: str, branch: str, path: Path) -> None:

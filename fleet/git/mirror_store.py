@@ -106,15 +106,20 @@ class MirrorStore:
 
 def borrow(git_dir: Path, lender: Path) -> None:
     """Let one repository read another's objects, and end its history where the other's ends."""
-    objects = os.fsencode(lender / "objects")
-    if b"\n" in objects:  # git reads a quoted line as C does.
-        objects = b'"%s"' % objects.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
-    _write_if_changed(git_dir / "objects/info/alternates", objects + b"\n")
+    read_objects_in(git_dir, lender / "objects")
     shallow = lender / "shallow"
     if shallow.exists():
         _write_if_changed(git_dir / "shallow", shallow.read_bytes())
     else:
         (git_dir / "shallow").unlink(missing_ok=True)
+
+
+def read_objects_in(git_dir: Path, folder: Path) -> None:
+    """Make `folder` the only place in which a repository reads objects besides its own."""
+    line = os.fsencode(folder)
+    if b"\n" in line:  # git reads a quoted line as C does.
+        line = b'"%s"' % line.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    _write_if_changed(git_dir / "objects/info/alternates", line + b"\n")
 
 
 def _write_if_changed(path: Path, content: bytes) -> None:

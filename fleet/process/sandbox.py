@@ -117,22 +117,6 @@ def files_named(command: Iterable[str]) -> list[Path]:
     return found
 
 
-def object_stores(git_dir: Path) -> list[Path]:
-    """Return the folders that hold a repository's objects: its own, and all that it borrows from."""
-    stores = [git_dir / "objects"]
-    for store in stores:  # The list grows as it is walked.
-        alternates = store / "info" / "alternates"
-        if not alternates.is_file():
-            continue
-        for line in os.fsdecode(alternates.read_bytes()).split("\n"):
-            if not line or line.startswith("#"):
-                continue
-            borrowed = store / line
-            if borrowed.resolve() not in map(Path.resolve, stores):
-                stores.append(borrowed)
-    return stores
-
-
 def _choose_home(job: runner.Job) -> Path:
     """Return where the job's empty HOME is mounted: at its usual path, unless that would cover a folder it needs."""
     home = Path(job.env.get("HOME", ""))

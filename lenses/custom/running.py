@@ -10,13 +10,13 @@ from typing import NamedTuple
 from fleet import clock
 from fleet.config.settings import CommandLens
 from fleet.errors import DeskError
-from fleet.git.checkout import check_out
+from fleet.git.checkout import check_out, objects_folder
 from fleet.git.clone import common_dir
 from fleet.git.command import Git
 from fleet.home import Home
 from fleet.process import runner
 from fleet.process.log import Log, Mask
-from fleet.process.sandbox import Sandbox, files_named, object_stores
+from fleet.process.sandbox import Sandbox, files_named
 from lenses.view import CommitView
 
 MAX_OUTPUT_BYTES = 64_000_000
@@ -41,12 +41,12 @@ def run_in_checkout(config: CommandLens, view: CommitView) -> ProgramOutput:
     parent = _prepare_checkouts_folder(view)
     with tempfile.TemporaryDirectory(prefix="nightdesk-", dir=parent, ignore_cleanup_errors=True) as folder:
         checkout = Path(folder).resolve() / "checkout"
-        check_out(git_dir, view.commit, "main", checkout)
+        check_out(git_dir, view.commit, "main", checkout, view.cache_folder)
         # git leaves out a file whose blob it lacks, and still exits 0.
         missing = Git(checkout, isolated=True).names("ls-files", "--deleted", "-z")
         if missing:
             raise DeskError(f"{missing[0]} could not be checked out: its content is missing, or damaged")
-        readable = [*object_stores(git_dir), *files_named(config.command), *map(Path, view.project.reads)]
+        readable = [objects_folder(checkout), *files_named(config.command), *map(Path, view.project.reads)]
         return _run_sandboxed(checkout, config, sandbox, readable)
 
 
