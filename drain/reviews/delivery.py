@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from drain.reviews import branches, request_text
+from drain.reviews import branches, purged, request_text
 from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -43,15 +43,25 @@ def outage_reported(context: RunContext, base: Base, what: str) -> Iterator[None
 
 
 def deliver(context: RunContext, base: Base, review: Review) -> None:
-    """Push the branch, open its request if the remote is a forge, and record both on the entries."""
+    """Push the branch, open its request if the remote is a forge, and record both on the entries.
+
+    What the owner's orders forbid at this moment is left for a later run.
+    """
     assert base.remote
+    if not _may_write(context, base, review) or purged.send_back_if_purged(context, base, review):
+        return
     with base.remote.explained():
-        review = _push(context, base, review)
+        pushed_review = _push(context, base, review)
+    if not pushed_review:
+        return
+    review = pushed_review
     with context.gate.batch() as batch:
         entry_files = [batch.get(entry.id) for entry in entries_on_branch(batch, base.project.name, review)]
     number = url = None
     forge = base.remote.forge() if entry_files else None
     if forge:
+        if not _may_write(context, base, review):
+            return
         base.mirror.set_ref(_request_ref(_NEW, review), review.tip)
         body = request_text.body(base, entry_files)
         request = forge.open(review.branch, base.branch, request_text.title(entry_files), body)
@@ -86,13 +96,21 @@ def close_unwanted_requests(context: RunContext, base: Base) -> None:
     for row in rows:
         ref, tip = row.split()
         number, _, branch = ref.removeprefix(_REQUESTS).partition("/")
-        if branch in wanted:
+        if branch in wanted or context.orders.why_no_push(base.project):
             continue
         with outage_reported(context, base, f"the request for {branch} could not be closed"):
             forge = base.remote.forge()
             if forge:
                 _close_request(base, forge, number, branch, tip)
             base.mirror.delete_ref(ref)
+
+
+def _may_write(context: RunContext, base: Base, review: Review) -> bool:
+    """Whether the owner's orders allow a write to the remote now. If not, say why the review waits."""
+    why_not = context.orders.why_no_push(base.project)
+    if why_not:
+        context.say(f"{base.project.name}: {review.branch} is kept and not delivered: {why_not}")
+    return not why_not
 
 
 def _request_ref(number: int | str | None, review: Review) -> str:
@@ -106,8 +124,11 @@ def _close_request(base: Base, forge: Forge, number: str, branch: str, tip: str)
         forge.close(request.number)
 
 
-def _push(context: RunContext, base: Base, review: Review) -> Review:
-    """Push the branch unless the remote has its work. Returns the review under the name that it has there."""
+def _push(context: RunContext, base: Base, review: Review) -> Review | None:
+    """Push the branch unless the remote has its work. Returns the review under the name that it has there.
+
+    Returns None if the owner forbade the push while the remote was being asked.
+    """
     mirror = base.mirror
     remote = base.remote
     assert remote
@@ -120,6 +141,8 @@ def _push(context: RunContext, base: Base, review: Review) -> Review:
         if mirror.contains(remote_tip, review.tip):
             return review
         review = _rename(context, base, review)
+    if not _may_write(context, base, review):
+        return None
     mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment)
     return review
 

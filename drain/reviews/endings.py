@@ -62,7 +62,7 @@ def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> 
         return None
     if would_restore_commits(base, review, tip):
         # The work may only be newer than this look at the base, so look again.
-        fresh_base = Base.sync(context.home, context.settings, base.project, pushed=review.pushed)
+        fresh_base = base.again(context.home, pushed=review.pushed)
         if would_restore_commits(fresh_base, review, tip):
             return ReviewUpdate(
                 reconciling.send_back_review, f"{review.branch} holds commits that {base.branch} no longer has."

@@ -24,11 +24,12 @@ def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], c
     """Whether `auto_merge` covers every entry on a pushed branch, none is held back, and the forge's CI allows it."""
     review = entries[0].review
     assert review
-    if not context.settings.pushes(base.project) or not _ci_allows(review, checks):
+    if not _ci_allows(review, checks):
         return False
+    classes = context.orders.auto_merge(base.project)
     for entry in entries:
         is_class_trusted = entry.contract == "lens" or entry.by == "owner"  # A worker names its own entry's class.
-        if entry.cls not in base.project.auto_merge or not is_class_trusted or _is_flagged(entry):
+        if entry.cls not in classes or not is_class_trusted or _is_flagged(entry):
             return False
     with context.gate.batch() as batch:
         if any(why_not_along(batch, entry) for entry in entries):

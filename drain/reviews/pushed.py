@@ -137,9 +137,18 @@ class _PushedBranch:
         self._record_checks(request, checks)
         if is_untouched and mergeable.may_merge_by_itself(context, self._base, self._entries, checks):
             with delivery.outage_reported(context, self._base, f"{request.url} did not merge by itself"):
-                mergeable.verified_merge(context, self._base, self._entries, request.head)
-                forge.merge(request.number, request.head)
-                self._remote.auto_merged += self._entries
+                self._merge_by_itself(forge, request, checks)
+
+    def _merge_by_itself(self, forge: Forge, request: Request, checks: Checks) -> None:
+        """Judge the merge into the base as it is now, and make it unless the owner has meanwhile ruled it out."""
+        context = self._context
+        base = self._base.again(context.home, pushed=True)
+        mergeable.verified_merge(context, base, self._entries, request.head)
+        if not base.again(context.home, pushed=True).holds(base.commit):
+            raise Refused(f"{base.branch} was rewritten while the merge was being judged")
+        if mergeable.may_merge_by_itself(context, base, self._entries, checks):
+            forge.merge(request.number, request.head)
+            self._remote.auto_merged += self._entries
 
     def _record_checks(self, request: Request, checks: Checks) -> None:
         """Ask the owner about failing CI, once for the whole branch, and stop asking once it no longer fails."""

@@ -24,7 +24,7 @@ class Venue(Protocol):
 
 def is_pushed(context: RunContext, project: Project, review: Review) -> bool:
     """Whether the review belongs on the remote. Work from a local base never does, nor new work once `push` is off."""
-    return review.pushed and (review.published or context.settings.pushes(project))
+    return review.pushed and (review.published or context.orders.pushes(project))
 
 
 def venue_of(context: RunContext, project: Project, review: Review) -> Venue:

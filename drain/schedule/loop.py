@@ -11,12 +11,13 @@ from drain.schedule.planner import ClaimedTry, Planner
 from drain.tries.by_child import try_by_child
 from drain.tries.by_hook import try_by_hook
 from drain.tries.by_repair import try_by_repair
+from drain.tries.fresh_base import base_for
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet import clock
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
-from gate.model.events import Limited, Try
+from gate.model.events import Limited, Outage, Try
 
 _POLL_S = 0.2
 
@@ -28,7 +29,8 @@ class Drain:
         self._context = context
         self._bases = bases
         self._limits = limits
-        self._planner = Planner(context, bases, limits)
+        self._open_projects = set(bases)  # those that the owner has not paused or removed, as last seen
+        self._planner = Planner(context, self._open_projects, limits)
         self._running: dict[Future[list[Try | None]], ClaimedTry] = {}
 
     def run(self) -> None:
@@ -40,6 +42,9 @@ class Drain:
                 raise
         if not self._context.signal():
             self._record_what_limits_held()
+        problem = self._context.orders.now().problem
+        if problem:
+            self._context.gate.record_events(Outage(reason=problem))
 
     def _work(self, threads: ThreadPoolExecutor) -> None:
         while True:
@@ -53,18 +58,26 @@ class Drain:
         """Start tries until every slot is busy, or nothing can start now."""
         context = self._context
         while len(self._running) < context.settings.night.parallel and not context.why_stop():
+            self._find_open_projects()
             with context.gate.batch(verb="claim") as batch:
                 claimed = self._planner.claim_next(batch, [each.planned for each in self._running.values()])
             if not claimed:
                 return
             self._running[threads.submit(self._try, claimed)] = claimed
 
+    def _find_open_projects(self) -> None:
+        now = self._context.orders.now()
+        self._open_projects.clear()
+        self._open_projects.update(name for name, base in self._bases.items() if not now.why_left_alone(base.project))
+
     def _try(self, claimed: ClaimedTry) -> list[Try | None]:
         """Make one try, and return its record for each of its claims."""
         context = self._context
         claim = claimed.claims[0]
         entry = claim.entry_file.entry
-        base = self._bases[entry.project]
+        base = base_for(context, claimed.claims, self._bases[entry.project])
+        if isinstance(base, Try):
+            return [base for _ in claimed.claims]
         if is_hook_entry(entry):
             return [try_by_hook(context, base, claim)]
         if claimed.taker == REPAIR:

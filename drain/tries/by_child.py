@@ -14,7 +14,7 @@ from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.diffs import save_diff
-from drain.workspace.errors import CannotJudge, Stopped, Unavailable
+from drain.workspace.errors import CannotJudge, LeftAlone, Stopped, Unavailable
 from drain.workspace.workspace import DeskWorkspace, NamedWorker, open_workspace
 from fleet.errors import DeskError
 from gate.model.events import TestChanges, Try
@@ -131,6 +131,9 @@ class _ChildTry:
         """Run the child, here or on the cluster, and replay what it asked of the gate. Returns its escalation."""
         workspace = self._workspace
         checkout = None if self._context.settings.night.cluster else workspace.prepared_checkout(self._base.commit)
+        why_left_alone = self._context.orders.why_left_alone(self._base.project)
+        if why_left_alone:
+            raise LeftAlone(why_left_alone)
         outbox_owner = OutboxOwner(self._entry.id, self._worker, self._claim.token)
         outbox_owner.save(workspace.folder)
         self._recorder.facts.child = True

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from drain.contract.judge import Judge
-from drain.contract.model import Baseline, Evidence, WorkFails
+from drain.contract.kinds.lens import findings_left
+from drain.contract.model import Baseline, Evidence, WorkFails, contract_of
 from drain.reviews import branches
 from drain.tries.apply_repair import AppliedRepair, RepairFailed, apply_repair
 from drain.tries.record import TryRecorder, record_together
@@ -115,7 +116,12 @@ class _RepairBranch:
             )
 
     def _fail(self, entry: Entry, problem: str, evidence: Evidence) -> None:
+        """Record that a repair failed, unless the base has lost the entry's findings since the scan."""
         self._workspace.require_space()
+        base = self._base
+        if not findings_left(self._workspace.context, base, contract_of(entry, base.project), base.commit):
+            self._results[entry.id] = self._recorder.done_on_base(base, f"its findings are gone from {base.branch}")
+            return
         self._recorder.evidence = evidence
         self._results[entry.id] = self._recorder.ended("fruitless", problem)
         self._recorder.evidence = Evidence()

@@ -32,7 +32,15 @@ class Base(NamedTuple):
     remote: Remote | None = None
 
     @classmethod
-    def sync(cls, home: Home, settings: Settings, project: Project, *, pushed: bool | None = None) -> "Base":
+    def sync(
+        cls,
+        home: Home,
+        settings: Settings,
+        project: Project,
+        *,
+        pushed: bool | None = None,
+        known_remote: Remote | None = None,
+    ) -> "Base":
         """Bring the project's mirror up to date, and return its base. Raises DeskError if it cannot be reached.
 
         `pushed` overrides the config's `push`, for a review that was made under the other setting.
@@ -40,7 +48,7 @@ class Base(NamedTuple):
         pushes = settings.pushes(project) if pushed is None else pushed
         with sync_lock(home):
             clone = Clone(Path(project.path)) if project.path else None
-            remote = Remote(project, clone, settings) if pushes else None
+            remote = (known_remote or Remote(project, clone, settings)) if pushes else None
             if clone and not base_branch.comes_from_remote(has_clone=True, pushes=pushes):
                 mirror = _borrowing_mirror(home, project, clone)
                 branch = base_branch.in_clone(clone, project.base)
@@ -48,6 +56,14 @@ class Base(NamedTuple):
                 mirror, default_branch = _fetch(home, project, clone, remote)
                 branch = base_branch.in_mirror(mirror, project.base, default_branch)
         return cls(project, mirror, clone, branch.name, branch.commit, settings, remote)
+
+    def again(self, home: Home, *, pushed: bool) -> "Base":
+        """Return the base as it is now. It shares this one's `remote`, so a forge's token is fetched only once."""
+        return Base.sync(home, self.settings, self.project, pushed=pushed, known_remote=self.remote)
+
+    def holds(self, commit: str) -> bool:
+        """Whether `commit` is in the base's history. One that git has pruned is not."""
+        return self.mirror.git.commit(commit) is not None and self.mirror.contains(self.commit, commit)
 
     @property
     def review_repository(self) -> Git:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from drain.workspace.errors import CannotJudge, LostTry, Unavailable, UnfitContract
+from drain.workspace.orders import Orders
 from fleet import clock
 from fleet.bugs import explain
 from fleet.config.settings import Settings
@@ -24,6 +25,7 @@ class RunContext:
     def __init__(self, home: Home, settings: Settings, say: Callable[[str], None] = lambda _: None) -> None:
         self.home = home
         self.settings = settings
+        self.orders = Orders(settings)  # A run that lasts replaces these with orders that follow the home's files.
         self.say = say  # prints a line of progress
         self.gate = Gate(home)
         self.night = clock.night_of(clock.now())

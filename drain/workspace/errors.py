@@ -22,6 +22,10 @@ class UnfitContract(CannotJudge):
     """An entry's `verify` cannot start or runs no test, so no work could turn it green, and no child is paid."""
 
 
+class LeftAlone(CannotJudge):
+    """The owner has paused or removed the project since the claim, so no child starts. The try does not count."""
+
+
 class LostTry(DeskError):
     """A cluster's worker went away with one try, or sent back something unusable. Other tries go on."""
 

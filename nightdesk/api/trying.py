@@ -15,7 +15,7 @@ from gate.storage import liveness
 from gate.storage.batch import Gate
 from nightdesk.api import access, views
 from nightdesk.api.views import JsonObject
-from nightdesk.runtime import config
+from nightdesk.runtime import config, orders
 from nightdesk.runtime.signals import caught_signals
 
 
@@ -79,6 +79,7 @@ def make_try(
 @contextmanager
 def _open_context(home: Home, say: Callable[[str], None]) -> Iterator[RunContext]:
     context = _RequestContext(home, config.load(home), say)
+    context.orders = orders.watch(home, context.settings, despite_pause=True)
     with caught_signals() as signals, liveness.register(home) as process:
         context.signals = signals
         context.process = process

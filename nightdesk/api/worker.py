@@ -101,8 +101,10 @@ class WorkerApi(QueueReader):
         from drain.tries import by_worker
         from drain.tries.submitted_commit import Submission
         from drain.workspace.context import RunContext
+        from nightdesk.runtime import orders
 
         context = RunContext(self._home, self._settings, self._say)
+        context.orders = orders.watch(self._home, self._settings)
         holder = self.actor._replace(token=token)
         by_worker.finish(context, holder, id, Submission(rev, bundle), if_version)
         return self.show(id)

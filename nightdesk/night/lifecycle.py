@@ -19,7 +19,7 @@ from gate.storage.batch import Batch, Gate
 from nightdesk.delivery import compose, unsent_note
 from nightdesk.delivery.compose import ComposedNote
 from nightdesk.night import machine, opening
-from nightdesk.runtime import config, services
+from nightdesk.runtime import config, orders, services
 from nightdesk.runtime.lock import run_lock
 from nightdesk.timer.plan import timeout_s
 
@@ -47,6 +47,7 @@ class NightRun:
         night = self.opening.night
         try:
             self.context = RunContext(self._home, config.load(self._home), say)
+            self.context.orders = orders.watch(self._home, self.context.settings)
             self.context.night = night
             self.context.process = process
             self.context.signals = self._signals

@@ -41,7 +41,8 @@ class MergeWatcher:
 
     def _reconcile(self, project: Project, entries: list[Entry]) -> None:
         """Reconcile each review once for each commit of the base, since that may run the entry's `verify`."""
-        base = Base.sync(self._context.home, self._context.settings, project)
+        pushes = self._context.orders.pushes(project)
+        base = Base.sync(self._context.home, self._context.settings, project, pushed=pushes)
         current = {entry.id: (entry.review.branch, base.commit) for entry in entries if entry.review}
         changed = [entry for entry in entries if self._reconciled.get(entry.id) != current[entry.id]]
         if changed:

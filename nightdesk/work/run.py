@@ -2,26 +2,22 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from drain.reviews import reconcile
 from drain.tries.by_child import try_by_child
-from drain.tries.record import TryRecorder, record
-from drain.workspace.base import Base
+from drain.tries.fresh_base import base_for
 from drain.workspace.context import RunContext
-from drain.workspace.errors import Stopped
 from fleet import clock
 from fleet.config.settings import Settings
 from fleet.errors import BadInput, suggest
 from fleet.home import Home
 from gate.model.events import Outage, Outcome, Try, verdict_of
-from gate.model.roles import Refused
 from gate.storage import liveness
 from gate.verbs.leases import ClaimedEntry
-from nightdesk.runtime import config, pauses, services
+from nightdesk.runtime import config, orders, services
 from nightdesk.runtime.lock import run_lock
 from nightdesk.runtime.signals import caught_signals
 from nightdesk.work import stopping
@@ -82,6 +78,7 @@ def work(home: Home, name: str, bounds: Bounds, say: Callable[[str], None]) -> W
         services.listed_as_running(home, f"work --as {name}") as service,
     ):
         context = _DayContext(home, settings, say)
+        context.orders = orders.watch(home, settings)
         context.process = process
         context.signals = signals
         loop = _WorkLoop(context, name, bounds, service)
@@ -106,6 +103,7 @@ class _WorkLoop:
         self._bounds = bounds
         self._service = service
         self._restart_reason: str | None = None
+        self._problem: str | None = None  # why the owner's orders could not be read, when that was last said
         self._claimer = Claimer(context, name)
         self._merges = MergeWatcher(context)
 
@@ -156,14 +154,24 @@ class _WorkLoop:
 
     def _claim(self) -> ClaimedEntry | None:
         context = self._context
-        paused = pauses.read(context.home).projects(context.settings, clock.now())
-        self._merges.check(paused)
-        return None if context.signals else self._claimer.claim_next(paused)
+        now = context.orders.now()
+        if now.problem and now.problem != self._problem:
+            context.say(now.problem)
+        self._problem = now.problem
+        self._merges.check(self._projects_left_alone())
+        return None if context.signals else self._claimer.claim_next(self._projects_left_alone())
+
+    def _projects_left_alone(self) -> set[str]:
+        now = self._context.orders.now()
+        return {project.name for project in self._context.settings.projects if now.why_left_alone(project)}
 
     def _try(self, claim: ClaimedEntry) -> None:
         entry = claim.entry_file.entry
         self._context.say(f"{entry.project}: {self._name} tries {entry.id}, {entry.title}")
         attempt = self._sync_and_try(claim)
+        if attempt and attempt.outcome == "outage" and entry.project in self._projects_left_alone():
+            self._context.say(f"  {entry.id}: not tried, {attempt.detail}")
+            return
         if attempt:
             summary = TrySummary(entry.id, attempt.outcome, attempt.detail, attempt.flags)
         else:
@@ -183,16 +191,9 @@ class _WorkLoop:
     def _sync_and_try(self, claim: ClaimedEntry) -> Try | None:
         """Make the try. The base is synced after the claim, so that it holds all that the entry comes after."""
         context = self._context
-        project = context.settings.project(claim.entry_file.entry.project)
-        recorder = TryRecorder(context, project, self._name)
-        try:
-            base = Base.sync(context.home, context.settings, project)
-        except Exception as error:
-            why_stop = context.why_stop()
-            result = recorder.cut_off(Stopped(why_stop) if why_stop else error)
-            with suppress(Refused):
-                record(context, None, claim, result)
-            return result.attempt
+        base = base_for(context, [claim])
+        if isinstance(base, Try):
+            return base
         attempt = try_by_child(context, base, claim)
         reconcile.close_auto_merged(context, base)
         return attempt
