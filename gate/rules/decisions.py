@@ -1,9 +1,11 @@
 """The part of the trace that rules learn from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 
-from gate.model.events import Decided, Event, NightOpened, Undone
+from msgspec.structs import replace
+
+from gate.model.events import Decided, Event, NightClosed, NightOpened, Standing, Undone
 from gate.storage import trace
 from gate.storage.batch import Batch
 
@@ -15,23 +17,30 @@ _MAY_MATTER = re.compile(rb'"(?:decided|undone|rule|reopen|adopt|night_opened|ni
 
 def read_recent(batch: Batch) -> list[Event]:
     """Return the recent events that bear on rules, oldest first, with the batch's own events at the end."""
-    events: list[Event] = []
-    for path in trace.paths(batch.store.home.traces)[-NIGHTS:]:
-        for line in filter(_MAY_MATTER.search, trace.lines(path)):
-            event = trace.decode(line)
-            if event:
-                events.append(event)
-    return without_undone(events + batch.writes.events)
+    paths = trace.paths(batch.store.home.traces)[-NIGHTS:]
+    events = [_without_bulk(event) for event in trace.matching(paths, _MAY_MATTER)]
+    events += batch.writes.events
+    undone = undone_batches(events)
+    return [event for event in events if not is_undone(event, undone)]
 
 
-def without_undone(events: Sequence[Event]) -> list[Event]:
-    """Return the events without the answers that the owner took back. A merge cannot be taken back."""
-    undone_batches = {event.batch for event in events if isinstance(event, Undone)}
+def _without_bulk(event: Event) -> Event:
+    """Return the event without its copies of entries, which no rule reads. A night's close lists all that waits."""
+    if isinstance(event, NightClosed):
+        return replace(event, standing=Standing())
+    if isinstance(event, Decided):
+        return replace(event, before={})
+    return event
 
-    def is_undone(event: Event) -> bool:
-        return isinstance(event, Decided) and event.batch in undone_batches and event.answer != "merge"
 
-    return [event for event in events if not is_undone(event)]
+def undone_batches(events: Iterable[Event]) -> set[int]:
+    """Return the numbers of the batches of answers that the owner took back."""
+    return {event.batch for event in events if isinstance(event, Undone)}
+
+
+def is_undone(event: Event, undone: Container[int]) -> bool:
+    """Whether the event is an answer in one of the `undone` batches. A merge cannot be taken back."""
+    return isinstance(event, Decided) and event.batch in undone and event.answer != "merge"
 
 
 def paused_projects(events: Sequence[Event]) -> list[str]:

@@ -76,6 +76,15 @@ def header(line: bytes) -> Header | None:
         return None
 
 
+def matching(files: Iterable[Path], pattern: re.Pattern[bytes]) -> Iterator[AnyEvent]:
+    """Yield the readable events whose line has the pattern, oldest first. No other line is decoded."""
+    for path in files:
+        for line in filter(pattern.search, lines(path)):
+            event = decode(line)
+            if event:
+                yield event
+
+
 def backwards(files: list[Path], *, refuse_newer: bool = False) -> Iterator[AnyEvent | None]:
     """Yield every event, newest first, and None for a line that cannot be read.
 

@@ -1,16 +1,19 @@
 """What each class of work asked of the owner, and what it cost, counted from the trace."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from copy import copy
 from datetime import datetime
 from statistics import median
 
 from msgspec import Struct, field
 
 from fleet.home import Home
-from gate.model.events import Decided, Event, Written, needs_owner
-from gate.rules.decisions import acting_rule_id, without_undone
+from gate.model.events import Decided, Event, Usage, Written, needs_owner
+from gate.rules.decisions import acting_rule_id, is_undone, undone_batches
 from gate.storage import trace
+
+_MAY_UNDO = re.compile(rb'"undone"')
 
 
 class ClassStats(Struct):
@@ -35,92 +38,102 @@ class ClassStats(Struct):
 def read_stats(home: Home, nights: int) -> tuple[list[ClassStats], int]:
     """Return the figures of the trace's last `nights` files, and how many of their lines cannot be read."""
     paths = trace.paths(home.traces)[-nights:]
-    decoded = [trace.read(line, path) for path in paths for line in trace.lines(path)]
-    events = [event for event in decoded if event]
-    return by_class(events), len(decoded) - len(events)
+    undone = undone_batches(trace.matching(paths, _MAY_UNDO))
+    tally = Tally()
+    unreadable = 0
+    for path in paths:
+        for line in trace.lines(path):
+            event = trace.read(line, path)
+            if event is None:
+                unreadable += 1
+            elif not is_undone(event, undone):
+                tally.count(event)
+    return tally.by_class(), unreadable
 
 
-def by_class(events: Sequence[Event]) -> list[ClassStats]:
-    """Return the figures of each class in these events. The class that needed the owner most comes first."""
-    events = without_undone(events)
-    writes = [event for event in events if isinstance(event, Written)]
-    decisions = [event for event in events if isinstance(event, Decided)]
-    classes = {write.entry.cls for write in writes} | {decision.cls for decision in decisions}
-    stats = {cls: ClassStats(cls) for cls in classes}
-    _count_filed_and_closed(stats, writes)
-    _count_costs(stats, writes)
-    _count_answers(stats, decisions)
-    for cls in _questions_to_owner(events):
-        stats[cls].needed_owner += 1
-    return sorted(stats.values(), key=lambda row: (-row.needed_owner, row.cls))
+class Tally:
+    """Counts events as they pass, oldest first, and keeps none of them."""
 
+    def __init__(self) -> None:
+        self._stats: dict[str, ClassStats] = {}
+        self._last_answers: dict[tuple[str, str], str] = {}  # by class and reason
+        self._filed_at: dict[str, datetime] = {}  # by entry id, as are the rest
+        self._closings: dict[str, tuple[str, datetime | None]] = {}  # the class, and when it was closed
+        self._last_reasons: dict[str, str] = {}
+        self._unanswered_classes: dict[str, str] = {}
 
-def _count_filed_and_closed(stats: dict[str, ClassStats], writes: list[Written]) -> None:
-    """Fill in `filed`, `closed` and `close_s`. An entry that was reopened counts as closed only once it is again."""
-    filed_at: dict[str, datetime] = {}
-    closings: dict[str, Written] = {}
-    for write in writes:
+    def count(self, event: Event) -> None:
+        if isinstance(event, Written):
+            row = self._row(event.entry.cls)
+            self._count_filing_and_closing(row, event)
+            self._count_question(row, event)
+            if event.attempt and event.attempt.usage:
+                _count_cost(row, event.attempt.usage)
+        elif isinstance(event, Decided):
+            self._count_answer(self._row(event.cls), event)
+
+    def by_class(self) -> list[ClassStats]:
+        """Return the figures of each class. The class that needed the owner most comes first."""
+        stats = {cls: copy(row) for cls, row in self._stats.items()}
+        for cls in self._unanswered_classes.values():
+            stats[cls].needed_owner += 1
+        seconds_to_close = defaultdict(list)
+        for id, (cls, closed_at) in self._closings.items():
+            stats[cls].closed += 1
+            if id in self._filed_at and closed_at:
+                seconds = (closed_at - self._filed_at[id]).total_seconds()
+                seconds_to_close[cls].append(max(seconds, 0))
+        for cls, times in seconds_to_close.items():
+            stats[cls].close_s = median(times)
+        return sorted(stats.values(), key=lambda row: (-row.needed_owner, row.cls))
+
+    def _row(self, cls: str) -> ClassStats:
+        return self._stats.setdefault(cls, ClassStats(cls))
+
+    def _count_filing_and_closing(self, row: ClassStats, write: Written) -> None:
+        """Note a filing or a closing. An entry that was reopened counts as closed only once it is again."""
         entry = write.entry
         if entry.version == 1 and write.at:
-            stats[entry.cls].filed += 1
-            filed_at[entry.id] = write.at
+            row.filed += 1
+            self._filed_at[entry.id] = write.at
         if entry.state in ("done", "dropped"):
-            closings.setdefault(entry.id, write)
+            self._closings.setdefault(entry.id, (row.cls, write.at))
         else:
-            closings.pop(entry.id, None)
+            self._closings.pop(entry.id, None)
 
-    seconds_to_close = defaultdict(list)
-    for id, closing in closings.items():
-        stats[closing.entry.cls].closed += 1
-        if id in filed_at and closing.at:
-            seconds = (closing.at - filed_at[id]).total_seconds()
-            seconds_to_close[closing.entry.cls].append(max(seconds, 0))
-    for cls, times in seconds_to_close.items():
-        stats[cls].close_s = median(times)
+    def _count_question(self, row: ClassStats, write: Written) -> None:
+        """Note a new question to the owner. One that it replaces unanswered has needed the owner all the same."""
+        entry = write.entry
+        last_reason = self._last_reasons.pop(entry.id, None)
+        is_new_reason = entry.reason != last_reason and write.verb not in ("undo", "snooze")
+        if is_new_reason and needs_owner(entry.state, entry.reason):
+            if entry.id in self._unanswered_classes:
+                self._stats[self._unanswered_classes[entry.id]].needed_owner += 1
+            self._unanswered_classes[entry.id] = row.cls
+        if entry.reason:
+            self._last_reasons[entry.id] = entry.reason
 
-
-def _count_costs(stats: dict[str, ClassStats], writes: list[Written]) -> None:
-    for write in writes:
-        if not (write.attempt and write.attempt.usage):
-            continue
-        usage = write.attempt.usage
-        row = stats[write.entry.cls]
-        if usage.cost_usd is None:
-            row.unpriced_tries += 1
-        elif usage.notional:
-            row.notional_usd = round(row.notional_usd + usage.cost_usd, 6)
-        else:
-            row.cost_usd = round(row.cost_usd + usage.cost_usd, 6)
-
-
-def _count_answers(stats: dict[str, ClassStats], decisions: list[Decided]) -> None:
-    """Fill in `by_rules` and `repeats`."""
-    last_answers: dict[tuple[str, str], str] = {}
-    for decision in decisions:
-        if acting_rule_id(decision):
-            stats[decision.cls].by_rules += 1
-        elif decision.reason and decision.reason != "review":
-            question = (decision.cls, decision.reason)
-            if last_answers.get(question) == decision.answer:
-                stats[decision.cls].repeats += 1
-            last_answers[question] = decision.answer
+    def _count_answer(self, row: ClassStats, decision: Decided) -> None:
+        """Count an answer as a rule's or as the owner's. A review is no question."""
+        by_rule = acting_rule_id(decision)
+        if by_rule:
+            row.by_rules += 1
+        if decision.reason is None or decision.reason == "review":
+            return
+        self._unanswered_classes.pop(decision.entry, None)
+        if by_rule:
+            return
+        row.needed_owner += 1
+        question = (decision.cls, decision.reason)
+        if self._last_answers.get(question) == decision.answer:
+            row.repeats += 1
+        self._last_answers[question] = decision.answer
 
 
-def _questions_to_owner(events: Sequence[Event]) -> Iterator[str]:
-    """Yield the class of each question that no rule took, whether it was answered or not. A review is no question."""
-    last_reasons: dict[str, str | None] = {}
-    unanswered_classes: dict[str, str] = {}  # by entry id
-    for event in events:
-        if isinstance(event, Written):
-            entry = event.entry
-            is_new_reason = entry.reason != last_reasons.get(entry.id) and event.verb not in ("undo", "snooze")
-            if is_new_reason and needs_owner(entry.state, entry.reason):
-                if entry.id in unanswered_classes:
-                    yield unanswered_classes[entry.id]
-                unanswered_classes[entry.id] = entry.cls
-            last_reasons[entry.id] = entry.reason
-        elif isinstance(event, Decided) and event.reason not in (None, "review"):
-            unanswered_classes.pop(event.entry, None)
-            if not acting_rule_id(event):
-                yield event.cls
-    yield from unanswered_classes.values()
+def _count_cost(row: ClassStats, usage: Usage) -> None:
+    if usage.cost_usd is None:
+        row.unpriced_tries += 1
+    elif usage.notional:
+        row.notional_usd = round(row.notional_usd + usage.cost_usd, 6)
+    else:
+        row.cost_usd = round(row.cost_usd + usage.cost_usd, 6)

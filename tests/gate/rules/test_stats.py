@@ -25,5 +25,8 @@ def test_notional_and_unknown_costs_are_kept_apart():
     stamp = Stamp(id="a", version=2, project="site", title="t", cls="flaky", kind="task", state="pending")
     usages = [Usage(cost_usd=0.1), Usage(cost_usd=0.2), Usage(cost_usd=4, notional=True), Usage(charged_usd=1)]
     tries = [Try(night="2027-03-01", worker="w", outcome="fruitless", usage=usage) for usage in usages]
-    (row,) = stats.by_class([Written(verb="try", entry=stamp, attempt=attempt) for attempt in tries])
+    tally = stats.Tally()
+    for attempt in tries:
+        tally.count(Written(verb="try", entry=stamp, attempt=attempt))
+    (row,) = tally.by_class()
     assert (row.cost_usd, row.notional_usd, row.unpriced_tries) == (0.3, 4, 1)
