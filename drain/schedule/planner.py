@@ -1,20 +1,21 @@
 """What a night tries next. The drain and the dry run both ask here."""
 
-from collections import Counter
-from collections.abc import Collection, Container, Sequence
-from functools import cache
+from collections.abc import Collection, Container, Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from drain.child import agents
 from drain.contract.commands import needs_approval
 from drain.filing.hook_repairs import is_hook_entry
 from drain.schedule.eligibility import Eligibility, was_tried
+from drain.schedule.lanes import Lane, Lanes, Option
 from drain.schedule.limits import Limits, PlannedTry
 from drain.workspace.context import RunContext
 from fleet import clock
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
 from gate.policy import plan
+from gate.policy.ready_entries import ReadyEntries, read_open_entry
 from gate.storage.batch import Batch
 from gate.verbs import approving, leases, requests
 from gate.verbs.leases import ClaimedEntry, LeaseTerms
@@ -24,6 +25,14 @@ class Candidate(NamedTuple):
     """A workable entry and who would try it. `held_by` is the key of the limit that forbids that for now."""
 
     entry: Entry
+    taker: str
+    planned: PlannedTry
+    held_by: str | None
+
+
+class _Choice(NamedTuple):
+    """A `Candidate` without its entry, which holds for a whole lane."""
+
     taker: str
     planned: PlannedTry
     held_by: str | None
@@ -45,57 +54,35 @@ class ClaimedTry(NamedTuple):
     claims: list[ClaimedEntry]
 
 
-def next_try(candidates: Sequence[Candidate], limits: Limits, running: Collection[PlannedTry]) -> NextTry | None:
-    """Choose among candidates that no limit holds back. This changes nothing.
-
-    The desk's own work goes first. Children follow, from the project whose last child is longest ago. Between equals,
-    the queue's order decides.
-    """
-    if not candidates:
-        return None
-    desks_own = [candidate for candidate in candidates if not candidate.planned.child]
-    if desks_own:
-        first = desks_own[0]
-    else:
-        first = min(candidates, key=lambda candidate: limits.turn(candidate.planned.project))
-    planned = first.planned
-    entries = [first.entry]
-    if planned.makes_review and not planned.child:
-        entries = plan.without_lock_conflicts(
-            candidate.entry for candidate in candidates if candidate.planned == planned
-        )
-    if planned.priced:
-        priced = [candidate for candidate in candidates if candidate.planned.priced]
-        planned = planned._replace(allowance_usd=limits.allowance(running, len(priced)))
-    return NextTry(first.taker, planned, entries)
-
-
 class Planner:
-    """Finds a run's candidates in the queue, and claims the next try. `projects` are those that it could reach."""
+    """Finds a run's candidates in the queue, and claims the next try. `projects` are those that it could reach.
+
+    Between claims it keeps the workable entries in lanes, and reads only the entries that have changed.
+    """
 
     def __init__(self, context: RunContext, projects: Container[str], limits: Limits) -> None:
         self._context = context
         self._projects = projects
         self._limits = limits
-        self._eligibility = Eligibility(context.settings)
         self._claimed: set[str] = set()  # the entries that this run has taken, and does not take again
+        self._forget_queue()
 
     def claim_next(self, batch: Batch, running: Collection[PlannedTry]) -> ClaimedTry | None:
         """Claim the entries of the next try. A `verify` that needs approval is put to the owner instead."""
-        free = []
-        for candidate in self.candidates(batch, running):
-            if candidate.held_by:
-                continue
-            if needs_approval(self._context, candidate.entry):
-                approving.require_for_verify(batch, candidate.entry.id)
-            else:
-                free.append(candidate)
-        chosen = next_try(free, self._limits, running)
+        chosen = self._next_try(batch, running)
+        # The kernel does not report every edit, such as one from another machine. So nothing is claimed, and no drain
+        # ends, on what was remembered alone.
+        is_in_doubt = not self._still_stands(batch, chosen) if chosen else not running
+        if is_in_doubt:
+            self._forget_queue()
+            chosen = self._next_try(batch, running)
         if not chosen:
             return None
         if chosen.planned.child:
             self._limits.take_turn(chosen.planned.project)
-        self._claimed.update(entry.id for entry in chosen.entries)
+        for entry in chosen.entries:
+            self._claimed.add(entry.id)
+            self._ready.look_again_at(entry.id)
         terms = LeaseTerms(chosen.taker, process=self._context.process, allowance_usd=chosen.planned.allowance_usd)
         claims = [leases.claim(batch, entry.id, terms) for entry in chosen.entries]
         return ClaimedTry(chosen.taker, chosen.planned, claims)
@@ -103,27 +90,16 @@ class Planner:
     def allow_again(self, entry_id: str) -> None:
         """Let this run take an entry a second time."""
         self._claimed.discard(entry_id)
+        self._ready.look_again_at(entry_id)
 
     def candidates(self, batch: Batch, running: Collection[PlannedTry] = ()) -> list[Candidate]:
         """Return each entry that this run could still try, in the queue's order, with its best taker."""
-        entries = batch.listing().entries.values()
-        branches = {(entry.project, entry.review.branch) for entry in entries if entry.review}
-        open_reviews = Counter(project for project, _ in branches)
-        is_attended = cache(lambda project: bool(requests.present_workers(batch, project)))
+        self._catch_up(batch)
         candidates = []
         for entry in self.workable(batch):
-            choices = []
-            for taker in self._eligibility.night_takers(entry, batch.now):
-                if taker in self._context.failed_workers:
-                    continue
-                planned = self._planned_try(entry, taker)
-                if planned.child and is_attended(entry.project):
-                    held_by: str | None = "attended"
-                else:
-                    held_by = self._limits.reached_limit(planned, open_reviews[entry.project], running)
-                choices.append(Candidate(entry, taker, planned, held_by or self._quota_wait(taker)))
-            free_choices = [choice for choice in choices if not choice.held_by]
-            candidates += (free_choices or choices)[:1]
+            choice = self._best_choice(batch, self._options(batch, entry), running)
+            if choice:
+                candidates.append(Candidate(entry, *choice))
         return candidates
 
     def held_by_limits(self, batch: Batch, running: Collection[PlannedTry] = ()) -> dict[str, str]:
@@ -138,13 +114,94 @@ class Planner:
 
     def workable(self, batch: Batch) -> list[Entry]:
         """Return the ready entries of this run's projects that have not had their try, with a taker or without."""
-        context = self._context
-        workable = []
-        for entry in plan.ready(batch.listing().entries.values(), batch, context.settings.workers):
-            is_usable = entry.project in self._projects and entry.project not in context.failed_projects
-            if is_usable and entry.id not in self._claimed and not was_tried(batch, entry, context.night):
-                workable.append(entry)
-        return workable
+        ready = plan.ready(batch.listing().entries.values(), batch, self._context.settings.workers)
+        return [entry for entry in ready if self._is_usable(entry.project) and self._is_untried(batch, entry)]
+
+    def _forget_queue(self) -> None:
+        """Start again from the whole queue, and from the config as it now is."""
+        self._settings = self._context.settings
+        self._eligibility = Eligibility(self._settings)
+        self._ready = ReadyEntries(self._context.home, self._settings.workers)
+        self._lanes = Lanes()
+
+    def _catch_up(self, batch: Batch) -> None:
+        """Move each entry that has changed to the lane in which it now belongs, if any."""
+        if self._context.settings is not self._settings and self._context.settings != self._settings:
+            self._forget_queue()
+        for id, entry in self._ready.changes(batch).items():
+            self._lanes.discard(id)
+            options = self._options(batch, entry) if entry else ()
+            if entry and options and self._is_untried(batch, entry):
+                self._lanes.add(entry, Lane(entry.project, options, needs_approval(self._context, entry)))
+        for project in self._ready.take_freed_projects():
+            self._lanes.open_again(project)
+
+    def _next_try(self, batch: Batch, running: Collection[PlannedTry]) -> NextTry | None:
+        """Choose from the first lane that no limit holds back."""
+        self._catch_up(batch)
+        free_lanes = self._free_lanes(batch, running)
+        first = next(free_lanes, None)
+        if first is None:
+            return None
+        (taker, planned, _), entries = first
+        if planned.priced:
+            rivals = (entry for choice, others in free_lanes if choice.planned.priced for entry in others)
+            sharers = list(islice(chain(entries, rivals), self._settings.night.parallel))
+            planned = planned._replace(allowance_usd=self._limits.allowance(running, len(sharers)))
+        if planned.makes_review and not planned.child:
+            return NextTry(taker, planned, plan.without_lock_conflicts(entries))
+        return NextTry(taker, planned, entries[:1])
+
+    def _free_lanes(self, batch: Batch, running: Collection[PlannedTry]) -> Iterator[tuple[_Choice, list[Entry]]]:
+        """Yield the taker and the entries of each lane that could start now. Ask about those that need approval."""
+        for lane in self._lanes.in_order(self._limits.turn):
+            if self._is_held_for_good(lane):
+                self._lanes.shut(lane)
+                continue
+            choice = self._best_choice(batch, lane.options, running) if self._is_usable(lane.project) else None
+            if choice is None or choice.held_by:
+                continue
+            if not lane.needs_approval:
+                yield choice, self._lanes.entries(lane)
+                continue
+            for entry in self._lanes.entries(lane):
+                if read_open_entry(batch, entry.id) == entry:
+                    approving.require_for_verify(batch, entry.id)
+
+    def _is_held_for_good(self, lane: Lane) -> bool:
+        """Whether limits hold a lane even with no try running. Only the end of a review can then free it."""
+        open_reviews = self._ready.open_reviews(lane.project)
+        return all(self._limits.reached_limit(planned, open_reviews, ()) for _, planned in lane.options)
+
+    def _still_stands(self, batch: Batch, chosen: NextTry) -> bool:
+        """Whether the files say what was remembered of the chosen entries, and that they are ready."""
+        return all(
+            read_open_entry(batch, entry.id) == entry and not leases.why_not_ready_now(batch, entry, [chosen.taker])
+            for entry in chosen.entries
+        )
+
+    def _best_choice(self, batch: Batch, options: Iterable[Option], running: Collection[PlannedTry]) -> _Choice | None:
+        """Return the first option that nothing holds back, or else the first. A worker that has failed is none."""
+        choices = []
+        for taker, planned in options:
+            if taker in self._context.failed_workers:
+                continue
+            if planned.child and requests.present_workers(batch, planned.project):
+                held_by: str | None = "attended"
+            else:
+                held_by = self._limits.reached_limit(planned, self._ready.open_reviews(planned.project), running)
+            choices.append(_Choice(taker, planned, held_by or self._quota_wait(taker)))
+        return min(choices, key=lambda choice: bool(choice.held_by), default=None)
+
+    def _is_usable(self, project: str) -> bool:
+        return project in self._projects and project not in self._context.failed_projects
+
+    def _is_untried(self, batch: Batch, entry: Entry) -> bool:
+        return entry.id not in self._claimed and not was_tried(batch, entry, self._context.night)
+
+    def _options(self, batch: Batch, entry: Entry) -> tuple[Option, ...]:
+        takers = self._eligibility.night_takers(entry, batch.now)
+        return tuple(Option(taker, self._planned_try(entry, taker)) for taker in takers)
 
     def _planned_try(self, entry: Entry, taker: str) -> PlannedTry:
         worker = self._context.settings.workers.get(taker)

@@ -84,6 +84,11 @@ def why_not_ready(entry: Entry, busy: Iterable[Entry], queue: QueueState, worker
     return _why_locked_out(entry, busy) if entry.locks else None
 
 
+def holds_locks(entry: Entry) -> bool:
+    """Whether the entry has locks, and is in a state in which they keep others out."""
+    return bool(entry.locks) and entry.state in ("in_progress", "review")
+
+
 def _why_locked_out(entry: Entry, busy: Iterable[Entry]) -> str | None:
     for other in busy:
         lock = shared_lock(entry, other)
@@ -223,6 +228,6 @@ def _busy_by_project(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     """Return the entries that hold locks. A project that has none gives an empty list."""
     busy = defaultdict(list)
     for entry in entries:
-        if entry.locks and entry.state in ("in_progress", "review"):
+        if holds_locks(entry):
             busy[entry.project].append(entry)
     return busy

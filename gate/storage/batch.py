@@ -91,8 +91,9 @@ class Batch:
     def busy(self, *, project: str | None = None, held: bool = False) -> list[Entry]:
         """Return the entries in progress and, unless `held`, those in review. This does not list the queue."""
         candidates = []
-        for id, known in self.store.ledger.busy.items():
-            if project in (None, known.project) and (known.holder or not held):
+        ledger = self.store.ledger
+        for id, known in (ledger.in_progress if held else ledger.busy).items():
+            if project in (None, known.project):
                 candidates.append(id)
         candidates.extend(self.writes.changes)  # The ledger does not know of this batch's writes yet.
         states = ("in_progress",) if held else ("in_progress", "review")

@@ -20,6 +20,7 @@ from gate.model.ids import generated_number
 from gate.storage import trace
 
 _SHARDS = 256
+_REVIEWS = _SHARDS  # the number of one more shard, which only the verbs that concern reviews read
 
 
 class LedgerRow(Struct, array_like=True, gc=False):
@@ -38,11 +39,15 @@ class BusyEntry(Struct, array_like=True):
 
 
 class _Shard(Struct):
-    """The rows by entry id, and the entry ids by lens key, for the ids and keys that hash to one number."""
+    """The rows by entry id, and the entry ids by lens key, for the ids and keys that hash to one number.
+
+    The shard `_REVIEWS` has only `reviews`, and the others have none.
+    """
 
     seq: int = 0
     lines: dict[str, LedgerRow] = {}
     keys: dict[str, list[str]] = {}
+    reviews: dict[str, BusyEntry] = {}
 
 
 class _Head(Struct):
@@ -52,7 +57,7 @@ class _Head(Struct):
     size: int = 0
     seq: int = 0
     last_number: int = 0
-    busy: dict[str, BusyEntry] = {}
+    in_progress: dict[str, BusyEntry] = {}
     expected: set[str] = set()
     attending: dict[str, dict[str, datetime]] = {}
     stopping: set[str] = set()
@@ -64,7 +69,7 @@ class Ledger:
 
     def __init__(self, home: Home) -> None:
         self._traces = home.traces
-        self._folder = home.cache / "ledger-1"
+        self._folder = home.cache / "ledger-2"
         self._head = files.read_cached(self._folder / "head", _Head) or _Head()
         self._shards: dict[int, _Shard] = {}
         self._changed_shards: set[int] = set()
@@ -81,8 +86,13 @@ class Ledger:
         return self._head.last_number
 
     @property
+    def in_progress(self) -> dict[str, BusyEntry]:
+        return self._head.in_progress
+
+    @property
     def busy(self) -> dict[str, BusyEntry]:
-        return self._head.busy
+        """The entries in review, and those in progress."""
+        return self._current_shard(_REVIEWS).reviews | self._head.in_progress
 
     @property
     def expected(self) -> list[str]:
@@ -158,9 +168,14 @@ class Ledger:
             self._head.stopping.discard(event.worker)
 
     def _apply_stamp(self, stamp: Stamp) -> None:
-        self._shard_to_change(stamp.id).lines[stamp.id] = LedgerRow(stamp.version, stamp.digest, stamp.state)
+        rows = self._shard_to_change(_shard_number(stamp.id)).lines
+        if stamp.state == "review":
+            self._shard_to_change(_REVIEWS).reviews[stamp.id] = BusyEntry(stamp.project, stamp.holder)
+        elif stamp.id in rows and rows[stamp.id].state == "review":
+            self._shard_to_change(_REVIEWS).reviews.pop(stamp.id, None)
+        rows[stamp.id] = LedgerRow(stamp.version, stamp.digest, stamp.state)
         if stamp.key:
-            ids = self._shard_to_change(stamp.key).keys.setdefault(stamp.key, [])
+            ids = self._shard_to_change(_shard_number(stamp.key)).keys.setdefault(stamp.key, [])
             if stamp.id not in ids:
                 ids.append(stamp.id)
         self._head.last_number = max(self._head.last_number, generated_number(stamp.id))
@@ -168,14 +183,13 @@ class Ledger:
             self._head.expected.add(stamp.id)
         else:
             self._head.expected.discard(stamp.id)
-        if stamp.state in ("in_progress", "review"):
-            self._head.busy[stamp.id] = BusyEntry(stamp.project, stamp.holder)
+        if stamp.state == "in_progress":
+            self._head.in_progress[stamp.id] = BusyEntry(stamp.project, stamp.holder)
         else:
-            self._head.busy.pop(stamp.id, None)
+            self._head.in_progress.pop(stamp.id, None)
 
-    def _shard_to_change(self, name: str) -> _Shard:
-        """Return the shard of an id or a key, marked to be saved."""
-        number = _shard_number(name)
+    def _shard_to_change(self, number: int) -> _Shard:
+        """Return a shard, marked to be saved."""
         shard = self._load_shard(number)
         shard.seq = self._head.seq
         self._head.shards[number] = self._head.seq
@@ -206,8 +220,11 @@ class Ledger:
         self._changed_shards = set()
 
     def _save(self) -> None:
-        """Write the changed shards, then the head. A shard ahead of the head is harmless: replaying is idempotent."""
-        for number in self._changed_shards:
+        """Write the changed shards, then the head. A shard ahead of the head is harmless: replaying is idempotent.
+
+        The reviews go first, since a replay takes one out only if the entry's row still says that it is in review.
+        """
+        for number in sorted(self._changed_shards, reverse=True):
             files.replace(self._folder / str(number), msgspec.msgpack.encode(self._shards[number]))
         self._changed_shards.clear()
         files.replace(self._folder / "head", msgspec.msgpack.encode(self._head))
