@@ -16,22 +16,28 @@ from typing import NamedTuple
 
 import past
 import repositories
+import waiting
 from desks import Cost, Desk, compare, measure
 
 _REV_PARSE = 'for repository; do git -C "$repository" rev-parse HEAD || exit; done'
 
 
 class Limit(NamedTuple):
-    """The second of a pair may take `times` as long as the first plus `grace` seconds, and `memory` times as much."""
+    """The second of a pair may take `times` as long as the first plus `grace` seconds, and `memory` times as much.
+
+    It may take no more than `megabytes`, whatever the first takes.
+    """
 
     times: float
     grace: float = 0
     memory: float = math.inf
+    megabytes: float = math.inf
 
 
 QUIET = Limit(5, grace=1.5)
 TENFOLD = Limit(11, memory=11)
 NO_SLOWER = Limit(1.2)
+SMALL = Limit(math.inf, megabytes=80)
 
 
 class Row(NamedTuple):
@@ -46,11 +52,14 @@ class Row(NamedTuple):
         return not self.limit or (
             getattr(second, clock) <= self.limit.times * getattr(first, clock) + self.limit.grace
             and second.megabytes <= self.limit.memory * first.megabytes
+            and second.megabytes <= self.limit.megabytes
         )
 
     def line(self, clock: str) -> str:
         first, second = (getattr(cost, clock) for cost in self.pair)
         limit = f"{self.limit.times * first + self.limit.grace:.3g} s" if self.limit else "none"
+        if self.limit and self.limit.megabytes < math.inf:
+            limit = f"{self.limit.megabytes} MB"
         memory = "; ".join(f"{cost.megabytes:.0f}" for cost in self.pair)
         cells = [self.what, f"{first:.3g} s", f"{second:.3g} s", f"{second / first:.2f}", limit, f"{memory} MB"]
         return f"| {' | '.join(cells)} |{'' if self.holds(clock) else ' MISSED'}"
@@ -109,7 +118,7 @@ class Bench:
 
     def history(self) -> Iterator[Row]:
         new, old = self._settled("new", 30, 100), self._desk("old", 30)
-        count = past.write_year(old.home / "traces", old.date, new.home / "traces" / f"{new.date}.jsonl")
+        count = past.write_nights(old.home / "traces", 365, old.date, new.home / "traces" / f"{new.date}.jsonl")
         _settle(old, 100)
         what = f"no history; a year of {count:,} events"
         add = ["add", "--project", new.projects[0], "--title", "One more", "--verify", "make test"]
@@ -121,9 +130,42 @@ class Bench:
         costs = compare(self._runs, partial(_without_cache, new, *add), partial(_without_cache, old, *add))
         yield Row("the same, the first `add` after cache/ is deleted", costs)
 
+    def memory(self) -> Iterator[Row]:
+        def crowded(desk: Desk) -> Desk:
+            waiting.add(desk.home, desk.projects, 2700, waiting.for_the_owner)
+            _settle(desk, waiting.READY)
+            return desk
+
+        new, old = crowded(self._desk("crowded-new", 300)), self._desk("crowded-old", 300)
+        model = new.home / "traces" / f"{new.date}.jsonl"
+        past.write_nights(old.home / "traces", 98, old.date - timedelta(days=1), model)
+        crowded(old)
+        what = "at 300 projects and 3,000 entries, after 2; 100 nights"
+        for words in (["decide"], ["decide", "--json"], ["stats"], ["brief"]):
+            costs = compare(self._runs, partial(new.run, *words), partial(old.run, *words))
+            yield Row(f"`{' '.join(words)}` {what}", costs, SMALL)
+        yield Row(f"a night {what}", compare(self._runs, new.next_night, old.next_night))
+        old.require_quiet()
+
+    def claims(self) -> Iterator[Row]:
+        def desk_with_ready_entries(name: str) -> Desk:
+            desk = self._desk(f"claims-{name}", 300)
+            desk.configure(workers={"agent": {"command": ["true"], "classes": ["task"]}})
+            waiting.add(desk.home, desk.projects[:30], waiting.READY)
+            return desk
+
+        alone = desk_with_ready_entries("alone")
+        for way in waiting.WAYS:
+            desk = desk_with_ready_entries(way.__name__)
+            waiting.add(desk.home, desk.projects[30:], 2700, way)
+            desk.run("list")  # A night has listed the queue before its drain.
+            jobs = (partial(waiting.measure_claim, each.home) for each in (alone, desk))
+            what = f"a claim alone; beside 2,700 entries {way.__name__.replace('_', ' ')}"
+            yield Row(what, compare(self._runs, *jobs), NO_SLOWER)
+
     @cached_property
     def _repositories(self) -> list[Path]:
-        return repositories.make(self._scratch / "code", max(self._most, 200))
+        return repositories.make(self._scratch / "code", max(self._most, 300))
 
     def _desk(self, name: str, projects: int) -> Desk:
         return Desk(self._scratch / name, self._repositories[:projects], self._advisories)
@@ -148,7 +190,7 @@ def _without_cache(desk: Desk, *words: str) -> Cost:
 
 
 def main() -> None:
-    parts = ["quiet", "projects", "entries", "events", "history"]
+    parts = ["quiet", "projects", "entries", "events", "history", "memory", "claims"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts, help="one part; may be repeated")
     parser.add_argument("--runs", type=int, default=3, help="how many runs each median is of")

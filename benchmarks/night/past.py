@@ -12,8 +12,8 @@ from gate.storage import trace
 TASKS_A_NIGHT = 20
 
 
-def write_year(folder: Path, last: date, model: Path) -> int:
-    """365 nights up to `last`, and how many events they hold.
+def write_nights(folder: Path, count: int, last: date, model: Path) -> int:
+    """`count` nights up to `last`, and how many events they hold.
 
     Each repeats the scans and the standing of the real night in `model`, and files, tries and closes twenty entries.
     """
@@ -22,7 +22,7 @@ def write_year(folder: Path, last: date, model: Path) -> int:
     standing = next(event.standing for event in real if isinstance(event, e.NightClosed))
     projects, seq = [scan.project for scan in scans], 0
     folder.mkdir(parents=True)
-    for age in reversed(range(365)):
+    for age in reversed(range(count)):
         night = last - timedelta(days=age)
         tasks = range(age * TASKS_A_NIGHT, (age + 1) * TASKS_A_NIGHT)
         work = (event for number in tasks for event in _life(number, projects, str(night)))
