@@ -64,6 +64,7 @@ class Planner:
         self._context = context
         self._projects = projects
         self._limits = limits
+        self._eligibility = Eligibility(context.settings)
         self._claimed: set[str] = set()  # the entries that this run has taken, and does not take again
         self._forget_queue()
 
@@ -118,16 +119,12 @@ class Planner:
         return [entry for entry in ready if self._is_usable(entry.project) and self._is_untried(batch, entry)]
 
     def _forget_queue(self) -> None:
-        """Start again from the whole queue, and from the config as it now is."""
-        self._settings = self._context.settings
-        self._eligibility = Eligibility(self._settings)
-        self._ready = ReadyEntries(self._context.home, self._settings.workers)
+        """Make the next look at the queue read all of it."""
+        self._ready = ReadyEntries(self._context.home, self._context.settings.workers)
         self._lanes = Lanes()
 
     def _catch_up(self, batch: Batch) -> None:
         """Move each entry that has changed to the lane in which it now belongs, if any."""
-        if self._context.settings is not self._settings and self._context.settings != self._settings:
-            self._forget_queue()
         for id, entry in self._ready.changes(batch).items():
             self._lanes.discard(id)
             options = self._options(batch, entry) if entry else ()
@@ -146,7 +143,7 @@ class Planner:
         (taker, planned, _), entries = first
         if planned.priced:
             rivals = (entry for choice, others in free_lanes if choice.planned.priced for entry in others)
-            sharers = list(islice(chain(entries, rivals), self._settings.night.parallel))
+            sharers = list(islice(chain(entries, rivals), self._context.settings.night.parallel))
             planned = planned._replace(allowance_usd=self._limits.allowance(running, len(sharers)))
         if planned.makes_review and not planned.child:
             return NextTry(taker, planned, plan.without_lock_conflicts(entries))

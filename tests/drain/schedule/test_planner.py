@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -105,6 +106,7 @@ def test_a_queue_folder_that_is_replaced_is_read_anew(desk, run):
     assert run.claim() == "c"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="without inotify, each claim lists the queue")
 def test_a_claim_reads_no_entry_that_only_waits(desk, run, monkeypatch):
     task(desk, "asks", "needs: owner")
     task(desk, "blocked", "after: [asks]")
