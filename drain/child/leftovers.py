@@ -37,7 +37,8 @@ class OutboxOwner(NamedTuple):
         """Put the outbox's writes through the gate, as the child. Returns its escalation, if it made one."""
         (folder / _OWNER_FILE).unlink(missing_ok=True)  # First, so that a kill from here on files nothing twice.
         projects = [project.name for project in context.settings.projects]
-        child = Actor("child", self.worker, self.token)
+        worker = context.settings.workers.get(self.worker)
+        child = Actor("child", self.worker, self.token, projects=tuple(worker.projects) if worker else ())
         replay = outbox.OutboxReplay(context.gate, child, self.entry, projects, context.settings.names_without_check)
         replay.run(outbox_content)
         return replay.escalation

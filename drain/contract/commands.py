@@ -16,6 +16,8 @@ def needs_approval(context: RunContext, entry: Entry) -> bool:
 def verify_of(context: RunContext, contract: Contract) -> str:
     """Return the contract's command. Raises CannotJudge if it may not run here."""
     assert contract.verify
+    if contract.entry.filed_outside:
+        raise CannotJudge(f"{contract.entry.id} was filed from another project, and waits for the owner's approval")
     if needs_approval(context, contract.entry):
         raise CannotJudge(f"the verify of {contract.entry.id} was never approved, and there is no sandbox to run it in")
     return contract.verify

@@ -20,7 +20,7 @@ _STATE_WORDS: dict[str | None, str] = {None: "missing", "in_progress": "in progr
 _FLAG_BY_CONTRACT_KEY = {"unverified": "--unverified", "new_test": "--new-test", "repeat_runs": "--repeat"}
 
 ContractKind = Literal["lens", "verify", "new-test", "repeat", "unverified"]
-ApprovalKind = Literal["repair", "plan", "verify"]
+ApprovalKind = Literal["repair", "plan", "verify", "outside"]
 AwareDatetime = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 StoredCount = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
 RepeatRuns = Annotated[int, Meta(ge=2, le=MOST_REPEATS, title="a number of runs from 2 to 10,000")]
@@ -158,6 +158,7 @@ class FrontMatter(Terms, kw_only=True):
     judged: str | None = None  # the digest of the contract that `red_at` and `review` speak of
     proposed_on: str | None = None  # the digest of the facts when the proposal was written
     unvouched: bool = False  # a child or a remote worker wrote `verify`, and the owner has not approved it
+    filed_outside: bool = False  # one of them filed it outside its own projects, and the owner has not approved it
     assignment: Assignment | None = None
     accepted: Acceptance | None = None
     misses: StoredCount = 0
@@ -196,6 +197,8 @@ class Entry(FrontMatter, kw_only=True):
     @property
     def approval_kind(self) -> ApprovalKind | None:
         """What `approval` covers. Besides a plan, a lens's entry can only ask for its repair, any other its verify."""
+        if self.filed_outside:
+            return "outside"
         if self.approval is None:
             return None
         if self.approval.startswith(PLAN_PREFIX):
@@ -282,6 +285,13 @@ class Entry(FrontMatter, kw_only=True):
         self.needs = "owner"
         self.reason = reason
         self.why = why
+
+    def ask_if_filed_outside(self) -> None:
+        """Ask for approval of a task that was filed outside its author's projects, whenever it could be worked."""
+        if self.filed_outside and self.kind == "task" and self.state == "pending" and self.reason != "approval":
+            role, _, name = self.by.partition(":")
+            author = f"A child of {name}" if role == "child" else f"The remote worker {name}"
+            self.ask_owner("approval", f"{author} filed it, and {self.project} is not one of its own projects.")
 
     def clear_question(self) -> None:
         """Take away the flag that `ask_owner` set."""

@@ -62,12 +62,16 @@ class Refused(DeskError):
 
 
 class Actor(NamedTuple):
-    """Whoever calls a verb. `token` is that of a lease, and `remote` is true for a worker on another machine."""
+    """Whoever calls a verb. `token` is that of a lease, and `remote` is true for a worker on another machine.
+
+    `projects` are a child's or a remote worker's own. With none, every project is the actor's own.
+    """
 
     role: Role
     name: str = ""
     token: str | None = None
     remote: bool = False
+    projects: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.role}:{self.name}" if self.name else self.role
@@ -76,6 +80,14 @@ class Actor(NamedTuple):
     def signature(self) -> str:
         """The name that stands under the actor's notes and in messages."""
         return self.name or self.role
+
+    def owns(self, project: str) -> bool:
+        return not self.projects or project in self.projects
+
+    @property
+    def sees_all(self) -> bool:
+        """Whether the gate shows it every entry. A child gets no answers, so only a remote worker is kept from any."""
+        return not (self.remote and self.projects)
 
     def may(self, verb: str) -> bool:
         return verb in _VERBS_BY_ROLE[self.role]

@@ -68,6 +68,8 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
     """Return why this answer cannot be given to an entry whose open question is `question`, or None if it can."""
     if answer == "merge":
         return _why_no_merge(entry, question)
+    if entry.filed_outside and not by_owner and answer not in ("drop", "snooze"):
+        return f"{entry.id} was filed from another project, so only the owner may answer {answer}"
     if answer == "approve":
         return _why_no_approval(entry, question, by_owner=by_owner)
     if entry.kind == "proposal" and answer != "drop":

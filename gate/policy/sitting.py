@@ -20,6 +20,7 @@ _APPROVAL_QUESTIONS: dict[ApprovalKind | None, str] = {
     "repair": "This changes your clone, and waits for your word. Allow it?",
     "plan": "This plan waits for your approval. May the work go on?",
     "verify": "A worker wrote this command, and it would run as you, with no sandbox. Allow it?",
+    "outside": "A worker filed this outside its own projects. It would get this project's files and secrets. Allow it?",
 }
 _FLAGGED_QUESTIONS = {
     "review": "The desk could not simply verify this work. Read its flags: merge it even so?",
@@ -203,6 +204,8 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
         return lines or [entry.why]
     if entry.needs:
         lines = [*(f"Flagged: {flag}" for flag in entry.flags), entry.why]
+        if entry.filed_outside:
+            lines += _what_was_filed(entry_file)
         proposal = entry_file.body.read("Proposal")
         if proposal and not entry_file.proposal_is_stale:
             lines.append(f"Proposed: {textwrap.shorten(proposal, _PROPOSAL_LENGTH)}")
@@ -211,3 +214,15 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
         holder = "you" if entry.holder == "owner" else entry.holder
         return [f"Held by {holder}."]
     return entry_file.body.evidence
+
+
+def _what_was_filed(entry_file: EntryFile) -> list[str]:
+    """Return the whole command that approving an entry would run, and the start of what its child would be told."""
+    verify = entry_file.entry.verify
+    lines = [f"It would run: {verify}"] if verify else []
+    texts = {"Facts": entry_file.body.facts, "Notes": " ".join(note.text for note in entry_file.body.notes)}
+    for label, text in texts.items():
+        if text:
+            cut = f" [more in `nightdesk show {entry_file.entry.id}`]" if len(text) > _PROPOSAL_LENGTH else ""
+            lines.append(f"{label}: {text[:_PROPOSAL_LENGTH]}{cut}")
+    return lines

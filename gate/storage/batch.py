@@ -53,14 +53,22 @@ class Batch:
         except BadInput:
             return None
 
+    def find_own(self, id: str) -> EntryFile | None:
+        """Return an entry's file if it can be read and is of one of the actor's own projects, or else None."""
+        entry_file = self.find_readable(id)
+        return entry_file if entry_file and self.actor.owns(entry_file.entry.project) else None
+
     def all_readable(self, ids: Iterable[str]) -> list[EntryFile]:
         """Return the files of those entries that exist and can be read."""
         entry_files = [self.find_readable(id) for id in ids]
         return [entry_file for entry_file in entry_files if entry_file is not None]
 
     def get(self, id: str, if_version: int | None = None) -> EntryFile:
-        """Return the file of the entry that a verb is about. Refuses if it is missing, or not at `if_version`."""
-        entry_file = self.find(id)
+        """Return the file of the entry that a verb is about. Refuses if it is missing, or not at `if_version`.
+
+        To a remote worker, an entry of another project is missing.
+        """
+        entry_file = self.find(id) if self.actor.sees_all else self.find_own(id)
         if entry_file is None:
             raise Refused(f"there is no entry {id!r}")
         entry = entry_file.entry

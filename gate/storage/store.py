@@ -53,6 +53,7 @@ class Writes:
         entry.version += 1
         if has_new_contract(entry):
             entry.red_at = None
+        entry.ask_if_filed_outside()
         if entry.lacks_contract and not entry.needs:
             entry.ask_owner("contract", f"it has no contract yet: {how_to_give_contract(entry.id)}")
         if entry.review or not entry.is_open:

@@ -54,10 +54,11 @@ def add(
     for number, draft in enumerate(drafts, 1):
         try:
             entry_file = _build_entry_file(draft, _id_for(batch, draft, chosen_ids))
-            check_terms(entry_file.entry, projects, weak_verify=draft.weak_verify)
+            check_terms(entry_file.entry, _projects_to_name(batch, draft, projects), weak_verify=draft.weak_verify)
             check_new_test_can_run(entry_file.entry, without_check)
             if entry_file.entry.verify and (batch.actor.role == "child" or batch.actor.remote):
                 entry_file.entry.unvouched = True
+            entry_file.entry.filed_outside = not batch.actor.owns(draft.project)
             batch.create(entry_file, "add")
         except (BadInput, Refused) as error:
             if len(drafts) > 1:
@@ -109,7 +110,8 @@ def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
     to_visit = [entry for entry in entries if entry.after]
     for entry in to_visit:
         for other in entry.after:
-            state = batch.state_of(other)
+            is_known = batch.actor.sees_all or other in batch.writes.changes or batch.find_own(other)
+            state = batch.state_of(other) if is_known else None
             if state in (None, "dropped"):
                 problem = "was dropped" if state else "is missing from the queue"
                 raise Refused(f"{entry.title[:80]!r} cannot come after {other}, which {problem}")
@@ -136,6 +138,13 @@ def check_text(text: str, what: str) -> None:
 def check_utf8(text: str) -> None:
     with files.utf8_only():
         text.encode()
+
+
+def _projects_to_name(batch: Batch, draft: Draft, projects: Collection[str]) -> Collection[str]:
+    """Return the projects that an error about a draft may name: the draft's, and those that the actor sees."""
+    if batch.actor.sees_all:
+        return projects
+    return [name for name in projects if name == draft.project or batch.actor.owns(name)]
 
 
 def _id_for(batch: Batch, draft: Draft, chosen_ids: set[str]) -> str:

@@ -1,4 +1,4 @@
-"""Work that waits for the owner's approval: a repair in their clone, a worker's plan, or a worker's `verify`.
+"""Work that waits for the owner's approval: a repair in their clone, or a worker's plan, `verify` or task.
 
 An approval names what it covers by a digest, and is void once that changes. An entry asks for one approval at a time.
 """
@@ -15,8 +15,9 @@ def approve(batch: Batch, id: str, text: str | None = None, if_version: int | No
     entry = entry_file.entry
     detail = text or entry.why
     entry.approved = entry.approval
-    if entry.approval == _verify_digest(entry):
+    if entry.filed_outside or entry.approval == _verify_digest(entry):  # Both questions show the command.
         entry.unvouched = False
+    entry.filed_outside = False
     entry.clear_question()
     batch.save(entry_file, "approve", detail)
     return entry_file

@@ -32,6 +32,7 @@ _UNDOABLE_FIELDS = (
     "repair_failed",
     "misses",
     "unvouched",
+    "filed_outside",
     "approved",
     "review",
     "kept_work",

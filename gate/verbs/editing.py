@@ -56,6 +56,8 @@ def rank(
     entry_file = batch.get_open(id, if_version)
     batch.actor.require("rank")
     _revise(batch, entry_file, revision, projects)
+    if entry_file.entry.kind == "proposal" and not entry_file.entry.unvouched:
+        entry_file.entry.filed_outside = False  # It brings no command, so to rank it is to approve it.
     entry_file.entry.kind = "task"
     batch.save(entry_file, "rank", f"priority {entry_file.entry.priority}")
     return entry_file

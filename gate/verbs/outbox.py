@@ -76,6 +76,9 @@ def _lines_within_limits(outbox: bytes) -> tuple[list[bytes], bool]:
 class OutboxReplay:
     """Makes a child's calls at the gate. `held` is the id of the entry that it works on, and `actor` has its token.
 
+    The child's own projects are that entry's and those of `actor`. So the child of a worker that takes every project
+    has only the one that it works in: that project's text may have steered it.
+
     After `run`, `escalation` holds the child's question if it escalated that entry.
     """
 
@@ -105,6 +108,7 @@ class OutboxReplay:
     def _apply(self, batch: Batch, call: OutboxCall) -> None:
         held = batch.get(self._held_id).entry
         self._actor.require_lease(held)
+        batch.actor = self._actor._replace(projects=(held.project, *self._actor.projects))
         if call.verb == "add":
             for draft in call.drafts:
                 draft.project = draft.project or held.project

@@ -64,13 +64,16 @@ def _get_writable(batch: Batch, verb: str, id: str, if_version: int | None) -> E
     """Return an entry's file, or refuse if the actor may not write on it.
 
     The owner and rules may write on any entry. Others need its lease, except that a child may write on what it filed.
+    In another project that ends with the owner's approval, since the words would reach that project's children unseen.
     """
     entry_file = batch.get(id, if_version)
     actor = batch.actor
     actor.require(verb)
-    filed_it = actor.role == "child" and entry_file.entry.by == str(actor) and not entry_file.entry.lease
+    entry = entry_file.entry
+    is_within_reach = actor.owns(entry.project) or entry.filed_outside
+    filed_it = actor.role == "child" and entry.by == str(actor) and not entry.lease and is_within_reach
     if actor.role not in ("owner", "rule") and not filed_it:
-        actor.require_lease(entry_file.entry)
+        actor.require_lease(entry)
     return entry_file
 
 

@@ -47,7 +47,7 @@ def ask(name: str | None, wait: str | None, as_json: bool, **terms: Any) -> None
     """Send a task to whoever is present in its project, and print its id. If nobody answers, it stays in the queue."""
     api = named_worker_api(name)
     [entry] = api.add([Draft(**terms)])
-    if wait:
+    if wait and entry["message"]:
         entry = api.wait_for_answer(entry["id"], min(clock.seconds(wait), _MAX_WAIT_S))
     if as_json:
         out_json(entry)
@@ -74,6 +74,8 @@ def reply(message: str, text: str, decline: bool, name: str | None, as_json: boo
 def _describe_request(entry: JsonObject) -> str:
     """Return a sentence on who was asked to do the entry, and what they answered."""
     message = entry["message"]
+    if not message and entry["reason"] == "approval":
+        return f"{entry['project']} is not one of your projects, so it waits for the owner's approval."
     if not message:
         return f"Nobody is present in {entry['project']}, so it waits in the queue."
     if message["reply"] is not None:

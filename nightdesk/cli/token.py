@@ -5,6 +5,7 @@ import click
 from fleet.home import Home
 from nightdesk.api import access, tokens
 from nightdesk.cli.common import caller, command, existing_home, json_option, open_gate, out, out_json, say, table
+from nightdesk.runtime import config
 
 
 @command("token")
@@ -51,6 +52,11 @@ def _issue_token(home: Home, name: str, as_json: bool) -> None:
     message = f"Give this to {name} as NIGHTDESK_TOKEN."
     if name in tokens.read_grants(home):
         message += " Its earlier token is void."
+    worker = config.load(home).workers.get(name)
+    if worker and worker.projects:
+        message += f" It opens only {', '.join(worker.projects)}."
+    else:
+        message += f" It opens every project, until the config's workers.{name}.projects names some."
     secret = tokens.issue(open_gate(), name)
     say(message)
     if as_json:

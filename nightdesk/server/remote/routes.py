@@ -15,7 +15,7 @@ from fleet.home import Home
 from gate.model import roles
 from gate.model.roles import Actor, Refused
 from nightdesk.api import tokens
-from nightdesk.api.worker import WorkerApi
+from nightdesk.api.remote_worker import TokenApi
 from nightdesk.server import incoming
 from nightdesk.server.remote import MAX_BUNDLE, NEEDS_SDK, calls
 
@@ -82,7 +82,7 @@ class RemoteGate:
         """Return an application that answers one MCP request as this worker."""
         if not self._tools:
             raise _HttpRefusal(501, NEEDS_SDK)
-        make_api = partial(WorkerApi, self._home, worker)
+        make_api = partial(TokenApi, self._home, worker)
         server = self._tools.build_server(calls.TOOLS, make_api, self._home, threads=self._threads)
         return partial(self._tools.serve_request, server)
 
@@ -96,7 +96,7 @@ class RemoteGate:
 
         def run() -> Response:
             call = calls.parse(calls.ROUTES, verb, body or b"{}")
-            return _json_response(call.run(WorkerApi(self._home, worker)))
+            return _json_response(call.answer(TokenApi(self._home, worker)))
 
         return await anyio.to_thread.run_sync(run, limiter=self._threads)
 

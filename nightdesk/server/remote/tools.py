@@ -44,7 +44,7 @@ def build_server(
     def run_tool(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         try:
             call = calls.parse(offered, name, arguments)
-            result = msgspec.to_builtins(call.run(make_api()))
+            result = msgspec.to_builtins(call.answer(make_api()))
         except Exception as error:
             kind = "Refused" if isinstance(error, Refused) else "Failed"
             reason = f"{kind}: {explain(error, home)}"

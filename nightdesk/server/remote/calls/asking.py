@@ -66,7 +66,7 @@ class AskCall(WorkerCall, kw_only=True):
         terms = msgspec.structs.asdict(self)
         del terms["wait"]
         [entry] = api.add([Draft(**terms)])
-        return api.wait_for_answer(entry["id"], self.wait) if self.wait else entry
+        return api.wait_for_answer(entry["id"], self.wait) if self.wait and entry["message"] else entry
 
 
 class WaitCall(WorkerCall, kw_only=True):
