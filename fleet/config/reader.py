@@ -4,7 +4,7 @@ import re
 from os.path import expanduser, normpath
 
 from fleet import files
-from fleet.config import secrets
+from fleet.config import secrets, withheld
 from fleet.config.names import Plugins, check_names
 from fleet.config.settings import FORMAT, CommandLens, Night, Pack, Project, Settings, Worker, default_name
 from fleet.errors import BadInput
@@ -13,13 +13,31 @@ from fleet.hosts import is_loopback
 from fleet.yaml.typed import KeyPath, YamlDocument
 
 _GIT_URL = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
+_SHELL_VARIABLE = re.compile(r"\$\{?(\w+)")
 _SCHEDULER_ADDRESS = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})/?")
 
 
 def load(home: Home, plugins: Plugins) -> Settings:
     """Return the home's settings. Its secrets go into the environment first, even if the config then proves broken."""
     secrets.load(home)
-    return parse(read(home), home, plugins)
+    settings = parse(read(home), home, plugins)
+    withheld.add(_variables_named_in(settings))
+    return settings
+
+
+def _variables_named_in(settings: Settings) -> list[str]:
+    """Return every variable that the config names: for a program, as a forge's token, or in a URL."""
+    programs: list[Project | Worker | CommandLens] = [
+        *settings.projects,
+        *settings.workers.values(),
+        *settings.lenses.values(),
+    ]
+    names = [name for program in programs for name in program.env]
+    names += [forge.token_env for forge in settings.forges.values() if forge.token_env]
+    token_commands = [forge.token_command for forge in settings.forges.values()]
+    for text in [*settings.notify, settings.heartbeat, *token_commands]:
+        names += _SHELL_VARIABLE.findall(text or "")
+    return names
 
 
 def read(home: Home) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 
 from fleet import files
+from fleet.config import withheld
 from fleet.errors import BadInput
 from fleet.home import Home
 
@@ -37,6 +38,7 @@ def load(home: Home) -> None:
             values[match["name"]] = os.fsdecode(value.encode())  # Programs get the file's bytes, in any locale.
         else:
             bad_lines.append(number)
+    withheld.add(values)
     for name, value in values.items():
         if value and not os.environ.get(name):
             os.environ[name] = value

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fleet.errors import DeskError
-from fleet.git.command import Git, GitError
+from fleet.git.command import Git, GitError, is_url
 
 BRANCH_PREFIX = "nightdesk/"  # how the name of every branch that the desk makes starts
 _USUAL_BASES = ("main", "master", "trunk")
@@ -90,9 +90,8 @@ class Clone:
         return self._absolute_address(fetch_url), self._absolute_address(push_url)
 
     def _absolute_address(self, address: str) -> str:
-        """Return a URL as it is, and a local path made absolute. For git, a colon before any slash makes a URL."""
-        is_url = ":" in address.partition("/")[0]
-        return address if is_url else str(self.path / Path(address).expanduser())
+        """Return a URL as it is, and a local path made absolute."""
+        return address if is_url(address) else str(self.path / Path(address).expanduser())
 
     def why_not_ready(self, branch: str) -> str | None:
         """Return why `branch` cannot be fast-forwarded here without disturbing the owner, or None if it can."""

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from fleet.config import withheld
 from fleet.errors import DeskError
 from fleet.halt import HALT
 
@@ -58,7 +59,7 @@ class Git:
     """Runs git in one repository, which is never mistaken for a folder of the repository above it.
 
     `isolated` leaves out the user's configuration, and suits the desk's own repositories. Hooks are off
-    unless `hooks` is set.
+    unless `hooks` is set. It inherits none of the desk's secrets.
     """
 
     def __init__(self, path: Path, *, isolated: bool = False, hooks: bool = False) -> None:
@@ -78,7 +79,7 @@ class Git:
 
     def start(self, *args: str, env: Environment = None) -> "subprocess.Popen[bytes]":
         """Start a command with three pipes, in a session of its own: without a terminal, ssh cannot ask either."""
-        inherited = {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
+        inherited = {name: value for name, value in withheld.other_variables().items() if name not in LOCAL_VARIABLES}
         try:
             return subprocess.Popen(
                 self.command_line(args),
@@ -107,6 +108,20 @@ class Git:
             variables.update(extra)
         return variables
 
+    def login(self, url: str | None, env: Environment = None) -> dict[str, str]:
+        """Return `env` for a call to `url`, or to the default remote, with the secrets that a login may need.
+
+        A credential helper or a proxy may read them. A remote on this machine gets none, since its hooks would.
+        """
+        assert _NO_HOOKS in self._settings
+        given = dict(env or {})
+        secrets = withheld.variables()
+        if not secrets:
+            return given
+        rewritten = self.text("ls-remote", "--get-url", "--end-of-options", *([url] if url else []), env=env)
+        is_local = rewritten.startswith("file://") or not is_url(rewritten)
+        return given if is_local else secrets | given
+
     def text(self, *args: str, stdin: bytes = b"", env: Environment = None) -> str:
         """Return a command's output, without its last newline."""
         return decode_output(self.run(*args, stdin=stdin, env=env).stdout)
@@ -128,6 +143,11 @@ class Git:
         """Return the value of a key in git's configuration, or None if it is not set."""
         result = self.run("config", "--get", key, ok=(0, 1))
         return None if result.returncode else decode_output(result.stdout)
+
+
+def is_url(address: str) -> bool:
+    """Whether git takes a remote's address for a URL and not a path: it has a colon before any slash."""
+    return ":" in address.partition("/")[0]
 
 
 def decode_output(stdout: bytes) -> str:

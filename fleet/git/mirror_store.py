@@ -64,7 +64,7 @@ class MirrorStore:
 
     def fetch(self, url: str, refspec: str, env: Environment = None) -> None:
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        self._run_on_network(["fetch", *options, "--end-of-options", url, refspec], env)
+        self._run_on_network(url, ["fetch", *options, "--end-of-options", url, refspec], env)
 
     def fetched(self, branch: str) -> str | None:
         """Return the commit that a branch of the remote was at when `follow` last ran, or None if there was none."""
@@ -73,7 +73,7 @@ class MirrorStore:
     def ask(self, url: str, branch: str, env: Environment = None) -> str | None:
         """Return the commit that a branch of the remote is at now, or None if there is no such branch."""
         wanted = f"refs/heads/{branch}"
-        listing = self._run_on_network(["ls-remote", "--end-of-options", url, wanted], env)
+        listing = self._run_on_network(url, ["ls-remote", "--end-of-options", url, wanted], env)
         for line in listing.split("\n"):
             commit, _, ref = line.partition("\t")
             if ref == wanted:
@@ -85,15 +85,16 @@ class MirrorStore:
         ref = f"refs/heads/{branch}"
         only_if_absent = f"--force-with-lease={ref}:"
         options = ("--quiet", "--no-follow-tags", "--no-signed", "--no-recurse-submodules", only_if_absent)
-        self._run_on_network(["push", *options, "--end-of-options", url, f"{commit}:{ref}"], env)
+        self._run_on_network(url, ["push", *options, "--end-of-options", url, f"{commit}:{ref}"], env)
 
-    def _run_on_network(self, args: list[str], env: Environment) -> str:
+    def _run_on_network(self, url: str, args: list[str], env: Environment) -> str:
         """Run git with the user's own settings, which hold their credentials and URL rewrites."""
         variables = dict(env or {})
         variables["GIT_DIR"] = str(self.path)
         # A pin whose borrowed commit the clone has pruned would otherwise fail every fetch.
         variables["GIT_REF_PARANOIA"] = "0"
-        return Git(self.path).text(*args, env=variables)
+        git = Git(self.path)
+        return git.text(*args, env=git.login(url, variables))
 
     def _create_if_missing(self, object_format: str) -> None:
         exclude = self.path / "info" / "exclude"  # It is written last, so a half-made mirror is made again.

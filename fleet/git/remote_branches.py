@@ -21,7 +21,10 @@ def list_remote_branches(folder: Path, url: str, env: Environment = None) -> Rem
 
     git runs in `folder`, which need not be a repository, with the user's own credentials and URL rewrites.
     """
-    listing = Git(folder).text("ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*", env=env)
+    git = Git(folder)
+    listing = git.text(
+        "ls-remote", "--symref", "--end-of-options", url, "HEAD", "refs/heads/*", env=git.login(url, env)
+    )
     if not listing:
         raise DeskError("the remote is empty: it has no commits yet")
     lines = listing.split("\n")

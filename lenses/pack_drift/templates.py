@@ -59,7 +59,8 @@ def newest_tag(view: CommitView, url: str) -> str | None:
     """Return the tag that Copier would pick: the highest that is a PEP 440 version and no pre-release."""
 
     def list_tags() -> list[str]:
-        listing = Git(view.git.path).text("ls-remote", "--tags", "--refs", "--end-of-options", url)
+        git = Git(view.git.path)
+        listing = git.text("ls-remote", "--tags", "--refs", "--end-of-options", url, env=git.login(url))
         return [line.partition("\trefs/tags/")[2] for line in listing.splitlines()]
 
     try:

@@ -62,10 +62,21 @@ def commit_home(context: RunContext) -> None:
     git = Git(context.home.root, hooks=True)
     try:
         _commit(git, context.night)
-        if context.settings.push_home:
-            _run_git(git, "push", "--quiet", failure="the push of the home failed")
+        if context.orders.pushes_home():
+            _push(git)
     except DeskError as error:
         context.gate.record_events(Outage(reason=printable(str(error))))
+
+
+def _push(git: Git) -> None:
+    """Push the home. git gets the desk's secrets, which its login may need, only where no pre-push hook would too."""
+    failure = "the push of the home failed"
+    hook = git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push")
+    if os.access(hook, os.X_OK):
+        _run_git(git, "push", "--quiet", failure=failure)
+    else:
+        without_hooks = Git(git.path)
+        _run_git(without_hooks, "push", "--quiet", failure=failure, env=without_hooks.login(None))
 
 
 def _commit(git: Git, night: str) -> None:
