@@ -1,6 +1,7 @@
 """Where the desk keeps things."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from fleet.errors import BadInput
@@ -16,6 +17,7 @@ class Home:
         self.root = root
         self.config = root / "config.yaml"
         self.secrets = root / "secrets.env"
+        self.page_key = root / "page.key"
         self.pauses = root / "pauses.json"
         self.timer = root / "timer"
         self.queue = root / "queue"
@@ -29,13 +31,16 @@ class Home:
 
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Home":
-        """Return the home at `given`, or else at $NIGHTDESK_HOME, or else in the platform's folder for data."""
-        chosen = given or os.environ.get("NIGHTDESK_HOME")
-        if chosen:
-            return cls(Path(chosen))
-        import platformdirs  # Slow to import, and not needed where the home is named.
+        """Return the home at `given`, or else at $NIGHTDESK_HOME, or else in the platform's folder for data.
 
-        return cls(platformdirs.user_data_path("nightdesk"))
+        Every command starts here. So a desk is made private here, in case `mkdir` or `git clone` made its folder.
+        """
+        home = cls(Path(given or os.environ.get("NIGHTDESK_HOME") or _default_root()))
+        with suppress(OSError):  # It may be read-only, or someone else's.
+            is_desk = any(path.exists() for path in (home.config, home.traces, home.secrets))
+            if is_desk and home.root.stat().st_mode & 0o077:
+                home.root.chmod(home.root.stat().st_mode & 0o700)
+        return home
 
     def create(self) -> None:
         """Make the folder, and let only its owner enter it."""
@@ -46,3 +51,9 @@ class Home:
         """Raise BadInput unless there is a desk here."""
         if not (self.config.exists() or self.traces.exists()):
             raise BadInput(f"there is no desk in {self.root} yet: run `nightdesk init PATH` to write its config.yaml")
+
+
+def _default_root() -> Path:
+    import platformdirs  # Slow to import, and not needed where the home is named.
+
+    return platformdirs.user_data_path("nightdesk")

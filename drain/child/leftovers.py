@@ -9,12 +9,10 @@ import msgspec
 from drain.child import program
 from drain.child.agents.login import login_tokens
 from drain.workspace.context import RunContext
-from drain.workspace.workspace import named_variables
 from fleet import files
-from fleet.config.settings import Settings
 from fleet.disk import remove_tree
 from fleet.process import runner
-from fleet.process.log import Mask
+from fleet.secrets.mask import mask_of
 from gate.model.events import Recovered
 from gate.model.roles import Actor
 from gate.storage import liveness
@@ -56,7 +54,10 @@ def clear_leftovers(context: RunContext) -> None:
     for folder in abandoned:
         owner = _take_outbox_owner(folder)
         if owner:
-            mask = _mask_of_all_secrets(context.settings)
+            mask = mask_of(home)
+            worker = context.settings.workers.get(owner.worker)
+            if worker:
+                mask.add(login_tokens(worker, runner.environment(worker.env), folder))
             owner.replay(context, folder, mask(outbox.read_outbox(program.outbox_path(folder))))
         with suppress(OSError):
             remove_tree(folder)
@@ -70,14 +71,3 @@ def _take_outbox_owner(folder: Path) -> OutboxOwner | None:
         (folder / _OWNER_FILE).unlink()
         return owner
     return None
-
-
-def _mask_of_all_secrets(settings: Settings) -> Mask:
-    """Return a mask of every secret that any child could have read."""
-    names: set[str] = set()
-    for project in settings.projects:
-        names |= named_variables(settings, project)
-    mask = Mask.of_variables(names)
-    for worker in settings.workers.values():
-        mask.add(login_tokens(worker, runner.environment(names)))
-    return mask

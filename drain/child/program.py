@@ -62,12 +62,12 @@ def _run_program(workspace: Workspace, checkout: Checkout, request: ChildRequest
     name, worker = request.named_worker
     outbox_file = outbox_path(workspace.folder)
     job = _job(workspace, checkout, request)
+    given_env = job.env
     agent = None
     if worker.agent:
         options = AgentOptions(worker, request.allowance_usd, workspace.sandbox.active, outbox_file.parent)
         agent = AgentRun(name, options, workspace.log)
-        workspace.login_tokens = login_tokens(worker, job.env)
-        workspace.log.mask.add(workspace.login_tokens)
+        workspace.log.mask.add(login_tokens(worker, given_env))
         job = agent.prepare(job)
     try:
         ended = workspace.run(f"child: {shlex.join(job.command)}", job, request.named_worker)
@@ -76,6 +76,9 @@ def _run_program(workspace: Workspace, checkout: Checkout, request: ChildRequest
             result.usage = agent.usage()
             result.out_of_budget = agent.state.out_of_budget
             agent.save_refreshed_login()
+            workspace.log.mask.add(login_tokens(worker, given_env, workspace.folder))
+        workspace.log.mask.refresh()  # The child may have renewed a credential in a file that it can write.
+        workspace.log.mask_again()
         result.outbox = workspace.log.mask(outbox.read_outbox(outbox_file))
     result.ended = str(ended)
     if ended.how == "unstartable":

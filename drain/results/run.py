@@ -10,7 +10,7 @@ from drain.results.model import Case, RunnerReport, RunSetup, SuiteResult
 from drain.results.runners import RUNNERS, junit
 from drain.workspace.workspace import Workspace
 from fleet.git.checkout import Checkout
-from fleet.process.log import Mask
+from fleet.secrets.mask import Mask
 
 
 def run_suite(

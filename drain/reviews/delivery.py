@@ -18,6 +18,7 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.forges.interface import Forge
 from fleet.git.clone import BRANCH_PREFIX
+from fleet.secrets.mask import mask_of
 from gate.model.entry import Review
 from gate.policy.merging import entries_on_branch
 from gate.verbs import reconciling
@@ -63,8 +64,10 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
         if not _may_write(context, base, review):
             return
         base.mirror.set_ref(_request_ref(_NEW, review), review.tip)
-        body = request_text.body(base, entry_files)
-        request = forge.open(review.branch, base.branch, request_text.title(entry_files), body)
+        mask = mask_of(context.home)
+        title = mask.text(request_text.title(entry_files))
+        body = mask.text(request_text.body(base, entry_files))
+        request = forge.open(review.branch, base.branch, title, body)
         number = request.number
         url = request.url
         remember_request(base, review, number)

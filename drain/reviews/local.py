@@ -2,7 +2,7 @@
 
 import shlex
 
-from drain.reviews import endings, mergeable, purged
+from drain.reviews import endings, mergeable, outgoing, purged
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -15,6 +15,8 @@ from gate.verbs import reconciling
 def publish(context: RunContext, base: Base, review: Review) -> None:
     try:
         if purged.send_back_if_purged(context, base, review):
+            return
+        if outgoing.withdraw_if_leaking(context, base, review):
             return
         _create_branch(base, review)
     except DeskError as error:

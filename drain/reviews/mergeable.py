@@ -5,7 +5,7 @@ from datetime import timedelta
 from drain.contract import bounds
 from drain.contract.judge import Judge
 from drain.contract.model import Evidence, WorkFails, contract_of
-from drain.reviews import endings
+from drain.reviews import endings, outgoing
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.workspace import open_workspace
@@ -70,6 +70,7 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
         merged = base.mirror.merge(base.commit, tip, f"Merge branch '{review.branch}'\n")
     if not merged:
         raise Refused(f"{review.branch} no longer merges into {base.branch}; {redo}")
+    outgoing.require_no_leak(context, base, merged)
     if _needs_judging_again(base, review, entries, merged):
         with open_workspace(context, base, entries[0].id) as workspace:
             problem = _why_merge_fails(Judge(workspace), base, entries, merged)

@@ -1,6 +1,6 @@
 """Reviews that are branches on the remote, with a merge request where the remote is a forge."""
 
-from drain.reviews import delivery, endings, mergeable
+from drain.reviews import delivery, endings, mergeable, outgoing
 from drain.reviews.entries import ReviewUpdate, record_update, waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -17,7 +17,8 @@ _NOT_FOLLOWED = "its reviews could not be followed"
 
 def publish(context: RunContext, base: Base, review: Review) -> None:
     with delivery.outage_reported(context, base, "verified work is kept, and could not be delivered"):
-        delivery.deliver(context, base, review)
+        if not outgoing.withdraw_if_leaking(context, base, review):
+            delivery.deliver(context, base, review)
 
 
 def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:

@@ -1,7 +1,6 @@
 """Applying one entry's repairs on top of a commit: edits to its file, or commands in a checkout."""
 
 import os
-import re
 import shlex
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -14,11 +13,11 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git.mirror import Blob
 from fleet.process import runner
+from fleet.secrets.extract import in_variables
 from gate.model.entry import Entry, lock_covers
 from lenses import contract as lens_contract
 from lenses.model import CommandRepair, EditRepair, Finding
 
-_SECRET_VARIABLE = re.compile(r"^[^=]*(TOKEN|PASSWORD|AUTH)|://[^/]*@", re.IGNORECASE)
 _PASSES = 2  # A command may work only on top of another that comes after it.
 
 
@@ -109,11 +108,9 @@ def _run_commands(workspace: DeskWorkspace, entry: Entry, start: str, repair: Co
     checkout = workspace.checkout(start)
     before = checkout.snapshot()
     env = _environment(repair, project.env)
-    # So far the log masks only the variables that the config names.
-    secrets = [
-        value for name, value in env.items() if name in project.env or _SECRET_VARIABLE.search(f"{name}={value}")
-    ]
-    workspace.log.mask.add(secrets)
+    # The mask knows the variables that the config names, and not yet the package manager's.
+    always_given = runner.environment([])
+    workspace.log.mask.add(in_variables({name: value for name, value in env.items() if name not in always_given}))
     for command in repair.commands:
         job = workspace.job(command, checkout, env, project.timeout)._replace(cwd=checkout.path / repair.folder)
         ended = workspace.run(f"repair: {shlex.join(command)}", job)

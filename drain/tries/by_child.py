@@ -169,8 +169,9 @@ class _ChildTry:
             commit = self._commit_work()
             if not commit or not base.mirror.changes(base.commit, commit):
                 return result
-            result.attempt.diff = save_diff(self._workspace, base.commit, commit)
-            if not self._judge.find_leak(base.commit, commit):
+            leak = self._judge.find_leak(base.commit, commit)
+            result.attempt.diff = save_diff(self._workspace, base.commit, commit, binary=not leak)
+            if not leak:
                 why = f"its try was {result.attempt.outcome}: {result.attempt.detail}"
                 kept = branches.keep_work(base, self._entry, start=base.commit, commit=commit, why=why)
                 return result._replace(kept_work=kept)

@@ -14,11 +14,11 @@ from drain.reviews import venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import Stopped
-from drain.workspace.workspace import DeskWorkspace, named_variables
+from drain.workspace.workspace import DeskWorkspace
 from fleet.bugs import explain
 from fleet.config.settings import Project
 from fleet.files import printable
-from fleet.process.log import Mask
+from fleet.secrets.mask import Mask, mask_of
 from gate.model.entry import Review
 from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try
 from gate.model.roles import DESK, Refused
@@ -109,9 +109,7 @@ class TryRecorder:
         return result._replace(review=review, targets=targets)
 
     def _mask(self) -> Mask:
-        if self._workspace:
-            return self._workspace.log.mask
-        return Mask.of_variables(named_variables(self._context.settings, self._project))
+        return mask_of(self._context.home)
 
 
 def masked(evidence: Evidence, mask: Mask) -> Evidence:

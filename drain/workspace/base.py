@@ -12,6 +12,8 @@ from fleet.git.clone import Clone
 from fleet.git.command import Git
 from fleet.git.mirror import Mirror
 from fleet.home import Home
+from fleet.secrets.extract import in_file
+from fleet.secrets.mask import mask_of
 from lenses.target import Target
 
 
@@ -49,6 +51,8 @@ class Base(NamedTuple):
         with sync_lock(home):
             clone = Clone(Path(project.path)) if project.path else None
             remote = (known_remote or Remote(project, clone, settings)) if pushes else None
+            if remote:  # A token that `token_command` prints is known only now.
+                mask_of(home).add(in_file("", "\n".join(remote.environment.values()), "the forge's token"))
             if clone and not base_branch.comes_from_remote(has_clone=True, pushes=pushes):
                 mirror = _borrowing_mirror(home, project, clone)
                 branch = base_branch.in_clone(clone, project.base)

@@ -8,10 +8,13 @@ from fleet.errors import DeskError
 MAX_BYTES = 8 << 20
 
 
-def save_diff(workspace: DeskWorkspace, before: str, after: str) -> str | None:
-    """Write the change beside the log, in a form that `git apply` takes. Returns its path inside the home."""
+def save_diff(workspace: DeskWorkspace, before: str, after: str, *, binary: bool) -> str | None:
+    """Write the change beside the log, in a form that `git apply` takes. Returns its path inside the home.
+
+    git compresses binary files, so that the mask cannot see into them. Without `binary`, they are only named.
+    """
     with suppress(DeskError, OSError):
-        patch = workspace.mirror.patch(before, after, MAX_BYTES + 1, "-p", "--binary")
+        patch = workspace.mirror.patch(before, after, MAX_BYTES + 1, "-p", *(["--binary"] if binary else []))
         if len(patch) > MAX_BYTES:
             patch = patch[:MAX_BYTES] + f"\n== cut off at {MAX_BYTES:,} bytes\n".encode()
         if patch:

@@ -23,7 +23,8 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.halt import HALT
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
+from fleet.secrets.mask import Mask
 
 # Every process of a try inherits this variable, with the try's folder as its value. It is how orphans are told from
 # other people's processes, which a stored pid cannot do.

@@ -11,6 +11,7 @@ import msgspec
 from fleet import clock, files
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
+from fleet.secrets.mask import mask_of
 from gate.model.entry import Entry, Lease, how_to_give_contract
 from gate.model.entry_file import MAX_BYTES, EntryFile, digest, has_new_contract
 from gate.model.events import Event, Recovered, Stamp, Try, Verb, Written
@@ -18,6 +19,7 @@ from gate.model.ids import is_id
 from gate.model.roles import DESK, OWNER, Actor, Refused
 from gate.storage.journal import FileChange, Journal, Rename
 from gate.storage.ledger import BusyEntry, Ledger
+from gate.storage.masking import mask_entry, mask_events
 
 MAX_GROWN_BYTES = MAX_BYTES - (1 << 20)  # The rest is kept so that an entry can always be worked and closed.
 _GROWING_VERBS = ("add", "file", "refresh", "note", "propose", "escalate", "edit")
@@ -58,6 +60,7 @@ class Writes:
             entry.ask_owner("contract", f"it has no contract yet: {how_to_give_contract(entry.id)}")
         if entry.review or not entry.is_open:
             entry.kept_work = None
+        mask_entry(entry_file, mask_of(self._home))
         entry_file.count_tries()
         with files.utf8_only():
             data = entry_file.render()
@@ -97,7 +100,7 @@ class Store:
             event.seq = seq
         trace_file = self.ledger.file_for(clock.night_of(self.now))
         changes = list(writes.changes.values())
-        intent = self._journal.commit(trace_file, _encode_events(writes.events), changes, writes.renames)
+        intent = self._journal.commit(trace_file, _encode_events(writes.events, self.home), changes, writes.renames)
         with suppress(OSError, DeskError) if last else nullcontext():
             warnings = self._journal.finish(intent)
             self.ledger.catch_up()
@@ -207,10 +210,11 @@ def _stamp_of(entry: Entry, file_digest: str) -> Stamp:
     return Stamp(**shared, digest=file_digest)
 
 
-def _encode_events(events: list[Event]) -> bytes:
+def _encode_events(events: list[Event], home: Home) -> bytes:
     """Return events as JSON lines, in which no character can pass for the end of a line."""
     with files.utf8_only():
         data = msgspec.json.Encoder().encode_lines(events)
+    data = mask_events(data, mask_of(home))
     for separator in "\x85\u2028\u2029":
         data = data.replace(separator.encode(), b"\\u%04x" % ord(separator))
     return data

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from fleet.secrets.mask import mask_of
 from gate.model.body import Body, NoteItem
 from gate.model.entry import Entry, StoredFinding
 from gate.model.entry_file import EntryFile, digest
@@ -74,7 +75,7 @@ def _not_held_by(entries: list[Entry], findings: list[StoredFinding]) -> list[St
 
 def _create(batch: Batch, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]) -> EntryFile:
     """Add a new entry. If one of its findings keeps coming back after being mended, the owner is asked."""
-    title, facts = group.describe(findings)
+    title, facts = _describe(batch, group, findings)
     entry = Entry(
         id=batch.next_id(),
         project=group.project,
@@ -115,7 +116,7 @@ def _refresh(
         entry_file.body.add_note(NoteItem(batch.actor.signature, batch.now.isoformat(), text))
     if _without_lines(findings) != _without_lines(entry.findings):
         approving.set_plan_aside(entry, void=True)
-    entry.title, facts = group.describe(findings)
+    entry.title, facts = _describe(batch, group, findings)
     entry.findings = findings
     entry.locks = group.locks
     entry.repair_failed = False
@@ -144,6 +145,13 @@ def _why_approval_is_needed(repair: InPlaceRepair, findings: list[StoredFinding]
     if any(_ids_that_mended(finding, tried_by_desk) for finding in findings):
         return "it broke again after a repair"
     return None
+
+
+def _describe(batch: Batch, group: FindingGroup, findings: list[StoredFinding]) -> tuple[str, str]:
+    """Return the title and the facts as they will be stored, so that masking them does not pass for an edit."""
+    mask = mask_of(batch.store.home)
+    title, facts = group.describe(findings)
+    return mask.text(title), mask.text(facts)
 
 
 def _write_facts(entry_file: EntryFile, facts: str) -> None:

@@ -17,6 +17,7 @@ from gate.verbs.deciding import SNOOZE as SNOOZE
 from gate.verbs.deciding import Decision as Decision
 from nightdesk.api import views
 from nightdesk.api.views import JsonObject
+from nightdesk.runtime import config
 
 
 class SittingResult(Struct):
@@ -45,6 +46,7 @@ def answer(
 
     `say` is told if approved work could not be published.
     """
+    decisions = _with_notes_masked(home, decisions)
     with Gate(home).batch(actor, "decide") as batch:
         if snooze_until:
             length = _snooze_length(snooze_until, batch.now)
@@ -78,7 +80,7 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
     so does one that has changed since.
     """
     result = SittingResult()
-    last_decisions = {decision.id: decision for decision in decisions}
+    last_decisions = {decision.id: decision for decision in _with_notes_masked(home, decisions)}
     with Gate(home).batch(actor, "decide") as batch:
         actor.require("decide")
         answers, merges = [], []
@@ -174,3 +176,10 @@ def _merge_branch(
 
     context = RunContext(home, config.load(home))
     return merging.merge(context, actor, decisions, withheld=withheld, part_of=part_of)
+
+
+def _with_notes_masked(home: Home, decisions: list[Decision]) -> list[Decision]:
+    if not any(decision.note for decision in decisions):
+        return decisions
+    mask = config.mask(home)
+    return [decision._replace(note=decision.note and mask.text(decision.note)) for decision in decisions]

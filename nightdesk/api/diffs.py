@@ -3,14 +3,11 @@
 import os
 import re
 import tempfile
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from drain.workspace.workspace import named_variables
-from fleet.errors import BadInput, DeskError
+from fleet.errors import DeskError
 from fleet.git.mirror import Mirror
 from fleet.home import Home
-from fleet.process.log import Mask
 from gate.model.entry import Review
 from gate.model.entry_file import EntryFile
 from gate.model.roles import OWNER
@@ -43,7 +40,7 @@ def find_diff(home: Home, id: str) -> EntryDiff:
     saved = logs.find_last_diff(home, id)
     if not saved:
         raise DeskError(f"{id} has no review, and no change of a failed try is kept")
-    return EntryDiff("failed_try", saved.read_bytes())
+    return EntryDiff("failed_try", config.mask(home)(saved.read_bytes()))
 
 
 def read_held_diff(home: Home, entry_file: EntryFile, limit: int, *, binary: bool = False) -> EntryDiff | None:
@@ -63,7 +60,7 @@ def read_held_diff(home: Home, entry_file: EntryFile, limit: int, *, binary: boo
         options = [*_PATCH_OPTIONS, f"-O{order.name}", *(["--binary"] if binary else [])]
         patch = mirror.patch(work.base, work.tip, limit + 1, *options)
     source: Literal["review", "kept_work"] = "review" if entry.review else "kept_work"
-    return EntryDiff(source, _mask_of_config(home)(patch[:limit]), is_cut=len(patch) > limit)
+    return EntryDiff(source, config.mask(home)(patch[:limit]), is_cut=len(patch) > limit)
 
 
 def _mirror_with(home: Home, project: str, work: Review) -> Mirror | None:
@@ -77,13 +74,3 @@ def _order_file(paths: list[str]) -> bytes:
     """Return the file for git's `-O`, which has a glob on each line."""
     globs = [re.sub(r"[\\*?\[#]", r"\\\g<0>", path).replace("\n", "?") for path in paths]
     return os.fsencode("".join(f"{glob}\n" for glob in globs))
-
-
-def _mask_of_config(home: Home) -> Mask:
-    """Return a mask for the variables that the config names. One that cannot be read names none."""
-    names: set[str] = set()
-    with suppress(BadInput):
-        settings = config.load(home)
-        for project in settings.projects:
-            names |= named_variables(settings, project)
-    return Mask.of_variables(names)

@@ -9,10 +9,12 @@ from drain.schedule.profiles import profiles_of
 from fleet import clock
 from fleet.errors import BadInput
 from fleet.home import Home
+from fleet.secrets.mask import mask_of
 from gate.model import roles
 from gate.model.roles import Actor
 from gate.policy import plan
 from gate.storage.batch import Batch
+from gate.storage.masking import refuse_secret_in_verify
 from gate.verbs import adding, dispatch, leases, requests, writing
 from gate.verbs.adding import MAX_TEXT as MAX_TEXT
 from gate.verbs.adding import Draft as Draft
@@ -20,6 +22,7 @@ from gate.verbs.leases import ClaimedEntry, LeaseTerms
 from nightdesk.api import views
 from nightdesk.api.reader import QueueReader
 from nightdesk.api.views import JsonObject
+from nightdesk.runtime import config
 
 DEFAULT_ATTENDANCE = "1h"
 _POLL_S = 0.25
@@ -45,6 +48,8 @@ class WorkerApi(QueueReader):
         """
         projects = {project.name for project in self._settings.projects}
         profiles = profiles_of(self._settings)
+        for draft in drafts:
+            refuse_secret_in_verify(draft.verify, mask_of(self._home))
         with self._batch("add") as batch:
             added = adding.add(batch, drafts, projects, places, without_check=self._settings.names_without_check)
             for entry_file in added:
@@ -110,16 +115,19 @@ class WorkerApi(QueueReader):
         return self.show(id)
 
     def note(self, id: str, token: str | None, text: str, if_version: int | None = None) -> JsonObject:
+        text = self._masked(text)
         with self._batch("note", token) as batch:
             return views.in_full(writing.note(batch, id, text, if_version))
 
     def propose(
         self, id: str, token: str | None, text: str, approval: bool = False, if_version: int | None = None
     ) -> JsonObject:
+        text = self._masked(text)
         with self._batch("propose", token) as batch:
             return views.in_full(writing.propose(batch, id, text, if_version, approval=approval))
 
     def escalate(self, id: str, token: str | None, reason: str, if_version: int | None = None) -> JsonObject:
+        reason = self._masked(reason)
         with self._batch("escalate", token) as batch:
             return views.in_full(writing.escalate(batch, id, reason, if_version))
 
@@ -138,6 +146,7 @@ class WorkerApi(QueueReader):
 
     def reply(self, message: str, text: str, decline: bool = False) -> JsonObject:
         """Answer the request whose id is `message`."""
+        text = self._masked(text)
         with self._batch("reply") as batch:
             return views.in_full(requests.reply(batch, message, text, decline=decline))
 
@@ -147,6 +156,10 @@ class WorkerApi(QueueReader):
         with self._batch("attend") as batch:
             event = requests.attend(batch, project, clock.seconds(length))
         return {"worker": event.worker, "project": event.project, "until": event.until}
+
+    def _masked(self, text: str) -> str:
+        """Hide secrets before a verb shortens the text, since one that is cut in two can no longer be found."""
+        return config.mask(self._home).text(text)
 
     def _lease_terms(self, length: str | None) -> LeaseTerms:
         name = self.actor.name

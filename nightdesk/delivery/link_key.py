@@ -14,7 +14,6 @@ from fleet.home import Home
 
 Purpose = Literal["link", "session", "form"]
 
-_FILE = "page.key"
 _KEY_BYTES = 32
 
 
@@ -40,23 +39,23 @@ class LinkKey:
 def read(home: Home) -> LinkKey | None:
     """Return the home's key, or None if it has none. A server calls this for each request, to follow a rotation."""
     try:
-        secret = (home.root / _FILE).read_bytes().strip()
+        secret = home.page_key.read_bytes().strip()
     except FileNotFoundError:
         return None
     if len(secret) < _KEY_BYTES:
-        raise DeskError(f"{_FILE} is damaged: `nightdesk serve --rotate-key` makes a new one")
+        raise DeskError(f"{home.page_key.name} is damaged: `nightdesk serve --rotate-key` makes a new one")
     return LinkKey(secret)
 
 
 def read_or_create(home: Home) -> LinkKey:
     """Return the home's key, making one if it has none."""
     while not (key := read(home)):
-        draft = home.root / f".{_FILE}.{secrets.token_hex(8)}"
+        draft = home.root / f".{home.page_key.name}.{secrets.token_hex(8)}"
         _write_new_key(draft)
         try:
             # Unlike a rename, a link never replaces a file. So of two first users, one wins and both read its key.
             with suppress(FileExistsError):
-                os.link(draft, home.root / _FILE)
+                os.link(draft, home.page_key)
         finally:
             draft.unlink()
     return key
@@ -64,7 +63,7 @@ def read_or_create(home: Home) -> LinkKey:
 
 def rotate(home: Home) -> None:
     """Replace the key, which ends every link and session that the old one signed."""
-    _write_new_key(home.root / _FILE)
+    _write_new_key(home.page_key)
 
 
 def _write_new_key(path: Path) -> None:

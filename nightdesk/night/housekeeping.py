@@ -8,12 +8,14 @@ from datetime import date, timedelta
 from drain.workspace.base import sync_lock
 from drain.workspace.context import RunContext
 from fleet import clock
+from fleet.bugs import explain
 from fleet.disk import remove_tree
 from fleet.errors import DeskError
-from fleet.files import printable
-from fleet.git.command import Git
+from fleet.git.command import Git, decode_output
 from fleet.git.mirror import IDENTITY
+from fleet.home import Home
 from gate.model.events import Outage, Recovered
+from nightdesk.night import home_guard
 
 _COMMITTED_PATHS = ("queue", "traces", "rules", ":!queue/.stage")
 _MAX_ERROR_CHARACTERS = 400
@@ -61,22 +63,44 @@ def commit_home(context: RunContext) -> None:
         return
     git = Git(context.home.root, hooks=True)
     try:
+        home_guard.ignore_private_paths(context.home, git)
+        before = git.commit("HEAD")
         _commit(git, context.night)
+        _take_back_if_private(context.home, git, before)
         if context.orders.pushes_home():
-            _push(git)
-    except DeskError as error:
-        context.gate.record_events(Outage(reason=printable(str(error))))
+            _push(context.home, git)
+    except (DeskError, OSError) as error:
+        context.gate.record_events(Outage(reason=explain(error, context.home)))
 
 
-def _push(git: Git) -> None:
-    """Push the home. git gets the desk's secrets, which its login may need, only where no pre-push hook would too."""
+def _take_back_if_private(home: Home, git: Git, before: str | None) -> None:
+    """Undo the commit after `before` if it holds a secret. Only the commit itself shows what a hook has added."""
+    made = git.commit("HEAD")
+    if not made or made == before:
+        return
+    why = home_guard.why_private(home, git, made, [before] if before else [])
+    if why:
+        git.run("update-ref", *(("HEAD", before) if before else ("-d", "HEAD")), made)
+        raise DeskError(f"the queue's commit was taken back, because {why}")
+
+
+def _push(home: Home, git: Git) -> None:
+    """Push the home, unless a commit that would be sent holds a secret. The owner's own go along, so they count.
+
+    git gets the desk's secrets, which its login may need, only where no pre-push hook would too.
+    """
     failure = "the push of the home failed"
+    without_hooks = Git(git.path)
+    login = without_hooks.login(None)
+    dry_run = _run_git(without_hooks, "push", "--dry-run", "--porcelain", failure=failure, env=login)
+    why = home_guard.why_not_to_push(home, without_hooks, dry_run)
+    if why:
+        raise DeskError(f"the home was not pushed, because {why}. Take that out of its history")
     hook = git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push")
     if os.access(hook, os.X_OK):
         _run_git(git, "push", "--quiet", failure=failure)
     else:
-        without_hooks = Git(git.path)
-        _run_git(without_hooks, "push", "--quiet", failure=failure, env=without_hooks.login(None))
+        _run_git(without_hooks, "push", "--quiet", failure=failure, env=login)
 
 
 def _commit(git: Git, night: str) -> None:
@@ -102,9 +126,10 @@ def _paths_for_stdin(status_rows: list[str]) -> bytes:
     return b"".join(os.fsencode(row[3:]) + b"\0" for row in status_rows)
 
 
-def _run_git(git: Git, *args: str, failure: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> None:
-    """Run git. If it fails, raise `failure` with all that git and its hooks said, not just the last line."""
+def _run_git(git: Git, *args: str, failure: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> str:
+    """Return git's output. If it fails, raise `failure` with all that git and its hooks said."""
     result = git.run(*args, stdin=stdin, env=env, ok=range(256))
     if result.returncode:
         output = " ".join((result.stderr + result.stdout).decode(errors="replace").split())
         raise DeskError(f"{failure}: {output[:_MAX_ERROR_CHARACTERS] or 'no reason was given'}")
+    return decode_output(result.stdout)

@@ -1,16 +1,39 @@
 """Loading config.yaml, with its names checked against the registries of lenses, agents and forges."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from fleet.config import reader
 from fleet.config.settings import Settings
+from fleet.errors import BadInput
 from fleet.home import Home
+from fleet.secrets.mask import Mask, mask_of
+from fleet.secrets.values import Secret
 from gate.model.entry import TASK
 
 
 def load(home: Home) -> Settings:
-    """Read the home's config, and put its secrets in the environment."""
-    return reader.load(home, Registries())
+    """Read the home's config, put its secrets in the environment, and tell the desk's mask of them."""
+    settings = None
+    try:
+        settings = reader.load(home, Registries())
+        return settings
+    finally:
+        mask_of(home).learn_from(partial(_find_secrets, home, settings))
+
+
+def mask(home: Home) -> Mask:
+    """Return the desk's mask, for a verb that takes or shows text and needs no config. A broken one stops nothing."""
+    with suppress(BadInput):
+        load(home)
+    return mask_of(home)
+
+
+def _find_secrets(home: Home, settings: Settings | None) -> list[Secret]:
+    from nightdesk.runtime import desk_secrets  # A verb that writes nothing never needs it.
+
+    return desk_secrets.find_all(home, settings)
 
 
 def read(home: Home) -> str:

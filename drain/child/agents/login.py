@@ -1,7 +1,6 @@
 """An agent's login file: the secrets in it, and the copy of it that a sandboxed agent gets."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,20 +8,22 @@ from drain.child.agents import AGENTS
 from drain.child.agents.interface import Login
 from fleet import files
 from fleet.config.settings import Worker
+from fleet.secrets.in_files import in_one_file
+from fleet.secrets.values import Secret
+
+COPY_FOLDER = "login"
 
 _LARGEST_BYTES = 1 << 16
-_TOKEN = re.compile(r'"\w*(?:token|key)"\s*:\s*"([^"]+)"', re.IGNORECASE)
+_LABEL = "its login token"
 
 
-def login_tokens(worker: Worker, env: Mapping[str, str]) -> list[str]:
-    """Return the tokens in the login file of the worker's agent. The child can read them, so they are secrets."""
+def login_tokens(worker: Worker, env: Mapping[str, str], workspace_folder: Path | None = None) -> list[Secret]:
+    """Return the tokens in the login file of the worker's agent, and in the copy of it that a workspace may have."""
     login = AGENTS[worker.agent].login(env) if worker.agent else None
     if not login:
         return []
-    try:
-        return _TOKEN.findall(login.file.read_text(errors="replace"))
-    except OSError:
-        return []
+    copies = [workspace_folder / COPY_FOLDER / login.file.name] if workspace_folder else []
+    return [token for file in (login.file, *copies) for token in in_one_file(file, _LABEL)]
 
 
 class LoginCopy:

@@ -4,7 +4,7 @@ import msgspec
 
 from drain.child.agents import AGENTS
 from drain.child.agents.interface import AgentOptions, AgentState, Login
-from drain.child.agents.login import LoginCopy
+from drain.child.agents.login import COPY_FOLDER, LoginCopy
 from drain.workspace.errors import Unavailable
 from fleet.files import printable
 from fleet.process import runner
@@ -97,7 +97,7 @@ class AgentRun:
         """Give the job the login file alone. Its folder holds hooks and settings that the owner's agent runs by day."""
         if not login.folder_variable:
             return job._replace(writes=[*job.writes, login.file])
-        folder = self._options.scratch.with_name("login")
+        folder = self._options.scratch.with_name(COPY_FOLDER)
         self._login_copy = LoginCopy(login, folder)
         return job._replace(writes=[*job.writes, folder], env={**job.env, login.folder_variable: str(folder)})
 

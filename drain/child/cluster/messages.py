@@ -12,7 +12,7 @@ from drain.workspace.errors import LostTry
 from drain.workspace.workspace import DeskWorkspace
 from fleet.config.settings import Project
 from fleet.files import printable
-from fleet.process.log import Mask
+from fleet.secrets.mask import Mask
 from gate.model.events import Usage
 from gate.verbs import outbox
 

@@ -19,16 +19,18 @@ from drain.child.cluster import bundles, messages
 from drain.child.cluster.channel import SILENCE_S, Channel
 from drain.child.cluster.messages import ClusterReply, ClusterRequest
 from drain.child.program import ChildResult
-from drain.contract.leaks import find_leak
 from drain.workspace.errors import Stopped, Unavailable
 from drain.workspace.workspace import Workspace
 from fleet.bugs import explain
 from fleet.config.settings import Settings
 from fleet.disk import remove_tree
+from fleet.git.leaks import find_leak
 from fleet.git.mirror import Mirror
 from fleet.home import Home
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox
+from fleet.secrets.in_files import in_grants
+from fleet.secrets.mask import Mask
 
 _LISTEN_EVERY_S = 0.5
 
@@ -84,8 +86,13 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
     reply = ClusterReply(ChildResult())
     folder = Path(tempfile.mkdtemp(prefix="try-", dir=root))
     desk_variables = {name: value.decode(errors="surrogateescape") for name, value in request.env.items()}
-    named = [*request.project.env, *request.child.named_worker.worker.env]
-    log = Log(folder / "log", Mask(desk_variables.get(name) or os.environ.get(name, "") for name in named))
+    worker = request.child.named_worker.worker
+    named = [*request.project.env, *worker.env]
+    variables = {name: desk_variables.get(name) or os.environ.get(name, "") for name in named}
+    paths = [path for section in (request.project, worker) for path in (*section.reads, *section.writes)]
+    mask = Mask()
+    mask.learn_from(lambda: in_grants(variables, paths))
+    log = Log(folder / "log", mask)
     try:
         (folder / "tmp").mkdir()
         mirror = Mirror.scratch(folder / "base.git", request.start)
@@ -103,7 +110,7 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
         try:
             program.run(workspace, workspace.prepared_checkout(request.start), request.child, reply.child)
         finally:
-            _pack_work(workspace, named, request.start, reply)
+            _pack_work(workspace, request.start, reply)
     except Exception as error:
         reply.error = log.mask.text(explain(error, Home(root)))
         if isinstance(error, Unavailable):
@@ -117,7 +124,7 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
     return reply
 
 
-def _pack_work(workspace: Workspace, named: list[str], start: str, reply: ClusterReply) -> None:
+def _pack_work(workspace: Workspace, start: str, reply: ClusterReply) -> None:
     """Put the child's work in the reply, unless it is too large or holds a secret."""
     if not reply.child.trees:
         return
@@ -127,7 +134,7 @@ def _pack_work(workspace: Workspace, named: list[str], start: str, reply: Cluste
         limit = f"{bundles.MAX_WORK_BYTES >> 20} MiB"
         reply.child.why_no_work = f"left more than the {limit} of work that a cluster sends back"
         return
-    leak = find_leak(workspace, named, start, commit)  # The desk does not know this machine's secrets.
+    leak = find_leak(mirror.git, workspace.log.mask, commit, [start])  # The desk does not know this machine's secrets.
     if leak:
         reply.child.why_no_work = leak
         return

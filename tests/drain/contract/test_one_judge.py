@@ -63,7 +63,7 @@ def test_a_secret_is_refused_from_a_repair(desk, repo):
     desk.enrol(repo, env=["API_TOKEN"])
     repo.commit({"README.md": "[guide](guide.md)\n", "guide.md": "# Guide\n"})
     repo.move("guide.md", f"{SECRET}.md")
-    desk.run("night", API_TOKEN=SECRET)
+    desk.run("night", API_TOKEN=f"guide]({SECRET}")  # The base holds the name, and only the repair makes the link.
     (attempt,) = recorded_tries(desk)
     assert (attempt["outcome"], attempt["detail"]) == ("fruitless", "it wrote the value of API_TOKEN into README.md")
     assert repo.branches() == []

@@ -1,11 +1,12 @@
 from fleet.process import log, runner
 from fleet.process.log import Log, Mask
+from fleet.secrets.values import Secret
 from tests.desk import is_running
 
 
 def run(tmp_path, script, secrets=(), timeout_s=30):
     job = runner.Job(["sh", "-c", script], tmp_path, runner.environment([]), timeout_s, b"in")
-    return runner.run(job, Log(tmp_path / "log", Mask(secrets)), lambda: False)
+    return runner.run(job, Log(tmp_path / "log", Mask(Secret(value, "a key") for value in secrets)), lambda: False)
 
 
 def test_the_status_and_both_streams_come_back(tmp_path):
