@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 _MAX_LINKS = 40  # on the way to one path, as in the kernel
-_BWRAP_OPTIONS = {"read": "--ro-bind", "write": "--bind", "scratch": "--bind", "link": "--symlink"}
+_BWRAP_OPTIONS = {"read": "--ro-bind", "write": "--bind", "scratch": "--bind", "other": "--ro-bind", "link": "--symlink"}
 
 _PathParts = tuple[str, ...]
 
@@ -14,7 +14,7 @@ _PathParts = tuple[str, ...]
 class _Mount(NamedTuple):
     """What the sandbox has at one path. `source` is a path of the host, or for a link its target."""
 
-    kind: Literal["read", "write", "scratch", "hide", "link"]
+    kind: Literal["read", "write", "scratch", "other", "hide", "link"]
     source: Path
 
 
@@ -52,6 +52,10 @@ class Mounts:
         """Show the folder `scratch`, writable, in place of `path`."""
         scratch.mkdir(parents=True, exist_ok=True)
         self._mounts[self._resolve_and_add_links(path)] = _Mount("scratch", scratch)
+
+    def replace_file(self, path: Path, source: Path) -> None:
+        """Show the file `source`, read-only, in place of the file at `path`."""
+        self._mounts[self._resolve_and_add_links(path)] = _Mount("other", source)
 
     def prepare(self) -> list[str]:
         """Return bwrap's arguments, after clearing the way for the mount points that lie in scratch folders."""

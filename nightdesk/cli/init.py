@@ -16,6 +16,11 @@ from nightdesk.runtime import config
 from nightdesk.setup.enrol import EnrolResult, enrol
 from nightdesk.setup.options import ANY_TIMER, InitOptions, apply_options, find_offers, is_page_url
 
+_WITHOUT_A_SANDBOX = (
+    "Without one, your projects' tests, their dependencies and any agent run as you:\n"
+    "they can read your keys and change any of your files."
+)
+
 
 @command("init")
 @click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(path_type=Path))
@@ -24,6 +29,7 @@ from nightdesk.setup.options import ANY_TIMER, InitOptions, apply_options, find_
 @click.option("--push/--no-push", default=None, help="Push verified work and open merge requests.")
 @click.option("--agent", type=click.Choice(AGENTS), help="Let this coding agent take what no repair can fix.")
 @click.option("--timer", type=click.Choice([ANY_TIMER, *timer.KINDS]), help="Install the nightly timer.")
+@click.option("--sandbox/--no-sandbox", default=None, help="Without the sandbox, tests and agents run as you.")
 @click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 @json_option
 def init(paths: tuple[Path, ...], no_input: bool, as_json: bool, **flags: Any) -> None:
@@ -102,6 +108,9 @@ def _ask_for_options(home: Home, settings: Settings, options: InitOptions) -> In
             break
     if offers.timer and click.confirm(f"Install a timer that runs the night at {settings.night.at}?"):
         options = options._replace(timer=ANY_TIMER)
+    if offers.missing_sandbox:
+        out(f"\nOn this machine {offers.missing_sandbox}.\n{_WITHOUT_A_SANDBOX}")
+        options = options._replace(sandbox=not click.confirm("Run them without a sandbox all the same?"))
     return options
 
 

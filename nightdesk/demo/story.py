@@ -107,7 +107,8 @@ class Demo:
             (self._code / name).mkdir(parents=True)
             self._git(name, "init", "--quiet", "--initial-branch=main")
             self._commit(name, files, "Start")
-        self._nightdesk("init", *map(str, sorted(self._code.iterdir())))
+        # It runs only its own scripts, and so needs no sandbox.
+        self._nightdesk("init", "--no-sandbox", *map(str, sorted(self._code.iterdir())))
         child = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
         with self._home.config.open("a") as config:
             config.write(f"\nworkers:\n  script: {{mode: exec, command: {json.dumps(child, ensure_ascii=False)}}}\n")

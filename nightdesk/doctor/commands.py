@@ -49,7 +49,7 @@ def _run_commands(context: RunContext, base: Base) -> CheckResult:
     if not problem:
         last_command = "check" if project.check else "setup"
         return CheckResult("ok", f"{project.name}: `{last_command}` passes {where}.")
-    keys = "`env`, `reads` or `writes`" if context.sandbox.active else "`env`"
+    keys = "`env`, `ports`, `reads` or `writes`" if context.sandbox.active else "`env`"
     mend = (
         f"Read {workspace.log.path}. "
         f"If it passes by hand, give the project a `setup`, or name what it lacks under {keys}."

@@ -6,15 +6,25 @@ from collections.abc import Iterator
 from fleet.config.settings import Settings
 from fleet.home import Home
 from fleet.process.sandbox import Sandbox
-from nightdesk.doctor.result import CheckResult
+from nightdesk.doctor.result import CheckResult, CheckStatus
 
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     sandbox = Sandbox(settings, home.root)
-    if not sandbox.active:
-        yield _judge_missing_sandbox(sandbox, settings)
+    status: CheckStatus = "fail" if settings.runs_programs else "warn"
+    if sandbox.is_off:
+        message = "The config says `sandbox: off`, so children and commands can read and write all that you can."
+        yield CheckResult("warn", message, "Take that line out to use bubblewrap.")
         return
-    yield CheckResult("ok", "Workers and commands run under bubblewrap.")
+    if not sandbox.active:
+        message = f"There is no sandbox ({sandbox.why_inactive}), so no child or command is run."
+        yield CheckResult(status, message, _sentence(sandbox.remedy))
+        return
+    if sandbox.why_offline:
+        message = f"The sandbox has no internet ({sandbox.why_offline}), so no registry or model can be reached."
+        yield CheckResult("warn", message, _sentence(sandbox.remedy))
+    else:
+        yield CheckResult("ok", "Children and commands run under bubblewrap, in a network of their own.")
     project_reads = {path for project in settings.projects for path in project.reads}
     worker_reads = {path for worker in settings.workers.values() for path in worker.reads}
     for path in sorted(project_reads | worker_reads):
@@ -22,15 +32,5 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
             yield CheckResult("warn", f"`reads` names {path}, which does not exist.", "Correct it in the config.")
 
 
-def _judge_missing_sandbox(sandbox: Sandbox, settings: Settings) -> CheckResult:
-    """Return a failure if the lack of a sandbox stops any work, and otherwise a warning."""
-    missing = f"There is no sandbox ({sandbox.why_inactive})"
-    mend = f"{sandbox.remedy[0].upper()}{sandbox.remedy[1:]}."
-    if sandbox.refusal():
-        return CheckResult("fail", f"{missing}, and the config requires one, so nothing is run.", mend)
-    agents = [name for name, worker in settings.workers.items() if worker.agent and worker.mode == "exec"]
-    if agents and sandbox.refusal(agent=True):
-        return CheckResult("fail", f"{missing}, so {', '.join(agents)} will not start.", mend)
-    if sandbox.mode == "off":
-        mend = "Set `sandbox: auto` to use bubblewrap."
-    return CheckResult("warn", f"{missing}, so workers and commands can read and write all that you can.", mend)
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

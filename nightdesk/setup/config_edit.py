@@ -41,6 +41,11 @@ def set_key(home: Home, path: Sequence[str], value: Any, *, keep: bool = False) 
     save(home, edited)
 
 
+def has_key(home: Home, name: str) -> bool:
+    """Whether a top-level key is written in the config, which must be valid."""
+    return _find_pair(_root(config.read(home)), name) is not None
+
+
 def read_with_projects_key(home: Home) -> str:
     """Return the config's text, with an empty list of projects added if it lacks that key."""
     text = config.read(home)

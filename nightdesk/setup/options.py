@@ -1,5 +1,6 @@
-"""The optional parts of `init`: where the note goes, the page, pushing, an agent and the timer."""
+"""The optional parts of `init`: where the note goes, the page, pushing, an agent, the timer and the sandbox."""
 
+from fleet.process.sandbox import Sandbox
 import re
 import shutil
 from collections.abc import Iterator
@@ -32,16 +33,21 @@ class InitOptions(NamedTuple):
     push: bool | None = None
     agent: str | None = None
     timer: str | None = None
+    sandbox: bool | None = None
 
 
 class InitOffers(NamedTuple):
-    """Which options are worth asking about. `agents` are those installed here, if an agent is worth offering."""
+    """Which options are worth asking about. `agents` are those installed here, if an agent is worth offering.
+
+    `missing_sandbox` says why there is none and what cures that, until the owner has answered once.
+    """
 
     notify: bool
     page_url: bool
     push: bool
     agents: list[str]
     timer: bool
+    missing_sandbox: str | None
 
 
 class InitNotice(NamedTuple):
@@ -54,12 +60,14 @@ class InitNotice(NamedTuple):
 def find_offers(home: Home, settings: Settings, options: InitOptions) -> InitOffers:
     """Return the options that neither a flag nor the config has settled, and that could work here."""
     has_worker = options.agent or settings.workers
+    is_sandbox_settled = options.sandbox is not None or config_edit.has_key(home, "sandbox")
     return InitOffers(
         notify=not (options.notify or settings.notify),
         page_url=not (options.page_url or settings.page.url),
         push=options.push is None and not settings.push and any(map(_remote_url, settings.projects)),
         agents=[] if has_worker else [agent for agent in AGENTS if shutil.which(agent)],
         timer=not (options.timer or timer.installed(home)),
+        missing_sandbox=None if is_sandbox_settled else Sandbox(settings, home.root).refusal(),
     )
 
 
@@ -74,6 +82,11 @@ def is_page_url(text: str) -> bool:
 
 def apply_options(home: Home, options: InitOptions) -> Iterator[InitNotice]:
     """Set up each option, yielding notices as it goes. The timer comes last, since it is made from the config."""
+    if options.sandbox is not None:
+        config_edit.set_key(home, ["sandbox"], "auto" if options.sandbox else "off")
+    shortfall = Sandbox(config.load(home), home.root).shortfall()
+    if shortfall:
+        yield InitNotice(f"On this machine {shortfall}.")
     if options.page_url:
         config_edit.set_key(home, ["page", "url"], options.page_url)
         yield InitNotice(f"The note will link to {options.page_url}, which `nightdesk serve` must answer.")

@@ -50,7 +50,7 @@ class Settings(Section, kw_only=True):
     workers: Annotated[dict[Name, Worker], doc("Who takes the entries that no repair can fix.")] = {}
     night: Annotated[Night, doc("The limits of one night.")] = field(default_factory=Night)
     sandbox: Annotated[
-        Literal["auto", "required", "off"], doc("`auto` uses bubblewrap if it works; without it, no `agent` is run.")
+        Literal["auto", "required", "off"], doc("`off` runs children and commands as you. Otherwise they run in the sandbox, or not at all.")
     ] = "auto"
     notify: Annotated[list[str], doc("Where the note goes, as Apprise URLs. `${NAME}` reads the environment.")] = []
     notify_at: Annotated[Hour | None, doc("Hold the note until this time of day.")] = None
@@ -73,6 +73,13 @@ class Settings(Section, kw_only=True):
     @property
     def names_without_check(self) -> list[str]:
         return [project.name for project in self.projects if not project.check]
+
+    @property
+    def runs_programs(self) -> bool:
+        """Whether the config names anything that belongs in a sandbox: a child, a command or a command lens."""
+        has_commands = any(project.setup or project.check for project in self.projects)
+        has_children = any(worker.mode == "exec" for worker in self.workers.values())
+        return has_commands or has_children or bool(self.lenses)
 
     def project_at(self, folder: Path) -> Project | None:
         """Return the innermost project whose clone holds `folder`, or None."""

@@ -81,6 +81,16 @@ def test_enter_turns_nothing_on(desk, programs):
     assert on_a_terminal(desk, [""] * 5, programs) == before
 
 
+@pytest.mark.parametrize(("answer", "mode"), [("y", "off"), ("", "auto")])
+def test_a_machine_with_no_sandbox_is_asked_about_once(desk, programs, tmp_path, answer, mode):
+    shutil.copy("/bin/false", tmp_path / "bin/bwrap")
+    del desk.config["sandbox"]
+    desk.configure()
+    assert "there is no sandbox" in desk.run("init", PATH=programs).stderr
+    assert on_a_terminal(desk, [*[""] * 4, answer], programs).sandbox == mode
+    assert on_a_terminal(desk, [*[""] * 4, "y"], programs).sandbox == mode
+
+
 def test_a_test_note_that_fails_exits_1_and_keeps_the_url(desk):
     assert "deliver --test" in desk.run("init", "--notify", "${NOT_YET_SET}", status=1).stderr
     assert config.load(Home(desk.home)).notify == ["${NOT_YET_SET}"]

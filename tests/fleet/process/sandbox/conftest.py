@@ -21,9 +21,10 @@ def task(desk, repo):
 
 @pytest.fixture
 def boxed(desk, tmp_path, on_path):
-    """The desk, with the real bwrap on its PATH and the default mode."""
+    """The desk, with the real bwrap and slirp4netns on its PATH and the default mode."""
     (tmp_path / "bwrap-only").mkdir()
-    (tmp_path / "bwrap-only" / "bwrap").symlink_to(need("bwrap").resolve())
+    for name in ("bwrap", "slirp4netns"):
+        (tmp_path / "bwrap-only" / name).symlink_to(need(name).resolve())
     on_path(tmp_path / "bwrap-only")
     del desk.config["sandbox"]
     desk.configure()

@@ -15,7 +15,7 @@ def test_a_sound_desk_passes(boxed, task, repo):
 
 @pytest.mark.parametrize(
     ("mode", "agent", "status"),
-    [("auto", False, "warn"), ("auto", True, "fail"), ("required", False, "fail"), ("off", True, "warn")],
+    [("auto", False, "warn"), ("auto", True, "fail"), ("required", False, "warn"), ("off", True, "warn")],
 )
 def test_no_sandbox_fails_only_where_it_stops_work(bare, task, mode, agent, status):
     bare.configure(sandbox=mode, workers={"w": {"agent": "claude"}} if agent else {})
