@@ -130,7 +130,7 @@ class Judge:
         self, contract: Contract, baseline: Baseline, commit: str, evidence: Evidence, *, with_check: bool
     ) -> None:
         trial = self._trial(contract, baseline.commit, commit, evidence)
-        if with_check and self._base.project.check:
+        if with_check and self._base.project.check and not self._is_check_barred(contract):
             self._check_before(baseline.commit)
         try:
             KINDS[contract.kind].judge(trial, baseline)
@@ -153,11 +153,18 @@ class Judge:
         check = self._base.project.check
         if not check:
             return
+        if self._is_check_barred(trial.contract):
+            trial.evidence.flag("check was not run, since there is no sandbox")
+            return
         before = self._check_before(trial.start)
         if before.ended.ok or before.failures:  # No lint made it red, so it needs none of the work's tests.
             trial.linted_files = []
         after = require_no_worse(trial, Comparison("check", check, before, must_exit_0=before.ended.ok))
         trial.evidence.check = "passed" if after.ended.ok else "no_worse"
+
+    def _is_check_barred(self, contract: Contract) -> bool:
+        """Whether a lens's work must be judged by the lens alone, which unlike `check` needs no sandbox."""
+        return contract.kind == "lens" and self._workspace.sandbox.refusal() is not None
 
     def _check_before(self, commit: str) -> SuiteResult:
         """Return the run of `check` on the commit that work starts from. That of the base serves the whole run."""

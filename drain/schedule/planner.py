@@ -183,8 +183,10 @@ class Planner:
         for taker, planned in options:
             if taker in self._context.failed_workers:
                 continue
-            if planned.child and requests.present_workers(batch, planned.project):
-                held_by: str | None = "attended"
+            if taker != REPAIR and self._context.sandbox.refusal():
+                held_by: str | None = "sandbox"
+            elif planned.child and requests.present_workers(batch, planned.project):
+                held_by = "attended"
             else:
                 held_by = self._limits.reached_limit(planned, self._ready.open_reviews(planned.project), running)
             choices.append(_Choice(taker, planned, held_by or self._quota_wait(taker)))

@@ -1,5 +1,6 @@
 """The folder and the log of one try, in which checkouts are made and commands are run."""
 
+import os
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -97,11 +98,14 @@ class Workspace:
 
     def run(self, label: str, job: runner.Job, child_of: NamedWorker | None = None) -> runner.JobResult:
         """Run a job, in the sandbox if there is one. A worker's child also gets the paths that the worker names."""
-        self._require_ready(child_of)
+        self._require_ready()
         self.log.say(label)
         checkout = self.folder / job.cwd.relative_to(self.folder).parts[0]
         if self.sandbox.active:
-            job = self._with_paths(job, checkout, child_of.worker if child_of else None)
+            worker = child_of.worker if child_of else None
+            job = self._with_services(self._with_paths(job, checkout, worker), worker)
+        if child_of and child_of.worker.agent and self.sandbox.reaches_nothing(job):
+            raise Unavailable(f"it cannot reach its model, since {self.sandbox.shortfall()}", child_of.name)
         # Each checkout has its own scratch, so nothing that a child leaves in HOME is there when its work is judged.
         scratch = checkout.with_suffix(".scratch")
         ended = self.sandbox.run(job, scratch, self.log, lambda: self.why_stop() is not None)
@@ -110,18 +114,25 @@ class Workspace:
             raise Stopped(self.why_stop() or "something else ended its process")
         return ended
 
-    def _require_ready(self, child_of: NamedWorker | None) -> None:
-        """Raise unless the run goes on, and the sandbox is as the config and this worker need it."""
+    def _require_ready(self) -> None:
+        """Raise unless the run goes on, and there is a sandbox or the config does without."""
         why = self.why_stop()
         if why:
             raise Stopped(why)
         refusal = self.sandbox.refusal()
         if refusal:
             raise Unavailable(refusal)
-        if child_of and child_of.worker.agent:
-            refusal = self.sandbox.refusal(agent=True)
-            if refusal:
-                raise Unavailable(refusal, child_of.name)
+
+    def _with_services(self, job: runner.Job, worker: Worker | None) -> runner.Job:
+        """Add to a job what names the services that it may reach: `ports`, the owner's variables, an agent's `args`.
+
+        A variable that the desk sets does not count, since it may hold a repository's text, such as a test's name.
+        """
+        owners_variables = os.environ | dict(self.desk_variables)
+        texts = [value for name, value in job.env.items() if owners_variables.get(name) == value]
+        if not worker:
+            return job._replace(ports=self.project.ports, owners_texts=texts)
+        return job._replace(ports=[*self.project.ports, *worker.ports], owners_texts=[*texts, *worker.args])
 
     def _with_paths(self, job: runner.Job, checkout: Path, worker: Worker | None) -> runner.Job:
         """Add to a job the paths that it may read and write in the sandbox."""

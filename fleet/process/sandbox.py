@@ -12,37 +12,30 @@ from pathlib import Path
 
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
-from fleet.process import runner
+from fleet.process import network, runner
+from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support
 from fleet.process.log import Log
 from fleet.process.sandbox_mounts import Mounts
 from fleet.process.sandbox_tools import SYSTEM_FOLDERS, ToolFinder
 
-# The supervisor is process 1 in there: no job can kill it, and when it exits the kernel ends whatever is left.
-_ISOLATION_OPTIONS = ("--unshare-all", "--share-net", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL")
-_KERNEL_MOUNTS = ("--proc", "/proc", "--dev", "/dev")
 _SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")
 _TMP = Path("/tmp")
 _FALLBACK_HOME = Path("/home/nightdesk")
-_PROBE_TIMEOUT_S = 20
 
 
 class Sandbox:
-    """Runs jobs in bubblewrap where that works, and otherwise bare, if the config's `sandbox` allows it.
+    """Runs jobs in bubblewrap, or bare if the config says `sandbox: off`, or else not at all.
 
-    `active` says whether there is a sandbox. `why_inactive` says why there is none, and is empty where there is one.
+    `why_inactive` says why there is no sandbox, and `why_offline` why one that works has no internet.
     """
 
     def __init__(self, settings: Settings, desk_home: Path) -> None:
-        self.mode = settings.sandbox
-        self._bwrap = None if self.mode == "off" else _find_bwrap()
-        if self.mode == "off":
-            self.why_inactive = "the config says `sandbox: off`"
-        elif self._bwrap:
-            self.why_inactive = _why_bwrap_fails(self._bwrap)
-        else:
-            self.why_inactive = "bwrap is not on PATH"
-        self.active = not self.why_inactive
+        self.is_off = settings.sandbox == "off"
+        self._support = Support(why_not="the config says `sandbox: off`") if self.is_off else find_support()
+        self.active = self._support.bwrap is not None
+        self.why_inactive = "" if self.active else self._support.why_not
+        self.why_offline = self._support.why_not if self.active else ""
         self.name = "bubblewrap" if self.active else "none"
         clones = [project.path for project in settings.projects] + [pack.path for pack in settings.packs]
         self._private_folders = [desk_home, *(Path(clone) for clone in clones if clone), *_user_homes()]
@@ -52,32 +45,41 @@ class Sandbox:
 
     @property
     def remedy(self) -> str:
-        """Advice for the owner on a machine that has no working sandbox."""
-        do_without = "set `sandbox: off` to run without one"
-        if sys.platform != "linux":
-            return f"bubblewrap needs Linux, so {do_without}"
-        if self._bwrap:
-            return f"let bwrap make user namespaces, or {do_without}"
-        return f"install bubblewrap, or {do_without}"
+        """What the owner can do about a sandbox that is missing, or has no internet."""
+        if self.active:
+            return self._support.cure
+        return f"{self._support.cure}, or set `sandbox: off` to do without"
 
-    def refusal(self, *, agent: bool = False) -> str | None:
-        """Return why a program, or with `agent` a coding agent, may not start. None if it may."""
-        if self.active or self.mode == "off":
+    def refusal(self) -> str | None:
+        """Return why no program may start, or None if any may."""
+        if self.active or self.is_off:
             return None
-        if self.mode == "required":
-            return f"nothing is run without the required sandbox: {self.remedy} ({self.why_inactive})"
-        return f"an agent needs a sandbox: {self.remedy} ({self.why_inactive})" if agent else None
+        return f"there is no sandbox ({self.why_inactive}), so no child or command is run: {self.remedy}"
+
+    def shortfall(self) -> str | None:
+        """Return what the sandbox lacks and how to mend that, or None if it is whole or not wanted."""
+        if self.why_offline:
+            return f"the sandbox has no internet ({self.why_offline}): {self.remedy}"
+        return self.refusal()
+
+    def reaches_nothing(self, job: runner.Job) -> bool:
+        """Whether a job would have neither the internet nor any service of this machine."""
+        if not self.why_offline:
+            return False
+        return not network.named_services(network.read_machine(), job.ports, job.owners_texts)
 
     def run(self, job: runner.Job, scratch: Path, log: Log, should_stop: Callable[[], bool]) -> runner.JobResult:
         """Run a job. Its HOME and /tmp are kept in `scratch`, so jobs that share one must not run at the same time."""
         refusal = self.refusal()
         if refusal:
             raise DeskError(refusal)
-        if not (self.active and self._bwrap):
+        bwrap = self._support.bwrap
+        if not bwrap:
             return runner.run(job, log, should_stop)
         home = _choose_home(job)
         mounts = self._build_mounts(job, scratch, home).prepare()
-        wrapper = [self._bwrap, *_ISOLATION_OPTIONS, *_KERNEL_MOUNTS, *mounts, "--chdir", str(job.cwd.resolve()), "--"]
+        link = network.link_command(self._support.slirp, job.ports, job.owners_texts)
+        wrapper = [*link, bwrap, *ISOLATION_OPTIONS, *KERNEL_MOUNTS, *mounts, "--chdir", str(job.cwd.resolve()), "--"]
         job = job._replace(env={**job.env, "HOME": str(home), "TMPDIR": str(_TMP)})
         return runner.run(job, log, should_stop, wrapper)
 
@@ -86,6 +88,9 @@ class Sandbox:
         mounts = self._shared_mounts(job).copy()
         mounts.replace(_TMP, scratch / "tmp")
         mounts.replace(home, scratch / "home")
+        if network.RESOLV_CONF.exists():
+            network.write_resolv_conf(scratch / "resolv.conf")
+            mounts.replace_file(network.RESOLV_CONF, scratch / "resolv.conf")
         mounts.read(job.reads)
         mounts.write(job.writes)
         return mounts
@@ -102,7 +107,7 @@ class Sandbox:
                 mounts = Mounts()
                 mounts.read(tools)
                 mounts.hide([*self._private_folders, *map(Path, _SYSTEM_SECRETS)])
-                mounts.read([*SYSTEM_FOLDERS, Path("/etc/resolv.conf"), Path("/etc/hosts")])
+                mounts.read([*SYSTEM_FOLDERS, Path("/etc/hosts")])
                 self._mounts_by_tools[tools] = mounts
             return self._mounts_by_tools[tools]
 
@@ -131,30 +136,3 @@ def _user_homes() -> list[Path]:
         return [Path.home(), Path(pwd.getpwuid(os.getuid()).pw_dir)]
     except (KeyError, RuntimeError):  # A container's user may have no account.
         return [Path(os.environ.get("HOME", _FALLBACK_HOME))]
-
-
-def _find_bwrap() -> str | None:
-    found = shutil.which("bwrap")
-    return str(Path(found).absolute()) if found else None
-
-
-@cache
-def _why_bwrap_fails(bwrap: str) -> str:
-    """Try bwrap once, and return why it fails, or "" if it works.
-
-    Being installed proves little: containers and AppArmor often forbid what it needs.
-    """
-    command = [bwrap, *_ISOLATION_OPTIONS, "--ro-bind", "/", "/", *_KERNEL_MOUNTS, "--", "/bin/sh", "-c", ":"]
-    try:
-        result = subprocess.run(
-            command, input="", capture_output=True, errors="replace", timeout=_PROBE_TIMEOUT_S, check=False
-        )
-    except OSError as error:
-        return f"bwrap does not run: {error.strerror}"
-    except subprocess.TimeoutExpired:
-        return "bwrap does not run: it hangs"
-    if result.returncode == 0:
-        return ""
-    first_line = result.stderr.strip().partition("\n")[0]
-    cause = first_line.removeprefix("bwrap: ") or f"exit {result.returncode}"
-    return f"bwrap fails: {cause}"

@@ -69,7 +69,6 @@ def dry_run(home: Home) -> DryRun:
 
     scans = steps.scan_bases(context, steps.sync_bases(context, opened.paused, on_failure=skip_project))
     merged = _merged_reviews(context, scans)
-    sandbox_refusal = context.sandbox.refusal()
     with context.gate.batch() as batch:
         batch.emit(opened)  # The standing rules learn from it which projects are paused.
         steps.reap_queue(batch)
@@ -78,10 +77,7 @@ def dry_run(home: Home) -> DryRun:
                 update.verb(batch, id, update.why)
         intake.file_scans(batch, scans, {})
         rules.apply(batch)
-        if sandbox_refusal:
-            tries = [DryRunStep("skip", base.project.name, f"its tries: {sandbox_refusal}") for base, _ in scans]
-        else:
-            tries = _plan_tries(context, batch, scans)
+        tries = _plan_tries(context, batch, scans)
         writes = _steps_of_writes(batch.discard())
     return DryRun(context.night, [*skipped, *writes, *tries])
 
