@@ -94,7 +94,7 @@ projects:
 #   wait_for_quota:        # The longest wait for an agent's quota to reset.
 #   keep_logs: 30d         # Logs and failed tries' diffs are removed at this age.
 
-# `auto` uses bubblewrap if it works; without it, no `agent` is run.
+# `off` runs children and commands as you. Otherwise they run in the sandbox, or not at all.
 # sandbox: auto
 
 # Where the note goes, as Apprise URLs. `${NAME}` reads the environment.

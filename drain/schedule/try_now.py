@@ -32,9 +32,6 @@ def try_now(context: RunContext, id: str, worker: str | None = None, *, again: b
 
     It is made by `worker`, or else by the entry's first taker. With `again` the desk judges the kept work instead.
     """
-    refusal = context.sandbox.refusal()
-    if refusal:
-        raise DeskError(refusal)
     clear_leftovers(context)
     with context.gate.batch() as batch:
         dispatch.expire_leases_and_assignments(batch)
@@ -79,8 +76,12 @@ def _choose_terms(context: RunContext, batch: Batch, entry: Entry, worker: str |
     if again and not entry.kept_work:
         raise Refused(f"{entry.id} has no kept work to judge again", news=False)
     if again:
-        return LeaseTerms(CHECKER, process=context.process)
-    taker = _named_taker(settings, entry, worker) if worker else _first_taker(settings, batch, entry)
+        taker = CHECKER
+    else:
+        taker = _named_taker(settings, entry, worker) if worker else _first_taker(settings, batch, entry)
+    refusal = context.sandbox.refusal()
+    if refusal and taker != REPAIR:
+        raise DeskError(refusal)
     is_priced = taker in settings.workers and not entry.check_only and agents.is_priced(settings.workers[taker])
     return LeaseTerms(taker, process=context.process, allowance_usd=_dollars_left(context, batch) if is_priced else 0)
 

@@ -1,7 +1,7 @@
 """The folder and the log of one try, in which checkouts are made and commands are run."""
 
-import os
 import itertools
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field

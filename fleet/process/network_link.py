@@ -188,8 +188,8 @@ def _relay_until_exit(listeners: list[socket.socket], status: int) -> None:
     """Relay each connection to the same address on this machine, until bwrap reports its exit on `status`."""
     relays: list[threading.Thread] = []
     while True:
-        readable, _, _ = select.select([status, *listeners], [], [])
-        waiting = [listener for listener in listeners if listener in readable]
+        readable, _, _ = select.select([status, *(each.fileno() for each in listeners)], [], [])
+        waiting = [listener for listener in listeners if listener.fileno() in readable]
         if not waiting:
             break
         relays = [relay for relay in relays if relay.is_alive()]

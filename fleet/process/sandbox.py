@@ -2,20 +2,16 @@
 
 import os
 import pwd
-import shutil
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterable
-from functools import cache
 from pathlib import Path
 
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.process import network, runner
-from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support
 from fleet.process.log import Log
 from fleet.process.sandbox_mounts import Mounts
+from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support
 from fleet.process.sandbox_tools import SYSTEM_FOLDERS, ToolFinder
 
 _SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")

@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 _MAX_LINKS = 40  # on the way to one path, as in the kernel
-_BWRAP_OPTIONS = {"read": "--ro-bind", "write": "--bind", "scratch": "--bind", "other": "--ro-bind", "link": "--symlink"}
+_BWRAP_OPTIONS = {
+    "read": "--ro-bind",
+    "write": "--bind",
+    "scratch": "--bind",
+    "other": "--ro-bind",
+    "link": "--symlink",
+}
 
 _PathParts = tuple[str, ...]
 

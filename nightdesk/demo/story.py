@@ -14,6 +14,7 @@ from fleet import clock
 from fleet.errors import BadInput, DeskError
 from fleet.git.command import Git
 from fleet.home import Home
+from fleet.process.sandbox_support import find_support
 
 _PYTHON = shlex.quote(sys.executable)
 _GIT_IDENTITY = {
@@ -107,8 +108,9 @@ class Demo:
             (self._code / name).mkdir(parents=True)
             self._git(name, "init", "--quiet", "--initial-branch=main")
             self._commit(name, files, "Start")
-        # It runs only its own scripts, and so needs no sandbox.
-        self._nightdesk("init", "--no-sandbox", *map(str, sorted(self._code.iterdir())))
+        # It runs only its own scripts, and so can do without a sandbox.
+        sandbox = "--sandbox" if find_support().bwrap else "--no-sandbox"
+        self._nightdesk("init", sandbox, *map(str, sorted(self._code.iterdir())))
         child = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
         with self._home.config.open("a") as config:
             config.write(f"\nworkers:\n  script: {{mode: exec, command: {json.dumps(child, ensure_ascii=False)}}}\n")

@@ -110,11 +110,10 @@ def file(context: RunContext, scans: list[ScannedBase]) -> None:
 def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None:
     """Work the queue as far as the limits allow, and let the standing rules answer what that has brought up."""
     bases = {base.project.name: base for base, _ in scans}
-    refusal = context.sandbox.refusal()
-    if refusal:
-        context.gate.record_events(Outage(reason=refusal, recurs=True))
-    else:
-        Drain(context, bases, limits).run()
+    shortfall = context.sandbox.shortfall()
+    if shortfall and context.settings.runs_programs:
+        context.gate.record_events(Outage(reason=shortfall, recurs=True))
+    Drain(context, bases, limits).run()
     for base in bases.values():
         reconcile.close_auto_merged(context, base)
     _apply_rules(context)

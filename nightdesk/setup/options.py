@@ -1,6 +1,5 @@
 """The optional parts of `init`: where the note goes, the page, pushing, an agent, the timer and the sandbox."""
 
-from fleet.process.sandbox import Sandbox
 import re
 import shutil
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from fleet.errors import DeskError
 from fleet.forges import address, registry
 from fleet.git.clone import Clone
 from fleet.home import Home
+from fleet.process.sandbox import Sandbox
 from nightdesk import timer
 from nightdesk.runtime import config
 from nightdesk.setup import config_edit

@@ -50,7 +50,8 @@ class Settings(Section, kw_only=True):
     workers: Annotated[dict[Name, Worker], doc("Who takes the entries that no repair can fix.")] = {}
     night: Annotated[Night, doc("The limits of one night.")] = field(default_factory=Night)
     sandbox: Annotated[
-        Literal["auto", "required", "off"], doc("`off` runs children and commands as you. Otherwise they run in the sandbox, or not at all.")
+        Literal["auto", "required", "off"],
+        doc("`off` runs children and commands as you. Otherwise they run in the sandbox, or not at all."),
     ] = "auto"
     notify: Annotated[list[str], doc("Where the note goes, as Apprise URLs. `${NAME}` reads the environment.")] = []
     notify_at: Annotated[Hour | None, doc("Hold the note until this time of day.")] = None

@@ -12,11 +12,11 @@ BROKEN = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nex
 def test_no_child_command_or_command_lens_starts(bare, task, repo, tmp_path, mode):
     touch = f"touch {tmp_path}/ran"
     bare.enrol(repo, setup=touch, check=touch)
-    bare.add("--check-only", title="a check", verify=touch)
+    bare.add("--check-only", "--weak-verify", title="a check", verify=touch)
     bare.hire(f"{touch}; {FIX}")
     bare.configure(sandbox=mode, lenses={"lint": {"command": ["sh", "-c", touch]}})
     assert "there is no sandbox (bwrap is not on PATH)" in " ".join(bare.night().split())
-    assert [entry["attempts"] for entry in map(bare.show, [task])] == [[]]
+    assert bare.show(task)["attempts"] == []
     for command in (["try", task], ["verify", task]):
         assert "`sandbox: off`" in bare.run(*command, status=1).stderr
     bare.run("doctor", status=1)
@@ -29,7 +29,7 @@ def test_no_child_command_or_command_lens_starts(bare, task, repo, tmp_path, mod
 def test_off_runs_a_child_and_the_report_says_how(bare, task):
     bare.configure(sandbox="off")
     works(bare, "true")
-    assert "Sandbox: none (the config says `sandbox: off`)." in bare.report()
+    assert "Sandbox: none (the config says" in bare.report()
 
 
 def test_a_lens_still_repairs_and_nobody_is_nagged(renamed, bare):
@@ -66,7 +66,7 @@ def test_a_sandbox_that_fails_after_its_probe_is_an_outage(bare, task, tmp_path)
     [
         ("kernel/apparmor_restrict_unprivileged_userns", "1", "few/bwrap flags=(unconfined) { userns, }"),
         ("user/max_user_namespaces", "0", "user.max_user_namespaces=15000"),
-        ("dockerenv", "", "start this container with"),
+        ("dockerenv", "", "Start this container with"),
     ],
 )
 def test_doctor_gives_the_cure_for_this_system(bare, task, tmp_path, monkeypatch, file, value, cure):

@@ -20,7 +20,7 @@ def test_a_child_has_git_the_network_and_the_desk(boxed, task, tmp_path):
         address = f"{url.replace('127.0.0.1', 'localhost')}/page"
         fetch = f"import urllib.request as r; print(r.urlopen('{address}').read().decode())"
         script = f'git show HEAD:answer\ngit commit -q --allow-empty -m x\n{sys.executable} -c "{fetch}"'
-        said = works(boxed, f"{script}\nnightdesk note {task} 'a word from inside'")
+        said = works(boxed, f"{script}\nnightdesk note {task} 'a word from inside'", ports=[int(url.split(":")[2])])
     assert {"41", "from the network"} <= set(said)
     assert "a word from inside" in boxed.run("show", task).stdout
     assert "Sandbox: bubblewrap." in boxed.report()
