@@ -5,10 +5,13 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import unquote
 
 from fleet.secrets import shapes
 from fleet.secrets.values import Secret, is_location, is_public_name, is_secret_name, is_worth_hiding, looks_generated
+
+MOST_SECRETS = 2000  # in one file or variable
 
 _QUOTED = r""""(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>(?:[^'\n]|'')*+)'"""
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
@@ -17,11 +20,11 @@ _PAIR = rf"""{_NAME}["']?[ \t]*[:=][ \t]*(?:[|>][-+]?\s+)?(?=(?:{_QUOTED}|(?P<ba
 _SPACED_PAIR = rf"(?<!\S)(?P<name>password|_auth\w*|--[\w-]+)\s+(?:{_QUOTED}|(?P<bare>[^\s=:-]\S*))"
 _XML_ELEMENT = r"<(?P<name>[\w.-]+)>\s*+(?P<value>[^<\n]+)"
 _XML_ATTRIBUTES = r'(?:key|name)="(?P<name>[\w.-]+)"\s+value="(?P<value>[^"]+)"'
-_URL = r"""(?<![\w+])(?P<scheme>[\w+]++)://(?:(?P<login>[^\s/"]*|[^\s/":]*:(?!\d+/)[^\s"@]*)@)?(?P<rest>[^\s"'<>,]*)"""
+_URL = r"""(?<![\w+])(?P<scheme>[\w+]++)://(?:(?P<login>[^\s/"]*|[^\s/":]*:(?!\d+/)[^\s"@]{,200})@)?(?P<rest>[^\s"'<>,]*)"""
 _LOGIN_WITHOUT_SCHEME = r"[\w.-]+[:/](?P<password>[^\s/]\S*)@(?:tcp\(|unix\(|/|(?!sha\d+:)[\w.-]+[:/])"
 _PGPASS_LINE = r"(?m)^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)$"
 _AUTHORIZATION = r"\b(?:[Bb]earer|Basic|[Tt]oken) +([\w.~+/=-]{8,})"
-_SECRET_IN_PATH = r"hook|notify|ping|ntfy|heartbeat|secret|token|key"
+_SECRET_IN_PATH = r"hook|notify|ntfy|heartbeat|(?<![a-z])(ping|secret|token|key)(?![a-z])"
 
 
 def in_variables(variables: Mapping[str, str]) -> list[Secret]:
@@ -34,20 +37,24 @@ def in_variables(variables: Mapping[str, str]) -> list[Secret]:
 
 def in_file(name: str, text: str, label: str) -> list[Secret]:
     """Return the credentials in the text of a file that is called `name`."""
-    values = list(_in_text(text))
+    return _labelled(_in_file(name, text), label)
+
+
+def _in_file(name: str, text: str) -> Iterator[str]:
+    yield from _in_text(text)
     if re.search(r"^\.env|\.env$", name):
         for pair in re.finditer(_PAIR, text):
             for reading in _values_of(pair):
-                values += _in_variable(pair["name"], reading)
+                yield from _in_variable(pair["name"], reading)
     if len(text.split()) == 1 and not re.search(r"^[\[{<]|[=:][^=\s]", text):
-        values += _in_variable(name.partition(".")[0] or name, text.strip())
+        yield from _in_variable(name.partition(".")[0] or name, text.strip())
     if "pgpass" in name:
-        values += [re.sub(r"\\(.)", r"\1", password) for password in re.findall(_PGPASS_LINE, text)]
-    return _labelled(iter(values), label)
+        yield from (re.sub(r"\\(.)", r"\1", password) for password in re.findall(_PGPASS_LINE, text))
 
 
 def _labelled(values: Iterator[str], label: str) -> list[Secret]:
-    return [Secret(value, label) for value in dict.fromkeys(values) if is_worth_hiding(value)]
+    first_values = islice(filter(is_worth_hiding, values), MOST_SECRETS)
+    return [Secret(value, label) for value in dict.fromkeys(first_values)]
 
 
 def _in_variable(name: str, value: str) -> Iterator[str]:
@@ -87,13 +94,14 @@ def _in_text(text: str, name: str = "") -> Iterator[str]:
 
 def _in_pair(name: str, values: list[str]) -> Iterator[str]:
     """Yield the credentials among the readings of one pair's value. Only a password is often made of words."""
-    is_password = re.search(r"(?i)pass|pwd|secret|token|api.?key", name)
+    is_password = re.search(r"(?i)(pass(w(or)?d|phrase)?|pwd|secret|token|(api|secret|access).?key)$", name)
     for value in values:
         is_structure = re.match(r"-----|[\[{(]\s*([\"'\[\]{}]|$)|[\w.]+\(.*\)|(os\.|process\.)?env\b", value)
-        is_prose = value.count(" ") > 1 and not re.search(r"(?i)pass(word|phrase)$", name)
+        is_prose = " " in value and not (re.fullmatch(r"(?i)pass(word|phrase)", name) and "assword" not in value)
         if is_structure or is_prose or is_location(value):
             continue
-        if is_password or looks_generated(value):
+        is_random = looks_generated(value) and not (name.lower() == "key" and re.search(r"[.:]", value))
+        if is_password or is_random:
             yield value
             yield from _basic_password(value)
 
@@ -125,7 +133,7 @@ def _in_url(url: re.Match[str], name: str) -> Iterator[str]:
     is_secret_path = re.search(_SECRET_IN_PATH, f"{name} {url[0]}", re.IGNORECASE)
     for segment in segments:
         is_token = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9]{20,}", segment)
-        if is_token or (is_secret_path and len(segment) >= 12 and looks_generated(segment)):
+        if is_token or (is_secret_path and re.fullmatch(r"[\w:=-]{12,}", segment) and looks_generated(segment)):
             yield segment
 
 

@@ -26,8 +26,11 @@ _LIKELY = re.compile(
     r"|credential|secret|token|passw",
     re.IGNORECASE,
 )
-_POSSIBLE = re.compile(r"^\.?[^.]+$|\.(json|toml|ya?ml|ini|cfg|cnf|conf|config|properties|xml|txt|tfvars|tfrc)$")
-_SOURCE_CODE = re.compile(r"\.(py[ci]?|[cm]?[jt]sx?|map|go|rs|rb|java|class|[ch](pp)?|md|rst|html|so|\d)$")
+_SETTINGS = re.compile(
+    r"^\.?[^.]+$|^\.env|\.(json|toml|ya?ml|ini|cfg|cnf|conf|config|properties|xml|txt|tfvars|tfrc|env|pem|key|p8"
+    r"|credentials?|secrets?|token|password)$",
+    re.IGNORECASE,
+)
 _PASSED_OVER = {".git", "node_modules", "site-packages", "__pycache__"}
 
 
@@ -78,9 +81,11 @@ def _settings_files(folder: Path, _changed: int, _period: int) -> list[Path]:
     likely = []
     possible = []
     for entry in islice(_walk(folder), MAX_NAMES):
-        if _LIKELY.search(entry.name) and not _SOURCE_CODE.search(entry.name):
+        if not _SETTINGS.search(entry.name):
+            continue
+        if _LIKELY.search(entry.name):
             likely.append(entry)
-        elif _POSSIBLE.search(entry.name):
+        else:
             possible.append(entry)
     chosen: list[Path] = []
     bytes_left = MAX_FOLDER_BYTES

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 TOKEN_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-./"
 
-# A label, the prefixes, and a pattern for what follows one of them.
+# A label, the prefixes, and a pattern for what follows one of them. A group in that pattern is the whole token.
 _SHAPES = (
     ("a GitHub token", b"ghp_ gho_ ghu_ ghs_ ghr_", rb"[A-Za-z0-9]{30,}"),
     ("a GitHub token", b"github_pat_", rb"\w{50,}"),
@@ -16,6 +16,7 @@ _SHAPES = (
     ("a PyPI token", b"pypi-AgE", rb"[\w-]{40,}"),
     ("a RubyGems key", b"rubygems_", rb"[0-9a-f]{48}"),
     ("an AWS key", b"AKIA ASIA", rb"[A-Z0-9]{16}(?![A-Za-z0-9+])"),
+    ("an AWS key", b"aws_secret_access_key AWS_SECRET_ACCESS_KEY", rb"[\"' :=]{1,8}([A-Za-z0-9+/]{40})(?![\w+/])"),
     ("an Anthropic key", b"sk-ant-", rb"[a-z]+\d\d-[\w-]{24,}"),
     ("an OpenAI key", b"sk-proj- sk-svcacct- sk-admin- sk-or-v1-", rb"[\w-]{32,}"),
     ("an OpenAI key", b"sk-", rb"[A-Za-z0-9]{40,}"),
@@ -40,7 +41,7 @@ _LONG_RUN = b"x" * 20 + b"x*"  # No token is shorter. Spelled out, it is searche
 _BEFORE_TOKEN = rb"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2}|\\u[0-9a-f]{4}|[\[;]\d{1,3}m)\Z"
 _PLACEHOLDER = rb"(?i)example|sample|placeholder|redacted|dummy|your[-_]?(api|key|token|own|secret)|x{6}|0{12}"
 # The ends of the tokens that GitHub's and Google's manuals print.
-_EXAMPLE_ENDS = (b"7710c838347Ae178B4a", b"7710c838347Ae178B4b", b"3HjLn_3NSxAMBWQe")
+_EXAMPLE_ENDS = (b"7710c838347Ae178B4a", b"7710c838347Ae178B4b", b"3HjLn_3NSxAMBWQe", b"WEfRq3CPzqKqqsHI")
 
 _KEY_START = rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 # Between a key's lines stand line ends, perhaps escaped, and the quotes or margins of code and of a diff.
@@ -70,8 +71,9 @@ def find(data: bytes) -> Iterator[Match]:
             continue
         for token in re.finditer(b"%s(%s)" % (re.escape(prefix), rest), data):
             before = data[max(token.start() - 6, 0) : token.start()]
-            if re.search(_BEFORE_TOKEN, before) and not _is_placeholder(token[1]):
-                yield Match(token.start(), token.end(), token[0], label)
+            group = 2 if token.re.groups == 2 else 0
+            if re.search(_BEFORE_TOKEN, before) and not _is_placeholder(token[group or 1]):
+                yield Match(token.start(group), token.end(group), token[group], label)
     if b"PRIVATE KEY" in data:
         for key in re.finditer(_KEY, data):
             body = b"".join(_key_lines(key[1]))
@@ -84,7 +86,7 @@ def telling_parts(found: bytes) -> list[str]:
 
     Keys of one kind start alike, and are padded alike, so those lines are left out.
     """
-    if not found.translate(None, TOKEN_BYTES):
+    if not found.translate(None, TOKEN_BYTES + b"+"):
         return [found.decode()]
     lines = _key_lines(found)
     return [line.decode() for line in lines[1:] or lines if len(line) >= 32]
@@ -102,4 +104,4 @@ def _is_placeholder(body: bytes) -> bool:
     if re.fullmatch(rb"[a-z]+\d{0,2}([-_][a-z]+\d{0,2}){2,}|[A-Z]+([-_][A-Z]+){2,}|([A-Z]?[a-z]{3,12}+){4,}", body):
         return True
     in_order = sum(1 for first, second in pairwise(body.lower()) if second - first in (0, 1))
-    return len(set(body)) < 7 or in_order > len(body) * 0.8
+    return len(set(body)) < 4 or in_order > len(body) * 0.8

@@ -20,6 +20,7 @@ _WELL_KNOWN = (
     r"|required|optional|always|bearer|string|undefined|keyring|x-oauth-basic|x-access-token|__token__|1?2345678?9?0?|123456)"
 )
 _REFERENCE = r"\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|<[\w -]+>|%\(?\w+(%|\)s)|(.)\2*"
+_VERSION = r"[\^~<>=v]*\d+\.\d+(\.[\dx*][\w.+-]*)?"
 _PATH = r"(~|\.{1,2})?/[\w.@ -]*(/[\w.@ -]*)*(:/[\w./@-]*)*"
 _UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
@@ -42,10 +43,10 @@ def is_public_name(name: str) -> bool:
 
 
 def is_worth_hiding(value: str) -> bool:
-    """Whether a credential is neither too short to find, nor a default that everyone knows, nor a reference."""
+    """Whether a credential is neither too short to find, nor a well-known default, a reference or a version."""
     if len(value) < SHORTEST_SECRET:
         return False
-    return not (re.fullmatch(_WELL_KNOWN, value, re.IGNORECASE) or re.fullmatch(_REFERENCE, value))
+    return not (re.fullmatch(_WELL_KNOWN, value, re.IGNORECASE) or re.fullmatch(f"{_REFERENCE}|{_VERSION}", value))
 
 
 def is_location(value: str) -> bool:

@@ -159,6 +159,13 @@ def test_a_login_in_base64_and_a_keys_lines_are_found_in_files(tmp_path):
     assert mask.text(f"{PLAIN} {line} {common_start}") == f"*** *** {common_start}"
 
 
+def test_versions_and_labels_in_a_folder_are_no_credentials(tmp_path):
+    texts = {"jsonwebtoken": "^9.0.2", "password": "Your password", "password_hint": "Kennwort", "key": "customer"}
+    (tmp_path / "data.json").write_text(json.dumps(texts))
+    (tmp_path / "tokens.py").write_text("token = next_item\n")
+    assert in_files.in_paths([tmp_path]) == []
+
+
 def test_the_likeliest_files_of_a_large_folder_are_read_first(tmp_path, monkeypatch):
     monkeypatch.setattr(in_files, "MAX_FILES", 3)
     for number in range(9):
