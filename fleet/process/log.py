@@ -45,8 +45,10 @@ class Log:
 
     def mask_again(self) -> None:
         """Hide in what is already written the secrets that the mask has learned since."""
-        if self.path.is_file():
-            self.path.write_bytes(self.mask(self.path.read_bytes()))
+        written = self.path.read_bytes() if self.path.is_file() else b""
+        masked = self.mask(written)
+        if masked != written:
+            self.path.write_bytes(masked)
 
     def _start_output(self) -> None:
         self._held_back: dict[int, bytes] = {}  # by stream, what may be the start of a secret
