@@ -34,22 +34,23 @@ _SETTINGS = re.compile(
 _PASSED_OVER = {".git", "node_modules", "site-packages", "__pycache__"}
 
 
-def in_grants(variables: Mapping[str, str], paths: Iterable[str | Path]) -> list[Secret]:
+def in_grants(variables: Mapping[str, str], reads: Iterable[str], writes: Iterable[str] = ()) -> list[Secret]:
     """Return the credentials of a program that is given these variables and paths.
 
-    That includes a file which a variable points to, as GOOGLE_APPLICATION_CREDENTIALS does.
+    That includes a file which a variable points to, as GOOGLE_APPLICATION_CREDENTIALS does. A folder to
+    write is a cache, full of other people's files, so only its top level is read.
     """
     pointed_to = [value for value in variables.values() if value.startswith("/") and os.path.isfile(value)]  # noqa: PTH113 (Path's can raise)
-    return in_variables(variables) + in_paths([*paths, *pointed_to])
+    return in_variables(variables) + in_paths([*reads, *pointed_to]) + in_paths(writes, deep=False)
 
 
-def in_paths(paths: Iterable[str | Path]) -> list[Secret]:
+def in_paths(paths: Iterable[str | Path], *, deep: bool = True) -> list[Secret]:
     """Return the credentials in these files, and in the settings files of these folders. Missing ones have none."""
     found: list[Secret] = []
     for path in dict.fromkeys(map(Path, paths)):
         with suppress(OSError):
             period = int(time.monotonic() // _LISTING_LASTS_S)
-            files = _settings_files(path, path.stat().st_mtime_ns, period) if path.is_dir() else [path]
+            files = _settings_files(path, deep, path.stat().st_mtime_ns, period) if path.is_dir() else [path]
             for file in files:
                 found += in_one_file(file, f"a credential from {file.name}")
     return found
@@ -76,11 +77,11 @@ def _read(path: Path, label: str, _version: tuple[int, int, int]) -> list[Secret
 
 
 @lru_cache(maxsize=512)
-def _settings_files(folder: Path, _changed: int, _period: int) -> list[Path]:
+def _settings_files(folder: Path, deep: bool, _changed: int, _period: int) -> list[Path]:
     """Return the files of a folder that are worth reading: the likeliest first, and then the least deep."""
     likely = []
     possible = []
-    for entry in islice(_walk(folder), MAX_NAMES):
+    for entry in islice(_walk(folder, deep), MAX_NAMES):
         if not _SETTINGS.search(entry.name):
             continue
         if _LIKELY.search(entry.name):
@@ -100,12 +101,12 @@ def _settings_files(folder: Path, _changed: int, _period: int) -> list[Path]:
     return chosen
 
 
-def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:
+def _walk(folder: Path, deep: bool) -> Iterator[os.DirEntry[str]]:
     """Yield what is under a folder, level by level. Links to folders are not followed."""
     waiting = deque([str(folder)])
     while waiting:
         with suppress(OSError), os.scandir(waiting.popleft()) as entries:
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False) and entry.name not in _PASSED_OVER:
+                if deep and entry.is_dir(follow_symlinks=False) and entry.name not in _PASSED_OVER:
                     waiting.append(entry.path)
                 yield entry

@@ -21,8 +21,9 @@ def _in_settings(settings: Settings) -> list[Secret]:
     granting: list[Project | Worker] = [*settings.projects, *settings.workers.values()]
     names = {name for section in granting for name in section.env}
     names.update(name for lens in settings.lenses.values() for name in lens.env)
-    paths = [path for section in granting for path in (*section.reads, *section.writes)]
-    found = in_grants({name: os.environ.get(name, "") for name in names}, paths)
+    reads = [path for section in granting for path in section.reads]
+    writes = [path for section in granting for path in section.writes]
+    found = in_grants({name: os.environ.get(name, "") for name in names}, reads, writes)
     for worker in settings.workers.values():
         if worker.agent:
             from drain.child.agents.login import login_tokens  # The agents are slow to import.
@@ -39,7 +40,8 @@ def _in_addresses(settings: Settings) -> list[Secret]:
     """Return the logins and tokens in the URLs of the config."""
     addresses = [("notify", url) for url in settings.notify]
     addresses += [("heartbeat", settings.heartbeat or ""), ("source", settings.advisories.source or "")]
-    addresses += [("url", repository.url or "") for repository in [*settings.projects, *settings.packs]]
+    addresses += [("url", project.url or "") for project in settings.projects]
+    addresses += [("url", pack.url or "") for pack in settings.packs]
     found = []
     for key, address in addresses:
         found += in_variables({name: os.environ.get(name, "") for name in re.findall(r"\$\{(\w+)\}", address)})
