@@ -3,6 +3,7 @@
 import pytest
 
 from fleet.git.command import GitError
+from tests.fleet.secrets.made_up import letters
 from tests.repos import Repo
 
 
@@ -133,3 +134,15 @@ def test_a_login_in_a_remotes_address_is_not_repeated(desk, repo, gitea):
 
 def test_a_password_with_odd_characters_is_left_out_whole():
     assert GitError("fetch", 128, "fatal: no 'https://me:p/a@ss@host/x'").cause == "no 'https://host/x'"
+
+
+def test_a_waiting_review_is_not_pushed_once_it_is_known_to_hold_a_secret(desk, repo, origin, refusal, monkeypatch):
+    secret = letters(24)
+    desk.hire(f"echo 42 > answer; echo {secret} > notes")
+    desk.night()
+    refusal.unlink()
+    monkeypatch.setenv("DEPLOY", secret)
+    desk.configure(workers={})
+    desk.enrol(repo, env=["DEPLOY"])
+    assert "was not published" in desk.next_night()
+    assert (desk.show("t0001")["state"], origin.branches()) == ("pending", [])
