@@ -21,6 +21,7 @@ projects:
     # reads: []              # More paths that its commands may read in the sandbox.
     # writes: []             # More paths that they may write, such as a build cache.
     # ports: []              # TCP ports of this machine that they may reach, such as a database's.
+    # limits: {memory: null, processes: null, disk: 32GiB, files: 2000000, work: 64MiB, work_files: 20000} # What its programs may take of the machine.
 
 # The classes that lenses may file; the rest are only reported. Default: all that built-in lenses can file.
 # allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory]

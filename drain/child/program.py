@@ -11,10 +11,11 @@ from msgspec import Meta, Struct
 from drain.child.agents.interface import AgentOptions
 from drain.child.agents.login import login_tokens
 from drain.child.agents.run import AgentRun
-from drain.workspace.errors import Unavailable
+from drain.workspace.errors import OverLimit, Unavailable
 from drain.workspace.workspace import NamedWorker, Workspace
 from fleet.git.checkout import Checkout
 from fleet.git.command import GitError
+from fleet.git.work_size import TooLarge
 from fleet.process import runner
 from gate.model.events import Usage
 from gate.verbs import outbox
@@ -47,11 +48,21 @@ def run(workspace: Workspace, checkout: Checkout, request: ChildRequest, result:
     before = checkout.snapshot()  # What `setup` and `verify` left in the checkout must not be taken for work.
     try:
         _run_program(workspace, checkout, request, result)
+    except OverLimit as error:
+        result.ended = f"{error},"
+        result.why_no_work = "its files were removed"
     finally:
-        try:
-            result.trees = (before, checkout.snapshot())
-        except GitError as error:
-            result.why_no_work = f"left a checkout that cannot be committed: {error.cause}"
+        if not result.why_no_work:
+            _take_work(workspace, checkout, before, result)
+
+
+def _take_work(workspace: Workspace, checkout: Checkout, before: str, result: ChildResult) -> None:
+    try:
+        result.trees = (before, workspace.take_work(checkout, before))
+    except TooLarge as error:
+        result.why_no_work = f"left {error}"
+    except GitError as error:
+        result.why_no_work = f"left a checkout that cannot be committed: {error.cause}"
 
 
 def outbox_path(workspace_folder: Path) -> Path:

@@ -15,6 +15,7 @@ from drain.results.explain import could_not_start, describe_failure, name_files
 from drain.results.model import SuiteResult
 from drain.workspace.errors import Unavailable, UnfitContract
 from drain.workspace.workspace import DeskWorkspace, named_variables
+from fleet.git.work_size import TooLarge, require_small_change, require_small_history
 
 
 class Judge:
@@ -46,12 +47,25 @@ class Judge:
     ) -> None:
         """Judge the work from the baseline's commit to `commit`. It becomes a review unless this raises."""
         start = baseline.commit
+        self._require_small(start, commit)
         evidence.files = list(self._base.mirror.changes(start, commit))
-        self.require_in_bounds(contract, start, commit)
+        self._require_allowed(contract, start, commit)
         self._judge(contract, baseline, commit, evidence, with_check=with_check)
 
     def require_in_bounds(self, contract: Contract, start: str, commit: str) -> None:
-        """Refuse work that holds a secret, or that changes files which it may not. This runs nothing."""
+        """Refuse work that is too large, holds a secret, or changes files which it may not. This runs nothing."""
+        self._require_small(start, commit)
+        self._require_allowed(contract, start, commit)
+
+    def _require_small(self, start: str, commit: str) -> None:
+        git = self._base.mirror.git
+        try:
+            require_small_change(git, start, commit, self._workspace.work_limit)
+            require_small_history(git, [commit], start, self._workspace.work_limit)
+        except TooLarge as error:
+            raise WorkFails(f"it has {error}") from None
+
+    def _require_allowed(self, contract: Contract, start: str, commit: str) -> None:
         problem = self.find_leak(start, commit) or bounds.why_out_of_bounds(self._base, contract, start, commit)
         if problem:
             raise WorkFails(problem)

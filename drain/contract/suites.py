@@ -6,11 +6,12 @@ from contextlib import suppress
 from drain.contract.model import WorkFails
 from drain.results.model import Case, SuiteResult
 from drain.results.run import run_suite
-from drain.workspace.errors import Unavailable
+from drain.workspace.errors import OverLimit, Unavailable, UnfitContract
 from drain.workspace.workspace import DeskWorkspace
 from fleet.git.checkout import Checkout
 from fleet.git.command import GitError
 from fleet.git.restore_point import RestorePoint
+from fleet.git.work_size import TooLarge
 
 
 class Suites:
@@ -31,14 +32,13 @@ class Suites:
         self._last_run: SuiteResult | None = None
 
     def run(self, commit: str, label: str, command: str, only: Sequence[Case] | None = None) -> SuiteResult:
-        """Run a command now. Raises WorkFails or Unavailable if the commit's `setup` fails."""
-        checkout = self._clean_checkout(commit)
-        result = run_suite(self._workspace, label, command, checkout, only)
+        """Run a command now. If `setup` fails or a limit is passed, raises WorkFails, or on the base an outage."""
+        result = self._run_within_limits(commit, label, command, only)
         earlier = self._first_runs.get((commit, command))
         if earlier and earlier.reports and not result.reports and result.ended.ok and self._last_run:
             # A build tool took the tests for done, going by a stamp that git ignores.
             self.leave()
-            result = run_suite(self._workspace, label, command, self._clean_checkout(commit), only)
+            result = self._run_within_limits(commit, label, command, only)
         self._last_run = result
         if only is None and not self.has_run(commit, command):
             self._first_runs[commit, command] = result
@@ -59,17 +59,29 @@ class Suites:
     def leave(self) -> None:
         """Remove the present checkout. Call this before anything else runs the project's `setup`."""
         if self._checkout:
-            self._workspace.require_space()
+            self._workspace.require_room()
             self._workspace.discard(self._checkout)
         self._commit = None
         self._checkout = None
         self._last_run = None
 
+    def _run_within_limits(self, commit: str, label: str, command: str, only: Sequence[Case] | None) -> SuiteResult:
+        """Run a command in a clean checkout. A run that is ended at a limit is neither red nor green."""
+        checkout = self._clean_checkout(commit)
+        try:
+            return run_suite(self._workspace, label, command, checkout, only)
+        except OverLimit as error:
+            self.leave()
+            if commit not in self.trusted:
+                raise WorkFails(f"{label} {error}") from None
+            fault = Unavailable if label == "check" else UnfitContract
+            raise fault(f"before any work, {label} {error}") from None
+
     def _note_written_files(self, commit: str, command: str) -> None:
         assert self._restore_point
         with suppress(GitError, OSError):
-            changes = self._workspace.mirror.changes(commit, self._restore_point.present_tree())
-            self._written[commit, command] = set(changes)
+            changes = self._workspace.mirror.changes(commit, self._restore_point.tree)
+            self._written[commit, command] = {*changes, *self._restore_point.modified_paths()}
 
     def _clean_checkout(self, commit: str) -> Checkout:
         if self._checkout and self._restore_point and self._commit == commit:
@@ -82,9 +94,13 @@ class Suites:
         problem = self._workspace.set_up(checkout)
         if problem:
             self._blame_setup(commit, problem)
+        untouched_commit = None if self._workspace.project.setup else commit
+        try:
+            self._restore_point = RestorePoint(checkout, self._workspace.work_limit, untouched_commit)
+        except TooLarge as error:
+            self._blame_setup(commit, f"setup left {error} that git does not ignore")
         self._commit = commit
         self._checkout = checkout
-        self._restore_point = RestorePoint(checkout, None if self._workspace.project.setup else commit)
         return checkout
 
     def _blame_setup(self, commit: str, problem: str) -> None:

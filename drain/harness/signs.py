@@ -17,6 +17,7 @@ from drain.workspace.workspace import DeskWorkspace
 from lenses.readers.limits import PastLimit, bounded
 from lenses.readers.vendored import is_vendored
 
+MAX_CODE_CHARS = 8_000_000  # of the changed files together, before or after
 _MAX_TESTS_READ = 20
 _READS_FILE = re.compile(r"\b(open|Open|read_text|read_bytes|readFile(Sync)?|ReadFile|read_to_string|include_str!)\(")
 _READS_OWN_SOURCE = re.compile(r"\bgetsource(lines)?\(|\.__code__\.co_|(open|Path)\(\w+\.__file__\)")
@@ -127,11 +128,11 @@ class _ProductChange:
 
     @cached_property
     def _old(self) -> dict[str, str]:
-        return {path: _product_code(path, self._before.text(path)) for path in self._sources}
+        return _code_by_path(self._before, self._sources)
 
     @cached_property
     def _new(self) -> dict[str, str]:
-        return {path: _product_code(path, self._after.text(path)) for path in self._sources}
+        return _code_by_path(self._after, self._sources)
 
     @cached_property
     def _test_names(self) -> list[str]:
@@ -167,6 +168,19 @@ class _ProductChange:
             if any(each.count(_product_code(path, text)) for each in suspects):
                 return True
         return False
+
+
+def _code_by_path(snapshot: Snapshot, paths: list[str]) -> dict[str, str]:
+    """Return the product's code in each file. Raises PastLimit if that is too much to hold."""
+    code = {}
+    chars = 0
+    for path in paths:
+        text = snapshot.text(path)
+        chars += len(text)
+        if chars > MAX_CODE_CHARS:
+            raise PastLimit(f"the changed code is longer than {MAX_CODE_CHARS:,} characters")
+        code[path] = _product_code(path, text)
+    return code
 
 
 def _product_code(path: str, text: str) -> str:

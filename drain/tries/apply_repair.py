@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from drain.contract.kinds.lens import findings_left, why_findings_not_fixed
 from drain.contract.model import Contract, contract_of
-from drain.workspace.errors import Unavailable
+from drain.workspace.errors import OverLimit, Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git.mirror import Blob
+from fleet.git.work_size import TooLarge
 from fleet.process import runner
 from fleet.secrets.extract import in_variables
 from gate.model.entry import Entry, lock_covers
@@ -113,12 +114,18 @@ def _run_commands(workspace: DeskWorkspace, entry: Entry, start: str, repair: Co
     workspace.log.mask.add(in_variables({name: value for name, value in env.items() if name not in always_given}))
     for command in repair.commands:
         job = workspace.job(command, checkout, env, project.timeout)._replace(cwd=checkout.path / repair.folder)
-        ended = workspace.run(f"repair: {shlex.join(command)}", job)
+        try:
+            ended = workspace.run(f"repair: {shlex.join(command)}", job)
+        except OverLimit as error:
+            raise RepairFailed(f"{command[0]} {error}") from None
         if ended.how == "unstartable":
             raise Unavailable(f"a repair needs it, and it {ended}", command[0])
         if not ended.ok:
             raise RepairFailed(f"{command[0]} {ended.with_last_line()}")
-    changes = workspace.mirror.changes(before, checkout.snapshot())
+    try:
+        changes = workspace.mirror.changes(before, workspace.take_work(checkout, before))
+    except TooLarge as error:
+        raise RepairFailed(f"{repair.text} left {error}") from None
     locks = entry.locks or ["."]
     return {path: blob for path, blob in changes.items() if any(lock_covers(lock, printable(path)) for lock in locks)}
 

@@ -1,6 +1,7 @@
 """Finding the commit that a worker submits with `finish`, and whether it may be published."""
 
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from fleet.errors import BadInput
 from fleet.git import discovery
 from fleet.git.clone import common_dir
 from fleet.git.command import Git, GitError
+from fleet.git.mirror import Mirror
+from fleet.git.mirror_store import borrow
+from fleet.git.work_size import TooLarge, WorkLimit, require_small_history
 from gate.model.roles import Refused
 
 
@@ -147,10 +151,26 @@ def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
 
 
 def _unbundle(base: Base, bundle: Path) -> dict[str, str]:
-    """Copy a bundle's objects into the mirror. Returns the id of each of its heads, by name."""
+    """Copy a bundle's objects into the mirror, unless they are too large. Returns the id of each head, by name."""
+    with tempfile.TemporaryDirectory(dir=base.mirror.path) as folder:
+        scratch = Mirror.scratch(Path(folder), base.commit)
+        borrow(scratch.path, base.mirror.path)
+        heads = _unpack(scratch, bundle)
+        try:
+            require_small_history(scratch.git, heads.values(), base.commit, WorkLimit.of(base.project.limits))
+            for head in heads.values():
+                scratch.send(head, base.commit, base.mirror.git)
+        except TooLarge as error:
+            raise Refused(f"the bundle has {error}. You still hold the entry", news=False) from None
+        except GitError as error:
+            raise BadInput(f"the bundle cannot be used: {error.cause}") from None
+    return heads
+
+
+def _unpack(scratch: Mirror, bundle: Path) -> dict[str, str]:
     path = str(bundle.absolute())
     try:
-        listing = base.mirror.git.text("bundle", "unbundle", path)
+        listing = scratch.git.text("bundle", "unbundle", path)
     except GitError as error:
         raise BadInput(f"the bundle cannot be used: {error.cause.replace(path, bundle.name)}") from None
     heads = {}

@@ -27,7 +27,14 @@ class LeftAlone(CannotJudge):
 
 
 class LostTry(DeskError):
-    """A cluster's worker went away with one try, or sent back something unusable. Other tries go on."""
+    """One try was lost with a cluster's worker, or for want of space or memory that others took. Other tries go on."""
+
+
+class OverLimit(DeskError):
+    """A program passed a limit, and its checkout is gone. Whoever started it knows whose fault that is.
+
+    The message continues a sentence about the program.
+    """
 
 
 class Stopped(DeskError):

@@ -2,23 +2,28 @@
 
 import itertools
 import os
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from drain.workspace.errors import Stopped, Unavailable
+from drain.workspace.errors import LostTry, OverLimit, Stopped, Unavailable
 from fleet import clock
 from fleet.config.settings import Project, Settings, Worker
-from fleet.disk import is_full, remove_tree
+from fleet.disk import remove_tree
 from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
+from fleet.git.work_size import TooLarge, WorkLimit, require_small_change
 from fleet.process import runner
 from fleet.process.log import Log, Mask
 from fleet.process.sandbox import Sandbox, files_named
+from fleet.process.usage import full_disk
+from fleet.process.usage.breach import Breach
+from fleet.process.usage.watcher import Quota
 from gate.storage import liveness
 
 
@@ -44,6 +49,11 @@ class Workspace:
     desk_variables: Mapping[str, str] = field(default_factory=dict)  # the values that the desk sent to a cluster
     login_tokens: list[str] = field(default_factory=list)
     _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    _opened_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def work_limit(self) -> WorkLimit:
+        return WorkLimit.of(self.project.limits)
 
     def environment(self, named: Collection[str]) -> dict[str, str]:
         """Return a bare environment, with the `named` variables added."""
@@ -51,9 +61,25 @@ class Workspace:
         return runner.environment(named) | from_desk
 
     def require_space(self) -> None:
-        """Raise Unavailable if the disk is full. Ask before work is blamed, and before its checkout is removed."""
-        if is_full(self.folder):
+        """Raise if the disk is full, or another try has filled it for a moment. Ask before work is blamed."""
+        self.require_room()
+        if full_disk.was_filled_by_another(self.folder, since=self._opened_at):
+            raise LostTry("another try filled the disk while this one ran")
+
+    def require_room(self) -> None:
+        """Raise Unavailable if the disk is full. Ask before a checkout is removed, which would hide that."""
+        if full_disk.stays_full(self.folder):
             raise Unavailable("the disk that holds the home is full")
+
+    def take_work(self, checkout: Checkout, before: str) -> str:
+        """Return a snapshot of what has become of the tree `before`. Raises TooLarge, and then removes the checkout."""
+        try:
+            after = checkout.snapshot(self.work_limit)
+            require_small_change(self.mirror.git, before, after, self.work_limit)
+        except TooLarge:
+            self.discard(checkout)
+            raise
+        return after
 
     def checkout(self, commit: str) -> Checkout:
         """Check out a commit in a new folder."""
@@ -69,7 +95,10 @@ class Workspace:
         """Run the project's `setup`. Returns what went wrong, or None."""
         if not self.project.setup:
             return None
-        ended = self.shell("setup", self.project.setup, checkout)
+        try:
+            ended = self.shell("setup", self.project.setup, checkout)
+        except OverLimit as error:
+            return f"setup {error}"
         return None if ended.ok else f"setup {ended.with_last_line()}"
 
     def prepared_checkout(self, commit: str) -> Checkout:
@@ -97,7 +126,10 @@ class Workspace:
         return runner.Job(command, checkout.path, {**env, **own}, clock.seconds(timeout))
 
     def run(self, label: str, job: runner.Job, child_of: NamedWorker | None = None) -> runner.JobResult:
-        """Run a job, in the sandbox if there is one. A worker's child also gets the paths that the worker names."""
+        """Run a job, in the sandbox if there is one. A worker's child also gets the paths that the worker names.
+
+        Raises OverLimit if it takes too much of the machine.
+        """
         self._require_ready()
         self.log.say(label)
         checkout = self.folder / job.cwd.relative_to(self.folder).parts[0]
@@ -108,11 +140,22 @@ class Workspace:
             raise Unavailable(f"it cannot reach its model, since {self.sandbox.shortfall()}", child_of.name)
         # Each checkout has its own scratch, so nothing that a child leaves in HOME is there when its work is judged.
         scratch = checkout.with_suffix(".scratch")
+        job = job._replace(quota=Quota(self.project.limits, self.folder))
         ended = self.sandbox.run(job, scratch, self.log, lambda: self.why_stop() is not None)
+        if ended.breach:
+            self._give_up(ended.breach, checkout)
         self.log.say(f"it {ended}")
         if ended.how == "stopped":
             raise Stopped(self.why_stop() or "something else ended its process")
         return ended
+
+    def _give_up(self, breach: Breach, checkout: Path) -> NoReturn:
+        """Remove the files of a job that was ended at a limit, before anything else needs their space, and raise."""
+        remove_tree(checkout, checkout.with_suffix(".scratch"), self.folder / "tmp", *self.folder.glob("results-*"))
+        with suppress(OSError):
+            (self.folder / "tmp").mkdir()
+            self.log.say(f"it {breach.text}")
+        raise OverLimit(breach.text) if breach.is_own else LostTry(f"a program {breach.text}")
 
     def _require_ready(self) -> None:
         """Raise unless the run goes on, and there is a sandbox or the config does without."""

@@ -9,6 +9,7 @@ from fleet.git.clone import object_format_of
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
 from fleet.git.mirror_store import borrow, read_objects_in
+from fleet.git.work_size import BOUNDED_MEMORY, WorkLimit, require_small_checkout
 
 _NESTED_REPOSITORY_MODE = "160000"
 
@@ -30,24 +31,37 @@ class Checkout:
         shutil.copy2(path / ".git" / "index", index)
         self._snapshot_env = {"GIT_DIR": str(mirror.path), "GIT_WORK_TREE": str(path), "GIT_INDEX_FILE": str(index)}
 
-    def snapshot(self) -> str:
-        """Write the files as they stand, less the ignored ones, to the mirror, and return the id of their tree."""
-        if self.path.is_symlink():
-            raise GitError("add", 128, "the checkout was replaced by a link")
-        self._unlist_nested_repositories()
+    def snapshot(self, limit: WorkLimit | None = None) -> str:
+        """Write the files as they stand, less the ignored ones, to the mirror, and return the id of their tree.
+
+        Raises TooLarge, and writes nothing, if what has changed since the last snapshot is past `limit`.
+        """
+        self._make_safe_to_read()
+        if limit:
+            require_small_checkout(Git(self.path, isolated=True), self._snapshot_env, limit)
         self._git.add(all=True, env=self._snapshot_env)
         tree: str = self._git.write_tree(missing_ok=True, env=self._snapshot_env)
         return tree
 
-    def reset_to(self, tree: str) -> None:
-        """Make the files those of an earlier snapshot. Ignored files stay."""
-        if self.snapshot() != tree:
+    def modified_paths(self) -> set[str]:
+        """Return the files of the last snapshot that have since been changed or removed."""
+        self._make_safe_to_read()
+        return set(split_fields(self._git.ls_files(modified=True, z=True, env=self._snapshot_env | BOUNDED_MEMORY)))
+
+    def reset_to(self, tree: str, limit: WorkLimit) -> None:
+        """Make the files those of an earlier snapshot. Ignored files stay. Raises TooLarge as `snapshot` does."""
+        if self.snapshot(limit) != tree:
             self._git.read_tree(tree, reset=True, u=True, env=self._snapshot_env)
 
     def ignored_paths(self) -> frozenset[str]:
         """Return the ignored files, with a folder that is ignored whole standing for all that is in it."""
         options = {"others": True, "ignored": True, "exclude_standard": True, "directory": True, "z": True}
         return frozenset(split_fields(self._git.ls_files(**options, env=self._snapshot_env)))
+
+    def _make_safe_to_read(self) -> None:
+        if self.path.is_symlink():
+            raise GitError("add", 128, "the checkout was replaced by a link")
+        self._unlist_nested_repositories()
 
     def _unlist_nested_repositories(self) -> None:
         """Take the repositories that lie inside the checkout out of the index.

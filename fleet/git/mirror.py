@@ -11,6 +11,7 @@ from fleet import clock, files
 from fleet.errors import DeskError
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror_store import MirrorStore
+from fleet.git.streams import pipe
 
 if TYPE_CHECKING:
     from fleet.git.gitpython import DeskGit
@@ -162,8 +163,7 @@ class Mirror(MirrorStore):
     def send(self, commit: str, base: str, receiver: Git) -> None:
         """Copy the objects that `commit` adds to `base` into another repository, without touching any ref."""
         wanted = f"{commit}\n^{base}\n".encode()
-        pack = self._desk_git.pack_objects(revs=True, stdout=True, q=True, istream=wanted, stdout_as_string=False)
-        receiver.run("unpack-objects", "-q", stdin=pack)
+        pipe(self.git, ["pack-objects", "--revs", "--stdout", "-q"], receiver, ["unpack-objects", "-q"], stdin=wanted)
 
 
 def open_desk_git(path: Path) -> "DeskGit":

@@ -1,52 +1,53 @@
 """Taking back what a command wrote in a checkout, so that the next one starts from the same files."""
 
-import os
-
-from fleet.disk import remove_tree
+from fleet.disk import remove_tree, walk
 from fleet.git.checkout import Checkout
 from fleet.git.command import GitError
+from fleet.git.work_size import TooLarge, WorkLimit
+
+SETUP_TIMES = 16  # A `setup` may leave this many times the limit on work where git does not ignore it.
 
 
 class RestorePoint:
-    """A checkout's files as they stand now. `untouched_commit` is its commit, if nothing has run in it yet."""
+    """A checkout's files as they stand now. `untouched_commit` is its commit, if nothing has run in it yet.
 
-    def __init__(self, checkout: Checkout, untouched_commit: str | None = None) -> None:
+    Files go into the mirror on the way, so `limit` holds. Raises TooLarge if `setup` has left too much.
+    """
+
+    def __init__(self, checkout: Checkout, limit: WorkLimit, untouched_commit: str | None = None) -> None:
         self._checkout = checkout
-        self._tree = untouched_commit or checkout.snapshot()
+        self._limit = limit
+        for_setup = WorkLimit(limit.bytes * SETUP_TIMES, limit.files * SETUP_TIMES)
+        self.tree = untouched_commit or checkout.snapshot(for_setup)
         self._ignored = frozenset() if untouched_commit else checkout.ignored_paths()
-        self._statuses = self._file_statuses()
+        self._unwatched = {f"{checkout.path}/{path.removesuffix('/')}" for path in (".git", *self._ignored)}
+        self._fingerprint = self._take_fingerprint()
 
-    def present_tree(self) -> str:
-        """Return a tree or a commit that has the files as they are now. Raises GitError or OSError."""
-        return self._tree if self._file_statuses() == self._statuses else self._checkout.snapshot()
+    def modified_paths(self) -> set[str]:
+        """Return the files of `tree` that are no longer as they were. Raises GitError or OSError."""
+        return set() if self._take_fingerprint() == self._fingerprint else self._checkout.modified_paths()
 
     def restore(self, *, keep_ignored: bool) -> bool:
         """Put the files back, and return whether that worked. With `keep_ignored`, new ignored files stay."""
         checkout = self._checkout
         try:
-            if self._file_statuses() == self._statuses:  # Most commands write nothing, and this is quicker than git.
+            if self._take_fingerprint() == self._fingerprint:  # Most commands write nothing, and git is slower.
                 return True
-            checkout.reset_to(self._tree)
+            checkout.reset_to(self.tree, self._limit)
             litter = frozenset() if keep_ignored else checkout.ignored_paths() - self._ignored
             if litter:
                 remove_tree(*(checkout.path / path for path in litter))
-            self._statuses = self._file_statuses()
-        except (GitError, OSError):
+            self._fingerprint = self._take_fingerprint()
+        except (GitError, OSError, TooLarge):
             return False
         return True
 
-    def _file_statuses(self) -> dict[str, int]:
-        """Return when each file or folder last changed, leaving out `.git` and what was ignored from the start."""
-        statuses = {}
-        folders = [""]
-        for folder in folders:  # The list grows as it is walked.
-            with os.scandir(self._checkout.path / folder) as entries:
-                for entry in entries:
-                    is_folder = entry.is_dir(follow_symlinks=False)
-                    path = f"{folder}{entry.name}/" if is_folder else f"{folder}{entry.name}"
-                    if path == ".git/" or path in self._ignored:
-                        continue
-                    statuses[path] = entry.stat(follow_symlinks=False).st_ctime_ns
-                    if is_folder:
-                        folders.append(path)
-        return statuses
+    def _take_fingerprint(self) -> object:
+        """Return a value that changes with any file or folder, except `.git` and what was ignored from the start."""
+        root = str(self._checkout.path)
+        total = 0
+        for path, status in walk(self._checkout.path, skip=self._unwatched.__contains__):
+            if status is None:
+                return object()  # It equals no other.
+            total += hash(f"{path} {status.st_mode if path == root else status.st_ctime_ns}")
+        return total

@@ -4,6 +4,7 @@ Each program runs under `supervisor.py`. The desk tells the supervisor to end it
 supervisor reports on that socket how it ended.
 """
 
+import errno
 import math
 import os
 import re
@@ -13,8 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -24,6 +25,9 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.halt import HALT
 from fleet.process.log import Log
+from fleet.process.supervisor import GREETING
+from fleet.process.usage.breach import Breach
+from fleet.process.usage.watcher import Quota, Watcher
 from fleet.secrets.mask import Mask
 
 # Every process of a try inherits this variable, with the try's folder as its value. It is how orphans are told from
@@ -41,8 +45,8 @@ _SUPERVISOR_GRACE_S = 10  # from telling it to end the program, to killing it
 # Orphans of a killed supervisor can write for ever, while a finished program leaves one pipeful at most.
 _MAX_READS_AFTER_EXIT = 64
 
-# "flood" is too much output, and "stopped" is the desk's own wish.
-EndReason = Literal["exit", "timeout", "flood", "stopped", "unstartable"]
+# "flood" is too much output, "limit" is too much of the machine, and "stopped" is the desk's own wish.
+EndReason = Literal["exit", "timeout", "flood", "limit", "stopped", "unstartable"]
 
 
 class Job(NamedTuple):
@@ -57,6 +61,7 @@ class Job(NamedTuple):
     writes: Sequence[Path] = ()
     ports: Sequence[int] = ()  # of this machine, which a sandbox lets it reach
     owners_texts: Sequence[str] = ()  # the owner's values, whose URLs it may reach too
+    quota: Quota | None = None  # Only the desk's own programs have none.
     # Gets stdout as it comes, unmasked and cut anywhere. The log then gets only stderr.
     on_stdout: Callable[[bytes], None] | None = None
 
@@ -68,12 +73,15 @@ class JobResult(NamedTuple):
     status: int  # -1 unless `how` is "exit"
     seconds: float
     tail: str  # the end of the output, or why the program could not start
+    breach: Breach | None = None  # set if `how` is "limit"
 
     @property
     def ok(self) -> bool:
         return self.how == "exit" and self.status == 0
 
     def __str__(self) -> str:
+        if self.breach:
+            return self.breach.text
         if self.how == "timeout":
             return f"timed out after {clock.format_duration(self.seconds)}"
         if self.how == "flood":
@@ -114,27 +122,36 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[s
     with control, supervisors_end, tempfile.TemporaryFile() as stdin:
         stdin.write(job.stdin)
         stdin.seek(0)
-        with subprocess.Popen(
-            [*wrapper, sys.executable, "-I", "-S", _SUPERVISOR, str(supervisors_end.fileno()), *job.command],
-            cwd=job.cwd,
-            env=job.env,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=[supervisors_end.fileno()],
-            start_new_session=True,
-        ) as supervisor:
+        watcher = Watcher(job.quota, job.writes, control, sandboxed=bool(wrapper)) if job.quota else None
+        arguments = [*([watcher.option] if watcher else []), str(supervisors_end.fileno()), *job.command]
+        with (
+            watcher or nullcontext(),
+            subprocess.Popen(
+                [*wrapper, sys.executable, "-I", "-S", _SUPERVISOR, *arguments],
+                cwd=job.cwd,
+                env=job.env,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=[supervisors_end.fileno()],
+                start_new_session=True,
+            ) as supervisor,
+        ):
             supervisors_end.close()
             try:
                 cut_short = _copy_output(supervisor, control, job=job, log=log, why_end_now=why_end_now)
             finally:
                 _ask_to_end(control)
-        report, _, detail = control.recv(1000).decode().partition(" ")
+        report, _, detail = _read_report(control).partition(" ")
     # A supervisor that was killed reports nothing, and only on Linux can one find all descendants.
     if TRY_VARIABLE in job.env and (not report or sys.platform != "linux"):
         end_marked({job.env[TRY_VARIABLE]})
-    tail = log.end_output()
     seconds = time.monotonic() - started
+    if watcher and watcher.breach:
+        with _despite_full_disk():
+            log.end_output()
+        return JobResult("limit", -1, seconds, "", watcher.breach)
+    tail = log.end_output()
     if report == "exit" and cut_short != "flood":
         return JobResult("exit", int(detail), seconds, tail)
     if report == "unstartable":
@@ -175,6 +192,24 @@ def _why_end_now(deadline: float, should_stop: Callable[[], bool]) -> EndReason 
     return "timeout" if time.monotonic() > deadline else None
 
 
+def _read_report(control: socket.socket) -> str:
+    """Return the supervisor's report, which follows its greeting if the watcher has not read that."""
+    data = control.recv(1000)
+    if data == GREETING:
+        data = control.recv(1000)
+    return data.removeprefix(GREETING).decode()
+
+
+@contextmanager
+def _despite_full_disk() -> Iterator[None]:
+    """Drop output for which the log has no room. The job may have filled the disk, and its watcher will tell."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+
+
 def _ask_to_end(control: socket.socket) -> None:
     """Tell the supervisor to end its program. Its report can still be read."""
     with suppress(OSError):
@@ -210,7 +245,8 @@ def _copy_output(
                     selector.unregister(pipe.fileobj)
                 elif printed <= MAX_OUTPUT_BYTES:
                     pass_on = pipe.data
-                    pass_on(data)
+                    with _despite_full_disk():
+                        pass_on(data)
             if not cut_short:
                 cut_short = "flood" if printed > MAX_OUTPUT_BYTES else why_end_now()
                 if cut_short:

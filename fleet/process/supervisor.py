@@ -4,6 +4,8 @@ Started as `python -I -S supervisor.py FD PROGRAM...`, so it imports nothing of 
 program exits, on SIGTERM, and when the other end of the socket FD closes, which also happens when the desk is killed.
 It then reports on FD: `exit STATUS`, `unstartable CAUSE`, or `ended` for a program that it had to end.
 As a subreaper it adopts even the grandchildren that called setsid.
+
+A program that the desk watches has `--watched=FSIZE=1000,NPROC=50`, with any number of such limits, before FD.
 """
 
 import os
@@ -13,19 +15,30 @@ import sys
 import time
 
 GRACE_S = 3  # between SIGTERM and SIGKILL
+GREETING = b"+"
 _PR_SET_CHILD_SUBREAPER = 36
+_NICENESS = 10  # The watcher must get its turn among thousands of busy processes.
 
 
-def main(control_fd: int, command: list[str]) -> None:
+def main(control_fd: int, command: list[str], backstops: str | None) -> None:
     os.set_inheritable(control_fd, False)
     _adopt_orphans()
     signals_fd = _pipe_signals()
+    is_watched_sandbox = backstops is not None and os.getpid() == 1
+    if backstops:
+        _set_limits(backstops)
+    if is_watched_sandbox:
+        _greet(control_fd)
+        os.nice(_NICENESS)
+        _set_oom_score(1000)  # The program inherits it. If memory runs out all the same, the kernel ends that first.
     try:
         reset_to_default = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
         child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=reset_to_default)
     except OSError as error:
         os.write(control_fd, f"unstartable {error.strerror}".encode())
         return
+    if is_watched_sandbox:
+        _set_oom_score(0)
     statuses: dict[int, int] = {}
     while _reap(statuses) and child not in statuses:
         readable, _, _ = select.select([control_fd, signals_fd], [], [])
@@ -34,6 +47,37 @@ def main(control_fd: int, command: list[str]) -> None:
     report = f"exit {statuses[child]}" if child in statuses else "ended"
     _end_tree(child, statuses)
     os.write(control_fd, report.encode())
+
+
+def _set_limits(backstops: str) -> None:
+    import resource
+
+    for backstop in backstops.split(","):
+        name, _, value = backstop.partition("=")
+        which = getattr(resource, f"RLIMIT_{name}")
+        lowest = min(limit for limit in (int(value), *resource.getrlimit(which)) if limit != resource.RLIM_INFINITY)
+        resource.setrlimit(which, (lowest, lowest))
+
+
+def _greet(control_fd: int) -> None:
+    """Show the watcher which process this is, and hand it the sandbox's list of System V memory, if there is one."""
+    import _socket  # `socket` is slow to import.
+
+    attached = []
+    if os.access("/proc/sysvipc/shm", os.R_OK):
+        listing = os.open("/proc/sysvipc/shm", os.O_RDONLY)
+        attached.append((_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listing.to_bytes(4, sys.byteorder)))
+    control = _socket.socket(fileno=control_fd)
+    control.sendmsg([GREETING], attached)
+    control.detach()
+
+
+def _set_oom_score(score: int) -> None:
+    try:
+        with open("/proc/self/oom_score_adj", "w") as file:
+            file.write(str(score))
+    except OSError:
+        pass  # A container may forbid it, or set a floor.
 
 
 def _adopt_orphans() -> None:
@@ -104,7 +148,8 @@ def _list_descendants() -> list[int]:
 
 
 if __name__ == "__main__":
+    watched = sys.argv.pop(1).partition("=")[2] if sys.argv[1].startswith("--watched=") else None
     try:  # noqa: SIM105
-        main(int(sys.argv[1]), sys.argv[2:])
+        main(int(sys.argv[1]), sys.argv[2:], watched)
     except BrokenPipeError:
         pass  # The desk is gone, and so is the tree.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from fleet import clock
 from fleet.config.settings import CommandLens
+from fleet.config.settings.limits import Limits
 from fleet.errors import DeskError
 from fleet.git.checkout import check_out, objects_folder
 from fleet.git.clone import common_dir
@@ -17,6 +18,7 @@ from fleet.home import Home
 from fleet.process import runner
 from fleet.process.log import Log, Mask
 from fleet.process.sandbox import Sandbox, files_named
+from fleet.process.usage.watcher import Quota
 from lenses.view import CommitView
 
 MAX_OUTPUT_BYTES = 64_000_000
@@ -47,10 +49,12 @@ def run_in_checkout(config: CommandLens, view: CommitView) -> ProgramOutput:
         if missing:
             raise DeskError(f"{missing[0]} could not be checked out: its content is missing, or damaged")
         readable = [objects_folder(checkout), *files_named(config.command), *map(Path, view.project.reads)]
-        return _run_sandboxed(checkout, config, sandbox, readable)
+        return _run_sandboxed(checkout, config, sandbox, readable, view.project.limits)
 
 
-def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path]) -> ProgramOutput:
+def _run_sandboxed(
+    checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path], limits: Limits
+) -> ProgramOutput:
     """Run the program and collect its stdout. This is the only place where a lens's program starts."""
     folder = checkout.parent
     (folder / "tmp").mkdir()
@@ -67,6 +71,7 @@ def _run_sandboxed(checkout: Path, config: CommandLens, sandbox: Sandbox, readab
     env = runner.environment(config.env) | own_env
     timeout_s = clock.seconds(config.timeout)
     job = runner.Job(config.command, checkout, env, timeout_s, reads=readable, writes=[checkout], on_stdout=collect)
+    job = job._replace(quota=Quota(limits, folder))
     mask = Mask.of_variables(config.env)
     ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), printed_too_much)
     program = Path(config.command[0]).name

@@ -117,16 +117,16 @@ def test_a_report_that_cannot_be_saved_does_not_hold_up_the_note(desk, phone, la
     on_small_disk(desk, lack, test)
 
 
-def test_a_disk_that_fills_during_a_try_is_not_the_entrys_fault(desk, repo, phone, lack):
+def test_a_child_that_fills_the_disk_is_to_blame_and_the_next_entry_is_tried(desk, repo, phone, lack):
     repo.commit({"test.sh": "test -s mended\n"})
 
     def test(disk):
-        id = desk.add()
-        desk.hire(f"{disk.filler('$TMPDIR')}; echo yes > mended")
-        said = perform(desk, "night")[1]
-        [note] = phone()
-        assert note in said and (FULL in note or "is full" in note), said
-        assert desk.show(id)["fruitless"] == 0
+        greedy, modest = desk.add(), desk.add(title="another")
+        desk.hire(f"if [ $NIGHTDESK_ENTRY = {greedy} ]; then {disk.filler('$TMPDIR')}; fi; echo yes > mended")
+        desk.night()
+        shown = desk.show(greedy)
+        assert shown["fruitless"] == 1 and "all that this machine can spare" in shown["attempts"][0]["detail"]
+        assert desk.show(modest)["state"] == "review"
         assert not list(desk.home.glob("work/tries/*"))
 
     on_small_disk(desk, lack, test)

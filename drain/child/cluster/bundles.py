@@ -3,10 +3,9 @@
 from drain.workspace.errors import LostTry, Unavailable
 from fleet.git.command import GitError
 from fleet.git.mirror import Mirror
+from fleet.git.work_size import TooLarge, WorkLimit, require_small_change
 
 MAX_BASE_BYTES = 256 << 20
-MAX_WORK_BYTES = 64 << 20
-_MAX_LISTING_BYTES = 8 << 20
 _REF = "refs/heads/try"
 
 
@@ -32,27 +31,15 @@ def unpack(mirror: Mirror, bundle: bytes, *options: str) -> None:
     mirror.git.run("index-pack", "--stdin", "--fix-thin", *options, stdin=pack_data)
 
 
-def is_too_large(mirror: Mirror, start: str, commit: str) -> bool:
-    """Whether the work is past the limit once checked out.
-
-    A small bundle can hold a huge file, or the same folder a million times.
-    """
-    if len(mirror.patch(start, commit, _MAX_LISTING_BYTES, "-r")) == _MAX_LISTING_BYTES:
-        return True
-    blobs = [blob for blob in mirror.changes(start, commit).values() if blob.mode.startswith(("100", "120"))]
-    oids = "".join(f"{blob.oid}\n" for blob in blobs)
-    sizes = mirror.git.text("cat-file", "--batch-check=%(objectsize)", stdin=oids.encode()).split()
-    return sum(map(int, sizes)) > MAX_WORK_BYTES
-
-
-def take_work(scratch: Mirror, mirror: Mirror, start: str, commit: str, bundle: bytes) -> str:
+def take_work(scratch: Mirror, mirror: Mirror, start: str, commit: str, bundle: bytes, *, limit: WorkLimit) -> str:
     """Check the work in `scratch`, and copy only its tree to `mirror`. Returns that tree."""
     try:
-        unpack(scratch, bundle, "--strict", f"--max-input-size={MAX_WORK_BYTES}")
+        unpack(scratch, bundle, "--strict", f"--max-input-size={limit.packed_bytes}")
         tree = scratch.tree_of(commit)
-        if is_too_large(scratch, start, tree):
-            raise LostTry("the cluster sent back work that is past the size limit")
+        require_small_change(scratch.git, start, tree, limit)
         scratch.send(scratch.commit_tree(tree, [start], "Work"), start, mirror.git)
+    except TooLarge as error:  # An honest worker has refused it already.
+        raise LostTry(f"the cluster sent back {error}") from None
     except GitError as error:
         raise LostTry(f"the cluster sent back a broken bundle: {error.cause}") from None
     return tree

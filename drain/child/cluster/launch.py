@@ -41,7 +41,7 @@ def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) ->
     call = _ClusterCall(workspace, request)
     try:
         data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle))
-        reply = messages.decode_reply(data, workspace.log.mask)
+        reply = messages.decode_reply(data, workspace.log.mask, workspace.work_limit)
     except DeskError:
         if call.worker_address and request.allowance_usd:  # What it spent is unknown, so all that it might is charged.
             result.usage = Usage(charged_usd=request.allowance_usd)
@@ -51,7 +51,9 @@ def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) ->
     for name in ChildResult.__struct_fields__:
         setattr(result, name, getattr(reply.child, name))
     if reply.commit:
-        tree = bundles.take_work(scratch, workspace.mirror, start, reply.commit, reply.bundle)
+        tree = bundles.take_work(
+            scratch, workspace.mirror, start, reply.commit, reply.bundle, limit=workspace.work_limit
+        )
         result.trees = (base.commit, tree)
     _raise_reported_error(workspace, request, reply)
     if not result.trees and not result.why_no_work:

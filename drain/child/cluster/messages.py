@@ -6,19 +6,18 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from drain.child.cluster.bundles import MAX_WORK_BYTES
 from drain.child.program import ChildRequest, ChildResult
 from drain.workspace.errors import LostTry
 from drain.workspace.workspace import DeskWorkspace
 from fleet.config.settings import Project
 from fleet.files import printable
+from fleet.git.work_size import WorkLimit
 from fleet.secrets.mask import Mask
 from gate.model.events import Usage
 from gate.verbs import outbox
 
 VERSION = version("nightdesk")
 MAX_LOG_BYTES = 4 << 20
-_MAX_REPLY_BYTES = MAX_WORK_BYTES + 2 * MAX_LOG_BYTES
 _LONGEST_REASON = 400
 _MOST_USD = 1e6
 _MOST_TOKENS = 1e12
@@ -51,7 +50,14 @@ def encode_request(workspace: DeskWorkspace, child: ChildRequest, start: str, bu
     own = workspace.project
     # It is copied field by field, since a project's `url` may hold a token.
     project = Project(
-        path=".", name=own.name, setup=own.setup, timeout=own.timeout, env=own.env, reads=own.reads, writes=own.writes
+        path=".",
+        name=own.name,
+        setup=own.setup,
+        timeout=own.timeout,
+        env=own.env,
+        reads=own.reads,
+        writes=own.writes,
+        limits=own.limits,
     )
     named = {*own.env, *child.named_worker.worker.env}
     values = workspace.environment(named)
@@ -67,9 +73,9 @@ def encode_request(workspace: DeskWorkspace, child: ChildRequest, start: str, bu
     return msgspec.msgpack.encode(request)
 
 
-def decode_reply(data: object, mask: Mask) -> ClusterReply:
+def decode_reply(data: object, mask: Mask, limit: WorkLimit) -> ClusterReply:
     """Decode an untrusted reply: its texts are made short, printable and masked, and its usage is checked."""
-    if not isinstance(data, bytes) or len(data) > _MAX_REPLY_BYTES:
+    if not isinstance(data, bytes) or len(data) > limit.packed_bytes + 2 * MAX_LOG_BYTES:
         raise LostTry("the cluster sent back something that is no reply, or too large")
     try:
         reply = msgspec.msgpack.decode(data, type=ClusterReply)

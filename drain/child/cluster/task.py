@@ -125,15 +125,11 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
 
 
 def _pack_work(workspace: Workspace, start: str, reply: ClusterReply) -> None:
-    """Put the child's work in the reply, unless it is too large or holds a secret."""
+    """Put the child's work in the reply, unless it holds a secret."""
     if not reply.child.trees:
         return
     mirror = workspace.mirror
     commit = mirror.commit(start, mirror.changes(*reply.child.trees), "Work")
-    if bundles.is_too_large(mirror, start, commit):
-        limit = f"{bundles.MAX_WORK_BYTES >> 20} MiB"
-        reply.child.why_no_work = f"left more than the {limit} of work that a cluster sends back"
-        return
     leak = find_leak(mirror.git, workspace.log.mask, commit, [start])  # The desk does not know this machine's secrets.
     if leak:
         reply.child.why_no_work = leak

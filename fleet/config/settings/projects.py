@@ -2,8 +2,11 @@
 
 from typing import Annotated, ClassVar
 
+from msgspec import field
+
 from fleet.clock import Duration
 from fleet.config.settings.lenses import Ignore
+from fleet.config.settings.limits import Limits
 from fleet.config.settings.section import Name, Port, Section, Variable, doc
 from fleet.files import printable
 
@@ -32,6 +35,7 @@ class Project(Section):
     reads: Annotated[list[str], doc("More paths that its commands may read in the sandbox.")] = []
     writes: Annotated[list[str], doc("More paths that they may write, such as a build cache.")] = []
     ports: Annotated[list[Port], doc("TCP ports of this machine that they may reach, such as a database's.")] = []
+    limits: Annotated[Limits, doc("What its programs may take of the machine.")] = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
         if bool(self.path) == bool(self.url):

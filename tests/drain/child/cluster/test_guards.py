@@ -6,10 +6,13 @@ from drain.child.program import ChildResult
 from drain.workspace.errors import LostTry
 from fleet.errors import BadInput
 from fleet.git.mirror import Blob, Mirror
+from fleet.git.work_size import WorkLimit
 from fleet.home import Home
 from fleet.process.log import Mask
 from gate.model.events import Usage
 from nightdesk.runtime import config
+
+LIMIT = WorkLimit(bytes=10_000, files=10)
 
 
 @pytest.mark.parametrize(
@@ -32,17 +35,16 @@ def test_an_address_without_tls_is_refused_when_the_config_is_read(tmp_path, add
 )
 def test_a_reply_that_cannot_be_true_is_an_outage(reply):
     with pytest.raises(LostTry):
-        messages.decode_reply(msgspec.msgpack.encode(reply), Mask([]))
+        messages.decode_reply(msgspec.msgpack.encode(reply), Mask([]), LIMIT)
 
 
-@pytest.mark.parametrize(("size", "cut", "complaint"), [(10, 30, "broken bundle"), (50_000, 0, "size limit")])
-def test_work_that_is_torn_or_too_large_never_reaches_the_mirror(tmp_path, monkeypatch, size, cut, complaint):
-    monkeypatch.setattr(bundles, "MAX_WORK_BYTES", 10_000)
+@pytest.mark.parametrize(("size", "cut", "complaint"), [(10, 30, "broken bundle"), (12_000, 0, "limits.work")])
+def test_work_that_is_torn_or_too_large_never_reaches_the_mirror(tmp_path, size, cut, complaint):
     there, scratch, mirror = (Mirror.scratch(tmp_path / name, "") for name in ("there", "scratch", "mirror"))
     start = there.commit_tree(there.git.text("mktree"), [], "Start")
     bundles.unpack(scratch, bundles.pack(there, start))
     work = there.commit(start, {"file": Blob("100644", there.write(b"0" * size))}, "Work")
     bundle = bundles.pack(there, work, start)
     with pytest.raises(LostTry, match=complaint):
-        bundles.take_work(scratch, mirror, start, work, bundle[: len(bundle) - cut])
+        bundles.take_work(scratch, mirror, start, work, bundle[: len(bundle) - cut], limit=LIMIT)
     assert mirror.git.text("count-objects").startswith("0 objects")
