@@ -64,6 +64,7 @@ def _group_by_night(
     """Return each night's writes, and what each night left waiting. A write by day belongs to the night after it."""
     writes: dict[str, list[Written]] = defaultdict(list)
     waits: dict[str, _Waits] = {}
+    shared: dict[tuple[str, datetime], tuple[str, datetime]] = {}  # One copy of a wait serves all its nights.
     following_night = ""
     unassigned: list[Written] = []
     for event in events_newest_first:
@@ -76,7 +77,8 @@ def _group_by_night(
             writes[following_night] += unassigned
             writes.setdefault(event.night, [])
             left_waiting = event.standing.reviews + event.standing.decisions
-            waits.setdefault(event.night, {(entry.id, entry.since) for entry in left_waiting})
+            pairs = [(entry.id, entry.since) for entry in left_waiting]
+            waits.setdefault(event.night, {shared.setdefault(pair, pair) for pair in pairs})
         else:
             continue
         following_night = event.night
