@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from brief import rule_activity, standing
 from brief.model import EntryFact, ReviewFact, WorkFact
 from brief.text import clip, one_line, web_address
-from gate.model.events import Stamp, Try, Waiting, Window, Written, count_others
+from gate.model.events import Stamp, Try, Waiting, Window, Written
+from gate.model.wording import name_first_of_try
 
 _DAY_S = 86400
 _LONGEST_CAUSE = 120
@@ -113,7 +114,7 @@ def _cause(attempt: Try) -> str:
     if tests and (tests.failing or tests.lost):
         label = "failing" if tests.failing else "lost"
         names = tests.failing or tests.lost
-        return one_line(f"{label}: {names[0]}{count_others(names, 1)}")
+        return one_line(f"{label}: {name_first_of_try(names)}")
     if attempt.excerpt:
         return one_line(attempt.excerpt)[-_LONGEST_CAUSE:]
     if not attempt.files or _ONLY_A_STATUS.search(attempt.detail):

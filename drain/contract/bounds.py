@@ -7,6 +7,7 @@ from drain.contract.named_paths import paths_named_by
 from drain.workspace.base import Base
 from fleet.files import printable
 from gate.model.entry import is_pattern, lock_covers
+from gate.model.wording import name_first
 
 
 def files_named_by_verify(base: Base, contract: Contract, start: str) -> list[str]:
@@ -26,11 +27,11 @@ def why_out_of_bounds(base: Base, contract: Contract, start: str, commit: str) -
     locks = [printable(lock) for lock in contract.entry.locks]
     outside = [path for path in changed if not any(lock_covers(lock, path) for lock in locks)]
     if locks and outside:
-        return f"it changed {_first_and_count(outside)}, outside its locks"
+        return f"it changed {name_first(outside)}, outside its locks"
     protected = [printable(path) for path in contract.entry.protect or []]
     touched = [path for path in changed if any(_protects(each, path) for each in protected)]
     if touched:
-        return f"it changed {_first_and_count(touched)}, which is protected"
+        return f"it changed {name_first(touched)}, which is protected"
     return None
 
 
@@ -44,7 +45,3 @@ def _protects(protected: str, path: str) -> bool:
         if fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"):
             return True
     return False
-
-
-def _first_and_count(paths: list[str]) -> str:
-    return paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"

@@ -4,6 +4,7 @@ import re
 
 from drain.results.model import Case, SuiteResult
 from fleet.files import printable
+from gate.model.wording import and_more
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Lines that only repeat that something failed.
@@ -65,14 +66,13 @@ def could_not_start(result: SuiteResult) -> bool:
 
 def name_some(cases: list[Case]) -> str:
     """Return the first test's id, with a count of the others."""
-    others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
-    return f"{_name(cases[0])}{others}"
+    return _name(cases[0]) + and_more(len(cases) - 1)
 
 
 def name_files(paths: list[str]) -> str:
     """Return the first few paths, with a count of the others."""
     shown = ", ".join(map(printable, paths[:_MOST_FILES]))
-    return f"{shown} and {len(paths) - _MOST_FILES} more" if len(paths) > _MOST_FILES else shown
+    return shown + and_more(len(paths) - _MOST_FILES)
 
 
 def one_line(text: str) -> str:

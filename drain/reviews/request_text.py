@@ -11,6 +11,7 @@ from fleet.files import printable
 from gate.model.attempts import describe_tests
 from gate.model.entry_file import EntryFile
 from gate.model.events import TestChanges
+from gate.model.wording import and_more
 from gate.verbs.verdicts import CHECK_WAS_RED
 
 # GitHub takes 65,536 characters of body, and each forge 255 of title.
@@ -23,7 +24,7 @@ _QUOTES_PER_ENTRY = 4
 def title(entry_files: list[EntryFile]) -> str:
     """Return the request's title. Its prefix keeps a title such as `WIP: ...` from making the request a draft."""
     first = escape_line(printable(entry_files[0].entry.title), _TITLE_CHARACTERS)
-    others = f" and {len(entry_files) - 1} more" if len(entry_files) > 1 else ""
+    others = and_more(len(entry_files) - 1)
     flagged = " (flagged)" if any(entry_file.entry.flags for entry_file in entry_files) else ""
     return f"nightdesk{flagged}: {first}{others}"
 

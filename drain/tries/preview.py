@@ -1,6 +1,6 @@
 """Running an entry's contract on request, as `verify` and `add` do. Nothing is recorded."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from drain.contract import luck
 from drain.contract.commands import require_started
@@ -20,9 +20,10 @@ from gate.model.entry import Entry
 from gate.model.events import TestChanges
 
 
-class Preview(NamedTuple):
-    """What the contract showed. `log` is a path inside the home."""
+class ContractRun(Struct):
+    """What a run of an entry's contract showed. `verify --json` prints this, so it is public."""
 
+    id: str
     green: bool
     reason: str
     tests: TestChanges | None
@@ -31,7 +32,7 @@ class Preview(NamedTuple):
     log: str | None
 
 
-def preview(context: RunContext, entry: Entry, rev: str | None = None, *, once: bool = False) -> Preview:
+def preview(context: RunContext, entry: Entry, rev: str | None = None, *, once: bool = False) -> ContractRun:
     """Judge the base, or the commit `rev`. One that is not in the base's history is judged as the entry's work.
 
     With `once`, the base's `verify` runs a single time, which shows why it is red but not whether it is flaky.
@@ -55,7 +56,8 @@ def preview(context: RunContext, entry: Entry, rev: str | None = None, *, once: 
             green = False
         shown = masked(evidence, workspace.log.mask)
         flags = shown.flags if green else []
-        return Preview(green, workspace.log.mask.text(reason), shown.tests, shown.excerpt, flags, workspace.log_name)
+        log = str(context.home.root / workspace.log_name) if workspace.log_name else None
+        return ContractRun(entry.id, green, workspace.log.mask.text(reason), shown.tests, shown.excerpt, flags, log)
 
 
 def _run_once(judge: Judge, base: Base, contract: Contract) -> Baseline:

@@ -10,7 +10,8 @@ from collections import defaultdict
 import msgspec
 from msgspec import Struct
 
-from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try, count_others, verdict_of
+from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try, verdict_of
+from gate.model.wording import name_first_of_try
 
 EVIDENCE_LINES = r"(?:\n    \| (?:flag|tests|fixed|failing|lost|file|output):.*)*+"
 _MARGIN = "\n    | "
@@ -89,8 +90,7 @@ def describe_tests(tests: TestChanges | None) -> list[str]:
 
 def name_some(names: list[str]) -> str:
     """Return the first few names on one line, and how many more there are."""
-    named = ", ".join(" ".join(name.split()) for name in names[:_NAMED_IN_A_SENTENCE])
-    return named + count_others(names, _NAMED_IN_A_SENTENCE)
+    return name_first_of_try([" ".join(name.split()) for name in names], _NAMED_IN_A_SENTENCE)
 
 
 def _limited(values: list[str]) -> list[str]:

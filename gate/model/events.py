@@ -71,14 +71,6 @@ def verdict_of(outcome: Outcome, flags: list[str]) -> str:
     return "flagged" if flags and outcome == "verified" else outcome
 
 
-def count_others(names: list[str], named: int) -> str:
-    """Return the words that follow the first `named` of a try's names. A full list may have been cut short."""
-    others = len(names) - named
-    if others <= 0:
-        return ""
-    return f" and at least {others} more" if len(names) >= MOST_VALUES else f" and {others} more"
-
-
 class Record(Struct, kw_only=True, omit_defaults=True):
     """Base class of the records inside events. A field with its default value is not written."""
 

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from drain.schedule.try_now import try_now
+from drain.tries.preview import ContractRun as ContractRun
 from drain.tries.preview import preview
 from drain.workspace.context import RunContext
 from fleet.home import Home
-from gate.model.events import TestChanges, Try
+from gate.model.events import Try
 from gate.model.roles import Actor
 from gate.storage import liveness
 from gate.storage.batch import Gate
@@ -17,18 +18,6 @@ from nightdesk.api import access, views
 from nightdesk.api.views import JsonObject
 from nightdesk.runtime import config, orders
 from nightdesk.runtime.signals import caught_signals
-
-
-class ContractRun(Struct):
-    """What a run of an entry's contract showed. `verify --json` prints this, so it is public."""
-
-    id: str
-    green: bool
-    reason: str
-    tests: TestChanges | None
-    excerpt: str
-    flags: list[str]
-    log: str | None
 
 
 class RequestedTry(Struct):
@@ -58,9 +47,7 @@ def run_contract(
     with Gate(home).batch(actor, "verify") as batch:
         entry = batch.get(id).entry
     with _open_context(home, say) as context:
-        seen = preview(context, entry, rev, once=once)
-    log = str(home.root / seen.log) if seen.log else None
-    return ContractRun(id, seen.green, seen.reason, seen.tests, seen.excerpt, seen.flags, log)
+        return preview(context, entry, rev, once=once)
 
 
 def make_try(

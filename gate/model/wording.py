@@ -1,0 +1,22 @@
+"""How a message names the first of many things, and counts the rest."""
+
+from collections.abc import Sequence
+
+from gate.model.events import MOST_VALUES
+
+
+def and_more(others: int, *, at_least: bool = False) -> str:
+    """Return the words that follow what was named, such as ` and 2 more`. They are empty if there are no others."""
+    if others <= 0:
+        return ""
+    return f" and at least {others} more" if at_least else f" and {others} more"
+
+
+def name_first(names: Sequence[str], most: int = 1) -> str:
+    """Return the first `most` names, and a count of the others."""
+    return ", ".join(names[:most]) + and_more(len(names) - most)
+
+
+def name_first_of_try(names: Sequence[str], most: int = 1) -> str:
+    """Return the same as `name_first` for a try's tests, files or flags. A full list may have been cut short."""
+    return ", ".join(names[:most]) + and_more(len(names) - most, at_least=len(names) >= MOST_VALUES)
