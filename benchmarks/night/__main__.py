@@ -141,7 +141,7 @@ class Bench:
         past.write_nights(old.home / "traces", 98, old.date - timedelta(days=1), model)
         crowded(old)
         what = "at 300 projects and 3,000 entries, after 2; 100 nights"
-        for words in (["decide"], ["decide", "--json"], ["stats"], ["brief"]):
+        for words in (["decide"], ["decide", "--json"], ["stats"], ["brief"], ["brief", "--report"]):
             costs = compare(self._runs, partial(new.run, *words), partial(old.run, *words))
             yield Row(f"`{' '.join(words)}` {what}", costs, SMALL)
         yield Row(f"a night {what}", compare(self._runs, new.next_night, old.next_night))
