@@ -8,6 +8,7 @@ from drain.workspace.workspace import open_workspace
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
+from gate.model.wording import name_first
 from nightdesk.doctor.result import CheckResult
 
 _MOST_NAMES = 5
@@ -18,7 +19,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     unchecked = [project.name for project in settings.projects if not project.check]
     if unchecked:
         mend = "Set each one's `check` in the config to the command that runs its tests."
-        yield CheckResult("warn", f"No `check` guards the work in {_first_names(unchecked)}.", mend)
+        yield CheckResult("warn", f"No `check` guards the work in {name_first(unchecked, _MOST_NAMES)}.", mend)
     for project in settings.projects:
         # Other checks report a missing sandbox, and a repository that cannot be reached.
         if not (project.setup or project.check) or context.sandbox.refusal():
@@ -28,11 +29,6 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         except DeskError:
             continue
         yield _run_commands(context, base)
-
-
-def _first_names(names: list[str]) -> str:
-    shown = ", ".join(names[:_MOST_NAMES])
-    return f"{shown} and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else shown
 
 
 def _run_commands(context: RunContext, base: Base) -> CheckResult:
