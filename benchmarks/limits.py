@@ -14,9 +14,10 @@ from tries import desk, make_repository
 from fleet.config.settings import Settings
 from fleet.config.settings.limits import Limits
 from fleet.process import runner
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox
 from fleet.process.usage.watcher import Quota
+from fleet.secrets.mask import Mask
 
 CODE = "seq -f 'value_%g = compute(1, 2)' {lines}"
 CHILDREN = {

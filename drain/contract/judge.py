@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from drain.contract import bounds, leaks, luck
+from drain.contract import bounds, luck
 from drain.contract.commands import verify_of
 from drain.contract.kinds import KINDS
 from drain.contract.luck import Repeater
@@ -14,8 +14,10 @@ from drain.harness.signs import find_signs
 from drain.results.explain import could_not_start, describe_failure, name_files
 from drain.results.model import SuiteResult
 from drain.workspace.errors import Unavailable, UnfitContract
-from drain.workspace.workspace import DeskWorkspace, named_variables
+from drain.workspace.workspace import DeskWorkspace
+from fleet.git import leaks
 from fleet.git.work_size import TooLarge, require_small_change, require_small_history
+from fleet.secrets.mask import mask_of
 
 
 class Judge:
@@ -71,8 +73,9 @@ class Judge:
             raise WorkFails(problem)
 
     def find_leak(self, start: str, commit: str) -> str | None:
-        variables = named_variables(self._workspace.context.settings, self._base.project)
-        return leaks.find_leak(self._workspace, variables, start, commit)
+        """Return which secret the work from `start` to `commit` wrote where, or None."""
+        mask = mask_of(self._workspace.context.home)
+        return leaks.find_leak(self._base.mirror.git, mask, commit, [start, self._base.commit])
 
     def judge_check(self, contract: Contract, start: str, commit: str, evidence: Evidence) -> None:
         """Judge only whether the project's `check` is no worse on `commit` than on `start`."""

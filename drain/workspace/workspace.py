@@ -13,17 +13,18 @@ from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import LostTry, OverLimit, Stopped, Unavailable
 from fleet import clock
-from fleet.config.settings import Project, Settings, Worker
+from fleet.config.settings import Project, Worker
 from fleet.disk import remove_tree
 from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
 from fleet.git.work_size import TooLarge, WorkLimit, require_small_change
 from fleet.process import runner
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox, files_named
 from fleet.process.usage import full_disk
 from fleet.process.usage.breach import Breach
 from fleet.process.usage.watcher import Quota
+from fleet.secrets.mask import mask_of
 from gate.storage import liveness
 
 
@@ -47,7 +48,6 @@ class Workspace:
     why_stop: Callable[[], str | None]
     cache: Path | None = None  # the home's, which a cluster's machine lacks
     desk_variables: Mapping[str, str] = field(default_factory=dict)  # the values that the desk sent to a cluster
-    login_tokens: list[str] = field(default_factory=list)
     _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     _opened_at: float = field(default_factory=time.monotonic)
 
@@ -221,18 +221,11 @@ class DeskWorkspace(Workspace):
         return str(self.log.path.relative_to(self.context.home.root))
 
 
-def named_variables(settings: Settings, project: Project) -> set[str]:
-    """Return the names of all the variables that a program may be given in this project."""
-    names = set(project.env)
-    for worker in settings.workers.values():
-        names.update(worker.env)
-    return names
-
-
 @contextmanager
 def open_workspace(context: RunContext, base: Base, name: str) -> Iterator[DeskWorkspace]:
     """Make a workspace, and remove its folder afterwards. Its log stays, under `name`, which is an entry's id."""
-    mask = Mask.of_variables(named_variables(context.settings, base.project))
+    mask = mask_of(context.home)
+    mask.refresh()
     log = Log(_unused_log_path(context, name), mask)
     with liveness.register(context.home) as process:
         folder = context.home.work / "tries" / process

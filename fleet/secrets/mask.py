@@ -1,6 +1,5 @@
 """The mask, which finds the secrets that it has learned and the well-known tokens, and hides them."""
 
-import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -36,13 +35,6 @@ class Mask:
         self._source: Source = tuple
         self._is_stale = False
         self.add(secrets)
-
-    @classmethod
-    def of_variables(cls, names: Iterable[str]) -> "Mask":
-        """Return a mask for the credentials in these environment variables."""
-        from fleet.secrets.extract import in_variables  # Most verbs need only the mask.
-
-        return cls(in_variables({name: os.environ.get(name, "") for name in names}))
 
     def add(self, secrets: Iterable[Secret]) -> None:
         with self._lock:

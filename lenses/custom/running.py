@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet import clock
-from fleet.config.settings import CommandLens
-from fleet.config.settings.limits import Limits
+from fleet.config.settings import CommandLens, Project
 from fleet.errors import DeskError
 from fleet.git.checkout import check_out, objects_folder
 from fleet.git.clone import common_dir
 from fleet.git.command import Git
 from fleet.home import Home
 from fleet.process import runner
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox, files_named
 from fleet.process.usage.watcher import Quota
+from fleet.secrets.in_files import in_grants
+from fleet.secrets.mask import Mask
 from lenses.view import CommitView
 
 MAX_OUTPUT_BYTES = 64_000_000
@@ -49,11 +50,11 @@ def run_in_checkout(config: CommandLens, view: CommitView) -> ProgramOutput:
         if missing:
             raise DeskError(f"{missing[0]} could not be checked out: its content is missing, or damaged")
         readable = [objects_folder(checkout), *files_named(config.command), *map(Path, view.project.reads)]
-        return _run_sandboxed(checkout, config, sandbox, readable, view.project.limits)
+        return _run_sandboxed(checkout, config, sandbox, readable, view.project)
 
 
 def _run_sandboxed(
-    checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path], limits: Limits
+    checkout: Path, config: CommandLens, sandbox: Sandbox, readable: list[Path], project: Project
 ) -> ProgramOutput:
     """Run the program and collect its stdout. This is the only place where a lens's program starts."""
     folder = checkout.parent
@@ -71,8 +72,8 @@ def _run_sandboxed(
     env = runner.environment(config.env) | own_env
     timeout_s = clock.seconds(config.timeout)
     job = runner.Job(config.command, checkout, env, timeout_s, reads=readable, writes=[checkout], on_stdout=collect)
-    job = job._replace(quota=Quota(limits, folder))
-    mask = Mask.of_variables(config.env)
+    job = job._replace(quota=Quota(project.limits, folder))
+    mask = Mask(in_grants({name: env.get(name, "") for name in config.env}, project.reads))
     ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), printed_too_much)
     program = Path(config.command[0]).name
     if printed_too_much():

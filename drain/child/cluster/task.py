@@ -89,9 +89,10 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
     worker = request.child.named_worker.worker
     named = [*request.project.env, *worker.env]
     variables = {name: desk_variables.get(name) or os.environ.get(name, "") for name in named}
-    paths = [path for section in (request.project, worker) for path in (*section.reads, *section.writes)]
+    reads = [*request.project.reads, *worker.reads]
+    writes = [*request.project.writes, *worker.writes]
     mask = Mask()
-    mask.learn_from(lambda: in_grants(variables, paths))
+    mask.learn_from(lambda: in_grants(variables, reads, writes))
     log = Log(folder / "log", mask)
     try:
         (folder / "tmp").mkdir()

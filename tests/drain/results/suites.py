@@ -11,8 +11,9 @@ import pytest
 from drain.results.run import run_suite
 from drain.workspace.workspace import Workspace
 from fleet.config.settings import Project, Settings
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox
+from fleet.secrets.mask import Mask
 from tests.tools import need
 
 

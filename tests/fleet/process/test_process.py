@@ -1,5 +1,6 @@
 from fleet.process import log, runner
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
+from fleet.secrets.mask import Mask
 from fleet.secrets.values import Secret
 from tests.desk import is_running
 

@@ -12,8 +12,8 @@ from fleet.config.settings import Project
 from fleet.errors import BadInput, DeskError
 from fleet.files import printable
 from fleet.git.command import Git
-from fleet.process.log import Mask
 from fleet.process.runner import JobResult
+from fleet.secrets.mask import Mask
 from lenses import ci_only_test, risk
 from lenses.advisory import bots, manifests, records
 from lenses.advisory.formats import FORMATS

@@ -3,8 +3,9 @@ import json
 from drain.child.agents.interface import AgentOptions
 from drain.child.agents.run import AgentRun
 from fleet.config.settings import Worker
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.runner import Job
+from fleet.secrets.mask import Mask
 from tests.drain.child.agents.model import Say, Shell
 from tests.drain.child.agents.rig import jwt
 from tests.tools import need

@@ -3,7 +3,8 @@ import json
 from drain.child.agents.interface import AgentOptions
 from drain.child.agents.run import LONGEST_EVENT, AgentRun
 from fleet.config.settings import Worker
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
+from fleet.secrets.mask import Mask
 
 
 def test_events_cut_anywhere_are_read_after_noise_and_an_overlong_line(tmp_path):

@@ -8,7 +8,7 @@ from fleet.errors import BadInput
 from fleet.git.mirror import Blob, Mirror
 from fleet.git.work_size import WorkLimit
 from fleet.home import Home
-from fleet.process.log import Mask
+from fleet.secrets.mask import Mask
 from gate.model.events import Usage
 from nightdesk.runtime import config
 

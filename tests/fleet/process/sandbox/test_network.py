@@ -11,9 +11,10 @@ import pytest
 
 from fleet.config.settings import Settings
 from fleet.process import network, runner
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.network import Machine, Service
 from fleet.process.sandbox import Sandbox
+from fleet.secrets.mask import Mask
 from tests.fleet.process.sandbox.helpers import put, works
 from tests.tools import need
 

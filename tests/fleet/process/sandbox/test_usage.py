@@ -10,11 +10,12 @@ import pytest
 from fleet.config.settings import Settings
 from fleet.config.settings.limits import Limits, format_bytes, to_bytes
 from fleet.process import runner
-from fleet.process.log import Log, Mask
+from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox
 from fleet.process.usage import machine
 from fleet.process.usage.supply import Supply
 from fleet.process.usage.watcher import Quota
+from fleet.secrets.mask import Mask
 from tests.paths import ROOT
 
 SMALL = Limits(memory="40MiB", processes=20, disk="4MiB", files=200)
