@@ -3,7 +3,8 @@ import pytest
 from fleet import files
 from tests.gate.helpers import change, gate_of, write
 
-IN_REVIEW = "---\nproject: site\ntitle: Work\nverify: make test\nstate: review\n---\n"
+REVIEW = "review: {branch: nightdesk/work, commit: abc, tip: abc, base: abd}"
+IN_REVIEW = f"---\nproject: site\ntitle: Work\nverify: make test\nstate: review\n{REVIEW}\n---\n"
 
 
 @pytest.mark.parametrize("saved_files", range(4))
