@@ -15,6 +15,8 @@ from fleet.config import secrets
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES
 from fleet.process import runner
+from fleet.secrets import in_files
+from fleet.secrets.extract import MOST_SECRETS
 from fleet.shell import grammar, parser
 from fleet.yaml import typed
 from fleet.yaml.typed import MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES, YamlDocument
@@ -54,6 +56,8 @@ TABLE = {
     "one runner's test results": [records.MAX_BYTES, records.MAX_FILES, records.MAX_CASES],
     "a try's lists of tests, files and flags": [attempts.MOST_VALUES],
     "such evidence in one entry": [body.MOST_EVIDENCE],
+    "the search for [secrets](secrets.md) in a file that a program may read": [in_files.MAX_FILE_BYTES, MOST_SECRETS],
+    "the same, in a folder": [in_files.MAX_NAMES, in_files.MAX_FILES, in_files.MAX_FOLDER_BYTES],
     "what `diff` prints": [diffs.MAX_BYTES],
 }
 SCAN = {
