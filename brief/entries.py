@@ -31,6 +31,7 @@ def reviews(current: list[Waiting], previous: list[Waiting], now: datetime) -> l
             published=all(entry.published for entry in entries),
             new=any((entry.id, entry.branch) not in announced for entry in entries),
             days=max(_days_waited(entry, now) for entry in entries),
+            needs_approval=any(entry.needs_approval for entry in entries),
             work=_work_by_class(entries),
             flags=list(dict.fromkeys(one_line(flag) for entry in entries for flag in entry.flags)),
         )

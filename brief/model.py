@@ -50,6 +50,7 @@ class ReviewFact(Struct, kw_only=True):
     days: int
     work: list[WorkFact]
     flags: list[str] = []
+    needs_approval: bool = False
 
 
 class MessageFact(Struct, kw_only=True):

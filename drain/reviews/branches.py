@@ -2,7 +2,7 @@
 
 import re
 
-from drain.reviews import forge_escape
+from drain.reviews import automation, forge_escape
 from drain.workspace.base import Base
 from fleet.git.clone import BRANCH_PREFIX
 from gate.model.entry import Entry, Review
@@ -26,7 +26,7 @@ def keep_work(base: Base, entry: Entry, *, start: str, commit: str, why: str) ->
         tip=commit,
         base=start,
         pushed=base.remote is not None,
-        flags=[f"you approved it although {why}"],
+        flags=[f"you approved it although {why}", *automation.find_changes(base, start, commit).flags],
         waived=True,
     )
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from drain.reviews import branches, purged, request_text
+from drain.reviews import approval, branches, purged, request_text
 from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -49,6 +49,8 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
     What the owner's orders forbid at this moment is left for a later run.
     """
     assert base.remote
+    if approval.must_wait(context, base, review):
+        return
     if not _may_write(context, base, review) or purged.send_back_if_purged(context, base, review):
         return
     with base.remote.explained():

@@ -15,9 +15,14 @@ from gate.model.entry import Entry, Review
 from gate.verbs import reconciling
 
 
+def is_readable(base: Base, review: Review) -> bool:
+    """Whether git still has the work and its start. The mirror borrows the latter, which a purge may prune."""
+    return all(base.mirror.git.commit(commit) for commit in (review.commit, review.tip, review.base))
+
+
 def find_commit_on_base(base: Base, review: Review) -> ReviewUpdate | None:
     """Return the review's ending if its own commit is in the base's history. This only reads git."""
-    if base.commit == review.base or not base.mirror.git.commit(review.commit):
+    if base.commit == review.base or not is_readable(base, review):
         return None
     if base.mirror.contains(base.commit, review.commit):
         return ReviewUpdate(reconciling.close_as_merged, f"Merged into {base.branch}.")
@@ -32,7 +37,7 @@ def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) ->
     if merged:
         return merged
     mirror = base.mirror
-    exists = mirror.git.commit(review.commit) is not None
+    exists = is_readable(base, review)
     if exists and not _is_same_side(base, review) and not mirror.contains(base.commit, review.base):
         return None  # `push` was turned on or off, and this base may be green only because it is behind the other.
     place = f"{base.branch} at {base.commit[:10]}"
@@ -74,9 +79,9 @@ def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> 
 
 def would_restore_commits(base: Base, review: Review, tip: str) -> bool:
     """Whether merging `tip` would bring back what a reset, an amend or a rebase took off the base."""
-    if not _is_same_side(base, review) or base.mirror.contains(base.commit, review.base):
+    if not _is_same_side(base, review) or base.holds(review.base):
         return False
-    return base.mirror.contains(tip, review.base)
+    return not is_readable(base, review) or base.mirror.contains(tip, review.base)
 
 
 def branch_deleted(review: Review) -> ReviewUpdate:

@@ -2,7 +2,7 @@
 
 import shlex
 
-from drain.reviews import endings, mergeable, outgoing, purged
+from drain.reviews import endings, merge_hooks, mergeable, outgoing, purged
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -47,11 +47,11 @@ def merge(context: RunContext, base: Base, review: Review, entries: list[Entry])
     wanted_tip = _without_dropped_repairs(base, review, entries)
     merged = mergeable.verified_merge(context, base, entries, wanted_tip)
     base.mirror.send(merged, base.commit, clone.git)
-    why_not = clone.why_not_ready(base.branch)
+    why_not = clone.why_not_ready(base.branch) or merge_hooks.why_unsafe(base, merged)
     if why_not:
         by_hand = clone.merge_command(base.branch, branch_or_tip if wanted_tip == review.tip else wanted_tip)
         raise DeskError(f"not merged, because {why_not}. When it suits you:\n  {by_hand}")
-    clone.fast_forward(merged)
+    merge_hooks.fast_forward(context, base, merged)
 
 
 def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -> str:
@@ -87,7 +87,7 @@ def _create_branch(base: Base, review: Review) -> None:
 def _find_ending(context: RunContext, base: Base, review: Review) -> ReviewUpdate | None:
     repository = base.review_repository
     tip = repository.commit(f"refs/heads/{review.branch}") if review.published else review.tip
-    if not base.mirror.git.commit(review.commit):
+    if not endings.is_readable(base, review):
         # The owner deleted the branch and git has pruned it, or else the work was lost with the mirror.
         was_deleted = review.published and not tip and base.clone is not None
         return endings.branch_deleted(review) if was_deleted else endings.work_lost(review)

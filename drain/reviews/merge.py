@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from drain.reviews import venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
+from gate.model.entry import Entry
 from gate.model.roles import Actor, Refused
 from gate.policy.merging import entries_on_branch, why_held_back
 from gate.verbs import deciding, reconciling
@@ -32,6 +33,10 @@ def merge(
         review = chosen[0].review
         assert review
         entries = entries_on_branch(batch, chosen[0].project, review)
+    if chosen[0].push_needs_approval:
+        entries = _approve_and_push(context, actor, chosen[0])
+        review = entries[0].review
+        assert review
     project = context.settings.project(chosen[0].project)
     base = Base.sync(context.home, context.settings, project, pushed=venues.is_pushed(context, project, review))
     # Any entry's commit may be on the base by itself, so the branch is merged unless all of them are.
@@ -44,3 +49,15 @@ def merge(
         for entry in waiting:
             reconciling.close_as_merged(batch, entry.id, f"Merged into {base.branch} by the owner.")
     return [entry.id for entry in entries]
+
+
+def _approve_and_push(context: RunContext, actor: Actor, entry: Entry) -> list[Entry]:
+    """Take the owner's `merge` for an approval of the push too. Returns the entries on the branch as they then are."""
+    with context.gate.batch(actor, "decide") as batch:
+        [approved] = deciding.decide(batch, [Decision(entry.id, "approve", entry.version)])
+    venues.publish_waiting(context, approved.entry)
+    with context.gate.batch() as batch:
+        review = batch.get(entry.id).entry.review
+        if not review:
+            raise Refused(f"not merged: {entry.id} is back in the queue, and the next night does the work again")
+        return entries_on_branch(batch, entry.project, review)

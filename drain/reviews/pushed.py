@@ -163,7 +163,7 @@ class _PushedBranch:
     def _find_reason_to_redo(self) -> ReviewUpdate | None:
         """Return the review's ending if its work is lost, mixed with dropped work, or in conflict."""
         review = self._review
-        if not self._base.mirror.git.commit(review.tip):
+        if not endings.is_readable(self._base, review):
             return endings.work_lost(review)
         has_unwanted = mergeable.holds_unwanted_commits(self._base, review, self._entries)
         if has_unwanted and waiting_branches(self._context.gate, self._base.project.name) is not None:

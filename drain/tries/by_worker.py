@@ -3,7 +3,7 @@
 from drain.contract.commands import needs_approval
 from drain.contract.judge import Judge
 from drain.contract.model import Contract, Evidence, WorkFails, contract_of
-from drain.reviews import branches
+from drain.reviews import branches, purged
 from drain.tries import submitted_commit
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.tries.submitted_commit import Submission
@@ -72,6 +72,7 @@ def _judge_work(
 ) -> TryResult | ProvesNothing:
     entry = contract.entry
     start = start_of(base, commit)
+    purged.refuse_submission(base, commit)
     if base.remote:
         submitted_commit.refuse_unpushed(base, commit)
         # The worker's own commits and messages were never judged, so one commit of the desk's is published instead.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from drain.contract.judge import Judge
 from drain.contract.model import Contract, Evidence
-from drain.reviews import venues
+from drain.reviews import automation, venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import Stopped
@@ -101,12 +101,25 @@ class TryRecorder:
         only_prose: bool = False,
     ) -> TryResult:
         """Return the result of a try whose work becomes a review. `targets` are the findings that it fixed."""
+        self._flag_hooks_and_ci(review)
         flags = self.evidence.flags
         result = self.ended("verified", detail or (flags[0] if flags else "the contract holds"))
         result.attempt.green_at = review.commit
         result.attempt.branch = review.branch
         result.attempt.check = self.evidence.check or ("needless" if only_prose else "none")
         return result._replace(review=review, targets=targets)
+
+    def _flag_hooks_and_ci(self, review: Review) -> None:
+        """Put any change to git hooks or CI first among the flags and the files, with the start of its patch."""
+        assert self._workspace
+        base = self._workspace.base
+        start = base.mirror.git.text("rev-parse", f"{review.commit}^") if review.repaired else review.base
+        changes = automation.find_changes(base, start, review.commit)
+        if changes.paths:
+            evidence = self.evidence
+            evidence.flags = [*changes.flags, *evidence.flags]
+            evidence.files = list(dict.fromkeys([*changes.paths, *evidence.files]))
+            evidence.excerpt = automation.excerpt(base, start, review.commit, changes)
 
     def _mask(self) -> Mask:
         return mask_of(self._context.home)

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
+from drain.workspace import former_bases
 from drain.workspace.remote import Remote
 from fleet import files
 from fleet.config.settings import Project, Settings
@@ -59,6 +60,7 @@ class Base(NamedTuple):
             else:
                 mirror, default_branch = _fetch(home, project, clone, remote)
                 branch = base_branch.in_mirror(mirror, project.base, default_branch)
+            former_bases.remember(mirror, branch, on_remote=pushes or not clone)
         return cls(project, mirror, clone, branch.name, branch.commit, settings, remote)
 
     def again(self, home: Home, *, pushed: bool) -> "Base":
@@ -68,6 +70,10 @@ class Base(NamedTuple):
     def holds(self, commit: str) -> bool:
         """Whether `commit` is in the base's history. One that git has pruned is not."""
         return self.mirror.git.commit(commit) is not None and self.mirror.contains(self.commit, commit)
+
+    def former_commits(self) -> list[str]:
+        """Return every commit at which the desk has seen this base."""
+        return former_bases.recall(self.mirror, self.branch, on_remote=bool(self.remote) or not self.clone)
 
     @property
     def review_repository(self) -> Git:

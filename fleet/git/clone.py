@@ -104,20 +104,21 @@ class Clone:
             return f"{self.path} has uncommitted changes, such as {first_path!r}"
         return None
 
-    def fast_forward(self, commit: str) -> None:
-        """Move the checked-out branch up to `commit`. The owner asked for it, so their hooks run, as by hand."""
-        Git(self.path, hooks=True).run("merge", "--ff-only", "--no-overwrite-ignore", "--quiet", commit)
+    def fast_forward(self, commit: str, *, hooks: bool) -> None:
+        """Move the checked-out branch up to `commit`, with or without the clone's hooks."""
+        Git(self.path, hooks=hooks).run("merge", "--ff-only", "--no-overwrite-ignore", "--quiet", commit)
 
     def merge_command(self, base: str, branch: str) -> str:
         """Return the shell line with which the owner can merge `branch` into `base` themselves."""
-        merge = self._shell_command("merge", branch)
+        merge = self.shell_command("merge", branch)
         if self.current() == base:
             return merge
         end_of_options = ["--"] if base.startswith("-") else []
-        switch = self._shell_command("switch", *end_of_options, base)
+        switch = self.shell_command("switch", *end_of_options, base)
         return f"{switch} && {merge}"
 
-    def _shell_command(self, *args: str) -> str:
+    def shell_command(self, *args: str) -> str:
+        """Return the shell line that runs `git ARGS` in the clone."""
         return " ".join(_quote_for_terminal(word) for word in ("git", "-C", str(self.path), *args))
 
 

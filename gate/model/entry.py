@@ -91,6 +91,7 @@ class Review(FrontMatterPart):
     `repaired` work was made by the desk itself, and `checked` work passed the project's check.
     `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
     `flags` say why it is not simply verified. `waived` work failed its contract, and the owner approved it even so.
+    Work that `needs_approval` changes hooks or CI, and is not pushed until the owner has `approved` that.
     """
 
     branch: str
@@ -106,6 +107,8 @@ class Review(FrontMatterPart):
     opened: AwareDatetime | None = None
     flags: list[str] = []
     waived: bool = False
+    needs_approval: bool = False
+    approved: bool = False
 
 
 class StoredFinding(FrontMatterPart):
@@ -209,6 +212,11 @@ class Entry(FrontMatter, kw_only=True):
     def flags(self) -> list[str]:
         """Why the work in its review is not simply verified."""
         return self.review.flags if self.review else []
+
+    @property
+    def push_needs_approval(self) -> bool:
+        """Whether the work in its review stays off the remote until the owner approves it."""
+        return self.state == "review" and self.review is not None and self.review.needs_approval
 
     @property
     def holder(self) -> str | None:

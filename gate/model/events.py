@@ -182,6 +182,7 @@ class Waiting(Record):
     repaired: bool = False
     flags: list[str] = []
     kept_work: bool = False
+    needs_approval: bool = False
 
 
 class Standing(Record):

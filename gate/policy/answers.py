@@ -55,6 +55,8 @@ QUESTIONS: dict[str, QuestionType] = {
 def offered_answers(entry: Entry, question: str) -> list[Answer]:
     """Return the answers that the sitting offers for an entry. The gate takes every one of them."""
     offered = [answer for answer in QUESTIONS[question].offered if not why_refused(answer, entry, question)]
+    if entry.push_needs_approval and question != "approval":
+        return ["approve", *offered]
     return [*offered, "approve"] if can_approve_kept_work(entry, question) else offered
 
 
@@ -86,6 +88,8 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
 def _why_no_approval(entry: Entry, question: str | None, *, by_owner: bool) -> str | None:
     if question == "approval":
         return None
+    if entry.push_needs_approval:
+        return None if by_owner else f"only the owner may approve the push of {entry.id}"
     if can_approve_kept_work(entry, question):
         return None if by_owner else f"only the owner may approve the work that was kept for {entry.id}"
     if question and entry.state == "pending":

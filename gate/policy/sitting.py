@@ -26,6 +26,11 @@ _FLAGGED_QUESTIONS = {
     "review": "The desk could not simply verify this work. Read its flags: merge it even so?",
     "ci": "This work is flagged, and the forge's CI fails. Redo it?",
 }
+_PUSH_QUESTION = "This work changes git hooks or CI, so it is not pushed yet. Read the change: may it be pushed?"
+_PUSH_EFFECTS: dict[Answer, str] = {
+    "approve": "It is pushed now, so CI may run it with the repository's secrets. It then waits for your merge.",
+    "merge": "It is pushed and merged now, with no wait for CI. This cannot be undone.",
+}
 _EFFECTS: dict[Answer, str] = {
     "retry": "The night tries again, with your note, and the count starts anew.",
     "approve": "The next night does it, unless it has changed by then.",
@@ -49,7 +54,8 @@ class Choice(Struct):
 class Item(Struct):
     """One entry in a question. Its `version` goes back with the answer, so that a changed entry is shown again.
 
-    `gist` is the line of `evidence` that says most. `excerpt` is the output that says why its last try failed.
+    `gist` is the line of `evidence` that says most. `excerpt` is the output that says why its last try failed,
+    or the start of a review's change to hooks or CI.
     """
 
     id: str
@@ -68,7 +74,8 @@ class Item(Struct):
 class Group(Struct):
     """One question, about all entries of a class that wait for the same reason.
 
-    Reviews that are `flagged` are asked about apart from the others, and so are entries with `kept_work` to approve.
+    Reviews that are `flagged` are asked about apart from the others, and so are entries with `kept_work` to approve,
+    and reviews whose push `needs_approval`.
     """
 
     cls: str = field(name="class")
@@ -78,21 +85,23 @@ class Group(Struct):
     entries: list[Item]
     flagged: bool = False
     kept_work: bool = False
+    needs_approval: bool = False
 
 
 def groups(batch: Batch) -> list[Group]:
     """Return a group for each class and reason. Both the groups and their entries come oldest first."""
     oldest_first = sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id))
-    grouped: dict[tuple[str, str, bool, bool], list[EntryFile]] = {}
+    grouped: dict[tuple[str, str, bool, bool, bool], list[EntryFile]] = {}
     for entry in oldest_first:
         reason = question_to_ask(batch, entry)
         if reason is None:
             continue
         entry_file = batch.find_readable(entry.id)
         if entry_file:
-            key = (entry.cls, reason, bool(entry.flags), answers.can_approve_kept_work(entry, reason))
+            has_kept_work = answers.can_approve_kept_work(entry, reason)
+            key = (entry.cls, reason, bool(entry.flags), has_kept_work, entry.push_needs_approval)
             grouped.setdefault(key, []).append(entry_file)
-    return [_build_group(batch, reason, entry_files) for (_, reason, _, _), entry_files in grouped.items()]
+    return [_build_group(batch, reason, entry_files) for (_, reason, *_), entry_files in grouped.items()]
 
 
 def _build_group(batch: Batch, reason: str, entry_files: list[EntryFile]) -> Group:
@@ -113,6 +122,7 @@ def _build_group(batch: Batch, reason: str, entry_files: list[EntryFile]) -> Gro
         entries=items,
         flagged=bool(first.flags),
         kept_work=answers.can_approve_kept_work(first, reason),
+        needs_approval=first.push_needs_approval,
     )
 
 
@@ -138,6 +148,8 @@ def _mark_held_back(batch: Batch, entries: list[Entry], items: list[Item]) -> in
 def _question_text(reason: str, entries: list[Entry]) -> str:
     """Return the question's wording, which for approvals of one kind says what is being approved."""
     text = answers.QUESTIONS[reason].text
+    if entries[0].push_needs_approval and reason == "review":
+        return _PUSH_QUESTION
     if entries[0].flags:
         return _FLAGGED_QUESTIONS.get(reason, text)
     kinds = {entry.approval_kind for entry in entries}
@@ -147,6 +159,8 @@ def _question_text(reason: str, entries: list[Entry]) -> str:
 
 
 def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
+    if entries[0].push_needs_approval and reason != "approval" and answer in _PUSH_EFFECTS:
+        return _PUSH_EFFECTS[answer]
     if answer == "retry" and reason == "overdue":
         return "It goes back to the queue, and its holder's lease ends."
     if answer == "retry" and any(entry.state == "review" for entry in entries):
@@ -176,8 +190,15 @@ def _build_item(entry_file: EntryFile, now: datetime) -> Item:
         url=entry.review.url if entry.review else None,
         flags=entry.flags,
         gist="".join(most_telling),
-        excerpt=failure.excerpt if failure else "",
+        excerpt=failure.excerpt if failure else _excerpt_of_review(entry_file),
     )
+
+
+def _excerpt_of_review(entry_file: EntryFile) -> str:
+    """Return what the try that made a flagged review has to show."""
+    verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
+    review = entry_file.entry.review
+    return verified[-1].excerpt if verified and review and review.flags and not review.waived else ""
 
 
 def _last_failure(entry_file: EntryFile) -> AttemptLine | None:
@@ -213,6 +234,8 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
     if entry.lease:
         holder = "you" if entry.holder == "owner" else entry.holder
         return [f"Held by {holder}."]
+    if entry.push_needs_approval:
+        return [*(f"Flagged: {flag}" for flag in entry.flags), f"The whole change: nightdesk diff {entry.id}"]
     return entry_file.body.evidence
 
 

@@ -86,5 +86,6 @@ def _as_waiting(entry: Entry, now: datetime, why: str = "") -> Waiting:
         published=review.published if review else False,
         repaired=review.repaired if review else False,
         flags=entry.flags,
+        needs_approval=entry.push_needs_approval,
         kept_work=answers.can_approve_kept_work(entry, entry.reason),
     )

@@ -43,6 +43,16 @@ def approve_kept_work(batch: Batch, entry_file: EntryFile, note: str | None) -> 
     batch.save(entry_file, "approve", "its kept work is a flagged review")
 
 
+def approve_push(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """Allow the push of a review that changes hooks or CI. The caller has it published afterwards."""
+    review = entry_file.entry.review
+    assert review
+    _add_note(batch, entry_file, note)
+    review.needs_approval = False
+    review.approved = True
+    batch.save(entry_file, "approve", "it may be pushed")
+
+
 def drop(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
     """Close the entry as dropped. After its last drop, the caller must call `ask_about_dependents`."""
     why = note or f"Dropped by {_who_answers(batch)}."

@@ -133,6 +133,8 @@ def _carry_out(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     match decision.answer:
         case "retry":
             answering.retry(batch, entry_file, decision.note)
+        case "approve" if question != "approval" and entry.push_needs_approval:
+            answering.approve_push(batch, entry_file, decision.note)
         case "approve" if question != "approval":
             answering.approve_kept_work(batch, entry_file, decision.note)
         case "approve":

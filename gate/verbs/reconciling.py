@@ -63,11 +63,22 @@ def record_published(
     review = entry_file.entry.review
     assert review
     review.published = True
+    review.needs_approval = False
     review.pushed = pushed
     review.request = request
     review.url = url
     review.opened = batch.now if request else None
     batch.save(entry_file, "publish", review.branch)
+
+
+def ask_to_approve_push(batch: Batch, id: str, flags: list[str]) -> None:
+    """Keep a review off the remote until the owner approves it. `flags` say why, and come first among its own."""
+    entry_file = _get_as_desk(batch, id)
+    review = entry_file.entry.review
+    assert review
+    review.needs_approval = True
+    review.flags = list(dict.fromkeys([*flags, *review.flags]))
+    batch.save(entry_file, "edit", "its push waits for approval")
 
 
 def rename_branch(batch: Batch, id: str, branch: str) -> None:

@@ -24,7 +24,7 @@ class SittingResult(Struct):
     """What came of a sitting's answers, by entry id.
 
     `changed` entries were written after they were shown, so their answers were not used. `not_merged` has the reasons.
-    `can_undo` says that an answer other than merge was used. `remarks` say why approved work is not published yet.
+    `can_undo` says that an answer other than merge was used. `remarks` say what was not published or run.
     """
 
     settled: list[str] = []
@@ -55,13 +55,15 @@ def answer(
     return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions, say)]
 
 
-def merge(home: Home, actor: Actor, decisions: list[Decision]) -> list[JsonObject]:
+def merge(
+    home: Home, actor: Actor, decisions: list[Decision], say: Callable[[str], None] = lambda _: None
+) -> list[JsonObject]:
     """Merge the branches of these reviews, and return every entry that was on them. The first failure is raised."""
     with Gate(home).batch() as batch:
         branches = _group_by_branch(batch, decisions)
     merged_ids = []
     for branch_decisions in branches:
-        merged_ids += _merge_branch(home, actor, branch_decisions)
+        merged_ids += _merge_branch(home, actor, branch_decisions, say)
     with Gate(home).batch(actor, "decide") as batch:
         return [views.in_full(batch.get(id)) for id in merged_ids]
 
@@ -103,7 +105,9 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
     for branch_decisions in branches:
         ids = [decision.id for decision in branch_decisions]
         try:
-            result.settled += _merge_branch(home, actor, branch_decisions, withheld=withheld, part_of=batch_number)
+            result.settled += _merge_branch(
+                home, actor, branch_decisions, result.remarks.append, withheld=withheld, part_of=batch_number
+            )
         except (DeskError, OSError) as error:
             if isinstance(error, Refused) and error.stale:
                 result.changed += ids
@@ -115,7 +119,7 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
 def _publish_approved(
     home: Home, answered: list[EntryFile], decisions: list[Decision], say: Callable[[str], None]
 ) -> list[EntryFile]:
-    """Publish the reviews that `approve` has just made of kept work, and return the entries as they then are.
+    """Publish the reviews that `approve` has just made or let through, and return the entries as they then are.
 
     The answers stand whatever happens here, and the next night publishes what is left.
     """
@@ -166,15 +170,22 @@ def _group_by_branch(batch: Batch, decisions: list[Decision]) -> list[list[Decis
 
 
 def _merge_branch(
-    home: Home, actor: Actor, decisions: list[Decision], *, withheld: Collection[str] = (), part_of: int | None = None
+    home: Home,
+    actor: Actor,
+    decisions: list[Decision],
+    say: Callable[[str], None],
+    *,
+    withheld: Collection[str] = (),
+    part_of: int | None = None,
 ) -> list[str]:
     """Merge one branch, and return the ids of its entries. `part_of` is the batch that the merge was decided with."""
     # Only a merge needs git and the config, which are slow to import.
     from drain.reviews import merge as merging
     from drain.workspace.context import RunContext
-    from nightdesk.runtime import config
+    from nightdesk.runtime import config, orders
 
-    context = RunContext(home, config.load(home))
+    context = RunContext(home, config.load(home), say)
+    context.orders = orders.watch(home, context.settings, despite_pause=True)
     return merging.merge(context, actor, decisions, withheld=withheld, part_of=part_of)
 
 

@@ -79,6 +79,7 @@ def in_full(entry_file: EntryFile) -> JsonObject:
         "repeat": entry.repeat_runs,
         "unverified": entry.unverified,
         "kept_work": entry.kept_work is not None,
+        "needs_approval": entry.push_needs_approval,
         "check_only": entry.check_only,
         "locks": entry.locks,
         "protect": entry.protect,

@@ -56,7 +56,8 @@ def decide(
     \b
     retry    start the count of tries again; on a review, have the work redone
     approve  let the next night do what the entry asks, unless that changes;
-             after failed tries, make the kept work a flagged review
+             after failed tries, make the kept work a flagged review;
+             on a review that changes hooks or CI, push it
     drop     close it, and mute its findings
     snooze   leave it alone for a while, then ask again
     mine     hold it yourself, until `release`
@@ -85,7 +86,7 @@ def decide(
     distinct_ids = dict.fromkeys(ids)
     decisions = [Decision(id, cast(Answer, answer), if_version, note=note, length=length) for id in distinct_ids]
     if answer == "merge":
-        settled = deciding.merge(home, actor, decisions)
+        settled = deciding.merge(home, actor, decisions, say)
     else:
         settled = deciding.answer(home, actor, decisions, snooze_until=until, say=say)
     entries.print_entries(settled, as_json)

@@ -66,6 +66,8 @@ def _shown_group(group: Group, kept: FormFields) -> ShownGroup:
         name += "/flagged"
     if group.kept_work:
         name += "/kept"
+    if group.needs_approval:
+        name += "/push"
     items = group.entries[:MAX_SHOWN]
     is_unchanged = all(kept.get(f"shown:{item.id}") == f"{item.version} {name}" for item in items)
     return ShownGroup(name, group, items, answers=kept if is_unchanged else {})

@@ -154,6 +154,25 @@ def test_a_listed_class_merges_by_itself_once_ci_has_passed(desk, repo, site, ti
     assert (notes.count("Handled: 1 review merged"), states(desk)) == (1, ["done", "done"])
 
 
+def test_a_pause_while_the_merge_is_judged_stops_it(desk, repo, site, tip):
+    pause = '{"pauses": [{"project": null, "since": "2020-01-01T00:00:00Z"}]}'
+    desk.enrol(repo, auto_merge=["dead-path"], check=f"echo '{pause}' > {desk.home}/pauses.json")
+    site.report_ci(tip, "success")
+    desk.next_night()
+    assert (desk.home / "pauses.json").exists() and requests(site) == ["open"]
+
+
+def test_a_childs_workflow_gets_no_request_until_the_owner_merges_it(desk, repo, site):
+    desk.configure(allow=[])
+    desk.enrol(repo, auto_merge=["task"])
+    id = desk.add("--weak-verify", verify="grep 42 answer")
+    desk.hire("echo 42 > answer; echo 'language: c' > .travis.yml")
+    desk.night()
+    assert requests(site) == []
+    desk.run("decide", "merge", id)
+    assert (states(desk), requests(site)) == (["done"], ["merged"])
+
+
 def test_without_ci_it_waits_for_one_to_register_and_every_class_must_be_listed(desk, repo, site, tip):
     desk.enrol(repo, auto_merge=["dead-path"])
     desk.night()

@@ -1,5 +1,6 @@
 """The owner acts while a run goes on. With no sandbox, the child or `setup` can stand in for them."""
 
+import subprocess
 import sys
 
 import pytest
@@ -108,3 +109,34 @@ def test_a_class_that_leaves_auto_merge_stops_merging_and_a_new_one_waits_for_th
     assert watched.auto_merge(started.projects[0]) == {"task"}
     desk.run("pause")
     assert watched.auto_merge(started.projects[0]) == set()
+
+
+def test_finish_takes_no_history_that_the_desk_saw_the_base_lose(desk, repo, task):
+    repo.commit({"password": "secret"})
+    desk.night()
+    repo.git("switch", "-c", "work")
+    repo.commit({"answer": "42\n"})
+    repo.git("branch", "-f", "main", "main^")
+    finish = ("finish", task, "--token", desk.json("claim", "--as", "me")["token"], "--rev", "work")
+    assert "taken off main" in desk.run(*finish, status=3).stderr
+    repo.git("rebase", "--onto", "main", "work^")
+    desk.run(*finish)
+    assert len(repo.branches()) == 1
+
+
+@pytest.mark.parametrize("push", [False, True])
+def test_work_is_redone_after_a_purge_that_also_pruned_the_objects(desk, repo, origin, push):
+    purge = f"""cd {repo.path}; git reset -q --hard main^; git commit -q --allow-empty -m Clean
+        git push -qf origin main; git reflog expire --expire=now --all; git gc -q --prune=now"""
+    desk.configure(push=push)
+    desk.hire(SOLVE)
+    holder = origin if push else repo
+    blocker = holder.path / ".git/refs/heads/nightdesk"  # A file in its folder's place, so no branch can be made.
+    blocker.write_text(repo.git("rev-parse", "main^"))
+    desk.night()
+    blocker.unlink()
+    assert states(desk) == ["review"]
+    subprocess.run(purge, shell=True, check=True)
+    desk.next_night()
+    [branch] = holder.branches()
+    assert holder.git("diff", "--name-only", "main", branch) == "answer"
