@@ -15,8 +15,10 @@ import os
 import shlex
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -28,6 +30,7 @@ MAX_CASES = 500_000  # of one start
 MAX_NAME_CHARS = 4000
 MAX_MESSAGE_CHARS = 1500
 MAX_MESSAGE_LINES = 12
+_LONGEST_RECORD = 16 << 20
 
 
 class UnreadableResults(Exception):
@@ -58,63 +61,57 @@ _DECODER: msgspec.json.Decoder[_StartRecord | _CaseRecord | _EndRecord] = msgspe
 )
 
 
-def read_file(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """Return the content of a file that a job wrote. Raises UnreadableResults for a link, a pipe or a huge file."""
-    try:
-        with open(path, "rb", opener=_open_without_following) as file:
-            status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                raise UnreadableResults(f"the results in {path.name} are not a plain file")
-            if status.st_size > limit:
-                raise UnreadableResults(f"the results are too large: the limit is {MAX_BYTES >> 20} MiB")
-            return file.read(status.st_size)
-    except OSError as error:
-        raise UnreadableResults(f"the results in {path.name} cannot be read: {error.strerror}") from None
+def open_files(paths: Collection[Path]) -> Iterator[tuple[Path, IO[bytes]]]:
+    """Yield each of the files that a job wrote, open, to be read a piece at a time.
 
-
-def read_files(setup: RunSetup, prefix: str) -> Iterator[tuple[str, bytes]]:
-    """Yield the name and content of each file directly in the run's folder whose name starts with `prefix`.
-
-    They come in the order of their names. Raises UnreadableResults, also where there are too many or too much.
+    Raises UnreadableResults for a link or a pipe, and where there are too many or too much.
     """
-    try:
-        with os.scandir(setup.folder) as entries:
-            matching = (entry.name for entry in entries if entry.name.startswith(prefix))
-            names = sorted(itertools.islice(matching, MAX_FILES + 1))
-    except OSError as error:
-        raise UnreadableResults(f"the results cannot be listed: {error.strerror}") from None
-    if len(names) > MAX_FILES:
+    if len(paths) > MAX_FILES:
         raise UnreadableResults(f"the results are in too many files: the limit is {MAX_FILES:,}")
     room = MAX_BYTES
-    for name in names:
-        data = read_file(setup.folder / name, room)
-        room -= len(data)
-        yield name, data
+    for path in sorted(paths):
+        try:
+            with open(path, "rb", opener=_open_without_following) as file:
+                status = os.fstat(file.fileno())
+                room -= status.st_size
+                if not stat.S_ISREG(status.st_mode):
+                    raise UnreadableResults(f"the results in {path.name} are not a plain file")
+                if room < 0:
+                    raise UnreadableResults(f"the results are too large: the limit is {MAX_BYTES >> 20} MiB")
+                yield path, file
+        except OSError as error:
+            raise UnreadableResults(f"the results in {path.name} cannot be read: {error.strerror}") from None
 
 
 def read_reports(setup: RunSetup, runner: str) -> list[RunnerReport]:
     """Return a report for each file of records in the run's folder. Their names start with `RUNNER.records.`."""
     try:
-        return [parse_records(data, runner) for _, data in read_files(setup, f"{runner}.records.")]
+        paths = _list_files(setup.folder, f"{runner}.records.")
+        return [parse_records(file, runner) for _, file in open_files(paths)]
     except UnreadableResults as error:
         return [RunnerReport([], problem=f"{runner}: {error}")]
 
 
-def parse_records(data: bytes, runner: str) -> RunnerReport:
+def parse_records(file: IO[bytes], runner: str) -> RunnerReport:
     """Return the report that one start of a runner wrote. Whatever is wrong with it becomes its `problem`."""
-    if data.count(b"\n") > MAX_CASES + 2:
-        return RunnerReport([], problem=f"{runner}: the results are too large: the limit is {MAX_CASES:,} tests")
     malformed = f"{runner}: the results are malformed"
-    whole_lines = data[: data.rfind(b"\n") + 1]
+    cases = []
+    marks: dict[int, _StartRecord | _EndRecord] = {}  # by their place among the records
     try:
-        records = _DECODER.decode_lines(whole_lines)
+        for place, record in enumerate(_decode_lines(file)):
+            if place > MAX_CASES + 1:
+                too_many = f"{runner}: the results are too large: the limit is {MAX_CASES:,} tests"
+                return RunnerReport([], problem=too_many)
+            if isinstance(record, _CaseRecord):
+                cases.append(_to_case(record, runner))
+            else:
+                marks[place] = record
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return RunnerReport([], problem=malformed)
-    cases = [_to_case(record, runner) for record in records if isinstance(record, _CaseRecord)]
-    if not any(isinstance(record, _EndRecord) for record in records):
+    if not any(isinstance(mark, _EndRecord) for mark in marks.values()):
         return RunnerReport(cases, problem=f"{runner}: the run was cut short, before it had reported all its tests")
-    first, end = records[0], records[-1]
-    if not isinstance(first, _StartRecord) or not isinstance(end, _EndRecord) or len(cases) != len(records) - 2:
+    first, end = marks.get(0), marks.get(len(cases) + 1)
+    if not isinstance(first, _StartRecord) or not isinstance(end, _EndRecord) or len(marks) != 2:
         return RunnerReport(cases, problem=malformed)
     problem = f"{runner}: {shorten(end.problem)}" if end.problem else None
     return RunnerReport(cases, end.stopped_early, problem)
@@ -163,6 +160,24 @@ if [ -z "$real" ]; then
   echo "$nd_name: not found" >&2
   exit 127
 fi"""
+
+
+def _list_files(folder: Path, prefix: str) -> list[Path]:
+    """Return the files in a folder whose names start with `prefix`, or one more than may be read."""
+    try:
+        with os.scandir(folder) as entries:
+            matching = (Path(entry.path) for entry in entries if entry.name.startswith(prefix))
+            return list(itertools.islice(matching, MAX_FILES + 1))
+    except OSError as error:
+        raise UnreadableResults(f"the results cannot be listed: {error.strerror}") from None
+
+
+def _decode_lines(file: IO[bytes]) -> Iterator[_StartRecord | _CaseRecord | _EndRecord]:
+    """Yield the records up to the first line that has no end, or that is too long."""
+    for line in iter(partial(file.readline, _LONGEST_RECORD), b""):
+        if not line.endswith(b"\n"):
+            return
+        yield from _DECODER.decode_lines(line)
 
 
 def _open_without_following(path: str, flags: int) -> int:

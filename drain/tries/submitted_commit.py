@@ -16,6 +16,8 @@ from fleet.git.mirror_store import borrow
 from fleet.git.work_size import TooLarge, WorkLimit, require_small_history
 from gate.model.roles import Refused
 
+_GIT_STREAMS_ABOVE = 512 << 20  # its default `core.bigFileThreshold`
+
 
 class Submission(NamedTuple):
     """Where a worker says that its work is. With neither a `rev` nor a `bundle`, it is on the base."""
@@ -155,9 +157,10 @@ def _unbundle(base: Base, bundle: Path) -> dict[str, str]:
     with tempfile.TemporaryDirectory(dir=base.mirror.path) as folder:
         scratch = Mirror.scratch(Path(folder), base.commit)
         borrow(scratch.path, base.mirror.path)
-        heads = _unpack(scratch, bundle)
+        limit = WorkLimit.of(base.project.limits)
+        heads = _unpack(scratch, bundle, limit)
         try:
-            require_small_history(scratch.git, heads.values(), base.commit, WorkLimit.of(base.project.limits))
+            require_small_history(scratch.git, heads.values(), base.commit, limit)
             for head in heads.values():
                 scratch.send(head, base.commit, base.mirror.git)
         except TooLarge as error:
@@ -167,10 +170,12 @@ def _unbundle(base: Base, bundle: Path) -> dict[str, str]:
     return heads
 
 
-def _unpack(scratch: Mirror, bundle: Path) -> dict[str, str]:
+def _unpack(scratch: Mirror, bundle: Path, limit: WorkLimit) -> dict[str, str]:
     path = str(bundle.absolute())
+    # A few bytes of a delta can ask for any amount of memory.
+    bounded_memory = {"GIT_ALLOC_LIMIT": str(limit.bytes + _GIT_STREAMS_ABOVE)}
     try:
-        listing = scratch.git.text("bundle", "unbundle", path)
+        listing = scratch.git.text("bundle", "unbundle", path, env=bounded_memory)
     except GitError as error:
         raise BadInput(f"the bundle cannot be used: {error.cause.replace(path, bundle.name)}") from None
     heads = {}

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from fleet.git import reachable
@@ -9,8 +11,10 @@ from fleet.git.clone import object_format_of
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
 from fleet.git.mirror_store import borrow, read_objects_in
+from fleet.git.streams import stream_fields
 from fleet.git.work_size import BOUNDED_MEMORY, WorkLimit, require_small_checkout
 
+MOST_IGNORED = 50_000
 _NESTED_REPOSITORY_MODE = "160000"
 
 
@@ -54,9 +58,14 @@ class Checkout:
             self._git.read_tree(tree, reset=True, u=True, env=self._snapshot_env)
 
     def ignored_paths(self) -> frozenset[str]:
-        """Return the ignored files, with a folder that is ignored whole standing for all that is in it."""
-        options = {"others": True, "ignored": True, "exclude_standard": True, "directory": True, "z": True}
-        return frozenset(split_fields(self._git.ls_files(**options, env=self._snapshot_env)))
+        """Return the ignored files, with a folder that is ignored whole standing for all that is in it.
+
+        It stops at MOST_IGNORED of them.
+        """
+        options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
+        listing = stream_fields(Git(self.path, isolated=True), "ls-files", *options, env=self._snapshot_env)
+        with closing(listing):
+            return frozenset(islice(listing, MOST_IGNORED))
 
     def _make_safe_to_read(self) -> None:
         if self.path.is_symlink():

@@ -1,7 +1,7 @@
 """Taking back what a command wrote in a checkout, so that the next one starts from the same files."""
 
 from fleet.disk import remove_tree, walk
-from fleet.git.checkout import Checkout
+from fleet.git.checkout import MOST_IGNORED, Checkout
 from fleet.git.command import GitError
 from fleet.git.work_size import TooLarge, WorkLimit
 
@@ -34,7 +34,10 @@ class RestorePoint:
             if self._take_fingerprint() == self._fingerprint:  # Most commands write nothing, and git is slower.
                 return True
             checkout.reset_to(self.tree, self._limit)
-            litter = frozenset() if keep_ignored else checkout.ignored_paths() - self._ignored
+            ignored = frozenset() if keep_ignored else checkout.ignored_paths()
+            if len(ignored) == MOST_IGNORED:
+                return False
+            litter = ignored - self._ignored
             if litter:
                 remove_tree(*(checkout.path / path for path in litter))
             self._fingerprint = self._take_fingerprint()

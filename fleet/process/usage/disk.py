@@ -91,9 +91,7 @@ class DiskGauge:
         if self.is_suspect or self._survey.is_due:
             self._advance(0.05 if self.is_suspect else 0.002)
         breach = self._judge(self._survey.partial, deleted_bytes) or self._judge(self._survey.whole, deleted_bytes)
-        if not breach and any(disk.bytes.stays_short or disk.files.stays_short for disk in self._disks):
-            return Breach.of_machine("disk space")
-        return breach
+        return breach or self._shortage()
 
     def last_look(self) -> Breach | None:
         """Return the limit that the job's files are past, now that it has ended."""
@@ -101,10 +99,14 @@ class DiskGauge:
         self._survey.abandon()
         while not self._advance(0.005) and self.is_suspect and not self._judge(self._survey.partial, 0):
             pass
-        return self._judge(self._survey.partial, 0)
+        return self._judge(self._survey.partial, 0) or self._shortage()
 
     def close(self) -> None:
         self._survey.abandon()
+
+    def _shortage(self) -> Breach | None:
+        stays_short = any(disk.bytes.stays_short or disk.files.stays_short for disk in self._disks)
+        return Breach.of_machine("disk space") if stays_short else None
 
     def _advance(self, seconds: float) -> bool:
         is_finished = self._survey.advance(seconds)

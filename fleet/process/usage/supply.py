@@ -38,8 +38,8 @@ class Supply:
 
     @property
     def stays_short(self) -> bool:
-        """Whether the shortage has lasted so long that no job's watcher will end it."""
-        return time.monotonic() > self._short_since + _PATIENCE_S
+        """Whether the shortage has lasted so long, or began so early, that ending some other job will not mend it."""
+        return (self.is_short and self._was_short) or time.monotonic() > self._short_since + _PATIENCE_S
 
     def is_drained_by(self, taken: int) -> bool:
         """Whether it is short, and a job that has taken this much is a main cause."""

@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 
@@ -30,7 +31,7 @@ def setup(tmp_path):
     ],
 )
 def test_records_out_of_form_are_a_problem(data, why):
-    assert why in records.parse_records(data, "x").problem
+    assert why in records.parse_records(io.BytesIO(data), "x").problem
 
 
 @pytest.mark.parametrize(("limit", "why"), [("MAX_FILES", "too many"), ("MAX_BYTES", "large"), ("MAX_CASES", "large")])
