@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
+from drain.workspace.errors import OverLimit
 from drain.workspace.workspace import open_workspace
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
@@ -38,9 +39,11 @@ def _run_commands(context: RunContext, base: Base) -> CheckResult:
         checkout = workspace.checkout(base.commit)
         problem = workspace.set_up(checkout)
         if not problem and project.check:
-            ended = workspace.shell("check", project.check, checkout)
-            if not ended.ok:
-                problem = f"check {ended.with_last_line()}"
+            try:
+                ended = workspace.shell("check", project.check, checkout)
+                problem = None if ended.ok else f"check {ended.with_last_line()}"
+            except OverLimit as error:
+                problem = f"check {error}"
     where = f"on {base.branch} in the sandbox" if context.sandbox.active else f"on {base.branch}"
     if not problem:
         last_command = "check" if project.check else "setup"
