@@ -13,7 +13,7 @@ from drain.contract.model import Contract, Evidence
 from drain.reviews import automation, venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from drain.workspace.errors import Stopped
+from drain.workspace.errors import LostTry, Stopped, Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet.bugs import explain
 from fleet.config.settings import Project
@@ -75,6 +75,13 @@ class TryRecorder:
         """Return the result of a try that an error ended. An outage also stops its project or worker for this run."""
         if isinstance(error, Stopped):
             return self.ended("interrupted", str(error))
+        if self._workspace:
+            try:
+                self._workspace.require_space()
+            except LostTry as cause:  # The project and the worker are sound, so they are not stopped.
+                error = cause
+            except Unavailable:
+                pass
         self._context.stop_using(self._project.name, error)
         return self.ended("outage", explain(error, self._context.home))
 

@@ -33,6 +33,9 @@ class _Amount(NamedTuple):
     def plus(self, other: "_Amount") -> "_Amount":
         return _Amount(self.bytes + other.bytes, self.files + other.files)
 
+    def minus(self, other: "_Amount") -> "_Amount":
+        return _Amount(self.bytes - other.bytes, self.files - other.files)
+
     def at_most(self, other: "_Amount") -> "_Amount":
         return _Amount(min(self.bytes, other.bytes), min(self.files, other.files))
 
@@ -118,12 +121,14 @@ class DiskGauge:
         for disk in self._disks:
             disk.update()
         tally = self._survey.whole
-        used = tally.old.plus(self._taken(tally, deleted_bytes)).plus(self._consumed())
-        self.is_suspect = (
-            used.bytes - self._consumed_at_whole.bytes > self._most.bytes
-            or used.files - self._consumed_at_whole.files > self._most.files
-            or any(disk.bytes.is_short or disk.files.is_short for disk in self._disks)
+        unexplained = self._consumed().minus(self._consumed_at_whole)
+        most_used = tally.old.plus(self._taken(tally, deleted_bytes)).plus(unexplained)
+        # Walking takes time, so the cause of a shortage must be known before that comes.
+        is_halfway_to_short = any(
+            unexplained.bytes > disk.bytes.spare or (disk.files.room and unexplained.files > disk.files.spare)
+            for disk in self._disks
         )
+        self.is_suspect = is_halfway_to_short or most_used.at_most(self._most) != most_used
 
     def _consumed(self) -> _Amount:
         # Some file systems, such as btrfs, do not count files. Each of theirs takes some hundred bytes.

@@ -28,8 +28,13 @@ class Supply:
         self._short_since = min(self._short_since, time.monotonic()) if self.is_short else math.inf
 
     @property
+    def spare(self) -> int:
+        """How much can still go before it is short."""
+        return self.free - self.reserve
+
+    @property
     def is_short(self) -> bool:
-        return self.free < self.reserve
+        return self.spare < 0
 
     @property
     def lost(self) -> int:
