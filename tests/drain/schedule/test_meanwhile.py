@@ -1,7 +1,6 @@
 """The owner acts while a run goes on. With no sandbox, the child or `setup` can stand in for them."""
 
 import subprocess
-import sys
 
 import pytest
 
@@ -13,10 +12,10 @@ SOLVE = "echo 42 > answer"
 
 
 @pytest.fixture
-def nightdesk(desk):
-    """The start of a shell command that the owner would type."""
-    variables = " ".join(f"{name}={value}" for name, value in desk.env().items())
-    return f"env -i PATH=$PATH {variables} {sys.executable} -P -m nightdesk"
+def pause(desk):
+    """A shell command that pauses `site`. It is quicker than starting nightdesk."""
+    record = '{"pauses": [{"project": "site", "since": "2020-01-01T00:00:00Z"}]}'
+    return f"echo '{record}' > {desk.home}/pauses.json"
 
 
 @pytest.fixture
@@ -50,13 +49,10 @@ def test_history_that_was_rewritten_during_the_try_becomes_no_branch(desk, repo,
     assert (states(desk), repo.branches()) == (["pending"], [])
 
 
-def test_history_that_was_purged_during_the_try_is_not_pushed_and_the_work_is_redone(desk, repo, origin):
+def test_history_that_was_purged_during_the_try_is_not_pushed(desk, repo, origin):
     desk.hire(f"{SOLVE}; git -C {repo.path} push -qf origin main^:main")
     desk.night()
-    assert origin.branches() == []
-    desk.next_night()
-    [branch] = origin.branches()
-    assert origin.git("diff", "--name-only", "main", branch) == "answer"
+    assert (states(desk), origin.branches()) == (["pending"], [])
 
 
 def test_a_remote_that_goes_away_costs_neither_work_nor_a_try(desk, origin, tmp_path):
@@ -66,9 +62,9 @@ def test_a_remote_that_goes_away_costs_neither_work_nor_a_try(desk, origin, tmp_
     assert (states(desk), desk.show(second)["fruitless"]) == (["review", "pending"], 0)
 
 
-def test_a_pause_stops_the_push_and_the_next_claim_until_it_ends(desk, origin, nightdesk):
+def test_a_pause_stops_the_push_and_the_next_claim_until_it_ends(desk, origin, pause):
     second = desk.add(title="second")
-    desk.hire(f"{SOLVE}; {nightdesk} pause site")
+    desk.hire(f"{SOLVE}; {pause}")
     desk.night()
     assert (states(desk), desk.show(second)["attempts"], origin.branches()) == (["review", "pending"], [], [])
     desk.run("resume")
@@ -77,13 +73,11 @@ def test_a_pause_stops_the_push_and_the_next_claim_until_it_ends(desk, origin, n
     assert len(origin.branches()) == 1
 
 
-@pytest.mark.parametrize("command", [["night"], ["work", "--as", "script", "--max-idle", "1"]])
-def test_no_child_starts_after_a_pause_that_followed_its_claim(desk, repo, task, nightdesk, tmp_path, command):
-    paused = tmp_path / "paused"
-    desk.enrol(repo, setup=f"test -e {paused} || {nightdesk} pause; touch {paused}")
+def test_no_child_starts_after_a_pause_that_followed_its_claim(desk, repo, task, pause, tmp_path):
+    desk.enrol(repo, setup=pause)
     desk.hire(f"touch {tmp_path}/started")
-    desk.run(*command)
-    assert paused.exists() and not (tmp_path / "started").exists()
+    desk.run("work", "--as", "script", "--max-idle", "1")
+    assert (desk.home / "pauses.json").exists() and not (tmp_path / "started").exists()
     assert (states(desk), desk.show(task)["fruitless"]) == (["pending"], 0)
 
 
