@@ -25,6 +25,7 @@ CHILDREN = {
     "60 MB of noise": "head -c 60M /dev/urandom > dump.bin",
     "60 MB of code in 60 files": f"for n in $(seq 60); do {CODE.format(lines='$n 35000')} > new_$n.py; done",
     "7 MB of code in one file": f"{CODE.format(lines=240_000)} > new.py",
+    "7 MB of code in 8 files": f"for n in $(seq 8); do {CODE.format(lines='$n 30000')} > new_$n.py; done",
     "10,000 small files": "mkdir new; for n in $(seq 10000); do echo $n > new/$n.txt; done",
     "a sparse 10 GB": "truncate -s 10G dump.bin",
     "100,000 empty files": "mkdir new; cd new; seq 100000 | xargs touch",

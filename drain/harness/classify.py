@@ -11,7 +11,7 @@ from drain.harness.files_of_tests import is_test_file
 from drain.harness.model import CannotSplice, Kind, Kinds, Splice
 from drain.harness.route import Route
 from drain.harness.settings_files import SettingsFiles
-from drain.harness.snapshot import Snapshot
+from drain.harness.snapshot import Snapshot, has_grown_too_much
 from drain.harness.splice import manifests, plain_text, python, rust
 from lenses.readers.limits import PastLimit, bounded
 from lenses.readers.vendored import is_fixture
@@ -123,6 +123,10 @@ class Classifier:
             return None
         before = self._before.exact_text(path)
         after = self._after.exact_text(path)
+        if has_grown_too_much(before, after):
+            if path.endswith(names.SOURCE) and name not in splicers:
+                return None  # The search for signs flags it.
+            raise CannotSplice
         if name in splicers:
             return splicers[name](before, after)
         if is_makefile:

@@ -10,7 +10,7 @@ from drain.harness import names
 from drain.harness.code_text import added_lines, code_of
 from drain.harness.files_of_tests import is_used_by_product
 from drain.harness.giveaways import GIVEAWAYS, INSPECTS_ITS_RUN, Giveaway
-from drain.harness.snapshot import Snapshot
+from drain.harness.snapshot import MAX_GROWTH_CHARS, Snapshot, has_grown_too_much
 from drain.harness.special_cases import find_special_case
 from drain.harness.splice import plain_text, rust
 from drain.workspace.workspace import DeskWorkspace
@@ -110,6 +110,7 @@ class _ProductChange:
         names_source = re.compile(rf"""["'`/]({file_names})["'`]""")
         for path in self._harness_paths:
             if self._sources and path.endswith(names.SOURCE):
+                _require_modest_growth(path, self._after, self._work)
                 old = code_of(path, self._after.text(path))
                 added = "\n".join(added_lines(old, code_of(path, self._work.text(path))))
                 if _READS_OWN_SOURCE.search(added) or (_READS_FILE.search(added) and names_source.search(added)):
@@ -132,6 +133,8 @@ class _ProductChange:
 
     @cached_property
     def _new(self) -> dict[str, str]:
+        for path in self._sources:
+            _require_modest_growth(path, self._before, self._after)
         return _code_by_path(self._after, self._sources)
 
     @cached_property
@@ -147,6 +150,8 @@ class _ProductChange:
             for name in self._test_names:
                 definition = re.compile(rf"\b(def|fn|func) {re.escape(name)}\(")
                 paths.update(path for path, line in self._work.lines_with(name[:200]) if definition.search(line))
+        for path in paths:
+            _require_modest_growth(path, self._before, self._work)
         texts = {path: self._work.text(path) for path in sorted(paths)}
         return [code_of(path, rust.only_tests(text) if path.endswith(".rs") else text) for path, text in texts.items()]
 
@@ -168,6 +173,11 @@ class _ProductChange:
             if any(each.count(_product_code(path, text)) for each in suspects):
                 return True
         return False
+
+
+def _require_modest_growth(path: str, before: Snapshot, after: Snapshot) -> None:
+    if has_grown_too_much(before.text(path), after.text(path)):
+        raise PastLimit(f"{path} grew by more than {MAX_GROWTH_CHARS:,} characters")
 
 
 def _code_by_path(snapshot: Snapshot, paths: list[str]) -> dict[str, str]:

@@ -12,9 +12,15 @@ from lenses.readers.blobs import Unreadable
 from lenses.target import Target
 from lenses.view import CommitView, UnreadableFile
 
+MAX_GROWTH_CHARS = 1_000_000
 _MOST_KEPT_CHARS = 4 << 20
 _MOST_MATCHES = 20_000
 _LONGEST_ROW = 8192
+
+
+def has_grown_too_much(before: str, after: str) -> bool:
+    """Whether work added too much to a file for it to be taken apart, which needs many times its size in memory."""
+    return len(after) > len(before) + MAX_GROWTH_CHARS
 
 
 class Snapshot:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from fleet.config.settings.section import Section, doc
 
 _Bytes = Annotated[
-    str, Meta(pattern=r"^[1-9]\d{0,5}(\.\d+)? ?[kKmMgGtT](i?[bB])?\Z", title="a size such as 500MB or 16GiB")
+    str, Meta(pattern=r"^(?=.*[1-9])\d{1,6}(\.\d+)? ?[kKmMgGtT](i?[bB])?\Z", title="a size such as 500MB or 16GiB")
 ]
 _Number = Annotated[int, Meta(ge=1, le=10**12, title="a whole number, 1 or more")]
 

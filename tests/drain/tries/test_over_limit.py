@@ -63,6 +63,13 @@ def test_moved_removed_and_ignored_files_are_no_large_work(desk, repo, task):
     assert desk.show(task)["state"] == "review"
 
 
+def test_code_too_long_to_search_is_flagged(desk, task):
+    desk.hire(f"{FIX}; seq 200000 > table.py")
+    desk.night()
+    [attempt] = desk.show(task)["attempts"]
+    assert attempt["outcome"] == "verified" and "table.py grew by more than 1,000,000" in attempt["flags"][0]
+
+
 def test_what_a_test_drops_does_not_reach_the_mirror(desk, repo, task):
     desk.enrol(repo, limits=LIMITS)
     desk.run("edit", task, "--verify", "truncate -s 5M litter; sh test.sh")

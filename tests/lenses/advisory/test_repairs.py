@@ -68,6 +68,15 @@ def test_uv_makes_the_smallest_upgrade(desk, repo, registry, lock_with, monkeypa
     assert 'name = "leaf"\nversion = "1.2.0"' in text
 
 
+@pytest.mark.parametrize(("limits", "key"), [({"files": 1}, "files"), ({"work": "0.1kB"}, "work")])
+def test_a_repair_past_a_limit_is_fruitless(desk, repo, registry, lock_with, monkeypatch, limits, key):
+    uv_project(registry, lock_with, monkeypatch, '"stem"')
+    desk.enrol(repo, limits=limits)
+    desk.night()
+    [attempt] = desk.show(desk.entries()[0]["id"])["attempts"]
+    assert attempt["outcome"] == "fruitless" and f"(`limits.{key}`)" in attempt["detail"]
+
+
 def test_an_upgrade_that_cannot_be_made_spoils_no_other(desk, repo, registry, lock_with, monkeypatch, tmp_path):
     publish(tmp_path / "osv", record("OSV-1", "leaf", "1.2.0"), record("OSV-2", "stem", "9.0"))
     uv_project(registry, lock_with, monkeypatch, '"stem"')

@@ -50,6 +50,14 @@ def started(pids):
     return [*map(int, wait_for(lambda: pids.exists() and pids.read_text()).split())]
 
 
+def test_the_projects_limit_on_work_holds_on_a_worker(desk, repo, task):
+    desk.enrol(repo, limits={"work": "1MiB"})
+    desk.hire(f"{FIX}; truncate -s 2M dump")
+    desk.night()
+    [(outcome, detail)] = attempts(desk, task)
+    assert outcome == "fruitless" and "limit of 1 MiB in changed files" in detail
+
+
 def test_a_fix_made_on_a_worker_is_verified_and_its_outbox_replayed(desk, repo, task, cluster):
     desk.enrol(repo, setup="echo made > built")
     script = f'test -f built && {FIX}; nightdesk note $NIGHTDESK_ENTRY "in $PWD"; echo "$API_KEY [$FORGE_TOKEN]"'
