@@ -100,7 +100,7 @@ def login(env: Mapping[str, str]) -> Login | None:
     if env.get("CLAUDE_CODE_OAUTH_TOKEN"):
         return None
     folder = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    return Login(folder / ".credentials.json")
+    return Login(folder / ".credentials.json", "CLAUDE_CONFIG_DIR", ("claudeAiOauth",), refreshes_in_place=True)
 
 
 def read_event(line: bytes, state: AgentState) -> Iterator[str]:

@@ -21,13 +21,15 @@ class AgentOptions(NamedTuple):
 class Login(NamedTuple):
     """The file that holds a subscription's tokens.
 
-    With a `folder_variable`, a sandboxed agent gets a copy in a folder that this variable names, and the copy's
-    `refreshed_keys` are written back afterwards. Without one it gets the file itself.
+    A sandboxed agent gets a copy in a folder that `folder_variable` names, and the copy's `refreshed_keys` are written
+    back afterwards. An agent that `refreshes_in_place` needs no other key. It gets the file itself if that holds none,
+    so that the owner and parallel tries see new tokens at once.
     """
 
     file: Path
-    folder_variable: str | None = None
-    refreshed_keys: tuple[str, ...] = ()
+    folder_variable: str
+    refreshed_keys: tuple[str, ...]
+    refreshes_in_place: bool = False
 
 
 @dataclass

@@ -1,8 +1,10 @@
-"""An agent's login file: the secrets in it, and the copy of it that a sandboxed agent gets."""
+"""An agent's login file: the secrets in it, and how a sandboxed agent gets it without harm to it."""
 
 import json
+import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from drain.child.agents import AGENTS
 from drain.child.agents.interface import Login
@@ -14,6 +16,7 @@ from fleet.secrets.values import Secret
 COPY_FOLDER = "login"
 
 _LARGEST_BYTES = 1 << 16
+_WRITE_TIME_S = 0.2  # for a parallel try that has emptied the file, and is about to write new tokens
 _LABEL = "its login token"
 
 
@@ -26,15 +29,49 @@ def login_tokens(worker: Worker, env: Mapping[str, str], workspace_folder: Path 
     return [token for file in (login.file, *copies) for token in in_one_file(file, _LABEL)]
 
 
+def can_share(login: Login) -> bool:
+    """Whether an agent may have the owner's own file. That may also hold other logins, such as MCP servers'."""
+    return login.refreshes_in_place and set(_parse(login.file.read_bytes())) == set(login.refreshed_keys)
+
+
+class SharedLogin:
+    """The owner's own login file, which a sandboxed agent may write in place."""
+
+    def __init__(self, login: Login) -> None:
+        self._login = login
+        self._original = login.file.read_bytes()
+        self._inode = login.file.stat().st_ino
+
+    def write_back(self) -> None:
+        """Restore the file, and raise ValueError, if the try has left no tokens in it."""
+        if not self._is_spoiled():
+            return
+        time.sleep(_WRITE_TIME_S)
+        if self._is_spoiled():
+            self._login.file.write_bytes(self._original)  # In place, since parallel tries have it mounted.
+            raise ValueError("the try left no tokens in it")
+
+    def _is_spoiled(self) -> bool:
+        """Whether the file has lost its tokens. Only the owner can have removed or replaced it, and that stands."""
+        file = self._login.file
+        if not file.exists() or file.stat().st_ino != self._inode:
+            return False
+        file.chmod(0o600)
+        return not _tokens_in(file, self._login)
+
+
 class LoginCopy:
     """A copy of a login file, alone in a new folder. Some agents replace the file, which a mount forbids."""
 
     def __init__(self, login: Login, folder: Path) -> None:
         self._login = login
-        self._original = login.file.read_bytes()
+        self._given = login.file.read_bytes()
+        self._old_tokens = _refreshed_part(_parse(self._given), login)
+        if login.refreshes_in_place:
+            self._given = json.dumps(self._old_tokens).encode()
         self._copy = folder / login.file.name
         folder.mkdir(mode=0o700)
-        self._copy.write_bytes(self._original)
+        self._copy.write_bytes(self._given)
 
     def write_back(self) -> None:
         """Put refreshed tokens in the owner's file, since the old ones are then void.
@@ -45,13 +82,31 @@ class LoginCopy:
         if copy.is_symlink() or not copy.is_file() or copy.stat().st_size > _LARGEST_BYTES:
             raise ValueError("the copy is no longer a login file")
         owners_file = self._login.file.resolve()
-        returned = copy.read_bytes()
-        if returned == self._original or owners_file.read_bytes() != self._original:
+        owners = _parse(owners_file.read_bytes())
+        if copy.read_bytes() == self._given or _refreshed_part(owners, self._login) != self._old_tokens:
             return
-        old = json.loads(self._original)
-        new = json.loads(returned)
-        keys = self._login.refreshed_keys
-        if not (isinstance(old, dict) and isinstance(new, dict) and all(new.get(key) for key in keys)):
+        tokens = _tokens_in(copy, self._login)
+        if not tokens:
             raise ValueError("the copy holds no tokens")
-        refreshed = old | {key: new[key] for key in keys}
-        files.replace(owners_file, json.dumps(refreshed).encode(), mode=0o600)
+        files.replace(owners_file, json.dumps(owners | tokens).encode(), mode=0o600)
+
+
+def _tokens_in(file: Path, login: Login) -> dict[str, Any] | None:
+    """Return the refreshed keys of a file that a try could write, or None unless each has a value."""
+    if file.stat().st_size > _LARGEST_BYTES:
+        return None
+    tokens = _refreshed_part(_parse(file.read_bytes()), login)
+    return tokens if all(tokens.get(key) for key in login.refreshed_keys) else None
+
+
+def _refreshed_part(content: Mapping[str, Any], login: Login) -> dict[str, Any]:
+    return {key: value for key, value in content.items() if key in login.refreshed_keys}
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    """Return a JSON object, or an empty one if the bytes hold none."""
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}

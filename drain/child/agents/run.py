@@ -4,7 +4,7 @@ import msgspec
 
 from drain.child.agents import AGENTS
 from drain.child.agents.interface import AgentOptions, AgentState, Login
-from drain.child.agents.login import COPY_FOLDER, LoginCopy
+from drain.child.agents.login import COPY_FOLDER, LoginCopy, SharedLogin, can_share
 from drain.workspace.errors import Unavailable
 from fleet.files import printable
 from fleet.process import runner
@@ -30,7 +30,7 @@ class AgentRun:
         self._billing_keys = [key for key in self._agent.KEYS if key in worker.env]
         self._partial_line: bytearray | None = bytearray()  # None while an overlong one goes by
         self._printed_an_event = False
-        self._login_copy: LoginCopy | None = None
+        self._login: LoginCopy | SharedLogin | None = None
 
     def prepare(self, job: runner.Job) -> runner.Job:
         """Return `job` with the agent's command, its environment, and in a sandbox its login."""
@@ -61,11 +61,11 @@ class AgentRun:
         self._extend_line(rest)
 
     def save_refreshed_login(self) -> None:
-        """Write back the tokens that the agent refreshed in its copy of the login. A failure is only logged."""
-        if not self._login_copy:
+        """Keep the tokens that the agent refreshed, and no damage to its login. A failure is only logged."""
+        if not self._login:
             return
         try:
-            self._login_copy.write_back()
+            self._login.write_back()
         except (OSError, ValueError, RecursionError) as error:
             self._log.say(f"its login is left as it was: {error}")
 
@@ -95,10 +95,11 @@ class AgentRun:
 
     def _with_login(self, job: runner.Job, login: Login) -> runner.Job:
         """Give the job the login file alone. Its folder holds hooks and settings that the owner's agent runs by day."""
-        if not login.folder_variable:
+        if can_share(login):
+            self._login = SharedLogin(login)
             return job._replace(writes=[*job.writes, login.file])
         folder = self._options.scratch.with_name(COPY_FOLDER)
-        self._login_copy = LoginCopy(login, folder)
+        self._login = LoginCopy(login, folder)
         return job._replace(writes=[*job.writes, folder], env={**job.env, login.folder_variable: str(folder)})
 
     def _extend_line(self, data: bytes) -> None:
