@@ -130,10 +130,9 @@ def _unused_name(path: Path, taken: set[str]) -> str:
 
 
 def _make_enrolment(path: Path, name: str) -> Enrolment:
-    """Return the keys to write for a repository: its path, and those whose default would be wrong."""
+    """Return the keys to write for a repository: its path and name, and those whose default would be wrong."""
     keys = {"path": f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)}
-    if name != default_name(str(path)):
-        keys["name"] = name
+    keys["name"] = name  # Otherwise a renamed folder would be a new project, with nothing muted.
     clone = Clone(path)
     if not clone.sure_default():
         branch = clone.current()

@@ -97,7 +97,8 @@ def test_the_long_config_of_the_first_release_is_edited_in_place(fresh, tmp_path
     (fresh.home / "config.yaml").write_text(RELEASED)
     repo = Repo(tmp_path / "b", {"go.mod": "module b\n"})
     fresh.run("init", repo.path, "--agent", "codex", "--no-push")
-    expected = RELEASED.replace("make test\n", f"make test\n  - path: {repo.path}\n    # check: go test ./...\n")
+    added = f"  - path: {repo.path}\n    name: b\n    # check: go test ./...\n"
+    expected = RELEASED.replace("make test\n", f"make test\n{added}")
     expected = expected.replace("one try.\n", "one try.\nworkers:\n  codex: {agent: codex}\n")
     expected = expected.replace("# push: false\n", "# push: false\npush: false\n")
     assert (fresh.home / "config.yaml").read_text().replace('"', "") == expected

@@ -202,3 +202,10 @@ def test_projects_that_are_merged_in_from_elsewhere_are_left_alone(fresh, code):
     config = write_config(fresh, "{<<: {projects: [/a]}}\n")
     assert "add these by hand" in fresh.run("init", Repo(code, PAGE).path, status=2).stderr
     assert config.read_text() == "{<<: {projects: [/a]}}\n"
+
+
+def test_a_project_keeps_its_name_when_its_folder_is_renamed(fresh, code):
+    fresh.run("init", Repo(code / "before", PAGE).path)
+    (code / "before").rename(code / "after")
+    write_config(fresh, (fresh.home / "config.yaml").read_text().replace("code/before", "code/after"))
+    assert [(project.name, Path(project.path).name) for project in loaded(fresh).projects] == [("before", "after")]
