@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from lenses.custom.silencing import may_silence
 from lenses.model import CommandRepair, Finding
 from lenses.view import CommitView
 
@@ -10,7 +11,11 @@ _SETTINGS_FILE = re.compile(r"(?:^|/)\.[^/]+$|\.(?:toml|cfg|ini|conf|ya?ml|jsonc
 
 
 def find_doubts(before: CommitView, after: CommitView, fixed: Sequence[Finding]) -> list[str]:
-    """Return a clause if the findings' file is as it was, or if their lines are and some file of settings is not."""
+    """Return a clause if the findings may only be hidden.
+
+    That is so if their file gained a comment like a suppression, or is as it was, or if their lines are and some file
+    of settings is not.
+    """
     file = fixed[0].file
     if all(isinstance(finding.repair, CommandRepair) for finding in fixed):
         return []  # The lens's own commands may change any file.
@@ -18,6 +23,8 @@ def find_doubts(before: CommitView, after: CommitView, fixed: Sequence[Finding])
     changed = sorted(path for path in paths if before.files.get(path) != after.files.get(path))
     others = [path for path in changed if path != file]
     if file in changed:
+        if may_silence(before.text(file), after.text(file)):
+            return [f"a new comment in {file} may only keep the {fixed[0].cls} lens from seeing the fault"]
         old_lines = before.text(file).split("\n")
         new_lines = set(after.text(file).split("\n"))
         at_fault = [old_lines[finding.line - 1] for finding in fixed if 0 < finding.line <= len(old_lines)]

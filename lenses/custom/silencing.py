@@ -21,6 +21,11 @@ _DIRECTIVE = re.compile(
 _RULE_NAME = re.compile(r"\w[\w./-]*")
 _FILE_WIDE_PREFIX = re.compile(r"\b(?:ruff|flake8):\s*$")  # Before a directive, this makes it cover the whole file.
 _COMMENT_LINE = re.compile(r"(?:#+|//+|--|;+|/\*+|<!--)(.*)")
+# A comment or an annotation with a word that linters use for their suppressions.
+_MAY_SUPPRESS = re.compile(
+    r"(?:#|//|/\*|<!--|--|[;%@]).{0,80}?(?:ignore|disable|suppress|skip|allow|exclude|nowarn|no.?(?:lint|check|inspect))",
+    re.IGNORECASE,
+)
 _PREFIX_CHARS = 20
 _RULE_LIST_CHARS = 500
 
@@ -34,6 +39,11 @@ def describe_silencing(file: str, before: str, after: str) -> str | None:
         return None
     directive, _ = next(iter(added))
     return f"the change adds or widens `{directive}` in {file}, which silences the lens and fixes nothing."
+
+
+def may_silence(before: str, after: str) -> bool:
+    """Whether a change adds a comment that could be the suppression of a linter that `_DIRECTIVE` does not know."""
+    return bool(Counter(_MAY_SUPPRESS.findall(after)) - Counter(_MAY_SUPPRESS.findall(before)))
 
 
 def describe_commenting_out(file: str, before: str, after: str, lines: Iterable[int]) -> str | None:

@@ -16,6 +16,7 @@ IGNORING = {"ruff.toml": 'exclude = ["app.py"]\n'}
     [
         ({"app.py": "print(1)\n"}, (False, False)),
         ({"app.py": "# import os\nprint(1)\n"}, (True, False)),
+        ({"app.py": "print(1)  # newlint-ignore-line\n"}, (False, True)),
         (IGNORING, (False, True)),
         (IGNORING | {"app.py": "import os\nprint(2)\n"}, (False, True)),
     ],
