@@ -113,7 +113,11 @@ class TryRecorder:
         result = self.ended("verified", detail or (flags[0] if flags else "the contract holds"))
         result.attempt.green_at = review.commit
         result.attempt.branch = review.branch
-        result.attempt.check = self.evidence.check or ("needless" if only_prose else "none")
+        result.attempt.check = self.evidence.check
+        if not self.evidence.check and only_prose:
+            result.attempt.check = "needless"
+        elif not self.evidence.check and not self._project.check:  # A flag tells of one that could not be run.
+            result.attempt.check = "none"
         return result._replace(review=review, targets=targets)
 
     def _flag_hooks_and_ci(self, review: Review) -> None:

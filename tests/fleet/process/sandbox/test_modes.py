@@ -42,6 +42,7 @@ def test_a_repair_whose_check_could_not_run_is_flagged_and_can_be_merged(renamed
     bare.night()
     [entry] = bare.entries()
     assert bare.show(entry["id"])["attempts"][-1]["flags"] == ["check was not run, since there is no sandbox"]
+    assert "the project has none" not in bare.report() + bare.show(entry["id"])["result"]
     bare.run("decide", "merge", entry["id"])
     assert (b"manual.md" in renamed.blob("main", "README.md"), (tmp_path / "ran").exists()) == (True, False)
 
