@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 from fleet.config.settings import Settings
 from fleet.home import Home
@@ -14,7 +15,7 @@ _INSTALL = "Run `nightdesk schedule --install`."
 
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
-    if home.secrets.exists() and home.secrets.stat().st_mode & 0o077:
+    if _others_may_read(home.secrets):
         yield CheckResult("warn", f"Others may read {home.secrets}.", "Run `chmod 600` on it.")
     installed = timer.installed(home)
     if not installed:
@@ -31,6 +32,14 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         )
     for warning in plan.clock_change_warnings(wanted):
         yield CheckResult("warn", warning, "Choose another time, then run `nightdesk schedule --install`.")
+
+
+def _others_may_read(path: Path) -> bool:
+    """Whether a file and every folder above it are open to others. The home is not, but a link may lead out of it."""
+    real = path.resolve()
+    if not real.exists() or not real.stat().st_mode & 0o044:
+        return False
+    return all(folder.stat().st_mode & 0o011 for folder in real.parents)
 
 
 def _check_installation(name: str, wanted: plan.TimerPlan, settings: Settings) -> CheckResult:

@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.faults.small import on_small_disk
@@ -91,3 +94,16 @@ def test_a_full_disk_is_named(desk, lack):
         assert faults(desk, "disk") == [f"The disk that holds {desk.home} is full."]
 
     on_small_disk(desk, lack, test)
+
+
+def test_secrets_are_called_exposed_only_outside_the_private_home(desk):
+    secrets = desk.home / "secrets.env"
+    secrets.touch()
+    secrets.chmod(0o644)
+    desk.home.chmod(0o755)
+    assert "Others may read" not in desk.run("doctor", "--quick").stdout
+    with tempfile.NamedTemporaryFile(dir="/tmp") as outside:
+        Path(outside.name).chmod(0o644)
+        secrets.unlink()
+        secrets.symlink_to(outside.name)
+        assert "Others may read" in desk.run("doctor", "--quick").stdout
