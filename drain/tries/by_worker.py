@@ -23,7 +23,7 @@ def finish(context: RunContext, actor: Actor, id: str, submission: Submission, i
     entry = entry_file.entry
     assert actor.token
     base = Base.sync(context.home, context.settings, context.settings.project(entry.project))
-    commit = submitted_commit.find(base, submission, remote_worker=actor.remote)
+    commit = submitted_commit.find(base, submission, context.home.cache, remote_worker=actor.remote)
     is_on_base = base.mirror.contains(base.commit, commit)
     with open_workspace(context, base, id) as workspace:
         judge = Judge(workspace)

@@ -39,7 +39,7 @@ def preview(context: RunContext, entry: Entry, rev: str | None = None, *, once: 
     """
     base = Base.sync(context.home, context.settings, context.settings.project(entry.project))
     contract = contract_of(entry, base.project)
-    commit = submitted_commit.find(base, Submission(rev), remote_worker=False)
+    commit = submitted_commit.find(base, Submission(rev), context.home.cache, remote_worker=False)
     evidence = Evidence()
     with open_workspace(context, base, f"{entry.id}.verify") as workspace:
         judge = Judge(workspace)

@@ -2,13 +2,15 @@
 
 import os
 import tempfile
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from drain.workspace.base import Base
 from fleet.errors import BadInput
 from fleet.git import discovery
+from fleet.git.checkout import history_only
 from fleet.git.clone import common_dir
 from fleet.git.command import Git, GitError
 from fleet.git.mirror import Mirror
@@ -26,17 +28,19 @@ class Submission(NamedTuple):
     bundle: Path | None = None
 
 
-def find(base: Base, submission: Submission, *, remote_worker: bool) -> str:
+def find(base: Base, submission: Submission, cache: Path, *, remote_worker: bool) -> str:
     """Return the submitted commit, which the mirror can then read. Raises BadInput if there is none.
 
     A remote worker can name only what it sent or pushed, so it cannot have the owner's own work published.
     """
     if submission.bundle:
-        return _from_bundle(base, submission.bundle, submission.rev)
+        with _scratch_mirror(base, cache, remote_worker=remote_worker) as scratch:
+            return _from_bundle(base, scratch, submission.bundle, submission.rev)
     if not submission.rev:
         return base.commit
     if remote_worker:
-        return _from_remote(base, submission.rev)
+        with _scratch_mirror(base, cache, remote_worker=True) as scratch:
+            return _from_remote(base, scratch, submission.rev)
     return _from_this_machine(base, submission.rev)
 
 
@@ -68,10 +72,26 @@ def _beyond_base(base: Base, tips: list[str]) -> set[str]:
     return set(base.mirror.git.text("rev-list", "--ignore-missing", "--stdin", stdin=revisions.encode()).split())
 
 
-def _from_remote(base: Base, rev: str) -> str:
-    commit = _fetch(base, rev)
+@contextmanager
+def _scratch_mirror(base: Base, cache: Path, *, remote_worker: bool) -> Iterator[Mirror]:
+    """Yield a repository in which work arrives. For a remote worker it starts with the base's history alone.
+
+    git takes an object that it can already read as received, so a private commit's id would stand for the commit.
+    """
+    with tempfile.TemporaryDirectory(dir=base.mirror.path) as folder:
+        if remote_worker:
+            yield history_only(base.mirror, base.commit, Path(folder, "work"), cache)
+        else:
+            scratch = Mirror.scratch(Path(folder), base.commit)
+            borrow(scratch.path, base.mirror.path)
+            yield scratch
+
+
+def _from_remote(base: Base, scratch: Mirror, rev: str) -> str:
+    commit = _fetch(base, rev, scratch)
     if not commit:
         raise BadInput(f"{rev!r} is no branch on the remote of {base.project.name}: push it, or send it with --bundle")
+    _copy_to_mirror(base, scratch, [commit], "the branch")
     return commit
 
 
@@ -116,8 +136,9 @@ def _from_another_clone(base: Base, here: Git, rev: str) -> str | None:
     raise BadInput(f"{rev!r} is {commit[:10]} here, in a clone that the desk does not read: push it, or use --bundle")
 
 
-def _fetch(base: Base, rev: str) -> str | None:
-    """Fetch `rev` from the project's remote into the mirror. Returns its commit, or None if that fails."""
+def _fetch(base: Base, rev: str, scratch: Mirror | None = None) -> str | None:
+    """Fetch `rev` from the project's remote into `scratch` or the mirror. Returns its commit, or None if that fails."""
+    mirror = scratch or base.mirror
     if base.remote:
         url: str | None = base.remote.url
         env = base.remote.environment
@@ -128,18 +149,19 @@ def _fetch(base: Base, rev: str) -> str | None:
         return None
     scratch_ref = f"refs/incoming/{os.urandom(8).hex()}"
     try:
-        base.mirror.fetch(url, f"+{rev}:{scratch_ref}", env)
-        commit = base.mirror.git.commit(scratch_ref)
-        base.mirror.delete_ref(scratch_ref)
+        mirror.fetch(url, f"+{rev}:{scratch_ref}", env)
+        commit = mirror.git.commit(scratch_ref)
+        mirror.delete_ref(scratch_ref)
     except GitError:
         return None
     return commit
 
 
-def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
+def _from_bundle(base: Base, scratch: Mirror, bundle: Path, rev: str | None) -> str:
     """Unpack a bundle into the mirror. Returns the commit in it that `rev` names, or else its only head."""
     mirror = base.mirror
-    heads = _unbundle(base, bundle)
+    heads = _unpack(base, scratch, bundle)
+    _copy_to_mirror(base, scratch, heads.values(), "the bundle")
     if not rev:
         commits = {mirror.git.commit(head) for head in heads.values()}  # A head may be a tag.
         commit = commits.pop() if len(commits) == 1 else None
@@ -152,32 +174,31 @@ def _from_bundle(base: Base, bundle: Path, rev: str | None) -> str:
     raise BadInput(f"the bundle holds {', '.join(heads)}: name one with --rev")
 
 
-def _unbundle(base: Base, bundle: Path) -> dict[str, str]:
-    """Copy a bundle's objects into the mirror, unless they are too large. Returns the id of each head, by name."""
-    with tempfile.TemporaryDirectory(dir=base.mirror.path) as folder:
-        scratch = Mirror.scratch(Path(folder), base.commit)
-        borrow(scratch.path, base.mirror.path)
-        limit = WorkLimit.of(base.project.limits)
-        heads = _unpack(scratch, bundle, limit)
-        try:
-            require_small_history(scratch.git, heads.values(), base.commit, limit)
-            for head in heads.values():
-                scratch.send(head, base.commit, base.mirror.git)
-        except TooLarge as error:
-            raise Refused(f"the bundle has {error}. You still hold the entry", news=False) from None
-        except GitError as error:
-            raise BadInput(f"the bundle cannot be used: {error.cause}") from None
-    return heads
+def _copy_to_mirror(base: Base, scratch: Mirror, heads: Collection[str], source: str) -> None:
+    """Copy what `heads` add to the base into the mirror, unless it is too large or incomplete."""
+    try:
+        require_small_history(scratch.git, heads, base.commit, WorkLimit.of(base.project.limits))
+        for head in heads:
+            scratch.send(head, base.commit, base.mirror.git)
+    except TooLarge as error:
+        raise Refused(f"{source} has {error}. You still hold the entry", news=False) from None
+    except GitError as error:
+        raise BadInput(f"{source} cannot be used: {error.cause}") from None
 
 
-def _unpack(scratch: Mirror, bundle: Path, limit: WorkLimit) -> dict[str, str]:
+def _unpack(base: Base, scratch: Mirror, bundle: Path) -> dict[str, str]:
+    """Unpack a bundle into `scratch`, and return the id of each head, by name."""
+    limit = WorkLimit.of(base.project.limits)
     path = str(bundle.absolute())
     # A few bytes of a delta can ask for any amount of memory.
     bounded_memory = {"GIT_ALLOC_LIMIT": str(limit.bytes + _GIT_STREAMS_ABOVE)}
     try:
         listing = scratch.git.text("bundle", "unbundle", path, env=bounded_memory)
     except GitError as error:
-        raise BadInput(f"the bundle cannot be used: {error.cause.replace(path, bundle.name)}") from None
+        cause = error.cause.replace(path, bundle.name)
+        if "prerequisite" in cause:
+            cause += f" It must hold all that the work adds to {base.branch}, which is at {base.commit[:10]}"
+        raise BadInput(f"the bundle cannot be used: {cause}") from None
     heads = {}
     for line in listing.splitlines():
         oid, _, ref = line.partition(" ")

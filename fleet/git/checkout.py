@@ -93,6 +93,14 @@ def check_out(git_dir: Path, commit: str, branch: str, path: Path, cache: Path |
     _keep_to_history(git_dir, commit, path, cache)
 
 
+def history_only(mirror: Mirror, commit: str, path: Path, cache: Path | None) -> Mirror:
+    """Make a repository at `path` that has no files checked out, and no object but those that `commit` reaches."""
+    _create_repository(mirror.path, object_format_of(commit), "base", path)
+    _keep_to_history(mirror.path, commit, path, cache)
+    Git(path, isolated=True).run("update-ref", "HEAD", commit)
+    return Mirror(path / ".git")
+
+
 def objects_folder(checkout: Path) -> Path:
     """Return the folder with a checkout's history. A sandbox must show it read-only: the cache shares its files."""
     return checkout.with_suffix(".objects")

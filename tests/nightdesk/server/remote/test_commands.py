@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -102,6 +103,27 @@ def test_a_remote_worker_cannot_hand_in_the_owners_own_branch(repo, task, far, e
         assert "push it" in far(*finish, "--rev", rev, status=2).stderr
         assert "holds work" in far(*finish, "--rev", rev, "--bundle", tmp_path / "work.bundle", status=2).stderr
     assert "bundle cannot be used" in far(*finish, "--bundle", repo.path / "answer", status=2).stderr
+
+
+def test_the_id_of_a_private_object_does_not_stand_for_it(desk, repo, task, far, elsewhere, tmp_path):
+    repo.git("remote", "add", "origin", str(elsewhere.path))
+    repo.git("switch", "-c", "private")
+    private = repo.commit({"answer": "42", "diary": "mine"})
+    repo.git("switch", "main")
+    diary = repo.git("rev-parse", "private:diary")
+    finish = ["finish", task, "--token", json.loads(far("claim", "--json").stdout)["token"]]
+    assert "push it" in far(*finish, "--rev", private, status=2).stderr
+
+    elsewhere.git("update-index", "--add", "--cacheinfo", f"100644,{diary},copy")
+    tree = elsewhere.git("write-tree", "--missing-ok")
+    naming = elsewhere.git("commit-tree", "-p", "main", "-m", "Work", tree)
+    objects = f"{naming}\n{tree}\n".encode()
+    pack = subprocess.check_output(["git", "pack-objects", "-q", "--stdout"], input=objects, cwd=elsewhere.path)
+    for head in (private, naming):
+        (tmp_path / "ids.bundle").write_bytes(f"# v2 git bundle\n{head} refs/heads/work\n\n".encode() + pack)
+        assert "bundle cannot be used" in far(*finish, "--bundle", tmp_path / "ids.bundle", status=2).stderr
+    assert desk.show(task)["state"] != "review"
+    far(*finish, "--rev", elsewhere.git("rev-parse", "work"))
 
 
 def test_a_remote_workers_verify_waits_for_approval_where_there_is_no_sandbox(desk, task, far, tmp_path):
