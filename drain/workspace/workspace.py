@@ -18,7 +18,7 @@ from fleet.disk import remove_tree
 from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
 from fleet.git.work_size import TooLarge, WorkLimit, require_small_change
-from fleet.process import runner
+from fleet.process import network, runner
 from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox, files_named
 from fleet.process.usage import full_disk
@@ -167,12 +167,8 @@ class Workspace:
             raise Unavailable(refusal)
 
     def _with_services(self, job: runner.Job, worker: Worker | None) -> runner.Job:
-        """Add to a job what names the services that it may reach: `ports`, the owner's variables, an agent's `args`.
-
-        A variable that the desk sets does not count, since it may hold a repository's text, such as a test's name.
-        """
-        owners_variables = os.environ | dict(self.desk_variables)
-        texts = [value for name, value in job.env.items() if owners_variables.get(name) == value]
+        """Add to a job what names the services that it may reach: `ports`, the owner's variables, `args`."""
+        texts = network.owners_texts(job.env, os.environ | dict(self.desk_variables))
         if not worker:
             return job._replace(ports=self.project.ports, owners_texts=texts)
         return job._replace(ports=[*self.project.ports, *worker.ports], owners_texts=[*texts, *worker.args])

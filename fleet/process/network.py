@@ -3,11 +3,13 @@
 import re
 import socket
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from ipaddress import IPv4Network, ip_address
 from pathlib import Path
 from typing import NamedTuple
+
+from fleet.process import proxies
 
 RESOLV_CONF = Path("/etc/resolv.conf")
 
@@ -73,6 +75,15 @@ def link_command(slirp: str | None, ports: Iterable[int] = (), owners_texts: Ite
 def write_resolv_conf(path: Path) -> None:
     """Write the sandbox's resolv.conf: the machine's, with slirp4netns as the first name server."""
     path.write_bytes(f"nameserver {_NAME_SERVER}\n".encode() + RESOLV_CONF.read_bytes())
+
+
+def owners_texts(env: Mapping[str, str], owners_variables: Mapping[str, str]) -> list[str]:
+    """Return the values of a job's variables that are the owner's, and so may name a service.
+
+    A variable that the desk sets does not count, since it may hold a repository's text, such as a test's name.
+    """
+    given = {name: value for name, value in env.items() if owners_variables.get(name) == value}
+    return list((given | proxies.addresses(given)).values())
 
 
 def named_services(machine: Machine, ports: Iterable[int], owners_texts: Iterable[str]) -> list[Service]:

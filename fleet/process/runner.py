@@ -24,6 +24,7 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.halt import HALT
+from fleet.process import proxies
 from fleet.process.log import Log
 from fleet.process.supervisor import GREETING
 from fleet.process.usage.breach import Breach
@@ -38,7 +39,7 @@ TRY_VARIABLE = "NIGHTDESK_TRY"
 MAX_OUTPUT_BYTES = 256 << 20
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
-_HARMLESS_VARIABLES = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|SSL_CERT_(FILE|DIR)")
+_HARMLESS_VARIABLES = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_S = 0.1
 _SUPERVISOR_GRACE_S = 10  # from telling it to end the program, to killing it
@@ -104,7 +105,7 @@ def environment(named: Collection[str]) -> dict[str, str]:
     """Return a job's environment: the harmless part of the desk's own, and the variables that the config names."""
     defaults = {"PATH": os.defpath, "TERM": "dumb", "GIT_TERMINAL_PROMPT": "0"}
     kept = {name: value for name, value in os.environ.items() if name in named or _HARMLESS_VARIABLES.fullmatch(name)}
-    return defaults | kept
+    return defaults | kept | proxies.variables()
 
 
 def run_unlogged(job: Job) -> JobResult:

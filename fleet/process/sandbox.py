@@ -4,18 +4,19 @@ import os
 import pwd
 import threading
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
-from fleet.process import network, runner
+from fleet.process import network, proxies, runner
 from fleet.process.log import Log
 from fleet.process.sandbox_mounts import Mounts
+from fleet.process.sandbox_repositories import folders_of
 from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support
 from fleet.process.sandbox_tools import SYSTEM_FOLDERS, ToolFinder
 
 _SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")
-_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")
 _TMP = Path("/tmp")
 _FALLBACK_HOME = Path("/home/nightdesk")
 
@@ -35,6 +36,8 @@ class Sandbox:
         self.name = "bubblewrap" if self.active else "none"
         clones = [project.path for project in settings.projects] + [pack.path for pack in settings.packs]
         self._private_folders = [desk_home, *(Path(clone) for clone in clones if clone), *_user_homes()]
+        urls = [project.url for project in settings.projects] + [pack.url for pack in settings.packs]
+        self._repositories = [location for location in (*clones, *urls) if location]
         self._tool_finder = ToolFinder([*self._private_folders, _TMP])
         self._mounts_by_tools: dict[tuple[Path, ...], Mounts] = {}
         self._tools_lock = threading.Lock()
@@ -79,6 +82,11 @@ class Sandbox:
         job = job._replace(env={**job.env, "HOME": str(home), "TMPDIR": str(_TMP)})
         return runner.run(job, log, should_stop, wrapper)
 
+    @cached_property
+    def _repository_folders(self) -> list[Path]:
+        """All that holds a project's branches. Some may lie in a folder that is shown, such as /opt."""
+        return folders_of(self._repositories)
+
     def _build_mounts(self, job: runner.Job, scratch: Path, home: Path) -> Mounts:
         """Return all that a job sees. A later rule for a path overrides an earlier one."""
         mounts = self._shared_mounts(job).copy()
@@ -93,7 +101,7 @@ class Sandbox:
 
     def _shared_mounts(self, job: runner.Job) -> Mounts:
         """Return the mounts of the system and of the job's tools, which all jobs with the same tools share."""
-        certificates = [Path(job.env[name]) for name in _CERTIFICATE_VARIABLES if name in job.env]
+        certificates = proxies.certificate_paths(job.env)
         # Following every link on a PATH costs more than starting the job, so one thread does it for all.
         with self._tools_lock:
             needed = [*self._tool_finder.needed_by(job), *certificates]
@@ -102,7 +110,7 @@ class Sandbox:
             if tools not in self._mounts_by_tools:
                 mounts = Mounts()
                 mounts.read(tools)
-                mounts.hide([*self._private_folders, *map(Path, _SYSTEM_SECRETS)])
+                mounts.hide([*self._private_folders, *self._repository_folders, *map(Path, _SYSTEM_SECRETS)])
                 mounts.read([*SYSTEM_FOLDERS, Path("/etc/hosts")])
                 self._mounts_by_tools[tools] = mounts
             return self._mounts_by_tools[tools]

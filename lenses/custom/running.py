@@ -1,5 +1,6 @@
 """Running a command lens's program in the sandbox, in a temporary checkout of the commit."""
 
+import os
 import shutil
 import tempfile
 import time
@@ -14,7 +15,7 @@ from fleet.git.checkout import check_out, objects_folder
 from fleet.git.clone import common_dir
 from fleet.git.command import Git
 from fleet.home import Home
-from fleet.process import runner
+from fleet.process import network, proxies, runner
 from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox, files_named
 from fleet.process.usage.watcher import Quota
@@ -73,7 +74,9 @@ def _run_sandboxed(
     timeout_s = clock.seconds(config.timeout)
     job = runner.Job(config.command, checkout, env, timeout_s, reads=readable, writes=[checkout], on_stdout=collect)
     job = job._replace(quota=Quota(project.limits, folder))
-    mask = Mask(in_grants({name: env.get(name, "") for name in config.env}, project.reads))
+    job = job._replace(ports=project.ports, owners_texts=network.owners_texts(env, os.environ))
+    variables = {name: env.get(name, "") for name in config.env} | proxies.addresses(env)
+    mask = Mask(in_grants(variables, project.reads))
     ended = sandbox.run(job, folder / "scratch", Log(folder / "log", mask), printed_too_much)
     program = Path(config.command[0]).name
     if printed_too_much():

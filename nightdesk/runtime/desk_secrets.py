@@ -5,6 +5,7 @@ import re
 
 from fleet.config.settings import Project, Settings, Worker
 from fleet.home import Home
+from fleet.process import proxies
 from fleet.secrets.extract import in_variables
 from fleet.secrets.in_files import in_grants, in_one_file
 from fleet.secrets.values import Secret, is_worth_hiding
@@ -24,6 +25,7 @@ def _in_settings(settings: Settings) -> list[Secret]:
     reads = [path for section in granting for path in section.reads]
     writes = [path for section in granting for path in section.writes]
     found = in_grants({name: os.environ.get(name, "") for name in names}, reads, writes)
+    found += in_variables(proxies.addresses(os.environ))
     for worker in settings.workers.values():
         if worker.agent:
             from drain.child.agents.login import login_tokens  # The agents are slow to import.

@@ -57,6 +57,7 @@ def encode_request(workspace: DeskWorkspace, child: ChildRequest, start: str, bu
         env=own.env,
         reads=own.reads,
         writes=own.writes,
+        ports=own.ports,
         limits=own.limits,
     )
     named = {*own.env, *child.named_worker.worker.env}

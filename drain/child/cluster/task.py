@@ -27,6 +27,7 @@ from fleet.disk import remove_tree
 from fleet.git.leaks import find_leak
 from fleet.git.mirror import Mirror
 from fleet.home import Home
+from fleet.process import proxies
 from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox
 from fleet.secrets.in_files import in_grants
@@ -89,6 +90,7 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
     worker = request.child.named_worker.worker
     named = [*request.project.env, *worker.env]
     variables = {name: desk_variables.get(name) or os.environ.get(name, "") for name in named}
+    variables = proxies.addresses(os.environ) | variables
     reads = [*request.project.reads, *worker.reads]
     writes = [*request.project.writes, *worker.writes]
     mask = Mask()

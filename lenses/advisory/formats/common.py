@@ -7,7 +7,7 @@ from fleet.errors import BadInput
 from lenses.advisory.model import LockContents, Upgrade
 from lenses.model import CommandRepair
 
-_SHARED_ENV = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "XDG_*_HOME")
+_SHARED_ENV = ("XDG_*_HOME",)
 _MAX_PROBLEM_CHARS = 200
 
 

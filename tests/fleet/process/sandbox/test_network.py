@@ -124,6 +124,32 @@ def test_each_program_reaches_what_the_config_names_for_it(boxed, task, repo, mo
     assert set(said) == {"project url closed closed", "project url worker closed"}
 
 
+def test_a_command_lens_reaches_the_projects_ports_and_its_own_urls(boxed, repo, mock, monkeypatch):
+    ports = {name: mock(name) for name in ("project", "url", "unnamed")}
+    monkeypatch.setenv("RULES_URL", f"http://localhost:{ports['url']}")
+    monkeypatch.setenv("OTHER_URL", f"http://localhost:{ports['unnamed']}")
+    repo.commit({"dial.py": DIAL})
+    dial = f"{sys.executable} -IS dial.py {' '.join(f'localhost:{port}' for port in ports.values())}"
+    boxed.enrol(repo, ports=[ports["project"]])
+    boxed.configure(lenses={"lint": {"command": ["sh", "-c", f"echo $({dial}) >&2; exit 9"], "env": ["RULES_URL"]}})
+    assert "project url closed" in boxed.run("scan", repo.path, "--class", "lint").stdout
+
+
+def test_the_owners_proxy_and_certificates_need_no_config(boxed, task, repo, user, mock, monkeypatch):
+    secure, plain = mock("secure"), mock("plain")
+    monkeypatch.setenv("HTTPS_PROXY", f"http://me:Zq7x9Kp2Lm4w@127.0.0.1:{secure}")
+    monkeypatch.setenv("http_proxy", f"localhost:{plain}")
+    monkeypatch.setenv("NO_PROXY", ".corp.invalid")
+    monkeypatch.delenv("no_proxy", raising=False)
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(put(user / "certs/corp.pem", "certificate\n")))
+    repo.commit({"dial.py": DIAL})
+    dial = f"{sys.executable} -IS dial.py localhost:{secure} localhost:{plain}"
+    command = f'echo $({dial}) $(cat "$NODE_EXTRA_CA_CERTS") $no_proxy $HTTPS_PROXY'
+    boxed.enrol(repo, setup=command)
+    expected = f"secure plain certificate .corp.invalid,localhost,127.0.0.1,::1 http://me:***@127.0.0.1:{secure}"
+    assert set(works(boxed, command)) == {expected}
+
+
 def test_without_slirp4netns_only_the_internet_is_missing_and_the_note_says_so(bare, task, repo, mock, tmp_path):
     (tmp_path / "few/bwrap").symlink_to(need("bwrap").resolve())
     named, unnamed = mock("named"), mock("unnamed")

@@ -1,6 +1,8 @@
 """In the sandbox, every step reads its own history, cannot change it, and finds no other object."""
 
-from tests.fleet.process.sandbox.helpers import FIX, logs, put
+from fleet.process import sandbox
+from tests.fleet.process.sandbox.helpers import FIX, logs, put, works
+from tests.repos import Repo
 
 LOOK = """#!/bin/sh
 set -e
@@ -27,3 +29,18 @@ def test_no_step_finds_a_stash_or_another_branch(boxed, task, repo, user):
     boxed.night()
     assert boxed.show(task)["state"] == "review", logs(boxed)
     assert boxed.json("scan", repo.path, "--class", "lint")["skipped"] == []
+
+
+def test_history_that_a_project_shares_is_hidden_in_a_system_folder(boxed, task, repo, tmp_path, monkeypatch):
+    opt = tmp_path / "opt"
+    put(opt / "tool", "tool\n")
+    monkeypatch.setattr(sandbox, "SYSTEM_FOLDERS", (*sandbox.SYSTEM_FOLDERS, opt))
+    repo.git("clone", "-q", "--bare", ".", str(opt / "lender.git"))
+    repo.git("clone", "-q", "--bare", ".", str(opt / "remote.git"))
+    repo.git("clone", "-q", "--shared", str(opt / "lender.git"), str(opt / "main"))
+    main = Repo(opt / "main")
+    main.git("remote", "set-url", "origin", "../remote.git")
+    main.git("worktree", "add", "-q", str(opt / "private"))
+    main.git("worktree", "add", "-q", str(tmp_path / "linked"))
+    boxed.configure(projects=[{"name": "site", "path": str(tmp_path / "linked")}])
+    assert works(boxed, f"find {opt} -type f") == [str(opt / "tool")]
