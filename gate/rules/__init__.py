@@ -3,6 +3,8 @@
 A rule is offered once the owner has given the same answer three times, and acts only after it is accepted.
 """
 
+from collections.abc import Container
+
 from msgspec import Struct, field
 
 from gate.model.events import Answer, Event, RuleChanged
@@ -98,14 +100,14 @@ def revoke(batch: Batch, id: str) -> None:
     batch.emit(RuleChanged(rule=id, change="revoked", what=rule.sentence if rule else ""))
 
 
-def apply(batch: Batch) -> None:
-    """Let the active rules answer the questions that wait, each in its own name."""
+def apply(batch: Batch, paused: Container[str]) -> None:
+    """Let the active rules answer the questions that wait, each in its own name, except in `paused` projects."""
     batch.actor.require("judge")
     saved_rules = RuleFiles(batch)
     if saved_rules.active:
         batch.listing()  # adopts hand edits, one of which may overrule a rule
         events = _suspend_overruled(batch, saved_rules)
-        applying.answer_waiting(batch, saved_rules.active, events)
+        applying.answer_waiting(batch, saved_rules.active, events, paused)
 
 
 def _suspend_overruled(batch: Batch, saved_rules: RuleFiles) -> list[Event]:

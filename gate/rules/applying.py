@@ -8,19 +8,18 @@ from gate.model.entry import Entry
 from gate.model.events import Decided, Event, Refusal
 from gate.model.roles import Actor, Refused
 from gate.policy.questions import question_to_ask
-from gate.rules.decisions import acting_rule_id, paused_projects
+from gate.rules.decisions import acting_rule_id
 from gate.rules.rule import CLOSING_ANSWERS, Rule, choose_rule, has_reached_limit
 from gate.storage.batch import Batch
 from gate.verbs import deciding, writing
 
 
-def answer_waiting(batch: Batch, rules: Mapping[str, Rule], events: Sequence[Event]) -> None:
+def answer_waiting(batch: Batch, rules: Mapping[str, Rule], events: Sequence[Event], paused: Container[str]) -> None:
     """Answer every question that a rule covers, except in paused projects. `events` are the recent ones.
 
     It works in rounds, since dropping an entry raises a question about each entry that comes after it.
     """
     traced_answers = Counter((acting_rule_id(event), event.entry) for event in events if isinstance(event, Decided))
-    paused = paused_projects(events)
     passed_ids = {entry.id for entry in batch.listing().entries.values() if entry.project in paused}
     while waiting_ids := _waiting_ids(batch, passed_ids):
         passed_ids.update(waiting_ids)

@@ -1,11 +1,11 @@
 """The part of the trace that rules learn from."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 
 from msgspec.structs import replace
 
-from gate.model.events import Decided, Event, NightClosed, NightOpened, Standing, Undone
+from gate.model.events import Decided, Event, NightClosed, Standing, Undone
 from gate.storage import trace
 from gate.storage.batch import Batch
 
@@ -41,14 +41,6 @@ def undone_batches(events: Iterable[Event]) -> set[int]:
 def is_undone(event: Event, undone: Container[int]) -> bool:
     """Whether the event is an answer in one of the `undone` batches. A merge cannot be taken back."""
     return isinstance(event, Decided) and event.batch in undone and event.answer != "merge"
-
-
-def paused_projects(events: Sequence[Event]) -> list[str]:
-    """Return the projects that the latest night leaves alone."""
-    for event in reversed(events):
-        if isinstance(event, NightOpened):
-            return event.paused
-    return []
 
 
 def acting_rule_id(event: Event) -> str | None:

@@ -70,13 +70,12 @@ def dry_run(home: Home) -> DryRun:
     scans = steps.scan_bases(context, steps.sync_bases(context, opened.paused, on_failure=skip_project))
     merged = _merged_reviews(context, scans)
     with context.gate.batch() as batch:
-        batch.emit(opened)  # The standing rules learn from it which projects are paused.
         steps.reap_queue(batch)
         for id, update in merged.items():
             if batch.state_of(id) == "review":
                 update.verb(batch, id, update.why)
         intake.file_scans(batch, scans, {})
-        rules.apply(batch)
+        rules.apply(batch, opened.paused)
         tries = _plan_tries(context, batch, scans)
         writes = _steps_of_writes(batch.discard())
     return DryRun(context.night, [*skipped, *writes, *tries])

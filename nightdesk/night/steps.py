@@ -127,8 +127,13 @@ def tidy(context: RunContext) -> None:
 
 
 def _apply_rules(context: RunContext) -> None:
+    """Let the standing rules answer, except in the projects that the owner wants left alone at this moment."""
+    now = context.orders.now()
+    if now.problem or None in now.paused:
+        return
+    left_alone = {project.name for project in context.settings.projects if now.why_left_alone(project)}
     with context.gate.batch(verb="decide") as batch:
-        rules.apply(batch)
+        rules.apply(batch, left_alone)
 
 
 @contextlib.contextmanager

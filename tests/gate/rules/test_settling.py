@@ -114,6 +114,16 @@ def test_a_rule_leaves_a_paused_project_alone_until_it_is_resumed(desk):
     assert ruled(desk) == other + resting
 
 
+@pytest.mark.parametrize("project", ['"site"', "null"])
+def test_a_rule_obeys_a_pause_that_is_made_during_the_night(desk, project):
+    write_rule(desk, RULE)
+    pause = f'{{"pauses": [{{"project": {project}, "since": "2020-01-01T00:00:00Z"}}]}}'
+    desk.hire(f"{GIVE_UP}; echo '{pause}' > {desk.home}/pauses.json")
+    case = desk.add("--class", "flaky")
+    desk.night()
+    assert (ruled(desk), desk.show(case)["reason"]) == ([], "escalated")
+
+
 def test_there_can_be_a_rule_for_every_question(desk):
     reasons = get_args(RuleReason)
     for reason in reasons:
