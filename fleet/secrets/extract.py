@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
@@ -24,6 +25,11 @@ _URL = r"""(?<![\w+])(?P<scheme>[\w+]++)://(?:(?P<login>[^\s/"]*|[^\s/":]*:(?!\d
 _LOGIN_WITHOUT_SCHEME = r"[\w.-]+[:/](?P<password>[^\s/]\S*)@(?:tcp\(|unix\(|/|(?!sha\d+:)[\w.-]+[:/])"
 _PGPASS_LINE = r"(?m)^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)$"
 _AUTHORIZATION = r"\b(?:[Bb]earer|Basic|[Tt]oken) +([\w.~+/=-]{8,})"
+# A variable's or a field's name where a credential would stand, or a tokenizer's marker.
+_NAME_OF_A_SECRET = (
+    r"([A-Z]+_)+(TOKEN|KEY|SECRET|PASSWORD)|(access|refresh|client|id|auth)_(token|secret)"
+    r"|(self|this|secrets|github|config|settings)\.[A-Za-z_]+|<\|\w+\|>|\[[A-Z]+\]"
+)
 _SECRET_IN_PATH = r"hook|notify|ntfy|heartbeat|(?<![a-z])(ping|secret|token|key)(?![a-z])"
 
 
@@ -77,6 +83,8 @@ def _in_text(text: str, name: str = "") -> Iterator[str]:
         yield from _in_url(url, name)
     for pattern in (_PAIR, _SPACED_PAIR):
         for pair in re.finditer(pattern, text):
+            if pattern == _SPACED_PAIR and _is_in_a_sentence(pair):
+                continue
             if is_secret_name(pair["name"]) or pair["name"].lower() in ("key", "sig"):
                 yield from _in_pair(pair["name"], _values_of(pair))
     for pattern in (_XML_ELEMENT, _XML_ATTRIBUTES):
@@ -92,13 +100,27 @@ def _in_text(text: str, name: str = "") -> Iterator[str]:
         yield from shapes.telling_parts(data[match.start : match.end])
 
 
+def _is_in_a_sentence(pair: re.Match[str]) -> bool:
+    """Whether "password" is a word of prose, as in "your password before", and not a key of a .netrc."""
+    is_before_a_word = re.fullmatch(r"[a-z]+[.,]?", pair["bare"] or "")
+    return pair["name"] == "password" and bool(is_before_a_word) and not _is_netrc(pair.string)
+
+
+@lru_cache(maxsize=1)
+def _is_netrc(text: str) -> bool:
+    return bool(
+        re.search(r"(?m)^[ \t]*(machine\s+\S+\s+(login|password|account)|default\s+login|password\s+\S+\s*$)", text)
+    )
+
+
 def _in_pair(name: str, values: list[str]) -> Iterator[str]:
     """Yield the credentials among the readings of one pair's value. Only a password is often made of words."""
     is_password = re.search(r"(?i)(pass(w(or)?d|phrase)?|pwd|secret|token|(api|secret|access).?key)$", name)
     for value in values:
         is_structure = re.match(r"-----|[\[{(]\s*([\"'\[\]{}]|$)|[\w.]+\(.*\)|(os\.|process\.)?env\b", value)
         is_prose = " " in value and not (re.fullmatch(r"(?i)pass(word|phrase)", name) and "assword" not in value)
-        if is_structure or is_prose or is_location(value):
+        is_reference = re.fullmatch(_NAME_OF_A_SECRET, value)
+        if is_structure or is_prose or is_reference or is_location(value):
             continue
         is_random = looks_generated(value) and not (name.lower() == "key" and re.search(r"[.:]", value))
         if is_password or is_random:
@@ -122,11 +144,11 @@ def _values_of(pair: re.Match[str]) -> list[str]:
 def _in_url(url: re.Match[str], name: str) -> Iterator[str]:
     """Yield a URL's password, a token in the place of its user, and the token in a web hook's path."""
     user, _, password = (url["login"] or "").partition(":")
-    if password != user:
+    host, *segments = re.split(r"[?#]", url["rest"])[0].split("/")
+    if password not in (user, *segments) or looks_generated(password):
         yield from (password, unquote(password))
     if looks_generated(user) and (len(user) >= 16 or not password):
         yield user
-    host, *segments = re.split(r"[?#]", url["rest"])[0].split("/")
     is_notifier = re.search(r"(?i)notify", name)  # Apprise's URLs have tokens in the place of the host too.
     if is_notifier and "." not in host:
         segments.append(host)

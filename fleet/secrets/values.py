@@ -12,6 +12,12 @@ _PUBLIC_NAME = (
     r"|(^|_)(file|path|dir|home|sock|host|domain|user|(user)?name|email|type|method|mode|provider|backend|header|scopes?"
     r"|region|prefix|algorithm|version|model|image|tag|branch|sha|commit|rev|flags|opts|options|ttl|timeout|at|in)$"
 )
+# Names of settings about a secret. Only a value that looks generated counts there.
+_SETTING_NAME = (
+    r"(^|_)(max|min|input|output|thinking|num)_tokens|askpass|pass_?thr"
+    r"|_(audience|realm|issuer|tenant|hasher|manager|store|samesite|expiry|lifetime|age|length|limit|budget|policy"
+    r"|strategy|scheme|format|encoding|env|var|rounds|iterations|seconds|ms)$"
+)
 # What services ship with and tutorials use. Everyone knows these, and they are everyday words in code.
 _WELL_KNOWN = (
     r"(my|test|dev)?[-_]?(postgres(ql)?|mysql|mariadb|mongo(db)?|redis|rabbitmq|elastic|minio(admin)?|oracle|docker"
@@ -21,7 +27,8 @@ _WELL_KNOWN = (
 )
 _REFERENCE = r"\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|<[\w -]+>|%\(?\w+(%|\)s)|(.)\2*"
 _VERSION = r"[\^~<>=v]*\d+\.\d+(\.[\dx*][\w.+-]*)?"
-_PATH = r"(~|\.{1,2})?/[\w.@ -]*(/[\w.@ -]*)*(:/[\w./@-]*)*"
+_PATH = r"(~|\.{1,2})?/[\w.@ -]*(/[\w.@+ -]*)*(:/[\w./@+-]*)*"
+_GLOB = r"(\*\.)?[a-z\d][a-z\d./:_-]*((?<=[./:])\*)?"
 _UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
 
@@ -34,7 +41,8 @@ class Secret(NamedTuple):
 
 def is_secret_name(name: str) -> bool:
     """Whether a variable's or a key's name says that its value is a credential."""
-    return bool(re.search(_SECRET_NAME, _snake_case(name))) and not is_public_name(name)
+    words = _snake_case(name)
+    return bool(re.search(_SECRET_NAME, words)) and not re.search(_SETTING_NAME, words) and not is_public_name(name)
 
 
 def is_public_name(name: str) -> bool:
@@ -61,6 +69,8 @@ def is_location(value: str) -> bool:
 def looks_generated(value: str) -> bool:
     """Whether a value looks like a generated token or password, and not like words, a version or a host's name."""
     if len(value) < 8 or re.search(r"\s", value):
+        return False
+    if "*" in value and all(re.fullmatch(_GLOB, part) for part in value.split(",")):  # as in NO_PROXY or GOPRIVATE
         return False
     if re.search(_UUID, value) or (_switches(value) >= 5 and not re.search(r"\.[a-z]{2,}(:\d+)?$", value)):
         return True

@@ -113,6 +113,13 @@ def test_a_credential_is_found_in_a_variable_of_any_name(template):
         "TOKENIZERS_PARALLELISM=disabled",
         "AUTH_PROVIDER=keycloak",
         "RUST_LOG=warn,my_crate=debug",
+        "CLAUDE_CODE_MAX_OUTPUT_TOKENS=128000",
+        "AUTH_REALM=master",
+        "PASSWORD_HASHER=bcrypt",
+        "NO_PROXY=localhost,127.0.0.1,*.s3.internal",
+        "GOPRIVATE=git.invalid/acme/*,git.invalid/k8s/*",
+        "JDK=/usr/lib/jvm/temurin-21.0.1+12-x86_64",
+        "DATABASE_URL=mysql://root:shop_dev@localhost/shop_dev",
         "CLUSTER=k8s-e2e-staging",
         "BROKER=ec2-b2b-s3.internal:9092",
     ],
@@ -163,7 +170,11 @@ def test_versions_and_labels_in_a_folder_are_no_credentials(tmp_path):
     texts = {"jsonwebtoken": "^9.0.2", "password": "Your password", "password_hint": "Kennwort", "key": "customer"}
     (tmp_path / "data.json").write_text(json.dumps(texts))
     (tmp_path / "tokens.py").write_text("token = next_item\n")
+    (tmp_path / "ci.yml").write_text("token: GITHUB_TOKEN\neos_token: <|endoftext|>\nsecret: client_secret\n")
+    (tmp_path / "README").write_text("Enter your password before you go on.\n")
     assert in_files.in_paths([tmp_path]) == []
+    (tmp_path / ".netrc").write_text("machine mirror.invalid login ada password sunshine\n")
+    assert [secret.value for secret in in_files.in_paths([tmp_path / ".netrc"])] == ["sunshine"]
 
 
 def test_the_likeliest_files_of_a_large_folder_are_read_first(tmp_path, monkeypatch):
