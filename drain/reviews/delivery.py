@@ -67,8 +67,8 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
             return
         base.mirror.set_ref(_request_ref(_NEW, review), review.tip)
         mask = mask_of(context.home)
-        title = mask.text(request_text.title(entry_files))
-        body = mask.text(request_text.body(base, entry_files))
+        title = request_text.title(entry_files, mask)
+        body = request_text.body(base, entry_files, mask)
         request = forge.open(review.branch, base.branch, title, body)
         number = request.number
         url = request.url

@@ -8,6 +8,7 @@ import jinja2
 from drain.reviews.forge_escape import escape_line, escape_text
 from drain.workspace.base import Base
 from fleet.files import printable
+from fleet.secrets.mask import Mask
 from gate.model.attempts import describe_tests
 from gate.model.entry_file import EntryFile
 from gate.model.events import TestChanges
@@ -21,15 +22,15 @@ _MOST_ENTRIES = 40
 _QUOTES_PER_ENTRY = 4
 
 
-def title(entry_files: list[EntryFile]) -> str:
+def title(entry_files: list[EntryFile], mask: Mask) -> str:
     """Return the request's title. Its prefix keeps a title such as `WIP: ...` from making the request a draft."""
-    first = escape_line(printable(entry_files[0].entry.title), _TITLE_CHARACTERS)
+    first = escape_line(printable(mask.text(entry_files[0].entry.title)), _TITLE_CHARACTERS)
     others = and_more(len(entry_files) - 1)
     flagged = " (flagged)" if any(entry_file.entry.flags for entry_file in entry_files) else ""
     return f"nightdesk{flagged}: {first}{others}"
 
 
-def body(base: Base, entry_files: list[EntryFile]) -> str:
+def body(base: Base, entry_files: list[EntryFile], mask: Mask) -> str:
     """Return the request's Markdown: any flags, what was found, what changed, and the evidence."""
     review = entry_files[0].entry.review
     assert review
@@ -41,7 +42,7 @@ def body(base: Base, entry_files: list[EntryFile]) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["quoted"] = partial(_quote, longest=longest_quote)
+    environment.filters["quoted"] = partial(_quote, longest=longest_quote, mask=mask)
     return environment.get_template("request.md.j2").render(
         entry_files=shown,
         others=len(entry_files) - len(shown),
@@ -68,8 +69,9 @@ def _last_tests(entry_file: EntryFile) -> TestChanges | None:
     return judged[-1].tests if judged else None
 
 
-def _quote(text: str, longest: int) -> str:
+def _quote(text: str, longest: int, mask: Mask) -> str:
     """Return the text as an indented code block, which unlike a fenced one has no end that the text could spell."""
+    text = mask.text(text)  # A secret that is escaped or cut can no longer be found.
     block = "\n".join(f"    {escape_text(printable(line))}" for line in text.strip().splitlines())
     if len(block) <= longest:
         return block

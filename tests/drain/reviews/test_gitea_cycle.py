@@ -264,3 +264,14 @@ def test_a_title_and_facts_close_and_reference_no_issue(desk, site):
     wait_for(lambda: site.api("GET", "/issues/2")["state"] == "closed")
     assert site.api("GET", "/issues/1")["state"] == "open"
     assert not site.api("GET", "/issues/1/timeline")
+
+
+def test_a_request_holds_no_secret_that_escaping_would_disguise(desk, repo, site):
+    password = "kq7@zr4#9wmx2"
+    desk.configure(allow=[])
+    desk.add("--weak-verify", "--facts", f"Log in with {password}.", verify=f"PW='{password}' grep 42 answer")
+    (desk.home / "secrets.env").write_text(f"DB_PASSWORD='{password}'\n")
+    desk.hire("echo 42 > answer")
+    desk.run("night", DB_PASSWORD=password)
+    body = site.requests()[0]["body"]
+    assert "Log in with ***." in body and "PW='***' grep" in body

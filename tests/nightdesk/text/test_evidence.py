@@ -6,6 +6,7 @@ import pytest
 from drain.reviews import request_text
 from drain.workspace.base import Base
 from fleet.home import Home
+from fleet.secrets.mask import Mask
 from gate.model import events
 from nightdesk.api import entries
 from nightdesk.runtime import config
@@ -56,7 +57,7 @@ def test_the_note_and_the_reports(desk):
 def test_the_merge_request(desk):
     home = Home(desk.home)
     settings = config.load(home)
-    body = request_text.body(Base.sync(home, settings, settings.project(NAME)), [entries.find(home, "held")])
+    body = request_text.body(Base.sync(home, settings, settings.project(NAME)), [entries.find(home, "held")], Mask())
     rendered_as_on_github(body).assert_inert()
     assert body.index("NAMED") < body.index("## What was found") and "Failing: NAMED" in body
     assert "verified" not in body and "@owner" not in body
