@@ -4,6 +4,7 @@ import threading
 from gate.storage.batch import Gate
 from nightdesk.server.page import diff
 from tests.nightdesk.server.page.site import review
+from tests.repos import Repo
 
 WAITING, DROPPED, RETRIED = ("pending", "owner"), ("dropped", None), ("pending", None)
 GROUP, NOTE = "answer:task/escalated", "note:task/escalated"
@@ -107,3 +108,20 @@ def test_the_server_answers_while_a_request_waits_for_the_gate(site, monkeypatch
         assert waiting.wait(5)
         assert site.client.get("/reports").status_code == 200
     reader.join()
+
+
+def test_a_change_to_ci_is_shown_and_pushed_only_once_approved(site, desk, repo, tmp_path):
+    repo.commit({"answer": "41\n"})
+    repo.git("clone", "--bare", ".", str(tmp_path / "origin" / ".git"))
+    repo.git("remote", "add", "origin", "../origin/.git")
+    origin = Repo(tmp_path / "origin")
+    desk.configure(push=True)
+    id = desk.add("--weak-verify", verify="grep 42 answer")
+    desk.hire("echo 42 > answer; echo 'language: c' > .travis.yml")
+    desk.night()
+    page = site.client.get("/").text
+    assert "may it be pushed?" in page and "+language: c" in page
+    assert "is not pushed until you approve it" in site.client.get(f"/entries/{id}").text
+    assert origin.branches() == []
+    site.send({"answer:task/review/flagged/push": "approve"})
+    assert origin.branches() == [desk.show(id)["branch"]]
