@@ -4,7 +4,9 @@ from functools import partial
 
 from drain.filing.hook_repairs import hook_repairs_in, steps_digest
 from drain.workspace.base import Base
+from drain.workspace.subjects import stored_subject
 from fleet.files import printable
+from fleet.secrets.mask import Mask
 from gate.model.entry import StoredFinding
 from gate.verbs import filing
 from lenses import contract as lens_contract
@@ -13,12 +15,12 @@ from lenses.model import Finding
 _MOST_FINDINGS_LISTED = 200
 
 
-def finding_group(base: Base, cls: str, file: str, findings: list[Finding]) -> filing.FindingGroup:
+def finding_group(base: Base, cls: str, file: str, findings: list[Finding], mask: Mask) -> filing.FindingGroup:
     """Return what the gate needs to file, or bring up to date, the entry for one class's findings in one file."""
     stored = {}
     for finding in findings:
-        subject = printable(finding.subject)
-        repair = printable(finding.repair.text) if finding.repair else None
+        subject = stored_subject(finding.subject, mask)
+        repair = mask.text(printable(finding.repair.text)) if finding.repair else None
         stored[subject, finding.line] = StoredFinding(subject=subject, line=finding.line, repair=repair)
     return filing.FindingGroup(
         base.project.name,
@@ -26,8 +28,8 @@ def finding_group(base: Base, cls: str, file: str, findings: list[Finding]) -> f
         file,
         _locks(file, findings),
         list(stored.values()),
-        partial(_title_and_facts, base, findings),
-        partial(_repair_in_clone, findings),
+        partial(_title_and_facts, base, mask, findings),
+        partial(_repair_in_clone, mask, findings),
     )
 
 
@@ -42,14 +44,14 @@ def _locks(file: str, findings: list[Finding]) -> list[str]:
     return list(dict.fromkeys(locks))
 
 
-def _unmuted(findings: list[Finding], kept: list[StoredFinding]) -> list[Finding]:
+def _unmuted(mask: Mask, findings: list[Finding], kept: list[StoredFinding]) -> list[Finding]:
     """Return the findings that the gate kept, which leaves out those that the owner has dropped."""
     subjects = {stored.subject for stored in kept}
-    return [finding for finding in findings if printable(finding.subject) in subjects]
+    return [finding for finding in findings if stored_subject(finding.subject, mask) in subjects]
 
 
-def _repair_in_clone(findings: list[Finding], kept: list[StoredFinding]) -> filing.InPlaceRepair | None:
-    repairs = hook_repairs_in(_unmuted(findings, kept))
+def _repair_in_clone(mask: Mask, findings: list[Finding], kept: list[StoredFinding]) -> filing.InPlaceRepair | None:
+    repairs = hook_repairs_in(_unmuted(mask, findings, kept))
     if not repairs:
         return None
     what = printable("; ".join(repair.text for repair in repairs))
@@ -57,8 +59,8 @@ def _repair_in_clone(findings: list[Finding], kept: list[StoredFinding]) -> fili
     return filing.InPlaceRepair(steps_digest(repairs), what, reasons_to_ask[0] if reasons_to_ask else None)
 
 
-def _title_and_facts(base: Base, all_findings: list[Finding], kept: list[StoredFinding]) -> tuple[str, str]:
-    findings = _unmuted(all_findings, kept)
+def _title_and_facts(base: Base, mask: Mask, all_findings: list[Finding], kept: list[StoredFinding]) -> tuple[str, str]:
+    findings = _unmuted(mask, all_findings, kept)
     first = findings[0]
     lines = [f"Seen at {base.commit}, in {first.file}:", ""]
     for finding in findings[:_MOST_FINDINGS_LISTED]:

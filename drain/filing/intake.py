@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 from drain.filing.descriptions import finding_group
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
+from drain.workspace.subjects import stored_subject
 from fleet.files import printable
+from fleet.secrets.mask import Mask, mask_of
 from gate.model.entry import Entry
 from gate.model.events import Ignored, NightClosed, Outage, Scanned, Sighting, Skipped
 from gate.model.roles import DESK, Actor
@@ -45,7 +47,7 @@ def file_scans(batch: Batch, scans: Iterable[tuple[Base, Scan]], previous: Mappi
         triage = policy.sort_findings(scan.findings, base.settings, base.project)
         _close_finished_entries(batch, open_entries[name], base.commit, scan, triage)
         _file_findings(batch, base, triage.filed)
-        batch.emit(_scanned_event(base, triage, previous.get(name)))
+        batch.emit(_scanned_event(base, triage, previous.get(name), mask_of(batch.store.home)))
         _report_gaps(batch, base, scan, triage)
 
 
@@ -57,15 +59,18 @@ def _close_finished_entries(
     A review is left to reconciling, and a lens that skipped the entry's file closes nothing.
     """
     skipped = {(skip.cls, printable(skip.file) if skip.file else None) for skip in scan.skips}
-    found = _keys(scan.findings)
-    excuses = dict.fromkeys(_keys(finding for finding in triage.reported if finding.report), "only reported now")
+    mask = mask_of(batch.store.home)
+    found = _keys(scan.findings, mask)
+    excuses = dict.fromkeys(
+        _keys([finding for finding in triage.reported if finding.report], mask), "only reported now"
+    )
     for rule, hidden in triage.ignored:
-        excuses |= dict.fromkeys(_keys(hidden), f"ignored by the config: {rule.reason}")
+        excuses |= dict.fromkeys(_keys(hidden, mask), f"ignored by the config: {rule.reason}")
     for entry in entries:
         was_skipped = (entry.cls, None) in skipped or (entry.cls, entry.file) in skipped
         if entry.contract != "lens" or entry.review or was_skipped:
             continue
-        keys = [(entry.cls, entry.file or "", finding.subject) for finding in entry.findings]
+        keys = [(entry.cls, entry.file or "", stored_subject(finding.subject, mask)) for finding in entry.findings]
         left = [key for key in keys if key in found]
         if not left:
             reconciling.close_as_gone_from_base(batch, entry.id, commit)
@@ -81,17 +86,17 @@ def _file_findings(batch: Batch, base: Base, findings: list[Finding]) -> None:
     allowed = policy.allowed_classes(base.settings, base.project)
     for (cls, file), in_file in groups.items():
         batch.actor = Actor("lens", cls)
-        filing.file(batch, finding_group(base, cls, file, in_file), allowed)
+        filing.file(batch, finding_group(base, cls, file, in_file, mask_of(batch.store.home)), allowed)
     batch.actor = DESK
 
 
-def _scanned_event(base: Base, triage: policy.SortedFindings, previous: Scanned | None) -> Scanned:
+def _scanned_event(base: Base, triage: policy.SortedFindings, previous: Scanned | None, mask: Mask) -> Scanned:
     """Build the event that records the scan, with the findings that are only reported and those that are ignored."""
     known = {(old.cls, old.file, old.subject) for old in previous.reported} if previous else set()
     changed = previous is None or previous.commit != base.commit
     event = Scanned(project=base.project.name, commit=base.commit, changed=changed)
     for finding in triage.reported:
-        key = _key(finding)
+        key = _key(finding, mask)
         cls, file, subject = key
         message = printable(finding.message)
         sighting = Sighting(
@@ -114,9 +119,9 @@ def _report_gaps(batch: Batch, base: Base, scan: Scan, triage: policy.SortedFind
         batch.emit(Outage(project=project, reason=reason))
 
 
-def _key(finding: Finding) -> _FindingKey:
-    return (finding.cls, printable(finding.file), printable(finding.subject))
+def _key(finding: Finding, mask: Mask) -> _FindingKey:
+    return (finding.cls, printable(finding.file), stored_subject(finding.subject, mask))
 
 
-def _keys(findings: Iterable[Finding]) -> set[_FindingKey]:
-    return {_key(finding) for finding in findings}
+def _keys(findings: Iterable[Finding], mask: Mask) -> set[_FindingKey]:
+    return {_key(finding, mask) for finding in findings}

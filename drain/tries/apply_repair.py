@@ -8,6 +8,7 @@ from typing import NamedTuple
 from drain.contract.kinds.lens import findings_left, why_findings_not_fixed
 from drain.contract.model import Contract, contract_of
 from drain.workspace.errors import OverLimit, Unavailable
+from drain.workspace.subjects import stored_subject
 from drain.workspace.workspace import DeskWorkspace
 from fleet.errors import DeskError
 from fleet.files import printable
@@ -54,7 +55,7 @@ def _apply_edits(workspace: DeskWorkspace, entry: Entry, start: str, edits: dict
     old_blob = mirror.blobs(start, [path])[path]
     content = lens_contract.apply_edits(mirror.read(old_blob), edits.values())
     changes = {path: Blob(old_blob.mode, mirror.write(content))}
-    return _describe(entry, fixed, changes, only_prose=all(repair.prose for repair in edits.values()))
+    return _describe(workspace, entry, fixed, changes, only_prose=all(repair.prose for repair in edits.values()))
 
 
 def _apply_commands(
@@ -80,7 +81,7 @@ def _apply_commands(
     if tip == start:
         raise RepairFailed("; ".join(problems.values()))
     fixed = [finding for finding in findings if finding not in left]
-    return _describe(entry, fixed, workspace.mirror.changes(start, tip), only_prose=False)
+    return _describe(workspace, entry, fixed, workspace.mirror.changes(start, tip), only_prose=False)
 
 
 def _commit_command(
@@ -137,11 +138,14 @@ def _environment(repair: CommandRepair, named: list[str]) -> dict[str, str]:
     return runner.environment([*passed_on, *named]) | assigned
 
 
-def _describe(entry: Entry, fixed: list[Finding], changes: dict[str, Blob], *, only_prose: bool) -> AppliedRepair:
+def _describe(
+    workspace: DeskWorkspace, entry: Entry, fixed: list[Finding], changes: dict[str, Blob], *, only_prose: bool
+) -> AppliedRepair:
+    mask = workspace.log.mask
     lines = []
     for finding in fixed:
         line = f"{finding.subject} -> {finding.repair.text}" if finding.repair else finding.subject
-        lines.append(printable(line))
-    targets = {printable(finding.subject) for finding in fixed}
+        lines.append(mask.text(printable(line)))
+    targets = {stored_subject(finding.subject, mask) for finding in fixed}
     summary = "\n".join(dict.fromkeys(lines))
     return AppliedRepair(Contract("lens", entry, targets=targets), changes, summary, only_prose)

@@ -1,5 +1,6 @@
 """Hiding secrets in what the gate stores. Every entry and every event passes through here."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -11,14 +12,17 @@ from gate.model.roles import Refused
 
 # The gate finds entries and files by these, so they must stay as they are.
 _IDENTIFIERS = {"type", "id", "entry", "project", "key", "digest", "class", "state", "verb", "outcome", "log", "diff"}
+_EXACT_TERMS = ("verify", "lock", "locks", "protect", "id", "cls")
 
 
-def refuse_secret_in_verify(verify: str | None, mask: Mask) -> None:
-    """Raise Refused if a `verify` spells out a secret. Masked, it would be another command."""
-    for match in mask.find((verify or "").encode(errors="replace")):
-        raise Refused(
-            f"its verify holds {match.label}, and entries keep no secret. Use a variable that the project's `env` names"
-        )
+def refuse_secret_in_terms(terms: Mapping[str, Any], mask: Mask) -> None:
+    """Raise Refused if a field that is not prose spells out a secret. Masked, it would mean something else."""
+    for name in _EXACT_TERMS:
+        value = terms.get(name) or ""
+        text = value if isinstance(value, str) else "\n".join(value)
+        for match in mask.find(text.encode(errors="replace")):
+            cure = ". Use a variable that the project's `env` names" if name == "verify" else ""
+            raise Refused(f"its {name} holds {match.label}, and entries keep no secret{cure}")
 
 
 def mask_entry(entry_file: EntryFile, mask: Mask) -> None:
@@ -28,6 +32,9 @@ def mask_entry(entry_file: EntryFile, mask: Mask) -> None:
     entry.why = mask.text(entry.why)
     if entry.message and entry.message.reply:
         entry.message.reply = mask.text(entry.message.reply)
+    for finding in entry.findings:
+        finding.subject = mask.text(finding.subject)
+        finding.repair = finding.repair and mask.text(finding.repair)
     for review in filter(None, (entry.review, entry.kept_work)):
         review.flags = [mask.text(flag) for flag in review.flags]
     prose = str(entry_file.body)

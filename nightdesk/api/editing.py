@@ -5,7 +5,7 @@ from pathlib import Path
 from fleet.home import Home
 from gate.model.roles import Actor
 from gate.storage.batch import Gate
-from gate.storage.masking import refuse_secret_in_verify
+from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import editing
 from gate.verbs.editing import Revision as Revision
 from nightdesk.api import entries, views
@@ -15,7 +15,7 @@ from nightdesk.runtime import config
 
 def edit(home: Home, actor: Actor, id: str, revision: Revision, if_version: int | None = None) -> JsonObject:
     """Change an entry's fields. A broken config stops only a change that depends on it."""
-    refuse_secret_in_verify(revision.terms.get("verify"), config.mask(home))
+    refuse_secret_in_terms(revision.terms, config.mask(home))
     projects = []
     if "project" in revision.terms:
         projects = [project.name for project in config.load(home).projects]
@@ -26,7 +26,7 @@ def edit(home: Home, actor: Actor, id: str, revision: Revision, if_version: int 
 
 def rank(home: Home, actor: Actor, id: str, revision: Revision, if_version: int | None = None) -> JsonObject:
     """Give an entry the priority in `revision`, and the contract if that has one. A proposal becomes a task."""
-    refuse_secret_in_verify(revision.terms.get("verify"), config.mask(home))
+    refuse_secret_in_terms(revision.terms, config.mask(home))
     revision = _with_checks_known(home, id, revision)
     with Gate(home).batch(actor, "rank") as batch:
         return views.in_full(editing.rank(batch, id, revision, [], if_version))

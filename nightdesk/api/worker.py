@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from drain.schedule.profiles import profiles_of
 from fleet import clock
 from fleet.errors import BadInput
@@ -14,7 +16,7 @@ from gate.model import roles
 from gate.model.roles import Actor
 from gate.policy import plan
 from gate.storage.batch import Batch
-from gate.storage.masking import refuse_secret_in_verify
+from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import adding, dispatch, leases, requests, writing
 from gate.verbs.adding import MAX_TEXT as MAX_TEXT
 from gate.verbs.adding import Draft as Draft
@@ -49,7 +51,7 @@ class WorkerApi(QueueReader):
         projects = {project.name for project in self._settings.projects}
         profiles = profiles_of(self._settings)
         for draft in drafts:
-            refuse_secret_in_verify(draft.verify, mask_of(self._home))
+            refuse_secret_in_terms(asdict(draft), mask_of(self._home))
         with self._batch("add") as batch:
             added = adding.add(batch, drafts, projects, places, without_check=self._settings.names_without_check)
             for entry_file in added:

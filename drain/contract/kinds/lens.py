@@ -6,8 +6,10 @@ from drain.contract.trial import Trial
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge
+from drain.workspace.subjects import stored_subject
 from drain.workspace.workspace import DeskWorkspace
 from fleet.files import printable
+from fleet.secrets.mask import mask_of
 from lenses import contract as lens_contract
 from lenses.model import Finding
 from lenses.scan import scan
@@ -48,9 +50,11 @@ def findings_left(context: RunContext, base: Base, contract: Contract, commit: s
     for skip in result.skips:
         if skip.cls == entry.cls and (skip.file is None or printable(skip.file) == entry.file):
             raise CannotJudge(f"{entry.cls} was skipped: {skip.reason}")
+    mask = mask_of(context.home)
+    targets = {stored_subject(target, mask) for target in contract.targets}
     left = []
     for finding in result.findings:
         is_of_entry = finding.cls == entry.cls and printable(finding.file) == entry.file
-        if is_of_entry and printable(finding.subject) in contract.targets:
+        if is_of_entry and stored_subject(finding.subject, mask) in targets:
             left.append(finding)
     return left

@@ -57,3 +57,19 @@ def test_what_a_worker_writes_is_masked_and_a_verify_is_refused(desk, repo, task
     stored = stored_text(desk)
     assert "postgresql refuses ***" in stored
     assert SECRET[:8] not in stored and github_token() not in stored
+
+
+def test_a_finding_that_quotes_a_secret_is_stored_without_it_and_still_followed(desk, repo):
+    links = f"[a](guide.md?t={github_token()})\n[b](gone.md?t={github_token()})\n"
+    repo.commit({"README.md": links, "guide.md": "# Guide\n", "gone.md": "# Gone\n"})
+    repo.commit({"gone.md": None})
+    repo.move("guide.md", "docs/guide.md")
+    desk.night()
+    desk.next_night()
+    assert [entry["state"] for entry in desk.entries()] == ["review"]
+    desk.run("decide", "merge", "t0001")
+    desk.next_night()
+    desk.next_night()
+    assert sorted(entry["state"] for entry in desk.entries()) == ["done", "pending"]
+    assert (repo.path / "README.md").read_text() == links.replace("(guide", "(docs/guide")
+    assert github_token() not in stored_text(desk)
