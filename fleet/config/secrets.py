@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 from fleet import files
 from fleet.config import withheld
@@ -52,3 +53,21 @@ def create(home: Home) -> None:
         home.secrets.touch(0o600)
         home.secrets.write_text(_HEADING)
     home.secrets.chmod(0o600)
+
+
+def add_missing(home: Home, variables: Mapping[str, str]) -> list[str]:
+    """Append the variables that the file does not name yet and that fit on a line. Return their names."""
+    create(home)
+    text = files.read_text(home.secrets, MAX_BYTES)
+    matches = [re.fullmatch(_LINE, line.strip()) for line in text.split("\n")]
+    named = {match["name"] for match in matches if match}
+    lines = {}
+    for name, value in variables.items():
+        quote = "'" if '"' in value else '"'
+        if value and name not in named and value.isprintable() and quote not in value:
+            lines[name] = f"{name}={quote}{value}{quote}\n"
+    if lines:
+        with home.secrets.open("a", encoding="utf-8") as file:
+            file.write("" if text.endswith("\n") else "\n")
+            file.writelines(lines.values())
+    return list(lines)

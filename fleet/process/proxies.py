@@ -32,15 +32,20 @@ def addresses(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value if "://" in value else f"http://{value}" for name, value in proxies.items()}
 
 
+def owners_variables() -> dict[str, str]:
+    """Return the proxy and certificate variables that are set in this process."""
+    names = (*_PROXY_VARIABLES, *_BYPASS_VARIABLES, *_SWITCHES, *_CERTIFICATE_VARIABLES)
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
 def variables() -> dict[str, str]:
     """Return the proxy and certificate variables that every job gets.
 
     The loopback is kept from the proxy, which would take a suite's request for its own server to the machine's.
     """
-    names = (*_PROXY_VARIABLES, *_SWITCHES, *_CERTIFICATE_VARIABLES)
-    found = {name: os.environ[name] for name in names if name in os.environ}
+    found = owners_variables()
     if addresses(found):
-        listed = [host.strip() for name in _BYPASS_VARIABLES for host in os.environ.get(name, "").split(",")]
+        listed = [host.strip() for name in _BYPASS_VARIABLES for host in found.get(name, "").split(",")]
         hosts = dict.fromkeys(filter(None, [*listed, *_LOOPBACKS]))
         found |= dict.fromkeys(_BYPASS_VARIABLES, "*" if "*" in hosts else ",".join(hosts))
     return found

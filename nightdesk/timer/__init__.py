@@ -8,6 +8,7 @@ from fleet.config import secrets
 from fleet.config.settings import Settings
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.home import Home
+from fleet.process import proxies
 from nightdesk.runtime import records
 from nightdesk.timer import cron, launchd, plan, systemd
 from nightdesk.timer.plan import TimerPlan
@@ -67,12 +68,12 @@ def install(home: Home, settings: Settings, kind: str | None = None) -> list[str
         raise DeskError(f"{missing} available to this user; `nightdesk schedule --output DIR` writes the files")
     if previous and previous.kind != kind and KINDS[previous.kind].is_available():
         KINDS[previous.kind].remove(timer_plan)
-    secrets.create(home)
+    copied = secrets.add_missing(home, proxies.owners_variables())
     records.write(_record_path(home), InstalledTimer(kind=cast(KindName, kind), path=timer_plan.path))
     for path, text in KINDS[kind].files(timer_plan).items():
         files.replace(path, text.encode())
     KINDS[kind].start(timer_plan)
-    return [*_describe(home, settings, kind), *plan.clock_change_warnings(timer_plan)]
+    return [*_describe(home, settings, kind, copied), *plan.clock_change_warnings(timer_plan)]
 
 
 def remove(home: Home, kind: str | None = None) -> list[str]:
@@ -117,7 +118,7 @@ def _record_path(home: Home) -> Path:
     return home.timer / "installed.json"
 
 
-def _describe(home: Home, settings: Settings, kind: str) -> list[str]:
+def _describe(home: Home, settings: Settings, kind: str, copied: list[str]) -> list[str]:
     """Return lines that say what the installed timer will do, and what the user must still see to."""
     lines = [f"{kind} will start the night at {settings.night.at}."]
     if settings.notify_at:
@@ -126,6 +127,8 @@ def _describe(home: Home, settings: Settings, kind: str) -> list[str]:
         when = " from the next boot" if kind == "cron" else ""
         lines.append(f"The page is served{when}, for {settings.page.url}.")
     lines.append(f"A timer does not see your shell's variables: put keys and tokens in {home.secrets}.")
+    if copied:
+        lines.append(f"Your proxy and certificate settings were copied there: {', '.join(copied)}.")
     if kind == "systemd" and not systemd.lingers():
         lines.append(f"The timer stops when you log out, unless you run `{systemd.ENABLE_LINGER_COMMAND}`.")
     if kind == "cron":

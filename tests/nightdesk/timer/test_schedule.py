@@ -102,6 +102,21 @@ def test_a_crontab_that_cannot_be_read_is_not_replaced(desk, stand_in):
     assert (Path.home() / "calls").read_text() == "crontab -l\n"
 
 
+def test_the_timer_gets_the_proxy_of_the_shell_and_the_owners_lines_stay(odd, repo, stand_in):
+    repo.commit({"README.md": "# Site\n"})
+    proxy = "http://me:a#b$c@proxy.invalid:3128"
+    stand_in("my-check", f"test \"$HTTPS_PROXY $PIP_CERT\" = '{proxy} /mine.pem'")
+    odd.add("--check-only", verify="my-check")
+    (odd.home / "secrets.env").write_text(f"NIGHTDESK_OSV={os.environ['NIGHTDESK_OSV']}\nPIP_CERT=/mine.pem")
+    said = odd.run("schedule", "--cron", "--install", HTTPS_PROXY=proxy, PIP_CERT="/other.pem").stdout
+    assert ("HTTPS_PROXY" in said, "PIP_CERT" in said) == (True, False)
+    crontab = (Path.home() / "tab").read_text()
+    assert run_as_cron(crontab).returncode == 0
+    assert "a#b" not in crontab + (odd.home / "timer/run.sh").read_text()
+    (odd.home / "secrets.env").unlink()
+    assert [entry["state"] for entry in odd.entries()] == ["done"]
+
+
 def test_the_cron_line_runs_a_night_with_the_path_and_the_secrets(odd, repo, stand_in):
     repo.commit({"README.md": "# Site\n"})
     stand_in("my-check", 'test "$MY_KEY" = "made up"')
