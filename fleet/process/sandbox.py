@@ -15,6 +15,7 @@ from fleet.process.sandbox_mounts import Mounts
 from fleet.process.sandbox_repositories import folders_of
 from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support
 from fleet.process.sandbox_tools import SYSTEM_FOLDERS, ToolFinder
+from fleet.process.system_secrets import private_settings
 
 _SYSTEM_SECRETS = ("/etc/ssh", "/etc/ssl/private", "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-")
 _TMP = Path("/tmp")
@@ -90,6 +91,7 @@ class Sandbox:
     def _build_mounts(self, job: runner.Job, scratch: Path, home: Path) -> Mounts:
         """Return all that a job sees. A later rule for a path overrides an earlier one."""
         mounts = self._shared_mounts(job).copy()
+        mounts.hide(private_settings([*job.reads, *job.writes, *proxies.certificate_paths(job.env)]))
         mounts.replace(_TMP, scratch / "tmp")
         mounts.replace(home, scratch / "home")
         if network.RESOLV_CONF.exists():
