@@ -4,7 +4,6 @@ import os
 import pwd
 import threading
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from pathlib import Path
 
 from fleet.config.settings import Settings
@@ -83,11 +82,6 @@ class Sandbox:
         job = job._replace(env={**job.env, "HOME": str(home), "TMPDIR": str(_TMP)})
         return runner.run(job, log, should_stop, wrapper)
 
-    @cached_property
-    def _repository_folders(self) -> list[Path]:
-        """All that holds a project's branches. Some may lie in a folder that is shown, such as /opt."""
-        return folders_of(self._repositories)
-
     def _build_mounts(self, job: runner.Job, scratch: Path, home: Path) -> Mounts:
         """Return all that a job sees. A later rule for a path overrides an earlier one."""
         mounts = self._shared_mounts(job).copy()
@@ -112,7 +106,7 @@ class Sandbox:
             if tools not in self._mounts_by_tools:
                 mounts = Mounts()
                 mounts.read(tools)
-                mounts.hide([*self._private_folders, *self._repository_folders, *map(Path, _SYSTEM_SECRETS)])
+                mounts.hide([*self._private_folders, *folders_of(self._repositories), *map(Path, _SYSTEM_SECRETS)])
                 mounts.read([*SYSTEM_FOLDERS, Path("/etc/hosts")])
                 self._mounts_by_tools[tools] = mounts
             return self._mounts_by_tools[tools]

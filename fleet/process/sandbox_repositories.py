@@ -2,9 +2,12 @@
 
 import os
 import re
+import time
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+_ANSWER_LASTS_S = 60  # Each run of a command lens asks, and 300 projects take a fifth of a second.
 _LOCAL_REMOTE = re.compile(r'^\s*(?:push)?url\s*=\s*"?((?:file://|[/.~])[^"\n]*)', re.MULTILINE | re.IGNORECASE)
 
 
@@ -13,6 +16,11 @@ def folders_of(locations: list[str]) -> list[Path]:
 
     Those are their worktrees, the repositories whose objects they borrow, and their remotes on this machine.
     """
+    return _search(tuple(locations), int(time.monotonic() // _ANSWER_LASTS_S))
+
+
+@lru_cache(maxsize=4)
+def _search(locations: tuple[str, ...], _period: int) -> list[Path]:
     found: dict[Path, None] = {}
     waiting = [_local_path(location) for location in locations if location.startswith(("/", "~", "file://"))]
     while waiting:

@@ -2,8 +2,11 @@ import msgspec
 import pytest
 
 from drain.child.cluster import bundles, messages
-from drain.child.program import ChildResult
+from drain.child.program import ChildRequest, ChildResult
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
 from drain.workspace.errors import LostTry
+from drain.workspace.workspace import NamedWorker, open_workspace
 from fleet.errors import BadInput
 from fleet.git.mirror import Blob, Mirror
 from fleet.git.work_size import WorkLimit
@@ -48,3 +51,16 @@ def test_work_that_is_torn_or_too_large_never_reaches_the_mirror(tmp_path, size,
     with pytest.raises(LostTry, match=complaint):
         bundles.take_work(scratch, mirror, start, work, bundle[: len(bundle) - cut], limit=LIMIT)
     assert mirror.git.text("count-objects").startswith("0 objects")
+
+
+def test_a_request_carries_the_projects_ports(desk, repo):
+    repo.commit({"a": ""})
+    desk.enrol(repo, ports=[5432])
+    desk.hire("true")
+    home = Home(desk.home)
+    settings = config.load(home)
+    base = Base.sync(home, settings, settings.project("site"))
+    child = ChildRequest("t0001", NamedWorker("script", settings.workers["script"]), b"", 0)
+    with open_workspace(RunContext(home, settings, print), base, "t0001") as workspace:
+        encoded = messages.encode_request(workspace, child, base.commit, b"")
+    assert msgspec.msgpack.decode(encoded, type=messages.ClusterRequest).project.ports == [5432]
