@@ -107,6 +107,7 @@ def by_hand(old, new):
 HELD = ["claim a --as ann"]
 WORK = Review(branch="nightdesk/a", commit="1", tip="1", base="0")
 REVIEW = [*HELD, tried("verified", WORK)]
+HOLD_PUSH = verb(reconciling.ask_to_approve_push, "a", ["it changes CI"])
 FOLLOWED = [add("b", "--after a")]
 ASK = "ask --project site --title x --verify make --as bob"
 
@@ -160,6 +161,10 @@ CASES = {
     "an unvouched verify": Case(verb(approving.require_for_verify, "a")),
     "reap": Case(verb(leases.reap), ["claim a --as ann --lease 1h", later]),
     "publish": Case(verb(reconciling.record_published, "a", pushed=False), REVIEW),
+    "hold a push": Case(HOLD_PUSH, REVIEW),
+    "approve a push": Case(
+        verb(deciding.decide, [deciding.Decision("a", "approve")], actor=OWNER), [*REVIEW, HOLD_PUSH]
+    ),
     "rename a branch": Case(verb(reconciling.rename_branch, "a", "nightdesk/b"), REVIEW),
     "CI fails": Case(verb(reconciling.record_ci_failure, "a", "x"), REVIEW),
     "CI recovers": Case(
@@ -178,7 +183,7 @@ CASES = {
     "resume a rule": Case("rules accept mine", [rule("suspended/")], afterwards=True),
     "revoke a rule again": Case("rules revoke mine", [rule(), rule("revoked/")], afterwards=True),
     "suspend a rule": Case("rules", [rule(), lambda desk: answer(desk, "done")]),
-    "settle by a rule": Case(verb(rules.apply), [rule(), stuck]),
+    "settle by a rule": Case(verb(rules.apply, ()), [rule(), stuck]),
     "pause": Case("pause site"),
     "resume": Case("resume site", ["pause site"]),
     "remove": Case("remove site", [*FOLLOWED, "pause site"], commits=3),

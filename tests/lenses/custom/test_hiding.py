@@ -22,7 +22,7 @@ IGNORING = {"ruff.toml": 'exclude = ["app.py"]\n'}
     ],
 )
 def test_a_comment_is_refused_and_a_setting_is_a_doubt(repo, change, expected):
-    settings = Settings(projects=[], lenses={"ruff": CommandLens(command=RUFF)})
+    settings = Settings(projects=[], sandbox="off", lenses={"ruff": CommandLens(command=RUFF)})
     repo.commit({"app.py": "import os\nprint(1)\n"})
     before = target(repo.path)._replace(settings=settings)
     [finding] = scan(before, ["ruff"]).findings
