@@ -61,6 +61,21 @@ projects:
 #     env: []                # Variables passed on to it.
 #     projects: []           # The projects that it scans. Default: all.
 
+# Work that comes round, such as refreshing a lock.
+# chores:
+#   my-name:
+#     use:                   # A built-in recipe, which the other keys override.
+#     every:                 # How often it is due. Default: the recipe's period, else 7d.
+#     run: go mod tidy       # A shell command whose changes become a review.
+#     when:                  # A file that a project must have.
+#     locks: []              # The files and folders that it may change. Default: any.
+#     projects: []           # The projects that it is for. Default: all.
+#     task:                  # What a worker is to do about `measure`; otherwise the review's title.
+#     measure:               # A shell command that prints a number as its last line.
+#     goal:                  # Which way that number should move.
+#     stop_at:               # The number at which the chore rests.
+#     min_age:               # For `relock`: how old a release must be. Default: 7d.
+
 # Who takes the entries that no repair can fix.
 # workers:
 #   my-name:

@@ -24,6 +24,8 @@ class Plugins(Protocol):
     def installed_classes(self) -> Sequence[str]:
         """The classes of lenses from other packages. Finding these is slow."""
 
+    def recipes(self) -> Sequence[str]: ...
+
     def agents(self) -> Sequence[str]: ...
 
     def forge_kinds(self) -> Sequence[str]: ...
@@ -39,6 +41,9 @@ def check_names(document: YamlDocument, settings: Settings, plugins: Plugins) ->
     for name, worker in settings.workers.items():
         if worker.agent is not None:
             worker.agent = document.choose(["workers", name, "agent"], worker.agent, plugins.agents())
+    for name, chore in settings.chores.items():
+        if chore.use is not None:
+            chore.use = document.choose(["chores", name, "use"], chore.use, plugins.recipes())
     for host, forge in settings.forges.items():
         if forge.kind is not None:
             forge.kind = document.choose(["forges", host, "kind"], forge.kind, [*plugins.forge_kinds(), "none"])
@@ -47,6 +52,8 @@ def check_names(document: YamlDocument, settings: Settings, plugins: Plugins) ->
 def _check_allowed_classes(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
     """Refuse an `allow` that names a class that no lens files. A project's may only narrow the top-level one."""
     for path, cls in _with_paths(["allow"], settings.allow):
+        if cls in settings.chores and cls not in plugins.classes() and cls not in settings.lenses:
+            raise document.error(path, f"{cls!r} is a chore, which needs no place in 'allow'")
         known = [*plugins.filed_classes(), *settings.lenses]
         if cls not in known:
             known += plugins.installed_classes()
@@ -77,7 +84,7 @@ def _ignored_classes(settings: Settings) -> Iterator[tuple[KeyPath, str]]:
 
 
 def _check_project_names(document: YamlDocument, settings: Settings) -> None:
-    """Refuse a pack, a lens or a worker that names a project that is not enrolled."""
+    """Refuse a pack, a lens, a chore or a worker that names a project that is not enrolled."""
     named: list[tuple[KeyPath, str]] = []
     for index, pack in enumerate(settings.packs):
         named += _with_paths(["packs", index, "projects"], pack.projects)
@@ -85,16 +92,23 @@ def _check_project_names(document: YamlDocument, settings: Settings) -> None:
         named += _with_paths(["lenses", name, "projects"], lens.projects)
     for name, worker in settings.workers.items():
         named += _with_paths(["workers", name, "projects"], worker.projects)
+    for name, chore in settings.chores.items():
+        named += _with_paths(["chores", name, "projects"], chore.projects)
     projects = [project.name for project in settings.projects]
     for path, name in named:
         _require_among(document, path, name, projects, what="a project")
 
 
 def _check_reserved_names(document: YamlDocument, settings: Settings, plugins: Plugins) -> None:
-    """Refuse a lens or a worker whose name is reserved."""
+    """Refuse a lens, a chore or a worker whose name is reserved."""
     for name in settings.lenses:
         if name in plugins.classes():
             raise document.error(["lenses", name], f"{name!r} is one of nightdesk's own classes; choose another name")
+    for name in settings.chores:
+        if name in plugins.classes():
+            raise document.error(["chores", name], f"{name!r} is one of nightdesk's own classes; choose another name")
+        if name in settings.lenses:
+            raise document.error(["chores", name], f"{name!r} is the class of a lens; choose another name")
     for name in settings.workers:
         if not is_worker_name(name):
             why = f"a worker cannot be called {name!r}; choose another name, of letters, digits and .@-_"
@@ -109,7 +123,7 @@ def _check_class_spelling(document: YamlDocument, settings: Settings, plugins: P
     for index, project in enumerate(settings.projects):
         named += _with_paths(["projects", index, "auto_merge"], project.auto_merge)
     for path, cls in named:
-        spellings = {field_name(known): known for known in (*plugins.classes(), *settings.lenses)}
+        spellings = {field_name(known): known for known in (*plugins.classes(), *settings.lenses, *settings.chores)}
         meant = spellings.get(field_name(cls), cls)
         if meant != cls:
             raise document.error(path, f"{cls!r} is not a class; did you mean {meant!r}?")

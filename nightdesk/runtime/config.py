@@ -67,6 +67,11 @@ class Registries:
 
         return installed_classes()
 
+    def recipes(self) -> Sequence[str]:
+        from drain.chores.recipes import RECIPES
+
+        return list(RECIPES)
+
     def agents(self) -> Sequence[str]:
         from drain.child.agents import AGENTS
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 import msgspec
 
-from fleet.config.settings import FORMAT, CommandLens, Ignore, Night, Pack, Project, Section, Settings, Worker
+from fleet.config.settings import FORMAT, Chore, CommandLens, Ignore, Night, Pack, Project, Section, Settings, Worker
 from nightdesk.runtime.config import Registries
 
 _NO_PROJECTS = "projects: []\n"
@@ -140,6 +140,7 @@ def _examples() -> dict[type[Section], dict[str, Any]]:
         Ignore: {"path": "archive/", "reason": "frozen"},
         Pack: {"path": "~/code/pack"},
         CommandLens: {"command": ["./my-lens"]},
+        Chore: {"run": "go mod tidy"},
         Worker: {"agent": Registries().agents()[0]},
     }
 

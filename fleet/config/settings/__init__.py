@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import field
 
+from fleet.config.settings.chores import Chore
 from fleet.config.settings.lenses import Advisories, CommandLens, Ignore, Pack
 from fleet.config.settings.page import PageSettings
 from fleet.config.settings.projects import ForgeSettings, Project, default_name
@@ -16,6 +17,7 @@ FORMAT = 1
 
 __all__ = [
     "Advisories",
+    "Chore",
     "Class",
     "CommandLens",
     "ForgeSettings",
@@ -47,6 +49,7 @@ class Settings(Section, kw_only=True):
     packs: Annotated[list[Pack], doc("Repositories of shared tool files.")] = []
     advisories: Annotated[Advisories, doc("Where advisories are looked up.")] = field(default_factory=Advisories)
     lenses: Annotated[dict[Class, CommandLens], doc("Your own lenses. They report until `allow` names them.")] = {}
+    chores: Annotated[dict[Class, Chore], doc("Work that comes round, such as refreshing a lock.")] = {}
     workers: Annotated[dict[Name, Worker], doc("Who takes the entries that no repair can fix.")] = {}
     night: Annotated[Night, doc("The limits of one night.")] = field(default_factory=Night)
     sandbox: Annotated[
@@ -77,10 +80,10 @@ class Settings(Section, kw_only=True):
 
     @property
     def runs_programs(self) -> bool:
-        """Whether the config names anything that belongs in a sandbox: a child, a command or a command lens."""
+        """Whether the config names anything that belongs in a sandbox: a child, a command, a lens or a chore."""
         has_commands = any(project.setup or project.check for project in self.projects)
         has_children = any(worker.mode == "exec" for worker in self.workers.values())
-        return has_commands or has_children or bool(self.lenses)
+        return has_commands or has_children or bool(self.lenses or self.chores)
 
     def project_at(self, folder: Path) -> Project | None:
         """Return the innermost project whose clone holds `folder`, or None."""

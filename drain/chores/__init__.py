@@ -1,0 +1,1 @@
+"""Recurring work: which chores are due, running them, and their recipes."""
