@@ -57,7 +57,9 @@ projects:
 # lenses:
 #   my-name:
 #     command: [./my-lens]   # The program and its arguments.
-#     timeout: 10m           # Time limit for a run.
+#     fix: []                # A command that repairs its findings: its words, or a line of shell.
+#     max_age:               # How long its answer is kept. Default: until the commit changes.
+#     timeout: 10m           # Time limit for a run of `command` or `fix`.
 #     env: []                # Variables passed on to it.
 #     projects: []           # The projects that it scans. Default: all.
 

@@ -33,6 +33,8 @@ def why_not_fixed(
     identities = set(targeted)
     filed_classes = policy.allowed_classes(before.settings, before.project).intersection(FILED)
     classes = filed_classes | {cls for cls, _, _ in identities}
+    before = before._replace(is_judged=True)
+    after = after._replace(is_judged=True)
     old_scan = scan(before, classes, cache)
     has_slow_file = any(limits.TOO_SLOW in skip.reason for skip in old_scan.skips)
     if has_slow_file and not limits.can_interrupt():

@@ -40,6 +40,13 @@ class CommandRepair(Struct, frozen=True, tag="command"):
     env: tuple[str, ...] = ()
 
 
+class FixerRepair(Struct, frozen=True, tag="fixer"):
+    """A repair by the `fix` of a command lens, which `text` spells out. Only running it shows what it mends."""
+
+    path: str
+    text: str
+
+
 class HookRepair(Struct, frozen=True, tag="hook"):
     """A repair of the git hooks in the owner's clone, in `steps` that `lenses.stale_gate.repair` carries out.
 
@@ -52,7 +59,7 @@ class HookRepair(Struct, frozen=True, tag="hook"):
     approval: str | None = None
 
 
-Repair = EditRepair | CommandRepair | HookRepair
+Repair = EditRepair | CommandRepair | FixerRepair | HookRepair
 
 
 class Finding(Struct, frozen=True, kw_only=True):

@@ -7,9 +7,13 @@ from fleet.git.command import Git
 
 
 class Target(NamedTuple):
-    """One commit of a project. `commit` is a full object id, never a name that could move."""
+    """One commit of a project. `commit` is a full object id, never a name that could move.
+
+    If it `is_judged`, its findings are compared with those of some work, so an answer that can age must be recent.
+    """
 
     project: Project
     git: Git
     commit: str
     settings: Settings = Settings(projects=[])
+    is_judged: bool = False

@@ -1,16 +1,16 @@
-"""Applying one entry's repairs on top of a commit: edits to its file, or commands in a checkout."""
+"""Applying one entry's repairs on top of a commit: edits to its file, commands, or its lens's fixer."""
 
 import os
 import shlex
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from drain.contract.kinds.lens import findings_left, why_findings_not_fixed
+from drain.contract.kinds.lens import findings_in_file, findings_left, why_findings_not_fixed
 from drain.contract.model import Contract, contract_of
-from drain.workspace.errors import OverLimit, Unavailable
+from drain.tries.fixers import Fixers, RepairFailed
+from drain.workspace.errors import CannotJudge, OverLimit, Unavailable
 from drain.workspace.subjects import stored_subject
 from drain.workspace.workspace import DeskWorkspace
-from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git.mirror import Blob
 from fleet.git.work_size import TooLarge
@@ -18,7 +18,7 @@ from fleet.process import runner
 from fleet.secrets.extract import in_variables
 from gate.model.entry import Entry, lock_covers
 from lenses import contract as lens_contract
-from lenses.model import CommandRepair, EditRepair, Finding
+from lenses.model import CommandRepair, EditRepair, Finding, FixerRepair
 
 _PASSES = 2  # A command may work only on top of another that comes after it.
 
@@ -32,11 +32,7 @@ class AppliedRepair(NamedTuple):
     only_prose: bool
 
 
-class RepairFailed(DeskError):
-    """The repair does not work on this commit."""
-
-
-def apply_repair(workspace: DeskWorkspace, entry: Entry, start: str) -> AppliedRepair:
+def apply_repair(workspace: DeskWorkspace, entry: Entry, start: str, fixers: Fixers) -> AppliedRepair:
     """Return the changes that repair an entry at `start`. They come from the lens, never from the entry's file."""
     findings = findings_left(workspace.context, workspace.base, contract_of(entry, workspace.project), start)
     edits = {finding: finding.repair for finding in findings if isinstance(finding.repair, EditRepair)}
@@ -45,7 +41,34 @@ def apply_repair(workspace: DeskWorkspace, entry: Entry, start: str) -> AppliedR
     commands = [finding.repair for finding in findings if isinstance(finding.repair, CommandRepair)]
     if commands:
         return _apply_commands(workspace, entry, start, findings, list(dict.fromkeys(commands)))
+    if any(isinstance(finding.repair, FixerRepair) for finding in findings):
+        return _apply_fixer(workspace, entry, start, findings, fixers)
     raise RepairFailed("the lens no longer offers a repair")
+
+
+def _apply_fixer(
+    workspace: DeskWorkspace, entry: Entry, start: str, findings: list[Finding], fixers: Fixers
+) -> AppliedRepair:
+    """Take the entry's file from the fixer's work. It must mend one of the entry's findings, and no other there."""
+    file = findings[0].file
+    run = fixers.run_for(entry.cls, file, start)
+    if file not in run.changes:
+        raise RepairFailed(f"{run.ending}, and left {entry.file} as it was", run.output)
+    changes = {file: run.changes[file]}
+    commit = workspace.mirror.commit(start, changes, f"Run the {entry.cls} fixer")
+    before = findings_in_file(workspace.context, workspace.base, entry, start)
+    try:
+        after = findings_in_file(workspace.context, workspace.base, entry, commit)
+    except CannotJudge as error:
+        raise RepairFailed(f"after the fixer had changed {entry.file}, {error}", run.output) from None
+    remaining = {finding.identity for finding in after}
+    fixed = [finding for finding in before if finding.identity not in remaining]
+    if not fixed:
+        raise RepairFailed(f"{run.ending}, and mended no finding in {entry.file}", run.output)
+    unasked = [printable(finding.subject) for finding in fixed if finding not in findings]
+    if unasked:
+        raise RepairFailed(f"the {entry.cls} fixer also changes what this entry does not cover: {unasked[0]}")
+    return _describe(workspace, entry, fixed, changes, only_prose=False)
 
 
 def _apply_edits(workspace: DeskWorkspace, entry: Entry, start: str, edits: dict[Finding, EditRepair]) -> AppliedRepair:

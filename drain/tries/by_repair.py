@@ -9,7 +9,8 @@ from drain.contract.judge import Judge
 from drain.contract.kinds.lens import findings_left
 from drain.contract.model import Baseline, Evidence, WorkFails, contract_of
 from drain.reviews import branches
-from drain.tries.apply_repair import AppliedRepair, RepairFailed, apply_repair
+from drain.tries.apply_repair import AppliedRepair, apply_repair
+from drain.tries.fixers import Fixers, RepairFailed
 from drain.tries.record import TryRecorder, record_together
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -48,6 +49,7 @@ class _RepairBranch:
         self._workspace = workspace
         self._base = workspace.base
         self._judge = Judge(workspace)
+        self._fixers = Fixers(workspace)
         self._results: dict[str, TryResult] = {}
         self._recorder = TryRecorder(workspace.context, self._base.project, REPAIR, workspace)
         self._recorder.facts.red_at = self._base.commit
@@ -87,14 +89,17 @@ class _RepairBranch:
             evidence = Evidence()
             try:
                 commits.append(self._commit(entry, tip, evidence, with_check=with_check))
-            except (RepairFailed, WorkFails) as failure:
+            except RepairFailed as failure:
+                evidence.excerpt = failure.output
+                self._fail(entry, str(failure), evidence)
+            except WorkFails as failure:
                 self._fail(entry, str(failure), evidence)
             except (CannotJudge, Unavailable) as error:
                 self._results[entry.id] = self._recorder.cut_off(error)
         return commits
 
     def _commit(self, entry: Entry, tip: str, evidence: Evidence, *, with_check: bool) -> _RepairCommit:
-        repair = apply_repair(self._workspace, entry, tip)
+        repair = apply_repair(self._workspace, entry, tip, self._fixers)
         message = branches.commit_message(entry, repair.summary, subject=f"Repair {entry.cls} in {entry.file}")
         commit = self._base.mirror.commit(tip, repair.changes, message)
         baseline = Baseline(tip, why_red="its lens has just found them")

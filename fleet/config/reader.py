@@ -92,6 +92,9 @@ def _complete_other_paths(settings: Settings, home: Home) -> None:
     with_command: list[Worker | CommandLens] = [*settings.workers.values(), *settings.lenses.values()]
     for program in with_command:
         program.command = _expand_tildes(program.command)
+    for lens in settings.lenses.values():
+        if isinstance(lens.fix, list):
+            lens.fix = _expand_tildes(lens.fix)
 
 
 def _complete_cluster(document: YamlDocument, night: Night, home: Home) -> None:

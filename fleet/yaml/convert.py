@@ -36,6 +36,8 @@ class NodeConverter:
     def convert(self, node: Node, schema: Any, where: str) -> Any:
         """Return the value of `node` as `schema` types it. Raises BadInput where it does not fit."""
         self._tree.count(node)
+        if isinstance(node, ScalarNode) and _is_list_or_text(schema):
+            schema = str
         schema, plain_type, origin = _unwrap(schema)
         if isinstance(plain_type, type) and issubclass(plain_type, msgspec.Struct):
             return self._to_struct(node, plain_type, where)
@@ -153,6 +155,14 @@ def _is_null(node: Node) -> bool:
 def _is_list(schema: Any) -> bool:
     _, _, origin = _unwrap(schema)
     return origin is list
+
+
+@cache
+def _is_list_or_text(schema: Any) -> bool:
+    """Whether a type is `list[str] | str`, as for a command that is given as its words or as a line of shell."""
+    if get_origin(schema) is Annotated:
+        schema = get_args(schema)[0]
+    return _is_list(schema) and get_origin(schema) in (Union, UnionType) and str in get_args(schema)
 
 
 @cache

@@ -10,6 +10,7 @@ from drain.workspace.subjects import stored_subject
 from drain.workspace.workspace import DeskWorkspace
 from fleet.files import printable
 from fleet.secrets.mask import mask_of
+from gate.model.entry import Entry
 from lenses import contract as lens_contract
 from lenses.model import Finding
 from lenses.scan import scan
@@ -45,16 +46,16 @@ def why_findings_not_fixed(workspace: DeskWorkspace, findings: list[Finding], st
 
 def findings_left(context: RunContext, base: Base, contract: Contract, commit: str) -> list[Finding]:
     """Return the contract's targets that `commit` still has. Raises CannotJudge if the lens skipped the file."""
-    entry = contract.entry
-    result = scan(base.target(commit), [entry.cls], context.home.cache)
+    mask = mask_of(context.home)
+    targets = {stored_subject(target, mask) for target in contract.targets}
+    in_file = findings_in_file(context, base, contract.entry, commit)
+    return [finding for finding in in_file if stored_subject(finding.subject, mask) in targets]
+
+
+def findings_in_file(context: RunContext, base: Base, entry: Entry, commit: str) -> list[Finding]:
+    """Return all findings of the entry's class in its file. Raises CannotJudge if the lens skipped the file."""
+    result = scan(base.target(commit)._replace(is_judged=True), [entry.cls], context.home.cache)
     for skip in result.skips:
         if skip.cls == entry.cls and (skip.file is None or printable(skip.file) == entry.file):
             raise CannotJudge(f"{entry.cls} was skipped: {skip.reason}")
-    mask = mask_of(context.home)
-    targets = {stored_subject(target, mask) for target in contract.targets}
-    left = []
-    for finding in result.findings:
-        is_of_entry = finding.cls == entry.cls and printable(finding.file) == entry.file
-        if is_of_entry and stored_subject(finding.subject, mask) in targets:
-            left.append(finding)
-    return left
+    return [finding for finding in result.findings if printable(finding.file) == entry.file]

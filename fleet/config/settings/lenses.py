@@ -55,7 +55,9 @@ class CommandLens(Section):
     """A program that runs in a throwaway checkout and prints SARIF or `scan`'s JSON. Its name is its class."""
 
     command: Annotated[Arguments, Meta(min_length=1), doc("The program and its arguments.")] = []
-    timeout: Annotated[Duration, doc("Time limit for a run.")] = "10m"
+    fix: Annotated[list[str] | str, doc("A command that repairs its findings: its words, or a line of shell.")] = []
+    max_age: Annotated[Duration | None, doc("How long its answer is kept. Default: until the commit changes.")] = None
+    timeout: Annotated[Duration, doc("Time limit for a run of `command` or `fix`.")] = "10m"
     env: Annotated[list[str], doc("Variables passed on to it.")] = []
     projects: Annotated[list[str], doc("The projects that it scans. Default: all.")] = []
 
