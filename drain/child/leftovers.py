@@ -58,7 +58,8 @@ def clear_leftovers(context: RunContext) -> None:
             worker = context.settings.workers.get(owner.worker)
             if worker:
                 mask.add(login_tokens(worker, runner.environment(worker.env), folder))
-            owner.replay(context, folder, mask(outbox.read_outbox(program.outbox_path(folder))))
+            posted = outbox.read_outbox(program.outbox_path(folder))
+            owner.replay(context, folder, outbox.mask_outbox(posted, mask))
         with suppress(OSError):
             remove_tree(folder)
     liveness.clear_dead(home)

@@ -90,7 +90,7 @@ def _run_program(workspace: Workspace, checkout: Checkout, request: ChildRequest
             workspace.log.mask.add(login_tokens(worker, given_env, workspace.folder))
         workspace.log.mask.refresh()  # The child may have renewed a credential in a file that it can write.
         workspace.log.mask_again()
-        result.outbox = workspace.log.mask(outbox.read_outbox(outbox_file))
+        result.outbox = outbox.mask_outbox(outbox.read_outbox(outbox_file), workspace.log.mask)
     result.ended = str(ended)
     if ended.how == "unstartable":
         raise Unavailable(f"its program {ended}", name)

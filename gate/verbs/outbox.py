@@ -15,8 +15,10 @@ from msgspec import Struct
 
 from fleet import files
 from fleet.errors import BadInput
+from fleet.secrets.mask import Mask
 from gate.model.roles import Actor, Refused
 from gate.storage.batch import Batch, Gate
+from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import adding, writing
 from gate.verbs.adding import Draft
 
@@ -25,16 +27,21 @@ MAX_LINES = 100
 _LIMITS = f"the limit of {MAX_LINES} lines or {MAX_BYTES:,} bytes"
 _LONGEST_REASON = 500
 _LONGEST_VERB = 20
+_UNREADABLE = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 
 
 class OutboxCall(Struct, kw_only=True, omit_defaults=True):
-    """One line of the outbox. `add` has drafts; the other verbs have an id and a text."""
+    """One line of the outbox. `add` has drafts; the other verbs have an id and a text.
+
+    A call that could not be masked has only its verb, and the `refusal` that says why.
+    """
 
     verb: str
     id: str = ""
     text: str = ""
     drafts: list[Draft] = []
     if_version: int | None = None
+    refusal: str = ""
 
 
 def append_call(path: Path, call: OutboxCall) -> None:
@@ -62,6 +69,30 @@ def read_outbox(path: Path) -> bytes:
     with suppress(OSError), open(path, "rb", opener=open_safely) as file:
         return file.read(MAX_BYTES + 1) or b""
     return b""
+
+
+def mask_outbox(outbox: bytes, mask: Mask) -> bytes:
+    """Return the outbox without its secrets. An `add` that masking would give another meaning becomes its refusal."""
+    masked = mask(outbox)
+    if masked == outbox:
+        return outbox
+    return mask(b"\n".join(_refused_if_secret(line, mask) for line in outbox.split(b"\n")))
+
+
+def _refused_if_secret(line: bytes, mask: Mask) -> bytes:
+    try:
+        call = _decode(line)
+        for draft in call.drafts:
+            refuse_secret_in_terms(msgspec.structs.asdict(draft), mask)
+    except _UNREADABLE:
+        return line  # The replay says so.
+    except Refused as refusal:
+        return msgspec.json.encode(OutboxCall(verb=call.verb, refusal=str(refusal)))
+    return line
+
+
+def _decode(line: bytes) -> OutboxCall:
+    return msgspec.json.decode(line.decode("utf-8-sig"), type=OutboxCall)
 
 
 def _lines_within_limits(outbox: bytes) -> tuple[list[bytes], bool]:
@@ -97,8 +128,8 @@ class OutboxReplay:
         lines, overflows = _lines_within_limits(outbox)
         for line in lines:
             try:
-                call = msgspec.json.decode(line.decode("utf-8-sig"), type=OutboxCall)
-            except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+                call = _decode(line)
+            except _UNREADABLE as error:
                 self._record_refusal(f"a line of its outbox cannot be read: {error}")
             else:
                 self._try_write(call.verb[:_LONGEST_VERB], partial(self._apply, call=call))
@@ -109,6 +140,8 @@ class OutboxReplay:
         held = batch.get(self._held_id).entry
         self._actor.require_lease(held)
         batch.actor = self._actor._replace(projects=(held.project, *self._actor.projects))
+        if call.refusal:
+            raise Refused(call.refusal)
         if call.verb == "add":
             for draft in call.drafts:
                 draft.project = draft.project or held.project

@@ -88,7 +88,7 @@ def decode_reply(data: object, mask: Mask, limit: WorkLimit) -> ClusterReply:
     child.ended = _safe_line(child.ended, mask) or "ended"
     child.outage = _safe_line(child.outage, mask)
     child.why_no_work = _safe_line(child.why_no_work, mask)
-    child.outbox = mask(child.outbox)[: outbox.MAX_BYTES + 1]
+    child.outbox = outbox.mask_outbox(child.outbox, mask)[: outbox.MAX_BYTES + 1]
     child.trees = None  # They name objects of the other machine. The work comes in the bundle.
     reply.error = _safe_line(reply.error, mask)
     return reply
