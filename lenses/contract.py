@@ -46,7 +46,7 @@ def why_not_fixed(
     reason = (
         _why_not_checkable(before, old_scan, new_scan, identities)
         or _describe_remaining(new_scan, identities)
-        or _describe_added(after, old_scan, new_scan)
+        or _describe_added(after, old_scan, new_scan, gone)
         or _find_cheat(before, after, gone, cache)
     )
     return printable(reason) if reason else None
@@ -64,6 +64,10 @@ def find_doubts(before: Target, after: Target, fixed: Collection[Finding], cache
     doubts: list[str] = []
     for findings in groups:
         lens = lens_of(findings[0].cls, before.settings)
+        if not isinstance(lens, CheatGuard):
+            doubts.append(
+                f"the {findings[0].cls} lens cannot tell a true fix of {findings[0].file} from a hidden fault"
+            )
         if not isinstance(lens, Doubter):
             continue
         try:
@@ -134,13 +138,17 @@ def _describe_remaining(new_scan: Scan, targeted: set[Identity]) -> str | None:
     return f"this is still there: {_name_first(remaining)}." if remaining else None
 
 
-def _describe_added(target: Target, old_scan: Scan, new_scan: Scan) -> str | None:
-    """Describe the new findings that would be filed, or would be if there were not too many of them."""
+def _describe_added(target: Target, old_scan: Scan, new_scan: Scan, gone: list[Finding]) -> str | None:
+    """Describe the new findings that would be filed, or would be if there were not too many of them.
+
+    Where those in `gone` are only reported themselves, new ones of their class count too.
+    """
     known = {finding.identity for finding in old_scan.findings}
     new_findings = [finding for finding in new_scan.findings if finding.identity not in known]
     outcome = policy.sort_findings(new_findings, target.settings, target.project)
-    too_many_to_file = [finding for finding in outcome.reported if finding.cls in outcome.floods]
-    added = outcome.filed + too_many_to_file
+    asked_for = {finding.cls for finding in policy.sort_findings(gone, target.settings, target.project).reported}
+    also_counted = asked_for | outcome.floods.keys()
+    added = outcome.filed + [finding for finding in outcome.reported if finding.cls in also_counted]
     return f"the change adds a fault: {_name_first(added)}." if added else None
 
 
@@ -160,7 +168,10 @@ def _find_cheat(before: Target, after: Target, gone: list[Finding], cache: Path 
     try:
         for findings in _group_by_file(gone):
             cls, file, _ = findings[0].identity
-            if file not in new_view.files or old_view.files[file].regular != new_view.files[file].regular:
+            old = old_view.files.get(file)  # A finding may be about a file that is missing.
+            new = new_view.files.get(file)
+            is_lost = old is not None and (new is None or old.regular != new.regular)
+            if is_lost and not all(finding.removable for finding in findings):
                 return f"{file} was deleted, moved or replaced, which fixes nothing in it."
             lens = lens_of(cls, before.settings)
             if not isinstance(lens, CheatGuard):

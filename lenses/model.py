@@ -66,7 +66,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """One fault. Its `subject` says what it is about, and does not change when lines move.
 
     If `report` is set, it is never filed as an entry, even where its class is allowed. `locks` are the paths that
-    work on it may change: None means its own file, and an empty tuple means any path.
+    work on it may change: None means its own file, and an empty tuple means any path. If it is `removable`, the
+    file itself is the fault, so deleting that is a fix.
     """
 
     cls: str = field(name="class")
@@ -77,6 +78,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     repair: Repair | None = None
     report: bool = False
     locks: tuple[str, ...] | None = None
+    removable: bool = False
 
     @property
     def identity(self) -> tuple[str, str, str]:

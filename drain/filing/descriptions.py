@@ -1,5 +1,6 @@
 """Describing a lens's findings in one file to the gate, which files them as one entry."""
 
+from collections import defaultdict
 from functools import partial
 
 from drain.filing.hook_repairs import hook_repairs_in, steps_digest
@@ -13,6 +14,14 @@ from lenses import contract as lens_contract
 from lenses.model import Finding
 
 _MOST_FINDINGS_LISTED = 200
+
+
+def group_by_class_and_file(findings: list[Finding]) -> dict[tuple[str, str], list[Finding]]:
+    """Return the findings of each entry, by its class and its file."""
+    groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.cls, printable(finding.file)].append(finding)
+    return groups
 
 
 def finding_group(base: Base, cls: str, file: str, findings: list[Finding], mask: Mask) -> filing.FindingGroup:

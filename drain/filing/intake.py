@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from drain.filing.descriptions import finding_group
+from drain.filing.descriptions import finding_group, group_by_class_and_file
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.subjects import stored_subject
@@ -14,7 +14,7 @@ from gate.model.events import Ignored, NightClosed, Outage, Scanned, Sighting, S
 from gate.model.roles import DESK, Actor
 from gate.storage import history
 from gate.storage.batch import Batch
-from gate.verbs import filing, reconciling
+from gate.verbs import filing, finding_tasks, reconciling
 from lenses import policy
 from lenses.model import Finding, Scan
 
@@ -46,7 +46,9 @@ def file_scans(batch: Batch, scans: Iterable[tuple[Base, Scan]], previous: Mappi
         name = base.project.name
         triage = policy.sort_findings(scan.findings, base.settings, base.project)
         _close_finished_entries(batch, open_entries[name], base.commit, scan, triage)
-        _file_findings(batch, base, triage.filed)
+        requested = _requested_files(batch, name, triage)
+        triage = _with_requested_filed(triage, requested)
+        _file_findings(batch, base, triage.filed, requested)
         batch.emit(_scanned_event(base, triage, previous.get(name), mask_of(batch.store.home)))
         _report_gaps(batch, base, scan, triage)
 
@@ -56,17 +58,19 @@ def _close_finished_entries(
 ) -> None:
     """Close each lens entry whose findings are gone, or are all ignored or only reported now.
 
-    A review is left to reconciling, and a lens that skipped the entry's file closes nothing.
+    A review is left to reconciling, and a lens that skipped the entry's file closes nothing. An entry that was asked
+    for stays although its findings are only reported.
     """
     skipped = {(skip.cls, printable(skip.file) if skip.file else None) for skip in scan.skips}
     mask = mask_of(batch.store.home)
     found = _keys(scan.findings, mask)
-    excuses = dict.fromkeys(
-        _keys([finding for finding in triage.reported if finding.report], mask), "only reported now"
-    )
+    ignored: dict[_FindingKey, str] = {}
     for rule, hidden in triage.ignored:
-        excuses |= dict.fromkeys(_keys(hidden, mask), f"ignored by the config: {rule.reason}")
+        ignored |= dict.fromkeys(_keys(hidden, mask), f"ignored by the config: {rule.reason}")
+    report_only = _keys([finding for finding in triage.reported if finding.report], mask)
+    ignored_or_reported = dict.fromkeys(report_only, "only reported now") | ignored
     for entry in entries:
+        excuses = ignored if entry.requested else ignored_or_reported
         was_skipped = (entry.cls, None) in skipped or (entry.cls, entry.file) in skipped
         if entry.contract != "lens" or entry.review or was_skipped:
             continue
@@ -78,15 +82,35 @@ def _close_finished_entries(
             reconciling.withdraw_entry(batch, entry.id, f"Its findings are {excuses[left[0]]}.")
 
 
-def _file_findings(batch: Batch, base: Base, findings: list[Finding]) -> None:
+def _requested_files(batch: Batch, project: str, triage: policy.SortedFindings) -> set[tuple[str, str]]:
+    """Return the class and file of the reported findings that someone has asked for with `add --finding`."""
+    mask = mask_of(batch.store.home)
+    requested = set()
+    for (cls, file), in_file in group_by_class_and_file(triage.reported).items():
+        subjects = {stored_subject(finding.subject, mask) for finding in in_file}
+        if finding_tasks.is_requested(batch, filing.key_of(project, cls, file), subjects):
+            requested.add((cls, file))
+    return requested
+
+
+def _with_requested_filed(triage: policy.SortedFindings, requested: set[tuple[str, str]]) -> policy.SortedFindings:
+    filed = list(triage.filed)
+    reported = []
+    for finding in triage.reported:
+        if (finding.cls, printable(finding.file)) in requested:
+            filed.append(finding)
+        else:
+            reported.append(finding)
+    return triage._replace(filed=filed, reported=reported)
+
+
+def _file_findings(batch: Batch, base: Base, findings: list[Finding], requested: set[tuple[str, str]]) -> None:
     """File one entry for each class and file, in the name of that class's lens."""
-    groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in findings:
-        groups[finding.cls, printable(finding.file)].append(finding)
     allowed = policy.allowed_classes(base.settings, base.project)
-    for (cls, file), in_file in groups.items():
+    for (cls, file), in_file in group_by_class_and_file(findings).items():
         batch.actor = Actor("lens", cls)
-        filing.file(batch, finding_group(base, cls, file, in_file, mask_of(batch.store.home)), allowed)
+        group = finding_group(base, cls, file, in_file, mask_of(batch.store.home))
+        filing.file(batch, group, allowed, requested=(cls, file) in requested)
     batch.actor = DESK
 
 

@@ -71,11 +71,11 @@ class Eligibility:
         return WhenTaken("never")
 
     def _is_wanted(self, entry: Entry) -> bool:
-        """Whether the config still has the entry's project, and for a lens's entry still allows its class."""
+        """Whether the config still has the entry's project, and still allows its class if a lens filed it unasked."""
         project = self._projects.get(entry.project)
         if project is None or entry.lacks_contract:
             return False
-        return entry.contract != "lens" or entry.cls in allowed_classes(self._settings, project)
+        return entry.contract != "lens" or entry.requested or entry.cls in allowed_classes(self._settings, project)
 
     def _able_workers(self, entry: Entry) -> list[str]:
         return [name for name, profile in self._profiles.items() if not profile.why_not_take(entry)]

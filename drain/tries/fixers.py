@@ -34,7 +34,7 @@ class FixerRun(NamedTuple):
 
 
 class Fixers:
-    """The fixers' runs in one workspace. One run serves all of a lens's entries, and one that failed is not repeated."""
+    """The fixers' runs in one workspace. One run serves all of a lens's entries, and a failed one is not repeated."""
 
     def __init__(self, workspace: DeskWorkspace) -> None:
         self._workspace = workspace

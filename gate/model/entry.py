@@ -151,6 +151,7 @@ class FrontMatter(Terms, kw_only=True):
     key: str | None = None  # on a lens's entry, the digest of its project, class and file
     file: str | None = None
     findings: list[StoredFinding] = []
+    requested: bool = False  # someone asked for its findings with `add --finding`, so they need no `allow`
     described: str | None = None  # the digest of the title, locks and facts, as its lens wrote them
     returns: str | None = None  # the id of a done entry whose finding has come back
     repair_failed: bool = False

@@ -1,6 +1,6 @@
 """Filing entries by hand: `add`, and the rules that an entry's terms must meet."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
@@ -11,18 +11,28 @@ from gate.model.entry import Entry, RepeatRuns, Terms
 from gate.model.entry_file import EntryFile
 from gate.model.ids import ID_RULE, is_id
 from gate.model.roles import Refused
+from gate.model.wording import name_first
 from gate.policy import plan
 from gate.storage.batch import Batch
+from gate.verbs import finding_tasks
+from gate.verbs.filing import FindingGroup
 
 MAX_BATCH = 100_000
 MAX_TITLE = 1000
 MAX_TEXT = 100_000
+NO_FINDINGS_FOR_CHILDREN = "a child cannot add a finding, since it gets no scan: name it in an `add --proposal`"
+_TERMS_OF_A_FINDING = {
+    "finding", "project", "id", "title", "facts", "after", "lock", "locks", "protect", "priority", "estimate",
+    "no_retry", "retry_safe", "weak_verify",
+}  # fmt: skip
 
 
 class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
     """An entry that is yet to be added, as `add --from` reads it."""
 
     project: str = ""
+    title: str = ""  # only a `finding` may leave it out
+    finding: str | None = None  # CLASS or CLASS:FILE, of findings that are only reported
     id: str | None = None
     facts: str = ""
     weak_verify: bool = False  # accept a `verify` that looks too weak to prove work
@@ -40,11 +50,12 @@ def add(
     places: Sequence[str] = (),
     *,
     without_check: Collection[str] = (),
+    findings: Mapping[int, list[FindingGroup]] | None = None,
 ) -> list[EntryFile]:
     """Add all drafts or none. They may depend on one another, in any order.
 
     `places` says where in a file each draft stands, for the error messages. `without_check` names the projects that
-    have no `check`.
+    have no `check`. `findings` has what each `finding` names, by its draft's number from 1.
     """
     batch.actor.require("add")
     if len(drafts) > MAX_BATCH:
@@ -53,6 +64,9 @@ def add(
     entry_files = []
     for number, draft in enumerate(drafts, 1):
         try:
+            if draft.finding is not None:
+                entry_files += _add_findings(batch, draft, (findings or {}).get(number), chosen_ids)
+                continue
             entry_file = _build_entry_file(draft, _id_for(batch, draft, chosen_ids))
             check_terms(entry_file.entry, _projects_to_name(batch, draft, projects), weak_verify=draft.weak_verify)
             check_new_test_can_run(entry_file.entry, without_check)
@@ -69,6 +83,42 @@ def add(
         entry_files.append(entry_file)
     check_after(batch, [entry_file.entry for entry_file in entry_files])
     return entry_files
+
+
+def _add_findings(batch: Batch, draft: Draft, groups: list[FindingGroup] | None, ids: set[str]) -> list[EntryFile]:
+    """Add an entry for each file's findings that have none. Refuses if all have. `ids` are those that drafts chose."""
+    if not groups:
+        raise Refused(NO_FINDINGS_FOR_CHILDREN)
+    _refuse_terms_of_lens(draft)
+    if draft.id and len(groups) > 1:
+        raise BadInput(f"{draft.finding} is in {len(groups)} files, and an id names one entry: give CLASS:FILE")
+    entry_files = []
+    refusals = []
+    for group in groups:
+        widened = finding_tasks.widen_open_entry(batch, group)
+        refusal = finding_tasks.why_not_wanted(batch, group)
+        if widened:
+            entry_files.append(widened)
+        elif refusal:
+            refusals.append(refusal)
+        else:
+            entry_file = _build_entry_file(draft, _id_for(batch, draft, ids))
+            finding_tasks.fill(batch, entry_file, group)
+            check_terms(entry_file.entry, [group.project], weak_verify=False)
+            batch.create(entry_file, "add")
+            entry_files.append(entry_file)
+    if not entry_files:
+        raise Refused(name_first(refusals), news=False)
+    return entry_files
+
+
+def _refuse_terms_of_lens(draft: Draft) -> None:
+    """Raise if the draft of a finding sets a term that its lens decides."""
+    plain = Draft()
+    for field in msgspec.structs.fields(Draft):
+        if field.name not in _TERMS_OF_A_FINDING and getattr(draft, field.name) != getattr(plain, field.name):
+            flag = field.encode_name.replace("_", "-")
+            raise BadInput(f"a finding is a task whose lens is its contract and its class, so it takes no --{flag}")
 
 
 def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -> None:

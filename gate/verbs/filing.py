@@ -27,6 +27,7 @@ class FindingGroup(NamedTuple):
     """A lens's findings in one file.
 
     For any list of them, `describe` returns the title and the facts, and `in_place` the repair in the clone, if any.
+    It `has_reported` findings if the config by itself would not file them all.
     """
 
     project: str
@@ -36,20 +37,26 @@ class FindingGroup(NamedTuple):
     findings: list[StoredFinding]
     describe: Callable[[list[StoredFinding]], tuple[str, str]]
     in_place: Callable[[list[StoredFinding]], InPlaceRepair | None] = lambda _: None
+    has_reported: bool = False
 
     @property
     def key(self) -> str:
         """The digest that every entry for this project, class and file carries."""
-        return digest("\0".join((self.project, self.cls, self.file)).encode())
+        return key_of(self.project, self.cls, self.file)
 
 
-def file(batch: Batch, group: FindingGroup, allow: Collection[str]) -> EntryFile | None:
+def key_of(project: str, cls: str, file: str) -> str:
+    return digest("\0".join((project, cls, file)).encode())
+
+
+def file(batch: Batch, group: FindingGroup, allow: Collection[str], *, requested: bool = False) -> EntryFile | None:
     """File the findings, or bring their open entry up to date. Return the entry's file only if the entry is new.
 
-    A finding whose entry the owner has dropped is muted, and is not filed again.
+    A finding whose entry the owner has dropped is muted, and is not filed again. Findings that were `requested`
+    with `add --finding` need no `allow`.
     """
     batch.actor.require("file")
-    if group.cls not in allow:
+    if group.cls not in allow and not requested:
         raise Refused(f"the class {group.cls} is not in 'allow' for {group.project}, so no lens may file it")
     known_ids = batch.ids_of(group.key)
     entry_files = batch.all_readable(known_ids)
@@ -58,48 +65,58 @@ def file(batch: Batch, group: FindingGroup, allow: Collection[str]) -> EntryFile
     open_files = [entry_file for entry_file in entry_files if entry_file.entry.is_open]
     closed = [entry_file.entry for entry_file in entry_files if not entry_file.entry.is_open]
     dropped = [entry for entry in closed if entry.state == "dropped"]
-    findings = _not_held_by(dropped, group.findings)
+    asked_for = [entry_file.entry for entry_file in open_files if entry_file.entry.requested]
+    muted = _subjects_of(dropped) - _subjects_of(asked_for)
+    findings = [finding for finding in group.findings if finding.subject not in muted]
     if open_files:
         # There are two only after `reopen`, and then the later ones keep their own findings.
         later_entries = [entry_file.entry for entry_file in open_files[1:]]
-        _refresh(batch, open_files[0], group=group, findings=_not_held_by(later_entries, findings), closed=closed)
+        refresh(batch, open_files[0], group=group, findings=not_held_by(later_entries, findings), closed=closed)
         return None
-    return _create(batch, group, findings, closed) if findings else None
+    return _create(batch, group, findings, closed, requested=requested) if findings else None
 
 
-def _not_held_by(entries: list[Entry], findings: list[StoredFinding]) -> list[StoredFinding]:
+def not_held_by(entries: list[Entry], findings: list[StoredFinding]) -> list[StoredFinding]:
     """Return the findings whose subject none of these entries has."""
-    held = {finding.subject for entry in entries for finding in entry.findings}
+    held = _subjects_of(entries)
     return [finding for finding in findings if finding.subject not in held]
 
 
-def _create(batch: Batch, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]) -> EntryFile:
-    """Add a new entry. If one of its findings keeps coming back after being mended, the owner is asked."""
-    title, facts = _describe(batch, group, findings)
-    entry = Entry(
-        id=batch.next_id(),
-        project=group.project,
-        title=title,
-        cls=group.cls,
-        contract="lens",
-        key=group.key,
-        file=group.file,
-        locks=group.locks,
-        findings=findings,
-    )
-    mended_by = max((_ids_that_mended(finding, closed) for finding in findings), key=len)
-    if mended_by:
-        entry.returns = mended_by[-1]
-    _update_approval(entry, group, findings, closed)
-    if len(mended_by) > _RETURNS_ALLOWED and not entry.needs:
-        entry.ask_owner("returning", f"it keeps coming back after it is done, as {', '.join(mended_by)}")
+def _subjects_of(entries: list[Entry]) -> set[str]:
+    return {finding.subject for entry in entries for finding in entry.findings}
+
+
+def _create(
+    batch: Batch, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry], *, requested: bool
+) -> EntryFile:
+    entry = Entry(id=batch.next_id(), project=group.project, title="", locks=group.locks, requested=requested)
     entry_file = EntryFile(entry, Body())
-    _write_facts(entry_file, facts)
+    describe_new(batch, entry_file, group, findings, closed)
     batch.create(entry_file, "file")
     return entry_file
 
 
-def _refresh(
+def describe_new(
+    batch: Batch, entry_file: EntryFile, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]
+) -> None:
+    """Write findings into a new entry. If one of them keeps coming back after being mended, the owner is asked."""
+    entry = entry_file.entry
+    entry.title, facts = _describe(batch, group, findings)
+    entry.cls = group.cls
+    entry.contract = "lens"
+    entry.key = group.key
+    entry.file = group.file
+    entry.findings = findings
+    mended_by = max((_ids_that_mended(finding, closed) for finding in findings), key=len)
+    if mended_by:
+        entry.returns = mended_by[-1]
+    _update_approval(entry, group, findings, closed)
+    if len(mended_by) > _RETURNS_ALLOWED and not entry.needs and batch.actor.role != "owner":
+        entry.ask_owner("returning", f"it keeps coming back after it is done, as {', '.join(mended_by)}")
+    _write_facts(entry_file, facts)
+
+
+def refresh(
     batch: Batch, entry_file: EntryFile, *, group: FindingGroup, findings: list[StoredFinding], closed: list[Entry]
 ) -> None:
     """Rewrite a pending entry whose findings or approval have changed. The owner's edits are kept in a note."""
@@ -118,7 +135,8 @@ def _refresh(
         approving.set_plan_aside(entry, void=True)
     entry.title, facts = _describe(batch, group, findings)
     entry.findings = findings
-    entry.locks = group.locks
+    if not entry.requested:  # Whoever asked for it may have chosen its locks.
+        entry.locks = group.locks
     entry.repair_failed = False
     _write_facts(entry_file, facts)
     batch.save(entry_file, "refresh")

@@ -57,4 +57,4 @@ def _find_missing_check(view: CommitView) -> list[Finding | Skip]:
 
 
 def _report(file: str, subject: str, message: str) -> Finding:
-    return Finding(cls=MISSING_CONTRACT, file=file, line=0, subject=subject, message=message, report=True)
+    return Finding(cls=MISSING_CONTRACT, file=file, line=0, subject=subject, message=message, report=True, locks=())

@@ -44,7 +44,9 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
     for path, size in sizes.items():
         if size > limits[path].amount:
             message = f"it has {size:,} {limits[path].unit}, and its budget is {budgets[path]}"
-            yield Finding(cls=OVER_BUDGET, file=path, line=0, subject=budgets[path], message=message, report=True)
+            budget = budgets[path]
+            # It locks nothing, since the cure is to move parts into other files.
+            yield Finding(cls=OVER_BUDGET, file=path, line=0, subject=budget, message=message, report=True, locks=())
 
 
 def _budgets_by_path(view: CommitView) -> dict[str, str]:

@@ -33,8 +33,18 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
         except BadInput as error:
             yield Skip(RISK, str(error), path)
             continue
+        is_secret = not WORKFLOW.match(path)
         for risk in risks:
-            yield Finding(cls=RISK, file=path, line=risk.line, subject=risk.subject, message=risk.message, report=True)
+            yield Finding(
+                cls=RISK,
+                file=path,
+                line=risk.line,
+                subject=risk.subject,
+                message=risk.message,
+                report=True,
+                locks=() if is_secret else None,  # What read the secret from here must learn another way.
+                removable=is_secret,
+            )
 
 
 def _may_hold_risk(path: str) -> bool:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from gate.model.roles import Refused
-from gate.verbs.adding import Draft, check_text
+from gate.verbs.adding import NO_FINDINGS_FOR_CHILDREN, Draft, check_text
 from gate.verbs.outbox import OutboxCall, append_call, not_for_children
 
 _READING_VERBS = {"list", "show", "plan", "brief", "logs", "diff", "verify", "board", "stats"}
@@ -17,6 +17,8 @@ class Outbox:
         self._path = path
 
     def add(self, drafts: list[Draft]) -> None:
+        if any(draft.finding is not None for draft in drafts):
+            raise Refused(NO_FINDINGS_FOR_CHILDREN)
         append_call(self._path, OutboxCall(verb="add", drafts=drafts))
 
     def note(self, id: str, text: str, if_version: int | None = None) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from drain.schedule.profiles import profiles_of
 from fleet import clock
-from fleet.errors import BadInput
+from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from fleet.secrets.mask import mask_of
 from gate.model import roles
@@ -20,6 +20,7 @@ from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import adding, dispatch, leases, requests, writing
 from gate.verbs.adding import MAX_TEXT as MAX_TEXT
 from gate.verbs.adding import Draft as Draft
+from gate.verbs.filing import FindingGroup
 from gate.verbs.leases import ClaimedEntry, LeaseTerms
 from nightdesk.api import views
 from nightdesk.api.reader import QueueReader
@@ -52,8 +53,10 @@ class WorkerApi(QueueReader):
         profiles = profiles_of(self._settings)
         for draft in drafts:
             refuse_secret_in_terms(asdict(draft), mask_of(self._home))
+        findings = self._look_up_findings(drafts, places)
+        without_check = self._settings.names_without_check
         with self._batch("add") as batch:
-            added = adding.add(batch, drafts, projects, places, without_check=self._settings.names_without_check)
+            added = adding.add(batch, drafts, projects, places, without_check=without_check, findings=findings)
             for entry_file in added:
                 requests.send_request(batch, entry_file, profiles)
         return [views.in_full(entry_file) for entry_file in added]
@@ -158,6 +161,25 @@ class WorkerApi(QueueReader):
         with self._batch("attend") as batch:
             event = requests.attend(batch, project, clock.seconds(length))
         return {"worker": event.worker, "project": event.project, "until": event.until}
+
+    def _look_up_findings(self, drafts: list[Draft], places: Sequence[str]) -> dict[int, list[FindingGroup]]:
+        """Scan for what each draft's `finding` names, before the queue is locked. The keys count the drafts from 1."""
+        findings = {}
+        for number, draft in enumerate(drafts, 1):
+            if draft.finding is None:
+                continue
+            from drain.filing.requested import look_up  # It needs git and the lenses, which are slow to import.
+
+            try:
+                if not self.actor.owns(draft.project):
+                    raise roles.Refused(f"{self.actor.name} may ask only for the findings of its own projects")
+                project = self._settings.project(draft.project)
+                findings[number] = look_up(self._home, self._settings, project, self.actor, draft.finding)
+            except DeskError as error:
+                place = f"{places[number - 1]}: " if places else ""
+                error.args = (f"{place}{error}",)
+                raise
+        return findings
 
     def _masked(self, text: str) -> str:
         """Hide secrets before a verb shortens the text, since one that is cut in two can no longer be found."""

@@ -18,6 +18,7 @@ REPEATS = click.IntRange(2, MOST_REPEATS)
 NEW_TEST_HELP = "The work must add a test that fails without it. --verify, or else the project's check, runs the tests."
 REPEAT_HELP = "For a flaky test: --verify must pass N times of N."
 UNVERIFIED_HELP = "For work that no test can show, such as docs. Its review is always flagged."
+FINDING_HELP = "Make a task of what a lens only reports, one for each file. The lens is its contract."
 
 
 @command("add")
@@ -28,6 +29,7 @@ UNVERIFIED_HELP = "For work that no test can show, such as docs. Its review is a
 @click.option("--new-test", is_flag=True, help=NEW_TEST_HELP)
 @click.option("--repeat", metavar="N", type=REPEATS, help=REPEAT_HELP)
 @click.option("--unverified", is_flag=True, help=UNVERIFIED_HELP)
+@click.option("--finding", metavar="CLASS[:FILE]", help=FINDING_HELP)
 @click.option("--project", metavar="P", default="", help="Default: the project that the current folder is in.")
 @click.option("--facts", metavar="TEXT", default="", help="What whoever takes it should know.")
 @click.option("--id", metavar="ID", help="Default: the next generated id.")
@@ -74,7 +76,7 @@ def add(source: str | None, no_run: bool, as_json: bool, **flags: Any) -> None:
             draft.project = project
     added = api.add(drafts, places)
     if as_json:
-        out_json(added if source else added[0])
+        out_json(added if source or len(added) > 1 else added[0])
     elif added:
         out("\n".join(entry["id"] for entry in added))
     is_at_terminal = sys.stdout.isatty() or sys.stderr.isatty()
@@ -89,8 +91,9 @@ def _has_command(entry: JsonObject) -> bool:
 
 
 def _draft_from_flags(flags: dict[str, Any]) -> Draft:
-    if flags["title"] is None:
-        raise click.UsageError("give --title, or --from FILE")
+    if flags["title"] is None and flags["finding"] is None:
+        raise click.UsageError("give --title, --finding, or --from FILE")
+    flags["title"] = flags["title"] or ""
     if flags["estimate"] is not None:
         clock.seconds(flags["estimate"])  # It raises for what is no duration.
     lists: dict[str, Any] = {

@@ -22,10 +22,12 @@ WaitSeconds = Annotated[float, Meta(ge=0, le=LONGEST_WAIT_S, description="How ma
 
 class AddCall(WorkerCall, kw_only=True):
     """File work that you noticed and will not do now. A task needs a `verify` that fails today, or `new_test`, or
-    `unverified`. An idea with none of them is a `proposal`, which waits for the owner."""
+    `unverified`. An idea with none of them is a `proposal`, which waits for the owner. A `finding` needs none of
+    them and no title; if it lies in several files, the result is their `entries`."""
 
     project: ProjectName
-    title: Title
+    title: Title = ""
+    finding: Annotated[str, Meta(description="CLASS or CLASS:FILE, of what a lens only reports.")] | None = None
     verify: Verify | None = None
     new_test: Annotated[bool, Meta(description="The work must add a test that fails without it.")] = False
     repeat: Annotated[RepeatRuns, Meta(description="For a flaky test: how often verify must pass.")] | None = None
@@ -39,7 +41,8 @@ class AddCall(WorkerCall, kw_only=True):
     weak_verify: WeakVerify = False
 
     def run(self, api: AnyWorkerApi) -> JsonObject:
-        return api.add([Draft(**msgspec.structs.asdict(self))])[0]
+        added = api.add([Draft(**msgspec.structs.asdict(self))])
+        return added[0] if len(added) == 1 else {"entries": added}
 
 
 class AddManyCall(WorkerCall, kw_only=True):
