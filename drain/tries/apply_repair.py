@@ -53,18 +53,18 @@ def _apply_fixer(
     file = findings[0].file
     run = fixers.run_for(entry.cls, file, start)
     if file not in run.changes:
-        raise RepairFailed(f"{run.ending}, and left {entry.file} as it was", run.output)
+        raise RepairFailed(f"the {entry.cls} fixer left {entry.file} as it was, and {run.ending}")
     changes = {file: run.changes[file]}
     commit = workspace.mirror.commit(start, changes, f"Run the {entry.cls} fixer")
     before = findings_in_file(workspace.context, workspace.base, entry, start)
     try:
         after = findings_in_file(workspace.context, workspace.base, entry, commit)
     except CannotJudge as error:
-        raise RepairFailed(f"after the fixer had changed {entry.file}, {error}", run.output) from None
+        raise RepairFailed(f"after the fixer had changed {entry.file}, {error}") from None
     remaining = {finding.identity for finding in after}
     fixed = [finding for finding in before if finding.identity not in remaining]
     if not fixed:
-        raise RepairFailed(f"{run.ending}, and mended no finding in {entry.file}", run.output)
+        raise RepairFailed(f"the {entry.cls} fixer mended no finding in {entry.file}, and {run.ending}")
     unasked = [printable(finding.subject) for finding in fixed if finding not in findings]
     if unasked:
         raise RepairFailed(f"the {entry.cls} fixer also changes what this entry does not cover: {unasked[0]}")
@@ -167,7 +167,10 @@ def _describe(
     mask = workspace.log.mask
     lines = []
     for finding in fixed:
-        line = f"{finding.subject} -> {finding.repair.text}" if finding.repair else finding.subject
+        line = finding.subject
+        # A fixer's command may name paths of this machine, and the summary goes into a commit.
+        if finding.repair and not isinstance(finding.repair, FixerRepair):
+            line += f" -> {finding.repair.text}"
         lines.append(mask.text(printable(line)))
     targets = {stored_subject(finding.subject, mask) for finding in fixed}
     summary = "\n".join(dict.fromkeys(lines))

@@ -25,12 +25,11 @@ class RepairFailed(DeskError):
 
 
 class FixerRun(NamedTuple):
-    """What a fixer changed in the commit `start`. `ending` says how it exited, and `output` what it printed last."""
+    """What a fixer changed in the commit `start`, and how it exited."""
 
     start: str
     changes: dict[str, Blob]
     ending: str
-    output: str
 
 
 class Fixers:
@@ -70,10 +69,10 @@ class Fixers:
         job = job._replace(reads=[*job.reads, *_files_to_show(command, is_script=is_script)])
         try:
             ended = workspace.run(f"fix: {shlex.join(command)}", job)
-            ending = f"the {cls} fixer {ended.with_last_line()}"
+            ending = ended.with_last_line()
             output = printable(workspace.log.mask.text(ended.tail)[-_EXCERPT_CHARS:]).strip()
             if ended.how != "exit" or ended.status not in _SOUND_STATUSES:
-                raise RepairFailed(ending, output)
+                raise RepairFailed(f"the {cls} fixer {ending}", output)
             changes = workspace.mirror.changes(before, workspace.take_work(checkout, before))
         except OverLimit as error:
             raise RepairFailed(f"the {cls} fixer {error}") from None
@@ -81,8 +80,8 @@ class Fixers:
             raise RepairFailed(f"the {cls} fixer left {error}") from None
         workspace.discard(checkout)
         if not changes:
-            raise RepairFailed(f"{ending}, and changed nothing", output)
-        return FixerRun(start, changes, ending, output)
+            raise RepairFailed(f"the {cls} fixer changed nothing, and {ending}", output)
+        return FixerRun(start, changes, ending)
 
 
 def _files_to_show(command: list[str], *, is_script: bool) -> list[Path]:

@@ -10,7 +10,7 @@ from gate import rules
 from gate.model.entry import Review, StoredFinding
 from gate.model.events import Try
 from gate.model.roles import DESK, OWNER, Actor, worker
-from gate.verbs import approving, deciding, dispatch, filing, leases, reconciling, requests, tries
+from gate.verbs import adding, approving, deciding, dispatch, filing, leases, reconciling, requests, tries
 from gate.verbs.outbox import OutboxReplay
 from tests.gate.helpers import change, file_of, gate_of, write
 from tests.gate.rules.helpers import DROP, answer, stuck, write_rule
@@ -65,6 +65,13 @@ def filed(subject):
     return verb(filing.file, group, ["dead-path"], actor=Actor("lens", "dead-path"))
 
 
+def asked_for():
+    findings = [StoredFinding(subject="x")]
+    group = filing.FindingGroup("site", "risk", "a.md", [], findings, lambda _: ("Risk", "x"))
+    draft = adding.Draft(project="site", finding="risk")
+    return verb(adding.add, [draft], ["site"], findings={1: [group]}, actor=OWNER)
+
+
 def drafts(count):
     def save(desk):
         entries = [{"project": "site", "title": str(number), "verify": "make"} for number in range(count)]
@@ -116,6 +123,7 @@ CASES = {
     "add as the first write": Case(add("b"), [without("queue", "traces", "cache")]),
     "add on a new day": Case(add("b"), [later]),
     "add with no cache": Case(add("b"), [without("cache")]),
+    "add a finding": Case(asked_for()),
     "add a batch": Case("add --from {home}/drafts.json", [drafts(2)]),
     "add a batch that shares one sync": Case("add --from {home}/drafts.json", [drafts(7)]),
     "claim": Case("claim a --as ann"),

@@ -21,6 +21,7 @@ def test_one_run_of_a_fixer_mends_what_the_entries_cover_and_nothing_else(desk, 
     assert states == {"a.py": "review", "some.py": "review", "none.py": "pending"}
     assert repo.git("diff", "--name-only", "main", entries["a.py"]["branch"]).split() == ["a.py", "some.py"]
     assert entries["a.py"]["flags"] == []
+    assert RUFF[0] not in repo.git("log", entries["a.py"]["branch"])
     assert "left none.py as it was" in entries["none.py"]["attempts"][0]["detail"]
     (log,) = desk.home.glob("logs/*/*.log")
     assert log.read_text().count("fix: ") == 1
@@ -31,7 +32,7 @@ def test_one_run_of_a_fixer_mends_what_the_entries_cover_and_nothing_else(desk, 
     [
         ("echo 'print(1)' > a.py; echo boom; exit 2", "the ruff fixer exited 2: boom"),
         ("echo boom; sleep 60", "the ruff fixer timed out"),
-        ("echo boom", "exited 0: boom, and changed nothing"),
+        ("echo boom", "changed nothing, and exited 0: boom"),
         (["no-such-fixer"], "the ruff fixer could not start"),
     ],
 )

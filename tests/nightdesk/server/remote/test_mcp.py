@@ -57,6 +57,7 @@ def test_an_agent_works_an_entry_through_the_tools(desk, repo, task, far, url, w
             assert (await call("add", project="site", title="flaky", verify="sh test.sh", repeat=9))["repeat"] == 9
             assert (await call("add", project="site", title="docs", unverified=True))["contract"] == "unverified"
             assert "site a check" in await call("add", project="site", title="bug", new_test=True, fails=True)
+            assert "has no finding 'risk'" in await call("add", project="site", finding="risk", fails=True)
 
     anyio.run(work)
     assert desk.show(task)["attempts"][0]["worker"] == "far"
