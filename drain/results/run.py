@@ -31,8 +31,9 @@ def run_suite(
         runner.prepare(setup, env)
     env["PATH"] = f"{setup.shims}{os.pathsep}{env['PATH']}"
     job = workspace.job(["/bin/sh", "-c", command], checkout, env, project.timeout)
+    job = job._replace(reads=[setup.shims], writes=[folder], fills_caches=True)
     try:
-        ended = workspace.run(f"{label}: {command}", job._replace(reads=[setup.shims], writes=[folder]))
+        ended = workspace.run(f"{label}: {command}", job)
         reports = [report for runner in RUNNERS.values() for report in runner.read(setup)]
     finally:
         shutil.rmtree(folder, ignore_errors=True)  # What resists goes with the workspace.

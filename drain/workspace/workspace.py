@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from drain.workspace.base import Base
+from drain.workspace.caches import CheckoutCaches
 from drain.workspace.context import RunContext
 from drain.workspace.errors import LostTry, OverLimit, Stopped, Unavailable
 from fleet import clock
+from fleet.caches.store import Store
 from fleet.config.settings import Project, Worker
 from fleet.disk import remove_tree
 from fleet.git.checkout import Checkout, objects_folder
@@ -48,6 +50,9 @@ class Workspace:
     why_stop: Callable[[], str | None]
     cache: Path | None = None  # the home's, which a cluster's machine lacks
     desk_variables: Mapping[str, str] = field(default_factory=dict)  # the values that the desk sent to a cluster
+    store: Store | None = None  # the project's package and build caches
+    is_base: Callable[[str], bool] = lambda _: False  # whether a commit is one that no try made
+    _caches: dict[Path, CheckoutCaches] = field(default_factory=dict)  # by checkout
     _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     _opened_at: float = field(default_factory=time.monotonic)
 
@@ -85,18 +90,32 @@ class Workspace:
         """Check out a commit in a new folder."""
         self.log.say(f"checkout of {commit}")
         folder = self.folder / f"checkout-{next(self._checkout_numbers)}"
-        return Checkout(self.mirror, commit, self.branch, folder, self.cache)
+        checkout = Checkout(self.mirror, commit, self.branch, folder, self.cache)
+        if self.store:
+            self._caches[folder] = CheckoutCaches(self.store, self.sandbox, checkout, is_base=self.is_base(commit))
+        return checkout
 
     def discard(self, checkout: Checkout) -> None:
         """Remove a checkout and its scratch folder, to make room for the next."""
         remove_tree(checkout.path, objects_folder(checkout.path), checkout.path.with_suffix(".scratch"))
+        self._close_caches(checkout.path)
+
+    def release_caches(self) -> None:
+        """Throw away what the checkouts added to the caches and may not keep. Call it when the last job has run."""
+        for checkout in list(self._caches):
+            self._close_caches(checkout)
+
+    def _close_caches(self, checkout: Path) -> None:
+        if checkout in self._caches:
+            self._caches.pop(checkout).close()
 
     def set_up(self, checkout: Checkout) -> str | None:
         """Run the project's `setup`. Returns what went wrong, or None."""
         if not self.project.setup:
             return None
+        job = self._shell_job(self.project.setup, checkout)._replace(fills_caches=True)
         try:
-            ended = self.shell("setup", self.project.setup, checkout)
+            ended = self.run(f"setup: {self.project.setup}", job)
         except OverLimit as error:
             return f"setup {error}"
         return None if ended.ok else f"setup {ended.with_last_line()}"
@@ -111,9 +130,11 @@ class Workspace:
 
     def shell(self, label: str, command: str, checkout: Checkout) -> runner.JobResult:
         """Run a shell command with the project's variables and timeout."""
+        return self.run(f"{label}: {command}", self._shell_job(command, checkout))
+
+    def _shell_job(self, command: str, checkout: Checkout) -> runner.Job:
         env = self.environment(self.project.env)
-        job = self.job(["/bin/sh", "-c", command], checkout, env, self.project.timeout)
-        return self.run(f"{label}: {command}", job)
+        return self.job(["/bin/sh", "-c", command], checkout, env, self.project.timeout)
 
     def job(self, command: Sequence[str], checkout: Checkout, env: Mapping[str, str], timeout: str) -> runner.Job:
         """Build the job that runs `command` in a checkout, with a temporary folder of this workspace's."""
@@ -133,25 +154,32 @@ class Workspace:
         self._require_ready()
         self.log.say(label)
         checkout = self.folder / job.cwd.relative_to(self.folder).parts[0]
+        worker = child_of.worker if child_of else None
         if self.sandbox.active:
-            worker = child_of.worker if child_of else None
             job = self._with_services(self._with_paths(job, checkout, worker), worker)
         if child_of and child_of.worker.agent and self.sandbox.reaches_nothing(job):
             raise Unavailable(f"it cannot reach its model, since {self.sandbox.shortfall()}", child_of.name)
         # Each checkout has its own scratch, so nothing that a child leaves in HOME is there when its work is judged.
         scratch = checkout.with_suffix(".scratch")
         job = job._replace(quota=Quota(self.project.limits, self.folder))
+        caches = self._caches.get(checkout)
+        if caches:
+            named = [*self.project.env, *(worker.env if worker else ())]
+            job = caches.attach(job, scratch, named, granted=[*job.reads, *job.writes])
         ended = self.sandbox.run(job, scratch, self.log, lambda: self.why_stop() is not None)
         if ended.breach:
             self._give_up(ended.breach, checkout)
         self.log.say(f"it {ended}")
         if ended.how == "stopped":
             raise Stopped(self.why_stop() or "something else ended its process")
+        if caches:
+            caches.after(ended)
         return ended
 
     def _give_up(self, breach: Breach, checkout: Path) -> NoReturn:
         """Remove the files of a job that was ended at a limit, before anything else needs their space, and raise."""
         remove_tree(checkout, checkout.with_suffix(".scratch"), self.folder / "tmp", *self.folder.glob("results-*"))
+        self._close_caches(checkout)
         with suppress(OSError):
             (self.folder / "tmp").mkdir()
             self.log.say(f"it {breach.text}")
@@ -205,6 +233,8 @@ class DeskWorkspace(Workspace):
             sandbox=context.sandbox,
             why_stop=context.why_stop,
             cache=context.home.cache,
+            store=Store.of(context.home, base.project),
+            is_base=lambda commit: commit == base.commit or base.holds(commit),
         )
         self.context = context
         self.base = base
@@ -226,9 +256,11 @@ def open_workspace(context: RunContext, base: Base, name: str) -> Iterator[DeskW
     with liveness.register(context.home) as process:
         folder = context.home.work / "tries" / process
         (folder / "tmp").mkdir(parents=True)
+        workspace = DeskWorkspace(context, base, folder, log)
         try:
-            yield DeskWorkspace(context, base, folder, log)
+            yield workspace
         finally:
+            workspace.release_caches()
             with suppress(OSError):
                 remove_tree(folder)
 

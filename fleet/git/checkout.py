@@ -26,6 +26,7 @@ class Checkout:
 
     def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path, cache: Path | None = None) -> None:
         self.path = path
+        self.commit = commit
         self._git = open_desk_git(path)
         _create_repository(mirror.path, object_format_of(commit), branch, path)
         self._git.reset(commit, hard=True, quiet=True)
@@ -51,6 +52,17 @@ class Checkout:
         """Return the files of the last snapshot that have since been changed or removed."""
         self._make_safe_to_read()
         return set(split_fields(self._git.ls_files(modified=True, z=True, env=self._snapshot_env | BOUNDED_MEMORY)))
+
+    def is_edited(self) -> bool:
+        """Whether the files are no longer those of the commit. Ask before anything has run here."""
+        if self.modified_paths() or self._git.ls_files(others=True, env=self._snapshot_env):
+            return True
+        return bool(self._git.diff_index(self.commit, "--", cached=True, name_only=True, env=self._snapshot_env))
+
+    def ignores(self, path: str) -> bool:
+        """Whether git ignores a path, which need not exist."""
+        git = Git(self.path, isolated=True)
+        return git.run("check-ignore", "--quiet", path, env=self._snapshot_env, ok=(0, 1, 128)).returncode == 0
 
     def reset_to(self, tree: str, limit: WorkLimit) -> None:
         """Make the files those of an earlier snapshot. Ignored files stay. Raises TooLarge as `snapshot` does."""

@@ -50,6 +50,18 @@ _MAX_READS_AFTER_EXIT = 64
 EndReason = Literal["exit", "timeout", "flood", "limit", "stopped", "unstartable"]
 
 
+class Layer(NamedTuple):
+    """A folder that a job finds at `seen_at`, and whose writes go to `files`.
+
+    With `lower` it is an overlay on that folder, for which the kernel needs the empty folder `work`.
+    """
+
+    seen_at: Path
+    files: Path
+    lower: Path | None = None
+    work: Path | None = None
+
+
 class Job(NamedTuple):
     """A program to run, and its limits."""
 
@@ -65,6 +77,8 @@ class Job(NamedTuple):
     quota: Quota | None = None  # Only the desk's own programs have none.
     # Gets stdout as it comes, unmasked and cut anywhere. The log then gets only stderr.
     on_stdout: Callable[[bytes], None] | None = None
+    caches: Layer | None = None
+    fills_caches: bool = False  # whether it is `setup` or a suite, whose additions on the base are kept
 
 
 class JobResult(NamedTuple):
@@ -123,7 +137,8 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[s
     with control, supervisors_end, tempfile.TemporaryFile() as stdin:
         stdin.write(job.stdin)
         stdin.seek(0)
-        watcher = Watcher(job.quota, job.writes, control, sandboxed=bool(wrapper)) if job.quota else None
+        writes = [*job.writes, job.caches.files] if job.caches else job.writes
+        watcher = Watcher(job.quota, writes, control, sandboxed=bool(wrapper)) if job.quota else None
         arguments = [*([watcher.option] if watcher else []), str(supervisors_end.fileno()), *job.command]
         with (
             watcher or nullcontext(),

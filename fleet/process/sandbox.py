@@ -12,7 +12,7 @@ from fleet.process import network, proxies, runner
 from fleet.process.log import Log
 from fleet.process.sandbox_mounts import Mounts
 from fleet.process.sandbox_repositories import folders_of
-from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support
+from fleet.process.sandbox_support import ISOLATION_OPTIONS, KERNEL_MOUNTS, Support, find_support, makes_overlay
 from fleet.process.sandbox_tools import SYSTEM_FOLDERS, ToolFinder
 from fleet.process.system_secrets import private_settings
 
@@ -61,6 +61,10 @@ class Sandbox:
             return f"the sandbox has no internet ({self.why_offline}): {self.remedy}"
         return self.refusal()
 
+    def has_overlay(self, parent: Path) -> bool:
+        """Whether a job can be given an overlay of folders that lie in `parent`."""
+        return self._support.bwrap is not None and makes_overlay(self._support.bwrap, parent)
+
     def reaches_nothing(self, job: runner.Job) -> bool:
         """Whether a job would have neither the internet nor any service of this machine."""
         if not self.why_offline:
@@ -76,7 +80,7 @@ class Sandbox:
         if not bwrap:
             return runner.run(job, log, should_stop)
         home = _choose_home(job)
-        mounts = self._build_mounts(job, scratch, home).prepare()
+        mounts = self._build_mounts(job, scratch, home).prepare() + _layer_arguments(job.caches)
         link = network.link_command(self._support.slirp, job.ports, job.owners_texts)
         wrapper = [*link, bwrap, *ISOLATION_OPTIONS, *KERNEL_MOUNTS, *mounts, "--chdir", str(job.cwd.resolve()), "--"]
         job = job._replace(env={**job.env, "HOME": str(home), "TMPDIR": str(_TMP)})
@@ -120,6 +124,14 @@ def files_named(command: Iterable[str]) -> list[Path]:
         if path.startswith("/") and os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long word)
             found.append(Path(path))
     return found
+
+
+def _layer_arguments(layer: runner.Layer | None) -> list[str]:
+    if not layer:
+        return []
+    if not layer.lower:
+        return ["--bind", str(layer.files), str(layer.seen_at)]
+    return ["--overlay-src", str(layer.lower), "--overlay", str(layer.files), str(layer.work), str(layer.seen_at)]
 
 
 def _choose_home(job: runner.Job) -> Path:

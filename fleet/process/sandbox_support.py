@@ -4,6 +4,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -78,6 +79,19 @@ def _why_fails(bwrap: str, slirp: str | None) -> str:
         return ""
     first_line = result.stderr.strip().partition("\n")[0]
     return first_line.replace("bwrap: ", "bwrap fails: ", 1) or f"bwrap fails: exit {result.returncode}"
+
+
+@cache
+def makes_overlay(bwrap: str, parent: Path) -> bool:
+    """Whether bwrap can make an overlay of folders in `parent`. That takes 0.11, and a file system that allows it."""
+    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
+        lower, upper, work = (tempfile.mkdtemp(dir=folder) for _ in range(3))
+        mounts = ["--ro-bind", "/", "/", "--overlay-src", lower, "--overlay", upper, work, lower]
+        command = [bwrap, *ISOLATION_OPTIONS, *mounts, "--", "/bin/sh", "-c", ': > "$0/file"', lower]
+        try:
+            return subprocess.run(command, capture_output=True, timeout=_PROBE_TIMEOUT_S, check=False).returncode == 0
+        except subprocess.TimeoutExpired:
+            return False
 
 
 def _install(packages: str) -> str:

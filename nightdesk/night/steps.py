@@ -12,6 +12,7 @@ from drain.schedule.loop import Drain
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import Stopped
+from fleet.caches import store
 from fleet.git import reachable
 from gate import rules
 from gate.model.events import Confined, Outage
@@ -120,9 +121,10 @@ def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None
 
 
 def tidy(context: RunContext) -> None:
-    """Remove old logs and unused packs, and commit the queue if the home is a git repository."""
+    """Remove old logs, unused packs and caches, and commit the queue if the home is a git repository."""
     housekeeping.clear_old_logs(context)
     reachable.clear_unused(context.home.cache)
+    store.tidy(context.home, context.settings.projects)
     housekeeping.commit_home(context)
 
 

@@ -1,5 +1,6 @@
 """Taking a project off the desk."""
 
+from fleet.caches.store import Store
 from gate.storage.batch import Gate
 from gate.verbs import reconciling
 from nightdesk.runtime import config, pauses
@@ -14,15 +15,17 @@ def remove(gate: Gate, name: str) -> int:
     """
     home = gate.home
     with run_lock(home, "a night is running in this home: remove the project when it has ended"):
-        is_enrolled = any(project.name == name for project in config.load(home).projects)
+        enrolled = [project for project in config.load(home).projects if project.name == name]
         new_config = None
         with gate.batch(verb="remove") as batch:
             closed = reconciling.withdraw_project(batch, name)
-            if is_enrolled or not closed:
+            if enrolled or not closed:
                 # Inside the batch, so that an unknown name or a config that cannot be edited closes nothing.
                 new_config = config_edit.read_without_project(home, name)
         if new_config is not None:
             config_edit.save(home, new_config)
+        for project in enrolled:
+            Store.of(home, project).remove()
         with gate.batch():  # Last, or a removal that is cut off would let the night into a paused project.
             pauses.end(home, name)
     return closed

@@ -22,6 +22,7 @@ from drain.child.program import ChildResult
 from drain.workspace.errors import Stopped, Unavailable
 from drain.workspace.workspace import Workspace
 from fleet.bugs import explain
+from fleet.caches import store
 from fleet.config.settings import Settings
 from fleet.disk import remove_tree
 from fleet.git.leaks import find_leak
@@ -109,10 +110,14 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
             sandbox=_sandbox(request.sandbox, root),
             why_stop=why_stop,
             desk_variables=desk_variables,
+            store=store.Store.of(Home(root), request.project),
+            is_base=lambda commit: commit == request.start,
         )
         try:
             program.run(workspace, workspace.prepared_checkout(request.start), request.child, reply.child)
         finally:
+            workspace.release_caches()
+            store.tidy(Home(root))
             _pack_work(workspace, request.start, reply)
     except Exception as error:
         reply.error = log.mask.text(explain(error, Home(root)))
