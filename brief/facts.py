@@ -3,6 +3,7 @@
 from collections import Counter
 
 from brief import entries, messages, runs, standing
+from brief.bases import Bases
 from brief.messages import Occurrence
 from brief.model import CutShortFact, Facts, LimitFact, MessageFact, Spending
 from brief.runs import TracedRun
@@ -20,6 +21,7 @@ def collect_facts(window: Window) -> Facts:
     scans = list(runs.scans([run for run in all_runs if run.night == window.night]))
     openings = runs.openings(window)
     paused = openings[-1].paused if openings else []
+    bases = Bases(window, paused)
     return Facts(
         night=window.night,
         looked_at=len({scan.project for scan in scans}),
@@ -30,12 +32,15 @@ def collect_facts(window: Window) -> Facts:
         snoozed=after.snoozed,
         by_day=len(after.by_day),
         missed=runs.count_missed_nights(window, all_runs),
+        broken=bases.broken(now),
+        flaky=bases.new_flaky_tests(),
+        unseen=bases.unseen(),
         cut_short=_runs_cut_short(all_runs),
         reviews=entries.reviews(after.reviews, before.reviews, now),
         risks=messages.new_risks(all_runs),
         decisions=entries.with_causes(entries.waiting(after.decisions, before.decisions, now), writes),
         refusals=messages.refusals(all_runs),
-        outages=messages.outages(all_runs),
+        outages=[*bases.faults(), *messages.outages(all_runs)],
         faults=messages.faults(after, before),
         undelivered=messages.undelivered_notes(window),
         suspended=messages.suspended_rules(window),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from brief.links import Links
-from brief.model import CutShortFact, EntryFact, Facts, LimitFact, MessageFact, ReviewFact, Spending
+from brief.model import BreakFact, CutShortFact, EntryFact, Facts, LimitFact, MessageFact, ReviewFact, Spending
 from brief.text import URL, clip, plural, shorten, shorten_paths
 
 MAX_CHARACTERS = 700
@@ -16,10 +16,12 @@ MAX_BYTES = 4000
 _PROJECT_WIDTH = 40
 _TITLE_WIDTH = 80
 _FLAG_WIDTH = 160
+_SUBJECT_WIDTH = 50
 _MAX_NAMED_PER_LIST = 30
 
 # The list fields of Facts, the most pressing tier first. Each has the widths at which an item's texts are tried.
 _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
+    {"broken": (120, 60, 30)},
     {
         "faults": (160, 70),
         "cut_short": (400, 200, 100, 50),
@@ -35,7 +37,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
         "untakeable": (80, 40),
         "overdue": (80, 40),
     },
-    {"stuck": (80, 40)},
+    {"stuck": (80, 40), "flaky": (100, 50), "unseen": (80,)},
     {"handled": (80,), "settled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
 )
 
@@ -44,7 +46,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
 _OMISSION_STEPS: tuple[dict[str, Any], ...] = (
     {},
     {"limits": [], "spending": Spending(), "skipped": 0, "late": False, "paused": [], "snoozed": 0, "by_day": 0},
-    {"merged": 0, **{field: [] for tier in _TIERS[1:] for field in tier}},
+    {"merged": 0, **{field: [] for tier in _TIERS[2:] for field in tier}},
 )
 
 # Renders a note from three arguments: all the facts, those to name, and the rest, which are to be counted.
@@ -128,8 +130,9 @@ def headline(facts: Facts, links: Links | None, limit: int | None) -> str:
     """Return the note for a channel too small even for all the counts: what needs the owner, and where to look."""
     to_decide = len(facts.reviews) + len(facts.decisions)
     if facts.needs:
-        counts = {"review": len(facts.reviews), "decision": len(facts.decisions)}
-        counts["other thing" if to_decide else "thing"] = facts.needs - to_decide
+        counts = {"broken base": len(facts.broken), "review": len(facts.reviews), "decision": len(facts.decisions)}
+        counted = sum(counts.values())
+        counts["other thing" if counted else "thing"] = facts.needs - counted
         by_kind = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
         summaries = [f"Needs you: {by_kind}.", f"{plural(facts.needs, 'thing needs', 'things need')} you."]
     else:
@@ -166,6 +169,14 @@ def _shorten_item(item: Any, width: int) -> Any:
     """
     project_width = min(width, _PROJECT_WIDTH)
     title_width = min(width, _TITLE_WIDTH)
+    if isinstance(item, BreakFact):
+        return structs.replace(
+            item,
+            project=clip(item.project, project_width),
+            branch=clip(item.branch, project_width),
+            cause=shorten(item.cause, width),
+            subject=shorten(item.subject, min(width, _SUBJECT_WIDTH)),
+        )
     if isinstance(item, ReviewFact):
         work = [structs.replace(part, title=shorten(part.title, title_width)) for part in item.work]
         flags = [shorten(flag, min(width, _FLAG_WIDTH)) for flag in item.flags]

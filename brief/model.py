@@ -63,6 +63,26 @@ class MessageFact(Struct, kw_only=True):
     verb: str | None = None
 
 
+class BreakFact(Struct, kw_only=True):
+    """One cause of a broken base, which has lasted for `days`. `cause` says what fails, and `excerpt` shows why.
+
+    `culprit` is the first bad commit, with its `subject`. It is null if something `outside` changed, if no commit can
+    be blamed, or while the history is not yet `searched`. `entry` is the task that would mend it, if there is one.
+    """
+
+    project: str
+    branch: str
+    cause: str
+    tests: list[str]
+    culprit: str | None
+    subject: str
+    outside: bool
+    searched: bool
+    entry: str | None
+    days: int
+    excerpt: list[str]
+
+
 class CutShortFact(Struct, kw_only=True):
     """A run that was cut short. `text` is the cause, if known. `resumed` means that a later run finished that night."""
 
@@ -108,6 +128,9 @@ class Facts(Struct, kw_only=True):
     snoozed: int
     by_day: int
     missed: int
+    broken: list[BreakFact]
+    flaky: list[MessageFact]
+    unseen: list[MessageFact]
     cut_short: list[CutShortFact]
     reviews: list[ReviewFact]
     risks: list[MessageFact]
@@ -136,7 +159,7 @@ class Facts(Struct, kw_only=True):
     @property
     def needs(self) -> int:
         """The number of things under "Needs you". All missed nights together count as one."""
-        entries = [*self.reviews, *self.decisions, *self.untakeable, *self.overdue, *self.cut_short]
+        entries = [*self.broken, *self.reviews, *self.decisions, *self.untakeable, *self.overdue, *self.cut_short]
         messages = self.risks + self.refusals + self.outages + self.faults + self.undelivered + self.suspended
         missed = 1 if self.missed else 0
         return len(entries) + len(messages) + len(self.outdated) + missed

@@ -9,6 +9,7 @@ projects:
     # name:                  # Its name in entries and the note. Default: the folder's name.
     # base:                  # The branch that work starts from. Default: the default branch.
     # check: make test       # A shell command that no work may make worse.
+    # watch: 7d              # Run `check` on the base when that has moved, and at least this often. `off` never does.
     # results:               # A glob of the JUnit XML files that a runner unknown to the desk writes.
     # setup:                 # A shell command that makes a fresh checkout runnable.
     # timeout: 30m           # Time limit for each run of `setup`, `check` or `verify`.
@@ -24,7 +25,7 @@ projects:
     # limits: {memory: null, processes: null, disk: 32GiB, files: 2000000, work: 64MiB, work_files: 20000} # What its programs may take of the machine.
 
 # The classes that lenses may file; the rest are only reported. Default: all that built-in lenses can file.
-# allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory]
+# allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory, red-base, flaky-test]
 
 # Above this many findings in a project, a lens files none, and says so.
 # max_filed: 50

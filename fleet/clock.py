@@ -17,6 +17,7 @@ _DURATION_HINT = "a duration such as 90s, 20m, 4h or 7d"
 _STARTED = time.time()
 
 Duration = Annotated[str, Meta(pattern=_DURATION, title=_DURATION_HINT)]
+Period = Annotated[str, Meta(pattern=rf"{_DURATION}|^(off|false)$", title=f"{_DURATION_HINT}; or off")]
 
 
 def now() -> datetime:

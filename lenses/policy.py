@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fleet.config.settings import Ignore, Project, Settings
 from lenses.model import Finding
-from lenses.registry import FILED
+from lenses.registry import ALLOWED_BY_DEFAULT
 
 
 class SortedFindings(NamedTuple):
@@ -24,7 +24,7 @@ def allowed_classes(settings: Settings, project: Project) -> frozenset[str]:
     """Return the classes that lenses may file in a project: its own `allow`, else the config's, else the default."""
     if project.allow is not None:
         return frozenset(project.allow)
-    return frozenset(FILED if settings.allow is None else settings.allow)
+    return frozenset(ALLOWED_BY_DEFAULT if settings.allow is None else settings.allow)
 
 
 def sort_findings(findings: list[Finding], settings: Settings, project: Project) -> SortedFindings:

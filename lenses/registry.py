@@ -24,6 +24,12 @@ LENSES: dict[str, Lens] = {
 CLASSES = [cls for lens in LENSES.values() for cls in lens.CLASSES]
 FILED = [cls for lens in LENSES.values() for cls in sorted(lens.FILED)]
 
+# The watch of the base files these. It is no lens, but `allow` governs it as well.
+RED_BASE = "red-base"
+FLAKY_TEST = "flaky-test"
+WATCH_CLASSES = [RED_BASE, FLAKY_TEST]
+ALLOWED_BY_DEFAULT = [*FILED, *WATCH_CLASSES]
+
 
 @cache
 def installed_classes() -> list[str]:

@@ -31,7 +31,7 @@ class Desk:
 
     def enrol(self, repo, **keys):
         others = [project for project in self.config["projects"] if project.get("path") != str(repo.path)]
-        self.configure(projects=[*others, {"path": str(repo.path), **keys}])
+        self.configure(projects=[*others, {"path": str(repo.path), "watch": "off", **keys}])
 
     def hire(self, script, name="script", **keys):
         """A worker whose child runs this shell script."""

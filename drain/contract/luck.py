@@ -18,7 +18,11 @@ def runs_wanted(result: SuiteResult) -> int:
     """Return how often a verdict must be seen, going by how long this run took."""
     if result.ended.seconds > _COSTLY_S:
         return 2
-    return 5 if result.ended.seconds < _CHEAP_S else 3
+    return 5 if is_cheap(result) else 3
+
+
+def is_cheap(result: SuiteResult) -> bool:
+    return result.ended.seconds < _CHEAP_S
 
 
 def repeat_runs_for(failures: int, runs: int) -> int:

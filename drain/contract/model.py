@@ -49,6 +49,7 @@ class Baseline(NamedTuple):
     own_tests: Sequence[Case] = ()  # those that the work must turn green
     can_narrow: bool = False  # whether they also fail with no other test run
     reds_seen: int = 0
+    others_may_fail: bool = False  # whether the command also failed in tests that are not this entry's
     repeat_runs: int | None = None  # how often work must pass, if the command is flaky
 
 

@@ -3,6 +3,8 @@
 The `verify` and `repeat` contracts share this. They differ in how often the work must pass, and the base fail.
 """
 
+from collections.abc import Sequence
+
 from drain.contract import luck
 from drain.contract.commands import verify_of
 from drain.contract.luck import Repeater
@@ -20,6 +22,12 @@ def red_baseline(commit: str, red: SuiteResult) -> Baseline:
     return Baseline(commit, f"verify {describe_failure(red)}", red, own_tests=red.failures)
 
 
+def named_failures(contract: Contract, failures: Sequence[Case]) -> list[Case]:
+    """Return the failures of the tests that the entry names, or all of them if it names none."""
+    named = set(contract.entry.tests)
+    return [case for case in failures if not named or case.group in named]
+
+
 def require_tests_ran(contract: Contract, result: SuiteResult) -> None:
     """Raise UnfitContract if a runner ran no test on the base, unless the entry's `locks` let the work add one."""
     entry = contract.entry
@@ -33,10 +41,12 @@ def require_green_work(trial: Trial, baseline: Baseline) -> None:
     assert baseline.result
     command = verify_of(trial.workspace.context, trial.contract)
     result = trial.suites.first_run(trial.commit, "verify", command)
+    comparison = Comparison("verify", command, baseline.result, must_exit_0=not baseline.others_may_fail)
     if result.failures and not compare.still_failing(baseline.own_tests, result):
         # Only other tests fail, which may be chance. The comparison below runs them again, and says so.
-        result = require_no_worse(trial, Comparison("verify", command, baseline.result, must_exit_0=True))
-    if not luck.is_green(result):
+        result = require_no_worse(trial, comparison)
+    only_others_fail = bool(result.failures) and not compare.still_failing(baseline.own_tests, result)
+    if not luck.is_green(result) and not (baseline.others_may_fail and only_others_fail):
         trial.fail(f"verify {describe_failure(result)}", result)
     fixed = _require_own_tests_pass(trial, baseline, result)
     if runs_no_tests(trial.workspace, trial.start, command):
@@ -52,7 +62,7 @@ def require_green_work(trial: Trial, baseline: Baseline) -> None:
         trial.note_tests(fixed=fixed)
     trial.fixed = fixed
     trial.run_check_now(trial.with_base_harness())
-    require_no_worse(trial, Comparison("verify", command, baseline.result, must_exit_0=True))
+    require_no_worse(trial, comparison)
 
 
 def _require_own_tests_pass(trial: Trial, baseline: Baseline, result: SuiteResult) -> list[Case]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from drain.contract.model import WorkFails
 from drain.results.model import Case, SuiteResult
 from drain.results.run import run_suite
-from drain.workspace.errors import OverLimit, Unavailable, UnfitContract
+from drain.workspace.errors import OverLimit, SetupFails, Unavailable, UnfitContract
 from drain.workspace.workspace import DeskWorkspace
 from fleet.git.checkout import Checkout
 from fleet.git.command import GitError
@@ -106,7 +106,7 @@ class Suites:
     def _blame_setup(self, commit: str, problem: str) -> None:
         """Raise for a failed `setup`. The work is to blame only if it still succeeds on the base."""
         if commit in self.trusted:
-            raise Unavailable(problem)
+            raise SetupFails(problem)
         self._workspace.require_space()
         self._workspace.discard(self._workspace.prepared_checkout(self._workspace.base.commit))
         raise WorkFails(problem)

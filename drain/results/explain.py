@@ -40,8 +40,13 @@ def describe_failure(result: SuiteResult) -> str:
         return f"{ended}, but {one_line(result.problem)}"
     if result.ran_no_test and ended.how == "exit":
         return f"{ended} and ran no test"
-    cause = _cause_line(_output_lines(result)[::-1]) if ended.how == "exit" else ""
+    cause = cause_in_output(result) if ended.how == "exit" else ""
     return f"{ended}: {cause}" if cause else str(ended)
+
+
+def cause_in_output(result: SuiteResult) -> str:
+    """Return the line near the end of the output that most likely says why the command failed."""
+    return _cause_line(output_lines(result)[::-1])
 
 
 def excerpt(result: SuiteResult) -> str:
@@ -51,7 +56,7 @@ def excerpt(result: SuiteResult) -> str:
         lines.append(one_line(case.id))
         lines += [f"  {line}" for line in _lines(case.message)[:_MOST_LINES]]
     if not any(case.message for case in result.failures):
-        lines += _output_lines(result)[-_MOST_LINES:]
+        lines += output_lines(result)[-_MOST_LINES:]
     return "\n".join(lines)
 
 
@@ -88,7 +93,7 @@ def _lines(text: str) -> list[str]:
     return [printable(line.rstrip()[:_LONGEST_LINE]) for line in lines if line.strip()]
 
 
-def _output_lines(result: SuiteResult) -> list[str]:
+def output_lines(result: SuiteResult) -> list[str]:
     """Return the end of the output without its noise, unless that is all there is."""
     lines = _lines(result.ended.tail[-20_000:])
     return [line for line in lines if not _NOISE.match(line)] or lines

@@ -14,6 +14,10 @@ class Unavailable(DeskError):
         self.resets_at = resets_at
 
 
+class SetupFails(Unavailable):
+    """The project's `setup` fails on a commit that no try made."""
+
+
 class CannotJudge(DeskError):
     """One contract cannot be judged, as when its lens skipped the file. The project's other work goes on."""
 

@@ -1,13 +1,14 @@
 """The trace's events. The note and the report are made from these and from nothing else."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 FORMAT = 1
 MOST_VALUES = 50  # of a try's tests, files or flags
 
+AwareDatetime = Annotated[datetime, Meta(tz=True)]
 Kind = Literal["task", "proposal"]
 State = Literal["pending", "in_progress", "review", "done", "dropped"]
 Outcome = Literal["verified", "fruitless", "escalated", "outage", "interrupted"]
@@ -204,6 +205,44 @@ class Standing(Record):
     snoozed: int = 0
 
 
+class Break(Record):
+    """One cause of a red base, first seen at the commit `red_at`. With no `tests`, `setup` or `check` fails as a whole.
+
+    `culprit` is the first bad commit, with its `subject`. `outside` means that the last green commit now fails too.
+    Until it is `searched`, `good` is how far the search has come. It is `hidden` while another break keeps its tests
+    from running. `entry` was filed for it at the commit `filed_at`, or is a task that `covered` it already.
+    """
+
+    cause: str
+    red_at: str
+    since: AwareDatetime
+    tests: list[str] = []
+    setup: bool = False
+    excerpt: str = ""
+    culprit: str | None = None
+    subject: str = ""
+    outside: bool = False
+    searched: bool = False
+    good: str | None = None
+    hidden: bool = False
+    entry: str | None = None
+    filed_at: str | None = None
+    covered: bool = False
+    new: bool = False
+
+
+class FlakyTest(Record):
+    """A test that failed in some of the `runs` on one commit. If `test` is empty, `check` did so as a whole."""
+
+    test: str
+    commit: str
+    failures: Annotated[int, Meta(ge=1)]
+    runs: int
+    excerpt: str = ""
+    entry: str | None = None
+    new: bool = False
+
+
 class Event(Struct, kw_only=True, tag_field="type"):
     """Base class of events. The gate sets these fields as it appends. `actor` is `owner`, `desk` or `<role>:<name>`."""
 
@@ -331,6 +370,34 @@ class Scanned(Event, tag="scanned"):
     ignored: list[Ignored] = []
 
 
+class Watched(Event, tag="watched"):
+    """All that is known of a watched base. `status` is what `check` showed on `commit`, at the time `seen`.
+
+    `green` is the last commit on which it passed. `commands` and `green_commands` are digests of what was run on the
+    two. `left` says why a watch that is due was not finished: `time`, `late`, `until`, `sandbox` or `fault`. Its last
+    turn was at `started`; that may have been `cut_off`, or `overran` the watch's share of the night. `fault` is for
+    this night's note. `lost` holds the entries whose tests no longer run.
+    """
+
+    project: str
+    branch: str = ""
+    status: Literal["green", "red", "flaky", "never", "unknown"] = "unknown"
+    commit: str | None = None
+    seen: AwareDatetime | None = None
+    commands: str = ""
+    green: str | None = None
+    green_commands: str = ""
+    breaks: list[Break] = []
+    flaky: list[FlakyTest] = []
+    lost: list[str] = []
+    left: str | None = None
+    started: AwareDatetime | None = None
+    cut_off: bool = False
+    overran: bool = False
+    fault: str = ""
+    log: str | None = None
+
+
 class Skipped(Event, tag="skipped"):
     """A lens could not check one `file`, or the whole project."""
 
@@ -383,6 +450,7 @@ AnyEvent = (
     | NightOpened
     | Confined
     | Scanned
+    | Watched
     | Skipped
     | Outage
     | Limited

@@ -1,5 +1,6 @@
 """Looking back through a home's trace. Everything that searches the past goes through here."""
 
+import re
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -21,6 +22,12 @@ def newest_first(home: Home, *, nights: int | None = None, since: str = "") -> I
     for event in trace.backwards(files):
         if event is not None:
             yield event
+
+
+def newest_matching(home: Home, pattern: re.Pattern[bytes]) -> Iterator[AnyEvent]:
+    """Yield the events whose line has the pattern, newest first. No other line is decoded."""
+    for path in reversed(trace.paths(home.traces)):
+        yield from reversed(list(trace.matching([path], pattern)))
 
 
 def latest(home: Home, *types: type[EventT]) -> EventT | None:

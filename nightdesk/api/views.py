@@ -35,6 +35,7 @@ class EntrySummary(msgspec.Struct, gc=False):
     snoozed: datetime | None
     since: datetime | None
     flags: list[str] = []
+    culprit: str | None = None
 
 
 def summary(entry: Entry) -> EntrySummary:
@@ -64,6 +65,7 @@ def summary(entry: Entry) -> EntrySummary:
         entry.snoozed,
         entry.since,
         review.flags if review else [],
+        entry.culprit,
     )
 
 
@@ -75,6 +77,7 @@ def in_full(entry_file: EntryFile) -> JsonObject:
     return summary_fields | {
         "contract": entry.contract,
         "verify": entry.verify,
+        "tests": entry.tests,
         "new_test": entry.new_test,
         "repeat": entry.repeat_runs,
         "unverified": entry.unverified,

@@ -50,7 +50,9 @@ class Registries:
     """The plugins' names. A registry is imported only when a config names its plugins, since every verb loads one."""
 
     def classes(self) -> Sequence[str]:
-        return [*self.found_classes(), TASK]
+        from lenses.registry import WATCH_CLASSES
+
+        return [*self.found_classes(), *WATCH_CLASSES, TASK]
 
     def found_classes(self) -> Sequence[str]:
         from lenses.registry import CLASSES
@@ -58,9 +60,9 @@ class Registries:
         return CLASSES
 
     def filed_classes(self) -> Sequence[str]:
-        from lenses.registry import FILED
+        from lenses.registry import ALLOWED_BY_DEFAULT
 
-        return FILED
+        return ALLOWED_BY_DEFAULT
 
     def installed_classes(self) -> Sequence[str]:
         from lenses.registry import installed_classes

@@ -1,13 +1,15 @@
 """The `repeat` contract, for a flaky test: it fails on the base now and then, and passes N times of N on the work."""
 
+from itertools import chain
+
 from drain.contract import luck
 from drain.contract.commands import require_started, verify_of
 from drain.contract.luck import FEWEST_REPEAT_RUNS, Repeater
 from drain.contract.model import Baseline, Contract
-from drain.contract.own_tests import red_baseline, require_green_work, require_tests_ran
+from drain.contract.own_tests import named_failures, red_baseline, require_green_work, require_tests_ran
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
-from drain.results.model import SuiteResult
+from drain.results.model import Case, SuiteResult
 from drain.workspace.workspace import DeskWorkspace
 
 _SAMPLE_RUNS = 20
@@ -21,13 +23,17 @@ def observe(workspace: DeskWorkspace, suites: Suites, contract: Contract, commit
     first = suites.run(commit, "verify", command)
     require_started(contract, first)
     require_tests_ran(contract, first)
-    red: SuiteResult | None = first
-    if luck.is_green(first):
-        red = Repeater(suites, command, (), narrow=False).first_red(commit, _patience(runs))
-    if red is None:
-        return Baseline(commit, why_red=None, result=first)
-    can_narrow = _is_worth_narrowing(red) and _fails_alone(suites, command, commit, red, runs)
-    return red_baseline(commit, red)._replace(can_narrow=can_narrow, repeat_runs=runs)
+    reruns = (suites.run(commit, "verify", command) for _ in range(_patience(runs)))
+    others_may_fail = False
+    for result in chain([first], reruns):
+        own_tests = named_failures(contract, result.failures)
+        others_may_fail = others_may_fail or len(own_tests) < len(result.failures)
+        if own_tests or not (result.failures or luck.is_green(result)):
+            can_narrow = _is_worth_narrowing(result) and _fails_alone(suites, command, commit, own_tests, runs)
+            return red_baseline(commit, result)._replace(
+                own_tests=own_tests, can_narrow=can_narrow, repeat_runs=runs, others_may_fail=others_may_fail
+            )
+    return Baseline(commit, why_red=None, result=first)
 
 
 def measure(suites: Suites, command: str, commit: str, red: SuiteResult) -> Baseline:
@@ -63,5 +69,5 @@ def _is_worth_narrowing(red: SuiteResult) -> bool:
     return 0 < len(red.failures) < len(red.cases)
 
 
-def _fails_alone(suites: Suites, command: str, commit: str, red: SuiteResult, runs: int) -> bool:
-    return Repeater(suites, command, red.failures, narrow=True).first_red(commit, runs) is not None
+def _fails_alone(suites: Suites, command: str, commit: str, tests: list[Case], runs: int) -> bool:
+    return Repeater(suites, command, tests, narrow=True).first_red(commit, runs) is not None

@@ -5,7 +5,7 @@ from drain.contract.commands import require_started, verify_of
 from drain.contract.kinds import repeat
 from drain.contract.luck import Repeater
 from drain.contract.model import Baseline, Contract
-from drain.contract.own_tests import red_baseline, require_green_work, require_tests_ran
+from drain.contract.own_tests import named_failures, red_baseline, require_green_work, require_tests_ran
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
 from drain.workspace.workspace import DeskWorkspace
@@ -26,7 +26,8 @@ def observe(workspace: DeskWorkspace, suites: Suites, contract: Contract, commit
         return repeat.measure(suites, command, commit, red)
     if contract.entry.check_only:
         return red_baseline(commit, first)
-    repeater = Repeater(suites, command, first.failures, narrow=True)
+    own_tests = named_failures(contract, first.failures) or first.failures
+    repeater = Repeater(suites, command, own_tests, narrow=True)
     # A costly run is seen once now and once after the work. Cheaper ones show a flaky test before a child is paid.
     if luck.runs_wanted(first) == 2 and not first.failures:
         return red_baseline(commit, first)._replace(reds_seen=1)
@@ -34,7 +35,10 @@ def observe(workspace: DeskWorkspace, suites: Suites, contract: Contract, commit
     if streak.spoiler:
         return repeat.measure(suites, command, commit, first)
     return red_baseline(commit, first)._replace(
-        own_tests=repeater.tests, can_narrow=repeater.narrow, reds_seen=streak.runs
+        own_tests=repeater.tests,
+        can_narrow=repeater.narrow,
+        reds_seen=streak.runs,
+        others_may_fail=len(own_tests) < len(first.failures),
     )
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import field
 
-from fleet.clock import Duration
+from fleet.clock import Duration, Period
 from fleet.config.settings.lenses import Ignore
 from fleet.config.settings.limits import Limits
 from fleet.config.settings.section import Name, Port, Section, Variable, doc
@@ -21,6 +21,9 @@ class Project(Section):
     name: Annotated[Name, doc("Its name in entries and the note. Default: the folder's name.")] = ""
     base: Annotated[str | None, doc("The branch that work starts from. Default: the default branch.")] = None
     check: Annotated[str | None, doc("A shell command that no work may make worse.")] = None
+    watch: Annotated[
+        Period, doc("Run `check` on the base when that has moved, and at least this often. `off` never does.")
+    ] = "7d"
     results: Annotated[str | None, doc("A glob of the JUnit XML files that a runner unknown to the desk writes.")] = (
         None
     )
@@ -40,6 +43,10 @@ class Project(Section):
     def __post_init__(self) -> None:
         if bool(self.path) == bool(self.url):
             raise ValueError("a project needs either 'path' or 'url'")
+
+    @property
+    def is_watched(self) -> bool:
+        return bool(self.check) and self.watch not in ("off", "false")
 
 
 class ForgeSettings(Section):
