@@ -25,11 +25,12 @@ def pytest_collection_modifyitems(items):
 
 
 def skip_further_examples(items):
-    """Leave all but the first example of each test of the judge to CI, since each starts a real runner many times."""
+    """Leave to CI the tests marked `thorough`, and all but the first example of each test of the judge."""
     seen = set()
     for item in items:
         test = (item.path, item.originalname)
-        if item.path.parent.name in ("contract", "results") and test in seen:
+        repeats = item.path.parent.name in ("contract", "results") and test in seen
+        if repeats or item.get_closest_marker("thorough"):
             item.add_marker(pytest.mark.skip(reason="a further example; NEED_ALL_TOOLS=1 runs it"))
         seen.add(test)
 
