@@ -1,0 +1,80 @@
+"""Gathering the changes to a project's locks into one result, a lock at a time."""
+
+from collections.abc import Callable
+
+from drain.chores.recipes.exports import Exports
+from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
+from drain.chores.recipes.lockers import lockers
+from drain.chores.recipes.lockers.base import Locker
+from drain.chores.recipes.scratch import Scratch
+from drain.chores.recipes.versions import Move
+
+MOST_LISTED = 200
+
+
+class LockChange:
+    def __init__(self, site: ChoreSite) -> None:
+        self.site = site
+        self.scratch = Scratch(site)
+        self.lines: list[str] = []
+        self.notices: list[str] = []
+        self.locks: list[str] = []
+        self._tree: str | None = None
+        self._kept: list[str] = []
+        self._exports: dict[str, Exports] = {}
+
+    def for_each_lock(self, work: Callable[["LockChange", Locker], None]) -> None:
+        """Do the work on each lock. One that fails is only told of, unless nothing else came of the run."""
+        failures = []
+        for locker in lockers(self.scratch):
+            try:
+                work(self, locker)
+            except ChoreFailed as failure:
+                failures.append((locker.path, failure))
+            self.reset()
+        if failures and not self._tree:
+            raise failures[0][1]
+        self.notices += [f"{path} was left as it is: {failure}" for path, failure in failures]
+
+    def reset(self) -> None:
+        """Undo all but the changes that were accepted. Those are in git's index."""
+        self.scratch.require("git checkout --quiet -- . && git clean -qfd")
+
+    def find_exports(self, locker: Locker) -> None:
+        """Note which files are exported from a lock, while it is still the base's."""
+        self._exports[locker.path] = Exports(locker)
+
+    def _paths(self, locker: Locker) -> list[str]:
+        return [*self._kept, *locker.paths(), *self._exports[locker.path].paths]
+
+    def candidate(self, locker: Locker) -> str | None:
+        """Return the tree with the accepted changes, this lock as the checkout has it, and its exports."""
+        self._exports[locker.path].update()
+        return self.scratch.tree_with(self._paths(locker))
+
+    def why_bad(self, locker: Locker, tree: str) -> str | None:
+        """Return why a frozen install fails or `check` is worse on a tree, or None."""
+        reason = self.site.why_worse(tree)
+        if reason or not locker.install or locker.install in (self.site.view.project.setup or ""):
+            return reason
+        result = self.site.run(locker.install, self.site.checkout(set_up=False, tree=tree))
+        return None if result.ok else f"`{locker.install}` {result.with_last_line()}"
+
+    def accept(self, locker: Locker, moves: list[Move]) -> None:
+        """Keep the lock as the checkout has it."""
+        self._tree = self.candidate(locker)
+        self._kept = self._paths(locker)
+        self.scratch.require("git add --all")
+        self.locks.append(locker.path)
+        direct_first = sorted(moves, key=lambda move: move.name not in locker.direct)
+        self.lines += [f"{locker.path}: {move}" for move in direct_first[:MOST_LISTED]]
+        if len(moves) > MOST_LISTED:
+            self.lines.append(f"{locker.path}: and {len(moves) - MOST_LISTED} more")
+
+    def result(self, subject: str) -> ChoreResult:
+        return ChoreResult(self._tree, subject, self.lines if self._tree else (), self.notices)
+
+    @property
+    def names(self) -> str:
+        """The changed locks, as a subject names them."""
+        return " and ".join(self.locks) if len(self.locks) <= 2 else f"{len(self.locks)} locks"

@@ -1,0 +1,82 @@
+"""Keeping the requirements files that were exported from uv.lock or poetry.lock in step with it."""
+
+import itertools
+import shlex
+
+from drain.chores.recipes.headers import generating_command, regenerate
+from drain.chores.recipes.interface import ChoreFailed
+from drain.chores.recipes.lockers.base import Locker
+from drain.chores.recipes.lockers.poetry import PoetryLocker
+from drain.chores.recipes.lockers.uv import UvLocker
+from drain.chores.recipes.versions import Versions, versions_of
+from lenses.advisory.formats import requirements
+from lenses.advisory.locks import locks_in
+
+_POETRY_EXPORT = "poetry-plugin-export"
+_POETRY_CHOICES = (("", "--all-groups", "--with=dev", "--only=dev"), ("", "--all-extras"))
+
+
+def _pins(text: str) -> Versions:
+    return versions_of(requirements.parse(text.encode("utf-8", "surrogateescape")).packages)
+
+
+def _agrees(pins: Versions, locked: Versions) -> bool:
+    return all(versions <= locked.get(name, set()) for name, versions in pins.items())
+
+
+class Exports:
+    """The exports of one lock. It must be made while the checkout still has the base's lock."""
+
+    def __init__(self, locker: Locker) -> None:
+        self._locker = locker
+        self._scratch = locker.scratch
+        self._by_header: list[str] = []
+        self._by_command: dict[str, str | None] = {}
+        if not isinstance(locker, UvLocker | PoetryLocker):
+            return
+        for lock in locks_in(locker.view):
+            if lock.format == "requirements":
+                self._add(lock.path)
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self._by_header, *self._by_command]
+
+    def _add(self, path: str) -> None:
+        text = self._locker.view.text(path)
+        command = generating_command(text)
+        pins = _pins(text)
+        if command[:2] == ["uv", "export"] and isinstance(self._locker, UvLocker):
+            self._by_header.append(path)
+        elif not command and len(pins) > 1 and _agrees(pins, self._locker.old_versions):
+            self._by_command[path] = self._find_command(text)
+
+    def _find_command(self, text: str) -> str | None:
+        """Return the command that prints just this text from the base's lock, or None if none is found."""
+        has_hashes = "--hash" in text
+        if isinstance(self._locker, UvLocker):
+            export = f"{self._locker.program} export --frozen --no-header"
+            choices = [("" if has_hashes else "--no-hashes",), ("", "--no-dev"), ("", "--no-emit-project")]
+            choices.append(("" if "# via" in text else "--no-annotate",))
+        else:
+            export = f"{self._scratch.python_tool(_POETRY_EXPORT, 'python')} -m poetry export"
+            choices = [("" if has_hashes else "--without-hashes",), *_POETRY_CHOICES]
+        for options in itertools.product(*choices):
+            command = " ".join([export, *options])
+            printed = self._scratch.output(f"{command} || true")
+            if _pins(printed) == _pins(text) and printed.count("\n") == text.count("\n"):
+                return command
+        return None
+
+    def update(self) -> None:
+        """Export each file from the checkout's lock. Raises ChoreFailed if one would be left behind."""
+        for path in self._by_header:
+            assert isinstance(self._locker, UvLocker)
+            checks = {"--frozen", "--locked"}.intersection(generating_command(self._locker.view.text(path)))
+            regenerate(self._scratch, path, self._locker.program, "" if checks else "--frozen")
+        locked = versions_of(self._locker.packages())
+        for path, command in self._by_command.items():
+            if command:
+                self._scratch.require(f"{command} > {shlex.quote(path)}")
+            elif not _agrees(_pins(self._scratch.read(path)), locked):
+                raise ChoreFailed(f"{path} repeats the versions of {self._locker.path}, and how it is made is not known")

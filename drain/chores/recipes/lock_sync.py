@@ -1,0 +1,43 @@
+"""The recipe `lock-sync`: bring each lock in step with its manifest."""
+
+from drain.chores.recipes.change import LockChange
+from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
+from drain.chores.recipes.lockers import lock_paths
+from drain.chores.recipes.lockers.base import Locker
+from drain.chores.recipes.versions import moves_between, versions_of
+from lenses.view import CommitView
+
+EVERY = "1d"
+
+
+def fits(view: CommitView) -> bool:
+    return bool(lock_paths(view))
+
+
+def covering_bot(view: CommitView) -> str | None:
+    """An update bot mends a lock only in passing, when it has a release to offer."""
+    return None
+
+
+def run(site: ChoreSite) -> ChoreResult:
+    change = LockChange(site)
+    change.for_each_lock(_sync)
+    return change.result(f"Bring {change.names} in step")
+
+
+def _sync(change: LockChange, locker: Locker) -> None:
+    change.find_exports(locker)
+    locker.sync()
+    if not locker.is_changed():
+        return
+    locker.require_same_kind()
+    moves = moves_between(locker.ecosystem, locker.old_versions, versions_of(locker.packages()))
+    tree = change.candidate(locker)
+    if not tree:
+        return
+    reason = change.why_bad(locker, tree)
+    if reason:
+        raise ChoreFailed(f"{locker.path} is out of step, but once it is in step, {reason}")
+    change.accept(locker, moves)
+    if not moves:
+        change.lines.append(f"{locker.path}: it now agrees with the manifest; no dependency's version moved")

@@ -1,0 +1,138 @@
+"""What `relock` and `lock-sync` need of a package manager."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from drain.chores.recipes.interface import ChoreFailed
+from drain.chores.recipes.scratch import Scratch
+from drain.chores.recipes.versions import Move, Versions, versions_of
+from fleet import clock
+from lenses.advisory.locks import locks_in
+from lenses.advisory.manifests import direct_dependencies
+from lenses.advisory.model import LockedPackage, LockFormat
+
+TOO_RECENT = "its newer release is too recent"
+UNDATED = "the registry does not say how old its newer release is"
+_HOST = re.compile(r"\bhttps?://([^/\s\"']+)")
+
+
+class Request(NamedTuple):
+    """One refresh. Only `names` are to move, which are all if `is_everything`.
+
+    `majors` gives the major version that a package may not leave. No release may be later than `cutoff`.
+    """
+
+    names: list[str]
+    is_everything: bool
+    majors: Mapping[str, int]
+    cutoff: datetime | None
+
+    @property
+    def timestamp(self) -> str:
+        return f"{self.cutoff:%Y-%m-%dT%H:%M:%SZ}"
+
+    @property
+    def age_s(self) -> float:
+        return (clock.now() - self.cutoff).total_seconds() if self.cutoff else 0
+
+    def why_too_young(self, published: str | None) -> str | None:
+        """Return why a release of this ISO date may not be taken, or None if it may."""
+        if not self.cutoff:
+            return None
+        if not published:
+            return UNDATED
+        return TOO_RECENT if datetime.fromisoformat(published) > self.cutoff else None
+
+
+class Locker:
+    """A package manager at work on one project's lock, in a scratch checkout. Its methods raise ChoreFailed."""
+
+    FORMAT: ClassVar[LockFormat]
+    FORMAT_MARK: ClassVar[str] = r"(?!)"
+    """A regular expression for the lines that say which format the lock has."""
+
+    def __init__(self, scratch: Scratch, path: str, install: str) -> None:
+        self.scratch = scratch
+        self.view = scratch.view
+        self.path = path
+        self.install = install
+        self.ecosystem = self.FORMAT.ecosystem
+        self.old_text = scratch.read(path)
+
+    def upgrade(self, request: Request) -> None:
+        """Refresh the base's lock. What it cannot keep to, `why_unfit` or the versions themselves must show."""
+        raise NotImplementedError
+
+    def sync(self) -> None:
+        """Bring the base's lock in step with its manifest, moving as little as possible."""
+        raise NotImplementedError
+
+    def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
+        """Return the packages whose new versions may not be taken, each with the reason."""
+        return {}
+
+    def ranges(self, text: str) -> object:
+        """Return what a lock records of its manifest, in a form that ignores its layout."""
+        return None
+
+    def is_changed(self) -> bool:
+        """Whether a version or a range differs from the base's."""
+        has_moved = versions_of(self.packages()) != self.old_versions
+        return has_moved or self.ranges(self.scratch.read(self.path)) != self.ranges(self.old_text)
+
+    def paths(self) -> list[str]:
+        """Return the files and folders that may change."""
+        return [self.path]
+
+    def packages(self) -> list[LockedPackage]:
+        return self.parse(self.scratch.read(self.path))
+
+    def parse(self, text: str) -> list[LockedPackage]:
+        contents = self.FORMAT.parse(text.encode("utf-8", "surrogateescape"))
+        if contents.problem:
+            raise ChoreFailed(f"{self.path} cannot be read: {contents.problem}")
+        return contents.packages
+
+    @cached_property
+    def old_versions(self) -> Versions:
+        return versions_of(self.parse(self.old_text))
+
+    @cached_property
+    def direct(self) -> set[str]:
+        """The packages that the project itself asks for."""
+        locks = [lock for lock in locks_in(self.view) if lock.path == self.path]
+        return direct_dependencies(self.view, locks[0]) if locks else set()
+
+    def direct_versions(self, text: str) -> Versions:
+        """Return the versions that the project itself uses, without other packages' own copies."""
+        return versions_of(package for package in self.parse(text) if package.name in self.direct)
+
+    def require_same_kind(self) -> None:
+        """Raise ChoreFailed if the lock has changed its format or its registry. Put its line endings back."""
+        text = self.scratch.read(self.path)
+        old_mark = re.findall(self.FORMAT_MARK, self.old_text, re.MULTILINE)
+        new_mark = re.findall(self.FORMAT_MARK, text, re.MULTILINE)
+        if old_mark != new_mark:
+            raise ChoreFailed(f"the installed package manager would change the format of {self.path}")
+        if self.has_foreign_registry():
+            raise ChoreFailed(f"this machine's package settings would put another registry into {self.path}")
+        if "\r\n" in self.old_text and "\r\n" not in text:
+            self.scratch.write(self.path, text.replace("\n", "\r\n"))
+
+    def registry_lines(self, text: str) -> list[str]:
+        """Return the parts of a lock that say where packages come from."""
+        return []
+
+    def has_foreign_registry(self) -> bool:
+        """Whether the lock names a host that neither the base's lock nor the project's own settings do."""
+        own_files = [*self.FORMAT.manifests, "uv.toml", ".npmrc", ".yarnrc", ".yarnrc.yml", ".cargo/config.toml"]
+        known = "\n".join([*self.registry_lines(self.old_text), *map(self.view.text, own_files), *self.public_urls()])
+        used = "\n".join(self.registry_lines(self.scratch.read(self.path)))
+        return not set(_HOST.findall(used)) <= set(_HOST.findall(known))
+
+    def public_urls(self) -> list[str]:
+        """Return the registry's addresses that a lock may gain: the public ones, if it names none yet."""
+        return []

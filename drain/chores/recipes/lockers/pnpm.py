@@ -1,0 +1,58 @@
+"""Refreshing pnpm-lock.yaml. pnpm itself switches to the version that package.json names."""
+
+import math
+import re
+import shlex
+from functools import cached_property
+
+from drain.chores.recipes.lockers.base import Request
+from drain.chores.recipes.lockers.node import NodeLocker
+from drain.chores.recipes.versions import Move, Versions, parsed
+from lenses.advisory.formats import pnpm
+
+_FIRST_WITH_RELEASE_AGE = "10.16.0"
+_LOCK_ONLY = "--lockfile-only --ignore-scripts"
+# A direct dependency in the lock. The groups are its name, its range and its version.
+_DIRECT = re.compile(r"^ +'?([^\s']+?)'?:\r?\n +specifier: (.*?)\r?\n +version: ([^\s(]*)", re.MULTILINE)
+
+
+class PnpmLocker(NodeLocker):
+    FORMAT = pnpm.FORMAT
+    FORMAT_MARK = r"^lockfileVersion: '?([\d.]+)"
+
+    @cached_property
+    def _knows_age(self) -> bool:
+        running = parsed(self.ecosystem, self.scratch.output("pnpm --version").split())
+        return running >= parsed(self.ecosystem, [_FIRST_WITH_RELEASE_AGE])
+
+    def upgrade(self, request: Request) -> None:
+        words = ["--recursive"] if self.view.has("pnpm-workspace.yaml") else []
+        if request.cutoff and self._knows_age:
+            own_minutes = self.scratch.output("pnpm config get minimumReleaseAge").strip()
+            minutes = max(math.ceil(request.age_s / 60), int(own_minutes) if own_minutes.isdigit() else 0)
+            words.append(f"--config.minimum-release-age={minutes}")
+        if not request.is_everything:
+            words += ["--depth=Infinity", *request.names]
+        with self.narrowed_ranges(request):
+            self.scratch.require(f"pnpm update --no-save {_LOCK_ONLY} {shlex.join(words)}")
+        self.sync()
+
+    def sync(self) -> None:
+        self.scratch.require(f"pnpm install --no-frozen-lockfile {_LOCK_ONLY}")
+        if not self.registry_lines(self.old_text):
+            # pnpm notes a tarball's address only if it is not the registry's usual one, as with some mirrors.
+            text = self.scratch.read(self.path)
+            self.scratch.write(self.path, re.sub(r"(\{integrity: \S+), tarball: \S+/-/\S+\.tgz\}", r"\1}", text))
+        self.keep_registry()
+
+    def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
+        return {} if self._knows_age else self.too_young(moves, request)
+
+    def direct_versions(self, text: str) -> Versions:
+        versions: Versions = {}
+        for name, _, version in _DIRECT.findall(text):
+            versions.setdefault(name, set()).add(version)
+        return versions or super().direct_versions(text)
+
+    def ranges(self, text: str) -> object:
+        return sorted((name, declared.strip("'\"")) for name, declared, _ in _DIRECT.findall(text))

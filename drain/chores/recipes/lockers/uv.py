@@ -1,0 +1,105 @@
+"""Refreshing uv.lock."""
+
+import re
+import shlex
+from functools import cached_property
+
+import tomli
+
+from drain.chores.recipes.lockers.base import TOO_RECENT, Locker, Request
+from drain.chores.recipes.versions import parsed
+from fleet.ecosystems.folder import Folder, table
+from lenses.advisory.formats import uv
+
+_WITHOUT_OWNERS_INDEXES = "env -u UV_INDEX -u UV_INDEX_URL -u UV_EXTRA_INDEX_URL -u UV_DEFAULT_INDEX -u UV_FIND_LINKS"
+# The owner's own uv.toml may name a mirror too. A project's settings lie in its folder, and still hold.
+_WITHOUT_OWNERS_FILES = "XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent"
+_REVISION = re.compile(r"^revision = \d+\r?\n", re.MULTILINE)
+_UPLOAD_TIME = re.compile(r', upload[-_]time = "([^"]*)"')
+_REGISTRY = re.compile(r'registry = "([^"]*)"')
+
+
+class UvLocker(Locker):
+    FORMAT = uv.FORMAT
+    FORMAT_MARK = r"^version = \d+"
+
+    @cached_property
+    def program(self) -> str:
+        """The installed uv, unless the project requires another version."""
+        folder = Folder(self.scratch.checkout.path)
+        settings = table(folder.toml("pyproject.toml"), "tool", "uv") | folder.toml("uv.toml")
+        required = str(settings.get("required-version", ""))
+        if not required or self.scratch.succeeds("uv cache dir"):
+            return "uv"
+        return self.scratch.python_tool(f"uv=={required}" if required[0].isdigit() else f"uv{required}", "uv")
+
+    def upgrade(self, request: Request) -> None:
+        options = [f"--upgrade-package={name}{self._bounds(name, request)}" for name in request.names]
+        if request.cutoff:
+            options.append(f"--exclude-newer={request.timestamp}")
+            # A recent release that the owner has locked stays, and nothing later takes its place.
+            options += [f"--exclude-newer-package={name}={time}" for name, time in self._recent(request).items()]
+        # The second run takes the cutoff out of the lock again, and keeps the versions.
+        self._lock(shlex.join(options), "")
+
+    def sync(self) -> None:
+        self._lock("")
+
+    def _bounds(self, name: str, request: Request) -> str:
+        floors = [f">={version}" for version in parsed(self.ecosystem, self.old_versions[name])[:1]]
+        ceilings = [f"<{request.majors[name] + 1}"] if name in request.majors else []
+        return ",".join(floors + ceilings)
+
+    def _recent(self, request: Request) -> dict[str, str]:
+        """Return the locked packages with a file later than the cutoff, each with a time just after it."""
+        recent = {}
+        for block in self.old_text.split("[[package]]")[1:]:
+            latest = max(_UPLOAD_TIME.findall(block), default=None)
+            if request.why_too_young(latest) == TOO_RECENT:
+                name = block.split('"')[1]
+                recent[name] = max(recent.get(name, ""), f"{str(latest)[:17]}59.999Z")
+        return recent
+
+    def _lock(self, *runs: str) -> None:
+        """Run `uv lock` with each of these options. If a mirror gets in, do it again without the owner's indexes."""
+        prefix = "env -u UV_FROZEN -u UV_LOCKED -u UV_EXCLUDE_NEWER"
+        for options in runs:
+            self.scratch.require(f"{prefix} {self.program} lock {options}")
+        if self.has_foreign_registry():
+            self.scratch.restore([self.path])
+            for options in runs:
+                own = f"{_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} {prefix}"
+                self.scratch.require(f"{own} {self.program} lock {options}")
+        self._keep_revision()
+
+    def _keep_revision(self) -> None:
+        """Undo what a newer uv adds to every lock that it writes. Every uv reads the older revision."""
+        old_revision = "".join(_REVISION.findall(self.old_text))
+        text = _REVISION.sub(old_revision.replace("\r", ""), self.scratch.read(self.path))
+        if "url = " in self.old_text and not _UPLOAD_TIME.search(self.old_text):
+            text = _UPLOAD_TIME.sub("", text)
+        elif "upload_time" in self.old_text:
+            text = _UPLOAD_TIME.sub(r', upload_time = "\1"', text)
+        self.scratch.write(self.path, text)
+
+    def ranges(self, text: str) -> object:
+        lock = tomli.loads(text)
+        own = [package for package in lock.get("package", []) if "registry" not in package["source"]]
+        declared = set()
+        for package in own:
+            metadata = table(package, "metadata")
+            groups = {"": metadata.get("requires-dist", []), **table(metadata, "requires-dev")}
+            declared.add(str((package["name"], package.get("version"), package["source"])))
+            declared.update(str((group, sorted(need.items()))) for group, needs in groups.items() for need in needs)
+        return declared, lock.get("requires-python"), lock.get("manifest")
+
+    def registry_lines(self, text: str) -> list[str]:
+        return _REGISTRY.findall(text)
+
+    def has_foreign_registry(self) -> bool:
+        """A folder of the owner's wheels is a registry too, and has no host."""
+        new = set(_REGISTRY.findall(self.scratch.read(self.path))) - set(_REGISTRY.findall(self.old_text))
+        return any(source.startswith(("/", "../")) for source in new) or super().has_foreign_registry()
+
+    def public_urls(self) -> list[str]:
+        return [] if self.registry_lines(self.old_text) else ["https://pypi.org"]
