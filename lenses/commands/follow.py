@@ -60,6 +60,8 @@ class FollowedScript:
         self.runs: list[SuiteRun] = []
         self.commands: list[str] = []
         """Every command on the way, whether or not it runs tests."""
+        self.calls: list[tuple[list[str], CallContext]] = []
+        """The same commands as words, without their wrappers, and where each runs."""
         self.scripts: list[ScriptRun] = []
         self.contexts: list[CallContext] = []
         """The context of each script on the way, other than those that are tests themselves."""
@@ -91,6 +93,7 @@ class FollowedScript:
         words, context = programs.real_command(words, context)
         try:
             if words:
+                self.calls.append((words, context))
                 self._follow_program(words, context, depth + 1)
         except CannotFollow as unknown:
             self.unknowns.append(unknown)

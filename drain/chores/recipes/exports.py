@@ -79,4 +79,6 @@ class Exports:
             if command:
                 self._scratch.require(f"{command} > {shlex.quote(path)}")
             elif not _agrees(_pins(self._scratch.read(path)), locked):
-                raise ChoreFailed(f"{path} repeats the versions of {self._locker.path}, and how it is made is not known")
+                raise ChoreFailed(
+                    f"{path} repeats the versions of {self._locker.path}, and how it is made is not known"
+                )

@@ -9,7 +9,9 @@ from fleet.shell.arguments import split_arguments
 
 _HEADER = re.compile(r"(?:#.*\n)*")
 _COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)
-_INDEX_LINES = re.compile(r"^(?:--(?:index-url|extra-index-url|find-links|trusted-host)\b.*\n)+(?:\r?\n)?", re.MULTILINE)
+_INDEX_LINES = re.compile(
+    r"^(?:--(?:index-url|extra-index-url|find-links|trusted-host)\b.*\n)+(?:\r?\n)?", re.MULTILINE
+)
 _OUTPUT_FLAGS = "-o --output-file"
 _UPGRADE_FLAGS = ("-U", "--upgrade")
 _SOURCE_SUFFIXES = (".in", ".toml", "setup.py", "setup.cfg")

@@ -40,7 +40,9 @@ class Refresher:
             is_everything = len(moving) == len(self._locker.old_versions)
             request = Request(moving, is_everything, dict(self._majors), self._cutoff)
             self._locker.upgrade(request)
-            moves = moves_between(self._locker.ecosystem, self._locker.old_versions, versions_of(self._locker.packages()))
+            moves = moves_between(
+                self._locker.ecosystem, self._locker.old_versions, versions_of(self._locker.packages())
+            )
             jumped = self._left_their_major()
             if self._cap(jumped):
                 continue
@@ -81,7 +83,7 @@ class Refresher:
         return unfit
 
     def _to_hold(self, unfit: dict[str, str], moves: list[Move], moving: set[str]) -> dict[str, str]:
-        """Return the packages to leave out. For one that was not asked to move, they are those that brought it along."""
+        """Return the packages to leave out. For one that was not asked to move, those that brought it along."""
         held = {name: reason for name, reason in unfit.items() if name in moving}
         moved = {move.name: move for move in moves}
         new = [package for package in self._locker.packages() if package.name in moved]
@@ -93,7 +95,7 @@ class Refresher:
                 if not dependants:
                     break
                 needed |= dependants
-            held |= {other: f"it needs a newer {name}, and {unfit[name]}" for other in dependants & moving - held.keys()}
+            held |= dict.fromkeys(dependants & moving - held.keys(), f"it needs a newer {name}, and {unfit[name]}")
         if not held:
             name = min(unfit)
             raise ChoreFailed(f"{name} cannot be kept as it is in {self._locker.path}, and {unfit[name]}")

@@ -48,7 +48,9 @@ def _relock(change: LockChange, locker: Locker) -> None:
     tree = change.candidate(locker) if refreshed.moves else None
     if not tree:
         if UNDATED in held.values():
-            change.notices.append(f"{locker.path} was not refreshed: its registry gives no dates, which `min_age` needs")
+            change.notices.append(
+                f"{locker.path} was not refreshed: its registry gives no dates, which `min_age` needs"
+            )
         return
     reason = change.why_bad(locker, tree)
     faults: list[str] = []

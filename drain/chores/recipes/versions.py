@@ -59,7 +59,9 @@ class Move(NamedTuple):
 
         def any_prerelease(versions: set[str]) -> bool:
             found = parsed(self.ecosystem, versions)
-            return any(getattr(version, "is_prerelease", None) or getattr(version, "prerelease", None) for version in found)
+            return any(
+                getattr(version, "is_prerelease", None) or getattr(version, "prerelease", None) for version in found
+            )
 
         return bool(self.old) and any_prerelease(self.new) and not any_prerelease(self.old)
 

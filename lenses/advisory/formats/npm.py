@@ -14,10 +14,10 @@ from lenses.model import Repair
 NPM_ENV = ("NPM_CONFIG_*", "npm_config_*", "NPM_TOKEN", "NODE_AUTH_TOKEN", "NODE_EXTRA_CA_CERTS")
 _SIMPLE_RANGE = re.compile(r"[~^]?\d+\.\d+\.\d+")
 _REGISTRY_TARBALL = re.compile(r"https?://(?>.*?/-/).*\.tgz")
-_LOCK_ONLY = ("--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund")
+LOCK_ONLY = ("--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund")
 # `Package.held` is a direct dependency's range, or one of these for an indirect one.
 _HOISTED = "hoisted"  # It lies in the top node_modules.
-_NESTED = "nested"  # It lies inside another package, or under an alias.
+NESTED = "nested"  # It lies inside another package, or under an alias.
 
 
 class _NpmPackage(Struct, rename="camel"):
@@ -67,7 +67,7 @@ def parse(data: bytes) -> LockContents:
         if not package.is_from_registry:
             contents.unpinned.append(name)
             continue
-        held = direct_ranges.get(name, _HOISTED) if path == f"node_modules/{name}" else _NESTED
+        held = direct_ranges.get(name, _HOISTED) if path == f"node_modules/{name}" else NESTED
         line = line_numbers.get(f'"{path}": {{') or line_numbers.get(f'"{folder}": {{', 0)
         contents.packages.append(
             LockedPackage(name, package.version, line, needs=tuple(package.dependencies), held=held)
@@ -95,9 +95,9 @@ def can_raise_range(upgrade: Upgrade) -> bool:
 
 def repair(upgrade: Upgrade) -> Repair:
     package = upgrade.package
-    if package.held == _NESTED:  # npm cannot be told a version for a copy inside another package.
-        return command_repair(upgrade, NPM_ENV, ("npm", "update", *_LOCK_ONLY, package.name), exact=False)
-    install = ("npm", "install", *_LOCK_ONLY)
+    if package.held == NESTED:  # npm cannot be told a version for a copy inside another package.
+        return command_repair(upgrade, NPM_ENV, ("npm", "update", *LOCK_ONLY, package.name), exact=False)
+    install = ("npm", "install", *LOCK_ONLY)
     package_at_fix = f"{package.name}@{upgrade.fix}"
     if can_raise_range(upgrade):
         operator = package.held[0]

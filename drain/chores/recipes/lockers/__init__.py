@@ -47,7 +47,9 @@ def lockers(scratch: Scratch) -> list[Locker]:
     for manager in managers(scratch.checkout.path):
         installs[manager.manifest if manager.name == "go" else manager.lock] = manager.install
     found = lock_paths(scratch.view).items()
-    return [kind(scratch, path, installs.get(path, "")) for path, kind in found if path in installs or kind is PipLocker]
+    return [
+        kind(scratch, path, installs.get(path, "")) for path, kind in found if path in installs or kind is PipLocker
+    ]
 
 
 def bots_by_lock(view: CommitView) -> dict[str, str | None]:

@@ -1,4 +1,4 @@
-"""Refreshing Cargo.lock. Cargo takes the newest releases, and those that do not fit are set back by the index's facts."""
+"""Refreshing Cargo.lock. Cargo takes the newest releases, and those that do not fit are set back."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from lenses.advisory.formats import cargo
 from lenses.advisory.versions import is_compatible_upgrade, parse_version
 
 _ENV = {"CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback"}
-# Prints Cargo's copy of the index for each crate named, whose records end in NUL. Resolving makes sure that it is there.
+# Prints Cargo's copy of the index for each crate named, whose records end in NUL. The dry run fetches it.
 _PRINT_INDEX = (
     "cargo update --dry-run --quiet && for crate in {}; do "
     """find "${{CARGO_HOME:-$HOME/.cargo}}"/registry/index/*/.cache/ -type f -name "$crate" -exec cat {{}} +; done"""

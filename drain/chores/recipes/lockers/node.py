@@ -40,7 +40,9 @@ class NodeLocker(Locker):
             narrowed = dict(manifest)
             for key in SECTIONS:
                 ranges = table(manifest, key)
-                capped = {name: _below(ranges[name], major + 1) for name, major in request.majors.items() if name in ranges}
+                capped = {
+                    name: _below(ranges[name], major + 1) for name, major in request.majors.items() if name in ranges
+                }
                 if capped:
                     narrowed[key] = ranges | capped
             if narrowed != manifest:

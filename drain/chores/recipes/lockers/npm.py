@@ -47,7 +47,7 @@ class NpmLocker(NodeLocker):
         self._keep_fields()
 
     def _keep_fields(self) -> None:
-        """Undo what depends on the folder's name or on npm's release: the lock's name, and fields of unmoved packages."""
+        """Undo what depends on the folder's name or on npm's release: the lock's name, and unmoved packages' fields."""
         text = self.scratch.read(self.path)
         old = json.loads(self.old_text)
         new = json.loads(text)
@@ -65,7 +65,9 @@ class NpmLocker(NodeLocker):
 
     def direct_versions(self, text: str) -> Versions:
         packages = self.parse(text)
-        return versions_of(package for package in packages if package.name in self.direct and package.held != npm.NESTED)
+        return versions_of(
+            package for package in packages if package.name in self.direct and package.held != npm.NESTED
+        )
 
     def ranges(self, text: str) -> object:
         packages = table(json.loads(text), "packages")

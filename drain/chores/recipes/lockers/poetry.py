@@ -1,4 +1,4 @@
-"""Refreshing poetry.lock. A recent Poetry chooses the versions, since only it knows their age; the project's writes them."""
+"""Refreshing poetry.lock. A recent Poetry, which knows their age, chooses the versions. The project's writes them."""
 
 import math
 import re

@@ -75,7 +75,9 @@ class YarnLocker(NodeLocker):
         if self._is_berry:
             self.scratch.require("yarn install --mode=update-lockfile", env | {"YARN_ENABLE_IMMUTABLE_INSTALLS": "0"})
         else:
-            self.scratch.require("rm -f node_modules/.yarn-integrity && yarn install --ignore-scripts --non-interactive")
+            self.scratch.require(
+                "rm -f node_modules/.yarn-integrity && yarn install --ignore-scripts --non-interactive"
+            )
         self.keep_registry()
 
     def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:

@@ -1,0 +1,124 @@
+"""The recipe `format`: run the formatters that the project has adopted."""
+
+import re
+import shlex
+
+from drain.chores.recipes.formatters import adopted, own_target
+from drain.chores.recipes.formatters.hooks import CONFIG
+from drain.chores.recipes.formatters.launch import Launcher
+from drain.chores.recipes.formatters.model import GOFMT, GOFUMPT, RUSTFMT, Use
+from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
+from drain.chores.recipes.scratch import Scratch
+from lenses.readers.vendored import is_fixture, may_be_vendored
+from lenses.readers.workflows import WORKFLOW
+from lenses.view import CommitView
+
+EVERY = "7d"
+MOST_FILES = 30
+MOST_LINES = 1000
+
+_NOT_BY_HAND = re.compile(
+    r"""[.-]lock(\.\w+)?$ | shrinkwrap\.json$ | (^|/)(go\.sum|\.pnp\.[^/]+|CHANGELOG\.md)$
+    | (^|/)_*(dist|generated|gen)_*/ | [._-](min|gen|generated|pb|pb2|pb2_grpc)\.\w+$ | \.snap$""",
+    re.VERBOSE,
+)
+_GENERATED_NOTICE = re.compile(
+    r"@generated|do not (edit|modify)|auto-?generated|(automatically|code|file|is|was) generated"
+    r"|^\W*generated (by|from)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NOTICE_WITHIN_CHARS = 1500
+_NEEDS_NIGHTLY = "unstable features are only available in nightly"
+
+
+def fits(view: CommitView) -> bool:
+    return bool(adopted(view) or own_target(view))
+
+
+def covering_bot(view: CommitView) -> str | None:
+    hooks = view.text(CONFIG)
+    has_hook = any(use.source == CONFIG for use in adopted(view))
+    if has_hook and re.search(r"^ci:", hooks, re.MULTILINE) and not re.search(r"autofix_prs: *false", hooks):
+        return "pre-commit.ci"
+    workflows = "".join(view.text(path) for path in view.files if WORKFLOW.match(path))
+    if "autofix-ci/action" in workflows:
+        return "autofix.ci"
+    return "pre-commit.ci" if has_hook and "pre-commit-ci/lite-action" in workflows else None
+
+
+def run(site: ChoreSite) -> ChoreResult:
+    uses = adopted(site.view)
+    target = own_target(site.view)
+    if not uses and not target:
+        return ChoreResult()
+    scratch = Scratch(site)
+    launcher = Launcher(scratch)
+    programs = [(use, launcher.program(use)) for use in uses]
+    notices = [
+        f"{use.formatter.name} was not run: the project pins no version of it, and versions format differently"
+        for use, program in programs
+        if not program
+    ]
+    runnable = [(use, program) for use, program in programs if program]
+    if target and site.view.project.setup:
+        scratch.require(f"({site.view.project.setup}) && git checkout --quiet -- .")
+
+    def format_all() -> set[str]:
+        """Run each formatter in turn, and return the diffs that were there after each."""
+        diffs = []
+        for use, program in runnable:
+            _format(scratch, use, program)
+            diffs.append(scratch.output("git diff --no-ext-diff"))
+        if target:
+            scratch.require(target)
+            diffs.append(scratch.output("git diff --no-ext-diff"))
+        return set(diffs)
+
+    format_all()
+    paths = [path for path in scratch.changed_paths() if _is_written_by_hand(site.view, path)]
+    if not paths:
+        return ChoreResult(notices=notices)
+    names = " and ".join(dict.fromkeys([use.formatter.name for use, _ in runnable] + ([target] if target else [])))
+    if _is_too_large(scratch, paths):
+        too_large = f"{names} would change over {MOST_FILES} files or {MOST_LINES} lines, which is yours to decide"
+        return ChoreResult(notices=[*notices, too_large])
+    settled = scratch.output("git diff --no-ext-diff")
+    if format_all() != {settled}:
+        return ChoreResult(notices=[*notices, f"{names}: a second run changes the code again, so nothing is offered"])
+    lines = [f"{use.formatter.name}, as in {use.source}" for use, _ in runnable]
+    return ChoreResult(scratch.tree_with(paths), f"Format with {names}", list(dict.fromkeys(lines)), notices)
+
+
+def _format(scratch: Scratch, use: Use, program: str) -> None:
+    view = scratch.view
+    files = use.files
+    if use.formatter in (GOFMT, GOFUMPT):
+        files = [path for path, file in view.files.items() if file.regular and path.endswith(".go")]
+    command = " ".join([program, *use.formatter.write, *use.arguments])
+    if files is not None:
+        scratch.require(scratch.xargs(command, [f"./{path}" for path in files if _is_own(view, path)]))
+        return
+    in_folder = f"cd ./{shlex.quote(use.folder)} && {command}"
+    if use.formatter is not RUSTFMT:
+        scratch.require(in_folder)
+    elif _NEEDS_NIGHTLY in scratch.site.require(in_folder, scratch.checkout).tail:
+        raise ChoreFailed("rustfmt's settings need a nightly toolchain, and the project pins none")
+
+
+def _is_own(view: CommitView, path: str) -> bool:
+    """Whether a path is none of a lock, a vendored file, a test's input and a generated file, going by its name."""
+    if may_be_vendored(path) or is_fixture(path) or _NOT_BY_HAND.search(path):
+        return False
+    return not any(view.patterns.marked(path, mark) for mark in ("linguist-generated", "linguist-vendored"))
+
+
+def _is_written_by_hand(view: CommitView, path: str) -> bool:
+    return _is_own(view, path) and not _GENERATED_NOTICE.search(view.text(path)[:_NOTICE_WITHIN_CHARS])
+
+
+def _is_too_large(scratch: Scratch, paths: list[str]) -> bool:
+    if len(paths) > MOST_FILES:
+        return True
+    counts = scratch.output(scratch.xargs("git --literal-pathspecs diff --numstat --", paths))
+    numbers = [word for line in counts.splitlines() for word in line.split()[:2] if word.isdigit()]
+    return sum(map(int, numbers)) > MOST_LINES
