@@ -37,10 +37,12 @@ def run_suite(
         reports = [report for runner in RUNNERS.values() for report in runner.read(setup)]
     finally:
         shutil.rmtree(folder, ignore_errors=True)  # What resists goes with the workspace.
-    return SuiteResult(ended, [_masked(report, workspace.log.mask) for report in junit.without_duplicates(reports)])
+    return SuiteResult(
+        ended, [masked_report(report, workspace.log.mask) for report in junit.without_duplicates(reports)]
+    )
 
 
-def _masked(report: RunnerReport, mask: Mask) -> RunnerReport:
+def masked_report(report: RunnerReport, mask: Mask) -> RunnerReport:
     """Hide secrets now, since one that is later cut or wrapped for display can no longer be found."""
     cases = [case._replace(id=mask.text(case.id), message=mask.text(case.message)) for case in report.cases]
     return report._replace(cases=cases, problem=report.problem and mask.text(report.problem))

@@ -1,6 +1,6 @@
 """`night --dry-run`: the night's own steps and planner, in a batch that is thrown away.
 
-It takes every try to succeed and to cost nothing. It asks no forge and runs no `verify`, so of the reviews it sees
+It takes every try to succeed and to cost nothing. It asks no forge and runs no command, so of the reviews it sees
 only those as merged whose own commit is on the base.
 """
 
@@ -11,11 +11,13 @@ from drain.reviews import endings, reconcile
 from drain.reviews.entries import ReviewUpdate
 from drain.schedule.limits import PlannedTry, limits_of_night
 from drain.schedule.planner import Planner
+from drain.watch.entries import file_states
+from drain.watch.rounds import Round
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate import rules
-from gate.model.events import Event, Skipped, Written
+from gate.model.events import Event, Skipped, Watched, Written
 from gate.storage.batch import Batch
 from gate.verbs import reconciling
 from nightdesk.night import opening, steps
@@ -39,7 +41,7 @@ _PHRASES = {
 
 
 class DryRunStep(Struct):
-    """One thing that the night would do. `action` is `try`, `wait`, `skip`, or the verb of a write such as `file`."""
+    """One thing that the night would do. `action` is `watch`, `try`, `wait`, `skip`, or the verb of a write."""
 
     action: str
     project: str
@@ -69,16 +71,18 @@ def dry_run(home: Home) -> DryRun:
 
     scans = steps.scan_bases(context, steps.sync_bases(context, opened.paused, on_failure=skip_project))
     merged = _merged_reviews(context, scans)
+    watches, known = _plan_watches(context, scans)
     with context.gate.batch() as batch:
         steps.reap_queue(batch)
         for id, update in merged.items():
             if batch.state_of(id) == "review":
                 update.verb(batch, id, update.why)
+        file_states(batch, [base for base, _ in scans], known)
         intake.file_scans(batch, scans, {})
         rules.apply(batch, opened.paused)
         tries = _plan_tries(context, batch, scans)
         writes = _steps_of_writes(batch.discard())
-    return DryRun(context.night, [*skipped, *writes, *tries])
+    return DryRun(context.night, [*skipped, *watches, *writes, *tries])
 
 
 def describe(run: DryRun) -> str:
@@ -89,6 +93,21 @@ def describe(run: DryRun) -> str:
         by_whom = f", by {step.worker}" if step.worker else ""
         lines.append(f"{step.project}: {phrase} {step.what}{by_whom}".replace("\n", " "))
     return "\n".join(lines) or "The night would file and try nothing."
+
+
+def _plan_watches(context: RunContext, scans: list[ScannedBase]) -> tuple[list[DryRunStep], dict[str, Watched]]:
+    """Return a step for each base whose `check` is due, and what is known of the others."""
+    watches = Round(context, [base for base, _ in scans])
+    limit = watches.why_none_runs(limits_of_night(context).children_barred_by)
+    planned = []
+    for base, why in watches.due:
+        name = base.project.name
+        del watches.states[name]
+        if limit:
+            planned.append(DryRunStep("skip", name, f"the watch of {base.branch} (held back by `{limit}`)"))
+        else:
+            planned.append(DryRunStep("watch", name, f"{base.branch}, since {why}"))
+    return planned, watches.states
 
 
 def _merged_reviews(context: RunContext, scans: list[ScannedBase]) -> dict[str, ReviewUpdate]:

@@ -1,4 +1,4 @@
-"""The order of a night: reap, scan, file, drain, tell."""
+"""The order of a night: reap, scan, watch, file, drain, tell."""
 
 from collections.abc import Callable
 
@@ -29,8 +29,9 @@ def run_night(
                         steps.reap(context)
                         limits = steps.set_limits(context, late=night.opening.late)
                         scans = steps.scan(context, night.opening.paused)
+                        watched = steps.watch(context, scans, limits)
                         if not signals:
-                            steps.file(context, scans)
+                            steps.file(context, scans, watched)
                             steps.drain(context, scans, limits)
                         steps.tidy(context)
                 note = night.close_and_write_report()

@@ -1,24 +1,28 @@
 """The steps of a night that work on the queue. run.py gives their order, and then has the note delivered."""
 
 import contextlib
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import NamedTuple
 
 from drain.child.leftovers import clear_leftovers
 from drain.filing import intake
 from drain.reviews import reconcile
+from drain.schedule.eligibility import Eligibility
 from drain.schedule.limits import Limits, limits_of_night
 from drain.schedule.loop import Drain
+from drain.watch.entries import file_states
+from drain.watch.rounds import Round
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import Stopped
 from fleet.caches import store
 from fleet.git import reachable
 from gate import rules
-from gate.model.events import Confined, Outage
+from gate.model.events import Confined, Outage, Watched
 from gate.storage.batch import Batch
 from gate.verbs import dispatch, reconciling
 from lenses.model import Scan
+from lenses.policy import sort_findings
 from lenses.scan import scan_all
 from nightdesk.night import housekeeping, network
 
@@ -93,7 +97,27 @@ def scan_bases(context: RunContext, bases: list[Base]) -> list[ScannedBase]:
     return scanned
 
 
-def file(context: RunContext, scans: list[ScannedBase]) -> None:
+def watch(context: RunContext, scans: list[ScannedBase], limits: Limits) -> dict[str, Watched]:
+    """Run `check` on each base that is due, and return what is now known of every watched project."""
+    watches = Round(context, [base for base, _ in scans])
+    has_work = bool(watches.due) and _may_have_work(context, scans)
+    watches.run(barred_by=limits.children_barred_by, drain_has_work=has_work)
+    return watches.states
+
+
+def _may_have_work(context: RunContext, scans: list[ScannedBase]) -> bool:
+    """Whether the drain may have something to do tonight: a chore, a finding to file, or an entry that it takes."""
+    settings = context.settings
+    if settings.chores or any(sort_findings(scan.findings, settings, base.project).filed for base, scan in scans):
+        return True
+    eligibility = Eligibility(settings)
+    with context.gate.batch() as batch:
+        entries = batch.listing().entries.values()
+        waiting = (entry for entry in entries if entry.state == "pending" and entry.kind == "task" and not entry.needs)
+        return any(eligibility.night_takers(entry, batch.now) for entry in waiting)
+
+
+def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Watched]) -> None:
     """Learn what became of the reviews, file the findings, and let the standing rules answer.
 
     The reviews come first, so that what a merge left unfixed is filed again tonight.
@@ -104,6 +128,7 @@ def file(context: RunContext, scans: list[ScannedBase]) -> None:
         with _failure_of_one_project(base.project.name, context.stop_using):
             reconcile.reconcile(context, base, reviews[base.project.name])
     with context.gate.batch(verb="file") as batch:
+        file_states(batch, [base for base, _ in scans], watched)
         intake.file_scans(batch, scans, previous_scans)
     _apply_rules(context)
 

@@ -10,7 +10,7 @@ from gate import rules
 from gate.model.entry import Review, StoredFinding
 from gate.model.events import Try
 from gate.model.roles import DESK, OWNER, Actor, worker
-from gate.verbs import adding, approving, deciding, dispatch, filing, leases, reconciling, requests, tries
+from gate.verbs import adding, approving, deciding, dispatch, filing, leases, reconciling, requests, tries, watching
 from gate.verbs.outbox import OutboxReplay
 from tests.gate.helpers import change, file_of, gate_of, write
 from tests.gate.rules.helpers import DROP, answer, stuck, write_rule
@@ -63,6 +63,10 @@ def filed(subject):
         "site", "dead-path", "a.md", [], findings, lambda _: ("Dead", subject), lambda _: repair
     )
     return verb(filing.file, group, ["dead-path"], actor=Actor("lens", "dead-path"))
+
+
+def red_base(culprit):
+    return watching.WatchEntry("site", "red-base", "mend main", "It fails.", "make", "0" * 40, ["t"], culprit)
 
 
 def asked_for():
@@ -119,6 +123,9 @@ FOLLOWED = [add("b", "--after a")]
 ASK = "ask --project site --title x --verify make --as bob"
 
 CASES = {
+    "file a red base": Case(verb(watching.file, red_base(None))),
+    "name its culprit": Case(verb(watching.refresh, "a", red_base("1" * 40))),
+    "close it as green": Case(verb(watching.close_as_green, "a", "It passes again.")),
     "add": Case(add("b")),
     "add as the first write": Case(add("b"), [without("queue", "traces", "cache")]),
     "add on a new day": Case(add("b"), [later]),

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -16,10 +16,12 @@ from drain.child.cluster import bundles, messages, task
 from drain.child.cluster.channel import ANSWER_S, Channel
 from drain.child.cluster.messages import ClusterReply
 from drain.child.program import ChildRequest, ChildResult
-from drain.workspace.errors import LostTry, Stopped, Unavailable
+from drain.results.model import Case, SuiteResult
+from drain.workspace.errors import LostTry, SetupFails, Stopped, Unavailable
 from drain.workspace.workspace import DeskWorkspace
 from fleet import clock
 from fleet.config.settings import Night
+from fleet.disk import remove_tree
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git.mirror import Mirror
@@ -38,7 +40,7 @@ def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) ->
     scratch = Mirror.scratch(workspace.folder / "cluster.git", base.commit)
     borrow(scratch.path, workspace.mirror.path)
     start, bundle = bundles.pack_base(scratch, base.commit)
-    call = _ClusterCall(workspace, request)
+    call = _ClusterCall(workspace, request.named_worker.name, request.named_worker.worker.timeout)
     try:
         data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle))
         reply = messages.decode_reply(data, workspace.log.mask, workspace.work_limit)
@@ -55,12 +57,34 @@ def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) ->
             scratch, workspace.mirror, start, reply.commit, reply.bundle, limit=workspace.work_limit
         )
         result.trees = (base.commit, tree)
-    _raise_reported_error(workspace, request, reply)
+    _raise_reported_error(workspace, request.named_worker.name, reply)
     if not result.trees and not result.why_no_work:
         raise LostTry("on the cluster, no work came back")
 
 
-def _raise_reported_error(workspace: DeskWorkspace, request: ChildRequest, reply: ClusterReply) -> None:
+def run_suite(workspace: DeskWorkspace, commit: str, command: str, only: Sequence[Case] | None) -> SuiteResult:
+    """Run `setup` and a command on a commit, on the cluster."""
+    scratch = Mirror.scratch(workspace.folder / "cluster.git", commit)
+    try:
+        borrow(scratch.path, workspace.mirror.path)
+        start, bundle = bundles.pack_base(scratch, commit)
+    finally:
+        remove_tree(scratch.path)
+    request = messages.SuiteRequest(command, None if only is None else list(only))
+    call = _ClusterCall(workspace, None, workspace.project.timeout)
+    data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle))
+    reply = messages.decode_reply(data, workspace.log.mask, workspace.work_limit)
+    workspace.log.write(1, reply.log)
+    workspace.log.end_output()
+    if reply.blame == "setup" and reply.error:
+        raise SetupFails(reply.error)
+    _raise_reported_error(workspace, None, reply)
+    if not reply.suite:
+        raise LostTry("on the cluster, no result came back")
+    return reply.suite
+
+
+def _raise_reported_error(workspace: DeskWorkspace, worker: str | None, reply: ClusterReply) -> None:
     why_stop = workspace.why_stop()
     if reply.blame == "stop" and why_stop:
         raise Stopped(why_stop)
@@ -68,7 +92,7 @@ def _raise_reported_error(workspace: DeskWorkspace, request: ChildRequest, reply
         return
     reason = f"on the cluster, {reply.error}"
     if reply.blame == "worker":
-        raise Unavailable(reason, request.named_worker.name)
+        raise Unavailable(reason, worker)
     if reply.blame == "project":
         raise Unavailable(reason)
     raise LostTry(reason)
@@ -77,14 +101,13 @@ def _raise_reported_error(workspace: DeskWorkspace, request: ChildRequest, reply
 class _ClusterCall:
     """One task on the scheduler. `worker_address` is set once a worker of the cluster has started it."""
 
-    def __init__(self, workspace: DeskWorkspace, request: ChildRequest) -> None:
+    def __init__(self, workspace: DeskWorkspace, worker: str | None, timeout: str) -> None:
         self.worker_address: str | None = None
         self._workspace = workspace
-        self._worker_name = request.named_worker.name
+        self._worker_name = worker
         self._night = workspace.context.settings.night
         setup_s = clock.seconds(workspace.project.timeout)
-        child_s = clock.seconds(request.named_worker.worker.timeout)
-        self._longest_s = setup_s + child_s + _TRANSFER_S
+        self._longest_s = setup_s + clock.seconds(timeout) + _TRANSFER_S
         self._deadline = math.inf
         self._last_saw_a_worker = math.inf
 

@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from drain.child.program import ChildRequest, ChildResult
+from drain.results.model import Case, SuiteResult
+from drain.results.run import masked_report
 from drain.workspace.errors import LostTry
 from drain.workspace.workspace import DeskWorkspace
 from fleet.config.settings import Project
@@ -23,10 +25,18 @@ _MOST_USD = 1e6
 _MOST_TOKENS = 1e12
 
 
-class ClusterRequest(Struct):
-    """All that a cluster's worker needs to run one child."""
+class SuiteRequest(Struct):
+    """A command whose tests' results are wanted. With `only`, no other test needs to run."""
 
-    child: ChildRequest
+    command: str
+    only: list[Case] | None
+
+
+class ClusterRequest(Struct):
+    """All that a cluster's worker needs to run one child, or else one suite."""
+
+    child: ChildRequest | None
+    suite: SuiteRequest | None
     project: Project
     branch: str
     start: str
@@ -43,16 +53,19 @@ class ClusterReply(Struct):
     commit: Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")] | None = None
     bundle: bytes = b""  # holds `commit`
     error: str | None = None
-    blame: Literal["project", "worker", "try", "stop"] = "try"
+    blame: Literal["project", "worker", "try", "stop", "setup"] = "try"
+    suite: SuiteResult | None = None
 
 
-def encode_request(workspace: DeskWorkspace, child: ChildRequest, start: str, bundle: bytes) -> bytes:
+def encode_request(workspace: DeskWorkspace, job: ChildRequest | SuiteRequest, start: str, bundle: bytes) -> bytes:
+    child = job if isinstance(job, ChildRequest) else None
     own = workspace.project
     # It is copied field by field, since a project's `url` may hold a token.
     project = Project(
         path=".",
         name=own.name,
         setup=own.setup,
+        results=own.results,
         timeout=own.timeout,
         env=own.env,
         reads=own.reads,
@@ -60,10 +73,11 @@ def encode_request(workspace: DeskWorkspace, child: ChildRequest, start: str, bu
         ports=own.ports,
         limits=own.limits,
     )
-    named = {*own.env, *child.named_worker.worker.env}
+    named = {*own.env, *(child.named_worker.worker.env if child else ())}
     values = workspace.environment(named)
     request = ClusterRequest(
         child=child,
+        suite=job if isinstance(job, SuiteRequest) else None,
         project=project,
         branch=workspace.branch,
         start=start,
@@ -91,6 +105,9 @@ def decode_reply(data: object, mask: Mask, limit: WorkLimit) -> ClusterReply:
     child.outbox = outbox.mask_outbox(child.outbox, mask)[: outbox.MAX_BYTES + 1]
     child.trees = None  # They name objects of the other machine. The work comes in the bundle.
     reply.error = _safe_line(reply.error, mask)
+    if reply.suite:
+        ended = reply.suite.ended._replace(tail=mask.text(reply.suite.ended.tail))
+        reply.suite = SuiteResult(ended, [masked_report(report, mask) for report in reply.suite.reports])
     return reply
 
 

@@ -17,13 +17,14 @@ from distributed import get_client, get_worker
 from drain.child import program
 from drain.child.cluster import bundles, messages
 from drain.child.cluster.channel import SILENCE_S, Channel
-from drain.child.cluster.messages import ClusterReply, ClusterRequest
+from drain.child.cluster.messages import ClusterReply, ClusterRequest, SuiteRequest
 from drain.child.program import ChildResult
+from drain.results.run import run_suite
 from drain.workspace.errors import Stopped, Unavailable
 from drain.workspace.workspace import Workspace
 from fleet.bugs import explain
 from fleet.caches import store
-from fleet.config.settings import Settings
+from fleet.config.settings import Project, Settings, Worker
 from fleet.disk import remove_tree
 from fleet.git.leaks import find_leak
 from fleet.git.mirror import Mirror
@@ -88,12 +89,15 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
     reply = ClusterReply(ChildResult())
     folder = Path(tempfile.mkdtemp(prefix="try-", dir=root))
     desk_variables = {name: value.decode(errors="surrogateescape") for name, value in request.env.items()}
-    worker = request.child.named_worker.worker
-    named = [*request.project.env, *worker.env]
+    grantees: list[Project | Worker] = [
+        request.project,
+        *([request.child.named_worker.worker] if request.child else []),
+    ]
+    named = [name for grantee in grantees for name in grantee.env]
     variables = {name: desk_variables.get(name) or os.environ.get(name, "") for name in named}
     variables = proxies.addresses(os.environ) | variables
-    reads = [*request.project.reads, *worker.reads]
-    writes = [*request.project.writes, *worker.writes]
+    reads = [path for grantee in grantees for path in grantee.reads]
+    writes = [path for grantee in grantees for path in grantee.writes]
     mask = Mask()
     mask.learn_from(lambda: in_grants(variables, reads, writes))
     log = Log(folder / "log", mask)
@@ -114,7 +118,10 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
             is_base=lambda commit: commit == request.start,
         )
         try:
-            program.run(workspace, workspace.prepared_checkout(request.start), request.child, reply.child)
+            if request.child:
+                program.run(workspace, workspace.prepared_checkout(request.start), request.child, reply.child)
+            elif request.suite:
+                _run_suite(workspace, request.start, request.suite, reply)
         finally:
             workspace.release_caches()
             store.tidy(Home(root))
@@ -130,6 +137,15 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
             reply.log = log.path.read_bytes()[-messages.MAX_LOG_BYTES :]
         remove_tree(folder)
     return reply
+
+
+def _run_suite(workspace: Workspace, start: str, suite: SuiteRequest, reply: ClusterReply) -> None:
+    checkout = workspace.checkout(start)
+    reply.error = workspace.set_up(checkout)
+    if reply.error:
+        reply.blame = "setup"
+    else:
+        reply.suite = run_suite(workspace, "check", suite.command, checkout, suite.only)
 
 
 def _pack_work(workspace: Workspace, start: str, reply: ClusterReply) -> None:
