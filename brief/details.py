@@ -5,6 +5,7 @@ from msgspec import Struct
 from brief import entries, rule_activity, runs, standing
 from brief.facts import distinct_skips
 from gate.model.events import (
+    ChoreRan,
     Confined,
     Decided,
     Ignored,
@@ -36,6 +37,7 @@ class Details(Struct, kw_only=True):
     refusals: list[Refusal]
     limits: list[Limited]
     skips: list[Skipped]
+    chores: list[ChoreRan]
     sightings: list[tuple[str, Sighting]]
     ignored: list[tuple[str, Ignored]]
     by_owner: list[Written]
@@ -58,6 +60,7 @@ def collect_details(window: Window) -> Details:
         refusals=_distinct_refusals(window),
         limits=runs.limits(all_runs),
         skips=distinct_skips(window),
+        chores=[event for event in window.events if isinstance(event, ChoreRan)],
         sightings=runs.sightings(all_runs),
         ignored=[(project, rule) for project, scan in latest_scans.items() for rule in scan.ignored],
         by_owner=[write for write in writes if write.actor == "owner"],

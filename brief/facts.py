@@ -41,6 +41,7 @@ def collect_facts(window: Window) -> Facts:
         decisions=entries.with_causes(entries.waiting(after.decisions, before.decisions, now), writes),
         refusals=messages.refusals(all_runs),
         outages=[*bases.faults(), *messages.outages(all_runs)],
+        chores=messages.chore_news(window),
         faults=messages.faults(after, before),
         undelivered=messages.undelivered_notes(window),
         suspended=messages.suspended_rules(window),

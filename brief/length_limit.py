@@ -30,6 +30,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
         "reviews": (80, 40),
         "decisions": (100, 40),
         "outages": (160, 70),
+        "chores": (240, 160, 70),
         "undelivered": (120, 50),
         "suspended": (120, 60),
         "outdated": (120,),

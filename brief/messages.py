@@ -9,7 +9,7 @@ from brief import rule_activity, runs
 from brief.model import MessageFact
 from brief.runs import TracedRun
 from brief.text import one_line
-from gate.model.events import Delivery, NightClosed, Recovered, Standing, Window
+from gate.model.events import ChoreRan, Delivery, NightClosed, Recovered, Standing, Window
 
 
 class Occurrence(NamedTuple):
@@ -58,6 +58,24 @@ def outages(all_runs: list[TracedRun]) -> list[MessageFact]:
         text = pattern if len(reasons_by_pattern[pattern]) > 1 else reason
         occurrences.append(Occurrence(text, _describe_place(project, worker), times))
     return merge_repeats(occurrences)
+
+
+def chore_news(window: Window) -> list[MessageFact]:
+    """Return the failures and notices of chores that no note has told. A failure that is over is left out."""
+    failures: dict[tuple[str, str], Occurrence] = {}
+    notices = []
+    for event in window.events:
+        if not isinstance(event, ChoreRan):
+            continue
+        if event.new_failure:
+            last_line = event.output.rstrip().rpartition("\n")[2].strip()
+            output = f": {last_line}" if last_line and last_line not in event.detail else ""
+            text = f"the chore {event.name} failed: {event.detail}{output}"
+            failures[event.name, event.project] = Occurrence(text, event.project)
+        elif event.outcome not in ("failed", "waiting"):
+            failures.pop((event.name, event.project), None)
+        notices += [Occurrence(f"{event.name}: {notice}", event.project) for notice in event.new_notices]
+    return merge_repeats([*failures.values(), *notices])
 
 
 def _mask_project(reason: str, project: str | None) -> str:

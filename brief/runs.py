@@ -148,9 +148,12 @@ def limits(runs: list[TracedRun]) -> list[Limited]:
     for run in runs:
         if run.finished:
             reached.clear()
+        left: Counter[tuple[str, str | None]] = Counter()  # The queue and the chores each count their own.
         for event in run.events:
             if isinstance(event, Limited):
-                reached[event.limit, event.project] = event
+                key = (event.limit, event.project)
+                left[key] += event.left
+                reached[key] = structs.replace(event, left=left[key])
     return [limit for limit in reached.values() if limit.left]
 
 

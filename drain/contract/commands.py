@@ -16,11 +16,22 @@ def needs_approval(context: RunContext, entry: Entry) -> bool:
 def verify_of(context: RunContext, contract: Contract) -> str:
     """Return the contract's command. Raises CannotJudge if it may not run here."""
     assert contract.verify
-    if contract.entry.filed_outside:
-        raise CannotJudge(f"{contract.entry.id} was filed from another project, and waits for the owner's approval")
-    if needs_approval(context, contract.entry):
-        raise CannotJudge(f"the verify of {contract.entry.id} was never approved, and there is no sandbox to run it in")
+    _require_approved(context, contract.entry, "verify")
     return contract.verify
+
+
+def command_of(context: RunContext, entry: Entry) -> str:
+    """Return the command of a one-off `run`. Raises CannotJudge if it may not run here."""
+    assert entry.run
+    _require_approved(context, entry, "command")
+    return entry.run
+
+
+def _require_approved(context: RunContext, entry: Entry, what: str) -> None:
+    if entry.filed_outside:
+        raise CannotJudge(f"{entry.id} was filed from another project, and waits for the owner's approval")
+    if needs_approval(context, entry):
+        raise CannotJudge(f"the {what} of {entry.id} was never approved, and there is no sandbox to run it in")
 
 
 def require_started(contract: Contract, result: SuiteResult) -> None:

@@ -18,6 +18,11 @@ from drain.workspace.workspace import DeskWorkspace
 from fleet.git import leaks
 from fleet.git.work_size import TooLarge, require_small_change, require_small_history
 from fleet.secrets.mask import mask_of
+from gate.model.entry_file import has_new_contract
+
+
+class RedCheck(UnfitContract):
+    """The contract can be judged only where the project's `check` is green, and it is not."""
 
 
 class Judge:
@@ -32,6 +37,8 @@ class Judge:
         """See whether the contract is red on the base, or on another commit that no try made."""
         commit = commit or self._base.commit
         self._suites.trusted.add(commit)
+        if contract.kind == "measure" and self._base.project.check and not self._check_before(commit).ended.ok:
+            raise RedCheck(f"a measured chore needs a green check, and that is red at {commit[:10]}")
         return KINDS[contract.kind].observe(self._workspace, self._suites, contract, commit)
 
     def run_once(self, contract: Contract) -> SuiteResult:
@@ -43,6 +50,10 @@ class Judge:
         result = self._check_before(self._base.commit) if self._base.project.check else None
         self._suites.leave()
         return result
+
+    def leave_checkout(self) -> None:
+        """Remove the judge's checkout. Call this before anything else runs the project's `setup`."""
+        self._suites.leave()
 
     def judge_work(
         self, contract: Contract, baseline: Baseline, commit: str, evidence: Evidence, *, with_check: bool = True
@@ -89,7 +100,7 @@ class Judge:
         entry = contract.entry
         base = self._base
         here = base.commit[:10]
-        if contract.kind == "lens" or entry.check_only:
+        if contract.kind in ("lens", "measure") or entry.check_only:
             return None
         if not entry.red_at:
             return f"its verify passes before any work, at {here}, so it proves nothing"
@@ -122,11 +133,16 @@ class Judge:
                 if still_red:
                     raise WorkFails(still_red)
                 continue
+            if contract.kind == "run" and has_new_contract(contract.entry):
+                raise WorkFails("its command has changed since it made this work")
+            if contract.kind == "run":
+                continue
             baseline = self.observe(contract)
             if baseline.why_red:
                 self._judge(contract, baseline, merged, evidence, with_check=True)
                 return
-            self._require_still_green(self._trial(contract, start, merged, evidence), baseline)
+            if contract.verify:
+                self._require_still_green(self._trial(contract, start, merged, evidence), baseline)
         self.judge_check(contracts[0], start, merged, evidence)
 
     def judge_waived_merge(self, contract: Contract, work: str, merged: str) -> None:

@@ -12,12 +12,16 @@ from gate.model.events import TestChanges
 
 
 class Contract(NamedTuple):
-    """What is asked of one try. `targets` are the subjects of a lens's findings."""
+    """What is asked of one try. `targets` are the subjects of a lens's findings.
+
+    `made` is the commit that the desk has just made with the command of a `run`.
+    """
 
     kind: ContractKind
     entry: Entry
     verify: str | None = None
     targets: Collection[str] = ()
+    made: str | None = None
 
 
 def contract_of(entry: Entry, project: Project) -> Contract:
@@ -25,8 +29,8 @@ def contract_of(entry: Entry, project: Project) -> Contract:
     if entry.contract == "lens":
         targets = {finding.subject for finding in entry.findings if not finding.spared}
         return Contract("lens", entry, targets=targets)
-    if entry.contract == "unverified":
-        return Contract("unverified", entry)
+    if entry.contract in ("unverified", "run", "measure"):
+        return Contract(entry.contract, entry)
     claimed = entry.lease.verify if entry.lease else None
     verify = claimed or entry.verify
     if entry.contract == "new-test" and not (verify or project.check):
@@ -51,6 +55,7 @@ class Baseline(NamedTuple):
     reds_seen: int = 0
     others_may_fail: bool = False  # whether the command also failed in tests that are not this entry's
     repeat_runs: int | None = None  # how often work must pass, if the command is flaky
+    numbers: Sequence[float] = ()  # what each run of a `measure` printed
 
 
 @dataclass
@@ -60,6 +65,7 @@ class Evidence:
     files: list[str] = field(default_factory=list)
     tests: TestChanges | None = None  # None while no runner has given results
     excerpt: str = ""
+    summary: str = ""  # what holds, where there is more to say than that the contract does
     flags: list[str] = field(default_factory=list)
     check: Literal["passed", "no_worse"] | None = None
     repeat_runs: int | None = None

@@ -1,7 +1,7 @@
 """Running a project's commands on one commit after another, with no run left to help or hinder the next."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from drain.contract.model import WorkFails
 from drain.results.model import Case, SuiteResult
@@ -12,6 +12,9 @@ from fleet.git.checkout import Checkout
 from fleet.git.command import GitError
 from fleet.git.restore_point import RestorePoint
 from fleet.git.work_size import TooLarge
+from fleet.process.runner import JobResult
+
+_STDOUT_KEPT = 20_000  # bytes
 
 
 class Suites:
@@ -49,6 +52,23 @@ class Suites:
         """Return the whole run of a command that was already made on this commit, or else make one."""
         return self._first_runs.get((commit, command)) or self.run(commit, label, command)
 
+    def run_for_stdout(self, commit: str, label: str, command: str) -> tuple[JobResult, str]:
+        """Run a command that is no test suite. Returns how it ended, and the end of its stdout."""
+        workspace = self._workspace
+        stdout = bytearray()
+
+        def keep_end(chunk: bytes) -> None:
+            stdout.extend(chunk)
+            del stdout[:-_STDOUT_KEPT]
+
+        checkout = self._clean_checkout(commit)
+        self._last_run = None
+        env = workspace.environment(workspace.project.env)
+        job = workspace.job(["/bin/sh", "-c", command], checkout, env, workspace.project.timeout)
+        with self._within_limits(commit, label):
+            ended = workspace.run(f"{label}: {command}", job._replace(on_stdout=keep_end))
+        return ended, workspace.log.mask(bytes(stdout)).decode(errors="replace")
+
     def has_run(self, commit: str, command: str) -> bool:
         return (commit, command) in self._first_runs
 
@@ -66,10 +86,15 @@ class Suites:
         self._last_run = None
 
     def _run_within_limits(self, commit: str, label: str, command: str, only: Sequence[Case] | None) -> SuiteResult:
-        """Run a command in a clean checkout. A run that is ended at a limit is neither red nor green."""
         checkout = self._clean_checkout(commit)
-        try:
+        with self._within_limits(commit, label):
             return run_suite(self._workspace, label, command, checkout, only)
+
+    @contextmanager
+    def _within_limits(self, commit: str, label: str) -> Iterator[None]:
+        """Blame the work or the base for a run that is ended at a limit, which is neither red nor green."""
+        try:
+            yield
         except OverLimit as error:
             self.leave()
             if commit not in self.trusted:

@@ -60,6 +60,11 @@ def excerpt(result: SuiteResult) -> str:
     return "\n".join(lines)
 
 
+def last_lines(output: str) -> str:
+    """Return the end of a program's output, without terminal codes or empty lines."""
+    return "\n".join(_lines(output[-20_000:])[-_MOST_LINES:])
+
+
 def could_not_start(result: SuiteResult) -> bool:
     """Whether the command, or the program that it leads to, is not installed or cannot be run."""
     if result.reports or result.ended.ok:

@@ -70,6 +70,8 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
         title = request_text.title(entry_files, mask)
         body = request_text.body(base, entry_files, mask)
         request = forge.open(review.branch, base.branch, title, body)
+        if review.replaces and request.state == "open":
+            forge.describe(request.number, title, body)
         number = request.number
         url = request.url
         remember_request(base, review, number)
@@ -140,20 +142,25 @@ def _push(context: RunContext, base: Base, review: Review) -> Review | None:
     remote_tip = mirror.ask(remote.push_url, review.branch, remote.environment)
     if remote_tip == review.tip:
         return review
+    if remote_tip and remote_tip == review.replaces:
+        if not _may_write(context, base, review):
+            return None
+        mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment, replaces=remote_tip)
+        return review
     if remote_tip:
         refspec = f"+refs/heads/{review.branch}:refs/remotes/origin/{review.branch}"
         mirror.fetch(remote.push_url, refspec, remote.environment)
         if mirror.contains(remote_tip, review.tip):
             return review
-        review = _rename(context, base, review)
+        review = rename(context, base, review)
     if not _may_write(context, base, review):
         return None
     mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment)
     return review
 
 
-def _rename(context: RunContext, base: Base, review: Review) -> Review:
-    """Give the review a new branch name, because someone else's work has its name on the remote."""
+def rename(context: RunContext, base: Base, review: Review) -> Review:
+    """Give the review a new branch name, because someone else's work has its name."""
     wanted_name = review.branch.removeprefix(BRANCH_PREFIX).partition(f"-{review.tip[:7]}")[0]
     branch = branches.reserve(base, wanted_name, review.tip)
     with context.gate.batch(verb="publish") as batch:

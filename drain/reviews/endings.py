@@ -51,7 +51,7 @@ def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) ->
 def _is_done_on_base(context: RunContext, base: Base, entry: Entry) -> bool:
     """Whether what has come onto the base since the contract was red meets it, as any other work would have to."""
     contract = contract_of(entry, base.project)
-    if contract.kind in ("new-test", "unverified"):  # Only their own work can meet these.
+    if contract.kind in ("new-test", "unverified", "run", "measure"):  # Only their own work can meet these.
         return False
     with open_workspace(context, base, entry.id) as workspace, suppress(UnfitContract):
         judge = Judge(workspace)
@@ -73,6 +73,8 @@ def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> 
                 reconciling.send_back_review, f"{review.branch} holds commits that {base.branch} no longer has."
             )
     if base.mirror.merged_tree(base.commit, tip):
+        return None
+    if review.recurring and tip == review.tip:  # Its chore makes it anew, on the same branch.
         return None
     return ReviewUpdate(reconciling.send_back_review, f"{review.branch} no longer merges into {base.branch}.")
 

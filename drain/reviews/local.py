@@ -2,7 +2,7 @@
 
 import shlex
 
-from drain.reviews import endings, merge_hooks, mergeable, outgoing, purged
+from drain.reviews import delivery, endings, merge_hooks, mergeable, outgoing, purged, refresh
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -18,6 +18,8 @@ def publish(context: RunContext, base: Base, review: Review) -> None:
             return
         if outgoing.withdraw_if_leaking(context, base, review):
             return
+        if review.replaces and refresh.why_not_refreshed(base, review):
+            review = delivery.rename(context, base, review)
         _create_branch(base, review)
     except DeskError as error:
         context.report_outage(base.project.name, f"the branch {review.branch} could not be made: {error}")
@@ -71,7 +73,7 @@ def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -
 
 
 def _create_branch(base: Base, review: Review) -> None:
-    """Create the review's branch, unless it holds the work already. An existing branch is never moved."""
+    """Create the review's branch, unless it holds the work already. Only a refreshed review moves an existing one."""
     repository = base.review_repository
     ref = f"refs/heads/{review.branch}"
     existing = repository.commit(ref)
@@ -81,7 +83,9 @@ def _create_branch(base: Base, review: Review) -> None:
         # Work that was meant for the remote may start from commits that the clone has not fetched.
         known_to_clone = base.commit if review.pushed else review.base
         base.mirror.send(review.tip, known_to_clone, repository)
-    repository.run("update-ref", "-m", "nightdesk", ref, review.tip, "")  # The empty value means: only if it is new.
+    may_move = existing == review.replaces and not refresh.is_checked_out(base, review.branch)
+    expected = existing if existing and may_move else ""  # The empty value means: only if it is new.
+    repository.run("update-ref", "-m", "nightdesk", ref, review.tip, expected)
 
 
 def _find_ending(context: RunContext, base: Base, review: Review) -> ReviewUpdate | None:

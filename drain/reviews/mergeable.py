@@ -29,7 +29,7 @@ def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], c
     classes = context.orders.auto_merge(base.project)
     for entry in entries:
         # A worker names its own entry's class, and chooses which reported finding to ask for.
-        is_class_trusted = (entry.contract == "lens" and not entry.requested) or entry.by == "owner"
+        is_class_trusted = (entry.contract == "lens" and not entry.requested) or entry.chore or entry.by == "owner"
         if entry.cls not in classes or not is_class_trusted or _is_flagged(entry):
             return False
     with context.gate.batch() as batch:

@@ -8,14 +8,12 @@ from datetime import datetime
 from drain.filing.hook_repairs import is_hook_entry
 from drain.schedule.profiles import profiles_of
 from fleet.config.settings import Settings
-from gate.model.body import REPAIR
+from gate.model.body import CHECKER, REPAIR
 from gate.model.entry import Entry
 from gate.policy import plan
 from gate.policy.standing import TONIGHT, WhenTaken
 from gate.storage.batch import Batch
 from lenses.policy import allowed_classes
-
-CHECKER = "desk"  # the name under which the desk itself runs the `verify` of a check-only entry
 
 
 class Eligibility:
@@ -37,6 +35,8 @@ class Eligibility:
         addressee = plan.assigned_worker(entry, now)
         if is_hook_entry(entry):
             return [] if addressee else [REPAIR]
+        if entry.contract == "run":
+            return [CHECKER]
         able = self._able_workers(entry)
         if addressee:
             return [addressee] if addressee in able else []
@@ -75,6 +75,9 @@ class Eligibility:
         project = self._projects.get(entry.project)
         if project is None or entry.lacks_contract:
             return False
+        if entry.chore:
+            chore = self._settings.chores.get(entry.chore.name)
+            return chore is not None and chore.is_for(entry.project)
         return entry.contract != "lens" or entry.requested or entry.cls in allowed_classes(self._settings, project)
 
     def _able_workers(self, entry: Entry) -> list[str]:

@@ -56,7 +56,10 @@ class Limits:
         if attempt.usage:
             self._dollars += attempt.usage.charged_usd
         if attempt.branch:
-            self._new_branches.add((project, attempt.branch))
+            self.count_review(project, attempt.branch)
+
+    def count_review(self, project: str, name: str) -> None:
+        self._new_branches.add((project, name))
 
     def reached_limit(self, planned: PlannedTry, open_reviews: int, running: Collection[PlannedTry]) -> str | None:
         """Return the config key of the limit that keeps a try from starting. `open_reviews` counts its project's."""

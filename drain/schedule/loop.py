@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from drain.filing.hook_repairs import is_hook_entry
+from drain.schedule.chores import take_due_turns
 from drain.schedule.limits import Limits
 from drain.schedule.planner import ClaimedTry, Planner
 from drain.tries.by_child import try_by_child
+from drain.tries.by_command import try_by_command
 from drain.tries.by_hook import try_by_hook
 from drain.tries.by_repair import try_by_repair
 from drain.tries.fresh_base import base_for
@@ -18,6 +20,7 @@ from fleet import clock
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
 from gate.model.events import Limited, Outage, Try
+from lenses.registry import RED_BASE
 
 _POLL_S = 0.2
 
@@ -34,6 +37,20 @@ class Drain:
         self._running: dict[Future[list[Try | None]], ClaimedTry] = {}
 
     def run(self) -> None:
+        """Take the chores' turns, and then work the queue. Where the base awaits a fix, the chores come last."""
+        awaiting_fix = self._projects_with_red_base()
+        bases = self._bases.values()
+        take_due_turns(self._context, [base for base in bases if base.project.name not in awaiting_fix], self._limits)
+        self._work_queue()
+        take_due_turns(self._context, [base for base in bases if base.project.name in awaiting_fix], self._limits)
+
+    def _projects_with_red_base(self) -> set[str]:
+        if not self._context.settings.chores:
+            return set()
+        with self._context.gate.batch() as batch:
+            return {entry.project for entry in batch.listing().entries.values() if entry.cls == RED_BASE}
+
+    def _work_queue(self) -> None:
         with ThreadPoolExecutor(self._context.settings.night.parallel) as threads:
             try:
                 self._work(threads)
@@ -84,6 +101,8 @@ class Drain:
             context.say(f"{entry.project}: repairing")
             return [*try_by_repair(context, base, claimed.claims)]
         context.say(f"{entry.project}: {claimed.taker} tries {entry.id}, {entry.title}")
+        if entry.contract == "run":
+            return [try_by_command(context, base, claim)]
         return [try_by_child(context, base, claim)]
 
     def _collect_ended_tries(self) -> None:
@@ -96,7 +115,8 @@ class Drain:
     def _count(self, entry: Entry, attempt: Try | None) -> None:
         context = self._context
         if attempt is None:
-            context.say(f"  {entry.id}: green on the base, which proves nothing")
+            why = "no change" if entry.contract == "run" else "green on the base, which proves nothing"
+            context.say(f"  {entry.id}: {why}")
             return
         self._limits.count_try(entry.project, attempt)
         worker_is_down = attempt.worker in context.failed_workers or attempt.worker in context.quota_resets

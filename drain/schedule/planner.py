@@ -145,7 +145,7 @@ class Planner:
             rivals = (entry for choice, others in free_lanes if choice.planned.priced for entry in others)
             sharers = list(islice(chain(entries, rivals), self._context.settings.night.parallel))
             planned = planned._replace(allowance_usd=self._limits.allowance(running, len(sharers)))
-        if planned.makes_review and not planned.child:
+        if planned.makes_review and taker == REPAIR:
             return NextTry(taker, planned, plan.without_lock_conflicts(entries))
         return NextTry(taker, planned, entries[:1])
 
@@ -206,7 +206,8 @@ class Planner:
         worker = self._context.settings.workers.get(taker)
         if worker and not entry.check_only:
             return PlannedTry(entry.project, child=True, makes_review=True, priced=agents.is_priced(worker))
-        return PlannedTry(entry.project, child=False, makes_review=taker == REPAIR and not is_hook_entry(entry))
+        makes_review = entry.contract == "run" or (taker == REPAIR and not is_hook_entry(entry))
+        return PlannedTry(entry.project, child=False, makes_review=makes_review)
 
     def _quota_wait(self, taker: str) -> str | None:
         """Return the key `wait_for_quota` while the worker waits for its quota."""

@@ -7,17 +7,18 @@ from drain.child.leftovers import clear_leftovers
 from drain.contract.commands import needs_approval
 from drain.filing.hook_repairs import is_hook_entry
 from drain.reviews import reconcile
-from drain.schedule.eligibility import CHECKER, Eligibility
+from drain.schedule.eligibility import Eligibility
 from drain.schedule.limits import Limits, PlannedTry
 from drain.schedule.profiles import profiles_of
 from drain.tries.by_child import try_again, try_by_child
+from drain.tries.by_command import try_by_command
 from drain.tries.by_hook import try_by_hook
 from drain.tries.by_repair import try_by_repair
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.config.settings import Settings
 from fleet.errors import BadInput, DeskError, suggest
-from gate.model.body import REPAIR
+from gate.model.body import CHECKER, REPAIR
 from gate.model.entry import Entry
 from gate.model.events import Try
 from gate.model.roles import Refused
@@ -30,6 +31,7 @@ from gate.verbs.leases import ClaimedEntry, LeaseTerms
 def try_now(context: RunContext, id: str, worker: str | None = None, *, again: bool = False) -> Try | None:
     """Make and record one try. Returns None if the contract was green and proved nothing, so the owner is asked.
 
+    A `run` that changed nothing also gives None, and is closed.
     It is made by `worker`, or else by the entry's first taker. With `again` the desk judges the kept work instead.
     """
     clear_leftovers(context)
@@ -42,7 +44,8 @@ def try_now(context: RunContext, id: str, worker: str | None = None, *, again: b
         if must_ask:
             approving.require_for_verify(batch, id)
     if must_ask:
-        raise Refused(f"a worker wrote the verify of {id}, and no sandbox would hold it: `nightdesk decide` asks you")
+        what = "command" if entry.run else "verify"
+        raise Refused(f"a worker wrote the {what} of {id}, and no sandbox would hold it: `nightdesk decide` asks you")
     base = Base.sync(context.home, context.settings, context.settings.project(entry.project))
     with context.gate.batch() as batch:
         terms = _choose_terms(context, batch, batch.get(id, entry.version).entry, worker, again=again)
@@ -64,6 +67,8 @@ def _try(context: RunContext, base: Base, claim: ClaimedEntry, *, again: bool) -
         context.say(f"{entry.project}: repairing")
         return try_by_repair(context, base, [claim])[0]
     context.say(f"{entry.project}: {entry.holder} tries {entry.id}, {entry.title}")
+    if entry.contract == "run":
+        return try_by_command(context, base, claim)
     return try_by_child(context, base, claim)
 
 

@@ -110,7 +110,9 @@ class TryRecorder:
         """Return the result of a try whose work becomes a review. `targets` are the findings that it fixed."""
         self._flag_hooks_and_ci(review)
         flags = self.evidence.flags
-        result = self.ended("verified", detail or (flags[0] if flags else "the contract holds"))
+        result = self.ended(
+            "verified", detail or (flags[0] if flags else self.evidence.summary or "the contract holds")
+        )
         result.attempt.green_at = review.commit
         result.attempt.branch = review.branch
         result.attempt.check = self.evidence.check

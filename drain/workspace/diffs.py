@@ -1,9 +1,12 @@
-"""Keeping a failed try's change for the owner."""
+"""Keeping a failed try's change for the owner, and recognising a change again."""
 
+import re
 from contextlib import suppress
 
 from drain.workspace.workspace import DeskWorkspace
 from fleet.errors import DeskError
+from fleet.git.mirror import Mirror
+from gate.model.entry_file import digest
 
 MAX_BYTES = 8 << 20
 
@@ -22,3 +25,11 @@ def save_diff(workspace: DeskWorkspace, before: str, after: str, *, binary: bool
             path.write_bytes(workspace.log.mask(patch))
             return str(path.relative_to(workspace.context.home.root))
     return None
+
+
+def digest_of_diff(mirror: Mirror, before: str, after: str) -> str:
+    """Return a digest of a change, which stays the same while only other lines of its files change."""
+    patch = mirror.patch(before, after, MAX_BYTES, "-p", "-U0", "--binary")
+    if len(patch) == MAX_BYTES:
+        return digest(repr(mirror.changes(before, after)).encode(errors="replace"))
+    return digest(re.sub(rb"(?m)^(@@|index) .*\n", b"", patch))

@@ -123,6 +123,10 @@ class Adapter(ABC):
         """Merge an open request. The forge itself must compare its head with `commit`."""
 
     @abstractmethod
+    def describe(self, number: int, title: str, body: str) -> None:
+        """Replace a request's title and body."""
+
+    @abstractmethod
     def _close(self, number: int) -> None:
         """Close an open request."""
 

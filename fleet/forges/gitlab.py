@@ -126,5 +126,8 @@ class GitLab(Adapter):
             return NotMergedYet(reason)
         return NotMerged(reason)
 
+    def describe(self, number: int, title: str, body: str) -> None:
+        self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"title": title, "description": body})
+
     def _close(self, number: int) -> None:
         self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"state_event": "close"})

@@ -40,6 +40,9 @@ class Forge(Protocol):
     def request(self, number: int) -> Request:
         """Return a request as it stands now."""
 
+    def describe(self, number: int, title: str, body: str) -> None:
+        """Replace a request's title and body."""
+
     def checks(self, commit: str) -> Checks:
         """Return the worst result among the CI checks of a commit."""
 

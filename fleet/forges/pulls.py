@@ -66,5 +66,8 @@ class PullsAdapter(Adapter):
         response = self.api.call("POST", f"{self._repo_path}/pulls", fields, refusals=(409, 422))
         return self.api.decode(response, Pull).as_request()
 
+    def describe(self, number: int, title: str, body: str) -> None:
+        self.api.call("PATCH", f"{self._repo_path}/pulls/{number}", {"title": title, "body": body})
+
     def _close(self, number: int) -> None:
         self.api.call("PATCH", f"{self._repo_path}/pulls/{number}", {"state": "closed"})

@@ -80,11 +80,14 @@ class MirrorStore:
                 return commit
         return None
 
-    def push_new(self, url: str, commit: str, branch: str, env: Environment = None) -> None:
-        """Create a branch on the remote. Raises GitError if it exists, even where git could fast-forward it."""
+    def push_new(self, url: str, commit: str, branch: str, env: Environment = None, *, replaces: str = "") -> None:
+        """Create a branch on the remote, or move it from the tip that it `replaces`.
+
+        Raises GitError if it is anywhere else, even where git could fast-forward it.
+        """
         ref = f"refs/heads/{branch}"
-        only_if_absent = f"--force-with-lease={ref}:"
-        options = ("--quiet", "--no-follow-tags", "--no-signed", "--no-recurse-submodules", only_if_absent)
+        lease = f"--force-with-lease={ref}:{replaces}"
+        options = ("--quiet", "--no-follow-tags", "--no-signed", "--no-recurse-submodules", lease)
         self._run_on_network(url, ["push", *options, "--end-of-options", url, f"{commit}:{ref}"], env)
 
     def _run_on_network(self, url: str, args: list[str], env: Environment) -> str:

@@ -14,6 +14,7 @@ from gate.model.attempts import AttemptLine as AttemptLine
 from gate.model.events import Outcome
 
 SectionName = Literal["Facts", "Proposal", "Result", "Attempts", "Notes"]
+CHECKER = "desk"  # the worker's name when the desk runs a command itself: a chore's, or a check-only entry's
 REPAIR = "repair"  # stands for the worker's name when the desk makes a repair itself
 VERIFIED = "Verified by the desk"  # starts the desk's verdict in the Result
 FLAGGED = "Flagged by the desk"  # starts it for work that is not simply verified

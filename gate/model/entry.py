@@ -17,9 +17,14 @@ MOST_REPEATS = 10_000
 TASK = "task"  # the class of an entry that was given none
 PLAN_PREFIX = "proposal-"  # starts the digest of a plan that needs approval
 _STATE_WORDS: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
-_FLAG_BY_CONTRACT_KEY = {"unverified": "--unverified", "new_test": "--new-test", "repeat_runs": "--repeat"}
+_FLAG_BY_CONTRACT_KEY = {
+    "run": "--run",
+    "unverified": "--unverified",
+    "new_test": "--new-test",
+    "repeat_runs": "--repeat",
+}
 
-ContractKind = Literal["lens", "verify", "new-test", "repeat", "unverified"]
+ContractKind = Literal["lens", "verify", "new-test", "repeat", "unverified", "run", "measure"]
 ApprovalKind = Literal["repair", "plan", "verify", "outside"]
 AwareDatetime = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 StoredCount = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
@@ -92,6 +97,7 @@ class Review(FrontMatterPart):
     `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
     `flags` say why it is not simply verified. `waived` work failed its contract, and the owner approved it even so.
     Work that `needs_approval` changes hooks or CI, and is not pushed until the owner has `approved` that.
+    A `recurring` review is a chore's, which refreshes it. Until the branch has moved, it is at the tip it `replaces`.
     """
 
     branch: str
@@ -109,6 +115,25 @@ class Review(FrontMatterPart):
     waived: bool = False
     needs_approval: bool = False
     approved: bool = False
+    recurring: bool = False
+    replaces: str | None = None
+
+
+class ChoreOrigin(FrontMatterPart):
+    """The chore that filed an entry. `terms` and `diff` are digests of what it does, and of the change that it made."""
+
+    name: str
+    terms: str = ""
+    recipe: str | None = None
+    diff: str | None = None
+
+
+class Measure(FrontMatterPart):
+    """A command that prints a number, and the way in which work must move that number."""
+
+    command: str
+    goal: Literal["lower", "higher"]
+    stop_at: float | None = None
 
 
 class StoredFinding(FrontMatterPart):
@@ -128,6 +153,7 @@ class Terms(FrontMatterPart, kw_only=True):
     kind: Kind = "task"
     cls: str = field(default=TASK, name="class")
     verify: str | None = None
+    run: str | None = None
     new_test: bool = False
     repeat_runs: RepeatRuns | None = None
     unverified: bool = False
@@ -151,6 +177,8 @@ class FrontMatter(Terms, kw_only=True):
     key: str | None = None  # on a lens's entry, the digest of its project, class and file
     file: str | None = None
     findings: list[StoredFinding] = []
+    chore: ChoreOrigin | None = None
+    measure: Measure | None = None
     requested: bool = False  # someone asked for its findings with `add --finding`, so they need no `allow`
     described: str | None = None  # the digest of the title, locks and facts, as its lens wrote them
     returns: str | None = None  # the id of a done entry whose finding has come back
@@ -190,6 +218,11 @@ class Entry(FrontMatter, kw_only=True):
     @property
     def is_open(self) -> bool:
         return self.state not in ("done", "dropped")
+
+    @property
+    def command(self) -> str | None:
+        """The shell command of its contract, of whichever kind that is."""
+        return self.measure.command if self.measure else self.run or self.verify
 
     @property
     def lacks_contract(self) -> bool:
@@ -254,6 +287,10 @@ class Entry(FrontMatter, kw_only=True):
     def _contract_kind(self) -> ContractKind | None:
         if self.key:
             return "lens"
+        if self.measure:
+            return "measure"
+        if self.run or self.chore:
+            return "run"
         if self.unverified:
             return "unverified"
         if self.new_test:
@@ -264,7 +301,11 @@ class Entry(FrontMatter, kw_only=True):
 
     def _refuse_mixed_contract(self) -> None:
         """Raise ValueError, naming a key, if the terms ask for two contracts or for half of one."""
-        if not (self.unverified or self.new_test or self.repeat_runs):
+        if self.run is not None and not self.run.strip():
+            raise ValueError("run: the command is empty")
+        if self.run and self.verify:
+            raise ValueError("run: --run and --verify are two contracts; choose one")
+        if not (self.run or self.unverified or self.new_test or self.repeat_runs):
             return
         chosen = [key for key in _FLAG_BY_CONTRACT_KEY if getattr(self, key)]
         key = chosen[0]

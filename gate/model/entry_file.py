@@ -100,14 +100,14 @@ def contract_digest(
     """
     if kind == "repeat":
         return digest(f"{project}\0{verify}\0{kind}\0{repeat_runs}".encode(errors="replace"))
-    if kind in ("new-test", "unverified"):
+    if kind in ("new-test", "unverified", "run", "measure"):
         return digest(f"{project}\0{verify or ''}\0{kind}".encode(errors="replace"))
     return digest(f"{project}\0{verify}".encode(errors="replace")) if verify else None
 
 
 def present_contract(entry: Entry) -> str | None:
     """Return the digest of the entry's contract as it stands."""
-    return contract_digest(entry.project, entry.verify, entry.contract, entry.repeat_runs)
+    return contract_digest(entry.project, entry.command, entry.contract, entry.repeat_runs)
 
 
 def has_new_contract(entry: Entry) -> bool:

@@ -25,6 +25,7 @@ Reason = Literal[
     "ci",
     "missed",
 ]
+ChoreOutcome = Literal["review", "refreshed", "unchanged", "filed", "reached", "red", "waiting", "failed"]
 Answer = Literal["retry", "approve", "drop", "snooze", "mine", "done", "merge"]
 Verb = Literal[
     "add",  # by the owner, a worker or a child
@@ -59,6 +60,7 @@ Verb = Literal[
     "conflict",  # the review no longer merges, so the entry is pending again
     "withdraw",  # the findings are ignored or only reported now; dropped, but nothing is muted
     "gone",  # the findings left the base by themselves
+    "unchanged",  # the command of a `run` changed nothing, so the entry is done
 ]
 
 
@@ -398,6 +400,29 @@ class Watched(Event, tag="watched"):
     log: str | None = None
 
 
+class ChoreRan(Event, tag="chore"):
+    """A chore had its turn in a project, on the base's `commit`. `settings` is a digest of the keys that it ran under.
+
+    A measured chore is `filed`, has `reached` its `stop_at`, or finds `check` `red`. One that is `waiting` did not run.
+    `entries` are its latest, `entry` included. A note tells only a `new_failure`, and the `new_notices`.
+    """
+
+    name: str
+    project: str
+    night: str
+    outcome: ChoreOutcome
+    detail: str = ""
+    output: str = ""
+    notices: list[str] = []
+    commit: str = ""
+    settings: str = ""
+    entry: str | None = None
+    entries: list[str] = []
+    log: str | None = None
+    new_failure: bool = False
+    new_notices: list[str] = []
+
+
 class Skipped(Event, tag="skipped"):
     """A lens could not check one `file`, or the whole project."""
 
@@ -451,6 +476,7 @@ AnyEvent = (
     | Confined
     | Scanned
     | Watched
+    | ChoreRan
     | Skipped
     | Outage
     | Limited

@@ -26,6 +26,7 @@ _VERBS_BY_ROLE: dict[Role, set[str]] = {
         "run a night",
         "start a worker",
         "try an entry",
+        "run a chore",
         "deliver the note",
         "accept a rule",
         "decline a rule",

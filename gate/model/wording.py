@@ -20,3 +20,9 @@ def name_first(names: Sequence[str], most: int = 1) -> str:
 def name_first_of_try(names: Sequence[str], most: int = 1) -> str:
     """Return the same as `name_first` for a try's tests, files or flags. A full list may have been cut short."""
     return ", ".join(names[:most]) + and_more(len(names) - most, at_least=len(names) >= MOST_VALUES)
+
+
+def title_from(text: str, longest: int = 100) -> str:
+    """Return the start of a text's first line."""
+    line = text.strip().splitlines()[0]
+    return line if len(line) <= longest else f"{line[: longest - 3]}..."

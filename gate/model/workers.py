@@ -23,6 +23,8 @@ class WorkerProfile(NamedTuple):
 
     def why_not_suited(self, entry: Entry) -> str | None:
         """Return why this worker never takes such an entry, even if it is assigned to it."""
+        if entry.contract == "run":
+            return f"{entry.id} is a command that the desk runs itself"
         if self.mode == "verify" and not entry.check_only:
             return f"{self.name} takes only check-only entries"
         if self.classes and entry.cls not in self.classes:

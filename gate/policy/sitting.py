@@ -241,7 +241,7 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
 
 def _what_was_filed(entry_file: EntryFile) -> list[str]:
     """Return the whole command that approving an entry would run, and the start of what its child would be told."""
-    verify = entry_file.entry.verify
+    verify = entry_file.entry.command
     lines = [f"It would run: {verify}"] if verify else []
     texts = {"Facts": entry_file.body.facts, "Notes": " ".join(note.text for note in entry_file.body.notes)}
     for label, text in texts.items():

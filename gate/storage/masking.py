@@ -12,7 +12,7 @@ from gate.model.roles import Refused
 
 # The gate finds entries and files by these, so they must stay as they are.
 _IDENTIFIERS = {"type", "id", "entry", "project", "key", "digest", "class", "state", "verb", "outcome", "log", "diff"}
-_EXACT_TERMS = ("verify", "lock", "locks", "protect", "id", "cls")
+_EXACT_TERMS = ("verify", "run", "measure", "lock", "locks", "protect", "id", "cls")
 
 
 def refuse_secret_in_terms(terms: Mapping[str, Any], mask: Mask) -> None:
@@ -21,7 +21,7 @@ def refuse_secret_in_terms(terms: Mapping[str, Any], mask: Mask) -> None:
         value = terms.get(name) or ""
         text = value if isinstance(value, str) else "\n".join(value)
         for match in mask.find(text.encode(errors="replace")):
-            cure = ". Use a variable that the project's `env` names" if name == "verify" else ""
+            cure = ". Use a variable that the project's `env` names" if name in ("verify", "run", "measure") else ""
             raise Refused(f"its {name} holds {match.label}, and entries keep no secret{cure}")
 
 

@@ -184,7 +184,7 @@ def _carries_other_work(entry: Entry, known: BusyEntry | None) -> bool:
     if known:
         return entry.state == "in_progress" and known.project != entry.project
     if entry.state == "in_progress" and entry.lease:
-        return entry.lease.verify not in (None, entry.verify)
+        return entry.lease.verify not in (None, entry.command)
     return entry.state == "review" and has_new_contract(entry)
 
 

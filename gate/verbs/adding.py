@@ -11,7 +11,7 @@ from gate.model.entry import Entry, RepeatRuns, Terms
 from gate.model.entry_file import EntryFile
 from gate.model.ids import ID_RULE, is_id
 from gate.model.roles import Refused
-from gate.model.wording import name_first
+from gate.model.wording import name_first, title_from
 from gate.policy import plan
 from gate.storage.batch import Batch
 from gate.verbs import finding_tasks
@@ -31,7 +31,7 @@ class Draft(Terms, kw_only=True, forbid_unknown_fields=True):
     """An entry that is yet to be added, as `add --from` reads it."""
 
     project: str = ""
-    title: str = ""  # only a `finding` may leave it out
+    title: str = ""  # only a `finding` or a `run` may leave it out
     finding: str | None = None  # CLASS or CLASS:FILE, of findings that are only reported
     id: str | None = None
     facts: str = ""
@@ -70,7 +70,7 @@ def add(
             entry_file = _build_entry_file(draft, _id_for(batch, draft, chosen_ids))
             check_terms(entry_file.entry, _projects_to_name(batch, draft, projects), weak_verify=draft.weak_verify)
             check_new_test_can_run(entry_file.entry, without_check)
-            if entry_file.entry.verify and (batch.actor.role == "child" or batch.actor.remote):
+            if entry_file.entry.command and (batch.actor.role == "child" or batch.actor.remote):
                 entry_file.entry.unvouched = True
             entry_file.entry.filed_outside = not batch.actor.owns(draft.project)
             batch.create(entry_file, "add")
@@ -137,10 +137,11 @@ def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -
             f"{name} needs --verify, a command that proves it done; or --new-test, if the work is to bring its own "
             "test; or --unverified, if no test can show it. An idea with none of these is a --proposal"
         )
-    if entry.verify and len(entry.verify) > MAX_TEXT:
-        raise Refused(f"the verify of {name} is longer than the limit of {MAX_TEXT:,} characters")
-    if entry.verify and "\0" in entry.verify:
-        raise BadInput(f"the verify of {name} holds a NUL character")
+    key = "command" if entry.run else "verify"
+    if entry.command and len(entry.command) > MAX_TEXT:
+        raise Refused(f"the {key} of {name} is longer than the limit of {MAX_TEXT:,} characters")
+    if entry.command and "\0" in entry.command:
+        raise BadInput(f"the {key} of {name} holds a NUL character")
     if entry.verify and not weak_verify:
         from gate.policy.weak_verify import weakness  # loads a shell parser, which most verbs do not need
 
@@ -211,6 +212,8 @@ def _id_for(batch: Batch, draft: Draft, chosen_ids: set[str]) -> str:
 def _build_entry_file(draft: Draft, id: str) -> EntryFile:
     values = msgspec.structs.asdict(draft)
     entry = Entry(id=id, **{name: values[name] for name in Terms.__struct_fields__})
+    if draft.run is not None and not draft.title:
+        entry.title = title_from(f"Run {draft.run.strip()}")
     entry.locks = [*draft.locks, *draft.lock]
     entry.retry_safe = draft.retry_safe and not draft.no_retry
     entry.kind = "proposal" if draft.proposal else draft.kind

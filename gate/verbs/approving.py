@@ -68,7 +68,8 @@ def require_for_verify(batch: Batch, id: str) -> None:
     entry = entry_file.entry
     before = (entry.approval, entry.reason)
     author = entry.by.partition(":")[2]
-    _ask(entry, "verify", _verify_digest(entry), f"{author} wrote its verify, which would run as you: {entry.verify}")
+    what = "command" if entry.run else "verify"
+    _ask(entry, "verify", _verify_digest(entry), f"{author} wrote its {what}, which would run as you: {entry.command}")
     if (entry.approval, entry.reason) != before:
         batch.save(entry_file, "escalate", entry.why)
 
@@ -92,4 +93,4 @@ def _ask(entry: Entry, kind: ApprovalKind, covered: str, why: str) -> None:
 
 
 def _verify_digest(entry: Entry) -> str:
-    return digest(f"verify {entry.verify}".encode())
+    return digest(f"verify {entry.command}".encode())

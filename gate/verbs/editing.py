@@ -118,7 +118,7 @@ def _implied_terms(entry: Entry, terms: dict[str, Any]) -> dict[str, Any]:
     implied: dict[str, Any] = {}
     for name, replaced in _REPLACED_BY.items():
         if terms.get(name):
-            implied |= replaced
+            implied |= replaced | {"run": None}
     if terms.get("verify", entry.verify) != entry.verify:
         implied["repeat_runs"] = None
     return implied
@@ -127,9 +127,10 @@ def _implied_terms(entry: Entry, terms: dict[str, Any]) -> dict[str, Any]:
 def _refuse_fixed_terms(entry: Entry, terms: dict[str, Any]) -> None:
     """Refuse a change to what a lens sets, or to the project of work that is under way."""
     set_by_lens = sorted(terms.keys() & _SET_BY_LENS)
-    if entry.contract == "lens" and set_by_lens:
+    if (entry.contract == "lens" or entry.chore) and set_by_lens:
         names = ", ".join(set_by_lens).replace("cls", "class").replace("repeat_runs", "repeat")
-        raise Refused(f"{entry.id} was filed by a lens, which sets its {names}")
+        filer = f"the chore {entry.chore.name}" if entry.chore else "a lens"
+        raise Refused(f"{entry.id} was filed by {filer}, which sets its {names}")
     if "project" in terms and entry.state in ("in_progress", "review"):
         raise Refused(f"{entry.id} has work under way in {entry.project}, so it cannot move")
 

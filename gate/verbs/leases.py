@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fleet import clock
-from gate.model.body import REPAIR
+from gate.model.body import CHECKER, REPAIR
 from gate.model.entry import Acceptance, Entry, Lease
 from gate.model.entry_file import EntryFile
 from gate.model.events import Try, Usage
@@ -85,7 +85,7 @@ def _put_lease(batch: Batch, entry_file: EntryFile, terms: LeaseTerms, *, is_ass
         since=batch.now,
         window=entry.assignment.until if entry.assignment and is_assigned else None,
         process=terms.process,
-        verify=entry.verify,
+        verify=entry.command,
         contract=entry.contract,
         repeat_runs=entry.repeat_runs,
         by_night=batch.actor.role == "desk",
@@ -162,7 +162,7 @@ def reap(batch: Batch) -> None:
                 worker=lease.holder,
                 outcome="interrupted",
                 detail="the process that held it is gone" if lease.process else "its lease ran out",
-                child=bool(lease.process) and lease.holder != REPAIR and not entry.check_only,
+                child=bool(lease.process) and lease.holder not in (REPAIR, CHECKER) and not entry.check_only,
                 usage=Usage(charged_usd=lease.allowance_usd) if lease.allowance_usd else None,
             )
             end_try(batch, batch.get(entry.id), attempt, "reap")

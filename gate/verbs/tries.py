@@ -49,7 +49,19 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
         if attempt.worker == REPAIR and attempt.outcome == "fruitless":
             entry.repair_failed = True
         end_try(batch, entry_file, attempt, "try")
-        return entry_file
+    else:
+        record_success(batch, entry_file, verdict, contract)
+    return entry_file
+
+
+def record_success(batch: Batch, entry_file: EntryFile, verdict: TryResult, contract: ContractKind | None) -> None:
+    """Put an entry whose contract holds in review, or close it if that took no work."""
+    batch.actor.require("judge")
+    entry = entry_file.entry
+    attempt = verdict.attempt
+    limit_evidence(attempt)
+    if contract == "run":  # Its command is neither red nor green.
+        attempt.red_at = attempt.green_at = None
     entry.lease = None
     entry.review = verdict.review
     if entry.review:
@@ -64,7 +76,6 @@ def record(batch: Batch, id: str, verdict: TryResult) -> EntryFile:
     entry_file.body.add_result(*describe_success(attempt, contract, check_only=entry.check_only))
     entry_file.body.add_attempt(AttemptLine.of(attempt))
     batch.save(entry_file, "try", attempt=attempt)
-    return entry_file
 
 
 def escalate_green_base(
@@ -104,6 +115,8 @@ def end_try(batch: Batch, entry_file: EntryFile, attempt: Try, verb: Verb) -> No
     nights = body.count_nights(outcome)
     if not entry.retry_safe:
         entry.ask_owner("unsafe", f"it is not safe to retry, and its try was {outcome}: {attempt.detail}")
+    elif entry.contract == "run" and outcome == "fruitless":  # The same command would fail alike tomorrow.
+        entry.ask_owner("fruitless", attempt.detail)
     elif nights >= NIGHTS_ALLOWED:
         details = [f"{line.worker}: {line.detail}" for line in body.counted_attempts if line.outcome == outcome]
         distinct_details = "; ".join(dict.fromkeys(details))
@@ -128,7 +141,7 @@ def _claimed_contract(entry: Entry) -> str | None:
     assert lease
     if lease.contract:
         return contract_digest(entry.project, lease.verify, lease.contract, lease.repeat_runs)
-    return contract_digest(entry.project, lease.verify or entry.verify, entry.contract, entry.repeat_runs)
+    return contract_digest(entry.project, lease.verify or entry.command, entry.contract, entry.repeat_runs)
 
 
 def _kind_to_report(entry: Entry) -> ContractKind | None:

@@ -19,11 +19,11 @@ def describe_success(attempt: Try, contract: ContractKind | None, *, check_only:
     lines = _flag_lines(attempt.flags)
     ending = "." if attempt.detail in attempt.flags else f": {attempt.detail}"
     lines.append(f"{judged} on the night of {attempt.night}, after {attempt.worker}{ending}")
-    if contract != "unverified":
+    if contract not in ("unverified", "run"):
         red = f"was red at {attempt.red_at}" if attempt.red_at else "was never seen red"
         lines += [f"The contract {red}.", f"It is green at {attempt.green_at}."]
     lines += describe_tests(attempt.tests)
-    ran_a_command = contract not in ("lens", "unverified") or attempt.check in ("passed", "no_worse")
+    ran_a_command = contract not in ("lens", "unverified", "run", "measure") or attempt.check in ("passed", "no_worse")
     if attempt.tests is None and ran_a_command and not check_only:  # With no work, no results are compared.
         lines.append("It was judged by exit status alone, with no result for each test.")
     if attempt.check in _CHECK_LINES:

@@ -29,7 +29,9 @@ class RequestedTry(Struct):
     @property
     def succeeded(self) -> bool:
         """Whether it made a review or closed the entry."""
-        is_verified = self.attempt is not None and self.attempt.outcome == "verified"
+        if self.attempt is None:
+            return bool(self.entry["state"] == "done")
+        is_verified = self.attempt.outcome == "verified"
         return is_verified and self.entry["state"] in ("review", "done")
 
 
@@ -46,7 +48,7 @@ def run_contract(
     """Run an entry's contract on the base or on `rev`, and change nothing. `once` does not look for flakiness."""
     with Gate(home).batch(actor, "verify") as batch:
         entry = batch.get(id).entry
-    with _open_context(home, say) as context:
+    with open_context(home, say) as context:
         return preview(context, entry, rev, once=once)
 
 
@@ -57,14 +59,15 @@ def make_try(
     access.require(home, actor, "try an entry")
     with Gate(home).batch(actor, "try") as batch:
         batch.get_open(id)
-    with _open_context(home, say) as context:
+    with open_context(home, say) as context:
         attempt = try_now(context, id, worker, again=again)
     with Gate(home).batch() as batch:
         return RequestedTry(views.in_full(batch.get(id)), attempt)
 
 
 @contextmanager
-def _open_context(home: Home, say: Callable[[str], None]) -> Iterator[RunContext]:
+def open_context(home: Home, say: Callable[[str], None]) -> Iterator[RunContext]:
+    """Yield the context of something that the owner asks for now, and that a pause does not hold back."""
     context = _RequestContext(home, config.load(home), say)
     context.orders = orders.watch(home, context.settings, despite_pause=True)
     with caught_signals() as signals, liveness.register(home) as process:

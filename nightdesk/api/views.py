@@ -77,6 +77,9 @@ def in_full(entry_file: EntryFile) -> JsonObject:
     return summary_fields | {
         "contract": entry.contract,
         "verify": entry.verify,
+        "run": entry.run,
+        "measure": msgspec.structs.asdict(entry.measure) if entry.measure else None,
+        "chore": entry.chore.name if entry.chore else None,
         "tests": entry.tests,
         "new_test": entry.new_test,
         "repeat": entry.repeat_runs,

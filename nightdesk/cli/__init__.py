@@ -30,6 +30,7 @@ COMMANDS = {
     "verify": "trying",
     "try": "trying",
     "diff": "trying",
+    "chores": "chores",
     "claim": "leases",
     "renew": "leases",
     "release": "leases",
@@ -65,7 +66,7 @@ GROUPS: dict[str, list[str]] = {
     "Set up": "demo init doctor schedule remove token".split(),
     "The morning": "brief decide board show serve logs rules stats deliver".split(),
     "Give work": "add list verify try diff plan edit rank reopen assign".split(),
-    "Run": "night scan pause resume work stop".split(),
+    "Run": "night scan chores pause resume work stop".split(),
     "For workers": "claim accept inbox renew release finish note propose escalate attend ask reply mcp".split(),
 }
 # `--help` gives each of these a line with its summary, and only names the others.

@@ -7,11 +7,13 @@ import click
 from click.core import ParameterSource
 
 from fleet import clock
+from fleet.errors import BadInput
 from gate.model.entry import DEFAULT_PRIORITY, MOST_REPEATS, TASK
 from nightdesk.api.views import JsonObject
 from nightdesk.api.worker import Draft
-from nightdesk.cli.common import command, json_option, out, out_json, outbox, remote_url, say
+from nightdesk.cli.common import command, existing_home, json_option, out, out_json, outbox, remote_url, say
 from nightdesk.cli.workers import caller_api
+from nightdesk.runtime import config
 
 PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
 REPEATS = click.IntRange(2, MOST_REPEATS)
@@ -30,7 +32,15 @@ FINDING_HELP = "Make a task of what a lens only reports, one for each file. The 
 @click.option("--repeat", metavar="N", type=REPEATS, help=REPEAT_HELP)
 @click.option("--unverified", is_flag=True, help=UNVERIFIED_HELP)
 @click.option("--finding", metavar="CLASS[:FILE]", help=FINDING_HELP)
-@click.option("--project", metavar="P", default="", help="Default: the project that the current folder is in.")
+@click.option("--run", metavar="CMD", help="A one-off chore: the desk runs this, and its change becomes a review.")
+@click.option(
+    "--project",
+    "projects",
+    metavar="P",
+    multiple=True,
+    help="Repeat it for an entry in each. Default: the project that the current folder is in.",
+)
+@click.option("--all-projects", is_flag=True, help="Add an entry in every project, all or none.")
 @click.option("--facts", metavar="TEXT", default="", help="What whoever takes it should know.")
 @click.option("--id", metavar="ID", help="Default: the next generated id.")
 @click.option("--class", "cls", metavar="C", default=TASK, help="The kind of work.")
@@ -53,12 +63,18 @@ FINDING_HELP = "Make a task of what a lens only reports, one for each file. The 
 @click.option("--from", "source", metavar="FILE", help="Add a YAML or JSON list of entries, all or none; - is stdin.")
 @click.option("--no-run", is_flag=True, help="At a terminal, do not run the contract once to show why it is red.")
 @json_option
-def add(source: str | None, no_run: bool, as_json: bool, **flags: Any) -> None:
+def add(
+    *, source: str | None, projects: tuple[str, ...], all_projects: bool, no_run: bool, as_json: bool, **flags: Any
+) -> None:
     """Add a task or a proposal, and print its id."""
+    names = _project_names(projects, all_projects=all_projects)
+    is_for_many = all_projects or len(projects) > 1
+    if is_for_many and (source or flags["id"]):
+        raise click.UsageError(f"{'--from' if source else '--id'} goes with one project, not with several")
     if source:
-        drafts, places = _drafts_from_file(source, flags)
+        drafts, places = _drafts_from_file(source, flags | {"project": names[0]})
     else:
-        drafts, places = [_draft_from_flags(flags)], []
+        drafts, places = [_draft_from_flags(flags | {"project": name}) for name in names], []
 
     child_outbox = outbox()
     if child_outbox:
@@ -76,14 +92,28 @@ def add(source: str | None, no_run: bool, as_json: bool, **flags: Any) -> None:
             draft.project = project
     added = api.add(drafts, places)
     if as_json:
-        out_json(added if source or len(added) > 1 else added[0])
+        out_json(added if source or is_for_many or len(added) > 1 else added[0])
     elif added:
         out("\n".join(entry["id"] for entry in added))
     is_at_terminal = sys.stdout.isatty() or sys.stderr.isatty()
-    if is_at_terminal and not (no_run or source or remote_url()) and _has_command(added[0]):
+    if is_at_terminal and not (no_run or source or is_for_many or remote_url()) and _has_command(added[0]):
         from nightdesk.cli.trying import say_why_new_contract_is_red  # An `add` by a program does without it.
 
         say_why_new_contract_is_red(added[0]["id"])
+
+
+def _project_names(given: tuple[str, ...], *, all_projects: bool) -> list[str]:
+    """Return the projects that each get an entry. An empty name stands for the caller's present one."""
+    if not all_projects:
+        return list(dict.fromkeys(given)) or [""]
+    if given:
+        raise click.UsageError("give --project or --all-projects, not both")
+    if outbox() or remote_url():
+        raise click.UsageError("--all-projects needs the desk's config: name each with --project")
+    names = [project.name for project in config.load(existing_home()).projects]
+    if not names:
+        raise BadInput("no project is enrolled: run `nightdesk init PATH`")
+    return names
 
 
 def _has_command(entry: JsonObject) -> bool:
@@ -91,8 +121,8 @@ def _has_command(entry: JsonObject) -> bool:
 
 
 def _draft_from_flags(flags: dict[str, Any]) -> Draft:
-    if flags["title"] is None and flags["finding"] is None:
-        raise click.UsageError("give --title, --finding, or --from FILE")
+    if flags["title"] is None and flags["finding"] is None and flags["run"] is None:
+        raise click.UsageError("give --title, --finding, --run, or --from FILE")
     flags["title"] = flags["title"] or ""
     if flags["estimate"] is not None:
         clock.seconds(flags["estimate"])  # It raises for what is no duration.

@@ -95,7 +95,10 @@ def format_in_full(entry: JsonObject) -> str:
 
 def _describe_contract(entry: JsonObject) -> str | None:
     """Return what the contract asks, unless its `verify` or its findings say it all."""
+    measure = entry.get("measure") or {}
     descriptions = {
+        "run": f"run: the desk itself runs {entry.get('run') or 'a recipe'}",
+        "measure": f"measure: {measure.get('command')} must print a {measure.get('goal')} number",
         "new-test": "new-test: the work must add a test that fails without it",
         "repeat": f"repeat: verify must pass {entry.get('repeat')} times in a row",
         "unverified": "unverified: no test shows this work, so its review is flagged",

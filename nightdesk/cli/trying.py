@@ -109,6 +109,8 @@ def _format_run(run: "ContractRun") -> str:
 def _format_try(tried: "RequestedTry") -> str:
     entry = tried.entry
     attempt = tried.attempt
+    if not attempt and tried.succeeded:
+        return f"{entry['id']}: its command changed nothing, so it is closed"
     if not attempt:
         return f"{entry['id']} needs you: {' '.join((entry['why'] or '').split())}"
     detail = " ".join(attempt.detail.split())

@@ -9,6 +9,7 @@ from msgspec import Struct
 from drain.filing import intake
 from drain.reviews import endings, reconcile
 from drain.reviews.entries import ReviewUpdate
+from drain.schedule.chores import plan_turns
 from drain.schedule.limits import PlannedTry, limits_of_night
 from drain.schedule.planner import Planner
 from drain.watch.entries import file_states
@@ -41,7 +42,7 @@ _PHRASES = {
 
 
 class DryRunStep(Struct):
-    """One thing that the night would do. `action` is `watch`, `try`, `wait`, `skip`, or the verb of a write."""
+    """One thing that the night would do. `action` is `watch`, `run`, `try`, `wait`, `skip`, or a write's verb."""
 
     action: str
     project: str
@@ -130,6 +131,11 @@ def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> 
     planner = Planner(context, {base.project.name for base, _ in scans}, limits)
     started: list[PlannedTry] = []  # Each stays here, where the limits count it as a child and a review.
     planned_steps = []
+    for job, limit in plan_turns(context, batch, [base for base, _ in scans], limits, started):
+        if limit:
+            planned_steps.append(DryRunStep("skip", job.project.name, f"the chore {job.name} (held back by `{limit}`)"))
+        else:
+            planned_steps.append(DryRunStep("run", job.project.name, f"the chore {job.name}"))
     while not context.why_stop():
         claimed = planner.claim_next(batch, started)
         if not claimed:

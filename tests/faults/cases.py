@@ -7,10 +7,22 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from gate import rules
-from gate.model.entry import Review, StoredFinding
+from gate.model.entry import ChoreOrigin, Entry, Measure, Review, StoredFinding
 from gate.model.events import Try
 from gate.model.roles import DESK, OWNER, Actor, worker
-from gate.verbs import adding, approving, deciding, dispatch, filing, leases, reconciling, requests, tries, watching
+from gate.verbs import (
+    adding,
+    approving,
+    chores,
+    deciding,
+    dispatch,
+    filing,
+    leases,
+    reconciling,
+    requests,
+    tries,
+    watching,
+)
 from gate.verbs.outbox import OutboxReplay
 from tests.gate.helpers import change, file_of, gate_of, write
 from tests.gate.rules.helpers import DROP, answer, stuck, write_rule
@@ -76,6 +88,24 @@ def asked_for():
     return verb(adding.add, [draft], ["site"], findings={1: [group]}, actor=OWNER)
 
 
+def chore_work(commit):
+    def record(batch):
+        entry = Entry(id="pins", project="site", title="Pins", run="make", chore=ChoreOrigin(name="pins"))
+        entry.normalize()
+        review = Review(branch="nightdesk/pins", commit=commit, tip=commit, base="0", recurring=True)
+        verdict = tries.TryResult(Try(night="2027-03-01", worker="desk", outcome="verified"), review)
+        chores.record_work(batch, chores.ChoreWork(entry, "It ran.", verdict))
+
+    return verb(record)
+
+
+def file_measured_chore(batch):
+    entry = Entry(id="cover", project="site", title="Cover", chore=ChoreOrigin(name="cover"))
+    entry.measure = Measure(command="make cover", goal="higher")
+    entry.normalize()
+    chores.file(batch, entry, "It measures 1.")
+
+
 def drafts(count):
     def save(desk):
         entries = [{"project": "site", "title": str(number), "verify": "make"} for number in range(count)]
@@ -133,6 +163,11 @@ CASES = {
     "add a finding": Case(asked_for()),
     "add a batch": Case("add --from {home}/drafts.json", [drafts(2)]),
     "add a batch that shares one sync": Case("add --from {home}/drafts.json", [drafts(7)]),
+    "file a measured chore": Case(verb(file_measured_chore)),
+    "a chore's review": Case(chore_work("1")),
+    "refresh a chore's review": Case(chore_work("2"), [chore_work("1")]),
+    "withdraw a chore": Case(verb(chores.withdraw, "pins", "x"), [chore_work("1")]),
+    "a command changes nothing": Case(verb(chores.close_as_unchanged, "a", actor=JUDGE), HELD),
     "claim": Case("claim a --as ann"),
     "claim the next, after reaping": Case("claim --as bob", ["claim a --as ann --lease 1h", later], commits=2),
     "renew": Case(f"renew a --token {TOKEN} --lease 2h", HELD),

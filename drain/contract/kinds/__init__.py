@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from drain.contract.kinds import lens, new_test, repeat, unverified, verify
+from drain.contract.kinds import lens, measure, new_test, repeat, run, unverified, verify
 from drain.contract.model import Baseline, Contract
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
@@ -26,4 +26,6 @@ KINDS: dict[ContractKind, ContractRules] = {
     "new-test": new_test,
     "repeat": repeat,
     "unverified": unverified,
+    "run": run,
+    "measure": measure,
 }

@@ -44,6 +44,9 @@ class Chore(Section):
         if self.when:
             self.when = _path_in_project("when", self.when)
 
+    def is_for(self, project: str) -> bool:
+        return not self.projects or project in self.projects
+
     @property
     def recipe(self) -> str | None:
         """The recipe that does the work, unless a command of the owner's has taken its place."""

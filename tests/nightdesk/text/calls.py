@@ -18,6 +18,7 @@ CALLS = {
     "attend": [["--as", "w", "--", NAME]],
     "board": [[]],
     "brief": [[], ["--report"]],
+    "chores": [[]],
     "claim": [["free", "--as", "other"]],
     "decide": [["retry", "asked", "--note", TEXT], []],
     "deliver": [[]],

@@ -1,0 +1,90 @@
+"""The harness of a `measure`, which is its own scripts and settings, and the signs that a number was only hidden."""
+
+import posixpath
+import re
+
+from drain.harness import names
+from drain.harness.parts import WorkParts
+from drain.harness.route import follow, words_in
+from drain.harness.snapshot import Snapshot, has_grown_too_much
+from drain.workspace.workspace import DeskWorkspace
+from gate.model.wording import name_first
+from lenses.custom import silencing
+
+_IN_PRODUCT = re.compile(r"(^|/)(src|lib|app|cmd)/")
+_NAMED_AS_SETTINGS = re.compile(
+    r"^\.|\.(cfg|conf|ini|toml)$|rc$|ignore|exclu|allow|skip|baseline|config|settings|threshold|limits", re.IGNORECASE
+)
+_MANIFESTS = ("pyproject.toml", "Cargo.toml", "setup.cfg")  # `WorkParts` tells their settings from the rest.
+_LEAVES_OUT_OF_COVERAGE = re.compile(r"pragma:?\s*no\s*(?:cover|branch)|coverage\(off\)|LCOV_EXCL|tarpaulin", re.I)
+
+
+def with_base_measure(workspace: DeskWorkspace, start: str, commit: str, command: str) -> tuple[str, list[str]]:
+    """Return a commit of the work that leaves the measure as on the base, and the files in which it had changed that.
+
+    Tests are no part of a measure, since a number such as coverage is moved by adding them.
+    """
+    mirror = workspace.mirror
+    parts = WorkParts(workspace, start, commit, [command])
+    kept = parts.commit_with(product=True, tests=True, settings=False)
+    as_on_base = mirror.changes(kept, start)
+    own = _own_files(Snapshot(workspace, start), command, list(as_on_base))
+    changed = list(dict.fromkeys([*own, *parts.settings]))
+    if len(own) == len(as_on_base):
+        return start, changed
+    if own:
+        kept = mirror.commit(kept, {path: as_on_base[path] for path in own}, "The work without its measure")
+    return kept, changed
+
+
+def find_doubts(workspace: DeskWorkspace, start: str, commit: str) -> list[str]:
+    """Return a clause for each way in which the work may have hidden what is measured, and not mended it."""
+    before = Snapshot(workspace, start)
+    after = Snapshot(workspace, commit)
+    deleted = []
+    silenced = []
+    for path in workspace.mirror.changes(start, commit):
+        old = before.text(path)
+        new = after.text(path)
+        if not after.has(path) or (old.strip() and not new.strip()):
+            deleted.append(path)
+        elif has_grown_too_much(old, new) or _adds_suppression(path, old, new):
+            silenced.append(path)
+    doubts = []
+    if deleted:
+        doubts.append(f"it deletes or empties {name_first(deleted)}, which may be all that moved the number")
+    if silenced:
+        doubts.append(f"it may add a suppression in {name_first(silenced)}, which would only hide what is measured")
+    return doubts
+
+
+def _adds_suppression(path: str, old: str, new: str) -> bool:
+    if len(_LEAVES_OUT_OF_COVERAGE.findall(new)) > len(_LEAVES_OUT_OF_COVERAGE.findall(old)):
+        return True
+    return bool(silencing.describe_silencing(path, old, new)) or silencing.may_silence(old, new)
+
+
+def _own_files(base: Snapshot, command: str, paths: list[str]) -> list[str]:
+    """Return those of the paths that are the command's scripts, modules that they load, or settings that they name."""
+    followed = follow(base, command)
+    scripts = {script.path for script in followed.scripts} if followed else set()
+    named = {posixpath.normpath(word) for word in words_in(command)}
+    scripts = {path for path in scripts if path in named or not _IN_PRODUCT.search(path)}
+    text = " ".join([command, *(followed.commands if followed else ()), *map(base.text, scripts)])
+    mentioned = {posixpath.basename(word) for word in words_in(text)}
+    script_folders = {posixpath.dirname(path) for path in scripts}
+
+    def is_own(path: str) -> bool:
+        folder, name = posixpath.split(path)
+        is_tool = names.is_beside_the_product(path)
+        if path in scripts:
+            return True
+        if is_tool and folder in script_folders and posixpath.splitext(name)[0] in mentioned:
+            return True
+        if name not in mentioned or name in _MANIFESTS:
+            return False
+        if name.endswith((*names.SOURCE, ".sh", ".awk", ".jq")):
+            return is_tool or name.endswith((".awk", ".jq"))
+        return bool(_NAMED_AS_SETTINGS.search(name))
+
+    return list(filter(is_own, paths))
