@@ -121,7 +121,9 @@ def recall(home: Home, jobs: Collection[ChoreJob]) -> dict[tuple[str, str], Past
 def next_night(job: ChoreJob, past: Past, base: Base, tonight: str) -> str:
     """Return the night on which a job is next due, which is `tonight` at the earliest."""
     turn = past.turn
-    if not turn or turn.settings != job.settings or (turn.outcome == "red" and turn.commit != base.commit):
+    if not turn or turn.settings != job.settings:
+        return tonight
+    if turn.outcome in ("red", "failed") and turn.commit != base.commit:  # A commit may have mended it.
         return tonight
     seconds = clock.seconds(job.period)
     if seconds < _DAY_S and turn.at and (clock.now() - turn.at).total_seconds() >= seconds:

@@ -1,7 +1,6 @@
-"""Which chores get their turn, within the night's limits. The night, its dry run and `chores run` all ask here."""
+"""One chore's turn in one project: whether it is due, what holds it back, and taking it."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import asdict
@@ -20,7 +19,7 @@ from drain.workspace.errors import LeftAlone, LostTry, Stopped
 from drain.workspace.workspace import open_workspace
 from fleet.bugs import explain
 from gate.model.entry import Entry
-from gate.model.events import ChoreRan, Limited
+from gate.model.events import ChoreRan
 from gate.storage.batch import Batch
 from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import chores, leases
@@ -91,7 +90,7 @@ def held_by(
     project = turn.job.project.name
     if context.sandbox.refusal():
         return "sandbox"
-    time_limit = context.passed_time_limit()
+    time_limit = context.passed_time_limit() or limits.children_barred_by
     if time_limit or turn.job.chore.measure or chores.find_open(batch, turn.job.name, project):
         return time_limit
     open_reviews = len({entry.review.branch for entry in batch.busy(project=project) if entry.review})
@@ -103,52 +102,6 @@ def why_locked_out(batch: Batch, turn: Turn) -> str | None:
     if turn.job.chore.measure or chores.find_open(batch, turn.job.name, turn.job.project.name):
         return None
     return leases.why_not_ready_now(batch, turn.job.new_entry())
-
-
-def plan_turns(
-    context: RunContext, batch: Batch, bases: Collection[Base], limits: Limits, planned: list[PlannedTry]
-) -> Iterator[tuple[ChoreJob, str | None]]:
-    """Yield each chore that is due, with any limit that would hold it back. `planned` gains the reviews to come."""
-    withdraw_unwanted(context, batch, bases)
-    for turn in turns_of(context, bases):
-        job = turn.job
-        entry = chores.find_open(batch, job.name, job.project.name)
-        if not is_due(context, turn, entry) or why_locked_out(batch, turn) or why_waiting(batch, turn, entry):
-            continue
-        limit = held_by(context, batch, turn, limits, planned)
-        if not (limit or entry or job.chore.measure):
-            planned.append(PlannedTry(job.project.name, child=False, makes_review=True))
-        yield job, limit
-
-
-def take_due_turns(context: RunContext, bases: Collection[Base], limits: Limits) -> None:
-    """Give each chore that is due its turn. One that a limit or a lock holds back stays due."""
-    if context.signal() or not bases:
-        return
-    with context.gate.batch(verb="withdraw") as batch:
-        withdraw_unwanted(context, batch, bases)
-    held: Counter[tuple[str, str]] = Counter()
-    for turn in turns_of(context, bases):
-        project = turn.job.project
-        if context.signal() or project.name in context.failed_projects or context.orders.why_left_alone(project):
-            continue
-        with context.gate.batch() as batch:
-            entry = chores.find_open(batch, turn.job.name, project.name)
-            if not is_due(context, turn, entry) or why_locked_out(batch, turn):
-                continue
-            limit = None if why_waiting(batch, turn, entry) else held_by(context, batch, turn, limits)
-        try:
-            event = None if limit else take_turn(context, turn)
-        except (Stopped, LeftAlone):
-            event, limit = None, context.passed_time_limit()
-        except Exception as error:
-            context.stop_using(project.name, error)
-            continue
-        if limit:
-            held[limit, project.name] += 1
-        if event and event.outcome == "review" and event.entry:
-            limits.count_review(project.name, event.entry)
-    context.gate.record_events(*(Limited(limit=key, left=left, project=name) for (key, name), left in held.items()))
 
 
 def take_turn(context: RunContext, turn: Turn) -> ChoreRan:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from drain.filing.hook_repairs import is_hook_entry
-from drain.schedule.chores import take_due_turns
+from drain.schedule.chore_round import ChoreRound
 from drain.schedule.limits import Limits
 from drain.schedule.planner import ClaimedTry, Planner
 from drain.tries.by_child import try_by_child
@@ -20,7 +20,6 @@ from fleet import clock
 from gate.model.body import REPAIR
 from gate.model.entry import Entry
 from gate.model.events import Limited, Outage, Try
-from lenses.registry import RED_BASE
 
 _POLL_S = 0.2
 
@@ -37,18 +36,10 @@ class Drain:
         self._running: dict[Future[list[Try | None]], ClaimedTry] = {}
 
     def run(self) -> None:
-        """Take the chores' turns, and then work the queue. Where the base awaits a fix, the chores come last."""
-        awaiting_fix = self._projects_with_red_base()
-        bases = self._bases.values()
-        take_due_turns(self._context, [base for base in bases if base.project.name not in awaiting_fix], self._limits)
+        chores = ChoreRound(self._context, self._bases.values(), self._limits)
+        chores.run_before_queue()
         self._work_queue()
-        take_due_turns(self._context, [base for base in bases if base.project.name in awaiting_fix], self._limits)
-
-    def _projects_with_red_base(self) -> set[str]:
-        if not self._context.settings.chores:
-            return set()
-        with self._context.gate.batch() as batch:
-            return {entry.project for entry in batch.listing().entries.values() if entry.cls == RED_BASE}
+        chores.run_the_rest()
 
     def _work_queue(self) -> None:
         with ThreadPoolExecutor(self._context.settings.night.parallel) as threads:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from drain.filing import intake
 from drain.reviews import endings, reconcile
 from drain.reviews.entries import ReviewUpdate
-from drain.schedule.chores import plan_turns
+from drain.schedule.chore_round import plan_turns
 from drain.schedule.limits import PlannedTry, limits_of_night
 from drain.schedule.planner import Planner
 from drain.watch.entries import file_states
