@@ -66,7 +66,7 @@ projects:
 
 # Work that comes round, such as refreshing a lock.
 # chores:
-#   my-name:
+#   my-chore:
 #     use:                   # A built-in recipe, which the other keys override.
 #     every:                 # How often it is due. Default: the recipe's period, else 7d.
 #     run: go mod tidy       # A shell command whose changes become a review.

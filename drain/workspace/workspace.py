@@ -113,12 +113,16 @@ class Workspace:
         """Run the project's `setup`. Returns what went wrong, or None."""
         if not self.project.setup:
             return None
-        job = self._shell_job(self.project.setup, checkout)._replace(fills_caches=True)
         try:
-            ended = self.run(f"setup: {self.project.setup}", job)
+            ended = self.run_setup(self.project.setup, checkout)
         except OverLimit as error:
             return f"setup {error}"
         return None if ended.ok else f"setup {ended.with_last_line()}"
+
+    def run_setup(self, command: str, checkout: Checkout) -> runner.JobResult:
+        """Run a command as the project's `setup`, which may fill its caches."""
+        job = self._shell_job(command, checkout)._replace(fills_caches=True)
+        return self.run(f"setup: {command}", job)
 
     def prepared_checkout(self, commit: str) -> Checkout:
         """Check out and set up a commit that no try made. A `setup` that fails there is an outage."""

@@ -15,12 +15,14 @@ class Folder:
         self.root = root
 
     def has(self, *names: str) -> bool:
-        """Whether any of these files exists."""
-        return any(self.glob(name) for name in names)
+        """Whether any of these files, which may be patterns, exists."""
+        with suppress(OSError):
+            return any(path.is_file() for name in names for path in self.root.glob(name))
+        return False
 
     def glob(self, pattern: str) -> list[str]:
         """Return the names of the files that match, sorted."""
-        with suppress(OSError, ValueError, NotImplementedError):
+        with suppress(OSError):
             found = [path for path in self.root.glob(pattern) if path.is_file()]
             return sorted(str(path.relative_to(self.root)) for path in found)
         return []
@@ -43,10 +45,15 @@ class Folder:
         return {}
 
     def ini(self, name: str) -> dict[str, dict[str, str]]:
-        parser = configparser.ConfigParser(interpolation=None, strict=False)
-        with suppress(configparser.Error):
-            parser.read_string(self.text(name))
+        return parse_ini(self.text(name))
+
+
+def parse_ini(text: str) -> dict[str, dict[str, str]]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        parser.read_string(text)
         return {section: dict(parser[section]) for section in parser.sections()}
+    return {}
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:

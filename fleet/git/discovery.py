@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fleet.git.clone import Clone
-from fleet.git.guess_commands import guess_check, guess_setup
 
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 
@@ -52,13 +51,3 @@ def has_own_commit(clone: Clone) -> bool | None:
     if not authors:
         return None
     return bool(clone.git.text("rev-list", "-1", "--branches", "--remotes", "--fixed-strings", "-i", *authors))
-
-
-def suggest_commands(root: Path) -> dict[str, str]:
-    """Return config keys for a new project: `check`, which is empty if none can be guessed, and any `setup` for it."""
-    keys = {"check": guess_check(root)}
-    if keys["check"]:
-        setup = guess_setup(root)
-        if setup:
-            keys["setup"] = setup
-    return keys

@@ -17,12 +17,12 @@ import yaml
 from msgspec import structs
 
 from fleet import files
-from fleet.config.settings import Settings
+from fleet.config.settings import Chore, Settings
 from fleet.errors import BadInput
 from fleet.home import Home
 from fleet.yaml.typed import YamlDocument, field_name
 from nightdesk.runtime import config
-from nightdesk.setup.example import Enrolment, project_item, spell
+from nightdesk.setup.example import Enrolment, project_item, spell, suggestion
 
 _KeyPath = Sequence[str | int]
 
@@ -71,13 +71,43 @@ def with_new_projects(home: Home, text: str, enrolments: list[Enrolment]) -> str
     raise BadInput(f"{home.config}: cannot add to 'projects' as it is written; add these by hand: {paths}")
 
 
+def add_project_keys(home: Home, name: str, keys: dict[str, str], suggested: dict[str, str]) -> list[str]:
+    """Save those of a project's keys that have no value yet, and return their names. Raises BadInput if it cannot.
+
+    The comments in which `init` had `suggested` values go, and every other comment stays.
+    """
+    text = _with_last_newline(config.read(home))
+    wanted = config.parse(text, home)
+    project = wanted.project(name)
+    index = wanted.projects.index(project)
+    keys = {key: value for key, value in keys.items() if getattr(project, key) is None}
+    wanted.projects[index] = structs.replace(project, **keys)
+    own_comments = [suggestion(key, value) for key, value in [*suggested.items(), ("check", "")]]
+    with suppress(BadInput, LookupError, yaml.YAMLError):
+        text = _with_project_as_mapping(text, index)
+        for key, value in keys.items():
+            text = _with_key(text, _node_at(text, ["projects", index]), [key], value, keep=False)
+        text = _without_comments_after(text, _node_at(text, ["projects", index]), own_comments)
+        if config.parse(text, home) == wanted:
+            save(home, text)
+            return list(keys)
+    lines = ", ".join(f"{key}: {spell(value)}" for key, value in keys.items())
+    raise BadInput(f"{home.config}: cannot add to {name} as it is written; add these by hand: {lines}")
+
+
 def read_without_project(home: Home, name: str) -> str:
-    """Return the config's text without a project, which also leaves the `projects` of packs, lenses and workers."""
+    """Return the config's text without a project, which also leaves the `projects` of other sections.
+
+    A chore that `init` wrote for this project alone goes with it.
+    """
     text = _with_last_newline(config.read(home))
     wanted = config.parse(text, home)
     index = wanted.projects.index(wanted.project(name))
     del wanted.projects[index]
     cuts: list[tuple[_KeyPath, int]] = [(["projects"], index)]
+    own_chores = [key for key, chore in wanted.chores.items() if chore == Chore(use=key, projects=[name])]
+    for key in own_chores:
+        del wanted.chores[key]
     for path, names in _project_filters(wanted):
         if set(names) == {name}:
             where = ".".join(map(str, path))
@@ -88,6 +118,8 @@ def read_without_project(home: Home, name: str) -> str:
             cuts.append(([*path, "projects"], names.index(name)))
             names.remove(name)
     with suppress(BadInput, LookupError, yaml.YAMLError):
+        for key in own_chores:
+            text = _without_key(text, _node_at(text, ["chores"]), key)
         for path, index in cuts:
             text = _without_item(text, _node_at(text, path), index)
         if config.parse(text, home) == wanted:
@@ -191,13 +223,45 @@ def _with_dash(text: str, key: yaml.Node, item: yaml.Node) -> str:
 
 
 def _project_filters(settings: Settings) -> Iterator[tuple[_KeyPath, list[str]]]:
-    """Yield the path of each pack, lens and worker, with its list of project names."""
+    """Yield the path of each pack, lens, worker and chore, with its list of project names."""
     for index, pack in enumerate(settings.packs):
         yield ["packs", index], pack.projects
     for name, lens in settings.lenses.items():
         yield ["lenses", name], lens.projects
     for name, worker in settings.workers.items():
         yield ["workers", name], worker.projects
+    for name, chore in settings.chores.items():
+        yield ["chores", name], chore.projects
+
+
+def _with_project_as_mapping(text: str, index: int) -> str:
+    """Return `text` with a project that is only a path spelled out, so that it can take more keys."""
+    item = _node_at(text, ["projects", index])
+    if not isinstance(item, yaml.ScalarNode):
+        return text
+    start = item.start_mark.index
+    before_on_line = text[:start].rpartition("\n")[2]
+    if re.fullmatch(r" *- +", before_on_line):
+        return _insert(text, start, "path: ")
+    return _splice(text, start, item.end_mark.index, spell({"path": item.value}))
+
+
+def _without_comments_after(text: str, node: yaml.Node, comments: list[str]) -> str:
+    """Return `text` without these lines among the comments that directly follow a node."""
+    start = _next_line(text, _end_of(node) - 1)
+    following = re.findall(r"\A(?: +#.*\n)*", text[start:])[0]
+    kept = [line for line in following.splitlines(keepends=True) if line.strip() not in comments]
+    return _splice(text, start, start + len(following), "".join(kept))
+
+
+def _without_key(text: str, mapping: yaml.Node, name: str) -> str:
+    pair = _find_pair(mapping, name)
+    if not pair:
+        raise KeyError(name)
+    key, value = pair
+    if _is_block_mapping(mapping):
+        return _splice(text, key.start_mark.index - key.start_mark.column, _next_line(text, _end_of(value) - 1), "")
+    return text[: key.start_mark.index] + re.sub(r"\A\s*, *", "", text[_end_of(value) :])
 
 
 def _without_item(text: str, items: yaml.Node, index: int) -> str:

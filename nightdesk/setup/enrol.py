@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from fleet import files
 from fleet.config.settings import default_name
+from fleet.ecosystems.guesses import first_guess
 from fleet.errors import BadInput, DeskError
 from fleet.git import discovery
 from fleet.git.clone import Clone
@@ -21,6 +22,7 @@ class EnrolledProject(Struct):
     name: str
     path: str
     suggested_check: str | None
+    suggested_setup: str | None
 
 
 class LeftOutRepository(Struct):
@@ -29,7 +31,7 @@ class LeftOutRepository(Struct):
 
 
 class EnrolResult(Struct):
-    """What `init --json` prints, so the fields are public. `already` names the projects that the config had."""
+    """Part of what `init --json` prints, so the fields are public. `already` names the projects that the config had."""
 
     config: str
     enrolled: list[EnrolledProject] = []
@@ -63,7 +65,8 @@ def enrol(home: Home, paths: list[Path]) -> EnrolResult:
         taken_names.add(name)
         enrolment = _make_enrolment(path, name)
         enrolments.append(enrolment)
-        result.enrolled.append(EnrolledProject(name, str(path), enrolment.suggested["check"] or None))
+        suggested = enrolment.suggested
+        result.enrolled.append(EnrolledProject(name, str(path), suggested["check"] or None, suggested.get("setup")))
 
     if enrolments or not has_config:
         config_edit.save(home, config_edit.with_new_projects(home, text, enrolments))
@@ -138,4 +141,4 @@ def _make_enrolment(path: Path, name: str) -> Enrolment:
         branch = clone.current()
         if branch and clone.git.commit("HEAD"):
             keys["base"] = branch  # Otherwise the base would follow whatever the owner has checked out.
-    return Enrolment(keys, discovery.suggest_commands(path))
+    return Enrolment(keys, first_guess(path) or {"check": ""})

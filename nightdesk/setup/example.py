@@ -61,9 +61,13 @@ def short_config() -> str:
 def project_item(enrolment: Enrolment) -> str:
     """Return a project as an item of a block list, with its suggestions as comments."""
     lines = [f"{name}: {spell(value)}" for name, value in enrolment.keys.items()]
-    for name, value in enrolment.suggested.items():
-        lines.append(f"# {name}: {spell(value)}" if value else f"# {name}:  # the command that runs its tests")
+    lines += [suggestion(name, value) for name, value in enrolment.suggested.items()]
     return "- " + "\n  ".join(lines) + "\n"
+
+
+def suggestion(name: str, value: str) -> str:
+    """Return the comment that suggests a project's key. With no value, it shows where `check` goes."""
+    return f"# {name}: {spell(value)}" if value else f"# {name}:  # the command that runs its tests"
 
 
 def annotated_config() -> str:
@@ -128,7 +132,8 @@ def _top_key_lines(key: ConfigKey) -> list[str]:
         return [f"{key.name}: {_spell_unless_unset(key.default)}".rstrip()]
     inner = _section_lines(key.section, _examples().get(key.section, {})).values()
     if isinstance(key.default, dict):
-        return [f"{key.name}:", "  my-name:", *(f"    {line}" for line in inner)]
+        name = "my-chore" if key.section is Chore else "my-name"  # A chore may not share a lens's name.
+        return [f"{key.name}:", f"  {name}:", *(f"    {line}" for line in inner)]
     if isinstance(key.default, list):
         return [f"{key.name}:", "  -", *(f"    {line}" for line in inner)]
     return [f"{key.name}:", *(f"  {line}" for line in inner)]

@@ -22,7 +22,8 @@ def test_setup_and_check_are_really_run(desk, repo, key):
     desk.enrol(repo, **{key: "test -f a"})
     assert faults(desk, "commands", status=0) == []
     desk.enrol(repo, **{key: "echo no compiler; exit 4"})
-    assert faults(desk, "commands") == [f"site: on main, {key} exited 4: no compiler."]
+    verdict = "red on main:" if key == "check" else "missing a `setup` that works: on main,"
+    assert faults(desk, "commands") == [f"site: {verdict} {key} exited 4: no compiler."]
     assert faults(desk, "commands", "--quick", status=0) == []
 
 
@@ -58,7 +59,7 @@ def test_the_base_that_is_named_is_the_one_that_work_starts_from(desk, repo, tmp
     desk.configure(projects=[project], push=push)
     said = {row["check"]: row["message"] for row in desk.json("doctor")}
     assert said["repository"] == f"site: work starts from {branch}."
-    assert said["commands"] == f"site: `check` passes on {branch}."
+    assert said["commands"] == f"site: green on {branch}, by its exit status alone."
 
 
 def test_a_base_that_only_the_clone_has_fails_a_project_that_pushes(desk, repo, tmp_path):

@@ -97,7 +97,7 @@ def test_the_long_config_of_the_first_release_is_edited_in_place(fresh, tmp_path
     (fresh.home / "config.yaml").write_text(RELEASED)
     repo = Repo(tmp_path / "b", {"go.mod": "module b\n"})
     fresh.run("init", repo.path, "--agent", "codex", "--no-push")
-    added = f"  - path: {repo.path}\n    name: b\n    # check: go test ./...\n"
+    added = f"  - path: {repo.path}\n    name: b\n    # check: go vet ./...\n"
     expected = RELEASED.replace("make test\n", f"make test\n{added}")
     expected = expected.replace("one try.\n", "one try.\nworkers:\n  codex: {agent: codex}\n")
     expected = expected.replace("# push: false\n", "# push: false\npush: false\n")
@@ -121,4 +121,4 @@ def test_each_block_of_the_annotated_example_can_be_uncommented(annotated, tmp_p
 
 def test_the_annotated_example_names_the_classes_that_are_filed_by_default(annotated):
     (line,) = [line for line in annotated if line.startswith("# allow:")]
-    assert line.endswith(f"[{', '.join(FILED)}]")
+    assert line.endswith(f"[{', '.join(FILED)}, red-base, flaky-test]")

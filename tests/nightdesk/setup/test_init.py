@@ -105,7 +105,7 @@ def test_the_home_is_for_its_owner_alone(fresh, code):
     [
         ({"Makefile": "check := 1\ntest:\n\ttrue\n"}, "make test", None),
         ({"package.json": '{"scripts": {"test": "jest"}}', "package-lock.json": "{}"}, "npm test", "npm ci"),
-        ({"go.mod": "module a\n"}, "go test ./...", None),
+        ({"go.mod": "module a\n", "a_test.go": ""}, "go test ./...", None),
         (PAGE, None, None),
     ],
 )
