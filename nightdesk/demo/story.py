@@ -10,6 +10,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
+
 from fleet import clock
 from fleet.errors import BadInput, DeskError
 from fleet.git.command import Git
@@ -39,7 +41,13 @@ _API = {
 _TOOLS = {
     "README.md": "# Tools\n",
     "version.py": 'print("1.0")\n',
+    "sizes.py": "KIB = 1024\n",
+    "test_sizes.py": (
+        "import unittest\n\nimport sizes\n\n\nclass Sizes(unittest.TestCase):\n"
+        "    def test_kib(self):\n        self.assertEqual(sizes.KIB, 1024)\n"
+    ),
 }
+_CHORES = {"sort-authors": {"run": "sort -o AUTHORS AUTHORS", "when": "AUTHORS", "task": "sort the authors"}}
 
 
 class DemoReview(NamedTuple):
@@ -86,6 +94,9 @@ class Demo:
         self._say("By day the owner renames a page of the site, and writes a page that tools was missing.")
         self._git("site", "mv", "docs/setup.md", "docs/install.md")
         self._commit("site", {}, "Rename the set-up guide")
+        self._say("One more commit breaks main in tools, and another gives a chore something to sort.")
+        self._commit("tools", {"sizes.py": "KIB = 1000\n"}, "Round the sizes")
+        self._commit("tools", {"AUTHORS": "The testers\nThe owner\n"}, "List the authors")
         self._commit("tools", {"RELEASING.md": "# Releasing\n\nTag it.\n"}, "Say how to release")
         self._add_task("tools", "confirm that the release runs", "version.py", "--check-only")
         self._say("Night 3, and its note:")
@@ -102,7 +113,7 @@ class Demo:
         return list(by_branch.values())
 
     def _set_up(self) -> None:
-        """Make the repositories, enrol them, and name child.py as the worker."""
+        """Make the repositories, enrol them, and add a `check`, a chore, and child.py as the worker."""
         self._say("Making three repositories: site, api and tools.")
         for name, files in (("site", _SITE), ("api", _API), ("tools", _TOOLS)):
             (self._code / name).mkdir(parents=True)
@@ -112,8 +123,12 @@ class Demo:
         sandbox = "--sandbox" if find_support().bwrap else "--no-sandbox"
         self._nightdesk("init", sandbox, *map(str, sorted(self._code.iterdir())))
         child = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
-        with self._home.config.open("a") as config:
-            config.write(f"\nworkers:\n  script: {{mode: exec, command: {json.dumps(child, ensure_ascii=False)}}}\n")
+        config = yaml.safe_load(self._home.config.read_text())
+        tools = next(project for project in config["projects"] if project["name"] == "tools")
+        tools["check"] = f"{_PYTHON} -B -m unittest"
+        config["chores"] = _CHORES
+        config["workers"] = {"script": {"mode": "exec", "command": child}}
+        self._home.config.write_text(yaml.safe_dump(config, sort_keys=False))
 
     def _add_task(self, project: str, title: str, script: str, *flags: str) -> None:
         self._nightdesk("add", "--project", project, "--title", title, "--verify", f"{_PYTHON} {script}", *flags)
