@@ -22,6 +22,9 @@ def collect_facts(window: Window) -> Facts:
     openings = runs.openings(window)
     paused = openings[-1].paused if openings else []
     bases = Bases(window, paused)
+    broken = bases.broken(now)
+    told_as_broken = {each.entry for each in broken}
+    untakeable = entries.waiting(after.untakeable, before.untakeable, now)
     return Facts(
         night=window.night,
         looked_at=len({scan.project for scan in scans}),
@@ -32,7 +35,7 @@ def collect_facts(window: Window) -> Facts:
         snoozed=after.snoozed,
         by_day=len(after.by_day),
         missed=runs.count_missed_nights(window, all_runs),
-        broken=bases.broken(now),
+        broken=broken,
         flaky=bases.new_flaky_tests(),
         unseen=bases.unseen(),
         cut_short=_runs_cut_short(all_runs),
@@ -46,7 +49,7 @@ def collect_facts(window: Window) -> Facts:
         undelivered=messages.undelivered_notes(window),
         suspended=messages.suspended_rules(window),
         outdated=[MessageFact(text=one_line(text)) for text in after.outdated],
-        untakeable=entries.waiting(after.untakeable, before.untakeable, now),
+        untakeable=[each for each in untakeable if each.id not in told_as_broken],
         overdue=entries.waiting(after.overdue, before.overdue, now),
         stuck=entries.stuck(writes, after.decisions),
         handled=entries.handled(writes),

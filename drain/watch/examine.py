@@ -302,8 +302,11 @@ def _cause(symptoms: list[Symptom]) -> str:
     first = symptoms[0]
     if not first.test:
         return one_line(first.run.describe())
-    verb = "does not build or load" if first.test.is_build_error else "fails"
-    return f"{name_some([each.test for each in symptoms if each.test])} {verb}"
+    tests = [each.test for each in symptoms if each.test]
+    one, several = (
+        ("does not build or load", "do not build or load") if first.test.is_build_error else ("fails", "fail")
+    )
+    return f"{name_some(tests)} {one if len(tests) == 1 else several}"
 
 
 def _excerpt(symptoms: list[Symptom]) -> str:

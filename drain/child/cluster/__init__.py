@@ -1,4 +1,4 @@
-"""Running a child, or a watch's `check`, on a Dask cluster. Only `launch`, `task` and `channel` import Dask, which is an extra."""
+"""Running a child or a watch on a Dask cluster. Only `launch`, `task` and `channel` import Dask, an extra."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec

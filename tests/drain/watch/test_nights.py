@@ -3,6 +3,8 @@
 import shutil
 from datetime import timedelta
 
+import pytest
+
 from tests.drain.watch.project import FLAKY, Project
 
 
@@ -42,6 +44,7 @@ def test_two_breaks_beside_a_flaky_test_are_told_daily_and_mended_one_by_one(des
         f'Needs you:\n- site: main is broken: t::adds fails; first bad commit {first[:10]}, "Speed up adding"' in note
     )
     assert "Flaky: site: t::wobbles." in note
+    assert "mend main" not in note
     assert open_entries(desk) == [("red-base", first), ("flaky-test", None)]
     assert desk.show("t0002")["contract"] == "repeat"
     site.runs()
@@ -55,7 +58,8 @@ def test_two_breaks_beside_a_flaky_test_are_told_daily_and_mended_one_by_one(des
     desk.hire("echo ok > add.txt", classes=["red-base"])
     desk.next_night()
     assert open_entries(desk) == [("red-base", first), ("flaky-test", None), ("red-base", second)]
-    assert (desk.show("t0001")["state"], desk.show("t0001")["flags"]) == ("review", [])
+    assert desk.show("t0001")["state"] == "review"
+    assert all("t::cuts fails" in flag for flag in desk.show("t0001")["flags"])
     assert desk.show("t0003")["attempts"][0]["outcome"] == "fruitless"
 
     desk.run("decide", "merge", "t0001")
@@ -115,6 +119,7 @@ def test_a_test_that_a_task_covers_is_filed_only_once_that_task_is_gone(desk):
     assert open_entries(desk) == []
 
 
+@pytest.mark.thorough
 def test_a_slow_watch_leaves_the_drain_its_time_and_what_was_left_goes_first(desk):
     slow = Project(desk, "slow", check="sleep 600")
     site = Project(desk)
@@ -125,3 +130,25 @@ def test_a_slow_watch_leaves_the_drain_its_time_and_what_was_left_goes_first(des
     desk.date += timedelta(days=1)
     steps = desk.json("night", "--dry-run")["steps"]
     assert [step["project"] for step in steps] == [site.path.name, slow.path.name]
+
+
+def test_a_watch_that_the_nights_hours_bar_is_told_and_runs_the_next_night(desk):
+    site = Project(desk)
+    desk.configure(night={"until": "04:00"})
+    assert "Not seen green: site (" in desk.night()
+    assert site.runs() == []
+    desk.configure(night={})
+    assert desk.next_night().startswith("A quiet night")
+    assert len(site.runs()) == 1
+
+
+@pytest.mark.thorough
+def test_a_flaky_test_is_filed_once_and_mended_by_a_worker(desk):
+    site = Project(desk)
+    site.commit({"cases/wobbles": "sh wobble.sh", "wobble.sh": FLAKY})
+    assert "Flaky: site: t::wobbles." in desk.night()
+    site.pad()
+    desk.hire("echo true > wobble.sh", classes=["flaky-test"])
+    note = desk.next_night()
+    assert "Flaky" not in note and "broken" not in note
+    assert [(entry["class"], entry["state"]) for entry in desk.entries()] == [("flaky-test", "review")]

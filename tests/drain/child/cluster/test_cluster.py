@@ -50,6 +50,15 @@ def started(pids):
     return [*map(int, wait_for(lambda: pids.exists() and pids.read_text()).split())]
 
 
+def test_a_watch_and_its_search_run_on_a_worker(desk, repo, cluster):
+    repo.commit({"answer": "42\n"})
+    desk.enrol(repo, watch="7d", check=f"pwd | grep -q ^{cluster.folder} && grep 42 answer")
+    desk.configure(night=cluster.keys)
+    assert desk.night().startswith("A quiet night")
+    culprit = repo.commit({"answer": "41\n"})
+    assert f"first bad commit {culprit[:10]}" in desk.next_night()
+
+
 def test_the_projects_limit_on_work_holds_on_a_worker(desk, repo, task):
     desk.enrol(repo, limits={"work": "1MiB"})
     desk.hire(f"{FIX}; truncate -s 2M dump")
