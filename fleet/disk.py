@@ -46,6 +46,10 @@ def _walk(path: str, skip: Callable[[str], bool], levels: int) -> Iterator[tuple
         yield path, None
 
 
+def bytes_in(folder: Path) -> int:
+    return sum(status.st_blocks * 512 for _, status in walk(folder) if status)
+
+
 def remove_tree(*folders: Path) -> None:
     """Remove folders and all in them, as far as that is possible.
 

@@ -29,6 +29,16 @@ class Home:
         self.work = root / "work"
         self.cache = root / "cache"
 
+    @property
+    def builds(self) -> Path:
+        """The folder under which programs run: `work`, unless that has a space in its path, which breaks Makefiles."""
+        root = self.root.resolve()
+        return _folder_without_space(root) if _has_space(root) else self.work
+
+    @property
+    def tries(self) -> Path:
+        return self.builds / "tries"
+
     @classmethod
     def locate(cls, given: str | Path | None = None) -> "Home":
         """Return the home at `given`, or else at $NIGHTDESK_HOME, or else in the platform's folder for data.
@@ -51,6 +61,24 @@ class Home:
         """Raise BadInput unless there is a desk here."""
         if not (self.config.exists() or self.traces.exists()):
             raise BadInput(f"there is no desk in {self.root} yet: run `nightdesk init PATH` to write its config.yaml")
+
+
+def _has_space(path: Path) -> bool:
+    return any(character.isspace() for character in str(path))
+
+
+def _folder_without_space(root: Path) -> Path:
+    """Return a private folder for the checkouts of the home at `root`."""
+    import hashlib  # Slow to import, and rarely needed.
+
+    parent = Path("~/.cache/nightdesk").expanduser().resolve()
+    if _has_space(parent):
+        parent = Path("/var/tmp").resolve() / f"nightdesk-{os.getuid()}"
+    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if parent.is_symlink() or parent.stat().st_uid != os.getuid():
+        raise BadInput(f"{parent} is for the desk's checkouts, but is a link or another user's: remove it")
+    parent.chmod(0o700)
+    return parent / hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
 
 
 def _default_root() -> Path:

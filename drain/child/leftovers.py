@@ -48,7 +48,7 @@ def clear_leftovers(context: RunContext) -> None:
     Call this before leases are reaped, since a child writes by its lease.
     """
     home = context.home
-    abandoned = [folder for folder in home.work.glob("tries/*") if not liveness.is_alive(home, folder.name)]
+    abandoned = [folder for folder in home.tries.glob("*") if not liveness.is_alive(home, folder.name)]
     if abandoned and runner.end_marked({str(folder) for folder in abandoned}):
         context.gate.record_events(Recovered(what="ended a child that a killed run had left behind"))
     for folder in abandoned:

@@ -1,5 +1,6 @@
 """A project as the desk sees it now: its mirror, and the commit that work starts from."""
 
+import re
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from fleet.git import base_branch
 from fleet.git.clone import Clone
 from fleet.git.command import Git
 from fleet.git.mirror import Mirror
+from fleet.git.sources import Sources
 from fleet.home import Home
 from fleet.secrets.extract import in_file
 from fleet.secrets.mask import mask_of
@@ -79,6 +81,27 @@ class Base(NamedTuple):
     def review_repository(self) -> Git:
         """The repository in which local reviews become branches: the owner's clone, or else the mirror."""
         return self.clone.git if self.clone else self.mirror.git
+
+    def sources(self, downloads: Path) -> Sources:
+        """Return where a checkout's tags, submodules and LFS files come from."""
+        if not self.clone:
+            environment = self.remote.environment if self.remote else {}
+            return Sources(url=self.project.url, environment=environment, downloads=downloads)
+        local = Sources(self.clone.common_dir, self.clone.path, downloads=downloads)
+        if self.remote:
+            return local._replace(url=self.remote.url, environment=self.remote.environment)
+        return local._replace(url=self.clone.fetch_address(self.project.remote))
+
+    @property
+    def folder_name(self) -> str:
+        """The name of the owner's folder, or else the one that `git clone` would choose."""
+        if self.clone:
+            name = self.clone.path.resolve().name
+        else:
+            address = (self.project.url or "").partition("?")[0].rstrip("/").removesuffix("/.git")
+            name = re.split("[/:]", address)[-1]
+        name = name.removesuffix(".git")
+        return name if name.strip(".") else "project"
 
     def target(self, commit: str | None = None) -> Target:
         """Return what a lens scans: the project at `commit`, by default at the base."""

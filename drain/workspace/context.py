@@ -37,6 +37,7 @@ class RunContext:
         self.failed_workers: set[str] = set()
         self.quota_resets: dict[str, datetime] = {}  # by worker, for those that wait for their quota
         self.base_checks: dict[str, tuple[str, Any]] = {}  # by project: a commit of the base, and `check`'s run on it
+        self.told_gaps: set[tuple[str, str]] = set()  # each project with what its checkouts were said to lack
         self._lock = threading.Lock()
 
     @cached_property

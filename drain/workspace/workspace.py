@@ -17,8 +17,10 @@ from fleet import clock
 from fleet.caches.store import Store
 from fleet.config.settings import Project, Worker
 from fleet.disk import remove_tree
+from fleet.files import printable
 from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
+from fleet.git.sources import Sources
 from fleet.git.work_size import TooLarge, WorkLimit, require_small_change
 from fleet.process import network, runner
 from fleet.process.log import Log
@@ -52,7 +54,10 @@ class Workspace:
     desk_variables: Mapping[str, str] = field(default_factory=dict)  # the values that the desk sent to a cluster
     store: Store | None = None  # the project's package and build caches
     is_base: Callable[[str], bool] = lambda _: False  # whether a commit is one that no try made
-    _caches: dict[Path, CheckoutCaches] = field(default_factory=dict)  # by checkout
+    folder_name: str = ""  # the project's own, which each checkout gets
+    sources: Sources | None = None
+    _checkouts: dict[Path, Checkout] = field(default_factory=dict)  # by their `folder`
+    _caches: dict[Path, CheckoutCaches] = field(default_factory=dict)  # the same
     _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     _opened_at: float = field(default_factory=time.monotonic)
 
@@ -90,15 +95,22 @@ class Workspace:
         """Check out a commit in a new folder."""
         self.log.say(f"checkout of {commit}")
         folder = self.folder / f"checkout-{next(self._checkout_numbers)}"
-        checkout = Checkout(self.mirror, commit, self.branch, folder, self.cache)
+        is_base = self.is_base(commit)
+        sources = self.sources._replace(base=None) if self.sources and is_base else self.sources
+        checkout = Checkout(
+            self.mirror, commit, self.branch, folder, self.cache, name=self.folder_name, sources=sources
+        )
+        self._checkouts[folder] = checkout
+        for gap in checkout.extras.gaps:
+            self.log.say(gap)
         if self.store:
-            self._caches[folder] = CheckoutCaches(self.store, self.sandbox, checkout, is_base=self.is_base(commit))
+            self._caches[folder] = CheckoutCaches(self.store, self.sandbox, checkout, is_base=is_base)
         return checkout
 
     def discard(self, checkout: Checkout) -> None:
         """Remove a checkout and its scratch folder, to make room for the next."""
-        remove_tree(checkout.path, objects_folder(checkout.path), checkout.path.with_suffix(".scratch"))
-        self._close_caches(checkout.path)
+        remove_tree(checkout.folder, objects_folder(checkout.folder), checkout.folder.with_suffix(".scratch"))
+        self._close_caches(checkout.folder)
 
     def release_caches(self) -> None:
         """Throw away what the checkouts added to the caches and may not keep. Call it when the last job has run."""
@@ -178,7 +190,20 @@ class Workspace:
             raise Stopped(self.why_stop() or "something else ended its process")
         if caches:
             caches.after(ended)
-        return ended
+        if ended.ok or child_of or checkout not in self._checkouts:
+            return ended
+        return self._with_gaps(ended, self._checkouts[checkout])
+
+    def _with_gaps(self, ended: runner.JobResult, checkout: Checkout) -> runner.JobResult:
+        """End a failed job's output with what its checkout lacks, which is the likely cause."""
+        gaps = [self.log.mask.text(printable(gap)) for gap in checkout.extras.gaps]
+        if not gaps or ended.how != "exit":
+            return ended
+        self._tell_gaps(checkout.commit, gaps)
+        return ended._replace(tail="\n".join([ended.tail.rstrip("\n"), *gaps, ""]))
+
+    def _tell_gaps(self, commit: str, gaps: list[str]) -> None:
+        """Tell the owner what a checkout lacks. Only the desk's own machine can."""
 
     def _give_up(self, breach: Breach, checkout: Path) -> NoReturn:
         """Remove the files of a job that was ended at a limit, before anything else needs their space, and raise."""
@@ -208,7 +233,7 @@ class Workspace:
     def _with_paths(self, job: runner.Job, checkout: Path, worker: Worker | None) -> runner.Job:
         """Add to a job the paths that it may read and write in the sandbox."""
         reads = [*job.reads, objects_folder(checkout)]
-        writes = [*job.writes, checkout]
+        writes = [*job.writes, checkout / self.folder_name]
         configured_reads = list(self.project.reads)
         configured_writes = list(self.project.writes)
         if worker:
@@ -228,6 +253,7 @@ class DeskWorkspace(Workspace):
     """A workspace on the desk's own machine, which also has the run's context and the project's base."""
 
     def __init__(self, context: RunContext, base: Base, folder: Path, log: Log) -> None:
+        store = Store.of(context.home, base.project)
         super().__init__(
             project=base.project,
             mirror=base.mirror,
@@ -237,11 +263,19 @@ class DeskWorkspace(Workspace):
             sandbox=context.sandbox,
             why_stop=context.why_stop,
             cache=context.home.cache,
-            store=Store.of(context.home, base.project),
+            store=store,
+            folder_name=base.folder_name,
+            sources=base.sources(store.downloads)._replace(base=base.commit),
             is_base=lambda commit: commit == base.commit or base.holds(commit),
         )
         self.context = context
         self.base = base
+
+    def _tell_gaps(self, commit: str, gaps: list[str]) -> None:
+        told = (self.project.name, gaps[0])
+        if commit == self.base.commit and told not in self.context.told_gaps:
+            self.context.told_gaps.add(told)
+            self.context.report_outage(self.project.name, f"a command failed in a checkout where {'; '.join(gaps)}")
 
     @property
     def log_name(self) -> str | None:
@@ -258,7 +292,7 @@ def open_workspace(context: RunContext, base: Base, name: str) -> Iterator[DeskW
     mask.refresh()
     log = Log(_unused_log_path(context, name), mask)
     with liveness.register(context.home) as process:
-        folder = context.home.work / "tries" / process
+        folder = context.home.tries / process
         (folder / "tmp").mkdir(parents=True)
         workspace = DeskWorkspace(context, base, folder, log)
         try:

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet import files
-from fleet.caches.trees import bytes_in
 from fleet.config.settings import Project
-from fleet.disk import remove_tree
+from fleet.disk import bytes_in, remove_tree
 from fleet.home import Home
 
 MOST_BYTES = 8 << 30  # of one project
@@ -42,6 +41,11 @@ class Store(NamedTuple):
     @property
     def cargo_builds(self) -> Path:
         return self.folder / "cargo-builds"
+
+    @property
+    def downloads(self) -> Path:
+        """The folder for the submodules and LFS content that the desk itself fetches."""
+        return self.folder / "downloads"
 
     def locked(self) -> AbstractContextManager[None]:
         """Return the lock under which generations are found, copied and replaced."""
@@ -91,7 +95,8 @@ class Store(NamedTuple):
         with self.locked():
             if not (self.folder / "grown").exists() or self._is_in_use():
                 return
-            sizes = {cache: bytes_in(cache) for cache in (*self.newest().iterdir(), self.cargo_builds)}
+            kept_apart = [self.cargo_builds, self.downloads]
+            sizes = {cache: bytes_in(cache) for cache in (*self.newest().iterdir(), *kept_apart)}
             while sum(sizes.values()) > MOST_BYTES:
                 largest = max(sizes, key=sizes.__getitem__)
                 remove_tree(largest, *self.folder.glob("view-*"))

@@ -63,10 +63,6 @@ def make_portable(folder: Path, seen_at: Path) -> None:
                 link.symlink_to(os.path.relpath(folder / destination.relative_to(seen_at), link.parent))
 
 
-def bytes_in(folder: Path) -> int:
-    return sum(status.st_blocks * 512 for _, status in walk(folder) if status)
-
-
 def _statuses(folder: str) -> dict[str, os.stat_result]:
     with os.scandir(folder) as entries:
         return {entry.name: entry.stat(follow_symlinks=False) for entry in entries}

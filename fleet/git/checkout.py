@@ -2,20 +2,20 @@
 
 import os
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
-from fleet.git import reachable
-from fleet.git.clone import object_format_of
+from fleet.git import lfs, submodules
 from fleet.git.command import Git, GitError, split_fields
-from fleet.git.mirror import IDENTITY, Mirror, open_desk_git
-from fleet.git.mirror_store import borrow, read_objects_in
+from fleet.git.mirror import Mirror, open_desk_git
+from fleet.git.populate import NewRepository
+from fleet.git.sources import Sources
 from fleet.git.streams import stream_fields
 from fleet.git.work_size import BOUNDED_MEMORY, WorkLimit, require_small_checkout
 
 MOST_IGNORED = 50_000
-_NESTED_REPOSITORY_MODE = "160000"
 
 
 class Checkout:
@@ -24,15 +24,26 @@ class Checkout:
     Its repository has the commit's history and no other object. With the home's `cache`, that costs little.
     """
 
-    def __init__(self, mirror: Mirror, commit: str, branch: str, path: Path, cache: Path | None = None) -> None:
-        self.path = path
+    def __init__(
+        self,
+        mirror: Mirror,
+        commit: str,
+        branch: str,
+        folder: Path,
+        cache: Path | None = None,
+        *,
+        name: str = "",
+        sources: Sources | None = None,
+    ) -> None:
+        """Put the files in `folder`, or with a `name` in a folder of that name inside it."""
+        self.folder = folder
+        self.path = path = folder / name
         self.commit = commit
         self._git = open_desk_git(path)
-        _create_repository(mirror.path, object_format_of(commit), branch, path)
-        self._git.reset(commit, hard=True, quiet=True)
-        _keep_to_history(mirror.path, commit, path, cache)
+        self.extras = NewRepository(path, objects_folder(folder), cache).check_out(mirror.path, commit, branch, sources)
+        self._hidden_lfs_files = set(self.extras.lfs_files)
         # What runs here can write to `.git`, so snapshots use the mirror and a copy of the index that lies outside.
-        index = path.with_suffix(".index")
+        index = folder.with_suffix(".index")
         shutil.copy2(path / ".git" / "index", index)
         self._snapshot_env = {"GIT_DIR": str(mirror.path), "GIT_WORK_TREE": str(path), "GIT_INDEX_FILE": str(index)}
 
@@ -41,21 +52,26 @@ class Checkout:
 
         Raises TooLarge, and writes nothing, if what has changed since the last snapshot is past `limit`.
         """
-        self._make_safe_to_read()
-        if limit:
-            require_small_checkout(Git(self.path, isolated=True), self._snapshot_env, limit)
-        self._git.add(all=True, env=self._snapshot_env)
+        with self._safe_to_read():
+            if limit:
+                require_small_checkout(Git(self.path, isolated=True), self._snapshot_env, limit)
+            self._git.add(all=True, env=self._snapshot_env)
         tree: str = self._git.write_tree(missing_ok=True, env=self._snapshot_env)
         return tree
 
     def modified_paths(self) -> set[str]:
         """Return the files of the last snapshot that have since been changed or removed."""
-        self._make_safe_to_read()
-        return set(split_fields(self._git.ls_files(modified=True, z=True, env=self._snapshot_env | BOUNDED_MEMORY)))
+        with self._safe_to_read():
+            listing = self._git.ls_files(modified=True, z=True, env=self._snapshot_env | BOUNDED_MEMORY)
+        return set(split_fields(listing))
+
+    def has_lfs_content(self) -> bool:
+        """Whether every LFS file that was filled in is as it was."""
+        return all(file.is_intact(self.path) for file in self.extras.lfs_files)
 
     def is_edited(self) -> bool:
         """Whether the files are no longer those of the commit. Ask before anything has run here."""
-        if self.modified_paths() or self._git.ls_files(others=True, env=self._snapshot_env):
+        if self._git.ls_files(modified=True, others=True, env=self._snapshot_env) or not self.has_lfs_content():
             return True
         return bool(self._git.diff_index(self.commit, "--", cached=True, name_only=True, env=self._snapshot_env))
 
@@ -79,36 +95,53 @@ class Checkout:
         with closing(listing):
             return frozenset(islice(listing, MOST_IGNORED))
 
-    def _make_safe_to_read(self) -> None:
-        if self.path.is_symlink():
-            raise GitError("add", 128, "the checkout was replaced by a link")
-        self._unlist_nested_repositories()
-
-    def _unlist_nested_repositories(self) -> None:
-        """Take the repositories that lie inside the checkout out of the index.
+    @contextmanager
+    def _safe_to_read(self) -> Iterator[None]:
+        """Keep the repositories that lie inside the checkout out of the index while git compares it with the files.
 
         In a repository that the index lists, `git add` runs `git status`, and so any filter that its config names.
         Of one that is new to the index, it reads only HEAD.
         """
+        if self.path.is_symlink():
+            raise GitError("add", 128, "the checkout was replaced by a link")
+        self._hide_intact_lfs_files()
+        present = {path: row for path, row in self._nested_rows().items() if os.path.lexists(self.path / path / ".git")}
+        self._update_index("--force-remove", "--stdin", fields=list(present))
+        try:
+            yield
+        finally:
+            listed = self._nested_rows() if present else {}
+            self._update_index("--index-info", fields=[row for path, row in present.items() if path not in listed])
+
+    def _nested_rows(self) -> dict[str, str]:
+        """Return the index's line for each repository inside the checkout, by its path."""
         rows = split_fields(self._git.ls_files(stage=True, z=True, env=self._snapshot_env))
-        listed = [row.partition("\t")[2] for row in rows if row.startswith(_NESTED_REPOSITORY_MODE)]
-        present = [path for path in listed if os.path.lexists(self.path / path / ".git")]
-        if present:
-            paths = os.fsencode("".join(f"{path}\0" for path in present))
-            self._git.update_index(force_remove=True, z=True, stdin=True, istream=paths, env=self._snapshot_env)
+        return {row.partition("\t")[2]: row for row in rows if row.startswith(submodules.MODE)}
+
+    def _hide_intact_lfs_files(self) -> None:
+        """Keep the pointer of each LFS file that has its content, where git would take that content for a change."""
+        intact = {file for file in self.extras.lfs_files if file.is_intact(self.path)}
+        changed = self._hidden_lfs_files - intact
+        restored = intact - self._hidden_lfs_files
+        self._update_index("--index-info", fields=[file.row for file in (*changed, *restored)])
+        self._update_index("--skip-worktree", "--stdin", fields=[file.path for file in restored])
+        self._hidden_lfs_files = intact
+
+    def _update_index(self, *options: str, fields: list[str]) -> None:
+        if fields:
+            self._git.update_index("-z", *options, istream=lfs.joined(fields), env=self._snapshot_env)
 
 
 def check_out(git_dir: Path, commit: str, branch: str, path: Path, cache: Path | None) -> None:
     """Make `path` a repository at `commit`, for a lens. Unlike `Checkout`, this does not load GitPython."""
-    _create_repository(git_dir, object_format_of(commit), branch, path)
-    Git(path, isolated=True).run("reset", "--quiet", "--hard", commit)
-    _keep_to_history(git_dir, commit, path, cache)
+    NewRepository(path, objects_folder(path), cache).check_out(git_dir, commit, branch, None)
 
 
 def history_only(mirror: Mirror, commit: str, path: Path, cache: Path | None) -> Mirror:
     """Make a repository at `path` that has no files checked out, and no object but those that `commit` reaches."""
-    _create_repository(mirror.path, object_format_of(commit), "base", path)
-    _keep_to_history(mirror.path, commit, path, cache)
+    repository = NewRepository(path, objects_folder(path), cache)
+    repository.create(mirror.path, commit, "base")
+    repository.keep_to_history(mirror.path, commit)
     Git(path, isolated=True).run("update-ref", "HEAD", commit)
     return Mirror(path / ".git")
 
@@ -116,23 +149,3 @@ def history_only(mirror: Mirror, commit: str, path: Path, cache: Path | None) ->
 def objects_folder(checkout: Path) -> Path:
     """Return the folder with a checkout's history. A sandbox must show it read-only: the cache shares its files."""
     return checkout.with_suffix(".objects")
-
-
-def _keep_to_history(git_dir: Path, commit: str, path: Path, cache: Path | None) -> None:
-    """Let a new checkout read only the objects that its commit reaches, in place of all those of `git_dir`."""
-    store = reachable.store_of(cache, git_dir) if cache else None
-    reachable.gather(path, commit, objects_folder(path), store)
-    read_objects_in(path / ".git", objects_folder(path))
-
-
-def _create_repository(git_dir: Path, object_format: str, branch: str, path: Path) -> None:
-    """Make an empty repository on `branch` that reads the objects of `git_dir`, and writes nothing there.
-
-    The branch is named here, and filled by `git reset`: `git checkout -B` would refuse a name that starts with a dash.
-    """
-    path.mkdir()
-    options = ("--quiet", "--template=", f"--initial-branch={branch}", f"--object-format={object_format}")
-    Git(path, isolated=True).run("init", *options)
-    borrow(path / ".git", git_dir)
-    with (path / ".git" / "config").open("a") as config:
-        config.write(f"[user]\nname = {IDENTITY['name']}\nemail = {IDENTITY['email']}\n[gc]\nauto = 0\n")

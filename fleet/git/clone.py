@@ -89,6 +89,11 @@ class Clone:
         push_url = self.git.text("remote", "get-url", "--push", "--", remote)
         return self._absolute_address(fetch_url), self._absolute_address(push_url)
 
+    def fetch_address(self, remote: str) -> str | None:
+        """Return where a remote is fetched from, or None if there is no such remote."""
+        url = self.git.setting(f"remote.{remote}.url")
+        return self._absolute_address(url) if url else None
+
     def _absolute_address(self, address: str) -> str:
         """Return a URL as it is, and a local path made absolute."""
         return address if is_url(address) else str(self.path / Path(address).expanduser())

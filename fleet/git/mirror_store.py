@@ -16,6 +16,7 @@ from fleet.git.command import Environment, Git
 from fleet.git.remote_branches import list_remote_branches
 from fleet.home import Home
 
+REMOTE_TAGS = "refs/remote-tags/"  # kept apart, so that a tag is never taken for a branch of the same name
 # What test runs and agents drop in a checkout, and no repository means to track.
 _ALWAYS_IGNORED = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.aider*\n.DS_Store\n"
 
@@ -56,15 +57,16 @@ class MirrorStore:
         return [cls(folder) for folder in folders if (folder / "HEAD").exists()]
 
     def follow(self, url: str, env: Environment = None) -> str | None:
-        """Bring refs/remotes/origin up to date, and return the remote's default branch."""
+        """Bring refs/remotes/origin and REMOTE_TAGS up to date, and return the remote's default branch."""
         branches = list_remote_branches(self.path, url, env)
         self._create_if_missing(branches.object_format)
-        self.fetch(url, "+refs/heads/*:refs/remotes/origin/*", env)
+        self.fetch(url, "+refs/heads/*:refs/remotes/origin/*", env, also=f"+refs/tags/*:{REMOTE_TAGS}*")
         return branches.default
 
-    def fetch(self, url: str, refspec: str, env: Environment = None) -> None:
+    def fetch(self, url: str, refspec: str, env: Environment = None, also: str | None = None) -> None:
+        refspecs = [refspec, also] if also else [refspec]
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        self._run_on_network(url, ["fetch", *options, "--end-of-options", url, refspec], env)
+        self._run_on_network(url, ["fetch", *options, "--end-of-options", url, *refspecs], env)
 
     def fetched(self, branch: str) -> str | None:
         """Return the commit that a branch of the remote was at when `follow` last ran, or None if there was none."""

@@ -106,7 +106,7 @@ class _Packs:
                 if any((store / name).stat().st_size != size for name, size in layer.sizes.items()):
                     return
                 for name in layer.sizes:
-                    _link(store / name, self.folder / name)
+                    link_or_copy(store / name, self.folder / name)
             except FileNotFoundError:
                 return
             self.layers.append(layer)
@@ -157,11 +157,11 @@ def _save(store: Path, listing: _Listing, packs: Path) -> None:
             path.unlink()
     for name in names:
         if not (store / name).exists():
-            _link(packs / name, store / name)
+            link_or_copy(packs / name, store / name)
     files.replace(store / _LISTING, msgspec.msgpack.encode(listing))
 
 
-def _link(source: Path, target: Path) -> None:
+def link_or_copy(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
     except OSError:  # The cache may be on another disk.

@@ -20,8 +20,10 @@ class RestorePoint:
         for_setup = WorkLimit(limit.bytes * SETUP_TIMES, limit.files * SETUP_TIMES)
         self.tree = untouched_commit or checkout.snapshot(for_setup)
         self._ignored = frozenset() if untouched_commit else checkout.ignored_paths()
-        self._unwatched = {f"{checkout.path}/{path.removesuffix('/')}" for path in (".git", *self._ignored)}
+        repositories = [".git", *(f"{path}/.git" for path in checkout.extras.submodules)]
+        self._unwatched = {f"{checkout.path}/{path.removesuffix('/')}" for path in (*repositories, *self._ignored)}
         self._fingerprint = self._take_fingerprint()
+        self._extras = self._state_of_extras()
 
     def modified_paths(self) -> set[str]:
         """Return the files of `tree` that are no longer as they were. Raises GitError or OSError."""
@@ -33,6 +35,8 @@ class RestorePoint:
         try:
             if self._take_fingerprint() == self._fingerprint:  # Most commands write nothing, and git is slower.
                 return True
+            if self._state_of_extras() != self._extras:  # A snapshot does not hold them.
+                return False
             checkout.reset_to(self.tree, self._limit)
             ignored = frozenset() if keep_ignored else checkout.ignored_paths()
             if len(ignored) == MOST_IGNORED:
@@ -45,12 +49,16 @@ class RestorePoint:
             return False
         return True
 
-    def _take_fingerprint(self) -> object:
+    def _state_of_extras(self) -> object:
+        submodules = [self._take_fingerprint(path) for path in self._checkout.extras.submodules]
+        return submodules, self._checkout.has_lfs_content()
+
+    def _take_fingerprint(self, folder: str = "") -> object:
         """Return a value that changes with any file or folder, except `.git` and what was ignored from the start."""
-        root = str(self._checkout.path)
+        root = self._checkout.path / folder
         total = 0
-        for path, status in walk(self._checkout.path, skip=self._unwatched.__contains__):
+        for path, status in walk(root, skip=self._unwatched.__contains__):
             if status is None:
                 return object()  # It equals no other.
-            total += hash(f"{path} {status.st_mode if path == root else status.st_ctime_ns}")
+            total += hash(f"{path} {status.st_mode if path == str(root) else status.st_ctime_ns}")
         return total

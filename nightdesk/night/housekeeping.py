@@ -36,7 +36,7 @@ def clear_mirrors(context: RunContext) -> None:
         if not leftovers:
             return
         time.sleep(_LOCKS_LAST_S)
-        if any(work.glob("tries/*")):
+        if any(context.home.tries.glob("*")):
             return
         if any(path.suffix == ".lock" and path.exists() for path in leftovers):
             context.gate.record_events(Recovered(what="removed a lock that a killed git had left behind"))

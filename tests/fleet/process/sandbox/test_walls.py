@@ -37,13 +37,13 @@ def test_writes_outside_the_checkout_never_reach_the_host(boxed, task, repo, use
     on_path(tool.parent)
     shown, objects = put(tmp_path / "shown"), repo.path / ".git/objects/planted"
     targets = [tool, shown, objects, user / ".profile", boxed.home / "planted", repo.path / "planted", tmp_path / "x"]
-    script = f"for f in {' '.join(map(str, targets))} ../checkout-1.index; do echo SPOILT >> $f || true; done"
-    works(boxed, f"test ! -e ../checkout-1.index\n{script}", reads=[str(shown)])
+    script = f"for f in {' '.join(map(str, targets))} ../../checkout-1.index; do echo SPOILT >> $f || true; done"
+    works(boxed, f"test ! -e ../../checkout-1.index\n{script}", reads=[str(shown)])
     assert [path for path in targets if path.exists() and "SPOILT" in path.read_text()] == []
 
 
 def test_what_a_child_leaves_in_its_scratch_is_gone_when_its_work_is_judged(boxed, task, repo):
-    clean = "test ! -e ~/left && test ! -e /tmp/left && test ! -e $TMPDIR/left && test ! -e ../checkout-1"
+    clean = "test ! -e ~/left && test ! -e /tmp/left && test ! -e $TMPDIR/left && test ! -e ../../checkout-1"
     boxed.enrol(repo, setup="touch ~/set-up", check=f"{clean} && test -e ~/set-up")
     works(boxed, "touch ~/left /tmp/left $TMPDIR/left")
 
