@@ -98,7 +98,9 @@ class Round:
                 return replace(examination.state, log=workspace.log_name)
         except Exception as error:
             state = examination.state if examination else before
-            if isinstance(error, Stopped | LeftAlone) or why_stop():
+            if isinstance(error, LeftAlone):
+                return replace(state, left=str(error))
+            if isinstance(error, Stopped) or why_stop():
                 return replace(state, left="time", cut_off=True)
             return replace(state, left="fault", fault=f"the watch failed: {explain(error, context.home)}")
 

@@ -1,6 +1,7 @@
 """The watch among a night's other steps: when it runs, what it files and closes, and what the note says."""
 
 import shutil
+import sys
 from datetime import timedelta
 
 import pytest
@@ -152,3 +153,18 @@ def test_a_flaky_test_is_filed_once_and_mended_by_a_worker(desk):
     note = desk.next_night()
     assert "Flaky" not in note and "broken" not in note
     assert [(entry["class"], entry["state"]) for entry in desk.entries()] == [("flaky-test", "review")]
+
+
+def test_a_pause_ends_a_watch_and_a_base_out_of_reach_is_never_quiet(desk):
+    pause = f"{sys.executable} -P -m nightdesk --home {desk.home} pause site"
+    site = Project(desk, check=f"sh check.sh || {{ {pause}; exit 1; }}")
+    desk.night()
+    site.commit({"add.txt": "no"})
+    assert "Not seen green: site (site is paused)" in desk.next_night()
+    assert len(site.runs()) == 2
+    desk.run("resume", "site")
+    site.commit({"add.txt": "ok"})
+    assert desk.next_night().startswith("A quiet night")
+    shutil.rmtree(site.path)
+    for _ in range(2):
+        assert "Needs you:\n- site" in desk.next_night()

@@ -11,6 +11,8 @@ def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):
     said = fresh.run("demo", folder, NIGHTDESK_NOW=None).stdout
     headings = re.findall(r"^(Needs you|Still stuck|Handled|Fixed itself):", said, re.MULTILINE)
     assert headings == ["Needs you", "Still stuck", "Handled", "Fixed itself"]
+    assert re.search(r'tools: main is broken: .*test_kib fails; first bad commit \w+, "Round the sizes"', said)
+    assert "tools: sort the authors, ready to merge" in said
     assert not fresh.home.exists()
 
     site = Repo(folder / "code" / "site")
@@ -22,6 +24,8 @@ def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):
     script = said.partition("Try next:\n")[2].partition("Then,")[0]
     run = subprocess.run(["sh", "-ec", script], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+    assert (folder / "code/tools/AUTHORS").read_text() == "The owner\nThe testers\n"
+    assert "1024" in (folder / "code/tools/sizes.py").read_text()
     assert "+Read the [set-up guide](docs/install.md)" in run.stdout
     assert "docs/install.md" in (site.path / "README.md").read_text()
 
