@@ -33,7 +33,7 @@ class Home:
     def builds(self) -> Path:
         """The folder under which programs run: `work`, unless that has a space in its path, which breaks Makefiles."""
         root = self.root.resolve()
-        return _folder_without_space(root) if _has_space(root) else self.work
+        return _folder_without_space(root) if has_space(root) else self.work
 
     @property
     def tries(self) -> Path:
@@ -63,7 +63,7 @@ class Home:
             raise BadInput(f"there is no desk in {self.root} yet: run `nightdesk init PATH` to write its config.yaml")
 
 
-def _has_space(path: Path) -> bool:
+def has_space(path: Path) -> bool:
     return any(character.isspace() for character in str(path))
 
 
@@ -72,7 +72,7 @@ def _folder_without_space(root: Path) -> Path:
     import hashlib  # Slow to import, and rarely needed.
 
     parent = Path("~/.cache/nightdesk").expanduser().resolve()
-    if _has_space(parent):
+    if has_space(parent):
         parent = Path("/var/tmp").resolve() / f"nightdesk-{os.getuid()}"
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if parent.is_symlink() or parent.stat().st_uid != os.getuid():

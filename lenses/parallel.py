@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -22,7 +23,7 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], cost: Callable[
     processes = min(len(items), os.cpu_count() or 1, MAX_PROCESSES)
     can_fork = threading.active_count() == 1  # A fork would copy the locks that other threads hold.
     done = 0
-    if processes > 1 and can_fork:
+    if processes > 1 and can_fork and sys.platform != "darwin":  # There the system's libraries can crash in a fork.
         pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), initializer=_tie_to_parent)
         try:
             costliest_first = sorted(range(len(items)), key=lambda index: cost(items[index]), reverse=True)

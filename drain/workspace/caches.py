@@ -9,9 +9,13 @@ from fleet.caches import cargo_builds
 from fleet.caches.store import Store
 from fleet.caches.variables import cache_variables
 from fleet.caches.view import View
+from fleet.ecosystems import toolchains
 from fleet.git.checkout import Checkout
 from fleet.process import runner
 from fleet.process.sandbox import Sandbox
+
+_STEADY_LINK = "go-work/checkout"
+_END_OF_TIME_NS = 2**63 - 1
 
 
 class CheckoutCaches:
@@ -25,6 +29,7 @@ class CheckoutCaches:
         self._sandbox = sandbox
         self._checkout = checkout
         self._may_save = is_base
+        self._is_go = any((checkout.path / name).exists() for name in ("go.mod", "go.work"))
         self._view: View | None = None
 
     def attach(self, job: runner.Job, scratch: Path, named: Collection[str], granted: Collection[Path]) -> runner.Job:
@@ -34,6 +39,8 @@ class CheckoutCaches:
             self._may_save = self._may_save and not self._checkout.is_edited()
             self._view = View(self._store, self._sandbox)
             self._link_cargo_settings(self._view)
+            self._prepare_go(self._view)
+            self._copy_corepack_defaults(self._view)
             self._restore_cargo_builds()
         self._require_whole()
         variables = cache_variables(self._view.seen_at, self._checkout.path, named, granted)
@@ -41,6 +48,9 @@ class CheckoutCaches:
         if "POETRY_CACHE_DIR" in variables:  # Poetry would keep the project's environment there too.
             own_folder = Path("/tmp") if self._sandbox.active else scratch
             env.setdefault("POETRY_VIRTUALENVS_PATH", str(own_folder / "virtualenvs"))
+        if self._is_go and job.fills_caches and "GOCACHE" in variables:
+            steady_path = self._view.seen_at / _STEADY_LINK / job.cwd.relative_to(self._checkout.folder)
+            job = job._replace(command=["/usr/bin/env", f"PWD={steady_path}", *job.command])
         return job._replace(env=env, caches=self._view.for_job())
 
     def after(self, ended: runner.JobResult) -> None:
@@ -70,6 +80,20 @@ class CheckoutCaches:
         for name in ("config", "credentials"):
             has_old_name = not self._sandbox.active and (folder / name).exists()
             view.link(f"cargo/{name}.toml", folder / (name if has_old_name else f"{name}.toml"))
+
+    def _prepare_go(self, view: View) -> None:
+        """Let Go reuse its builds of unchanged packages, but never a test's result.
+
+        A build's key holds the files' content and their folder, which Go takes from PWD. So that has one name.
+        """
+        view.write("go-builds/testexpire.txt", f"{_END_OF_TIME_NS}\n")  # Go passes over results from before it.
+        if self._is_go:
+            view.link(_STEADY_LINK, self._checkout.folder)
+
+    def _copy_corepack_defaults(self, view: View) -> None:
+        defaults = toolchains.corepack_defaults()
+        if defaults:
+            view.write("corepack/lastKnownGood.json", defaults)
 
     def _restore_cargo_builds(self) -> None:
         if not self._store.cargo_builds.exists() or any(self._checkout.path.glob("target")):

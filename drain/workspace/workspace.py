@@ -13,10 +13,12 @@ from drain.workspace.base import Base
 from drain.workspace.caches import CheckoutCaches
 from drain.workspace.context import RunContext
 from drain.workspace.errors import LostTry, OverLimit, Stopped, Unavailable
+from drain.workspace.tools import CheckoutTools
 from fleet import clock
 from fleet.caches.store import Store
 from fleet.config.settings import Project, Worker
 from fleet.disk import remove_tree
+from fleet.ecosystems import toolchains
 from fleet.files import printable
 from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
@@ -56,8 +58,10 @@ class Workspace:
     is_base: Callable[[str], bool] = lambda _: False  # whether a commit is one that no try made
     folder_name: str = ""  # the project's own, which each checkout gets
     sources: Sources | None = None
+    pins: Mapping[str, str] = field(default_factory=dict)  # the versions that the owner has chosen for their clone
     _checkouts: dict[Path, Checkout] = field(default_factory=dict)  # by their `folder`
     _caches: dict[Path, CheckoutCaches] = field(default_factory=dict)  # the same
+    _tools: dict[Path, CheckoutTools] = field(default_factory=dict)  # the same
     _checkout_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     _opened_at: float = field(default_factory=time.monotonic)
 
@@ -182,6 +186,7 @@ class Workspace:
         if caches:
             named = [*self.project.env, *(worker.env if worker else ())]
             job = caches.attach(job, scratch, named, granted=[*job.reads, *job.writes])
+        job = self._with_tools(job, checkout, scratch)
         ended = self.sandbox.run(job, scratch, self.log, lambda: self.why_stop() is not None)
         if ended.breach:
             self._give_up(ended.breach, checkout)
@@ -193,6 +198,13 @@ class Workspace:
         if ended.ok or child_of or checkout not in self._checkouts:
             return ended
         return self._with_gaps(ended, self._checkouts[checkout])
+
+    def _with_tools(self, job: runner.Job, folder: Path, scratch: Path) -> runner.Job:
+        if folder not in self._checkouts:
+            return job
+        if folder not in self._tools:
+            self._tools[folder] = CheckoutTools(self._checkouts[folder], scratch, self.sandbox, self.pins)
+        return self._tools[folder].attach(job)
 
     def _with_gaps(self, ended: runner.JobResult, checkout: Checkout) -> runner.JobResult:
         """End a failed job's output with what its checkout lacks, which is the likely cause."""
@@ -266,6 +278,7 @@ class DeskWorkspace(Workspace):
             store=store,
             folder_name=base.folder_name,
             sources=base.sources(store.downloads)._replace(base=base.commit),
+            pins=toolchains.pins_of(base.clone.path) if base.clone else {},
             is_base=lambda commit: commit == base.commit or base.holds(commit),
         )
         self.context = context

@@ -6,6 +6,7 @@ The files lie in a numbered generation. No program writes there, and one that an
 import fcntl
 import hashlib
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Collection, Iterator
@@ -23,10 +24,14 @@ UNUSED_LASTS_S = 45 * 24 * 3600
 
 
 class Store(NamedTuple):
-    """One project's caches. Their `locks` lie elsewhere, since `folder` may be deleted while they are held."""
+    """One project's caches. Their `locks` lie elsewhere, since `folder` may be deleted while they are held.
+
+    `links` has no space in its path, and takes links to views that have one.
+    """
 
     folder: Path
     locks: Path
+    links: Path
 
     @classmethod
     def of(cls, home: Home, project: Project) -> "Store":
@@ -36,7 +41,7 @@ class Store(NamedTuple):
 
     @classmethod
     def at(cls, home: Home, key: str) -> "Store":
-        return cls(home.cache / "packages" / key, home.work / "cache-locks" / key)
+        return cls(home.cache / "packages" / key, home.work / "cache-locks" / key, home.builds / "cache-links" / key)
 
     @property
     def cargo_builds(self) -> Path:
@@ -110,6 +115,7 @@ class Store(NamedTuple):
         with self.locked():
             if not self._is_in_use():
                 remove_tree(self.folder)
+                shutil.rmtree(self.links, ignore_errors=True)
 
     def _is_in_use(self) -> bool:
         return any(files.is_locked(lock) for lock in self.locks.glob("view-*"))

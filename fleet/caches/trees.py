@@ -50,15 +50,16 @@ def move_changes(upper: Path, target: Path) -> None:
             (upper / name).rename(target / name)
 
 
-def make_portable(folder: Path, seen_at: Path) -> None:
-    """Make the folders in `folder` writable, as Go's are not, and its links to `seen_at`, its other name, relative."""
+def make_portable(folder: Path, own_paths: list[Path]) -> None:
+    """Make the folders in `folder` writable, as Go's are not, and its links into any of `own_paths` relative."""
     for name, status in walk(folder):
         if status and stat.S_ISDIR(status.st_mode) and ~status.st_mode & stat.S_IRWXU:
             Path(name).chmod(status.st_mode | stat.S_IRWXU)
         elif status and stat.S_ISLNK(status.st_mode):
             link = Path(name)
             destination = link.readlink()
-            if destination.is_relative_to(seen_at):
+            seen_at = next(filter(destination.is_relative_to, own_paths), None)
+            if seen_at:
                 link.unlink()
                 link.symlink_to(os.path.relpath(folder / destination.relative_to(seen_at), link.parent))
 

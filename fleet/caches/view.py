@@ -7,6 +7,7 @@ from pathlib import Path
 from fleet.caches import trees
 from fleet.caches.store import Store, keep_unchanged
 from fleet.disk import remove_tree
+from fleet.home import has_space
 from fleet.process.runner import Layer
 from fleet.process.sandbox import Sandbox
 
@@ -34,7 +35,7 @@ class View:
             self._copied_at = self._folder / "copied-at"
             self._start()
             self._claim = claim.pop_all()
-        self.seen_at = IN_SANDBOX if sandbox.active else self.files
+        self.seen_at = IN_SANDBOX if sandbox.active else self._path_without_space()
 
     @property
     def is_whole(self) -> bool:
@@ -43,13 +44,33 @@ class View:
 
     def link(self, name: str, target: Path) -> None:
         """Make `FOLDER/FILE` of the caches a link. Call it before any job, since it writes to `files` directly."""
-        link = self.files / name
-        if link.parent.is_symlink():
-            link.parent.unlink()
         with suppress(OSError):
-            link.parent.mkdir(exist_ok=True)
-            link.unlink(missing_ok=True)
-            link.symlink_to(target)
+            self._cleared(name).symlink_to(target)
+
+    def write(self, name: str, text: str) -> None:
+        """Make `FOLDER/FILE` of the caches hold a text. Call it before any job, as with `link`."""
+        with suppress(OSError):
+            self._cleared(name).write_text(text, encoding="utf-8")
+
+    def _cleared(self, name: str) -> Path:
+        path = self.files / name
+        if path.parent.is_symlink():
+            path.parent.unlink()
+        path.parent.mkdir(exist_ok=True)
+        if path.is_dir() and not path.is_symlink():
+            remove_tree(path)
+        path.unlink(missing_ok=True)
+        return path
+
+    def _path_without_space(self) -> Path:
+        """Return a path to `files` that build scripts can take."""
+        if not has_space(self.files):
+            return self.files
+        link = self._store.links / self._folder.name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(self.files)
+        return link
 
     def for_job(self) -> Layer:
         """Return what a sandbox mounts for the next job."""
@@ -64,7 +85,7 @@ class View:
             with self._store.locked():
                 if self._store.newest() != self._generation:
                     return False
-                trees.make_portable(self.files, self.seen_at)
+                trees.make_portable(self.files, [self.seen_at, self.files.resolve()])
                 self._shown.close()
                 apply_changes = trees.move_changes if self._is_overlay else trees.copy_changes
                 with self._store.next_draft(self._generation) as draft:

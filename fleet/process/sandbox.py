@@ -91,7 +91,7 @@ class Sandbox:
         mounts = self._shared_mounts(job).copy()
         mounts.hide(private_settings([*job.reads, *job.writes, *proxies.certificate_paths(job.env)]))
         mounts.replace(_TMP, scratch / "tmp")
-        mounts.replace(home, scratch / "home")
+        mounts.replace(home, home_in(scratch))
         if network.RESOLV_CONF.exists():
             network.write_resolv_conf(scratch / "resolv.conf")
             mounts.replace_file(network.RESOLV_CONF, scratch / "resolv.conf")
@@ -114,6 +114,11 @@ class Sandbox:
                 mounts.read([*SYSTEM_FOLDERS, Path("/etc/hosts")])
                 self._mounts_by_tools[tools] = mounts
             return self._mounts_by_tools[tools]
+
+
+def home_in(scratch: Path) -> Path:
+    """Return the folder that a sandbox shows as HOME."""
+    return scratch / "home"
 
 
 def files_named(command: Iterable[str]) -> list[Path]:

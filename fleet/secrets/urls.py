@@ -5,7 +5,7 @@ import re
 from fleet.secrets.values import looks_generated
 
 _URL = re.compile(r"(?P<scheme>[a-zA-Z][\w+.-]*://)(?P<login>[^\s/]*@)?(?P<host>[^\s/?#,|]*)(?P<rest>[^\s,|]*)")
-_LOGIN_WITH_SLASH = re.compile(r"(?<=://)[^\s/:@\[]*:(?!\d+/)(?:(?!://)[^\s@])*@")
+_LOGIN_WITH_SLASH = re.compile(r"(?<=://)[^\s/:@\[]*:(?!\d+/|//)(?:(?!://)[^\s@])*@")
 _SHORTEST_TOKEN = 16
 
 

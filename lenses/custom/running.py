@@ -14,7 +14,7 @@ from fleet.errors import DeskError
 from fleet.git.checkout import check_out, objects_folder
 from fleet.git.clone import common_dir
 from fleet.git.command import Git
-from fleet.home import Home
+from fleet.home import Home, has_space
 from fleet.process import network, proxies, runner
 from fleet.process.log import Log
 from fleet.process.sandbox import Sandbox, files_named
@@ -94,6 +94,8 @@ def _prepare_checkouts_folder(view: CommitView) -> Path | None:
     if not view.cache_folder:
         return None
     folder = view.cache_folder / "checkouts"
+    if view.home and has_space(folder):
+        folder = view.home.builds / "checkouts"
     folder.mkdir(parents=True, exist_ok=True)
     for leftover in folder.iterdir():
         with suppress(OSError):

@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple, Protocol, cast
 from fleet import files
 from fleet.config import secrets
 from fleet.config.settings import Settings
+from fleet.ecosystems import package_settings
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.home import Home
 from fleet.process import proxies
+from fleet.secrets.extract import in_variables
 from nightdesk.runtime import records
 from nightdesk.timer import cron, launchd, plan, systemd
 from nightdesk.timer.plan import TimerPlan
@@ -68,7 +70,7 @@ def install(home: Home, settings: Settings, kind: str | None = None) -> list[str
         raise DeskError(f"{missing} available to this user; `nightdesk schedule --output DIR` writes the files")
     if previous and previous.kind != kind and KINDS[previous.kind].is_available():
         KINDS[previous.kind].remove(timer_plan)
-    copied = secrets.add_missing(home, proxies.owners_variables())
+    copied = secrets.add_missing(home, _shell_settings())
     records.write(_record_path(home), InstalledTimer(kind=cast(KindName, kind), path=timer_plan.path))
     for path, text in KINDS[kind].files(timer_plan).items():
         files.replace(path, text.encode())
@@ -118,6 +120,12 @@ def _record_path(home: Home) -> Path:
     return home.timer / "installed.json"
 
 
+def _shell_settings() -> dict[str, str]:
+    """Return the shell's variables that a night needs too, less a setting that would be masked as a secret."""
+    settings = {name: value for name, value in package_settings.variables().items() if not in_variables({name: value})}
+    return proxies.owners_variables() | settings
+
+
 def _describe(home: Home, settings: Settings, kind: str, copied: list[str]) -> list[str]:
     """Return lines that say what the installed timer will do, and what the user must still see to."""
     lines = [f"{kind} will start the night at {settings.night.at}."]
@@ -128,7 +136,7 @@ def _describe(home: Home, settings: Settings, kind: str, copied: list[str]) -> l
         lines.append(f"The page is served{when}, for {settings.page.url}.")
     lines.append(f"A timer does not see your shell's variables: put keys and tokens in {home.secrets}.")
     if copied:
-        lines.append(f"Your proxy and certificate settings were copied there: {', '.join(copied)}.")
+        lines.append(f"Your proxy, certificate and package settings were copied there: {', '.join(copied)}.")
     if kind == "systemd" and not systemd.lingers():
         lines.append(f"The timer stops when you log out, unless you run `{systemd.ENABLE_LINGER_COMMAND}`.")
     if kind == "cron":

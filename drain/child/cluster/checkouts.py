@@ -42,6 +42,7 @@ def describe(workspace: DeskWorkspace, commit: str) -> CheckoutDetails:
             origin=os.fsencode(workspace.sources.public_url or ""),
             tag=tag.strip(),
             carried=carried.pack(checkout),
+            pins=dict(workspace.pins),
         )
     finally:
         workspace.discard(checkout)

@@ -72,7 +72,7 @@ def run_suite(workspace: DeskWorkspace, commit: str, command: str, only: Sequenc
         remove_tree(scratch.path)
     request = messages.SuiteRequest(command, None if only is None else list(only))
     call = _ClusterCall(workspace, None, workspace.project.timeout)
-    data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle))
+    data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle, commit))
     reply = messages.decode_reply(data, workspace.log.mask, workspace.work_limit)
     workspace.log.write(1, reply.log)
     workspace.log.end_output()

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from drain.child.cluster import checkouts
 from drain.child.program import ChildRequest, ChildResult
 from drain.results.model import Case, SuiteResult
 from drain.results.run import masked_report
@@ -43,6 +44,7 @@ class ClusterRequest(Struct):
     bundle: bytes  # holds the commit `start`
     sandbox: Literal["auto", "required", "off"]
     env: dict[str, bytes]  # the variables that the config names for the worker and the project
+    checkout: checkouts.CheckoutDetails
 
 
 class ClusterReply(Struct):
@@ -57,7 +59,10 @@ class ClusterReply(Struct):
     suite: SuiteResult | None = None
 
 
-def encode_request(workspace: DeskWorkspace, job: ChildRequest | SuiteRequest, start: str, bundle: bytes) -> bytes:
+def encode_request(
+    workspace: DeskWorkspace, job: ChildRequest | SuiteRequest, start: str, bundle: bytes, commit: str | None = None
+) -> bytes:
+    """Encode a request. `start` has no history, and stands for `commit`, which by default is the base."""
     child = job if isinstance(job, ChildRequest) else None
     own = workspace.project
     # It is copied field by field, since a project's `url` may hold a token.
@@ -84,6 +89,7 @@ def encode_request(workspace: DeskWorkspace, job: ChildRequest | SuiteRequest, s
         bundle=bundle,
         sandbox=workspace.context.settings.sandbox,
         env={name: values[name].encode(errors="surrogateescape") for name in named if name in values},
+        checkout=checkouts.describe(workspace, commit or workspace.base.commit),
     )
     return msgspec.msgpack.encode(request)
 

@@ -15,7 +15,7 @@ import msgspec
 from distributed import get_client, get_worker
 
 from drain.child import program
-from drain.child.cluster import bundles, messages
+from drain.child.cluster import bundles, checkouts, messages
 from drain.child.cluster.channel import SILENCE_S, Channel
 from drain.child.cluster.messages import ClusterReply, ClusterRequest, SuiteRequest
 from drain.child.program import ChildResult
@@ -114,7 +114,10 @@ def _run_child(request: ClusterRequest, root: Path, why_stop: Callable[[], str |
             sandbox=_sandbox(request.sandbox, root),
             why_stop=why_stop,
             desk_variables=desk_variables,
-            store=store.Store.of(Home(root), request.project),
+            store=store.Store.at(Home(root), request.checkout.caches),
+            folder_name=os.fsdecode(request.checkout.folder_name),
+            sources=checkouts.unpack(request.checkout, mirror, request.start, folder / "carried"),
+            pins=request.checkout.pins,
             is_base=lambda commit: commit == request.start,
         )
         try:

@@ -11,8 +11,8 @@ from tests.tools import need
 
 
 @pytest.fixture
-def home(tmp_path):
-    home = Home(tmp_path / "home")
+def home(tmp_path, request):
+    home = Home(tmp_path / getattr(request, "param", "home"))
     home.create()
     return home
 
