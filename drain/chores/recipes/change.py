@@ -55,10 +55,13 @@ class LockChange:
     def why_bad(self, locker: Locker, tree: str) -> str | None:
         """Return why a frozen install fails or `check` is worse on a tree, or None."""
         reason = self.site.why_worse(tree)
-        if reason or not locker.install or locker.install in (self.site.view.project.setup or ""):
+        install = locker.frozen_install
+        if reason or not install or install in (self.site.view.project.setup or ""):
             return reason
-        result = self.site.run(locker.install, self.site.checkout(set_up=False, tree=tree))
-        return None if result.ok else f"`{locker.install}` {result.with_last_line()}"
+        checkout = self.site.checkout(set_up=False, tree=tree)
+        result = self.site.run(install, checkout)
+        self.site.workspace.discard(checkout)
+        return None if result.ok else f"`{install}` {result.with_last_line()}"
 
     def accept(self, locker: Locker, moves: list[Move]) -> None:
         """Keep the lock as the checkout has it."""
@@ -72,7 +75,9 @@ class LockChange:
             self.lines.append(f"{locker.path}: and {len(moves) - MOST_LISTED} more")
 
     def result(self, subject: str) -> ChoreResult:
-        return ChoreResult(self._tree, subject, self.lines if self._tree else (), self.notices)
+        if not self._tree:
+            return ChoreResult(notices=self.notices)
+        return ChoreResult(self._tree, subject, self.lines, self.notices)
 
     @property
     def names(self) -> str:

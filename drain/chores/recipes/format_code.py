@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from drain.chores.recipes.formatters import adopted, own_target
+from drain.chores.recipes.formatters import BY_SETTINGS, adopted
 from drain.chores.recipes.formatters.hooks import CONFIG
 from drain.chores.recipes.formatters.launch import Launcher
 from drain.chores.recipes.formatters.model import GOFMT, GOFUMPT, RUSTFMT, Use
@@ -28,11 +28,13 @@ _GENERATED_NOTICE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NOTICE_WITHIN_CHARS = 1500
+_DIFF = "git diff --no-ext-diff"
+_UNPINNED = "the project pins no version of it, and versions format differently"
 _NEEDS_NIGHTLY = "unstable features are only available in nightly"
 
 
 def fits(view: CommitView) -> bool:
-    return bool(adopted(view) or own_target(view))
+    return bool(adopted(view))
 
 
 def covering_bot(view: CommitView) -> str | None:
@@ -47,46 +49,49 @@ def covering_bot(view: CommitView) -> str | None:
 
 
 def run(site: ChoreSite) -> ChoreResult:
-    uses = adopted(site.view)
-    target = own_target(site.view)
-    if not uses and not target:
-        return ChoreResult()
     scratch = Scratch(site)
     launcher = Launcher(scratch)
-    programs = [(use, launcher.program(use)) for use in uses]
-    notices = [
-        f"{use.formatter.name} was not run: the project pins no version of it, and versions format differently"
-        for use, program in programs
-        if not program
-    ]
+    programs = [(use, launcher.program(use)) for use in adopted(site.view)]
     runnable = [(use, program) for use, program in programs if program]
-    if target and site.view.project.setup:
-        scratch.require(f"({site.view.project.setup}) && git checkout --quiet -- .")
-
-    def format_all() -> set[str]:
-        """Run each formatter in turn, and return the diffs that were there after each."""
-        diffs = []
-        for use, program in runnable:
-            _format(scratch, use, program)
-            diffs.append(scratch.output("git diff --no-ext-diff"))
-        if target:
-            scratch.require(target)
-            diffs.append(scratch.output("git diff --no-ext-diff"))
-        return set(diffs)
-
-    format_all()
+    notices = [f"{use.formatter.name} was not run: {_UNPINNED}" for use, program in programs if not program]
+    _format_all(scratch, runnable)
     paths = [path for path in scratch.changed_paths() if _is_written_by_hand(site.view, path)]
     if not paths:
         return ChoreResult(notices=notices)
-    names = " and ".join(dict.fromkeys([use.formatter.name for use, _ in runnable] + ([target] if target else [])))
-    if _is_too_large(scratch, paths):
-        too_large = f"{names} would change over {MOST_FILES} files or {MOST_LINES} lines, which is yours to decide"
-        return ChoreResult(notices=[*notices, too_large])
-    settled = scratch.output("git diff --no-ext-diff")
-    if format_all() != {settled}:
-        return ChoreResult(notices=[*notices, f"{names}: a second run changes the code again, so nothing is offered"])
-    lines = [f"{use.formatter.name}, as in {use.source}" for use, _ in runnable]
+    uses = [use for use, _ in runnable]
+    names = " and ".join(dict.fromkeys(use.formatter.name for use in uses))
+    objection = _objection(scratch, runnable, paths)
+    if objection:
+        return ChoreResult(notices=[*notices, f"{names} {objection}, so nothing is offered"])
+    lines = [f"{use.formatter.name}, following {use.source}" for use in uses]
     return ChoreResult(scratch.tree_with(paths), f"Format with {names}", list(dict.fromkeys(lines)), notices)
+
+
+def _objection(scratch: Scratch, runnable: list[tuple[Use, str]], paths: list[str]) -> str | None:
+    """Return why the changes to these files are the owner's to decide on, or None."""
+    if _is_too_large(scratch, paths):
+        return f"would change over {MOST_FILES} files or {MOST_LINES} lines"
+    for use, _ in runnable:
+        if use.source == BY_SETTINGS and _changes_most(scratch.view, use, paths):
+            return "has settings, but no command runs it and most files do not follow it"
+    settled = scratch.output(_DIFF)
+    if _format_all(scratch, runnable) != {settled}:
+        return "changes the code again on a second run"
+    return None
+
+
+def _changes_most(view: CommitView, use: Use, changed: list[str]) -> bool:
+    own = {path for path in view.files if path.endswith(use.formatter.suffixes) and _is_own(view, path)}
+    return 2 * len(own.intersection(changed)) > len(own)
+
+
+def _format_all(scratch: Scratch, runnable: list[tuple[Use, str]]) -> set[str]:
+    """Run each formatter in turn, and return the diffs that were there after each."""
+    diffs = set()
+    for use, program in runnable:
+        _format(scratch, use, program)
+        diffs.add(scratch.output(_DIFF))
+    return diffs
 
 
 def _format(scratch: Scratch, use: Use, program: str) -> None:
@@ -96,7 +101,8 @@ def _format(scratch: Scratch, use: Use, program: str) -> None:
         files = [path for path, file in view.files.items() if file.regular and path.endswith(".go")]
     command = " ".join([program, *use.formatter.write, *use.arguments])
     if files is not None:
-        scratch.require(scratch.xargs(command, [f"./{path}" for path in files if _is_own(view, path)]))
+        paths = [f"./{path}" for path in files if _is_own(view, path)]
+        scratch.require(scratch.xargs(command, paths))
         return
     in_folder = f"cd ./{shlex.quote(use.folder)} && {command}"
     if use.formatter is not RUSTFMT:

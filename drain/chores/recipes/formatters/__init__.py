@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from drain.chores.recipes.formatters.commands import calls_of, targets, uses_in, uses_in_commands
+from drain.chores.recipes.formatters.commands import uses_in_commands
 from drain.chores.recipes.formatters.hooks import uses_in_hooks
 from drain.chores.recipes.formatters.model import BIOME, BLACK, GOFMT, GOFUMPT, PRETTIER, RUFF, RUSTFMT, Use
 from lenses.commands.project_files import ProjectFiles
 from lenses.view import CommitView
 
+BY_SETTINGS = "its settings"
 _PRETTIER_CONFIG = re.compile(r"\.prettierrc(\.\w+)?|prettier\.config\.\w+")
-_TARGET_NAMES = ("format", "fmt")
-# A target that has one of these does more than format, or needs a program whose version nothing pins.
-_NOT_FOR_A_TARGET = re.compile(
-    r"--fix|\b(clang-format|shfmt|isort|yapf|autopep8|autoflake|goimports|golangci-lint|ruff|pre-commit|git)\b"
-)
 
 
 def adopted(view: CommitView) -> list[Use]:
@@ -36,31 +32,19 @@ def _uses_by_config(view: CommitView) -> Iterator[Use]:
     package = view.text("package.json")
     ruff_config = view.text("ruff.toml") + view.text(".ruff.toml")
     if re.search(r"^\[tool\.ruff\.format\]", pyproject, re.MULTILINE) or "[format]" in ruff_config:
-        yield Use(RUFF, "its settings", ["."])
+        yield Use(RUFF, BY_SETTINGS, ["."])
     elif re.search(r"^\[tool\.black\]", pyproject, re.MULTILINE):
-        yield Use(BLACK, "its settings", ["."])
+        yield Use(BLACK, BY_SETTINGS, ["."])
     scripts = [path for path, file in view.files.items() if file.regular and path.endswith(PRETTIER.suffixes)]
     if (view.has("biome.json") or view.has("biome.jsonc")) and '"@biomejs/biome"' in package:
         if '"prettier"' not in package:
-            yield Use(BIOME, "its settings", ["--no-errors-on-unmatched"], scripts)
+            yield Use(BIOME, BY_SETTINGS, ["--no-errors-on-unmatched"], scripts)
     elif '"prettier"' in package and any(map(_PRETTIER_CONFIG.fullmatch, view.files)):
-        yield Use(PRETTIER, "its settings", [], scripts)
+        yield Use(PRETTIER, BY_SETTINGS, [], scripts)
     if view.has("Cargo.toml") and (view.has("rustfmt.toml") or view.has(".rustfmt.toml")):
-        yield Use(RUSTFMT, "its settings", ["--all"])
+        yield Use(RUSTFMT, BY_SETTINGS, ["--all"])
     if view.has("go.mod"):
         yield Use(GOFMT, "Go's own convention")
-
-
-def own_target(view: CommitView) -> str | None:
-    """Return the make target or npm script `format` or `fmt`, if it runs some formatter of the project's own."""
-    files = ProjectFiles(view)
-    for command, name in targets(files).items():
-        if name in _TARGET_NAMES and not any(uses_in(files, command, command)):
-            lines = [" ".join(words) for words, _ in calls_of(files, command)]
-            is_known = any(re.match(r"(go|cargo) fmt|black|prettier|biome|gofu?mp?t", line) for line in lines)
-            if len(lines) > 1 and not is_known and not any(map(_NOT_FOR_A_TARGET.search, lines)):
-                return command
-    return None
 
 
 def formatter_packages(view: CommitView) -> set[str]:

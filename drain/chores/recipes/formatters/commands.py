@@ -20,9 +20,9 @@ _PLAIN_GLOB = re.compile(r"[\w./*?-]+")
 _WRITE_FLAGS = ("--write", "-w", "--fix", "--apply", "--apply-unsafe", "--unsafe")
 
 
-def targets(files: ProjectFiles) -> dict[str, str]:
+def _targets(files: ProjectFiles) -> dict[str, str]:
     """Return the project's npm scripts and make targets, each as a command with its name."""
-    found = {}
+    found: dict[str, str] = {}
     with suppress(CannotFollow):
         if "package.json" in files.tracked:
             found |= {f"npm run {shlex.quote(name)}": name for name in table(files.data("package.json"), "scripts")}
@@ -32,7 +32,7 @@ def targets(files: ProjectFiles) -> dict[str, str]:
     return found
 
 
-def calls_of(files: ProjectFiles, command: str, folder: str = "") -> list[tuple[list[str], CallContext]]:
+def _calls_of(files: ProjectFiles, command: str, folder: str = "") -> list[tuple[list[str], CallContext]]:
     """Return the programs that a shell command leads to, as far as it can be followed."""
     with suppress(DeskError):
         return FollowedScript(files, ShellScript(command, CallContext(folder))).calls
@@ -40,7 +40,7 @@ def calls_of(files: ProjectFiles, command: str, folder: str = "") -> list[tuple[
 
 
 def uses_in_commands(files: ProjectFiles) -> Iterator[Use]:
-    commands = [command for command, name in targets(files).items() if _ABOUT_STYLE.search(name)]
+    commands = [command for command, name in _targets(files).items() if _ABOUT_STYLE.search(name)]
     for path in ("tox.ini", "tox.toml", "pyproject.toml"):
         names = _TOX_ENVIRONMENT.findall(files.view.text(path))
         commands += [f"tox -e {name}" for name in names if _ABOUT_STYLE.search(name)]
@@ -68,7 +68,7 @@ def _ci_scripts(files: ProjectFiles) -> Iterator[tuple[str, str, str]]:
 
 def uses_in(files: ProjectFiles, command: str, source: str, folder: str = "") -> Iterator[Use]:
     """Yield each formatter that a command runs, with the arguments that make it write to the same paths."""
-    for words, context in calls_of(files, command, folder):
+    for words, context in _calls_of(files, command, folder):
         if words[0] == "biome" and words[1:2] in (["check"], ["ci"]):
             words = ["biome", "format", *words[2:]]
         for formatter in FORMATTERS:

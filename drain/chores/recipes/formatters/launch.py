@@ -6,6 +6,7 @@ from functools import cached_property
 
 from drain.chores.recipes.formatters.commands import MAKEFILES
 from drain.chores.recipes.formatters.model import BLACK, GOFMT, GOFUMPT, RUFF, RUSTFMT, Use
+from drain.chores.recipes.lockers.yarn import YarnLocker
 from drain.chores.recipes.scratch import Scratch
 from fleet.ecosystems.managers import managers
 from lenses.advisory.locks import locks_in
@@ -68,5 +69,9 @@ class Launcher:
     def node_prefix(self) -> str:
         """Install the locked packages, plugins and all. The value goes before one of their programs."""
         [manager] = [found for found in managers(self._scratch.checkout.path) if found.language == "javascript"]
-        self._scratch.require(f"{manager.install} && git checkout --quiet -- .")
-        return manager.run
+        install, run = manager.install, manager.run
+        if manager.program == "yarn":
+            yarn = YarnLocker(self._scratch, "yarn.lock", install)
+            install, run = yarn.frozen_install, f"{yarn.program} run "
+        self._scratch.require(f"{install} && git checkout --quiet -- .")
+        return run

@@ -25,10 +25,11 @@ RUFF = Formatter(("ruff", "format"), "ruff", (), ("--check", "--diff", "--exit-n
 BLACK = Formatter(("black",), "black", (), ("--check", "--diff"), _PYTHON)
 PRETTIER = Formatter(("prettier",), "prettier", ("--write",), ("--check", "-c", "--list-different", "-l"), _JAVASCRIPT)
 BIOME = Formatter(("biome", "format"), "@biomejs/biome", ("--write",), (), _JAVASCRIPT)
+OXFMT = Formatter(("oxfmt",), "oxfmt", (), ("--check", "--list-different"), _JAVASCRIPT)
 GOFMT = Formatter(("gofmt",), "", ("-w",), ("-l", "-d"), (".go",))
 GOFUMPT = Formatter(("gofumpt",), "mvdan.cc/gofumpt", ("-w",), ("-l", "-d"), (".go",))
 RUSTFMT = Formatter(("cargo", "fmt"), "", (), ("--check",), (".rs",))
-FORMATTERS = (RUFF, BLACK, PRETTIER, BIOME, GOFMT, GOFUMPT, RUSTFMT)
+FORMATTERS = (RUFF, BLACK, PRETTIER, BIOME, OXFMT, GOFMT, GOFUMPT, RUSTFMT)
 
 
 class Use(NamedTuple):

@@ -1,5 +1,6 @@
 """What `relock` and `lock-sync` need of a package manager."""
 
+import math
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -38,6 +39,10 @@ class Request(NamedTuple):
     def age_s(self) -> float:
         return (clock.now() - self.cutoff).total_seconds() if self.cutoff else 0
 
+    def age_minutes(self, own_minutes: str) -> int:
+        """Return the age in minutes, or the project's own setting if that is higher."""
+        return max(math.ceil(self.age_s / 60), int(own_minutes) if own_minutes.isdigit() else 0)
+
     def why_too_young(self, published: str | None) -> str | None:
         """Return why a release of this ISO date may not be taken, or None if it may."""
         if not self.cutoff:
@@ -61,6 +66,16 @@ class Locker:
         self.install = install
         self.ecosystem = self.FORMAT.ecosystem
         self.old_text = scratch.read(path)
+
+    @property
+    def frozen_install(self) -> str:
+        """The command that installs just what the lock has, or none if `setup` is all that is known."""
+        return self.install
+
+    @cached_property
+    def has_other_sources(self) -> bool:
+        """Whether a package comes from git or a folder. It has no release to take, and so must stay."""
+        return bool(self.FORMAT.parse(self.old_text.encode("utf-8", "surrogateescape")).unpinned)
 
     def upgrade(self, request: Request) -> None:
         """Refresh the base's lock. What it cannot keep to, `why_unfit` or the versions themselves must show."""

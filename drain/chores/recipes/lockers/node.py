@@ -3,13 +3,15 @@
 import json
 import posixpath
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from drain.chores.recipes.lockers.base import Locker, Request
+from drain.chores.recipes.lockers.engines import oldest_node, oldest_supported
 from drain.chores.recipes.versions import Move
 from fleet.ecosystems.folder import Folder, table
 from lenses.readers.vendored import is_fixture, is_vendored
@@ -18,6 +20,13 @@ SECTIONS = ("dependencies", "devDependencies", "optionalDependencies")
 # A tarball's address. The groups are the registry, and the package's path in it.
 _TARBALL = re.compile(r"(https?://[^\s\"']+?)/((?:@[^/\s]+/)?[^/\s]+/-/[^\s\"']+\.tgz)")
 _VIEWS_AT_ONCE = 4
+
+NeededNodes = dict[tuple[str, str], int]  # The oldest major version of Node, by a package's name and version.
+
+
+class Release(NamedTuple):
+    published: str | None = None
+    oldest_node: int = 0
 
 
 class NodeLocker(Locker):
@@ -50,32 +59,78 @@ class NodeLocker(Locker):
         yield
         self.scratch.restore(path for path in self.scratch.changed_paths() if path != self.path)
 
-    def too_young(self, moves: list[Move], request: Request) -> dict[str, str]:
-        """Ask the registry for the dates of the new versions, for a manager that does not heed them itself."""
-        if not request.cutoff:
-            return {}
+    def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
+        """Return the packages that leave the project's oldest Node behind. One that had left it may go no further."""
+        supported = self._supported_node
         new = [move for move in moves if move.new - move.old]
-        self._fetch_dates([move.name for move in new if move.name not in self._dates])
+        if supported is None or not new:
+            return {}
+        before, after = self.needed_nodes(moves)
         unfit = {}
         for move in new:
-            for version in move.new - move.old:
-                reason = request.why_too_young(self._dates.get(move.name, {}).get(version))
-                if reason:
-                    unfit[move.name] = reason
+            # A package that is new comes in the place of others, and may need what they did.
+            earlier = [major for (name, _), major in before.items() if name == move.name or not move.old]
+            needed = max(after.get((move.name, version), 0) for version in move.new - move.old)
+            if needed > max([supported, *earlier]):
+                unfit[move.name] = f"its newer release needs Node {needed}"
         return unfit
 
     @cached_property
-    def _dates(self) -> dict[str, dict[str, str]]:
+    def _supported_node(self) -> int | None:
+        return oldest_supported(self.view, self.manifests["package.json"])
+
+    def needed_nodes(self, moves: list[Move]) -> tuple[NeededNodes, NeededNodes]:
+        """Return the oldest Node of each release in the base's lock, and in the checkout's."""
+        return self.engines(self.old_text), self.engines(self.scratch.read(self.path))
+
+    def engines(self, text: str) -> NeededNodes:
+        raise NotImplementedError
+
+    def too_young(self, moves: list[Move], request: Request) -> dict[str, str]:
+        """Judge the dates of the new versions, for a manager that does not heed them itself."""
+        if not request.cutoff:
+            return {}
+        self.ask_registry(moves)
+        new = [(move.name, version) for move in moves for version in move.new - move.old]
+        reasons = [(name, request.why_too_young(self.releases[name, version].published)) for name, version in new]
+        return {name: reason for name, reason in reasons if reason}
+
+    @cached_property
+    def releases(self) -> dict[tuple[str, str], Release]:
+        """What the registry has said so far, by name and version."""
         return {}
 
-    def _fetch_dates(self, names: list[str]) -> None:
-        view = """sh -c 'npm view --json -- "$0" name time > .git/dates/$$.json || true'"""
-        each = self.scratch.xargs(f"-n1 -P{_VIEWS_AT_ONCE} {view}", names)
-        self.scratch.require(f"rm -rf .git/dates && mkdir .git/dates && {each}")
-        folder = Folder(self.scratch.checkout.path)
-        for path in folder.glob(".git/dates/*.json"):
-            answer = folder.json(path)
-            self._dates[str(answer.get("name"))] = table(answer, "time")
+    def registry_option(self) -> str:
+        """Return the option that sends npm to this manager's registry, if its settings do not."""
+        return ""
+
+    def ask_registry(self, moves: list[Move]) -> None:
+        """Add the old and the new versions of the packages that gained one to `releases`."""
+        queries = []
+        for move in moves:
+            if any((move.name, version) not in self.releases for version in move.new - move.old):
+                versions = sorted(move.old | move.new)
+                queries.append(f"{move.name}@{'||'.join(versions)}")
+                self.releases.update({(move.name, version): Release() for version in versions})
+        if not queries:
+            return
+        view = f'npm view --json {self.registry_option()} -- "$0" name version time engines'
+        script = shlex.quote(f'{view} > "$(mktemp .git/views/XXXXXXXX)" || true')
+        each = self.scratch.xargs(f"-n1 -P{_VIEWS_AT_ONCE} sh -c {script}", queries)
+        printed = self.scratch.output(f"rm -rf .git/views && mkdir .git/views && {each} && ls .git/views")
+        for name in printed.split():
+            answer = json.loads(self.scratch.read(f".git/views/{name}") or "[]")
+            for release in answer if isinstance(answer, list) else [answer]:
+                if "version" in release:
+                    published = table(release, "time").get(release["version"])
+                    self.releases[release["name"], release["version"]] = Release(published, oldest_node(release))
+
+    def registry_nodes(self, moves: list[Move]) -> tuple[NeededNodes, NeededNodes]:
+        """As `needed_nodes`, for a lock that does not record them."""
+        self.ask_registry(moves)
+        known = {key: release.oldest_node for key, release in self.releases.items()}
+        before = {key: major for key, major in known.items() if key[1] in self.old_versions.get(key[0], ())}
+        return before, known
 
     def keep_registry(self) -> None:
         """Give new tarballs the address that the lock uses, in place of a mirror's. Their hashes vouch for them."""

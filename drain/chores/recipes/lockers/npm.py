@@ -6,8 +6,9 @@ import shlex
 from functools import cached_property
 
 from drain.chores.recipes.lockers.base import Request
-from drain.chores.recipes.lockers.node import SECTIONS, NodeLocker
-from drain.chores.recipes.versions import Versions, versions_of
+from drain.chores.recipes.lockers.engines import oldest_node
+from drain.chores.recipes.lockers.node import SECTIONS, NeededNodes, NodeLocker
+from drain.chores.recipes.versions import Move, Versions, versions_of
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import npm
 
@@ -38,7 +39,8 @@ class NpmLocker(NodeLocker):
     def upgrade(self, request: Request) -> None:
         before = [f"--before={request.timestamp}"] if request.cutoff else []
         with self.narrowed_ranges(request):
-            self._npm("update", *before, *([] if request.is_everything else request.names))
+            is_everything = request.is_everything and not self.has_other_sources
+            self._npm("update", *before, *([] if is_everything else request.names))
         self.sync()
 
     def sync(self) -> None:
@@ -62,6 +64,17 @@ class NpmLocker(NodeLocker):
             indent = re.match(r"\{\r?\n([ \t]*)", text)
             dumped = json.dumps(new, indent=indent[1] if indent else None, ensure_ascii=False)
             self.scratch.write(self.path, dumped + "\n")
+
+    def needed_nodes(self, moves: list[Move]) -> tuple[NeededNodes, NeededNodes]:
+        has_engines = "packages" in json.loads(self.old_text)
+        return super().needed_nodes(moves) if has_engines else self.registry_nodes(moves)
+
+    def engines(self, text: str) -> NeededNodes:
+        needed = {}
+        for path, package in table(json.loads(text), "packages").items():
+            name = package.get("name") or path.rpartition("node_modules/")[2]
+            needed[name, package.get("version")] = oldest_node(package)
+        return needed
 
     def direct_versions(self, text: str) -> Versions:
         packages = self.parse(text)

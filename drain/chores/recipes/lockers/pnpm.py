@@ -1,12 +1,12 @@
 """Refreshing pnpm-lock.yaml. pnpm itself switches to the version that package.json names."""
 
-import math
 import re
 import shlex
 from functools import cached_property
 
 from drain.chores.recipes.lockers.base import Request
-from drain.chores.recipes.lockers.node import NodeLocker
+from drain.chores.recipes.lockers.engines import oldest_node
+from drain.chores.recipes.lockers.node import NeededNodes, NodeLocker
 from drain.chores.recipes.versions import Move, Versions, parsed
 from lenses.advisory.formats import pnpm
 
@@ -14,6 +14,11 @@ _FIRST_WITH_RELEASE_AGE = "10.16.0"
 _LOCK_ONLY = "--lockfile-only --ignore-scripts"
 # A direct dependency in the lock. The groups are its name, its range and its version.
 _DIRECT = re.compile(r"^ +'?([^\s']+?)'?:\r?\n +specifier: (.*?)\r?\n +version: ([^\s(]*)", re.MULTILINE)
+# A package in the lock. The groups are its name, its version and the Node that it needs.
+_ENGINES = re.compile(
+    r"^  '?/?((?:@[^/\s]+/)?[^/@\s]+)[@/](\d[^(_':\s]*).*\n(?:    .*\n)*?    engines: \{.*?\bnode: '?([^',}]*)",
+    re.MULTILINE,
+)
 
 
 class PnpmLocker(NodeLocker):
@@ -29,9 +34,8 @@ class PnpmLocker(NodeLocker):
         words = ["--recursive"] if self.view.has("pnpm-workspace.yaml") else []
         if request.cutoff and self._knows_age:
             own_minutes = self.scratch.output("pnpm config get minimumReleaseAge").strip()
-            minutes = max(math.ceil(request.age_s / 60), int(own_minutes) if own_minutes.isdigit() else 0)
-            words.append(f"--config.minimum-release-age={minutes}")
-        if not request.is_everything:
+            words.append(f"--config.minimum-release-age={request.age_minutes(own_minutes)}")
+        if self.has_other_sources or not request.is_everything:
             words += ["--depth=Infinity", *request.names]
         with self.narrowed_ranges(request):
             self.scratch.require(f"pnpm update --no-save {_LOCK_ONLY} {shlex.join(words)}")
@@ -46,7 +50,12 @@ class PnpmLocker(NodeLocker):
         self.keep_registry()
 
     def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
-        return {} if self._knows_age else self.too_young(moves, request)
+        too_young = {} if self._knows_age else self.too_young(moves, request)
+        return too_young | super().why_unfit(moves, request)
+
+    def engines(self, text: str) -> NeededNodes:
+        found = _ENGINES.findall(text)
+        return {(name, version): oldest_node({"engines": {"node": allowed}}) for name, version, allowed in found}
 
     def direct_versions(self, text: str) -> Versions:
         versions: Versions = {}

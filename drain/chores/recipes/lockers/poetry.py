@@ -55,15 +55,15 @@ class PoetryLocker(Locker):
             self.scratch.write("pyproject.toml", tomli_w.dumps(manifest))
         days = math.ceil(round(request.age_s / _DAY_S, 1))
         env = _ENV | {"POETRY_SOLVER_MIN_RELEASE_AGE": str(days)}
-        if request.is_everything:
-            self.scratch.require(f"{self._resolver} update --lock", env)
-        else:
-            self._update_only(request.names, env)
+        self._update_only(request.names, env)
         self.scratch.restore(["pyproject.toml"])
         self.sync()
 
     def _update_only(self, names: list[str], env: dict[str, str]) -> None:
-        """Take these packages out of the lock, and lock again. `poetry update` refuses to name an indirect one."""
+        """Take these packages out of the lock, and lock again.
+
+        `poetry update` refuses to name an indirect one, and with no names it also moves those from git.
+        """
         lock = tomli.loads(self.old_text)
         kept = {package.name for package in self.parse(self.old_text)}.difference(names)
         lock["package"] = [

@@ -52,7 +52,7 @@ class UvLocker(Locker):
 
     def _recent(self, request: Request) -> dict[str, str]:
         """Return the locked packages with a file later than the cutoff, each with a time just after it."""
-        recent = {}
+        recent: dict[str, str] = {}
         for block in self.old_text.split("[[package]]")[1:]:
             latest = max(_UPLOAD_TIME.findall(block), default=None)
             if request.why_too_young(latest) == TOO_RECENT:

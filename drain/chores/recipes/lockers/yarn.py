@@ -1,12 +1,12 @@
 """Refreshing yarn.lock, of Yarn 1 or a later one. A package is taken out of the lock, and Yarn resolves it anew."""
 
-import math
 import re
+import shlex
 from functools import cached_property
 
 from drain.chores.recipes.interface import ChoreFailed
 from drain.chores.recipes.lockers.base import Request
-from drain.chores.recipes.lockers.node import SECTIONS, NodeLocker
+from drain.chores.recipes.lockers.node import SECTIONS, NeededNodes, NodeLocker
 from drain.chores.recipes.versions import Move, Versions
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import npm
@@ -18,6 +18,13 @@ _VERSION = re.compile(r'^  version:? "?([^"\s]+)', re.MULTILINE)
 _DEPENDENCIES = re.compile(r"^  (?:optionalD|d)ependencies:\r?\n((?:    .*\n?)*)", re.MULTILINE)
 _NEEDED_NAME = re.compile(r'^    "?([^"\s:]+)', re.MULTILINE)
 _NOT_A_RANGE = re.compile(r"[:/#@]")
+_LOCK_VERSION = re.compile(r"^__metadata:\s+version: (\d+)", re.MULTILINE)
+# By the lock's version: a package of Yarn that writes it, and how the version of any that does begins.
+_WRITERS = {
+    "": ("yarn@1.22.22", "1."),
+    "6": ("@yarnpkg/cli-dist@3.8.7", "3."),
+    "8": ("@yarnpkg/cli-dist@4.12.0", "4.12."),
+}
 
 
 def _patterns(entry: str) -> list[tuple[str, str]]:
@@ -47,7 +54,21 @@ class YarnLocker(NodeLocker):
 
     @cached_property
     def _knows_age(self) -> bool:
-        return self._is_berry and self.scratch.succeeds("yarn config get npmMinimalAgeGate")
+        return self._is_berry and self.scratch.succeeds(f"{self.program} config get npmMinimalAgeGate")
+
+    @cached_property
+    def program(self) -> str:
+        """The installed Yarn, which switches to a version that the project names. Else one that writes this format."""
+        is_named = "packageManager" in self.manifests["package.json"] or "yarnPath" in self.view.text(".yarnrc.yml")
+        lock_version = _LOCK_VERSION.search(self.old_text)
+        package, major = _WRITERS.get(lock_version[1] if lock_version else "", ("", ""))
+        if is_named or not package or self.scratch.output("yarn --version || true").startswith(major):
+            return "yarn"
+        return f"npx --yes --package={package} yarn"
+
+    @property
+    def frozen_install(self) -> str:
+        return self.install.replace("yarn", self.program, 1)
 
     def parse(self, text: str) -> list[LockedPackage]:
         return [package for package in map(_package, _BETWEEN_ENTRIES.split(text)) if package]
@@ -61,8 +82,11 @@ class YarnLocker(NodeLocker):
             if not package or package.name not in moving:
                 kept.append(entry)
         self.scratch.write(self.path, "\n".join(kept))
-        minutes = math.ceil(request.age_s / 60)
-        self._install({"YARN_NPM_MINIMAL_AGE_GATE": str(minutes)} if self._knows_age else {})
+        env = {}
+        if self._knows_age:
+            own_minutes = self.scratch.output(f"{self.program} config get npmMinimalAgeGate").strip()
+            env["YARN_NPM_MINIMAL_AGE_GATE"] = str(request.age_minutes(own_minutes))
+        self._install(env)
 
     def sync(self) -> None:
         self._install({})
@@ -70,18 +94,26 @@ class YarnLocker(NodeLocker):
     def _install(self, env: dict[str, str]) -> None:
         if self.view.has(".yarn/cache") or "yarn-offline-mirror" in self.view.text(".yarnrc"):
             raise ChoreFailed("the project keeps Yarn's packages in git, which no recipe renews")
-        if self._is_berry == self.scratch.output("yarn --version").startswith("1."):
+        if self._is_berry == self.scratch.output(f"{self.program} --version").startswith("1."):
             raise ChoreFailed("the installed Yarn is not of the generation that wrote yarn.lock")
         if self._is_berry:
-            self.scratch.require("yarn install --mode=update-lockfile", env | {"YARN_ENABLE_IMMUTABLE_INSTALLS": "0"})
+            unfrozen = env | {"YARN_ENABLE_IMMUTABLE_INSTALLS": "0"}
+            self.scratch.require(f"{self.program} install --mode=update-lockfile", unfrozen)
         else:
-            self.scratch.require(
-                "rm -f node_modules/.yarn-integrity && yarn install --ignore-scripts --non-interactive"
-            )
+            install = f"{self.program} install --ignore-scripts --ignore-engines --non-interactive"
+            self.scratch.require(f"rm -f node_modules/.yarn-integrity && {install}")
         self.keep_registry()
 
     def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
-        return {} if self._knows_age else self.too_young(moves, request)
+        too_young = {} if self._knows_age else self.too_young(moves, request)
+        return too_young | super().why_unfit(moves, request)
+
+    def needed_nodes(self, moves: list[Move]) -> tuple[NeededNodes, NeededNodes]:
+        return self.registry_nodes(moves)
+
+    def registry_option(self) -> str:
+        key = "npmRegistryServer" if self._is_berry else "registry"
+        return shlex.quote("--registry=" + self.scratch.output(f"{self.program} config get {key}").strip())
 
     def direct_versions(self, text: str) -> Versions:
         sections = [table(manifest, key) for manifest in self.manifests.values() for key in SECTIONS]
