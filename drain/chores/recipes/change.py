@@ -58,6 +58,12 @@ class LockChange:
         install = locker.frozen_install
         if reason or not install or install in (self.site.view.project.setup or ""):
             return reason
+        reason = self._why_not_installed(install, tree)
+        if reason and self._why_not_installed(install, None):
+            raise ChoreFailed(f"{reason}, and it fails with the base's {locker.path} too")
+        return reason
+
+    def _why_not_installed(self, install: str, tree: str | None) -> str | None:
         checkout = self.site.checkout(set_up=False, tree=tree)
         result = self.site.run(install, checkout)
         self.site.workspace.discard(checkout)

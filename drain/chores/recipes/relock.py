@@ -38,13 +38,10 @@ def _relock(change: LockChange, locker: Locker) -> None:
     cutoff = clock.now() - timedelta(seconds=age_s) if age_s else None
     change.find_exports(locker)
     refresher = Refresher(locker, cutoff, change.reset)
-    refreshed = refresher.refresh(sorted(locker.old_versions))
-    held = refresher.major_notes | refreshed.held
-    formatters = formatter_packages(locker.view).intersection(move.name for move in refreshed.moves)
-    if formatters:
-        # A formatter's new release may want other code, and turn a CI red that `check` knows nothing of.
-        refreshed = refresher.refresh(sorted(locker.old_versions.keys() - formatters - refreshed.held.keys()))
-        held |= refreshed.held | dict.fromkeys(formatters, "a new release of a formatter may reformat the code")
+    # A formatter's new release may want other code, and turn a CI red that `check` knows nothing of.
+    formatters = formatter_packages(locker.view).intersection(locker.old_versions)
+    refreshed = refresher.refresh(sorted(locker.old_versions.keys() - formatters))
+    held = refresher.major_notes | refreshed.held | dict.fromkeys(formatters, "a formatter keeps its version")
     tree = change.candidate(locker) if refreshed.moves else None
     if not tree:
         if UNDATED in held.values():

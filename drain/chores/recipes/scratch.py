@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import textwrap
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ _OUTPUT = ".git/recipe-output"
 _PATHS = ".git/recipe-paths"
 _INDEX = ".git/recipe-index"
 _MAX_FILE_BYTES = 256 << 20
+_MOST_COMMAND_CHARS = 120
 _GIT = "git --literal-pathspecs"
 
 
@@ -26,7 +28,11 @@ class Scratch:
 
     def require(self, command: str, env: Mapping[str, str] | None = None) -> None:
         """Run a shell command. Raises ChoreFailed unless it exits 0."""
-        self.site.require(command, self.checkout, env)
+        try:
+            self.site.require(command, self.checkout, env)
+        except ChoreFailed as failure:  # The command may name hundreds of packages.
+            short = textwrap.shorten(command, _MOST_COMMAND_CHARS, placeholder=" ...")
+            raise ChoreFailed(str(failure).replace(command, short), failure.output) from None
 
     def succeeds(self, command: str, env: Mapping[str, str] | None = None) -> bool:
         return self.site.run(command, self.checkout, env).ok
@@ -65,7 +71,9 @@ class Scratch:
         return self.output(f"{_GIT} diff --name-only -z").split("\0")[:-1]
 
     def restore(self, paths: Iterable[str]) -> None:
-        self.require(self.xargs(f"{_GIT} checkout --quiet --", paths))
+        listed = list(paths)
+        if listed:
+            self.require(self.xargs(f"{_GIT} checkout --quiet --", listed))
 
     def tree_with(self, paths: Iterable[str]) -> str | None:
         """Undo every change except those to these files and folders. Return the tree, or None if it is the base's."""

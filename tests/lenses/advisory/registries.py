@@ -11,19 +11,19 @@ VERSIONS = ("1.0.0", "1.1.0", "1.2.0", "1.3.0")
 RELEASES = [("stem", "1.0.0"), *(("leaf", version) for version in VERSIONS)]
 
 
-def _put(path, data):
+def put(path, data):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data if isinstance(data, bytes) else data.encode())
 
 
-def _zip(files):
+def zipped(files):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as bundle:
         for name, text in files.items():
             bundle.writestr(zipfile.ZipInfo(name), text)
     return buffer.getvalue()
 
 
-def _tar(files):
+def tarred(files):
     with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as bundle:
         for name, text in files.items():
             member = tarfile.TarInfo(name)
@@ -37,38 +37,38 @@ def python(folder, releases):
     for name, version in releases:
         needs = "Requires-Dist: leaf>=1,<2\n" if name == "stem" else ""
         info, file = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl"
-        wheel = _zip(
+        wheel = zipped(
             {
                 f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
                 f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
                 f"{info}/RECORD": "",
             }
         )
-        _put(folder / name / file, wheel)
+        put(folder / name / file, wheel)
         links[name] = links.get(name, "") + f'<a href="{file}#sha256={hashlib.sha256(wheel).hexdigest()}">{file}</a>'
-        _put(folder / name / "index.html", links[name])
+        put(folder / name / "index.html", links[name])
 
 
 def node(folder, url, releases):
     listed = {}
     for name, version in releases:
         manifest = {"name": name, "version": version, "dependencies": {"leaf": "^1.0.0"} if name == "stem" else {}}
-        file, data = f"files/{name}/-/{name}-{version}.tgz", _tar({"package/package.json": json.dumps(manifest)})
-        _put(folder / file, data)
+        file, data = f"files/{name}/-/{name}-{version}.tgz", tarred({"package/package.json": json.dumps(manifest)})
+        put(folder / file, data)
         integrity = "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode()
         listed.setdefault(name, {})[version] = manifest | {"dist": {"tarball": f"{url}/{file}", "integrity": integrity}}
-        _put(folder / name, json.dumps({"name": name, "dist-tags": {"latest": version}, "versions": listed[name]}))
+        put(folder / name, json.dumps({"name": name, "dist-tags": {"latest": version}, "versions": listed[name]}))
 
 
 def crates(folder, url, releases):
     """A sparse index. Locking downloads no crate."""
-    _put(folder / "config.json", json.dumps({"dl": url}))
+    put(folder / "config.json", json.dumps({"dl": url}))
     leaf = {"name": "leaf", "req": "1", "features": [], "optional": False, "default_features": True, "kind": "normal"}
     lines = {}
     for name, version in releases:
         entry = {"name": name, "vers": version, "deps": [leaf] if name == "stem" else [], "cksum": "0" * 64}
         lines[name] = lines.get(name, "") + json.dumps(entry | {"features": {}}) + "\n"
-        _put(folder / name[:2] / name[2:4] / name, lines[name])
+        put(folder / name[:2] / name[2:4] / name, lines[name])
 
 
 def modules(folder, releases):
@@ -76,7 +76,7 @@ def modules(folder, releases):
         module = f"example.test/{name}"
         place, mod = folder / module / "@v", f"module {module}\n\ngo 1.21\n"
         files = {"go.mod": mod, "lib.go": f"package {name}\n"}
-        _put(place / f"v{version}.zip", _zip({f"{module}@v{version}/{file}": text for file, text in files.items()}))
-        _put(place / f"v{version}.mod", mod)
-        _put(place / f"v{version}.info", json.dumps({"Version": f"v{version}"}))
-        _put(place / "list", "".join(f"v{listed}\n" for other, listed in releases if other == name))
+        put(place / f"v{version}.zip", zipped({f"{module}@v{version}/{file}": text for file, text in files.items()}))
+        put(place / f"v{version}.mod", mod)
+        put(place / f"v{version}.info", json.dumps({"Version": f"v{version}"}))
+        put(place / "list", "".join(f"v{listed}\n" for other, listed in releases if other == name))
