@@ -84,7 +84,7 @@ def _file_flaky_tests(batch: Batch, base: Base, flaky_tests: list[FlakyTest]) ->
     """File those that have no entry. Many at once likely have one cause, and share an entry."""
     unfiled = [each for each in flaky_tests if not each.entry]
     groups = [unfiled] if len(unfiled) > _MOST_FLAKY_ENTRIES else [[each] for each in unfiled]
-    ids = {}
+    ids: dict[str, str] = {}
     for group in groups:
         id = watching.file(batch, _describe_flaky(base, group))
         ids |= {each.test: id for each in group}
