@@ -13,8 +13,14 @@ from lenses.custom import silencing
 
 _IN_PRODUCT = re.compile(r"(^|/)(src|lib|app|cmd)/")
 _NAMED_AS_SETTINGS = re.compile(
-    r"^\.|\.(cfg|conf|ini|toml)$|rc$|ignore|exclu|allow|skip|baseline|config|settings|threshold|limits", re.IGNORECASE
+    r"^\.|\.(cfg|conf|ini|toml)$|rc$|ignore|exclu|allow|skip|baseline|config|settings|threshold|limits|pattern|rules",
+    re.IGNORECASE,
 )
+_NAMED_AS_MEASURE = re.compile(r"count|measur|metric|bench|cover|lint")
+_GIVEN_AS_SETTINGS = re.compile(r"(?:\b(?:e?grep|rg|awk|sed|jq) [^|;&\n]*?-\w*f|--\w+-from|--config|--rcfile)[ =](\S+)")
+_RUN_AS_MODULE = re.compile(r"\bpython[\d.]* (?:-\w+ )*-m ([\w.]+)")
+_RUN_BY_TOOL = re.compile(r"(?:\b(?:run|tsx|ts-node|node|bun|source)|(?<!\S)\.) (?:-\S+ )*([\w./-]+)")
+_HIDES_FILES = re.compile(r"\.(?!git)\w*ignore|\.gitattributes")  # `WorkParts` judges a .gitignore by its lines.
 _MANIFESTS = ("pyproject.toml", "Cargo.toml", "setup.cfg")  # `WorkParts` tells their settings from the rest.
 _LEAVES_OUT_OF_COVERAGE = re.compile(r"pragma:?\s*no\s*(?:cover|branch)|coverage\(off\)|LCOV_EXCL|tarpaulin", re.I)
 
@@ -65,26 +71,52 @@ def _adds_suppression(path: str, old: str, new: str) -> bool:
 
 
 def _own_files(base: Snapshot, command: str, paths: list[str]) -> list[str]:
-    """Return those of the paths that are the command's scripts, modules that they load, or settings that they name."""
+    """Return those of the paths that are the command's scripts, modules that they load, or settings that they read."""
     followed = follow(base, command)
-    scripts = {script.path for script in followed.scripts} if followed else set()
+    calls = " ".join([command, *(followed.commands if followed else ())])
     named = {posixpath.normpath(word) for word in words_in(command)}
-    scripts = {path for path in scripts if path in named or not _IN_PRODUCT.search(path)}
-    text = " ".join([command, *(followed.commands if followed else ()), *map(base.text, scripts)])
+    started = {script.path for script in followed.scripts} if followed else set()
+    started = {path for path in started if path in named or not _IN_PRODUCT.search(path)}
+    for module in _RUN_AS_MODULE.findall(calls):
+        stem = module.replace(".", "/")
+        started.update(path for path in (f"{stem}.py", f"{stem}/__main__.py") if base.has(path) and _is_tool(path))
+    for target in map(posixpath.normpath, _RUN_BY_TOOL.findall(calls)):
+        started.update(path for path in paths if target in (path, posixpath.dirname(path)) and _is_tool(path))
+    scripts = _with_helpers(base, started)
+    text = " ".join([calls, *map(base.text, scripts)])
     mentioned = {posixpath.basename(word) for word in words_in(text)}
-    script_folders = {posixpath.dirname(path) for path in scripts}
+    given_as_settings = {posixpath.basename(path) for path in _GIVEN_AS_SETTINGS.findall(text)}
 
     def is_own(path: str) -> bool:
-        folder, name = posixpath.split(path)
-        is_tool = names.is_beside_the_product(path)
-        if path in scripts:
+        name = posixpath.basename(path)
+        if path in scripts or _HIDES_FILES.fullmatch(name):
             return True
-        if is_tool and folder in script_folders and posixpath.splitext(name)[0] in mentioned:
-            return True
-        if name not in mentioned or name in _MANIFESTS:
+        if name not in mentioned or name in _MANIFESTS or name.endswith((*names.SOURCE, ".sh")):
             return False
-        if name.endswith((*names.SOURCE, ".sh", ".awk", ".jq")):
-            return is_tool or name.endswith((".awk", ".jq"))
-        return bool(_NAMED_AS_SETTINGS.search(name))
+        return name.endswith((".awk", ".jq")) or name in given_as_settings or bool(_NAMED_AS_SETTINGS.search(name))
 
     return list(filter(is_own, paths))
+
+
+def _with_helpers(base: Snapshot, scripts: set[str]) -> set[str]:
+    """Return the scripts, and the tools in or below their folders that they load, directly or through each other."""
+    found = set(scripts)
+    unread = list(scripts)
+    while unread:
+        script = unread.pop()
+        folder = posixpath.join(posixpath.dirname(script), "")
+        words = set(re.findall(r"[\w-]+", base.text(script)))
+        for path in base.view.files:
+            stem, suffix = posixpath.splitext(posixpath.basename(path))
+            is_loaded = stem in words and path.startswith(folder) and suffix in (*names.SOURCE, ".sh")
+            if is_loaded and path not in found and _is_tool(path):
+                found.add(path)
+                unread.append(path)
+    return found
+
+
+def _is_tool(path: str) -> bool:
+    """Whether a source file is placed or named as a part of a measure. Any other may be what is measured."""
+    if names.is_beside_the_product(path):
+        return True
+    return "/" not in path and bool(_NAMED_AS_MEASURE.search(path))

@@ -26,6 +26,7 @@ _FLAGGED_QUESTIONS = {
     "review": "The desk could not simply verify this work. Read its flags: merge it even so?",
     "ci": "This work is flagged, and the forge's CI fails. Redo it?",
 }
+_FAILED_COMMAND_QUESTION = "The last try failed. Try again?"
 _PUSH_QUESTION = "This work changes git hooks or CI, so it is not pushed yet. Read the change: may it be pushed?"
 _PUSH_EFFECTS: dict[Answer, str] = {
     "approve": "It is pushed now, so CI may run it with the repository's secrets. It then waits for your merge.",
@@ -152,6 +153,8 @@ def _question_text(reason: str, entries: list[Entry]) -> str:
         return _PUSH_QUESTION
     if entries[0].flags:
         return _FLAGGED_QUESTIONS.get(reason, text)
+    if reason == "fruitless" and any(entry.contract == "run" for entry in entries):
+        return _FAILED_COMMAND_QUESTION
     kinds = {entry.approval_kind for entry in entries}
     if reason == "approval" and len(kinds) == 1:
         return _APPROVAL_QUESTIONS.get(kinds.pop(), text)

@@ -2,9 +2,13 @@
 
 import re
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from drain.chores.recipes import RECIPES
+from drain.chores.recipes.interface import ChoreResult
+from fleet.process.sandbox import Sandbox
 from tests.desk import is_running
 from tests.repos import Repo
 
@@ -76,6 +80,7 @@ def test_a_branch_that_the_owner_uses_is_not_moved(desk, api, use):
     assert (api.branches(), api.git("rev-parse", branch), states(desk)) == ([branch], tip, ["review"])
 
 
+@pytest.mark.thorough
 def test_a_pushed_review_is_refreshed_until_someone_commits_on_it(desk, api, tmp_path):
     remote = Repo(tmp_path / "remote.git", None, "--bare")
     api.git("remote", "add", "origin", remote.path)
@@ -97,6 +102,7 @@ def test_a_pushed_review_is_refreshed_until_someone_commits_on_it(desk, api, tmp
     assert (remote.branches(), remote.git("rev-parse", branch), states(desk)) == ([branch], mine, ["review"])
 
 
+@pytest.mark.thorough
 def test_a_dropped_change_is_not_offered_again_but_another_is(desk, api):
     desk.night()
     desk.run("decide", "drop", desk.entries()[0]["id"])
@@ -140,6 +146,7 @@ def test_a_change_is_judged_like_any_work(desk, api, monkeypatch, keys, reason):
     assert secret not in str(desk.events())
 
 
+@pytest.mark.thorough
 def test_chores_keep_to_their_projects_to_pauses_and_to_limits(desk, api, tmp_path):
     for name in ("docs", "web", "paused"):
         desk.enrol(Repo(tmp_path / name, {"other": ""} if name == "docs" else {"wanted": "1\n"}))
@@ -167,3 +174,48 @@ def test_a_one_off_command_is_added_for_all_projects_or_for_none(desk, api, tmp_
     assert found == {"api": ("review", None), "same": ("done", None), "bare": ("pending", "owner")}
     assert "No such file" in note
     assert "same:" not in note
+
+
+def test_a_recipes_title_and_lines_reach_the_review_and_its_notice_is_told_once(desk, api, monkeypatch):
+    def run(site):
+        checkout = site.checkout()
+        site.require("cp wanted pinned", checkout)
+        return ChoreResult(site.changed_tree(checkout), "Move 1 version", ["- left 0 -> 1"], ["right breaks check"])
+
+    monkeypatch.setitem(RECIPES, "relock", SimpleNamespace(EVERY="2d", fits=lambda view: True, run=run))
+    desk.configure(chores={"relock": {"use": "relock"}})
+    note = desk.night()
+    assert "Move 1 version" in note and "right breaks check" in note
+    assert "left 0 -> 1" in desk.show("t0001")["facts"]
+    assert "left 0 -> 1" in api.git("log", "-1", api.branches()[0])
+    assert "right breaks check" not in night_when_due(desk)
+
+
+@pytest.mark.thorough
+def test_a_review_that_is_sent_back_is_made_anew(desk, api):
+    desk.night()
+    desk.run("decide", "retry", "t0001")
+    api.commit({"wanted": "2\n"})
+    desk.next_night()
+    [entry] = desk.entries()
+    assert api.blob(entry["branch"], "pinned") == b"2\n"
+
+
+@pytest.mark.thorough
+def test_a_change_that_the_desk_withdrew_is_offered_again(desk, api):
+    desk.night()
+    api.commit({"wanted": "0\n"})
+    night_when_due(desk)
+    api.commit({"wanted": "1\n"})
+    night_when_due(desk)
+    assert sorted(states(desk)) == ["dropped", "review"]
+
+
+def test_without_a_sandbox_no_command_runs(desk, api, tmp_path, monkeypatch):
+    monkeypatch.setattr(Sandbox, "refusal", lambda self: "there is no sandbox")
+    command = f"touch {tmp_path}/ran"
+    desk.configure(chores={"pins": {"run": command}})
+    desk.run("add", "--run", command, "--project", "api")
+    assert "2 tasks were not tried: there is no sandbox" in desk.night()
+    desk.run("chores", "run", "pins", status=1)
+    assert not (tmp_path / "ran").exists()

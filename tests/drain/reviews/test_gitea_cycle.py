@@ -275,3 +275,21 @@ def test_a_request_holds_no_secret_that_escaping_would_disguise(desk, repo, site
     desk.run("night", DB_PASSWORD=password)
     body = site.requests()[0]["body"]
     assert "Log in with ***." in body and "PW='***' grep" in body
+
+
+def test_a_chores_request_is_refreshed_until_a_person_commits_on_it(desk, site):
+    push_to_main(site, {"README.md": None, "other.md": None, "wanted": "1\n"})
+    pins = {"every": "1d", "run": "cp wanted pinned"}
+    desk.configure(chores={"pins": pins})
+    desk.night()
+    push_to_main(site, {"wanted": "2\n"})
+    desk.configure(chores={"pins": pins | {"task": "Pin what is wanted"}})
+    desk.next_night()
+    [request] = site.requests()
+    assert (request["state"], request["title"]) == ("open", "nightdesk: Pin what is wanted")
+    theirs = commit_on_branch(site)
+    assert site.repo.blob(theirs, "pinned") == b"2\n"
+    push_to_main(site, {"wanted": "3\n"})
+    desk.next_night()
+    assert (states(desk), requests(site)) == (["review"], ["open"])
+    assert site.git("ls-remote", "origin", request["head"]["ref"]).startswith(theirs)
