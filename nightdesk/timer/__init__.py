@@ -12,7 +12,7 @@ from fleet.home import Home
 from fleet.process import proxies
 from fleet.secrets.extract import in_variables
 from nightdesk.runtime import records
-from nightdesk.timer import cron, launchd, plan, systemd
+from nightdesk.timer import cron, guarded_folders, launchd, plan, systemd
 from nightdesk.timer.plan import TimerPlan
 
 KindName = Literal["systemd", "launchd", "cron"]
@@ -75,7 +75,8 @@ def install(home: Home, settings: Settings, kind: str | None = None) -> list[str
     for path, text in KINDS[kind].files(timer_plan).items():
         files.replace(path, text.encode())
     KINDS[kind].start(timer_plan)
-    return [*_describe(home, settings, kind, copied), *plan.clock_change_warnings(timer_plan)]
+    warnings = [*plan.clock_change_warnings(timer_plan), *guarded_folders.warnings(settings)]
+    return [*_describe(home, settings, kind, copied), *warnings]
 
 
 def remove(home: Home, kind: str | None = None) -> list[str]:
