@@ -35,4 +35,4 @@ def cargo_guesses(folder: Folder, manager: Manager) -> list[Guess]:
     if not has_tests:
         checks = ["cargo check"]
     setups = dict.fromkeys([manager.install, "cargo fetch"])
-    return [Guess(setup, check, runs_tests=has_tests) for setup in setups for check in checks]
+    return [Guess(setup, check, runs_tests=has_tests, family=manager.name) for setup in setups for check in checks]

@@ -66,5 +66,6 @@ def _inside(name: str, guess: Guess) -> Guess:
     return guess._replace(
         setup=guess.setup and chain(enter, guess.setup),
         check=chain(enter, guess.check),
+        family=guess.family and f"{name}/{guess.family}",
         results=guess.results and f"{name}/{guess.results}",
     )

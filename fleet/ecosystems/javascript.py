@@ -14,8 +14,9 @@ _RUNNER = re.compile(
     r"\b(vitest|jest|_?mocha|ava|tape?|uvu|jasmine|bnt|borp|(node|tsx)\b.* --test|react-scripts test)(?![\w/.-])"
 )
 _ONLY_LINT = re.compile(r"((eslint|xo|standard|prettier|biome|jshint|(npm run|pnpm|yarn) lint)\b[^&|;]*(&& *)?)+")
-# The last pnpm that writes each older format of lock.
-_PNPM_BY_LOCK = {"5": "@7", "6": "@8"}
+# The last major version of a manager that writes each older format of its lock.
+_BY_LOCK_FORMAT = {"pnpm": {"5": "@7", "6": "@8"}, "yarn-berry": {"4": "@2", "5": "@3", "6": "@3"}}
+_LOCK_FORMAT = re.compile(r"^(?:lockfileVersion: '?|__metadata:\s+version: )(\d+)", re.MULTILINE)
 _WATCH_OR_UPDATE = re.compile(r" (--watch(All)?|-w|-u|--update-?[sS]napshots?)(?= |$)")
 # Mocha is no runner that the desk knows, so it writes a report, in a folder that is not part of the work.
 _MOCHA_REPORT = "node_modules/.cache/mocha.xml"
@@ -33,7 +34,14 @@ def javascript_guesses(folder: Folder, manager: Manager) -> list[Guess]:
     if additions and not tests:
         checks = [(additions[0], additions[1:]), (additions[-1], ())]
     return [
-        Guess(setup, check, added, _MOCHA_REPORT if _MOCHA_REPORT in check else None, runs_tests=bool(tests))
+        Guess(
+            setup,
+            check,
+            added,
+            _MOCHA_REPORT if _MOCHA_REPORT in check else None,
+            runs_tests=bool(tests),
+            family=manager.name,
+        )
         for setup in package.installs()
         for check, added in checks
     ]
@@ -159,8 +167,8 @@ class _Package:
         if manager.name == "npm" or is_installed(manager.program):
             return ""
         pinned = re.match(rf"{manager.program}(@[\d.]+)", str(self._json.get("packageManager")))
-        lock_format = re.match(r"lockfileVersion: '?(\d+)", self._folder.text("pnpm-lock.yaml"))
-        version = _PNPM_BY_LOCK.get(lock_format[1], "") if lock_format and manager.name == "pnpm" else ""
+        lock_format = _LOCK_FORMAT.search(self._folder.text(manager.lock or ""))
+        version = _BY_LOCK_FORMAT.get(manager.name, {}).get(lock_format[1], "") if lock_format else ""
         if pinned:
             version = pinned[1]
         package = "@yarnpkg/cli-dist" if manager.name == "yarn-berry" else manager.program

@@ -8,7 +8,8 @@ class Guess(NamedTuple):
     """Values for a project's `setup`, `check` and `results`.
 
     `additions` are a type check or a build. Each joins `check` once it has been seen to pass. A project with no
-    tests gets one of those as its `check`, and `runs_tests` is then false.
+    tests gets one of those as its `check`, and `runs_tests` is then false. Guesses with one `family` install the
+    same packages in different ways, so once one of their setups has passed, the others have nothing to add.
     """
 
     setup: str | None
@@ -16,6 +17,7 @@ class Guess(NamedTuple):
     additions: tuple[str, ...] = ()
     results: str | None = None
     runs_tests: bool = True
+    family: str | None = None
 
 
 def chain(*commands: str | None) -> str:

@@ -47,14 +47,14 @@ def python_guesses(folder: Folder, manager: Manager | None) -> list[Guess]:
         tests, type_checks = type_checks, []
 
     guesses = []
-    environments = []
-    for wanted in (with_types, project.widened(with_types), needs):
-        environments += _environments(folder, project, manager, wanted, uses_pytest=uses_pytest)
-    environments += _bare_environments(folder, project, manager, sources, uses_pytest=uses_pytest)
-    for setup, run in environments:
-        # The tests come first in `check`, so an activated environment still holds for the additions.
-        additions = tuple(run.removeprefix(_IN_VENV) + command for command in type_checks)
-        guesses += [Guess(setup, run + test, additions, runs_tests=has_tests) for test in tests]
+    choices = (with_types, project.widened(with_types), needs)
+    families = [_environments(folder, project, manager, wanted, uses_pytest=uses_pytest) for wanted in choices]
+    families.append(_bare_environments(folder, project, manager, sources, uses_pytest=uses_pytest))
+    for family in families:
+        for setup, run in family:
+            # The tests come first in `check`, so an activated environment still holds for the additions.
+            additions = tuple(run.removeprefix(_IN_VENV) + command for command in type_checks)
+            guesses += [Guess(setup, run + test, additions, None, has_tests, family[0].setup) for test in tests]
     if project.tox:
         tox = _launcher("tox")
         # Its first run alone makes the environment, so that a registry's outage is not taken for a red base.
@@ -154,7 +154,7 @@ def _with_uv(folder: Folder, manager: Manager, needs: Needs, *, lacks_pytest: bo
     if folder.has(".python-version"):  # That version may be neither installed nor within reach.
         syncs.append(f"{syncs[0]} --python python3")
     if not manager.lock:
-        syncs = [chain(sync, "rm uv.lock") for sync in syncs]
+        syncs = [chain(sync, "git clean -fqx uv.lock") for sync in syncs]
     is_locked = 'name = "pytest"' in folder.text("uv.lock") and "--all-packages" in options
     add_pytest = "uv pip install pytest" if lacks_pytest and not is_locked else None
     return [_Environment(chain(sync, add_pytest, _hide_egg_info(folder, project)), manager.run) for sync in syncs]
@@ -170,7 +170,7 @@ def _with_poetry(project: PythonProject, manager: Manager, needs: Needs, *, lack
     if manager.lock:  # Poetry refuses a lock that is out of step.
         installs.append(chain(f"{poetry} lock", install, "git checkout -q poetry.lock"))
     else:
-        installs = [chain(command, "rm poetry.lock") for command in installs]
+        installs = [chain(command, "git clean -fqx poetry.lock") for command in installs]
     add_pytest = f"{poetry} run pip install pytest" if lacks_pytest else None
     return [_Environment(chain(command, add_pytest), f"{poetry} run ") for command in installs]
 

@@ -13,8 +13,8 @@ from nightdesk.tryout.missing import find_lack
 def fitted(project: Project, guesses: list[Guess]) -> list[Guess]:
     """Return the guesses with what the owner wrote in the place of their own values."""
     if project.check is not None:
-        setups = [project.setup] if project.setup is not None else [None, *(guess.setup for guess in guesses)]
-        guesses = [Guess(setup, project.check) for setup in setups]
+        guessed = [Guess(guess.setup, project.check, family=guess.family) for guess in guesses if guess.setup]
+        guesses = [Guess(project.setup, project.check), *(guessed if project.setup is None else [])]
     elif project.setup is not None:
         # The owner's `setup` may install elsewhere than a guessed one would.
         bare = [guess._replace(check=guess.check.removeprefix(". .venv/bin/activate && ")) for guess in guesses]
@@ -59,7 +59,11 @@ def _merit(run: GuessRun) -> tuple[int, bool, bool, bool, bool]:
 
 
 def _is_worth_trying(guess: Guess, best: GuessRun, runs: list[GuessRun]) -> bool:
-    if any(run.guess.setup == guess.setup and not run.reached_check for run in runs):
+    same_setup = [run for run in runs if run.guess.setup == guess.setup]
+    if any(not run.reached_check or run.guess.check == guess.check for run in same_setup):
+        return False
+    relatives = [run for run in runs if guess.family and run.guess.family == guess.family]
+    if any(run.reached_check and run.guess.setup != guess.setup for run in relatives):
         return False
     program = (guess.setup or "").split()[:1]
     if any(_lacks_program(run) and (run.guess.setup or "").split()[:1] == program for run in runs):

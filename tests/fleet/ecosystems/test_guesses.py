@@ -98,7 +98,7 @@ def test_the_first_manager_and_its_lock(project, files, name, lock):
         ),
         (
             {"pyproject.toml": PACKAGE + '[tool.uv]\ndev-dependencies = ["pytest"]'},
-            "uv sync && rm uv.lock",
+            "uv sync && git clean -fqx uv.lock",
             "uv run --no-sync python -m pytest",
         ),
         (
@@ -123,6 +123,22 @@ def test_the_best_guess(project, files, setup, check):
 def test_the_last_guess_leaves_out_old_pins_and_installs_nothing_undeclared(project):
     files = {"requirements-dev.txt": "pytest==3\nmock==1\ntyped-ast==1\n", "tests/test_a.py": "import mock\nimport b\n"}
     assert guesses(project({"pyproject.toml": PACKAGE, **files}))[-1].setup.endswith("pip install -e . pytest mock")
+
+
+@pytest.mark.parametrize(
+    ("lock", "text", "package"),
+    [
+        ("yarn.lock", "#\n__metadata:\n  version: 6\n", "@yarnpkg/cli-dist@3"),
+        ("pnpm-lock.yaml", "lockfileVersion: '6.0'", "pnpm@8"),
+    ],
+)
+def test_a_manager_that_is_not_installed_is_fetched_at_the_version_of_its_lock(
+    project, monkeypatch, lock, text, package
+):
+    monkeypatch.setattr("fleet.ecosystems.javascript.is_installed", lambda _: False)
+    assert guesses(project({**node({"test": "jest"}), lock: text}))[0].setup.startswith(
+        f"npx --yes --package {package} "
+    )
 
 
 def test_later_guesses_drop_a_lint_add_a_build_and_never_leave_the_lock(project):
