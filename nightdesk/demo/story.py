@@ -120,12 +120,14 @@ class Demo:
             self._git(name, "init", "--quiet", "--initial-branch=main")
             self._commit(name, files, "Start")
         # It runs only its own scripts, and so can do without a sandbox.
-        sandbox = "--sandbox" if find_support().bwrap else "--no-sandbox"
+        has_sandbox = bool(find_support().bwrap)
+        sandbox = "--sandbox" if has_sandbox else "--no-sandbox"
         self._nightdesk("init", sandbox, *map(str, sorted(self._code.iterdir())))
         child = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
         config = yaml.safe_load(self._home.config.read_text())
         tools = next(project for project in config["projects"] if project["name"] == "tools")
         tools["check"] = f"{_PYTHON} -B -m unittest"
+        config["sandbox"] = "auto" if has_sandbox else "off"  # PyYAML has read a bare `off` as false.
         config["chores"] = _CHORES
         config["workers"] = {"script": {"mode": "exec", "command": child}}
         self._home.config.write_text(yaml.safe_dump(config, sort_keys=False))
