@@ -51,6 +51,9 @@ def run_guess(workspace: DeskWorkspace, guess: Guess, progress: Progress) -> Gue
     """Run a guess without its additions. The caller discards the checkout."""
     workspace.project = structs.replace(workspace.project, setup=guess.setup, results=guess.results)
     run = GuessRun(guess, workspace.checkout(workspace.base.commit))
+    gaps = run.checkout.extras.gaps
+    if gaps:  # The owner is told now, so the trace needs no outage.
+        workspace.context.told_gaps.add((workspace.project.name, gaps[0]))
     if guess.setup:
         run.result, run.problem = _run_step(workspace, "setup", guess.setup, run.checkout, progress)
         if run.problem:

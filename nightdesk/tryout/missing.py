@@ -61,12 +61,17 @@ _SIGNS = (
 
 def find_lack(run: GuessRun) -> Lack | None:
     """Return what kept a run from testing the project, or None if it is green or truly red."""
-    if not run.problem or run.count("passed"):
-        return None
     result = run.result
+    if not run.problem:
+        return None
     if not result or run.timed_out:
         key = "timeout" if run.timed_out else "limits"
         return Lack("time" if run.timed_out else "room", f"If it needs more, raise the project's `{key}`.")
+    if run.count("passed"):
+        return None
+    gaps = run.checkout.extras.gaps
+    if gaps:
+        return Lack("a part of its checkout", f"Fetch it in your clone: {gaps[0].rstrip('.')}.")
     output = "\n".join([*(case.message for case in result.failures), result.ended.tail[-8000:]])
     for pattern, lack in _SIGNS:
         found = re.search(pattern, output, re.MULTILINE)

@@ -11,6 +11,7 @@ from fleet.config.settings import Project
 from fleet.ecosystems.guesses import guesses
 from fleet.ecosystems.managers import Manager, managers
 from fleet.ecosystems.model import Guess, is_installed
+from fleet.files import printable
 from nightdesk.tryout import search
 from nightdesk.tryout.attempt import GuessRun, join_additions, run_guess
 from nightdesk.tryout.missing import find_lack
@@ -110,7 +111,7 @@ def _describe(workspace: DeskWorkspace, run: GuessRun) -> Tryout:
     if lack:
         tryout.status = "missing"
         tryout.message = f"missing {lack.what}: {where}, {problem}."
-        tryout.mend = f"{lack.mend} The output is in {log}"
+        tryout.mend = f"{printable(workspace.log.mask.text(lack.mend))} The output is in {log}"
         return tryout
     keys = "`env`, `ports`, `reads` or `writes`" if workspace.sandbox.active else "`env`"
     tryout.status = "red"

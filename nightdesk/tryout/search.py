@@ -48,7 +48,7 @@ def best_run(workspace: DeskWorkspace, guesses: list[Guess], progress: Progress)
 def works(run: GuessRun) -> bool:
     """Whether a guess is fit to keep: it is green, or its tests ran and lacked nothing."""
     has_results = bool(_failing(run)) or run.count("passed") > 0
-    return not run.problem or (has_results and not run.timed_out and not find_lack(run))
+    return not run.problem or (has_results and not find_lack(run))
 
 
 def _merit(run: GuessRun) -> tuple[int, bool, bool, bool, bool]:

@@ -55,6 +55,17 @@ def test_each_project_is_green_red_or_missing_and_only_what_works_is_kept(desk, 
     assert checks == ["make -o lint test", "make test", None, None, "make test", None]
 
 
+def test_a_submodule_that_cannot_be_had_is_missing_and_not_red(desk, repo):
+    repo.commit(
+        {"Makefile": "test:\n\tcat data/a\n", ".gitmodules": '[submodule "data"]\npath = data\nurl = ../gone\n'}
+    )
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},data")
+    repo.git("commit", "-m", "Add data")
+    [row] = desk.json("init", "--try")["tried"]
+    assert row["status"] == "missing"
+    assert "the submodule data is empty" in row["mend"]
+
+
 def test_a_green_guess_ends_the_search_and_doctor_says_the_same(desk, repo):
     repo.commit({"Makefile": "test:\n\ttrue\n", "test_stray.py": TESTS.format(False)})
     [row] = desk.json("init", "--try")["tried"]
