@@ -112,7 +112,7 @@ def test_a_quiet_report_has_no_empty_section():
 
 def test_new_sightings_come_first():
     seen = [ev.Sighting(cls="over-budget", file=f, line=1, subject=f, message="big", new=f == "z") for f in "az"]
-    assert report(night(scanned("site", reported=seen))).splitlines()[-2:] == [
+    assert report(night(scanned("site", reported=seen))).splitlines()[-4:-2] == [
         "- **New.** site, `z:1`, over-budget `z`: big",
         "- site, `a:1`, over-budget `a`: big",
     ]
