@@ -47,7 +47,10 @@ def python_guesses(folder: Folder, manager: Manager | None) -> list[Guess]:
         tests, type_checks = type_checks, []
 
     guesses = []
-    choices = (with_types, project.widened(with_types), needs)
+    # Tests often skip themselves for lack of an optional package.
+    optional = [name for name in project.imported_by(sources) if not project.installs(with_types, name)]
+    best = with_types._replace(packages=[*with_types.packages, *optional])
+    choices = (best, project.widened(with_types), needs)
     families = [_environments(folder, project, manager, wanted, uses_pytest=uses_pytest) for wanted in choices]
     families.append(_bare_environments(folder, project, manager, sources, uses_pytest=uses_pytest))
     for family in families:
@@ -119,9 +122,10 @@ def _bare_environments(
     folder: Folder, project: PythonProject, manager: Manager | None, sources: list[str], *, uses_pytest: bool
 ) -> list[_Environment]:
     """Return the ways to install only the product and what its tests use, for when old tools no longer install."""
-    packages = project.used_by_tests(sources)
+    packages = project.imported_by(sources)
     if uses_pytest:
-        packages = list(dict.fromkeys([*project.pytest_packages, *packages]))
+        plugins = [name for name in project.declared_names() if name.startswith("pytest-")]
+        packages = list(dict.fromkeys([*project.pytest_packages, *plugins, *packages]))
     if manager and manager.lock:
         if manager.name != "poetry":
             return []

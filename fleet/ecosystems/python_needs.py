@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from fleet.ecosystems.folder import Folder, parse_ini, table
 _TEST_NAME = re.compile(r"(^|[\W_])(test|tests|testing|unit)($|[\W_])")
 _DEV_NAME = re.compile(r"(^|[\W_])dev(el|elop|elopment)?($|[\W_])")
 _REQUIREMENTS_FILES = ("*requirements*.txt", "requirements/*.txt", "test*/*requirements*.txt")
+_NAME = re.compile(r"^\w[\w.-]*(?![\w.+:/-])")
 _IMPORT = re.compile(r"^\s*(?:import|from) (\w+)", re.MULTILINE)
 _PLUGINS = {"--cov": "pytest-cov", "asyncio_mode": "pytest-asyncio", "--timeout": "pytest-timeout"}
 
@@ -50,14 +52,18 @@ class PythonProject:
         settings = str(self.pytest_settings)
         return ["pytest", *(plugin for sign, plugin in _PLUGINS.items() if sign in settings)]
 
-    def used_by_tests(self, sources: list[str]) -> list[str]:
-        """Return the declared packages that are pytest's plugins or that the tests import, without their versions."""
-        imported = {name.lower() for source in sources for name in _IMPORT.findall(source)}
+    def declared_names(self) -> list[str]:
+        """Return the names of the packages in all the lists, but for the project's own."""
         lists = [*self.groups.values(), *self.extras.values(), *self.files.values(), self.for_tests().packages]
-        names = [name.lower() for lines in lists for line in lines for name in re.findall(r"^\w[\w.-]*", line)]
+        names = [name.lower() for lines in lists for line in lines for name in _NAME.findall(line)]
         own_name = table(self.pyproject, "project").get("name")
-        used = [name for name in names if name.startswith("pytest-") or name.replace("-", "_") in imported]
-        return [name for name in dict.fromkeys(used) if name != own_name]
+        return [name for name in dict.fromkeys(names) if name != own_name]
+
+    def imported_by(self, sources: list[str]) -> list[str]:
+        """Return the declared packages that these sources import. A name that is not declared could be anyone's."""
+        imported = {name.lower() for source in sources for name in _IMPORT.findall(source)}
+        imported -= sys.stdlib_module_names
+        return [name for name in self.declared_names() if name.replace("-", "_") in imported]
 
     def for_tests(self) -> Needs:
         """Return the lists that are named for the tests. Without any, those with pytest, or else those for `dev`."""

@@ -106,6 +106,14 @@ def test_the_first_manager_and_its_lock(project, files, name, lock):
             "uv venv && uv pip install --python .venv -e . pytest pytest-cov",
             IN_VENV + "python -m pytest",
         ),
+        (
+            {
+                "pyproject.toml": PACKAGE + '[project.optional-dependencies]\ntest = ["pytest"]\nzones = ["pytz"]',
+                "test_a.py": "try:\n    import pytz\n",
+            },
+            "uv venv && uv pip install --python .venv -e '.[test]' pytz",
+            IN_VENV + "python -m pytest",
+        ),
         (node({"test": "xo", "test:unit": "ava"}), "npm install --no-package-lock", "npm run test:unit"),
         ({**node({"build": "vite"}), "package-lock.json": "", "go.mod": "", "a_test.go": ""}, None, "go test ./..."),
         (node({}, workspaces=["a"]), "npm install --no-package-lock", "npm run test --workspaces --if-present"),
