@@ -1,5 +1,6 @@
 """The public interface as data: for each command, route, tool and name, the promises that it makes."""
 
+import ast
 import inspect
 from pathlib import Path
 
@@ -34,8 +35,16 @@ def broken(released, current):
         f"{subject}: {promise}"
         for subject, promises in released.items()
         for promise in promises
-        if promise not in current.get(subject, ())
+        if not any(_keeps(now, promise) for now in current.get(subject, ()))
     ]
+
+
+def _keeps(now, promise):
+    """To require less than a release did keeps its promise."""
+    if now.startswith("requires [") and promise.startswith("requires ["):
+        required_now, required_then = (set(ast.literal_eval(text.partition(" ")[2])) for text in (now, promise))
+        return required_now <= required_then
+    return now == promise
 
 
 def _command(command):
