@@ -125,3 +125,7 @@ class Tour:
         self.ask("verify", "upload", status=1)
         self.ask("try", "docs")
         self.ask("diff", "docs")
+        with self.desk.home.joinpath("config.yaml").open("a") as config:
+            config.write("chores: {idle: {run: exit 0}}\n")
+        self.ask("chores run", "idle", "--project", "site")
+        self.ask("chores")
