@@ -5,6 +5,7 @@ own run: `python -m benchmarks.caches uv npm ~/code/pflag`.
 """
 
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -52,15 +53,16 @@ def _node(manager: str = "") -> dict[str, str]:
 EXAMPLES = {
     "uv": Example(_PYTHON, "uv lock", "uv sync --locked", f"uv run --no-sync {_IMPORT}"),
     "pip": Example(_PYTHON, "true", "python3 -m venv .venv && .venv/bin/pip install six", f".venv/bin/{_IMPORT}"),
-    "poetry": Example(_PYTHON, "poetry lock", "poetry install", f"poetry run {_IMPORT}"),
-    "npm": Example(_node(), "npm install --package-lock-only", "npm ci", _REQUIRE),
+    "poetry": Example(_PYTHON, "poetry lock", "poetry install -vvv", f"poetry run {_IMPORT}"),
+    "npm": Example(_node(), "npm install --no-omit-lockfile-registry-resolved", "npm ci", _REQUIRE),
     "pnpm": Example(_node(), "pnpm install --lockfile-only", "pnpm install --frozen-lockfile", _REQUIRE),
     "yarn-1": Example(_node("yarn@1.22.22"), "corepack yarn", "corepack yarn --frozen-lockfile", _REQUIRE),
     "yarn-4": Example(_node("yarn@4.5.3"), "corepack yarn", "corepack yarn --immutable", f"corepack yarn {_REQUIRE}"),
     "go": Example(_GO, "go mod tidy", "go mod download", "go test ./..."),
     "cargo": Example(_CARGO, "cargo generate-lockfile", "cargo fetch --locked", "cargo test --lib"),
 }
-_NEEDS_ITS_INDEX = {"pip"}  # It asks which files there are, and then takes them from the cache.
+_NEEDS_ITS_INDEX = {"pip", "poetry"}  # They ask which files there are, and then take them from the cache.
+_DOWNLOAD = re.compile(r"Downloading|GET \S+\.whl ")
 
 
 def main() -> None:
@@ -101,8 +103,8 @@ def _run(label: str, home: Home, project: Project, *, is_online: bool) -> None:
     with nullcontext() if is_online else offline, _timed(label), open_workspace(context, base, "run") as workspace:
         result = run_suite(workspace, "check", project.check, workspace.prepared_checkout(base.commit))
     log = workspace.log.path.read_text()
-    downloads = log.count("Downloading") if is_online else "no internet"
-    print(f"  {result.ended}; lines with Downloading: {downloads}; with Compiling: {log.count('Compiling')}")
+    downloads = len(_DOWNLOAD.findall(log)) if is_online else "no internet"
+    print(f"  {result.ended}; downloads in the log: {downloads}; crates compiled: {log.count('Compiling')}")
 
 
 @contextmanager

@@ -40,7 +40,7 @@ class CheckoutCaches:
             self._view = View(self._store, self._sandbox)
             self._link_cargo_settings(self._view)
             self._prepare_go(self._view)
-            self._copy_corepack_defaults(self._view)
+            self._prepare_corepack(self._view)
             self._restore_cargo_builds()
         self._require_whole()
         variables = cache_variables(self._view.seen_at, self._checkout.path, named, granted)
@@ -90,10 +90,13 @@ class CheckoutCaches:
         if self._is_go:
             view.link(_STEADY_LINK, self._checkout.folder)
 
-    def _copy_corepack_defaults(self, view: View) -> None:
+    def _prepare_corepack(self, view: View) -> None:
+        """Give corepack the owner's default versions, and their copy of the project's package manager."""
         defaults = toolchains.corepack_defaults()
         if defaults:
-            view.write("corepack/lastKnownGood.json", defaults)
+            view.write(f"corepack/{toolchains.COREPACK_DEFAULTS}", defaults)
+        for place, folder in toolchains.corepack_installs(self._checkout.path).items():
+            view.seed(f"corepack/{place}", folder)
 
     def _restore_cargo_builds(self) -> None:
         if not self._store.cargo_builds.exists() or any(self._checkout.path.glob("target")):

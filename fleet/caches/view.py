@@ -1,5 +1,6 @@
 """The caches as one checkout sees them: all that the store has, and its own additions on top."""
 
+import shutil
 import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -51,6 +52,16 @@ class View:
         """Make `FOLDER/FILE` of the caches hold a text. Call it before any job, as with `link`."""
         with suppress(OSError):
             self._cleared(name).write_text(text, encoding="utf-8")
+
+    def seed(self, name: str, source: Path) -> None:
+        """Copy a folder into the caches, unless they have it. Call it before any job, as with `link`."""
+        target = self.files.resolve() / name
+        if (self._generation / name).exists() or target.resolve() != target:
+            return
+        try:
+            shutil.copytree(source, target, symlinks=True)
+        except OSError:
+            shutil.rmtree(target, ignore_errors=True)
 
     def _cleared(self, name: str) -> Path:
         path = self.files / name

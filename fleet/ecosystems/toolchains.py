@@ -15,6 +15,7 @@ _MISE_PINS = ("mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml")
 # Files that choose a version for their own folder and all below it.
 PINS = (".python-version", ".tool-versions", "rust-toolchain", "rust-toolchain.toml", *_NODE_PINS, *_MISE_PINS)
 _MISE_SETTINGS = ("idiomatic_version_file_enable_tools", "legacy_version_file")
+COREPACK_DEFAULTS = "lastKnownGood.json"
 _LONGEST_PIN = 4096
 _MOST_ALIAS_STEPS = 4
 
@@ -32,7 +33,7 @@ class Toolchains(NamedTuple):
 def pins_of(clone: Path) -> dict[str, str]:
     """Return the text of each pin that holds in the owner's clone, tracked or not, by its name."""
     clone = clone.resolve()
-    pins = {}
+    pins: dict[str, str] = {}
     for folder in (*reversed(clone.parents), clone):
         pins |= {name: text for name in PINS if (text := _read_pin(folder, name))}
     overrides = table(Folder(_place("RUSTUP_HOME", ".rustup")).toml("settings.toml"), "overrides")
@@ -70,8 +71,24 @@ def choose(checkout: Path, owners_pins: Mapping[str, str]) -> Toolchains:
 
 def corepack_defaults() -> str:
     """Return the file in which corepack keeps the versions for projects that pin none."""
-    usual = _place("XDG_CACHE_HOME", ".cache") / "node/corepack"
-    return Folder(_place("COREPACK_HOME", usual)).text("lastKnownGood.json")
+    return _corepack().text(COREPACK_DEFAULTS)
+
+
+def corepack_installs(checkout: Path) -> dict[str, Path]:
+    """Return the package managers that a checkout may use and the owner's corepack has, by their place in its home."""
+    project = Folder(checkout)
+    if not project.has("package.json"):
+        return {}
+    corepack = _corepack()
+    name, _, version = str(project.json("package.json").get("packageManager", "")).partition("@")
+    versions = {name: version} if name else corepack.json(COREPACK_DEFAULTS)
+    places = [f"v1/{name}/{str(version).partition('+')[0]}" for name, version in versions.items()]
+    plain = [place for place in places if re.fullmatch(r"v1/[a-z]+/\d[\w.-]*", place)]
+    return {place: corepack.root / place for place in plain if (corepack.root / place).is_dir()}
+
+
+def _corepack() -> Folder:
+    return Folder(_place("COREPACK_HOME", _place("XDG_CACHE_HOME", ".cache") / "node/corepack"))
 
 
 def _read_pin(folder: Path, name: str) -> str:

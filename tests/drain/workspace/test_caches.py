@@ -1,4 +1,9 @@
 import shutil
+import sys
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -85,3 +90,32 @@ def test_a_variable_that_the_owner_names_is_left_alone(workspace_of, repo, monke
     monkeypatch.setenv("GOCACHE", "/owners")
     with workspace_of(repo, env=["GOCACHE"]) as workspace:
         assert output(workspace, workspace.checkout(base), "echo $GOCACHE") == "/owners"
+
+
+class Index(SimpleHTTPRequestHandler):
+    """A package index that lets its files be cached, as PyPI does."""
+
+    def end_headers(self):
+        self.server.asked.append(self.path)
+        self.send_header("Cache-Control", "max-age=86400")
+        super().end_headers()
+
+
+@pytest.mark.thorough
+def test_pip_reaches_the_owners_local_mirror_and_downloads_once(workspace_of, repo, tmp_path, monkeypatch):
+    (tmp_path / "index/a").mkdir(parents=True)
+    with zipfile.ZipFile(tmp_path / "index/a/a-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("a-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: a\nVersion: 1\n")
+        wheel.writestr("a-1.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+    base = repo.commit({"a": "1\n"})
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Index, directory=tmp_path / "index")) as server:
+        server.asked = []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://me:password@127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("PIP_TRUSTED_HOST", "127.0.0.1")
+        monkeypatch.setenv("PIP_DISABLE_PIP_VERSION_CHECK", "1")
+        for _ in range(2):
+            with workspace_of(repo, "auto", setup=f"{sys.executable} -m pip download a") as workspace:
+                workspace.prepared_checkout(base)
+        server.shutdown()
+    assert server.asked.count("/a/a-1-py3-none-any.whl") == 1

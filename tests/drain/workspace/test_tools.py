@@ -98,3 +98,12 @@ def test_go_finds_each_checkout_at_one_path(workspace_of, repo):
         first, second = ((workspace.prepared_checkout(base).path / "seen").read_text() for _ in range(2))
     assert first == second
     assert first.endswith(f"{os.sep}site\n")
+
+
+def test_corepack_gets_the_owners_copy_of_the_pinned_manager(workspace_of, repo, monkeypatch):
+    monkeypatch.delenv("COREPACK_HOME", raising=False)
+    for version in ("1.22.0", "4.0.0"):
+        put(f".cache/node/corepack/v1/yarn/{version}/.corepack", version)
+    base = repo.commit({"package.json": '{"packageManager": "yarn@4.0.0+sha512.ab"}'})
+    with workspace_of(repo) as workspace:
+        assert output(workspace, workspace.checkout(base), "cat $COREPACK_HOME/v1/*/*/.corepack") == "4.0.0"

@@ -68,7 +68,8 @@ def test_the_projects_limit_on_work_holds_on_a_worker(desk, repo, task):
 
 
 def test_a_fix_made_on_a_worker_is_verified_and_its_outbox_replayed(desk, repo, task, cluster):
-    desk.enrol(repo, setup="echo made > built")
+    repo.git("tag", "v1.0")
+    desk.enrol(repo, setup="git describe --tags && echo $PWD | grep /site$ && echo made > built")
     script = f'test -f built && {FIX}; nightdesk note $NIGHTDESK_ENTRY "in $PWD"; echo "$API_KEY [$FORGE_TOKEN]"'
     desk.hire(script, env=["API_KEY"])
     desk.run("night", API_KEY="a-made-up-key", FORGE_TOKEN="a-made-up-token")
