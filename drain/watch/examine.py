@@ -37,6 +37,8 @@ class Examination:
         self._record(steady)
         if self.state.green:
             self._explain_breaks()
+            for symptom in self._fresh_symptoms():  # The search ran the base again, where more may have failed.
+                self._proves_flaky(symptom, 1)
         self._conclude()
 
     def _sift(self) -> list[Symptom]:

@@ -168,3 +168,12 @@ def test_a_pause_ends_a_watch_and_a_base_out_of_reach_is_never_quiet(desk):
     shutil.rmtree(site.path)
     for _ in range(2):
         assert "Needs you:\n- site" in desk.next_night()
+
+
+@pytest.mark.thorough
+def test_a_flaky_test_that_first_fails_during_the_search_is_filed(desk):
+    site = Project(desk)
+    desk.night()
+    culprit = site.commit({"add.txt": "no", "cases/seldom": "echo >> $OUT/count; [ $(wc -l < $OUT/count) != 8 ]"})
+    desk.next_night()
+    assert open_entries(desk) == [("red-base", culprit), ("flaky-test", None)]
