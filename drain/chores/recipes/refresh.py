@@ -85,8 +85,8 @@ class Refresher:
     def _to_hold(self, unfit: dict[str, str], moves: list[Move], moving: set[str]) -> dict[str, str]:
         """Return the packages to leave out. For one that was not asked to move, those that brought it along."""
         held = {name: reason for name, reason in unfit.items() if name in moving}
-        moved = {move.name: move for move in moves}
-        new = [package for package in self._locker.packages() if package.name in moved]
+        moved = {move.name: move.new - move.old for move in moves}
+        new = [package for package in self._locker.packages() if package.version in moved.get(package.name, ())]
         for name in unfit.keys() - moving:
             needed = {name}
             dependants: set[str] = set()

@@ -27,6 +27,7 @@ class _NpmPackage(Struct, rename="camel"):
     link: bool = False
     dependencies: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
+    optional_dependencies: dict[str, str] = {}
 
     @property
     def is_from_registry(self) -> bool:
@@ -69,9 +70,8 @@ def parse(data: bytes) -> LockContents:
             continue
         held = direct_ranges.get(name, _HOISTED) if path == f"node_modules/{name}" else NESTED
         line = line_numbers.get(f'"{path}": {{') or line_numbers.get(f'"{folder}": {{', 0)
-        contents.packages.append(
-            LockedPackage(name, package.version, line, needs=tuple(package.dependencies), held=held)
-        )
+        needs = (*package.dependencies, *package.optional_dependencies)
+        contents.packages.append(LockedPackage(name, package.version, line, needs=needs, held=held))
     return contents
 
 

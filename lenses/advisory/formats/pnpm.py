@@ -18,9 +18,14 @@ _WORKSPACE_FILE = "pnpm-workspace.yaml"
 _HOOK_FILES = (".pnpmfile.cjs", ".pnpmfile.mjs")
 
 
-class _PnpmPackage(Struct):
+class _PnpmPackage(Struct, rename="camel"):
     resolution: dict[str, object] = {}  # It has a `type` if the package comes from git or a folder.
     dependencies: dict[str, str] = {}
+    optional_dependencies: dict[str, str] = {}
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (*self.dependencies, *self.optional_dependencies)
 
 
 class _PnpmImporter(Struct, rename="camel"):
@@ -46,7 +51,7 @@ def parse(data: bytes) -> LockContents:
     text = "\n" * sum(document.count("\n") for document in earlier) + last
     lock = msgspec.convert(plain_yaml.load(text, lambda node: node.value, most=MAX_BYTES), _PnpmLock)
     line_numbers = first_line_numbers(text)
-    needs_by_key = {key.partition("(")[0]: snapshot.dependencies for key, snapshot in lock.snapshots.items()}
+    needs_by_key = {key.partition("(")[0]: snapshot.needs for key, snapshot in lock.snapshots.items()}
     direct_ranges = _direct_ranges(lock)
     contents = LockContents()
     for key, package in lock.packages.items():
@@ -58,7 +63,7 @@ def parse(data: bytes) -> LockContents:
             contents.unpinned.append(name)
             continue
         line = line_numbers.get(f"{key}:") or line_numbers.get(f"'{key}':", 0)
-        needs = tuple(needs_by_key.get(key, package.dependencies))
+        needs = needs_by_key.get(key, package.needs)
         contents.packages.append(LockedPackage(name, version, line, needs=needs, held=direct_ranges.get(name, "")))
     return contents
 

@@ -30,11 +30,14 @@ class PnpmLocker(NodeLocker):
         running = parsed(self.ecosystem, self.scratch.output("pnpm --version").split())
         return running >= parsed(self.ecosystem, [_FIRST_WITH_RELEASE_AGE])
 
+    @cached_property
+    def _own_minutes(self) -> str:
+        return self.scratch.output("pnpm config get minimumReleaseAge").strip()
+
     def upgrade(self, request: Request) -> None:
         words = ["--recursive"] if self.view.has("pnpm-workspace.yaml") else []
         if request.cutoff and self._knows_age:
-            own_minutes = self.scratch.output("pnpm config get minimumReleaseAge").strip()
-            words.append(f"--config.minimum-release-age={request.age_minutes(own_minutes)}")
+            words.append(f"--config.minimum-release-age={request.age_minutes(self._own_minutes)}")
         if self.has_other_sources or not request.is_everything:
             words += ["--depth=Infinity", *request.names]
         with self.narrowed_ranges(request):

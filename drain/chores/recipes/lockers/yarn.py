@@ -66,6 +66,10 @@ class YarnLocker(NodeLocker):
             return "yarn"
         return f"npx --yes --package={package} yarn"
 
+    @cached_property
+    def _version(self) -> str:
+        return self.scratch.output(f"{self.program} --version")
+
     @property
     def frozen_install(self) -> str:
         return self.install.replace("yarn", self.program, 1)
@@ -94,7 +98,7 @@ class YarnLocker(NodeLocker):
     def _install(self, env: dict[str, str]) -> None:
         if self.view.has(".yarn/cache") or "yarn-offline-mirror" in self.view.text(".yarnrc"):
             raise ChoreFailed("the project keeps Yarn's packages in git, which no recipe renews")
-        if self._is_berry == self.scratch.output(f"{self.program} --version").startswith("1."):
+        if self._is_berry == self._version.startswith("1."):
             raise ChoreFailed("the installed Yarn is not of the generation that wrote yarn.lock")
         if self._is_berry:
             unfrozen = env | {"YARN_ENABLE_IMMUTABLE_INSTALLS": "0"}

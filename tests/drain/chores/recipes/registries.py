@@ -15,6 +15,7 @@ class Release(NamedTuple):
     version: str
     days_old: int = 400
     is_demanding: bool = False  # It needs a later runtime than the oldest that the projects support.
+    optional: str = ""  # A package of npm's that it takes if it can, in at least its own version.
 
     @property
     def time(self):
@@ -53,6 +54,8 @@ def node(folder, url, releases):
     for release in releases:
         name, version = release[:2]
         manifest = {"name": name, "version": version, "engines": {"node": ">=18" if release.is_demanding else ">=12"}}
+        if release.optional:
+            manifest["optionalDependencies"] = {release.optional: f"^{version}"}
         file, data = f"files/{name}/-/{name}-{version}.tgz", tarred({"package/package.json": json.dumps(manifest)})
         if not (folder / file).exists():  # gzip notes the time, and the hash must stay.
             put(folder / file, data)

@@ -43,6 +43,15 @@ def test_poetry_keeps_to_major_version_and_oldest_python(project, repo):
     assert list(changed) == ["poetry.lock"]
 
 
+@managers("", "npm pnpm yarn")
+def test_a_package_stays_if_one_that_it_brings_along_needs_a_newer_node(project, repo, manager):
+    later = [Release("fussy", "1.1.0", is_demanding=True), Release("leaf", "1.1.0", optional="fussy")]
+    project.make(manager, ["leaf", "trunk"], [*FIRST, *later, Release("trunk", "1.1.0")])
+    result, _ = run_recipe(repo, "relock")
+    assert moved(result) == ["trunk 1.0.0 -> 1.1.0"]
+    assert "Held back: leaf: it needs a newer fussy, and its newer release needs Node 18" in result.lines
+
+
 def test_min_age_can_be_lowered(project, repo):
     project.make("uv", ["fresh"])
     assert run_recipe(repo, "relock")[0].tree is None
