@@ -88,7 +88,7 @@ class Scratch:
 
     def python_tool(self, requirement: str, program: str, python: str = "") -> str:
         """Return the command that starts a program of a Python package, such as `black==24.1.0`, in that version."""
-        if self._has_uv:
+        if self.has_uv:
             interpreter = ["--python", python] if python else []
             return shlex.join(["uv", "tool", "run", "--quiet", *interpreter, "--from", requirement, program])
         folder = shlex.quote(f".git/tools/{requirement}{python}")
@@ -97,5 +97,5 @@ class Scratch:
         return f'"$(git rev-parse --show-toplevel)"/{folder}/bin/{program}'
 
     @cached_property
-    def _has_uv(self) -> bool:
+    def has_uv(self) -> bool:
         return self.succeeds("command -v uv")

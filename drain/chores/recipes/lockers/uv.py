@@ -22,6 +22,12 @@ _REGISTRY = re.compile(r'registry = "([^"]*)"')
 class UvLocker(Locker):
     FORMAT = uv.FORMAT
     FORMAT_MARK = r"^version = \d+"
+    _without_mirror = ""  # What goes before a command, once the owner's mirror has shown up in the lock.
+
+    @property
+    def frozen_install(self) -> str:
+        """To uv, a lock is out of date while a mirror stands in for its registry."""
+        return self._without_mirror + self.install.replace("uv", self.program, 1)
 
     @cached_property
     def program(self) -> str:
@@ -64,12 +70,11 @@ class UvLocker(Locker):
         """Run `uv lock` with each of these options. If a mirror gets in, do it again without the owner's indexes."""
         prefix = "env -u UV_FROZEN -u UV_LOCKED -u UV_EXCLUDE_NEWER"
         for options in runs:
-            self.scratch.require(f"{prefix} {self.program} lock {options}")
-        if self.has_foreign_registry():
+            self.scratch.require(f"{self._without_mirror}{prefix} {self.program} lock {options}")
+        if self.has_foreign_registry() and not self._without_mirror:
+            self._without_mirror = f"{_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} "
             self.scratch.restore([self.path])
-            for options in runs:
-                own = f"{_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} {prefix}"
-                self.scratch.require(f"{own} {self.program} lock {options}")
+            self._lock(*runs)
         self._keep_revision()
 
     def _keep_revision(self) -> None:
