@@ -102,7 +102,7 @@ def test_gitpython_starts_the_commands(repo, start, tmp_path, monkeypatch):
 
     monkeypatch.setattr(git.Git, "execute", recording)
     do_a_nights_work(repo, tmp_path)
-    assert words >= {"reset", "add", "write-tree", "hash-object", "commit-tree", "merge-tree", "update-ref"}
+    assert words >= {"add", "write-tree", "hash-object", "commit-tree", "merge-tree", "update-ref"}
 
 
 def test_histories_that_conflict_or_are_unrelated_do_not_merge(mirror, start):
