@@ -13,7 +13,7 @@ from drain.contract.trial import Trial
 from drain.harness.signs import find_signs
 from drain.results.explain import could_not_start, describe_failure, name_files
 from drain.results.model import SuiteResult
-from drain.workspace.errors import Unavailable, UnfitContract
+from drain.workspace.errors import SetupFails, Unavailable, UnfitContract
 from drain.workspace.workspace import DeskWorkspace
 from fleet.git import leaks
 from fleet.git.work_size import TooLarge, require_small_change, require_small_history
@@ -164,7 +164,7 @@ class Judge:
     ) -> None:
         trial = self._trial(contract, baseline.commit, commit, evidence)
         if with_check and self._base.project.check and not self._is_check_barred(contract):
-            self._check_before(baseline.commit)
+            self._check_before_work(contract, baseline.commit)
         try:
             KINDS[contract.kind].judge(trial, baseline)
             if with_check:
@@ -189,11 +189,31 @@ class Judge:
         if self._is_check_barred(trial.contract):
             trial.evidence.flag("check was not run, since there is no sandbox")
             return
-        before = self._check_before(trial.start)
+        before = self._check_before_work(trial.contract, trial.start)
+        if not before:
+            self._require_check_green(trial, check)
+            return
         if before.ended.ok or before.failures:  # No lint made it red, so it needs none of the work's tests.
             trial.linted_files = []
         after = require_no_worse(trial, Comparison("check", check, before, must_exit_0=before.ended.ok))
         trial.evidence.check = "passed" if after.ended.ok else "no_worse"
+
+    def _require_check_green(self, trial: Trial, check: str) -> None:
+        """Judge work that mends `setup`. With no earlier run to compare with, `check` must simply pass."""
+        after = self._suites.first_run(trial.commit, "check", check)
+        if not after.ended.ok:
+            trial.fail(f"check {describe_failure(after)}", after)
+        trial.evidence.flag("setup fails without this change, so check passes but was compared with nothing")
+        trial.evidence.check = "passed"
+
+    def _check_before_work(self, contract: Contract, commit: str) -> SuiteResult | None:
+        """As `_check_before`, but None if `setup` fails before a chore, which may mend it, as by syncing a lock."""
+        try:
+            return self._check_before(commit)
+        except SetupFails:
+            if contract.kind != "run":
+                raise
+            return None
 
     def _is_check_barred(self, contract: Contract) -> bool:
         """Whether a lens's work must be judged by the lens alone, which unlike `check` needs no sandbox."""

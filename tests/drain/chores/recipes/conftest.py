@@ -103,6 +103,7 @@ def project(repo, tmp_path, tools, monkeypatch):
             **dict.fromkeys(["npm_config_update_notifier", "npm_config_audit", "POETRY_KEYRING_ENABLED"], "false"),
             "UV_PYTHON_DOWNLOADS": "never",
             "YARN_DISABLE_SELF_UPDATE_CHECK": "true",
+            "YARN_CACHE_FOLDER": str(tmp_path / "yarn-cache"),  # Root's lies outside its home.
             "GOSUMDB": "off",
             "GOFLAGS": "-modcacherw",
         }

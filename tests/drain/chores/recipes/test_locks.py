@@ -22,7 +22,7 @@ def moved(result):
     return [line.removeprefix("example.test/").replace(" v", " ") for line in lines]
 
 
-@managers("uv pip go cargo", "npm pnpm yarn")
+@managers("uv go cargo", "pip npm pnpm yarn")
 def test_a_refresh_keeps_to_age_major_version_and_oldest_runtime(project, repo, manager):
     project.make(manager)
     result, changed = run_recipe(repo, "relock")
@@ -52,13 +52,14 @@ def test_a_package_stays_if_one_that_it_brings_along_needs_a_newer_node(project,
     assert "Held back: leaf: it needs a newer fussy, and its newer release needs Node 18" in result.lines
 
 
+@pytest.mark.thorough
 def test_min_age_can_be_lowered(project, repo):
     project.make("uv", ["fresh"])
     assert run_recipe(repo, "relock")[0].tree is None
     assert moved(run_recipe(repo, "relock", min_age="1h")[0]) == ["fresh 1.0.0 -> 1.1.0"]
 
 
-@managers("go", "uv pip poetry npm pnpm yarn cargo")
+@managers("uv", "go pip poetry npm pnpm yarn cargo")
 def test_the_package_that_breaks_check_is_named_and_the_rest_offered(project, repo, manager):
     project.make(manager, ["leaf", "trunk"], LATER[:-1])
     locks = "cat *.lock *-lock.* go.mod requirements.txt 2> /dev/null"
@@ -69,6 +70,7 @@ def test_the_package_that_breaks_check_is_named_and_the_rest_offered(project, re
     assert "at fault" in notice and "leaf" in notice and "trunk" not in notice
 
 
+@pytest.mark.thorough
 def test_no_package_is_blamed_for_a_check_that_fails_by_chance(project, repo, tmp_path):
     project.make("go", ["leaf", "trunk"])
     result, _ = run_recipe(repo, "relock", f"test -e {tmp_path}/ran || ! touch {tmp_path}/ran")
@@ -85,7 +87,7 @@ def test_the_search_finds_several_culprits_and_a_pair_that_clashes():
     assert list(search.culprits) == ["c", "f"]
 
 
-@managers("uv go cargo", "pip poetry npm pnpm yarn")
+@managers("uv", "go cargo pip poetry npm pnpm yarn")
 def test_lock_sync_adds_what_is_missing_and_moves_nothing_else(project, repo, manager):
     project.make(manager, ["leaf"], [*FIRST, Release("leaf", "1.1.0")])
     assert run_recipe(repo, "lock-sync")[0].tree is None
@@ -129,6 +131,7 @@ def test_the_owners_mirror_stays_out_of_uvs_lock(project, repo, mirror, monkeypa
     assert mirror[1] not in text
 
 
+@pytest.mark.thorough
 def test_an_export_follows_its_lock(project, repo):
     project.make("uv", ["leaf"])
     project.shell("uv export --no-hashes -o requirements.txt")
@@ -151,6 +154,7 @@ def test_the_oldest_node_of_a_range(allowed, oldest):
     assert oldest_node({"engines": {"node": allowed}}) == oldest
 
 
+@pytest.mark.thorough
 def test_a_chore_makes_a_review_that_lists_what_moved(project, repo, desk):
     project.make("uv", ["leaf"])
     desk.enrol(repo, setup="uv sync --locked", check="true", env=["UV_*"])
