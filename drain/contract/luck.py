@@ -30,6 +30,11 @@ def repeat_runs_for(failures: int, runs: int) -> int:
     return min(max(math.ceil(4 * runs / failures), FEWEST_REPEAT_RUNS), _MOST_REPEAT_RUNS)
 
 
+def patience(runs: int) -> int:
+    """Return how many runs the base gets to fail. A test that N is meant for passes so many once in 3,000 times."""
+    return 2 * max(runs, FEWEST_REPEAT_RUNS)
+
+
 def is_green(result: SuiteResult) -> bool:
     """Whether a whole run exited 0, with results that can be believed and that hold a pass and no failure."""
     return result.ended.ok and not (result.failures or result.problem or result.ran_no_test)

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from drain.harness import names
+from drain.harness.measure_helpers import IN_PRODUCT, is_tool, with_helpers
 from drain.harness.parts import WorkParts
 from drain.harness.route import follow, words_in
 from drain.harness.snapshot import Snapshot, has_grown_too_much
@@ -11,12 +12,10 @@ from drain.workspace.workspace import DeskWorkspace
 from gate.model.wording import name_first
 from lenses.custom import silencing
 
-_IN_PRODUCT = re.compile(r"(^|/)(src|lib|app|cmd)/")
 _NAMED_AS_SETTINGS = re.compile(
     r"^\.|\.(cfg|conf|ini|toml)$|rc$|ignore|exclu|allow|skip|baseline|config|settings|threshold|limits|pattern|rules",
     re.IGNORECASE,
 )
-_NAMED_AS_MEASURE = re.compile(r"count|measur|metric|bench|cover|lint")
 _GIVEN_AS_SETTINGS = re.compile(r"(?:\b(?:e?grep|rg|awk|sed|jq) [^|;&\n]*?-\w*f|--\w+-from|--config|--rcfile)[ =](\S+)")
 _RUN_AS_MODULE = re.compile(r"\bpython[\d.]* (?:-\w+ )*-m ([\w.]+)")
 _RUN_BY_TOOL = re.compile(r"(?:\b(?:run|tsx|ts-node|node|bun|source)|(?<!\S)\.) (?:-\S+ )*([\w./-]+)")
@@ -34,7 +33,7 @@ def with_base_measure(workspace: DeskWorkspace, start: str, commit: str, command
     parts = WorkParts(workspace, start, commit, [command])
     kept = parts.commit_with(product=True, tests=True, settings=False)
     as_on_base = mirror.changes(kept, start)
-    own = _own_files(Snapshot(workspace, start), command, list(as_on_base))
+    own = _own_files(Snapshot(workspace, start), command, list(as_on_base), workspace.project.check or "")
     changed = list(dict.fromkeys([*own, *parts.settings]))
     if len(own) == len(as_on_base):
         return start, changed
@@ -70,19 +69,19 @@ def _adds_suppression(path: str, old: str, new: str) -> bool:
     return bool(silencing.describe_silencing(path, old, new)) or silencing.may_silence(old, new)
 
 
-def _own_files(base: Snapshot, command: str, paths: list[str]) -> list[str]:
+def _own_files(base: Snapshot, command: str, paths: list[str], check: str) -> list[str]:
     """Return those of the paths that are the command's scripts, modules that they load, or settings that they read."""
     followed = follow(base, command)
     calls = " ".join([command, *(followed.commands if followed else ())])
     named = {posixpath.normpath(word) for word in words_in(command)}
     started = {script.path for script in followed.scripts} if followed else set()
-    started = {path for path in started if path in named or not _IN_PRODUCT.search(path)}
+    started = {path for path in started if path in named or not IN_PRODUCT.search(path)}
     for module in _RUN_AS_MODULE.findall(calls):
         stem = module.replace(".", "/")
-        started.update(path for path in (f"{stem}.py", f"{stem}/__main__.py") if base.has(path) and _is_tool(path))
+        started.update(path for path in (f"{stem}.py", f"{stem}/__main__.py") if base.has(path) and is_tool(path))
     for target in map(posixpath.normpath, _RUN_BY_TOOL.findall(calls)):
-        started.update(path for path in paths if target in (path, posixpath.dirname(path)) and _is_tool(path))
-    scripts = _with_helpers(base, started)
+        started.update(path for path in paths if target in (path, posixpath.dirname(path)) and is_tool(path))
+    scripts = with_helpers(base, started, paths, check)
     text = " ".join([calls, *map(base.text, scripts)])
     mentioned = {posixpath.basename(word) for word in words_in(text)}
     given_as_settings = {posixpath.basename(path) for path in _GIVEN_AS_SETTINGS.findall(text)}
@@ -96,27 +95,3 @@ def _own_files(base: Snapshot, command: str, paths: list[str]) -> list[str]:
         return name.endswith((".awk", ".jq")) or name in given_as_settings or bool(_NAMED_AS_SETTINGS.search(name))
 
     return list(filter(is_own, paths))
-
-
-def _with_helpers(base: Snapshot, scripts: set[str]) -> set[str]:
-    """Return the scripts, and the tools in or below their folders that they load, directly or through each other."""
-    found = set(scripts)
-    unread = list(scripts)
-    while unread:
-        script = unread.pop()
-        folder = posixpath.join(posixpath.dirname(script), "")
-        words = set(re.findall(r"[\w-]+", base.text(script)))
-        for path in base.view.files:
-            stem, suffix = posixpath.splitext(posixpath.basename(path))
-            is_loaded = stem in words and path.startswith(folder) and suffix in (*names.SOURCE, ".sh")
-            if is_loaded and path not in found and _is_tool(path):
-                found.add(path)
-                unread.append(path)
-    return found
-
-
-def _is_tool(path: str) -> bool:
-    """Whether a source file is placed or named as a part of a measure. Any other may be what is measured."""
-    if names.is_beside_the_product(path):
-        return True
-    return "/" not in path and bool(_NAMED_AS_MEASURE.search(path))

@@ -38,7 +38,7 @@ class ChoreRound:
         with context.gate.batch(verb="withdraw") as batch:
             turns.withdraw_unwanted(context, batch, self._bases)
             red = {entry.project for entry in batch.listing().entries.values() if entry.cls == RED_BASE}
-        half_time = time.monotonic() + _seconds_left(context) / 2
+        half_time = time.monotonic() + context.seconds_left() / 2
         for turn in turns.turns_of(context, self._bases):
             if turn.job.project.name in red or time.monotonic() > half_time:
                 self._later.append(turn)
@@ -100,11 +100,6 @@ def plan_turns(
         if not (limit or entry or job.chore.measure):
             planned.append(PlannedTry(job.project.name, child=False, makes_review=True))
         yield job, limit
-
-
-def _seconds_left(context: RunContext) -> float:
-    seconds = context.deadline - time.monotonic()
-    return min(seconds, (context.until - clock.now()).total_seconds()) if context.until else seconds
 
 
 def _with_timeout_inside_night(context: RunContext, turn: Turn) -> Turn:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from drain.contract import luck
+from drain.watch.mended import is_mended
 from drain.workspace.base import Base
 from gate.model.entry import Entry
 from gate.model.events import Break, FlakyTest, Watched
@@ -26,13 +27,14 @@ def file_states(batch: Batch, bases: Iterable[Base], states: Mapping[str, Watche
     """Bring the queue in line with each base that was seen as it is now, and record which entry each fault got."""
     open_entries = defaultdict(list)
     for entry in batch.listing().entries.values() if states else ():
-        if watching.is_watch_entry(entry) and entry.cls == RED_BASE:
-            open_entries[entry.project].append(entry)
+        if watching.is_watch_entry(entry):
+            open_entries[entry.project, entry.cls].append(entry)
     for base in bases:
         state = states.get(base.project.name)
         if not state or state.commit != base.commit or state.status in ("never", "unknown"):
             continue
-        _close_mended(batch, state, open_entries[state.project])
+        _close_mended(batch, state, open_entries[state.project, RED_BASE])
+        ended = _close_steadied(batch, state, open_entries[state.project, FLAKY_TEST])
         if not (state.breaks or state.flaky):
             continue
         allowed = allowed_classes(base.settings, base.project)
@@ -40,6 +42,7 @@ def file_states(batch: Batch, bases: Iterable[Base], states: Mapping[str, Watche
         if RED_BASE in allowed:
             breaks = [_file_break(batch, base, state, each) for each in breaks]
         flaky = [each for each in state.flaky if not (each.entry and batch.state_of(each.entry) == "done")]
+        flaky = [each for each in flaky if each.entry not in ended]
         if FLAKY_TEST in allowed:
             flaky = _file_flaky_tests(batch, base, flaky)
         if (breaks, flaky) != (state.breaks, state.flaky):
@@ -62,6 +65,22 @@ def _close_mended(batch: Batch, state: Watched, entries: list[Entry]) -> None:
             watching.close_as_green(batch, entry.id, f"It passes again on {place}, with no change to the code.")
         else:
             watching.close_as_green(batch, entry.id, f"It passes again on {place}.")
+
+
+def _close_steadied(batch: Batch, state: Watched, entries: list[Entry]) -> set[str]:
+    """Close the waiting entries whose tests are flaky no more, and return their ids."""
+    ended = set()
+    for entry in entries:
+        tests = [each for each in state.flaky if each.entry == entry.id]
+        if entry.state != "pending" or not tests or not all(each.gone or is_mended(each) for each in tests):
+            continue
+        if any(each.gone for each in tests):
+            reconciling.withdraw_entry(batch, entry.id, f"A test that it names no longer runs on {state.branch}.")
+        else:
+            passes = min(each.passes for each in tests)
+            watching.close_as_green(batch, entry.id, f"It has passed {passes} times in a row on {state.branch}.")
+        ended.add(entry.id)
+    return ended
 
 
 def _file_break(batch: Batch, base: Base, state: Watched, found: Break) -> Break:

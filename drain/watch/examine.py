@@ -256,7 +256,8 @@ class Examination:
         if not state.green or (is_outside and state.green_commands != self._commands):
             is_told = self._before.status == "never" and self._before.commands == self._commands
             fault = "" if is_told else f"`check` has never passed here, so look at the set-up: {why}"
-            self.state = replace(state, status="never", breaks=[], fault=fault)
+            filed = [replace(each, hidden=True) for each in state.breaks if each.entry]  # None was seen mended.
+            self.state = replace(state, status="never", breaks=filed, fault=fault)
         elif is_outside and shown[0].setup:
             fault = f"something outside changed: even at a commit that passed before, {why}"
             hidden = [each for each in state.breaks if each.hidden]

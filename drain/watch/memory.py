@@ -7,28 +7,48 @@ import re
 from collections.abc import Collection
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from drain.workspace.base import Base
 from fleet import clock
 from fleet.config.settings import Project
 from fleet.home import Home
 from gate.model.entry_file import digest
-from gate.model.events import Watched
+from gate.model.events import CheckPassed, Watched
 from gate.storage import history
+from gate.storage.batch import Gate
 
-_WATCHED = re.compile(rb'"type": ?"watched"')
+_WATCHED = re.compile(rb'"type": ?"(watched|check_passed)"')
 _MOST_SLACK_S = 12 * 3600
 
 
 def recall(home: Home, projects: Collection[str]) -> dict[str, Watched]:
     """Return the last state of each of these projects. One that was never watched gets an empty state."""
     states: dict[str, Watched] = {}
+    passed_since: dict[str, CheckPassed] = {}
     events = history.newest_matching(home, _WATCHED) if projects else ()
     for event in events:
-        if isinstance(event, Watched) and event.project in projects:
+        if isinstance(event, CheckPassed) and event.project not in states:
+            passed_since.setdefault(event.project, event)
+        elif isinstance(event, Watched) and event.project in projects:
             states.setdefault(event.project, event)
             if len(states) == len(projects):
                 break
-    return {name: states.get(name) or Watched(project=name) for name in projects}
+    return {name: _with_pass(states.get(name) or Watched(project=name), passed_since.get(name)) for name in projects}
+
+
+def remember_pass(gate: Gate, base: Base) -> None:
+    """Record that `check` passed on the base outside a night, so that a later failure is a break."""
+    if base.project.is_watched:
+        gate.record_events(CheckPassed(project=base.project.name, commit=base.commit, commands=commands_of(base)))
+
+
+def _with_pass(state: Watched, passed: CheckPassed | None) -> Watched:
+    """Return the state with a pass as its last green commit, unless a watch has seen those commands pass."""
+    if not passed or passed.commands == state.green_commands:
+        return state
+    status = "unknown" if state.status == "never" else state.status
+    return replace(state, status=status, green=passed.commit, green_commands=passed.commands)
 
 
 def commands_of(base: Base) -> str:
@@ -47,7 +67,8 @@ def why_due(base: Base, state: Watched, now: datetime) -> str | None:
         return "its commands have changed"
     if state.commit != base.commit:
         return f"{base.branch} has moved"
-    if state.status != "green" and not (state.breaks and all(each.culprit for each in state.breaks)):
+    is_blamed = state.status == "red" and bool(state.breaks) and all(each.culprit for each in state.breaks)
+    if state.status != "green" and not is_blamed:
         return "it did not pass last time"  # No commit is to blame, so it may mend with none.
     if _has_expired(base.project, state.seen, now):
         return f"`watch` is {base.project.watch}"

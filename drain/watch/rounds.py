@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec.structs import replace
 
 from drain.results.explain import could_not_start
-from drain.watch import covering, memory
+from drain.watch import covering, memory, mended
 from drain.watch.examine import Examination
 from drain.watch.runs import Runs
 from drain.workspace.base import Base
@@ -56,7 +56,7 @@ class Round:
         if limit or not due:
             return
         if drain_has_work:
-            self._share_ends = time.monotonic() + _SHARE_OF_NIGHT * _seconds_left(context)
+            self._share_ends = time.monotonic() + _SHARE_OF_NIGHT * context.seconds_left()
         with ThreadPoolExecutor(context.settings.night.parallel) as threads:
             try:
                 list(threads.map(self._watch, due.values()))
@@ -95,6 +95,7 @@ class Round:
                 examination.run()
                 self._serve_tries(base, runs)
                 covering.mark_covered(workspace, runs, examination.state, examination.symptoms)
+                mended.count_passes(workspace, runs, examination.state)
                 return replace(examination.state, log=workspace.log_name)
         except Exception as error:
             state = examination.state if examination else before
@@ -113,11 +114,6 @@ class Round:
 
     def _is_share_spent(self) -> bool:
         return time.monotonic() > self._share_ends
-
-
-def _seconds_left(context: RunContext) -> float:
-    seconds = context.deadline - time.monotonic()
-    return min(seconds, (context.until - clock.now()).total_seconds()) if context.until else seconds
 
 
 def _place_in_line(state: Watched) -> tuple[bool, float]:

@@ -65,6 +65,11 @@ class RunContext:
             return "until"
         return None
 
+    def seconds_left(self) -> float:
+        """Return the time until the nearer of the night's two limits."""
+        seconds = self.deadline - time.monotonic()
+        return min(seconds, (self.until - clock.now()).total_seconds()) if self.until else seconds
+
     def report_outage(self, project: str, reason: str) -> None:
         """Print and record an outage that stops nothing else."""
         self.say(f"{project}: {reason}")

@@ -234,7 +234,10 @@ class Break(Record):
 
 
 class FlakyTest(Record):
-    """A test that failed in some of the `runs` on one commit. If `test` is empty, `check` did so as a whole."""
+    """A test that failed in some of the `runs` on one commit. If `test` is empty, `check` did so as a whole.
+
+    It has had `passes` in a row on later commits. It is `gone` if a green run no longer held it.
+    """
 
     test: str
     commit: str
@@ -243,6 +246,8 @@ class FlakyTest(Record):
     excerpt: str = ""
     entry: str | None = None
     new: bool = False
+    passes: int = 0
+    gone: bool = False
 
 
 class Event(Struct, kw_only=True, tag_field="type"):
@@ -400,6 +405,14 @@ class Watched(Event, tag="watched"):
     log: str | None = None
 
 
+class CheckPassed(Event, tag="check_passed"):
+    """`init` or `doctor` saw `check` pass on `commit` of a watched base. `commands` is a digest of what was run."""
+
+    project: str
+    commit: str
+    commands: str
+
+
 class ChoreRan(Event, tag="chore"):
     """A chore had its turn in a project, on the base's `commit`. `settings` is a digest of the keys that it ran under.
 
@@ -476,6 +489,7 @@ AnyEvent = (
     | Confined
     | Scanned
     | Watched
+    | CheckPassed
     | ChoreRan
     | Skipped
     | Outage

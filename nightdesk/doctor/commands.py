@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from drain.watch.memory import remember_pass
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.config.settings import Settings
@@ -29,6 +30,8 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         except DeskError:
             continue
         tryout = try_as_written(context, base)
+        if tryout.status == "green":
+            remember_pass(context.gate, base)
         yield CheckResult(
             "ok" if tryout.status == "green" else "fail", f"{project.name}: {tryout.message}", tryout.mend
         )

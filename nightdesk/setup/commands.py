@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from drain.watch.memory import remember_pass
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.config.settings import Project
@@ -25,13 +26,17 @@ def try_projects(home: Home, names: list[str], say: Callable[[str], None]) -> It
             yield Tryout(project.name, "missing", message, f"To get one, {context.sandbox.remedy}.")
             continue
         try:
-            tryout = try_with_guesses(context, Base.sync(home, settings, project))
+            base = Base.sync(home, settings, project)
+            tryout = try_with_guesses(context, base)
         except DeskError as error:
             message = f"missing a checkout: {str(error).rstrip('.')}."
             yield Tryout(project.name, "missing", message, "Mend that, then run `nightdesk init --try` again.")
             continue
         if tryout.works:
             _keep(home, project, tryout)
+        kept = config.load(home).project(project.name)
+        if tryout.status == "green" and (kept.setup or None, kept.check) == (tryout.setup or None, tryout.check):
+            remember_pass(context.gate, base._replace(project=kept))
         yield tryout
 
 

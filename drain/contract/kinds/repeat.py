@@ -23,7 +23,7 @@ def observe(workspace: DeskWorkspace, suites: Suites, contract: Contract, commit
     first = suites.run(commit, "verify", command)
     require_started(contract, first)
     require_tests_ran(contract, first)
-    reruns = (suites.run(commit, "verify", command) for _ in range(_patience(runs)))
+    reruns = (suites.run(commit, "verify", command) for _ in range(luck.patience(runs)))
     others_may_fail = False
     for result in chain([first], reruns):
         own_tests = named_failures(contract, result.failures)
@@ -56,13 +56,10 @@ def judge(trial: Trial, baseline: Baseline) -> None:
     require_green_work(trial, baseline)
     command = verify_of(trial.workspace.context, trial.contract)
     repeater = Repeater(trial.suites, command, baseline.own_tests, narrow=baseline.can_narrow)
-    if not repeater.first_red(trial.start, _patience(runs)):
-        trial.fail(f"verify then passed {_patience(runs)} times on the base too, so the work's passes prove nothing")
-
-
-def _patience(runs: int) -> int:
-    """Return how many runs the base gets to fail. A test that N is meant for passes so many once in 3,000 times."""
-    return 2 * max(runs, FEWEST_REPEAT_RUNS)
+    if not repeater.first_red(trial.start, luck.patience(runs)):
+        trial.fail(
+            f"verify then passed {luck.patience(runs)} times on the base too, so the work's passes prove nothing"
+        )
 
 
 def _is_worth_narrowing(red: SuiteResult) -> bool:

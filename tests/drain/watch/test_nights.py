@@ -58,13 +58,13 @@ def test_two_breaks_beside_a_flaky_test_are_told_daily_and_mended_one_by_one(des
     site.pad()
     desk.hire("echo ok > add.txt", classes=["red-base"])
     desk.next_night()
-    assert open_entries(desk) == [("red-base", first), ("flaky-test", None), ("red-base", second)]
+    assert open_entries(desk) == [("red-base", first), ("red-base", second)]
+    assert "times in a row on main" in desk.show("t0002")["result"]
     assert desk.show("t0001")["state"] == "review"
     assert all("t::cuts fails" in flag for flag in desk.show("t0001")["flags"])
     assert desk.show("t0003")["attempts"][0]["outcome"] == "fruitless"
 
     desk.run("decide", "merge", "t0001")
-    desk.run("decide", "drop", "t0002")
     site.commit({"cut.txt": "ok"})
     assert "is broken" not in desk.next_night()
     assert open_entries(desk) == []
@@ -177,3 +177,44 @@ def test_a_flaky_test_that_first_fails_during_the_search_is_filed(desk):
     culprit = site.commit({"add.txt": "no", "cases/seldom": "echo >> $OUT/count; [ $(wc -l < $OUT/count) != 8 ]"})
     desk.next_night()
     assert open_entries(desk) == [("red-base", culprit), ("flaky-test", None)]
+
+
+@pytest.mark.parametrize("command", [("init", "--try"), pytest.param(("doctor",), marks=pytest.mark.thorough)])
+def test_a_pass_by_day_makes_a_failure_on_the_first_night_a_break(desk, command):
+    site = Project(desk)
+    desk.run(*command)
+    culprit = site.commit({"add.txt": "no"})
+    assert f"main is broken: t::adds fails; first bad commit {culprit[:10]}" in desk.night()
+
+
+@pytest.mark.thorough
+def test_a_flaky_tests_entry_stays_while_it_fails_and_is_dropped_with_the_test(desk):
+    site = Project(desk)
+    site.commit({"cases/wobbles": FLAKY})
+    desk.night()
+    site.pad()
+    desk.next_night()
+    assert open_entries(desk) == [("flaky-test", None)]
+    site.commit({"cases/wobbles": None})
+    desk.next_night()
+    assert desk.show("t0001")["state"] == "dropped"
+
+
+@pytest.mark.thorough
+def test_a_break_outlasts_a_mistyped_check_and_a_setup_that_fails_for_a_night(desk):
+    site = Project(desk)
+    keys = {"watch": "7d", "results": "results.xml", "setup": f"test ! -e {site.outside}/down"}
+    desk.enrol(site, check="sh check.sh", **keys)
+    desk.night()
+    site.commit({"add.txt": "no"})
+    desk.next_night()
+    desk.enrol(site, check="sh chekc.sh", **keys)
+    desk.next_night()
+    desk.enrol(site, check="sh check.sh", **keys)
+    desk.next_night()
+    assert [entry["id"] for entry in desk.json("list")] == ["t0001"]
+    (site.outside / "down").touch()
+    site.pad()
+    assert "something outside changed" in desk.next_night()
+    (site.outside / "down").unlink()
+    assert "main is broken" in desk.next_night()
