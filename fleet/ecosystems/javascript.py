@@ -17,6 +17,9 @@ _ONLY_LINT = re.compile(r"((eslint|xo|standard|prettier|biome|jshint|(npm run|pn
 # The last major version of a manager that writes each older format of its lock.
 _BY_LOCK_FORMAT = {"pnpm": {"5": "@7", "6": "@8"}, "yarn-berry": {"4": "@2", "5": "@3", "6": "@3"}}
 _LOCK_FORMAT = re.compile(r"^(?:lockfileVersion: '?|__metadata:\s+version: )(\d+)", re.MULTILINE)
+_COREPACK = "corepack "
+# Scripts often call pnpm, which unlike Yarn does not put itself on their PATH.
+_PNPM_FOR_SCRIPTS = "mkdir -p node_modules/.bin && corepack enable --install-directory node_modules/.bin pnpm"
 _WATCH_OR_UPDATE = re.compile(r" (--watch(All)?|-w|-u|--update-?[sS]napshots?)(?= |$)")
 # Mocha is no runner that the desk knows, so it writes a report, in a folder that is not part of the work.
 _MOCHA_REPORT = "node_modules/.cache/mocha.xml"
@@ -76,7 +79,8 @@ class _Package:
             others = [f"{frozen} --ignore-scripts", f"{self._program} install --pure-lockfile --ignore-engines"]
         else:
             others = [f"{frozen} --mode=skip-build", chain(f"{self._program} install --no-immutable", keep_lock)]
-        return [frozen, *others]
+        needs_link = manager.name == "pnpm" and self._launcher == _COREPACK
+        return [chain(install, _PNPM_FOR_SCRIPTS if needs_link else None) for install in (frozen, *others)]
 
     def test_commands(self) -> list[str]:
         """Return the `test` script, and then the ways to run the tests without its other parts."""
@@ -162,11 +166,16 @@ class _Package:
         return f"{self._program} {arguments[self._manager.name]}"
 
     def _find_launcher(self) -> str:
-        """Return what goes before a manager that is not installed, for npx to fetch the project's version of it."""
+        """Return what goes before a manager that is not installed, to fetch the project's version of it.
+
+        corepack verifies a pinned version by its signature or hash, and npx does not. So npx never stands in for it.
+        """
         manager = self._manager
         if manager.name == "npm" or is_installed(manager.program):
             return ""
         pinned = re.match(rf"{manager.program}(@[\d.]+)", str(self._json.get("packageManager")))
+        if pinned and is_installed("corepack"):
+            return _COREPACK
         lock_format = _LOCK_FORMAT.search(self._folder.text(manager.lock or ""))
         version = _BY_LOCK_FORMAT.get(manager.name, {}).get(lock_format[1], "") if lock_format else ""
         if pinned:

@@ -31,6 +31,10 @@ _SIGNS = (
             "{}, which the project asks for", "The installed pnpm could not verify {}. Install that version yourself."
         ),
     ),
+    (
+        r"Cannot find matching keyid|No compatible signature found|Signature does not match|Mismatch hashes\. Expected",
+        Lack("its package manager, which corepack could not verify", "Install the project's version of it yourself."),
+    ),
     (r"ensurepip is not", Lack("Python's venv module", "Install uv, or Debian's python3-venv.")),
     (
         r"requires a different Python|No interpreter found for Python|not supported by the project"

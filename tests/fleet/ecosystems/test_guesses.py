@@ -149,6 +149,16 @@ def test_a_manager_that_is_not_installed_is_fetched_at_the_version_of_its_lock(
     )
 
 
+@pytest.mark.parametrize("installed", [{"corepack"}, {"corepack", "pnpm", "yarn"}])
+@pytest.mark.parametrize("pin", ["pnpm@10.0.0", "yarn@4.0.0+sha512.00"])
+def test_no_guess_gets_past_the_program_that_verifies_a_pinned_manager(project, monkeypatch, installed, pin):
+    monkeypatch.setattr("fleet.ecosystems.javascript.is_installed", installed.__contains__)
+    found = guesses(project(node({"test": "eslint . && jest", "build": "tsc"}, packageManager=pin)))
+    program = pin.partition("@")[0]
+    assert {guess.setup.split()[0] for guess in found} == {program if program in installed else "corepack"}
+    assert "npx" not in repr(found)
+
+
 def test_later_guesses_drop_a_lint_add_a_build_and_never_leave_the_lock(project):
     scripts = {"test": "eslint . && jest", "build": "tsc", "typecheck": "tsc --noEmit"}
     found = guesses(project({**node(scripts), "package-lock.json": ""}))

@@ -62,7 +62,10 @@ class YarnLocker(NodeLocker):
         is_named = "packageManager" in self.manifests["package.json"] or "yarnPath" in self.view.text(".yarnrc.yml")
         lock_version = _LOCK_VERSION.search(self.old_text)
         package, major = _WRITERS.get(lock_version[1] if lock_version else "", ("", ""))
-        if is_named or not package or self.scratch.output("yarn --version || true").startswith(major):
+        if is_named or not package:
+            return "yarn"
+        # One that fails is not replaced: it may be corepack, refusing a download that it cannot verify.
+        if self.scratch.succeeds("command -v yarn") and self.scratch.output("yarn --version").startswith(major):
             return "yarn"
         return f"npx --yes --package={package} yarn"
 

@@ -95,6 +95,17 @@ def test_lock_sync_adds_what_is_missing_and_moves_nothing_else(project, repo, ma
     assert moved(run_recipe(repo, "lock-sync")[0]) == ["trunk 1.0.0 (added)"]
 
 
+def test_a_yarn_that_refuses_to_run_is_not_replaced(repo, tmp_path, monkeypatch):
+    for name, script in {"yarn": "echo Signature does not match >&2", "npx": f"touch {tmp_path}/fetched"}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\nexit 1\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    repo.commit({"package.json": "{}", "yarn.lock": "# yarn lockfile v1\n"})
+    with pytest.raises(ChoreFailed, match="Signature does not match"):
+        run_recipe(repo, "lock-sync")
+    assert not (tmp_path / "fetched").exists()
+
+
 def test_a_lock_that_is_only_laid_out_differently_is_in_step(project, repo):
     project.make("cargo", ["leaf"])
     repo.commit({"Cargo.lock": (repo.path / "Cargo.lock").read_text().replace("\n\n", "\n\n\n")})
