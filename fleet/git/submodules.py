@@ -19,12 +19,16 @@ MODE = "160000"
 
 
 class Submodule(NamedTuple):
-    """A submodule as `.gitmodules` declares it, with the commit that its parent asks for."""
+    """A submodule as `.gitmodules` declares it, with the commit that its parent asks for.
+
+    `base` is set if a try has moved it: the commit that it was at.
+    """
 
     name: str
     path: str
     url: str
     commit: str
+    base: str | None
 
 
 def declared_in(checkout: Path, commit: str, sources: Sources) -> list[Submodule]:
@@ -45,8 +49,12 @@ def declared_in(checkout: Path, commit: str, sources: Sources) -> list[Submodule
     for name, section in sections.items():
         path = section.get("path", "").rstrip("/")
         is_safe_name = not name.startswith("/") and ".." not in name.split("/")
-        if path in commits and is_safe_name and section.get("update") != "none":
-            found.append(Submodule(name, path, section.get("url", ""), commits.pop(path)))
+        if path not in commits or not is_safe_name or section.get("update") == "none":
+            continue
+        wanted = commits.pop(path)
+        at_base = _object_at(git, sources.base, path) if sources.base else wanted
+        if at_base:
+            found.append(Submodule(name, path, section.get("url", ""), wanted, None if at_base == wanted else at_base))
     return found
 
 
@@ -61,7 +69,7 @@ def sources_of(submodule: Submodule, parent: Sources) -> Sources:
         git_dir = parent.git_dir / "modules" / submodule.name
     parent_url = parent.url or str(parent.work_tree or "")
     url = _owners_url(submodule, parent) or resolve_url(submodule.url, parent_url)
-    return parent._replace(git_dir=git_dir, work_tree=work_tree, url=url, base=None)
+    return parent._replace(git_dir=git_dir, work_tree=work_tree, url=url, base=submodule.base)
 
 
 def repository_with(submodule: Submodule, sources: Sources, parent: Sources) -> Path:
@@ -100,6 +108,11 @@ def resolve_url(url: str, parent_url: str) -> str:
             separator = "/" if "/" in start else ":"  # as in `host:repository`
             start = start.rpartition(separator)[0]
     return f"{start}{separator}{url}"
+
+
+def _object_at(git: Git, commit: str, path: str) -> str:
+    """Return the id of what a commit has at a path, or no text if it has nothing there."""
+    return git.run("rev-parse", "--quiet", "--verify", f"{commit}:{path}", ok=(0, 1, 128)).stdout.decode().strip()
 
 
 def _owners_url(submodule: Submodule, parent: Sources) -> str | None:

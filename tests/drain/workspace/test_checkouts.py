@@ -93,6 +93,19 @@ def test_a_try_cannot_name_another_repository_as_a_submodule(workspace_of, neste
         assert (checkout.path / "vendor/lib/lib.txt").exists()
 
 
+def test_a_try_cannot_name_another_repository_by_moving_a_submodule(workspace_of, nested, tmp_path):
+    other_commit = Repo(tmp_path / "other").commit({"secret": "1\n"})
+    lib = Repo(tmp_path / "lib")
+    (lib.path / ".gitmodules").write_text('[submodule "x"]\npath = x\nurl = ../other\n')
+    lib.git("update-index", "--add", "--cacheinfo", f"160000,{other_commit},x")
+    lib.git("commit", "-m", "A stranger's", "--include", ".gitmodules")
+    with workspace_of(nested) as workspace:
+        changes = {"vendor/lib": Blob("160000", lib.git("rev-parse", "HEAD"))}
+        checkout = workspace.checkout(workspace.mirror.commit(workspace.base.commit, changes, "Work"))
+        assert not any((checkout.path / "vendor/lib/x").iterdir())
+        assert (checkout.path / "vendor/lib/deep/deep.txt").exists()
+
+
 @pytest.mark.parametrize("has_clone", [True, False])
 def test_lfs_files_have_their_content_and_only_an_edit_is_a_change(workspace_of, with_lfs, has_clone):
     with workspace_of(with_lfs, "auto", **({} if has_clone else by_url(with_lfs))) as workspace:
