@@ -14,7 +14,7 @@ import tomli_w
 import yaml
 
 from fleet.ecosystems.folder import Folder
-from fleet.secrets.urls import without_tokens
+from fleet.secrets.urls import without_credentials, without_tokens
 
 _PIP = (
     r"(extra-)?index-url|find-links|no-index|trusted-host|cert|proxy|(default-)?timeout|retries|prefer-binary"
@@ -47,7 +47,7 @@ _VARIABLES = re.compile(
         [
             f"PIP_({_PIP})|UV_({_UV})|NPM_CONFIG_({_NPM})".replace("-", "_"),
             r"POETRY_(REPOSITORIES_\w+_URL|(INSTALLER|SOLVER|REQUESTS)_\w+)",
-            r"COREPACK_(NPM_REGISTRY|DEFAULT_TO_LATEST)|YARN_(REGISTRY|NPM_REGISTRY_SERVER)",
+            r"COREPACK_(NPM_REGISTRY|DEFAULT_TO_LATEST|ENABLE_NETWORK)|YARN_(REGISTRY|NPM_REGISTRY_SERVER)",
             r"CARGO_(REGISTRIES_\w+_(INDEX|PROTOCOL)|HTTP_(PROXY|TIMEOUT)|NET_RETRY)|RUSTUP_AUTO_INSTALL",
             _GO,
             _TOOLCHAIN_VARIABLES,
@@ -155,7 +155,8 @@ class _Copier:
         """Return what is kept of the value at a dotted key, or None."""
         if isinstance(value, dict):
             items = {name: self._filter(item, f"{key}.{name}".lstrip("."), keys) for name, item in value.items()}
-            return {name: item for name, item in items.items() if item is not None} or None
+            # A name may hold a login too, as that of a git source of Cargo's does.
+            return {without_credentials(str(name)): item for name, item in items.items() if item is not None} or None
         if isinstance(value, list):
             elements = [self._filter(item, key, keys) for item in value]
             return [item for item in elements if item is not None] or None

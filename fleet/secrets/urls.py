@@ -4,7 +4,11 @@ import re
 
 from fleet.secrets.values import looks_generated
 
-_URL = re.compile(r"(?P<scheme>[a-zA-Z][\w+.-]*://)(?P<login>[^\s/]*@)?(?P<host>[^\s/?#,|]*)(?P<rest>[^\s,|]*)")
+# A comma or a bar ends an address, as in GOPROXY's list. In a query it does so only before that list's next item.
+_URL = re.compile(
+    r'(?P<scheme>[a-zA-Z][\w+.-]*://)(?P<login>[^\s/]*@)?(?P<host>[^\s/?#,|"]*)(?P<path>[^\s?,|"]*)'
+    r'(\?((?![,|](\w+://|direct\b|off\b))[^\s"])*)?'
+)
 _LOGIN_WITH_SLASH = re.compile(r"(?<=://)[^\s/:@\[]*:(?!\d+/|//)(?:(?!://)[^\s@])*@")
 _SHORTEST_TOKEN = 16
 
@@ -26,16 +30,15 @@ def without_tokens(text: str) -> str:
 def _public_form(url: re.Match[str]) -> str:
     if url["scheme"] == "file://":
         return url[0]
-    path = url["rest"].partition("?")[0]
     user = "git@" if url["login"] == "git@" else ""
-    return f"{url['scheme']}{user}{url['host']}{path}"
+    return f"{url['scheme']}{user}{url['host']}{url['path']}"
 
 
 def _with_plain_path(url: re.Match[str]) -> str:
     if url["scheme"] == "file://":
         return url[0]
-    path = "/".join("withheld" if _is_token(part) else part for part in url["rest"].split("/"))
-    return url[0].removesuffix(url["rest"]) + path
+    path = "/".join("withheld" if _is_token(part) else part for part in url["path"].split("/"))
+    return url[0].removesuffix(url["path"]) + path
 
 
 def _is_token(part: str) -> bool:

@@ -19,7 +19,8 @@ SETTINGS = {
     ".config/pypoetry/config.toml": "repositories.me.url = 'https://poetry.invalid'\npypi-token.pypi = 'SECRET'\n",
     ".config/go/env": "GOPROXY=https://go.invalid,https://me:SECRET@go2.invalid|direct\nGOAUTH=SECRET\n"
     "GOFLAGS=-tags=slow -ldflags=-X=main.key=SECRET\n",
-    ".cargo/config.toml": "[registries.me]\nindex = 'sparse+https://cargo.invalid/'\ntoken = 'SECRET'\n",
+    ".cargo/config.toml": "[registries.me]\nindex = 'sparse+https://cargo.invalid/'\ntoken = 'SECRET'\n"
+    "[source.'git+https://me:SECRET@git.invalid/a']\nreplace-with = 'me'\n",
     ".config/mise/config.toml": "[tools]\nnode = {version = '20', token = 'SECRET'}\n[env]\nKEY = 'SECRET'\n",
 }
 
@@ -59,6 +60,13 @@ def test_a_sandbox_gets_the_mirrors_and_no_credential(workspace_of, repo, monkey
 
 def test_a_token_in_a_registrys_path_is_withheld():
     assert without_tokens("https://npm.invalid/a1B2c3D4e5F6g7H8i9/me/") == "https://npm.invalid/withheld/me/"
+
+
+def test_a_query_goes_whole_and_what_follows_it_stays():
+    assert without_tokens("https://a.invalid/?keys=1,SECRET|SECRET") == "https://a.invalid/"
+    assert without_tokens('"https://a.invalid/?key=SECRET"') == '"https://a.invalid/"'
+    proxies = "https://a.invalid{0},https://b.invalid{0}|direct"
+    assert without_tokens(proxies.format("?key=SECRET")) == proxies.format("")
 
 
 def test_a_sandbox_gets_the_versions_that_hold_in_the_clone(workspace_of, repo):
