@@ -95,6 +95,20 @@ def add_project_keys(home: Home, name: str, keys: dict[str, str], suggested: dic
     raise BadInput(f"{home.config}: cannot add to {name} as it is written; add these by hand: {lines}")
 
 
+def add_chore_projects(home: Home, chore: str, names: list[str]) -> None:
+    """Save more names in a chore's `projects`, whose comments stay. Raises BadInput if it cannot."""
+    text = _with_last_newline(config.read(home))
+    wanted = config.parse(text, home)
+    wanted.chores[chore].projects.extend(names)
+    with suppress(BadInput, LookupError, yaml.YAMLError):
+        for name in names:
+            text = _with_item(text, _node_at(text, ["chores", chore, "projects"]), name)
+        if config.parse(text, home) == wanted:
+            save(home, text)
+            return
+    raise BadInput(f"{home.config}: cannot add to {chore}'s projects as written; add these by hand: {', '.join(names)}")
+
+
 def read_without_project(home: Home, name: str) -> str:
     """Return the config's text without a project, which also leaves the `projects` of other sections.
 
@@ -262,6 +276,16 @@ def _without_key(text: str, mapping: yaml.Node, name: str) -> str:
     if _is_block_mapping(mapping):
         return _splice(text, key.start_mark.index - key.start_mark.column, _next_line(text, _end_of(value) - 1), "")
     return text[: key.start_mark.index] + re.sub(r"\A\s*, *", "", text[_end_of(value) :])
+
+
+def _with_item(text: str, items: yaml.Node, value: str) -> str:
+    """Return `text` with a value at the end of a list that is not empty, in that list's style."""
+    end = _end_of(items)
+    if not isinstance(items, yaml.SequenceNode):  # The schema lets a single item stand without its dash.
+        return _splice(text, items.start_mark.index, end, spell([items.value, value]))
+    if items.flow_style:
+        return _insert(text, _end_of(items.value[-1]), f", {spell(value)}")
+    return _insert(text, _next_line(text, end - 1), f"{' ' * items.start_mark.column}- {spell(value)}\n")
 
 
 def _without_item(text: str, items: yaml.Node, index: int) -> str:

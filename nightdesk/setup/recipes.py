@@ -64,9 +64,8 @@ def find_recipes(home: Home, names: list[str], *, may_fetch: bool) -> list[Recip
 
 def write_recipe(home: Home, offer: RecipeOffer) -> None:
     """Give the recipe to the offer's projects."""
-    chore = config.load(home).chores.get(offer.name)
-    if chore:
-        config_edit.set_key(home, ["chores", offer.name, "projects"], [*chore.projects, *offer.projects])
+    if offer.name in config.load(home).chores:
+        config_edit.add_chore_projects(home, offer.name, offer.projects)
     else:
         config_edit.set_key(home, ["chores", offer.name], {"use": offer.name, "projects": offer.projects})
     offer.written = True

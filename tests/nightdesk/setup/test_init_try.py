@@ -9,6 +9,7 @@ from fleet.home import Home
 from nightdesk.doctor import commands
 from nightdesk.runtime import config
 from nightdesk.setup import config_edit
+from nightdesk.setup.recipes import RecipeOffer, write_recipe
 from tests.nightdesk.setup.test_init_offers import on_a_terminal
 from tests.repos import Repo
 
@@ -115,6 +116,19 @@ def test_keys_are_added_to_a_project_in_any_style(desk, text):
     assert (project.setup, project.check) == ("a: 'b' #c", "d")
     assert home.config.read_text().count("# mine") == text.count("# mine")
     assert "guess" not in home.config.read_text()
+
+
+@pytest.mark.parametrize(
+    "names", ["\n      - a  # mine\n      # mine\n      - b  # mine", " [a,  # mine\n      b]  # mine", " a  # mine"]
+)
+def test_a_recipe_gains_a_project_and_keeps_the_owners_comments(desk, names):
+    home = Home(desk.home)
+    text = f"projects: [/a, /b, /c]\nchores:\n  relock:\n    projects:{names}\n    use: relock\n"
+    home.config.write_text(text)
+    before = loaded(desk).chores["relock"].projects
+    write_recipe(home, RecipeOffer("relock", ["c"]))
+    assert loaded(desk).chores["relock"].projects == [*before, "c"]
+    assert home.config.read_text().count("# mine") == text.count("# mine")
 
 
 def test_recipes_go_to_the_projects_they_fit_and_stay_out_once_taken_out(desk, tmp_path, monkeypatch):
