@@ -117,10 +117,18 @@ def _cause(attempt: Try) -> str:
         names = tests.failing or tests.lost
         return one_line(f"{label}: {name_first_of_try(names)}")
     if attempt.excerpt:
-        return one_line(attempt.excerpt)[-_LONGEST_CAUSE:]
+        return _last_whole_lines(attempt.excerpt)
     if not attempt.files or _ONLY_A_STATUS.search(attempt.detail):
         return ""
     return clip(one_line(attempt.detail), _LONGEST_CAUSE)
+
+
+def _last_whole_lines(output: str) -> str:
+    """Return as many of the last lines as a cause has room for, or else the end of the very last."""
+    lines = [line for line in map(one_line, output.splitlines()) if line]
+    while len(lines) > 1 and len(" ".join(lines)) > _LONGEST_CAUSE:
+        del lines[0]
+    return " ".join(lines)[-_LONGEST_CAUSE:]
 
 
 def handled(writes: list[Written]) -> list[EntryFact]:

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fleet.git.command import Git
+from nightdesk.demo.story import Demo
 
 TRACES = Path(__file__).parents[1] / "traces"
 _OWNER_IDENTITY = {f"GIT_{who}_{key}": "owner" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
@@ -125,11 +126,27 @@ def record(scenario: Callable[[SampleDesk], None]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         desk = SampleDesk(Path(folder).resolve())
         scenario(desk)
-        trace = "".join(path.read_text() for path in sorted(desk.root.glob("desk/traces/*.jsonl")))
-        (TRACES / f"{name}.jsonl").write_text(trace.replace(str(desk.root), "~"))
-        (TRACES / f"{name}.note.txt").write_text(desk.run("brief", "--trace", str(TRACES / f"{name}.jsonl")))
+        _save(name, desk.root)
+
+
+def record_demo() -> None:
+    """Run the demo, and save its trace and its note, which the README shows."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        Demo(root, say=print).run()
+        _save("demo", root)
+
+
+def _save(name: str, root: Path) -> None:
+    """Save the trace of the one home under `root`, without that path, and the note that it compiles to."""
+    saved = TRACES / f"{name}.jsonl"
+    trace = "".join(path.read_text() for path in sorted(root.glob("*/traces/*.jsonl")))
+    saved.write_text(trace.replace(str(root), "~"))
+    command = [sys.executable, "-P", "-m", "nightdesk", "--home", str(root / "empty"), "brief", "--trace", str(saved)]
+    (TRACES / f"{name}.note.txt").write_bytes(subprocess.check_output(command))
 
 
 if __name__ == "__main__":
     for scenario in (quiet, busy, broken, cut_short):
         record(scenario)
+    record_demo()

@@ -5,6 +5,7 @@ Every night writes each watched project's whole state again, so the newest file 
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from drain.workspace.base import Base
 from fleet import clock
 from fleet.config.settings import Project
+from fleet.errors import DeskError
 from fleet.home import Home
 from gate.model.entry_file import digest
 from gate.model.events import CheckPassed, Watched
@@ -38,8 +40,13 @@ def recall(home: Home, projects: Collection[str]) -> dict[str, Watched]:
 
 
 def remember_pass(gate: Gate, base: Base) -> None:
-    """Record that `check` passed on the base outside a night, so that a later failure is a break."""
-    if base.project.is_watched:
+    """Record that `check` passed on the base outside a night, so that a later failure is a break.
+
+    A trace that cannot take it is no fault of the project, and `doctor` has its own check for that.
+    """
+    if not base.project.is_watched:
+        return
+    with suppress(DeskError, OSError):
         gate.record_events(CheckPassed(project=base.project.name, commit=base.commit, commands=commands_of(base)))
 
 
