@@ -3,6 +3,7 @@
 import re
 import shlex
 from functools import cached_property
+from typing import Any
 
 import tomli
 
@@ -14,6 +15,7 @@ from lenses.advisory.formats import uv
 _WITHOUT_OWNERS_INDEXES = "env -u UV_INDEX -u UV_INDEX_URL -u UV_EXTRA_INDEX_URL -u UV_DEFAULT_INDEX -u UV_FIND_LINKS"
 # The owner's own uv.toml may name a mirror too. A project's settings lie in its folder, and still hold.
 _WITHOUT_OWNERS_FILES = "XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent"
+_CUTOFF = "exclude-newer"
 _REVISION = re.compile(r"^revision = \d+\r?\n", re.MULTILINE)
 _UPLOAD_TIME = re.compile(r', upload[-_]time = "([^"]*)"')
 _REGISTRY = re.compile(r'registry = "([^"]*)"')
@@ -22,19 +24,23 @@ _REGISTRY = re.compile(r'registry = "([^"]*)"')
 class UvLocker(Locker):
     FORMAT = uv.FORMAT
     FORMAT_MARK = r"^version = \d+"
-    _without_mirror = ""  # What goes before a command, once the owner's mirror has shown up in the lock.
+    _without_owners_settings = ""  # What goes before a command, once one of them has shown up in the lock.
 
     @property
     def frozen_install(self) -> str:
-        """To uv, a lock is out of date while a mirror stands in for its registry."""
-        return self._without_mirror + self.install.replace("uv", self.program, 1)
+        """To uv, a lock is out of date while a mirror stands in for its registry, or another cutoff is set."""
+        return self._without_owners_settings + self.install.replace("uv", self.program, 1)
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        """The project's own settings for uv."""
+        folder = Folder(self.scratch.checkout.path)
+        return table(folder.toml("pyproject.toml"), "tool", "uv") | folder.toml("uv.toml")
 
     @cached_property
     def program(self) -> str:
         """The installed uv, unless the project requires another version."""
-        folder = Folder(self.scratch.checkout.path)
-        settings = table(folder.toml("pyproject.toml"), "tool", "uv") | folder.toml("uv.toml")
-        required = str(settings.get("required-version", ""))
+        required = str(self._settings.get("required-version", ""))
         if not required or self.scratch.succeeds("uv cache dir"):
             return "uv"
         return self.scratch.python_tool(f"uv=={required}" if required[0].isdigit() else f"uv{required}", "uv")
@@ -67,15 +73,20 @@ class UvLocker(Locker):
         return recent
 
     def _lock(self, *runs: str) -> None:
-        """Run `uv lock` with each of these options. If a mirror gets in, do it again without the owner's indexes."""
+        """Run `uv lock` with each of these options. If the owner's settings get in, do it again without them."""
         prefix = "env -u UV_FROZEN -u UV_LOCKED -u UV_EXCLUDE_NEWER"
         for options in runs:
-            self.scratch.require(f"{self._without_mirror}{prefix} {self.program} lock {options}")
-        if self.has_foreign_registry() and not self._without_mirror:
-            self._without_mirror = f"{_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} "
+            self.scratch.require(f"{self._without_owners_settings}{prefix} {self.program} lock {options}")
+        if (self.has_foreign_registry() or self._has_foreign_cutoff()) and not self._without_owners_settings:
+            self._without_owners_settings = f"{_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} "
             self.scratch.restore([self.path])
             self._lock(*runs)
         self._keep_revision()
+
+    def _has_foreign_cutoff(self) -> bool:
+        """Whether the lock has gained the owner's `exclude-newer`, with which it is out of date for everyone else."""
+        is_projects = _CUTOFF in self._settings or _CUTOFF in self.old_text
+        return not is_projects and _CUTOFF in self.scratch.read(self.path)
 
     def _keep_revision(self) -> None:
         """Undo what a newer uv adds to every lock that it writes. Every uv reads the older revision."""

@@ -132,6 +132,18 @@ def test_the_owners_mirror_stays_out_of_a_node_lock(project, repo, mirror, monke
     assert url not in text
 
 
+@pytest.mark.thorough
+def test_the_owners_cutoff_stays_out_of_uvs_lock(project, repo, tmp_path, monkeypatch):
+    project.make("uv", ["leaf"])
+    repo.commit({"uv.toml": f'[[index]]\nurl = "{project.url}"\ndefault = true\n'})
+    (tmp_path / "uv").mkdir()
+    (tmp_path / "uv/uv.toml").write_text('exclude-newer = "1 day"\n')
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    text = run_recipe(repo, "relock")[1]["uv.lock"]
+    assert "leaf-1.1.0" in text
+    assert "exclude-newer" not in text
+
+
 def test_the_owners_mirror_stays_out_of_uvs_lock(project, repo, mirror, monkeypatch):
     project.make("uv", ["leaf"])
     repo.commit({"uv.toml": f'[[index]]\nurl = "{project.url}"\ndefault = true\n'})
