@@ -31,9 +31,17 @@ class NpmLocker(NodeLocker):
             return f"npx --yes npm@{_FIRST_WITH_LIBC}"
         return "npm"
 
+    @cached_property
+    def _has_peers(self) -> bool:
+        """Whether the lock holds peer dependencies, and the project's own settings leave it at that."""
+        packages = table(json.loads(self.old_text), "packages").values()
+        return any("peer" in package for package in packages) and "legacy-peer-deps" not in self.view.text(".npmrc")
+
     def _npm(self, *words: str) -> None:
         version = json.loads(self.old_text)["lockfileVersion"]
         options = [*npm.LOCK_ONLY, "--package-lock", f"--lockfile-version={version}"]
+        if self._has_peers:  # The owner's own setting would drop them, and `npm ci` would fail for everyone else.
+            options.append("--legacy-peer-deps=false")
         self.scratch.require(f"{self._program} {shlex.join([*words, *options])}")
 
     def upgrade(self, request: Request) -> None:

@@ -16,6 +16,7 @@ class Release(NamedTuple):
     days_old: int = 400
     is_demanding: bool = False  # It needs a later runtime than the oldest that the projects support.
     optional: str = ""  # A package of npm's that it takes if it can, in at least its own version.
+    peer: str = ""
 
     @property
     def time(self):
@@ -54,6 +55,8 @@ def node(folder, url, releases):
     for release in releases:
         name, version = release[:2]
         manifest = {"name": name, "version": version, "engines": {"node": ">=18" if release.is_demanding else ">=12"}}
+        if release.peer:
+            manifest["peerDependencies"] = {release.peer: "*"}
         if release.optional:
             manifest["optionalDependencies"] = {release.optional: f"^{version}"}
         file, data = f"files/{name}/-/{name}-{version}.tgz", tarred({"package/package.json": json.dumps(manifest)})

@@ -133,6 +133,15 @@ def test_the_owners_mirror_stays_out_of_a_node_lock(project, repo, mirror, monke
 
 
 @pytest.mark.thorough
+def test_the_owners_legacy_peer_deps_drops_no_peer_from_npms_lock(project, repo, monkeypatch):
+    project.make("npm", ["leaf"], [*FIRST, Release("leaf", "1.1.0", peer="trunk")])
+    project.shell("npm update --package-lock-only")
+    repo.commit()
+    monkeypatch.setenv("npm_config_legacy_peer_deps", "true")
+    assert moved(run_recipe(repo, "lock-sync")[0]) == []
+
+
+@pytest.mark.thorough
 def test_the_owners_cutoff_stays_out_of_uvs_lock(project, repo, tmp_path, monkeypatch):
     project.make("uv", ["leaf"])
     repo.commit({"uv.toml": f'[[index]]\nurl = "{project.url}"\ndefault = true\n'})
