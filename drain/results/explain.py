@@ -9,9 +9,14 @@ from gate.model.wording import and_more
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Lines that only repeat that something failed.
 _NOISE = re.compile(
-    r"\W*$|(g?make(\[\d+\])?: (\*\*\* \[|Entering|Leaving))|npm (error|ERR!|notice)|\s*ELIFECYCLE"
-    r"|FAIL(ED)?\b\s*(\S+\s+[\d.]+s)?$"
+    r"\W*$|(g?make(\[\d+\])?: (\*\*\* \[|Entering|Leaving))|npm (error|ERR!|notice|warn|WARN)"
+    r"|\s*ELIFECYCLE|FAIL(ED)?\b\s*(\S+\s+[\d.]+s)?$"
     r"|exit status \d+$|Node\.js v\d|\s+at .*:\d+:\d+\)?$|note: run with"
+)
+# Where npm itself failed, it names a code such as E404, and the next line of prose says why.
+_NPM_REASON = re.compile(
+    r"^npm (?:error|ERR!) code E(?!LIFECYCLE)\w+\n(?:npm \S+ (?:syscall|errno|path) .*\n|npm \S+\n)*(npm .+)",
+    re.MULTILINE,
 )
 _ERROR = re.compile(r"error|exception|assert|expected|panic|fail|not found|no such", re.IGNORECASE)
 # How shells, make, Python and npm say that a program is not there.
@@ -46,6 +51,9 @@ def describe_failure(result: SuiteResult) -> str:
 
 def cause_in_output(result: SuiteResult) -> str:
     """Return the line near the end of the output that most likely says why the command failed."""
+    npm_reason = _NPM_REASON.search(result.ended.tail[-20_000:])
+    if npm_reason:
+        return one_line(npm_reason[1])
     return _cause_line(output_lines(result)[::-1])
 
 
