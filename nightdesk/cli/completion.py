@@ -23,7 +23,7 @@ def add_completions(command: click.Command) -> None:
         is_id_argument = isinstance(param, click.Argument) and param.name in ("id", "ids")
         if is_id_argument or param.name == "after":
             param.type = _CompletedText(_entry_completions)
-        elif param.name == "project":
+        elif param.name in ("project", "projects"):
             param.type = _CompletedText(_project_completions)
 
 

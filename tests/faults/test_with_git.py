@@ -24,7 +24,7 @@ class Rerun:
         self._desk, self._command = desk, command
         self._copies = {desk.home: backups / "home", repo.path: backups / "clone"}
         for place, copy in self._copies.items():
-            shutil.copytree(place, copy)
+            shutil.copytree(place, copy, symlinks=True)
 
     def endings(self, fault):
         """The exit status after `fault` at each step, with the home and the clone as that left them."""
@@ -43,7 +43,7 @@ class Rerun:
     def _run(self, before):
         for place, copy in self._copies.items():
             shutil.rmtree(place)
-            shutil.copytree(copy, place)
+            shutil.copytree(copy, place, symlinks=True)
         with Disk(self._desk.home, before).mounted() as disk, pytest.MonkeyPatch.context() as patch:
             start = subprocess.Popen.__init__
             patch.setattr(subprocess.Popen, "__init__", disk.starting(start))

@@ -91,8 +91,9 @@ def test_faults_are_named_and_the_other_projects_are_still_worked(desk, renamed,
 def test_a_broken_config_gives_a_note_that_names_the_cause(desk, task):
     with (desk.home / "config.yaml").open("a") as config:
         config.write("wrokers: {}\n")
+    last_line = len((desk.home / "config.yaml").read_text().splitlines())
     result = desk.run("night", status=2)
-    assert "config.yaml:4" in result.stderr and "did you mean 'workers'" in result.stderr
+    assert f"config.yaml:{last_line}" in result.stderr and "did you mean 'workers'" in result.stderr
     assert "wrokers" in result.stdout
     assert desk.show(task)["state"] == "pending"
 
