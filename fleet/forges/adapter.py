@@ -4,7 +4,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 from urllib.parse import quote
 
@@ -60,26 +60,28 @@ class Adapter(ABC):
         requests = self._list_requests(branch, base)
         return max(requests, key=lambda request: (request.state == "open", request.number), default=None)
 
-    def checks(self, commit: str) -> Checks:
+    def checks(self, commit: str, number: int | None = None) -> Checks:
         results = set(self._list_check_results(commit))
+        if number:
+            results.add(self._check_result_of_request(number, commit))
         for result in _WORST_FIRST:
             if result in results:
                 return result
         return "none"
 
-    def merge(self, number: int, commit: str) -> None:
+    def merge(self, number: int, commit: str, last_look: Callable[[], None] = lambda: None) -> None:
         for pause in MERGE_PAUSES_S:
             try:
-                return self._merge_if_open(number, commit)
+                return self._merge_if_open(number, commit, last_look)
             except NotMergedYet:
                 time.sleep(pause)
-        return self._merge_if_open(number, commit)
+        return self._merge_if_open(number, commit, last_look)
 
     def close(self, number: int) -> None:
         if self.request(number).state == "open":
             self._close(number)
 
-    def _merge_if_open(self, number: int, commit: str) -> None:
+    def _merge_if_open(self, number: int, commit: str, last_look: Callable[[], None]) -> None:
         """Merge a request whose head is `commit`. One that is already merged counts as a success."""
         request = self.request(number)
         if request.head != commit:
@@ -87,7 +89,12 @@ class Adapter(ABC):
         if request.state == "closed":
             raise NotMerged("it is closed")
         if request.state == "open":
+            last_look()
             self._merge(number, commit)
+
+    def _check_result_of_request(self, number: int, commit: str) -> Checks:
+        """Return the result of CI that the forge files under a request, and not under its head `commit`."""
+        return "none"
 
     def _git_settings(self, address: str) -> list[tuple[str, str]]:
         """Return the git settings, as keys and values, that send the token to `address` and nowhere else."""

@@ -12,6 +12,12 @@ from fleet.forges.pulls import Pull, PullsAdapter
 _PAGE_SIZE = {"per_page": "100"}
 # What GitHub says when a branch's rules forbid a method of merging that the repository allows.
 _FORBIDDEN_METHOD = ("not allowed", "must not contain merge commits")
+# The values of `mergeable_state` that an admin's token could merge past, since branch protection spares admins.
+_HELD_BY_RULES = {
+    "blocked": "the base's rules block it: a required review or check is missing",
+    "behind": "the base's rules require its branch to be up to date",
+    "draft": "it is a draft",
+}
 # Any other state or conclusion counts as pending.
 _CHECK_RESULTS: dict[str | None, Checks] = {
     "success": "passed",
@@ -41,6 +47,30 @@ class _CheckRun(Struct):
 
 class _CheckRunPage(Struct):
     check_runs: list[_CheckRun]
+
+
+class _WorkflowResult(Struct):
+    conclusion: str | None
+    id: int = 0
+    workflow_id: int = 0
+    event: str = ""
+
+
+class _WorkflowResultPage(Struct):
+    workflow_runs: list[_WorkflowResult]
+
+
+class _CheckSuite(Struct):
+    conclusion: str | None
+    latest_check_runs_count: int = 0
+
+
+class _CheckSuitePage(Struct):
+    check_suites: list[_CheckSuite]
+
+
+class _Mergeability(Struct):
+    mergeable_state: str = ""
 
 
 class _Account(Struct):
@@ -90,9 +120,40 @@ class GitHub(PullsAdapter):
             yield from (_CHECK_RESULTS.get(status.state, "pending") for status in status_page.statuses)
         for run_page in self.api.pages(f"{path}/check-runs", _CheckRunPage, _PAGE_SIZE):
             yield from (_CHECK_RESULTS.get(run.conclusion, "pending") for run in run_page.check_runs)
+        yield from self._list_workflow_results(commit)
+
+    def _list_workflow_results(self, commit: str) -> list[Checks]:
+        """Return the result of each workflow's newest run. One whose file is invalid fails with no check run."""
+        path = f"{self._repo_path}/actions/runs"
+        try:
+            response = self.api.call("GET", path, query={"head_sha": commit, **_PAGE_SIZE}, refusals=(403, 404))
+        except ApiRefusal as refusal:  # With 404, the server has no Actions.
+            return self._list_empty_suite_results(commit) if refusal.status == 403 else []
+        runs = self.api.decode(response, _WorkflowResultPage).workflow_runs
+        newest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
+        return [_CHECK_RESULTS.get(run.conclusion, "pending") for run in newest.values()]
+
+    def _list_empty_suite_results(self, commit: str) -> list[Checks]:
+        """Return the results of the suites that ended with no check run, for a token that may not read Actions.
+
+        A suite with no conclusion says nothing: every installed app gets one, and most never use it.
+        """
+        path = f"{self._repo_path}/commits/{quote_segment(commit)}/check-suites"
+        suites = [suite for page in self.api.pages(path, _CheckSuitePage, _PAGE_SIZE) for suite in page.check_suites]
+        ended_empty = [suite for suite in suites if suite.conclusion and not suite.latest_check_runs_count]
+        return [_CHECK_RESULTS.get(suite.conclusion, "pending") for suite in ended_empty]
+
+    def _require_rules_met(self, number: int) -> None:
+        """Raise NotMerged unless GitHub has found that the base's rules let the request merge."""
+        state = self.api.get(f"{self._repo_path}/pulls/{number}", _Mergeability).mergeable_state
+        if state == "unknown":
+            raise NotMergedYet("the forge is still checking whether it may merge")
+        if state in _HELD_BY_RULES:
+            raise NotMerged(_HELD_BY_RULES[state])
 
     def _merge(self, number: int, commit: str) -> None:
         """Merge by the first method that both the repository and the base's rules allow."""
+        self._require_rules_met(number)
         path = f"{self._repo_path}/pulls/{number}/merge"
         reason = "the repository allows no way of merging"
         for method in self.api.get(self._repo_path, _GitHubRepository).allowed_merge_methods():

@@ -44,6 +44,16 @@ class _GitLabPipeline(Struct):
     source: str | None = None
 
 
+class _HeadPipeline(Struct):
+    status: str
+    sha: str | None = None
+    ref: str | None = None
+
+
+class _RequestPipeline(Struct):
+    head_pipeline: _HeadPipeline | None = None
+
+
 class _GitLabProject(Struct):
     squash_option: str | None = None
     builds_access_level: str | None = None
@@ -102,6 +112,17 @@ class GitLab(Adapter):
             is_external = pipeline.source == "external"
             newest_status[pipeline.ref, is_external] = pipeline.status
         return [_CHECK_RESULTS.get(status, "pending") for status in newest_status.values()]
+
+    def _check_result_of_request(self, number: int, commit: str) -> Checks:
+        """Return the result of the request's own pipeline. One for merged results runs on a commit of GitLab's."""
+        pipeline = self.api.get(f"{self._project_path}/merge_requests/{number}", _RequestPipeline).head_pipeline
+        if not pipeline:
+            return "none"
+        is_of_merged_results = (pipeline.ref or "").endswith((f"/{number}/merge", f"/{number}/train"))
+        result = _CHECK_RESULTS.get(pipeline.status, "pending")
+        if result == "passed" and pipeline.sha != commit and not is_of_merged_results:
+            return "pending"  # It ran on an earlier head.
+        return result
 
     def _merge(self, number: int, commit: str) -> None:
         squash = self.api.get(self._project_path, _GitLabProject).squash_option in ("always", "default_on")

@@ -1,5 +1,6 @@
 """All that the desk asks of a forge."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
 from fleet.errors import DeskError
@@ -43,11 +44,14 @@ class Forge(Protocol):
     def describe(self, number: int, title: str, body: str) -> None:
         """Replace a request's title and body."""
 
-    def checks(self, commit: str) -> Checks:
-        """Return the worst result among the CI checks of a commit."""
+    def checks(self, commit: str, number: int | None = None) -> Checks:
+        """Return the worst result among the CI checks of a commit, and of the request `number` whose head it is."""
 
-    def merge(self, number: int, commit: str) -> None:
-        """Merge a request, but only if its head is still `commit`. Raises NotMerged with the forge's reason."""
+    def merge(self, number: int, commit: str, last_look: Callable[[], None] = ...) -> None:
+        """Merge a request, but only if its head is still `commit`. Raises NotMerged with the forge's reason.
+
+        A busy forge is asked several times. `last_look` runs before each, and stops the merge by raising.
+        """
 
     def close(self, number: int) -> None:
         """Close a request without merging it, if it is open."""
