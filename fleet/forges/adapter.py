@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from fleet.forges.address import RemoteAddress
 from fleet.forges.api import ApiRefusal, ForgeApi
+from fleet.forges.feedback.interface import FeedbackApi
 from fleet.forges.interface import Checks, ForgeError, NotMerged, Request
 from fleet.forges.token import ForgeToken
 
@@ -77,6 +78,9 @@ class Adapter(ABC):
                 time.sleep(pause)
         return self._merge_if_open(number, commit, last_look)
 
+    def read_log(self, path: str) -> str:
+        return self.api.read_end(path)
+
     def close(self, number: int) -> None:
         if self.request(number).state == "open":
             self._close(number)
@@ -108,6 +112,10 @@ class Adapter(ABC):
     @abstractmethod
     def request(self, number: int) -> Request:
         """Return a request as it stands now."""
+
+    @abstractmethod
+    def feedback(self) -> FeedbackApi:
+        """Return the repository's comments and CI jobs."""
 
     @abstractmethod
     def _default_api_root(self) -> str:

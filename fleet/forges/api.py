@@ -20,6 +20,7 @@ PAUSE_S = 1.0  # the shortest wait between them
 MAX_WAIT_S = 60  # all those waits together
 MAX_REDIRECTS = 3
 MAX_PAGES = 200
+MAX_LOG_BYTES = 1 << 20  # kept of a log's end
 MAX_CAUSE = 200  # characters of the forge's own words in an error
 
 T = TypeVar("T")
@@ -57,6 +58,25 @@ class ForgeApi:
             if linked and "next" not in response.links:
                 return
         raise ForgeError(f"{self._host} has more than {MAX_PAGES} pages of {path}")
+
+    def read_end(self, path: str) -> str:
+        """Return the end of a text of any length. A redirect may lead to a store of files, which gets no token."""
+        headers = {"Authorization": f"Bearer {self._token.value()}", "User-Agent": "nightdesk"}
+        end = b""
+        try:
+            with httpx.stream(  # httpx drops the header when a redirect leaves the origin.
+                "GET",
+                self.root + path,
+                headers=headers,
+                follow_redirects=True,
+                timeout=TIMEOUT_S,
+                verify=_ssl_context(),
+            ) as response:
+                for chunk in response.raise_for_status().iter_bytes(MAX_LOG_BYTES):
+                    end = (end + chunk)[-MAX_LOG_BYTES:]
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            raise ForgeError(f"{self._host} did not give {path}: {type(error).__name__}") from None
+        return end.decode(errors="replace").replace(self._token.value(), "***")
 
     def decode(self, response: httpx.Response, shape: type[T]) -> T:
         try:

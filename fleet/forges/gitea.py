@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from fleet.forges.adapter import NotMergedYet, quote_segment
 from fleet.forges.api import ApiRefusal
+from fleet.forges.feedback.gitea import GiteaFeedback
 from fleet.forges.interface import Checks, NotMerged, Request
 from fleet.forges.pulls import Pull, PullsAdapter
 
@@ -53,6 +54,9 @@ class _GiteaRepository(Struct):
 
 class Gitea(PullsAdapter):
     git_user = "oauth2"
+
+    def feedback(self) -> GiteaFeedback:
+        return GiteaFeedback(self.api, self._repo_path)
 
     def _default_api_root(self) -> str:
         return f"{self._site_url}/api/v1"

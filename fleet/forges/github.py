@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from fleet.forges.adapter import NotMergedYet, quote_segment
 from fleet.forges.api import ApiRefusal
+from fleet.forges.feedback.github import GitHubFeedback
 from fleet.forges.interface import Checks, NotMerged, Request
 from fleet.forges.pulls import Pull, PullsAdapter
 
@@ -100,6 +101,9 @@ class _MergeResponse(Struct):
 
 class GitHub(PullsAdapter):
     git_user = "x-access-token"
+
+    def feedback(self) -> GitHubFeedback:
+        return GitHubFeedback(self.api, self._repo_path)
 
     def _default_api_root(self) -> str:
         host = self.remote.host

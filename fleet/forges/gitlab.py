@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from fleet.forges.adapter import Adapter, NotMergedYet, quote_segment
 from fleet.forges.api import ApiRefusal
+from fleet.forges.feedback.gitlab import GitLabFeedback
 from fleet.forges.interface import Checks, NotMerged, Request
 
 _PAGE_SIZE = {"per_page": "100"}
@@ -76,6 +77,9 @@ class GitLab(Adapter):
 
     def _get_request(self, number: int) -> _GitLabRequest:
         return self.api.get(f"{self._project_path}/merge_requests/{number}", _GitLabRequest)
+
+    def feedback(self) -> GitLabFeedback:
+        return GitLabFeedback(self.api, self._project_path)
 
     def _default_api_root(self) -> str:
         return f"{self.remote.site}/api/v4"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
 from fleet.errors import DeskError
+from fleet.forges.feedback.interface import FeedbackApi
 
 # What a forge's CI says of a commit. "none" means that no check ran, or that all were skipped.
 Checks = Literal["none", "pending", "passed", "failed"]
@@ -52,6 +53,12 @@ class Forge(Protocol):
 
         A busy forge is asked several times. `last_look` runs before each, and stops the merge by raising.
         """
+
+    def feedback(self) -> FeedbackApi:
+        """Return the repository's comments and CI jobs."""
+
+    def read_log(self, path: str) -> str:
+        """Return the end of a failed job's log, given its `log_path`."""
 
     def close(self, number: int) -> None:
         """Close a request without merging it, if it is open."""

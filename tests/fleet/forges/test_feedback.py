@@ -1,0 +1,96 @@
+"""Comments, rights and failed jobs, on the stand-ins for GitHub and GitLab."""
+
+from fleet.forges.feedback.interface import Comment, FailedJob
+from tests.fleet.forges.servers import TOKEN, serving
+from tests.fleet.forges.servers_github import GitHub
+from tests.fleet.forges.servers_gitlab import GitLab
+
+ANN = {"id": 7, "login": "ann", "username": "ann"}
+BOB = {"id": 8, "login": "bob", "username": "bob"}
+
+
+def serve(server, answers):
+    """Answer these paths below the repository. A list is served in pages."""
+
+    def answer(call):
+        found = answers.get(call.path.removeprefix(f"{server.root}/"))
+        return server.page(call, found) if isinstance(found, list) else found
+
+    server.before = answer
+
+
+def test_github_gives_the_comments_that_stand_and_their_authors_rights():
+    line = {"user": ANN, "body": "Why?", "path": "a.py", "line": None, "original_line": 4}
+    answers = {
+        "issues/1/comments": [{"id": id, "user": None, "body": "Old."} for id in range(101)],
+        "pulls/1/reviews": [
+            {"id": 1, "user": ANN, "body": "No.", "state": "CHANGES_REQUESTED"},
+            {"id": 2, "user": BOB, "body": "No.", "state": "CHANGES_REQUESTED"},
+            {"id": 3, "user": BOB, "body": "", "state": "APPROVED"},
+            {"id": 4, "user": ANN, "body": "Draft.", "state": "PENDING"},
+        ],
+        "pulls/1/comments": [line | {"id": id, "pull_request_review_id": id} for id in (1, 4)],
+        "collaborators/ann/permission": (200, {"permission": "write"}),
+        "collaborators/bob/permission": (200, {"permission": "read"}),
+        "collaborators/cy/permission": (403, {"message": "Resource not accessible"}),
+    }
+    with serving(GitHub()) as server:
+        serve(server, answers)
+        api = server.connect().feedback()
+        assert list(api.comments(1))[101:] == [
+            Comment("review-1", "ann", "ann", "No.", requests_changes=True),
+            Comment("line-1", "ann", "ann", "Why?", "a.py", 4),
+        ]
+        assert [api.may_write(name) for name in ("ann", "bob", "cy", "x[bot]", "")] == [True, False, None, False, False]
+
+
+def test_the_store_of_a_github_log_gets_no_token():
+    run = {"id": 5, "name": "test", "conclusion": "failure", "output": {}, "app": {"slug": "github-actions"}}
+    with serving(GitHub()) as server, serving(GitHub()) as store:
+        store.script.append((200, f"FAILED {TOKEN}".encode()))
+        answers = {
+            "commits/abc/status": (200, {"statuses": [{"state": "error", "context": "ci", "description": "Broke."}]}),
+            "commits/abc/check-runs": (200, {"check_runs": [run, run | {"conclusion": "cancelled"}]}),
+            "actions/jobs/5/logs": (302, b"", {"Location": f"http://{store.host}/log"}),
+        }
+        serve(server, answers)
+        forge = server.connect()
+        status, job = forge.feedback().failed_jobs("abc")
+        assert (status, forge.read_log(job.log_path)) == (FailedJob("ci", "Broke."), "FAILED ***")
+        assert "Authorization" not in store.calls[0].headers
+
+
+def test_gitlab_gives_notes_rights_and_the_latest_failed_jobs():
+    notes = [
+        {"id": 1, "author": ANN, "body": "added 1 commit", "system": True},
+        {"id": 2, "author": ANN, "body": "requested changes", "system": True},
+        {"id": 3, "author": ANN, "body": "Why?", "position": {"new_path": "a.py", "new_line": None, "old_line": 4}},
+        {"id": 4, "author": BOB, "body": "Settled.", "resolved": True},
+        {"id": 5, "author": BOB, "body": "requested changes", "system": True},
+        {"id": 6, "author": BOB, "body": "approved this merge request", "system": True},
+    ]
+    answers = {
+        "merge_requests/1/discussions": [{"notes": [note]} for note in notes],
+        "merge_requests/1/notes": (201, {}),
+        "members/all/7": (200, {"access_level": 30}),
+        "members/all/8": (200, {"access_level": 20}),
+        "repository/commits/abc/statuses": [
+            {"id": 4, "name": "retried", "status": "success"},
+            {"id": 3, "name": "retried", "status": "failed"},
+            {"id": 2, "name": "optional", "status": "failed", "allow_failure": True},
+            {"id": 1, "name": "test", "status": "failed", "description": None},
+        ],
+        "jobs/1/trace": (200, b"FAILED"),
+    }
+    with serving(GitLab()) as server:
+        serve(server, answers)
+        forge = server.connect()
+        api = forge.feedback()
+        assert list(api.comments(1)) == [
+            Comment("note-2", "ann", "7", "", requests_changes=True),
+            Comment("note-3", "ann", "7", "Why?", "a.py", 4),
+        ]
+        assert [api.may_write(account) for account in "789"] == [True, False, False]
+        assert [forge.read_log(job.log_path) for job in api.failed_jobs("abc")] == ["FAILED"]
+        api.post(1, "Revised.")
+        assert (server.calls[-1].method, server.calls[-1].body) == ("POST", {"body": "Revised."})
