@@ -10,10 +10,8 @@ from lenses.view import CommitView
 
 
 def why_unsafe(base: Base, merged: str) -> str | None:
-    """Return why checking `merged` out could undo a rewrite, or run the work's code with the hooks off. Else None."""
+    """Return why checking `merged` out could run the work's code with the hooks off. Else None."""
     assert base.clone
-    if base.clone.git.commit("HEAD") != base.commit:
-        return f"{base.branch} moved while the merge was being judged"
     reach = hooks.find_reach_of_config(CommitView(base.target()), LiveHooks(base.clone))
     for path in base.mirror.changes(base.commit, merged):
         if reach.covers(path):

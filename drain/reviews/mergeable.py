@@ -1,5 +1,6 @@
 """Whether a review may merge, going by git, its contracts and the forge. gate/policy/merging.py has the queue's say."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from drain.contract import bounds
@@ -13,29 +14,41 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.forges.interface import Checks
 from gate.model.entry import Entry, Review
-from gate.model.entry_file import has_new_contract
+from gate.model.entry_file import has_new_contract, present_contract
 from gate.model.roles import Refused
-from gate.policy.merging import why_no_merge, why_not_along
+from gate.policy.merging import may_merge_unasked, why_no_merge
+from gate.rules import merging as merge_rules
 
 _CI_STARTS_WITHIN = timedelta(hours=1)  # A forge reports no CI at all until the first job has registered.
+_MOST_JUDGMENTS = 3  # of one merge, on a base that keeps moving
+
+
+class BaseMoved(Exception):
+    """The base is no longer the one on which the merge was verified, so nothing was merged."""
 
 
 def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], checks: Checks) -> bool:
-    """Whether `auto_merge` covers every entry on a pushed branch, none is held back, and the forge's CI allows it."""
+    """Whether a pushed branch is covered by `auto_merge` or by standing rules, and the forge's CI allows it."""
     review = entries[0].review
     assert review
-    if not _ci_allows(review, checks):
+    if not _ci_allows(review, checks) or context.orders.why_no_push(base.project):
+        return False
+    return is_covered(context, base, entries) and not holds_unwanted_commits(base, review, entries)
+
+
+def is_covered(context: RunContext, base: Base, entries: list[Entry]) -> bool:
+    """Whether `auto_merge` or a standing rule covers every one of these entries as it is now, and none is held back."""
+    if context.orders.why_left_alone(base.project):
         return False
     classes = context.orders.auto_merge(base.project)
-    for entry in entries:
-        # A worker names its own entry's class, and chooses which reported finding to ask for.
-        is_class_trusted = (entry.contract == "lens" and not entry.requested) or entry.chore or entry.by == "owner"
-        if entry.cls not in classes or not is_class_trusted or _is_flagged(entry):
-            return False
     with context.gate.batch() as batch:
-        if any(why_not_along(batch, entry) for entry in entries):
-            return False
-    return not holds_unwanted_commits(base, review, entries)
+        for id in (entry.id for entry in entries):
+            current = batch.find_readable(id)
+            if not current or not may_merge_unasked(batch, current.entry):
+                return False
+            if current.entry.cls not in classes and not merge_rules.find_rule(batch, current.entry):
+                return False
+    return True
 
 
 def holds_unwanted_commits(base: Base, review: Review, entries: list[Entry]) -> bool:
@@ -48,6 +61,21 @@ def holds_unwanted_commits(base: Base, review: Review, entries: list[Entry]) -> 
 def changed_branch_error(review: Review, by_hand: str) -> DeskError:
     """Return the error for a branch that is not at the verified commit. `by_hand` says how the owner can merge it."""
     return DeskError(f"{review.branch} has changed since it was verified. To merge it yourself:{by_hand}")
+
+
+def verify_and_merge(
+    context: RunContext, base: Base, entries: list[Entry], tip: str, merge: Callable[[Base, str], None]
+) -> None:
+    """Verify the merge of `tip`, and have `merge` make it. If that raises BaseMoved, start over on the new base.
+
+    `merge` is given the base, and the commit that it is to become.
+    """
+    for _ in range(_MOST_JUDGMENTS):
+        try:
+            return merge(base, verified_merge(context, base, entries, tip))
+        except BaseMoved:
+            base = base.again(context.home, pushed=base.remote is not None)
+    raise DeskError(f"not merged, because {base.branch} kept moving while the merge was being judged")
 
 
 def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: str) -> str:
@@ -78,7 +106,7 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
             problem = problem and workspace.log.mask.text(problem)
         if problem:
             raise Refused(f"not merged: on top of today's {base.branch}, {problem}")
-    _require_still_wanted(context, entries)
+    require_still_wanted(context, entries)
     return merged
 
 
@@ -112,21 +140,24 @@ def _ci_allows(review: Review, checks: Checks) -> bool:
 
 
 def _needs_judging_again(base: Base, review: Review, entries: list[Entry], merged: str) -> bool:
-    """Whether the commit, a contract or the project's `check` is other than what was judged."""
+    """Whether the commit, a contract or the project's `check` is other than what was judged, or the verdict is old."""
     if review.waived:
         return merged != review.tip
-    if merged != review.tip or any(has_new_contract(entry) for entry in entries):
+    if merged != review.tip or not review.judged_in_full or any(has_new_contract(entry) for entry in entries):
         return True
     return bool(base.project.check) and not review.checked
 
 
-def _require_still_wanted(context: RunContext, entries: list[Entry]) -> None:
-    """Raise Refused if the owner dropped, snoozed or escalated one of the entries while the merge was being judged."""
+def require_still_wanted(context: RunContext, entries: list[Entry]) -> None:
+    """Raise Refused if one of the entries was dropped, snoozed, escalated or changed since it was read."""
     with context.gate.batch() as batch:
         for entry in entries:
             current = batch.find_readable(entry.id)
             if not current or current.entry.state != "review":
-                raise Refused("not merged: one of its entries has left the review")
+                raise Refused(f"not merged: {entry.id} has left the review meanwhile")
+            is_same_work = current.entry.review and entry.review and current.entry.review.tip == entry.review.tip
+            if not is_same_work or present_contract(current.entry) != present_contract(entry):
+                raise Refused(f"not merged: the work or the contract of {entry.id} has changed meanwhile")
             is_newly_snoozed = current.entry.snoozed != entry.snoozed and current.entry.is_snoozed(batch.now)
             if is_newly_snoozed or why_no_merge(batch, current.entry):
                 raise Refused(f"not merged: {entry.id} has been snoozed or put to you meanwhile")

@@ -94,6 +94,7 @@ class Review(FrontMatterPart):
 
     `commit` is this entry's commit, and `tip` is the branch's last, since several entries may share a branch.
     `repaired` work was made by the desk itself, and `checked` work passed the project's check.
+    Work that is not `judged_in_full` was judged by an exit status alone, and is judged again before it merges.
     `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
     `flags` say why it is not simply verified. `waived` work failed its contract, and the owner approved it even so.
     Work that `needs_approval` changes hooks or CI, and is not pushed until the owner has `approved` that.
@@ -108,6 +109,7 @@ class Review(FrontMatterPart):
     published: bool = False
     repaired: bool = False
     checked: bool = False
+    judged_in_full: bool = False
     pushed: bool = False
     request: int | None = None
     opened: AwareDatetime | None = None

@@ -38,6 +38,16 @@ def why_no_merge(batch: Batch, entry: Entry) -> str | None:
     return answers.why_refused("merge", entry, questions.open_question(batch, entry))
 
 
+def may_merge_unasked(batch: Batch, entry: Entry) -> bool:
+    """Whether `auto_merge` or a standing rule may merge the entry, if it covers its class."""
+    review = entry.review
+    if not review or review.flags or review.waived or why_not_along(batch, entry):
+        return False
+    # A worker names its own entry's class, and chooses which reported finding to ask for.
+    is_class_trusted = (entry.contract == "lens" and not entry.requested) or entry.chore or entry.by == "owner"
+    return bool(is_class_trusted) and questions.open_question(batch, entry) == "review"
+
+
 def why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()) -> str | None:
     """Return why an entry that nobody chose may not merge with its branch, as the end of a sentence about it."""
     if why_no_merge(batch, entry):

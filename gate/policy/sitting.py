@@ -30,7 +30,7 @@ _FAILED_COMMAND_QUESTION = "The last try failed. Try again?"
 _PUSH_QUESTION = "This work changes git hooks or CI, so it is not pushed yet. Read the change: may it be pushed?"
 _PUSH_EFFECTS: dict[Answer, str] = {
     "approve": "It is pushed now, so CI may run it with the repository's secrets. It then waits for your merge.",
-    "merge": "It is pushed and merged now, with no wait for CI. This cannot be undone.",
+    "merge": "It is pushed now, and merged unless CI has begun on it. This cannot be undone.",
 }
 _EFFECTS: dict[Answer, str] = {
     "retry": "The night tries again, with your note, and the count starts anew.",

@@ -29,7 +29,7 @@ def answer_waiting(batch: Batch, rules: Mapping[str, Rule], events: Sequence[Eve
                 continue
             reason = question_to_ask(batch, entry_file.entry)
             rule_id = choose_rule(rules, entry_file.entry, reason) if reason else None
-            if rule_id is None:
+            if rule_id is None or rules[rule_id].decision == "merge":  # The drain makes merges.
                 continue
             # The rule's notes on the entry keep the count for longer than the trace is read.
             own_notes = [note for note in entry_file.body.notes if note.by == rule_id]

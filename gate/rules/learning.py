@@ -43,7 +43,7 @@ def suggest_rules(
 
 
 def _streaks(events: Iterable[Event]) -> Iterator[list[Decided]]:
-    """Yield, for each class and reason, the owner's latest answers as far back as they agree.
+    """Yield, for each class and reason, the owner's latest answers as far back as they agree. Merges go by project.
 
     Answers from before such a rule was last accepted, declined, revoked or suspended are left out.
     """
@@ -58,7 +58,12 @@ def _streaks(events: Iterable[Event]) -> Iterator[list[Decided]]:
     for (cls, reason), given in answers.items():
         _, latest = given[-1]
         last_change = last_change_by_prefix.get(id_prefix(cls, reason, latest.answer), -1)
-        yield _agreeing_tail([case for position, case in given if position > last_change])
+        streak = _agreeing_tail([case for position, case in given if position > last_change])
+        if latest.answer != "merge":
+            yield streak
+            continue
+        for project in dict.fromkeys(case.project for case in streak):
+            yield [case for case in streak if case.project == project]
 
 
 def _agreeing_tail(cases: list[Decided]) -> list[Decided]:

@@ -67,6 +67,7 @@ def record_success(batch: Batch, entry_file: EntryFile, verdict: TryResult, cont
     if entry.review:
         entry.state = "review"
         entry.review.checked = attempt.check in ("passed", "no_worse")
+        entry.review.judged_in_full = True
         entry.review.flags = attempt.flags
     else:
         entry.state = "done"

@@ -52,6 +52,7 @@ def answer(
             length = _snooze_length(snooze_until, batch.now)
             decisions = [decision._replace(length=length) for decision in decisions]
         answered = deciding.decide(batch, decisions)
+    _update_branches(home, _closed(answered), say)
     return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions, say)]
 
 
@@ -68,10 +69,11 @@ def merge(
         return [views.in_full(batch.get(id)) for id in merged_ids]
 
 
-def undo(home: Home, actor: Actor) -> list[JsonObject]:
+def undo(home: Home, actor: Actor, say: Callable[[str], None] = lambda _: None) -> list[JsonObject]:
     """Take back the owner's last batch of answers, except its merges, and return its entries."""
     with Gate(home).batch(actor, "undo") as batch:
         restored = deciding.undo(batch)
+    _update_branches(home, restored, say)
     return [views.in_full(entry_file) for entry_file in restored]
 
 
@@ -99,6 +101,7 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
         batch_number = batch.number if answers else None
         branches = _group_by_branch(batch, merges)
 
+    _update_branches(home, _closed(answered), result.remarks.append)
     _publish_approved(home, answered, answers, result.remarks.append)
     unanswered = [id for id in shown if id not in last_decisions]
     withheld = [*result.changed, *unanswered]
@@ -140,6 +143,31 @@ def _publish_approved(
             say(f"{entry.id} is approved, but its branch is not made yet: {explain(error, home)}")
     with Gate(home).batch() as batch:
         return [batch.find_readable(entry_file.entry.id) or entry_file for entry_file in answered]
+
+
+def _closed(entry_files: list[EntryFile]) -> list[EntryFile]:
+    return [entry_file for entry_file in entry_files if not entry_file.entry.is_open]
+
+
+def _update_branches(home: Home, entry_files: list[EntryFile], say: Callable[[str], None]) -> None:
+    """Remove the local branches that these entries no longer need, and bring back those that they need again.
+
+    The answers stand whatever happens here, and the next night does what is left.
+    """
+    entries = [entry_file.entry for entry_file in entry_files if entry_file.entry.review or entry_file.entry.kept_work]
+    if not entries:
+        return
+    # Only these answers need git and the config, which are slow to import.
+    from drain.reviews import removal
+    from drain.workspace.context import RunContext
+
+    for name in sorted({entry.project for entry in entries}):
+        try:
+            context = RunContext(home, config.load(home), say)
+            own_entries = [entry for entry in entries if entry.project == name]
+            removal.follow_answer(context, context.settings.project(name), own_entries)
+        except (DeskError, OSError) as error:
+            say(f"{name}: its branches are left as they are: {explain(error, home)}")
 
 
 def _snooze_length(until: datetime, now: datetime) -> str:

@@ -79,7 +79,7 @@ def decide(
         _start_sitting(home, actor, as_json)
         return
     if answer == "undo":
-        entries.print_entries(deciding.undo(home, actor), as_json)
+        entries.print_entries(deciding.undo(home, actor, say), as_json)
         return
     if not ids:
         raise click.UsageError(f"{answer} which entries? Give their ids")
