@@ -1,0 +1,54 @@
+"""Noticing that work which was merged on an earlier day has left the base again."""
+
+import re
+
+from drain.reviews import endings
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from gate.model.entry import Entry
+from gate.model.events import Written
+from gate.storage import trace
+from gate.verbs import reconciling
+
+NIGHTS = 30  # how long merged work is watched
+
+_MAY_BE_MERGE = re.compile(rb'"merged"')
+
+
+def recently_merged(context: RunContext) -> list[Entry]:
+    """Return the entries that were closed as merged in the last nights, and are still done."""
+    paths = trace.paths(context.home.traces)[-NIGHTS:]
+    writes = [event for event in trace.matching(paths, _MAY_BE_MERGE) if isinstance(event, Written)]
+    ids = sorted({write.entry.id for write in writes if write.verb == "merged"})
+    with context.gate.batch() as batch:
+        entries = [entry_file.entry for entry_file in batch.all_readable(ids)]
+    return [entry for entry in entries if entry.state == "done" and entry.review]
+
+
+def reopen_reverted(context: RunContext, base: Base, merged: list[Entry]) -> None:
+    """Put each of the project's `merged` entries to the owner whose work was reverted, or reset away."""
+    suspects = [entry for entry in merged if entry.project == base.project.name and _why_undone(base, entry)]
+    if not suspects:
+        return
+    # The merge may only be newer than this look at the base, so look again.
+    fresh_base = base.again(context.home, pushed=base.remote is not None)
+    for entry in suspects:
+        why = _why_undone(fresh_base, entry)
+        with context.gate.batch(verb="reconcile") as batch:
+            current = batch.find_readable(entry.id)
+            if why and current and current.entry.version == entry.version:
+                reconciling.ask_about_revert(batch, entry.id, why)
+
+
+def _why_undone(base: Base, entry: Entry) -> str | None:
+    review = entry.review
+    assert review
+    if not endings.is_same_side(base, review) or not endings.is_readable(base, review):
+        return None
+    change = endings.change_of(base, review)
+    if change.is_in(base.commit):
+        return None
+    found = change.find_on(base.commit, since=review.base)
+    if found:
+        return endings.describe_revert(base, found) if found.state == "reverted" else None
+    return f"Its work was merged, and {base.branch} no longer has it." if change.is_absent_from(base.commit) else None
