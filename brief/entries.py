@@ -164,8 +164,9 @@ def settled_by_rules(window: Window) -> list[EntryFact]:
 
 
 def gone(writes: list[Written]) -> list[EntryFact]:
-    """Return the entries that were closed because their findings had disappeared."""
-    return [_entry_fact(entry) for entry in _closed_by("gone", writes)]
+    """Return the entries that the base mended by itself. One that left a review unmerged says so in `why`."""
+    superseded = [_entry_fact(entry, why="its review is not needed") for entry in _closed_by("superseded", writes)]
+    return [_entry_fact(entry) for entry in _closed_by("gone", writes)] + superseded
 
 
 def reaped(writes: list[Written]) -> list[EntryFact]:

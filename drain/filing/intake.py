@@ -8,6 +8,7 @@ from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.subjects import stored_subject
 from fleet.files import printable
+from fleet.git.presence import find_new_path
 from fleet.secrets.mask import Mask, mask_of
 from gate.model.entry import Entry
 from gate.model.events import Ignored, NightClosed, Outage, Scanned, Sighting, Skipped
@@ -45,7 +46,7 @@ def file_scans(batch: Batch, scans: Iterable[tuple[Base, Scan]], previous: Mappi
     for base, scan in scans:
         name = base.project.name
         triage = policy.sort_findings(scan.findings, base.settings, base.project)
-        _close_finished_entries(batch, open_entries[name], base.commit, scan, triage)
+        _close_finished_entries(batch, open_entries[name], base, scan, triage)
         requested = _requested_files(batch, name, triage)
         triage = _with_requested_filed(triage, requested)
         _file_findings(batch, base, triage.filed, requested)
@@ -54,7 +55,7 @@ def file_scans(batch: Batch, scans: Iterable[tuple[Base, Scan]], previous: Mappi
 
 
 def _close_finished_entries(
-    batch: Batch, entries: list[Entry], commit: str, scan: Scan, triage: policy.SortedFindings
+    batch: Batch, entries: list[Entry], base: Base, scan: Scan, triage: policy.SortedFindings
 ) -> None:
     """Close each lens entry whose findings are gone, or are all ignored or only reported now.
 
@@ -77,9 +78,19 @@ def _close_finished_entries(
         keys = [(entry.cls, entry.file or "", stored_subject(finding.subject, mask)) for finding in entry.findings]
         left = [key for key in keys if key in found]
         if not left:
-            reconciling.close_as_gone_from_base(batch, entry.id, commit)
+            _close_without_findings(batch, entry, base, scan)
         elif entry.state == "pending" and all(key in excuses for key in left):
             reconciling.withdraw_entry(batch, entry.id, f"Its findings are {excuses[left[0]]}.")
+
+
+def _close_without_findings(batch: Batch, entry: Entry, base: Base, scan: Scan) -> None:
+    """Close an entry whose file has none of its findings. They are not mended if they only moved with the file."""
+    files = {printable(finding.file) for finding in scan.findings if finding.cls == entry.cls}
+    new_path = find_new_path(base.mirror.git, base.commit, entry.file) if files and entry.file else None
+    if new_path and new_path in files:
+        reconciling.withdraw_as_moved(batch, entry.id, new_path)
+    else:
+        reconciling.close_as_gone_from_base(batch, entry.id, base.commit)
 
 
 def _requested_files(batch: Batch, project: str, triage: policy.SortedFindings) -> set[tuple[str, str]]:

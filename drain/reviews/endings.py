@@ -1,18 +1,21 @@
-"""Whether a review has ended, going by git and its contract: merged, in conflict, deleted or lost."""
+"""Whether a review has ended, going by git and its contract: merged, reverted, needless, in conflict or lost."""
 
 from contextlib import suppress
 
 from drain.contract import luck
 from drain.contract.judge import Judge
 from drain.contract.model import Evidence, contract_of
-from drain.reviews.entries import ReviewUpdate
+from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import UnfitContract
 from drain.workspace.workspace import open_workspace
 from fleet.git.command import Git
+from fleet.git.presence import Change, Presence, find_new_path
 from gate.model.entry import Entry, Review
+from gate.model.roles import Refused
 from gate.verbs import reconciling
+from gate.verbs.watching import is_watch_entry
 
 
 def is_readable(base: Base, review: Review) -> bool:
@@ -20,32 +23,91 @@ def is_readable(base: Base, review: Review) -> bool:
     return all(base.mirror.git.commit(commit) for commit in (review.commit, review.tip, review.base))
 
 
-def find_commit_on_base(base: Base, review: Review) -> ReviewUpdate | None:
-    """Return the review's ending if its own commit is in the base's history. This only reads git."""
+def change_of(base: Base, review: Review) -> Change:
+    """Return an entry's own work. Repairs share a branch, and each is one commit on it."""
+    start = f"{review.commit}^" if review.repaired else review.base
+    return Change(base.mirror.git, start, review.commit)
+
+
+def find_work(base: Base, review: Review) -> Presence | None:
+    """Return what became of the review's work on the base, or None if it never got there. This only asks git."""
     if base.commit == review.base or not is_readable(base, review):
         return None
+    return change_of(base, review).find_on(base.commit, since=review.base)
+
+
+def ending_for(base: Base, review: Review, found: Presence) -> ReviewUpdate:
+    """Return the ending of a review whose work has reached the base."""
+    if found.state == "reverted":
+        return ReviewUpdate(reconciling.ask_about_revert, describe_revert(base, found))
     if base.mirror.contains(base.commit, review.commit):
-        return ReviewUpdate(reconciling.close_as_merged, f"Merged into {base.branch}.")
-    return None
+        how = f"Merged into {base.branch}"
+    else:
+        how = f"Its changes reached {base.branch} in {found.commit[:10]}"
+    edits = ", and edited there" if found.state == "edited" else ""
+    return ReviewUpdate(reconciling.close_as_merged, f"{how}{edits}.")
+
+
+def describe_revert(base: Base, found: Presence) -> str:
+    return f"Its work was merged into {base.branch}, and {found.commit[:10]} took it out."
 
 
 def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) -> ReviewUpdate | None:
-    """Return the review's ending if its work was merged or squashed. Raises CannotJudge if a lens cannot tell."""
+    """Return the review's ending if its work has reached the base, or the base does without it.
+
+    Raises CannotJudge if a lens cannot tell.
+    """
     if base.commit == review.base:
         return None
-    merged = find_commit_on_base(base, review)
-    if merged:
-        return merged
-    mirror = base.mirror
-    exists = is_readable(base, review)
-    if exists and not _is_same_side(base, review) and not mirror.contains(base.commit, review.base):
+    found = find_work(base, review)
+    if found and found.state == "edited" and _is_broken_on_base(context, base, entry, review):
+        why = f"Its work was merged into {base.branch} and then changed, and its verify fails there."
+        return ReviewUpdate(reconciling.ask_about_revert, why)
+    if found:
+        return ending_for(base, review, found)
+    if is_readable(base, review) and not is_same_side(base, review) and not base.holds(review.base):
         return None  # `push` was turned on or off, and this base may be green only because it is behind the other.
-    place = f"{base.branch} at {base.commit[:10]}"
-    if exists and mirror.merged_tree(base.commit, review.tip) == mirror.tree_of(base.commit):
-        return ReviewUpdate(reconciling.close_as_merged, f"Its changes are on {place}.")
-    if entry.red_at and _is_done_on_base(context, base, entry):
-        return ReviewUpdate(reconciling.close_as_merged, f"Its contract is green on {place}.")
-    return None
+    if not entry.red_at or not _is_done_on_base(context, base, entry):
+        return None
+    new_path = find_new_path(base.mirror.git, base.commit, entry.file) if entry.file else None
+    if new_path:
+        return ReviewUpdate(reconciling.withdraw_as_moved, new_path)
+    how = "Its findings are gone from" if entry.contract == "lens" else "Other commits meet its contract on"
+    why = f"{how} {base.branch} at {base.commit[:10]}, so {review.branch} is not needed."
+    return ReviewUpdate(reconciling.close_as_superseded, why)
+
+
+def merged_on_forge(base: Base, review: Review, url: str) -> ReviewUpdate:
+    """Return the ending of a review whose request was merged, though git found no copy of its work on the base."""
+    if is_readable(base, review) and change_of(base, review).is_absent_from(base.commit):
+        why = f"Its request was merged, but {base.branch} does not have its work: {url}"
+        return ReviewUpdate(reconciling.ask_about_revert, why)
+    return ReviewUpdate(reconciling.close_as_merged, f"Merged as {url}")
+
+
+def refuse_reverted(context: RunContext, base: Base, entries: list[Entry]) -> None:
+    """Raise Refused if the work of one of the entries was merged and reverted, and put each such entry to the owner."""
+    refusal = None
+    for entry in entries:
+        assert entry.review
+        found = find_work(base, entry.review)
+        if found and found.state == "reverted":
+            ending = ending_for(base, entry.review, found)
+            record_update(context.gate, [entry], ending)
+            refusal = f"not merged: {entry.id} waits for your answer. {ending.why}"
+    if refusal:
+        raise Refused(refusal)
+
+
+def _is_broken_on_base(context: RunContext, base: Base, entry: Entry, review: Review) -> bool:
+    """Whether the `verify` that the work turned green fails on the base, as after a revert of a part of it."""
+    contract = contract_of(entry, base.project)
+    # The `verify` of the watch's entries is the whole `check`, which may fail for another cause.
+    if contract.kind not in ("verify", "new-test") or not contract.verify or review.waived or is_watch_entry(entry):
+        return False
+    with open_workspace(context, base, entry.id) as workspace, suppress(UnfitContract):
+        return not luck.is_green(Judge(workspace).run_once(contract))
+    return False
 
 
 def _is_done_on_base(context: RunContext, base: Base, entry: Entry) -> bool:
@@ -81,7 +143,7 @@ def find_conflict(context: RunContext, base: Base, review: Review, tip: str) -> 
 
 def would_restore_commits(base: Base, review: Review, tip: str) -> bool:
     """Whether merging `tip` would bring back what a reset, an amend or a rebase took off the base."""
-    if not _is_same_side(base, review) or base.holds(review.base):
+    if not is_same_side(base, review) or base.holds(review.base):
         return False
     return not is_readable(base, review) or base.mirror.contains(tip, review.base)
 
@@ -101,6 +163,6 @@ def is_on_another_branch(git: Git, review: Review, *prefixes: str) -> bool:
     return bool(git.text("for-each-ref", "--count=1", "--contains", review.commit, *prefixes))
 
 
-def _is_same_side(base: Base, review: Review) -> bool:
+def is_same_side(base: Base, review: Review) -> bool:
     """Whether this base and the one that the review started from are both the remote's, or both the clone's."""
     return review.pushed == (base.remote is not None)

@@ -13,16 +13,18 @@ from gate.verbs import reconciling
 NIGHTS = 30  # how long merged work is watched
 
 _MAY_BE_MERGE = re.compile(rb'"merged"')
+_ONLY_GREEN = "Its contract is green"  # Traces of 0.1.0 record someone else's fix as a merge, in these words.
 
 
 def recently_merged(context: RunContext) -> list[Entry]:
-    """Return the entries that were closed as merged in the last nights, and are still done."""
+    """Return the entries that were closed as merged in the last nights, and have not been written since."""
     paths = trace.paths(context.home.traces)[-NIGHTS:]
     writes = [event for event in trace.matching(paths, _MAY_BE_MERGE) if isinstance(event, Written)]
-    ids = sorted({write.entry.id for write in writes if write.verb == "merged"})
+    merges = [write for write in writes if write.verb == "merged" and not write.detail.startswith(_ONLY_GREEN)]
+    versions = {write.entry.id: write.entry.version for write in merges}
     with context.gate.batch() as batch:
-        entries = [entry_file.entry for entry_file in batch.all_readable(ids)]
-    return [entry for entry in entries if entry.state == "done" and entry.review]
+        entries = [entry_file.entry for entry_file in batch.all_readable(versions)]
+    return [entry for entry in entries if entry.review and entry.version == versions[entry.id]]
 
 
 def reopen_reverted(context: RunContext, base: Base, merged: list[Entry]) -> None:

@@ -22,6 +22,7 @@ Reason = Literal[
     "contract",
     "dependency",
     "returning",
+    "reverted",
     "ci",
     "missed",
 ]
@@ -56,9 +57,11 @@ Verb = Literal[
     "try",  # a try ended, and `attempt` says how
     "publish",  # the review's branch now exists
     "checks",  # the forge's CI failed on the review, or no longer does
-    "merged",  # the review is on the base
+    "merged",  # the review's work is on the base
+    "reverted",  # merged work has left the base, so the owner is asked
+    "superseded",  # the base meets the contract without the review's work
     "conflict",  # the review no longer merges, so the entry is pending again
-    "withdraw",  # the findings are ignored or only reported now; dropped, but nothing is muted
+    "withdraw",  # the findings are ignored or only reported now, or their file moved; dropped, but nothing is muted
     "gone",  # the findings left the base by themselves
     "unchanged",  # the command of a `run` changed nothing, so the entry is done
 ]

@@ -42,6 +42,7 @@ QUESTIONS: dict[str, QuestionType] = {
     ),
     "dependency": QuestionType("What this comes after was dropped. Go on without it?", _USUAL),
     "returning": QuestionType("This keeps coming back after it is done. Mend it again?", _USUAL),
+    "reverted": QuestionType("This was merged, and then undone. Do it again?", _USUAL),
     "ci": QuestionType(
         "The desk verified this work, but the forge's CI fails. Redo it?",
         ("retry", "drop", "snooze", "merge"),

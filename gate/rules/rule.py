@@ -30,6 +30,7 @@ _REASON_PHRASES: dict[str, str] = {
     "contract": "has no contract",
     "dependency": "comes after one that was dropped",
     "returning": "keeps coming back",
+    "reverted": "is merged and then undone",
     "ci": "fails the forge's CI",
     "missed": "is assigned twice and never accepted",
     "review": "is ready for review",

@@ -25,6 +25,31 @@ def close_as_gone_from_base(batch: Batch, id: str, commit: str) -> None:
     transitions.close(batch, entry_file, state="done", verb="gone", why=why)
 
 
+def close_as_superseded(batch: Batch, id: str, why: str) -> None:
+    """Close an entry as done, because the base meets its contract without the work in its review."""
+    entry_file = _get_as_desk(batch, id)
+    transitions.close(batch, entry_file, state="done", verb="superseded", why=why)
+
+
+def withdraw_as_moved(batch: Batch, id: str, new_path: str) -> None:
+    """Drop a lens's entry whose file has moved. The scan files what it still finds there."""
+    withdraw_entry(batch, id, f"Its file has moved to {new_path}, and what is still wrong there is filed anew.")
+
+
+def ask_about_revert(batch: Batch, id: str, why: str) -> None:
+    """Put an entry to the owner, open again if it was done, because its merged work has left the base.
+
+    Until they answer, it is not tried, its findings are not filed again, and what comes after it waits.
+    """
+    entry_file = batch.get(id)
+    batch.actor.require("judge")
+    transitions.discard_review(entry_file.entry)
+    entry_file.entry.snoozed = None
+    entry_file.entry.ask_owner("reverted", why)
+    entry_file.body.add_result(why)
+    batch.save(entry_file, "reverted", why)
+
+
 def drop_rejected_review(batch: Batch, id: str, why: str) -> None:
     """Drop an entry whose review the owner turned down. If its contract has changed since, it is tried anew."""
     entry_file = _get_as_desk(batch, id)

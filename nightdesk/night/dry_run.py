@@ -1,7 +1,7 @@
 """`night --dry-run`: the night's own steps and planner, in a batch that is thrown away.
 
 It takes every try to succeed and to cost nothing. It asks no forge and runs no command, so of the reviews it sees
-only those as merged whose own commit is on the base.
+only those as merged whose work git finds on the base.
 """
 
 from msgspec import Struct
@@ -32,6 +32,7 @@ _PHRASES = {
     "done": "would close",
     "withdraw": "would drop",
     "adopt": "would drop",
+    "reverted": "would ask you about",
     "escalate": "would ask you about",
     "reap": "would take back",
     "miss": "would end the assignment of",
@@ -112,15 +113,15 @@ def _plan_watches(context: RunContext, scans: list[ScannedBase]) -> tuple[list[D
 
 
 def _merged_reviews(context: RunContext, scans: list[ScannedBase]) -> dict[str, ReviewUpdate]:
-    """Return, by entry, the ending of each review whose own commit is on the base."""
+    """Return, by entry, the ending of each review whose work has reached the base."""
     reviews = reconcile.reviews_by_project(context.gate)
     merged = {}
     for base, _ in scans:
         for entry in reviews[base.project.name]:
             assert entry.review
-            ending = endings.find_commit_on_base(base, entry.review)
-            if ending:
-                merged[entry.id] = ending
+            found = endings.find_work(base, entry.review)
+            if found:
+                merged[entry.id] = endings.ending_for(base, entry.review, found)
     return merged
 
 

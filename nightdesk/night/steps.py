@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from drain.child.leftovers import clear_leftovers
 from drain.filing import intake
-from drain.reviews import reconcile
+from drain.reviews import reconcile, reverts
 from drain.schedule.eligibility import Eligibility
 from drain.schedule.limits import Limits, limits_of_night
 from drain.schedule.loop import Drain
@@ -124,8 +124,10 @@ def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Wa
     """
     previous_scans = intake.previous_scans(context)
     reviews = reconcile.reviews_by_project(context.gate)
+    merged = reverts.recently_merged(context)
     for base, _ in scans:
         with _failure_of_one_project(base.project.name, context.stop_using):
+            reverts.reopen_reverted(context, base, merged)
             reconcile.reconcile(context, base, reviews[base.project.name])
     with context.gate.batch(verb="file") as batch:
         file_states(batch, [base for base, _ in scans], watched)
