@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from drain.reviews import venues
+from drain.reviews import endings, venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from gate.model.entry import Entry
@@ -39,6 +39,7 @@ def merge(
         assert review
     project = context.settings.project(chosen[0].project)
     base = Base.sync(context.home, context.settings, project, pushed=venues.is_pushed(context, project, review))
+    endings.refuse_reverted(context, base, entries)
     # Any entry's commit may be on the base by itself, so the branch is merged unless all of them are.
     if not all(entry.review and base.mirror.contains(base.commit, entry.review.commit) for entry in entries):
         venues.venue_of(context, project, review).merge(context, base, review, entries)

@@ -110,7 +110,7 @@ class _PushedBranch:
             )
             delivery.forget_request(self._base, review)
         elif self._scan_is_current():
-            self._record(ReviewUpdate(reconciling.close_as_merged, f"Merged as {request.url}"))
+            self._record(endings.merged_on_forge(self._base, review, request.url))
             delivery.forget_request(self._base, review)
 
     def _follow_plain_branch(self) -> None:

@@ -14,7 +14,7 @@ def merge_and_revert(repo, branch):
 
 def test_a_reverted_task_waits_for_the_owner_and_so_does_what_comes_after_it(desk, repo, task):
     desk.hire("echo 42 > answer")
-    desk.add("--after", task, title="build on it", verify="test -f more")
+    desk.add("--after", task, title="build on it", verify="sh more.sh")
     desk.night()
     merge_and_revert(repo, repo.branches()[0])
     note = desk.next_night()
@@ -45,7 +45,7 @@ def test_a_repair_that_is_undone_on_a_later_day_is_not_made_again(desk, renamed,
 def test_decide_merge_does_not_call_reverted_work_merged(desk, renamed):
     desk.night()
     merge_and_revert(renamed, renamed.branches()[0])
-    assert "took it out" in desk.run("decide", "merge", "t0001", status=1).output
+    assert "took it out" in desk.run("decide", "merge", "t0001", status=3).output
     assert states(desk) == [("pending", "reverted")]
     assert not desk.events("decided")
 
