@@ -5,6 +5,7 @@ import re
 from drain.reviews import automation, forge_escape
 from drain.workspace.base import Base
 from fleet.git.clone import BRANCH_PREFIX
+from fleet.git.own_objects import KEPT
 from gate.model.entry import Entry, Review
 
 _LONGEST_NAME = 70
@@ -19,7 +20,7 @@ def new_review(base: Base, wanted_name: str, *, start: str, tip: str) -> Review:
 
 def keep_work(base: Base, entry: Entry, *, start: str, commit: str, why: str) -> Review:
     """Keep work that did not become a review, and return the review that approving it would make."""
-    base.mirror.set_ref(f"refs/kept/{entry.id}", commit)
+    base.mirror.keep(KEPT + entry.id, commit)
     return Review(
         branch=forge_escape.escape_branch(f"{BRANCH_PREFIX}{name_for(entry)}-{commit[:7]}"),
         commit=commit,

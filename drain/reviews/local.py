@@ -2,7 +2,7 @@
 
 import shlex
 
-from drain.reviews import delivery, endings, merge_hooks, mergeable, outgoing, purged, refresh
+from drain.reviews import delivery, endings, merge_hooks, mergeable, outgoing, purged, recloned, refresh
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -21,6 +21,7 @@ def publish(context: RunContext, base: Base, review: Review) -> None:
         if review.replaces and refresh.why_not_refreshed(base, review):
             review = delivery.rename(context, base, review)
         _create_branch(base, review)
+        recloned.record_branch(base, review)
     except DeskError as error:
         context.report_outage(base.project.name, f"the branch {review.branch} could not be made: {error}")
         return
@@ -30,6 +31,9 @@ def publish(context: RunContext, base: Base, review: Review) -> None:
 
 
 def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
+    if recloned.needs_branch_again(base, review):
+        _restore_branch(context, base, review, entries)
+        return
     ending = _find_ending(context, base, review)
     if ending:
         record_update(context.gate, entries, ending)
@@ -72,6 +76,23 @@ def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -
     return tip
 
 
+def _restore_branch(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
+    """Put a waiting review's branch in a clone that lacks it, unless its work has to be done again."""
+    if endings.is_readable(base, review):
+        ending = endings.find_conflict(context, base, review, review.tip)
+    else:
+        ending = endings.work_lost(review)
+    if ending:
+        record_update(context.gate, entries, ending)
+        return
+    try:
+        if not purged.send_back_if_purged(context, base, review):
+            _create_branch(base, review)
+            recloned.record_branch(base, review)
+    except DeskError as error:
+        context.report_outage(base.project.name, f"the branch {review.branch} could not be made again: {error}")
+
+
 def _create_branch(base: Base, review: Review) -> None:
     """Create the review's branch, unless it holds the work already. Only a refreshed review moves an existing one."""
     repository = base.review_repository
@@ -99,4 +120,4 @@ def _find_ending(context: RunContext, base: Base, review: Review) -> ReviewUpdat
         return endings.find_conflict(context, base, review, tip)
     if endings.is_on_another_branch(repository, review, "refs/heads/", "refs/remotes/"):
         return None
-    return endings.branch_deleted(review)
+    return None if recloned.waits_for_pull(base, review) else endings.branch_deleted(review)

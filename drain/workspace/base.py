@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from drain.workspace import former_bases
+from drain.workspace import former_bases, partial_clones
 from drain.workspace.remote import Remote
 from fleet import files
 from fleet.config.settings import Project, Settings
-from fleet.git import base_branch
+from fleet.git import base_branch, own_objects
 from fleet.git.clone import Clone
 from fleet.git.command import Git
 from fleet.git.mirror import Mirror
@@ -58,10 +58,14 @@ class Base(NamedTuple):
                 mask_of(home).add(in_file("", "\n".join(remote.environment.values()), "the forge's token"))
             if clone and not base_branch.comes_from_remote(has_clone=True, pushes=pushes):
                 mirror = _borrowing_mirror(home, project, clone)
-                branch = base_branch.in_clone(clone, project.base)
+                branch = base_branch.in_clone(clone, project.base, former_bases.last_local_name(mirror))
+                if not own_objects.has_held_refs(mirror.git):
+                    own_objects.hold_refs(mirror.git)
             else:
                 mirror, default_branch = _fetch(home, project, clone, remote)
                 branch = base_branch.in_mirror(mirror, project.base, default_branch)
+            if clone:
+                partial_clones.fill(mirror, clone, branch.commit, remote)
             former_bases.remember(mirror, branch, on_remote=pushes or not clone)
         return cls(project, mirror, clone, branch.name, branch.commit, settings, remote)
 
@@ -72,6 +76,12 @@ class Base(NamedTuple):
     def holds(self, commit: str) -> bool:
         """Whether `commit` is in the base's history. One that git has pruned is not."""
         return self.mirror.git.commit(commit) is not None and self.mirror.contains(self.commit, commit)
+
+    def find_lag(self) -> base_branch.Lag | None:
+        """Return how far a base in the owner's clone is behind its fetched upstream, or None if it is not."""
+        if not self.clone or self.remote:
+            return None
+        return base_branch.find_lag(self.clone, self.branch, self.project.base)
 
     def former_commits(self) -> list[str]:
         """Return every commit at which the desk has seen this base."""

@@ -20,6 +20,19 @@ class BaseBranch(NamedTuple):
     commit: str
 
 
+class Lag(NamedTuple):
+    """How many `commits` a local base lacks of its `upstream`, which was at `commit` when the owner last fetched."""
+
+    base: str
+    upstream: str
+    commit: str
+    commits: int
+
+    def describe(self) -> str:
+        amount = "1 commit" if self.commits == 1 else f"{self.commits} commits"
+        return f"{self.base} is {amount} behind {self.upstream}, which the desk does not see until you pull"
+
+
 def comes_from_remote(*, has_clone: bool, pushes: bool) -> bool:
     """Whether the base is a branch of the remote, and not of the owner's clone.
 
@@ -28,17 +41,31 @@ def comes_from_remote(*, has_clone: bool, pushes: bool) -> bool:
     return pushes or not has_clone
 
 
-def in_clone(clone: Clone, configured: str | None) -> BaseBranch:
-    """Return the base in the owner's clone."""
+def in_clone(clone: Clone, configured: str | None, last_base: str | None = None) -> BaseBranch:
+    """Return the base in the owner's clone. `last_base` is the branch that the desk last used there."""
     if clone.is_empty:
         raise DeskError("it is empty, with no commits yet")
-    name = configured or clone.sure_default() or clone.current()
+    name = configured or clone.sure_default(last_base) or clone.current()
     if not name:
         raise DeskError("cannot tell its default branch: set 'base' in the config")
     commit = clone.tip_of(name)
     if not commit:
         raise DeskError(f"it has no branch {name!r}")
     return BaseBranch(name, commit)
+
+
+def find_lag(clone: Clone, name: str, configured: str | None) -> Lag | None:
+    """Return how far the clone's base is behind what the owner has fetched, or None if it is not.
+
+    The upstream is never used in its place, since it may hold what the owner has just purged.
+    """
+    tip = clone.tip_of(name)
+    for upstream, commit in clone.fetched_upstreams(name, is_default=not configured).items():
+        if tip and commit != tip:
+            count = int(clone.git.text("rev-list", "--count", commit, f"^{tip}", "--"))
+            if count:
+                return Lag(name, upstream, commit, count)
+    return None
 
 
 def in_mirror(mirror: Mirror, configured: str | None, default: str | None) -> BaseBranch:

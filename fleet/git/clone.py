@@ -26,7 +26,7 @@ class Clone:
         self.path = path
         self.git = Git(path)
         try:
-            self._refs = self._list_refs()
+            self._refs, self._upstreams = self._list_refs()
         except GitError as error:
             problem = "not a git repository" if "not a git repository" in error.cause else error.cause
             raise DeskError(f"{problem}: {path}") from None
@@ -48,26 +48,47 @@ class Clone:
         """Whether it has no branch, of its own or of origin's."""
         return not self._refs
 
-    def _list_refs(self) -> dict[str, str]:
-        """Return each branch's commit by its full name, and for origin's HEAD the ref that it points to."""
-        layout = "--format=%(refname) %(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end)"
+    @property
+    def is_partial(self) -> bool:
+        return is_partial(self.common_dir)
+
+    def _list_refs(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Return each branch's commit and its upstream, by its full name. Origin's HEAD has a ref for a commit."""
+        layout = "--format=%(refname) %(if)%(symref)%(then)%(symref)%(else)%(objectname)%(end) %(upstream)"
         refs = {}
+        upstreams = {}
         for line in self.git.text("for-each-ref", layout, _LOCAL, _ORIGIN).split("\n"):
             if line:
-                name, _, target = line.partition(" ")
+                name, target, upstream = line.split(" ")
                 refs[name] = target
-        return refs
+                upstreams[name] = upstream
+        return refs, upstreams
 
     def tip_of(self, branch: str) -> str | None:
         """Return the commit of a local branch, or else of origin's branch of that name, or None."""
         return self._refs.get(_LOCAL + branch) or self._refs.get(_ORIGIN + branch)
 
-    def sure_default(self) -> str | None:
-        """Return the default branch, or None where only what is checked out could tell."""
+    def sure_default(self, last_base: str | None = None) -> str | None:
+        """Return the default branch, or None where only what is checked out could tell.
+
+        `last_base` is the branch that the desk used last. It stands for a rename that git's reflog has forgotten.
+        """
         origins_default = self._refs.get(f"{_ORIGIN}HEAD", "").partition(_ORIGIN)[2]
         local = [ref.removeprefix(_LOCAL) for ref in self._refs if ref.startswith(_LOCAL)]
         owners = [name for name in local if not name.startswith(BRANCH_PREFIX)]
         usual = [name for name in _USUAL_BASES if name in owners]
+        if origins_default in owners:
+            return origins_default
+        head = self.current() if self.common_dir == self.path.resolve() else None  # that of a bare clone
+        if head in owners:
+            return head
+        if origins_default or not usual:
+            old_names = [origins_default] if origins_default else list(_USUAL_BASES)
+            renamed = self._find_new_name([*old_names, *filter(None, [last_base])], owners)
+            if renamed:
+                return renamed
+            if last_base in owners:
+                return last_base
         # After `git branch -m master main`, origin's HEAD still names the old branch.
         was_renamed = bool(usual) and origins_default in _USUAL_BASES and origins_default not in owners
         if origins_default and not was_renamed:
@@ -75,6 +96,57 @@ class Clone:
         if usual:
             return usual[0]
         return owners[0] if len(owners) == 1 else None
+
+    def _find_new_name(self, old_names: list[str], branches: list[str]) -> str | None:
+        """Return the one of `branches` that once had one of `old_names`, going by its reflog."""
+        if not branches or set(old_names) & set(branches):
+            return None
+        patterns = [f"--grep-reflog=renamed {_LOCAL}{name} to " for name in old_names]
+        options = ("--walk-reflogs", "--fixed-strings", "--no-show-signature", "--format=%gD", "--max-count=1")
+        found = self.git.run("log", *options, *patterns, "--branches", "--", ok=(0, 128)).stdout
+        name = os.fsdecode(found).partition("@{")[0].removeprefix(_LOCAL)
+        return name if name in branches else None
+
+    def fetched_upstreams(self, branch: str, *, is_default: bool) -> dict[str, str]:
+        """Return the commits of the remote branches that a local branch should keep up with, by names like origin/main.
+
+        The default branch also has origin's default, which may have been renamed there.
+        """
+        names = [self._upstreams.get(_LOCAL + branch) or _ORIGIN + branch]
+        if is_default and f"{_ORIGIN}HEAD" in self._refs:
+            names.append(self._refs[f"{_ORIGIN}HEAD"])
+        elif is_default and names[0].startswith(_ORIGIN) and names[0] not in self._refs:
+            names += [_ORIGIN + name for name in _USUAL_BASES]
+        if is_default and branch == "master" and self._origin_went_on_as_main():
+            names.append(f"{_ORIGIN}main")
+        found = {}
+        for name in names:
+            commit = self._refs.get(name) if name.startswith((_ORIGIN, _LOCAL)) else self.git.commit(name)
+            if commit and name.startswith("refs/remotes/"):
+                found[name.removeprefix("refs/remotes/")] = commit
+        return found
+
+    def _origin_went_on_as_main(self) -> bool:
+        """Whether origin's `main` continues its `master`. Without `--prune`, nothing else shows a rename."""
+        old = self._refs.get(f"{_ORIGIN}master")
+        new = self._refs.get(f"{_ORIGIN}main")
+        return bool(old and new and self.git.holds("merge-base", "--is-ancestor", old, new))
+
+    def fetches_over_branches(self) -> bool:
+        """Whether a fetch writes to its own branches, as after `clone --mirror`, so pruning deletes the desk's."""
+        return self.git.holds("config", "--get-regexp", r"^remote\..*\.fetch$", r":refs/(heads/)?\*$")
+
+    def promisor_address(self) -> str | None:
+        """Return the address of the remote that has what a partial clone lacks."""
+        for remote in self.git.text("remote").splitlines():
+            if self.git.setting(f"remote.{remote}.promisor") == "true":
+                return self.addresses(remote)[0]
+        return None
+
+    def ssh_environment(self) -> dict[str, str]:
+        """Return the variables with which git, outside the clone, runs ssh as it does inside."""
+        command = self.git.setting("core.sshCommand")
+        return {"GIT_SSH_COMMAND": command} if command else {}
 
     def current(self) -> str | None:
         """Return the branch that is checked out now, or None for a detached HEAD."""
@@ -145,6 +217,11 @@ def common_dir(git: Git) -> Path:
     if (folder / "objects").is_dir() and (folder / "HEAD").is_file() and not (folder / "commondir").exists():
         return folder.resolve()
     return Path(git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+
+def is_partial(git_dir: Path) -> bool:
+    """Whether a repository was cloned with `--filter`, and so leaves objects on its remote until it needs them."""
+    return any(git_dir.glob("objects/pack/*.promisor"))
 
 
 def object_format_of(oid: str) -> str:

@@ -97,6 +97,9 @@ class Git:
         words = ["git", "-C", str(self.path)]
         for setting in self._settings:
             words += ["-c", setting]
+        if (self.path / "HEAD").is_file() and not (self.path / ".git").exists():
+            # `explicit` guards against a bare repository that git comes upon. This one was named.
+            words += ["-c", "safe.bareRepository=all"]
         return [*words, *args]
 
     def variables(self, extra: Environment) -> dict[str, str]:

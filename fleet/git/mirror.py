@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fleet import clock, files
 from fleet.errors import DeskError
+from fleet.git import own_objects
 from fleet.git.command import Git, GitError, split_fields
 from fleet.git.mirror_store import MirrorStore
 from fleet.git.streams import pipe
@@ -158,7 +159,12 @@ class Mirror(MirrorStore):
 
     def pin(self, branch: str, commit: str) -> None:
         """Keep verified work, and its branch name taken, whether or not it is ever published."""
-        self.set_ref(f"refs/pins/{branch}", commit)
+        self.keep(own_objects.PINS + branch, commit)
+
+    def keep(self, ref: str, commit: str) -> None:
+        """Set a ref, and hold all that it reaches, whatever becomes of the clone."""
+        self.set_ref(ref, commit)
+        own_objects.hold_refs(self.git)
 
     def send(self, commit: str, base: str, receiver: Git) -> None:
         """Copy the objects that `commit` adds to `base` into another repository, without touching any ref."""

@@ -1,22 +1,28 @@
 """Making a mirror, finding it again, and exchanging commits with its remote.
 
 A local project's mirror borrows the clone's objects instead of copying them. That costs no time or disk, and works
-for a shallow clone or one that lacks a blob, which git refuses to fetch from.
+for a shallow clone or one that lacks a blob, which git refuses to fetch from. What its own refs reach is copied
+all the same: see `own_objects`.
 """
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
 from fleet import files
-from fleet.git.clone import object_format_of
-from fleet.git.command import Environment, Git
+from fleet.git import own_objects
+from fleet.git.clone import is_partial, object_format_of
+from fleet.git.command import Environment, Git, GitError
 from fleet.git.remote_branches import list_remote_branches
 from fleet.home import Home
 
 REMOTE_TAGS = "refs/remote-tags/"  # kept apart, so that a tag is never taken for a branch of the same name
+# How git says that a fetch failed for want of objects here.
+_LACKS_OBJECTS = re.compile("object|delta|could not read [0-9a-f]|parse commit|traverse|bad tree", re.IGNORECASE)
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 # What test runs and agents drop in a checkout, and no repository means to track.
 _ALWAYS_IGNORED = b"__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.aider*\n.DS_Store\n"
 
@@ -27,13 +33,16 @@ class MirrorStore:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.git = Git(path, isolated=True)
+        self._lender: Path | None = None
 
     @classmethod
     def borrowing(cls, home: Home, name: str, common_dir: Path, object_format: str) -> Self:
         """Return the mirror of a local project, which reads the objects in the clone's `common_dir`."""
         mirror = cls(_mirror_folder(home, name, f"borrowed-{object_format}"))
         mirror._create_if_missing(object_format)
-        borrow(mirror.path, common_dir)
+        mirror._lender = common_dir
+        read_objects_in(mirror.path, common_dir / "objects")
+        _end_history_at(mirror.path, mirror._find_history_ends(common_dir))
         return mirror
 
     @classmethod
@@ -60,13 +69,34 @@ class MirrorStore:
         """Bring refs/remotes/origin and REMOTE_TAGS up to date, and return the remote's default branch."""
         branches = list_remote_branches(self.path, url, env)
         self._create_if_missing(branches.object_format)
-        self.fetch(url, "+refs/heads/*:refs/remotes/origin/*", env, also=f"+refs/tags/*:{REMOTE_TAGS}*")
+        wanted = (
+            "--prune",
+            "--end-of-options",
+            url,
+            "+refs/heads/*:refs/remotes/origin/*",
+            f"+refs/tags/*:{REMOTE_TAGS}*",
+        )
+        try:
+            self._run_on_network(url, [*_FETCH, *wanted], env)
+        except GitError as error:
+            if not self._lender or not _LACKS_OBJECTS.search(error.cause):
+                raise
+            own_objects.hold_refs(self.git)
+        else:
+            if own_objects.hold_refs(self.git) or (self._lender and is_partial(self._lender)):
+                return branches.default
+        # The fetch counted on objects that the clone has pruned, or never had.
+        self._run_on_network(url, [*_FETCH, "--refetch", *wanted], env)
+        own_objects.hold_refs(self.git)
         return branches.default
 
-    def fetch(self, url: str, refspec: str, env: Environment = None, also: str | None = None) -> None:
-        refspecs = [refspec, also] if also else [refspec]
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        self._run_on_network(url, ["fetch", *options, "--end-of-options", url, *refspecs], env)
+    def fetch(self, url: str, refspec: str, env: Environment = None) -> None:
+        self._run_on_network(url, [*_FETCH, "--prune", "--end-of-options", url, refspec], env)
+
+    def fetch_objects(self, url: str, oids: list[str], env: Environment = None) -> None:
+        """Fetch blobs and trees by id. Without `--refetch`, the remote leaves out those of commits that are here."""
+        wanted = "".join(f"{oid}\n" for oid in oids).encode()
+        self._run_on_network(url, [*_FETCH, "--refetch", "--stdin", "--end-of-options", url], env, wanted)
 
     def fetched(self, branch: str) -> str | None:
         """Return the commit that a branch of the remote was at when `follow` last ran, or None if there was none."""
@@ -92,14 +122,28 @@ class MirrorStore:
         options = ("--quiet", "--no-follow-tags", "--no-signed", "--no-recurse-submodules", lease)
         self._run_on_network(url, ["push", *options, "--end-of-options", url, f"{commit}:{ref}"], env)
 
-    def _run_on_network(self, url: str, args: list[str], env: Environment) -> str:
+    def _run_on_network(self, url: str, args: list[str], env: Environment, stdin: bytes = b"") -> str:
         """Run git with the user's own settings, which hold their credentials and URL rewrites."""
         variables = dict(env or {})
         variables["GIT_DIR"] = str(self.path)
         # A pin whose borrowed commit the clone has pruned would otherwise fail every fetch.
         variables["GIT_REF_PARANOIA"] = "0"
         git = Git(self.path)
-        return git.text(*args, env=git.login(url, variables))
+        return git.text(*args, stdin=stdin, env=git.login(url, variables))
+
+    def _find_history_ends(self, lender: Path) -> set[str]:
+        """Return the commits at which a shallow clone's history ends, and those at which an earlier clone's did.
+
+        Work that waits may still reach one of the latter, which stays an end for as long as its parents are missing.
+        """
+        ends = _history_ends(lender)
+        for commit in _history_ends(self.path) - ends:
+            content = self.git.run("cat-file", "commit", commit, ok=(0, 128)).stdout
+            header = content.partition(b"\n\n")[0].split(b"\n")
+            parents = [line.split()[1].decode() for line in header if line.startswith(b"parent ")]
+            if not all(self.git.commit(parent) for parent in parents):
+                ends.add(commit)
+        return ends
 
     def _create_if_missing(self, object_format: str) -> None:
         exclude = self.path / "info" / "exclude"  # It is written last, so a half-made mirror is made again.
@@ -113,9 +157,17 @@ class MirrorStore:
 def borrow(git_dir: Path, lender: Path) -> None:
     """Let one repository read another's objects, and end its history where the other's ends."""
     read_objects_in(git_dir, lender / "objects")
-    shallow = lender / "shallow"
-    if shallow.exists():
-        _write_if_changed(git_dir / "shallow", shallow.read_bytes())
+    _end_history_at(git_dir, _history_ends(lender))
+
+
+def _history_ends(git_dir: Path) -> set[str]:
+    shallow = git_dir / "shallow"
+    return set(shallow.read_text().split()) if shallow.exists() else set()
+
+
+def _end_history_at(git_dir: Path, commits: set[str]) -> None:
+    if commits:
+        _write_if_changed(git_dir / "shallow", "".join(f"{commit}\n" for commit in sorted(commits)).encode())
     else:
         (git_dir / "shallow").unlink(missing_ok=True)
 

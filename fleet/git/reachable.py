@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -122,22 +123,25 @@ class _Packs:
     def add(self, commit: str) -> None:
         """Pack what `commit` adds to the last layer."""
         known = [f"^{layer.commit}" for layer in self.layers[-1:]]
-        name, is_complete = _pack(self._git, [commit, *known], self.folder)
+        name, is_complete = pack(self._git, [commit, *known], self.folder)
         sizes = {path.name: path.stat().st_size for path in self.folder.glob(f"pack-{name}.*")}
         self.layers.append(_Layer(commit, sizes, None if is_complete else time.time() + _INCOMPLETE_LASTS_S))
 
 
-def _pack(git: Git, revisions: list[str], folder: Path) -> tuple[str, bool]:
+def pack(git: Git, revisions: Iterable[str], folder: Path) -> tuple[str, bool]:
     """Pack the objects of `revisions` into `folder`. Returns the pack's name, and whether none was missing.
 
     `pack-objects --revs` would stop at a tree that a partial clone lacks, so `rev-list` names the objects. Stored
     deltas are reused, and no new ones are sought.
     """
-    listing = ("rev-list", "--objects", "--no-object-names", "--missing=print", *revisions, "--")
+    listing = ("rev-list", "--objects", "--no-object-names", "--missing=print", "--stdin")
     packing = ("pack-objects", "--quiet", "--window=0", "--delta-base-offset", str(folder.absolute() / "pack"))
     is_complete = True
     with git.start(*listing) as lister, git.start(*packing) as packer:
-        assert lister.stdout and packer.stdin
+        assert lister.stdin and lister.stdout and packer.stdin
+        with suppress(BrokenPipeError), lister.stdin:  # git reads all of it before it prints anything.
+            lister.stdin.write("".join(f"{revision}\n" for revision in revisions).encode())
+        lister.stdin = None
         with suppress(BrokenPipeError):  # The packer's own error says why.
             for line in lister.stdout:
                 if line.startswith(b"?"):

@@ -24,7 +24,7 @@ from gate.verbs import dispatch, reconciling
 from lenses.model import Scan
 from lenses.policy import sort_findings
 from lenses.scan import scan_all
-from nightdesk.night import housekeeping, network
+from nightdesk.night import housekeeping, network, old_work
 
 _MOST_PROJECTS_NAMED = 5
 
@@ -129,6 +129,9 @@ def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Wa
         with _failure_of_one_project(base.project.name, context.stop_using):
             reverts.reopen_reverted(context, base, merged)
             reconcile.reconcile(context, base, reviews[base.project.name])
+            lag = base.find_lag()
+            if lag:
+                context.report_outage(base.project.name, lag.describe())
     with context.gate.batch(verb="file") as batch:
         file_states(batch, [base for base, _ in scans], watched)
         intake.file_scans(batch, scans, previous_scans)
@@ -148,8 +151,9 @@ def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None
 
 
 def tidy(context: RunContext) -> None:
-    """Remove old logs, unused packs and caches, and commit the queue if the home is a git repository."""
+    """Remove old logs and work, unused packs and caches, and commit the queue if the home is a git repository."""
     housekeeping.clear_old_logs(context)
+    old_work.clear(context)
     reachable.clear_unused(context.home.cache)
     store.tidy(context.home, context.settings.projects)
     housekeeping.commit_home(context)

@@ -72,3 +72,46 @@ def test_a_remote_with_a_detached_head_needs_a_configured_base(remote, find_remo
 def test_an_empty_remote_has_no_base(repo, find_remote_base):
     with pytest.raises(DeskError, match="the remote is empty"):
         find_remote_base(repo, None)
+
+
+@pytest.fixture
+def local(tmp_path):
+    """A clone of `origin`, whose default branch is `master`."""
+    origin = Repo(tmp_path / "origin", {"a": "1"})
+    origin.git("branch", "-m", "master")
+    origin.git("clone", "-q", ".", tmp_path / "local")
+    return Repo(tmp_path / "local")
+
+
+def test_a_renamed_base_is_followed_even_once_the_reflog_is_gone(local):
+    local.git("branch", "-m", "develop")
+    local.git("switch", "-qc", "feature")
+    assert base_branch.in_clone(Clone(local.path), None).name == "develop"
+    local.git("reflog", "expire", "--expire=now", "--all")
+    assert base_branch.in_clone(Clone(local.path), None, "develop").name == "develop"
+
+
+def test_a_feature_that_tracks_the_default_branch_is_not_the_base(local):
+    local.git("switch", "-qc", "feature", "origin/master")
+    local.git("branch", "-D", "master")
+    assert base_branch.in_clone(Clone(local.path), None, "master").name == "master"
+
+
+def test_a_bare_clones_base_is_its_head(remote, tmp_path):
+    remote.git("clone", "-q", "--bare", ".", tmp_path / "bare")
+    assert base_branch.in_clone(Clone(tmp_path / "bare"), None).name == "dev"
+
+
+@pytest.mark.parametrize(("prune", "set_head"), [(True, False), (True, True), (False, True), (False, False)])
+def test_a_base_is_behind_a_default_branch_that_the_remote_renamed(local, tmp_path, prune, set_head):
+    local.commit({"mine": "1"})
+    assert base_branch.find_lag(Clone(local.path), "master", None) is None
+    origin = Repo(tmp_path / "origin")
+    origin.git("branch", "-m", "main")
+    tip = origin.commit({"a": "2"})
+    local.git("fetch", "-q", "--prune" if prune else "--no-prune")
+    if set_head:
+        local.git("remote", "set-head", "origin", "-a")
+    clone = Clone(local.path)
+    name = base_branch.in_clone(clone, None).name
+    assert base_branch.find_lag(clone, name, None) == ("master", "origin/main", tip, 1)
