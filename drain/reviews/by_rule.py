@@ -45,6 +45,8 @@ def _merge(context: RunContext, base: Base, entries: list[Entry]) -> None:
     assert review
     if not base.review_repository.commit(f"refs/heads/{review.branch}") or base.holds(review.tip):
         return  # The owner has deleted or merged it tonight, and the next night reads what they meant.
+    if base.find_lag():
+        return  # The note asks the owner to pull, which a merge now would turn into a divergence.
     local_merge.merge(context, base, review, entries, by_rule=True)
     with context.gate.batch(verb="decide") as batch:
         merge_rules.record_merges(batch, entries)

@@ -1,8 +1,6 @@
 """Reviews that are branches in the owner's clone, or for a `url:` project in the mirror."""
 
-import shlex
-
-from drain.reviews import delivery, endings, merge_hooks, mergeable, outgoing, purged, recloned, refresh
+from drain.reviews import delivery, endings, local_merge, outgoing, purged, recloned, refresh
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -42,38 +40,7 @@ def follow(context: RunContext, base: Base, review: Review, entries: list[Entry]
 
 
 def merge(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:
-    """Judge the work again if the base has moved, then fast-forward the owner's checkout, which must be clean."""
-    clone = base.clone
-    if not clone:
-        pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
-        raise DeskError(f"{base.project.name} has no clone here. Merge it in one of yours, and push:\n  {pull}")
-    branch_or_tip = review.branch if review.published else review.tip
-    if clone.git.commit(f"refs/heads/{review.branch}") not in (None, review.tip):
-        raise mergeable.changed_branch_error(review, f"\n  {clone.merge_command(base.branch, branch_or_tip)}")
-    wanted_tip = _without_dropped_repairs(base, review, entries)
-    merged = mergeable.verified_merge(context, base, entries, wanted_tip)
-    base.mirror.send(merged, base.commit, clone.git)
-    why_not = clone.why_not_ready(base.branch) or merge_hooks.why_unsafe(base, merged)
-    if why_not:
-        by_hand = clone.merge_command(base.branch, branch_or_tip if wanted_tip == review.tip else wanted_tip)
-        raise DeskError(f"not merged, because {why_not}. When it suits you:\n  {by_hand}")
-    merge_hooks.fast_forward(context, base, merged)
-
-
-def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -> str:
-    """Return the tip to merge. A branch of repairs is built again without those that the owner has since dropped."""
-    if not review.repaired:
-        return review.tip
-    mirror = base.mirror
-    commits = mirror.commits_between(review.tip, review.base)
-    wanted = {entry.review.commit for entry in entries if entry.review}
-    if wanted.issuperset(commits):
-        return review.tip
-    tip = review.base
-    for commit in commits:
-        if commit in wanted:
-            tip = mirror.commit(tip, mirror.changes(f"{commit}^", commit), mirror.message_of(commit))
-    return tip
+    local_merge.merge(context, base, review, entries)
 
 
 def _restore_branch(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from drain.reviews import endings, venues
+from drain.reviews import endings, removal, unpushed, venues
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
+from fleet.errors import DeskError
 from gate.model.entry import Entry
 from gate.model.roles import Actor, Refused
 from gate.policy.merging import entries_on_branch, why_held_back
@@ -49,7 +50,21 @@ def merge(
         deciding.record_merges(batch, waiting)
         for entry in waiting:
             reconciling.close_as_merged(batch, entry.id, f"Merged into {base.branch} by the owner.")
+    for id in sorted({entry.id for entry in entries} - {entry.id for entry in waiting}):
+        context.say(f"{id} left the review just as it was merged, so its work is on {base.branch} even so.")
+    _tidy_up(context, base)
     return [entry.id for entry in entries]
+
+
+def _tidy_up(context: RunContext, base: Base) -> None:
+    """Remove the merged branch, and say if the base has yet to be pushed. The merge stands whatever happens here."""
+    try:
+        reminder = unpushed.reminder(base)
+        if reminder:
+            context.say(f"{base.project.name}: {reminder}")
+        removal.remove_branches(context, base)
+    except DeskError as error:
+        context.say(f"{base.project.name}: the merged branch is left for the next night to remove: {error}")
 
 
 def _approve_and_push(context: RunContext, actor: Actor, entry: Entry) -> list[Entry]:

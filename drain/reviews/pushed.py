@@ -2,6 +2,7 @@
 
 from drain.reviews import delivery, endings, mergeable, outgoing
 from drain.reviews.entries import ReviewUpdate, record_update, waiting_branches
+from drain.reviews.forge_merge import ForgeMerge
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
@@ -10,6 +11,7 @@ from fleet.forges.interface import Checks, Forge, Request
 from gate.model.entry import Entry, Review
 from gate.model.roles import Refused
 from gate.policy.merging import entries_on_branch
+from gate.rules import merging as merge_rules
 from gate.verbs import reconciling
 
 _NOT_FOLLOWED = "its reviews could not be followed"
@@ -53,8 +55,7 @@ def merge(context: RunContext, base: Base, review: Review, entries: list[Entry])
         raise mergeable.changed_branch_error(review, f" {request.url}")
     if mergeable.holds_unwanted_commits(base, review, entries):
         raise Refused(f"{review.branch} holds work that is no longer wanted; the next night does the rest again")
-    mergeable.verified_merge(context, base, entries, request.head)
-    forge.merge(request.number, request.head)
+    ForgeMerge(context, forge, request, entries).for_owner(base)
 
 
 class _PushedBranch:
@@ -134,22 +135,17 @@ class _PushedBranch:
             if redo:
                 self._record(redo)
                 return
-        checks = forge.checks(request.head)
+        checks = forge.checks(request.head, request.number)
         self._record_checks(request, checks)
         if is_untouched and mergeable.may_merge_by_itself(context, self._base, self._entries, checks):
             with delivery.outage_reported(context, self._base, f"{request.url} did not merge by itself"):
-                self._merge_by_itself(forge, request, checks)
+                self._merge_by_itself(forge, request)
 
-    def _merge_by_itself(self, forge: Forge, request: Request, checks: Checks) -> None:
-        """Judge the merge into the base as it is now, and make it unless the owner has meanwhile ruled it out."""
-        context = self._context
-        base = self._base.again(context.home, pushed=True)
-        mergeable.verified_merge(context, base, self._entries, request.head)
-        if not base.again(context.home, pushed=True).holds(base.commit):
-            raise Refused(f"{base.branch} was rewritten while the merge was being judged")
-        if mergeable.may_merge_by_itself(context, base, self._entries, checks):
-            forge.merge(request.number, request.head)
-            self._remote.auto_merged += self._entries
+    def _merge_by_itself(self, forge: Forge, request: Request) -> None:
+        ForgeMerge(self._context, forge, request, self._entries).by_itself(self._base)
+        self._remote.auto_merged += self._entries
+        with self._context.gate.batch(verb="decide") as batch:
+            merge_rules.record_merges(batch, self._entries)
 
     def _record_checks(self, request: Request, checks: Checks) -> None:
         """Ask the owner about failing CI, once for the whole branch, and stop asking once it no longer fails."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from drain.reviews import delivery, endings, venues
+from drain.reviews import delivery, endings, removal, venues
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -25,6 +25,7 @@ def reviews_by_project(gate: Gate) -> dict[str, list[Entry]]:
 
 def reconcile(context: RunContext, base: Base, entries: list[Entry]) -> None:
     """Bring a project's reviews up to date with git and the forge. One that cannot be judged stays as it is."""
+    entries = removal.restore(context, base, entries)
     by_branch = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.id):
         assert entry.review

@@ -46,11 +46,11 @@ def follow_answer(context: RunContext, project: Project, entries: list[Entry]) -
 def restore(context: RunContext, base: Base, entries: list[Entry]) -> list[Entry]:
     """Make good the removal of a branch whose review `undo` has put back. Returns the entries that stay in review.
 
-    A pushed review is done again, since its request was closed too.
+    A pushed review is done again, since its request was closed too. So is one whose commits have been cleared.
     """
     _restore_local(base.mirror, base.clone, entries)
     removed = _list_branches(base.mirror.git, _REMOVED) if entries else {}
-    closed = [entry for entry in entries if entry.review and entry.review.pushed and entry.review.branch in removed]
+    closed = [entry for entry in entries if entry.review and entry.review.branch in removed]
     if closed:
         why = "You took back your answer after its branch was removed."
         record_update(context.gate, closed, ReviewUpdate(reconciling.send_back_review, why))
@@ -63,6 +63,8 @@ def _restore_local(mirror: Mirror, clone: Clone | None, entries: list[Entry]) ->
     repository = clone.git if clone else mirror.git
     for review in reviews:
         if review.pushed or not removed.pop(review.branch, None):
+            continue
+        if not (mirror.git.commit(review.tip) and repository.commit(review.base)):
             continue
         ref = f"refs/heads/{review.branch}"
         if not repository.commit(ref):
@@ -81,7 +83,7 @@ def _remove_local(context: RunContext, project: Project, mirror: Mirror, clone: 
             continue
         if _is_own_tip(mirror, branch, tip) or _is_on_owners_branch(repository, tip):
             if may_return:
-                _mark_removed(mirror, branch, tip)
+                _mark_removed(mirror, branch)
             repository.run("update-ref", "-d", f"refs/heads/{branch}", tip)
 
 
@@ -100,7 +102,7 @@ def _remove_remote(context: RunContext, base: Base) -> None:
         if not (_is_own_tip(mirror, branch, tip) or base.holds(tip)):
             continue
         if mirror.ask(remote.push_url, branch, remote.environment) == tip:  # The forge may have deleted it already.
-            _mark_removed(mirror, branch, tip)
+            _mark_removed(mirror, branch)
             mirror.push_new(remote.push_url, "", branch, remote.environment, replaces=tip)
 
 
@@ -112,8 +114,9 @@ def _finished(context: RunContext, project: Project, branches: Collection[str]) 
         return {}
     ids_by_branch = defaultdict(set)
     for event in history.newest_matching(context.home, _PUBLISHED):
-        is_publishing = isinstance(event, Written) and event.verb == "publish" and event.entry.project == project.name
-        if isinstance(event, Written) and is_publishing and event.detail in unused:
+        if not isinstance(event, Written) or event.verb != "publish":
+            continue
+        if event.entry.project == project.name and event.detail in unused:
             ids_by_branch[event.detail].add(event.entry.id)
     finished = {}
     with context.gate.batch() as batch:
@@ -126,9 +129,9 @@ def _finished(context: RunContext, project: Project, branches: Collection[str]) 
     return finished
 
 
-def _mark_removed(mirror: Mirror, branch: str, tip: str) -> None:
-    if mirror.git.commit(tip):
-        mirror.set_ref(_REMOVED + branch, tip)
+def _mark_removed(mirror: Mirror, branch: str) -> None:
+    """Set the branch's mark. It points to an empty blob, so that it keeps no work from being cleared."""
+    mirror.set_ref(_REMOVED + branch, mirror.write(b""))
 
 
 def _is_own_tip(mirror: Mirror, branch: str, tip: str) -> bool:

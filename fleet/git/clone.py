@@ -1,4 +1,4 @@
-"""The owner's clone. The night reads it and adds branches; only `decide merge` moves anything."""
+"""The owner's clone. The night reads it and adds branches; only a merge moves one of the owner's."""
 
 import os
 import shlex
@@ -170,20 +170,10 @@ class Clone:
         """Return a URL as it is, and a local path made absolute."""
         return address if is_url(address) else str(self.path / Path(address).expanduser())
 
-    def why_not_ready(self, branch: str) -> str | None:
-        """Return why `branch` cannot be fast-forwarded here without disturbing the owner, or None if it can."""
-        current = self.current()
-        if current != branch:
-            return f"{self.path} is on {current or 'a detached HEAD'}, not on {branch}"
-        changes = self.git.names("status", "--porcelain", "-z")
-        if changes:
-            first_path = changes[0][3:]  # after two letters of status and a space
-            return f"{self.path} has uncommitted changes, such as {first_path!r}"
-        return None
-
     def fast_forward(self, commit: str, *, hooks: bool) -> None:
         """Move the checked-out branch up to `commit`, with or without the clone's hooks."""
-        Git(self.path, hooks=hooks).run("merge", "--ff-only", "--no-overwrite-ignore", "--quiet", commit)
+        options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
+        Git(self.path, hooks=hooks).run("merge", *options, commit)
 
     def merge_command(self, base: str, branch: str) -> str:
         """Return the shell line with which the owner can merge `branch` into `base` themselves."""

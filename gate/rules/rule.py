@@ -14,7 +14,7 @@ from gate.policy import answers
 
 FORMAT = 1
 DEFAULT_LIMIT = 2
-CLOSING_ANSWERS = ("drop", "done")
+CLOSING_ANSWERS = ("drop", "done", "merge")
 
 RuleReason = Literal[Reason, "review", "overdue"]
 
@@ -43,6 +43,7 @@ _ANSWER_PHRASES: dict[Answer, str] = {
     "snooze": "snooze it",
     "mine": "make it yours",
     "done": "close it as done",
+    "merge": "merge it, unless it is flagged or that would change your working files",
 }
 
 
@@ -82,8 +83,8 @@ def why_invalid(rule: Rule) -> str | None:
     """Return why there can be no such rule, or None if there can."""
     if rule.cls.strip().lower() in _CLASSES_WITHOUT_RULES:
         return f"no rule settles the class {rule.cls}"
-    if rule.decision == "merge":
-        return "no rule merges"
+    if rule.decision == "merge" and not (rule.reason == "review" and rule.project):
+        return "a rule merges only reviews of one project, so it needs `reason: review` and `project`"
     if rule.decision == "approve" and not (rule.reason == "approval" and rule.project and rule.steps):
         return "a rule approves only steps that you have approved, in one project, so it needs `steps` and `project`"
     if rule.decision in answers.QUESTIONS[rule.reason].never:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from drain.child.leftovers import clear_leftovers
 from drain.filing import intake
-from drain.reviews import reconcile, reverts
+from drain.reviews import by_rule, reconcile, removal, reverts, unpushed
 from drain.schedule.eligibility import Eligibility
 from drain.schedule.limits import Limits, limits_of_night
 from drain.schedule.loop import Drain
@@ -148,6 +148,21 @@ def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None
     for base in bases.values():
         reconcile.close_auto_merged(context, base)
     _apply_rules(context)
+    for base in bases.values():
+        with _failure_of_one_project(base.project.name, context.stop_using):
+            _finish_reviews(context, base)
+
+
+def _finish_reviews(context: RunContext, base: Base) -> None:
+    """Merge what the rules cover, remove finished branches, and report merged work that is not pushed."""
+    name = base.project.name
+    if context.signal() or name in context.failed_projects or context.orders.why_left_alone(base.project):
+        return
+    by_rule.merge_local_reviews(context, base)
+    removal.remove_branches(context, base)
+    reminder = unpushed.reminder(base)
+    if reminder:
+        context.report_outage(name, reminder)
 
 
 def tidy(context: RunContext) -> None:

@@ -87,15 +87,15 @@ def test_work_that_could_not_be_published_is_published_later_and_never_redone(de
 
 
 def test_merge_fast_forwards_a_clean_checkout(desk, renamed, branch):
+    tip = renamed.git("rev-parse", branch)
     desk.run("decide", "merge", "t0001")
-    assert renamed.git("rev-parse", "HEAD") == renamed.git("rev-parse", branch)
+    assert renamed.git("rev-parse", "HEAD") == tip
     assert "manual.md" in (renamed.path / "README.md").read_text()
     assert desk.show("t0001")["state"] == "done"
 
 
-@pytest.mark.parametrize("checkout", ["dirty", "elsewhere"])
-def test_merge_prints_the_command_for_any_other_checkout(desk, renamed, branch, checkout):
-    renamed.write({"docs/manual.md": "Mine."}) if checkout == "dirty" else renamed.git("switch", "-c", "feature")
+def test_merge_prints_the_command_if_the_owner_has_changed_its_file(desk, renamed, branch):
+    renamed.write({"README.md": "Mine."})
     main = renamed.git("rev-parse", "main")
     assert f"merge {branch}" in desk.run("decide", "merge", "t0001", status=1).stderr
     assert (renamed.git("rev-parse", "main"), desk.show("t0001")["state"]) == (main, "review")

@@ -151,7 +151,7 @@ def test_a_broken_or_forbidden_rule_is_a_fault_and_settles_nothing(desk):
     files = {
         "no rule settles the class task": RULE.replace("flaky", "task"),
         "no rule settles the class risk": RULE.replace("flaky", "risk"),
-        "no rule merges": RULE.replace("drop", "merge"),
+        "a rule merges only reviews": RULE.replace("drop", "merge"),
         "needs `steps`": RULE.replace("drop", "approve"),
         "unknown key 'projcet'": RULE + "projcet: api\n",
         "upgrade nightdesk": RULE.replace("1", "2") + "later: key\n",

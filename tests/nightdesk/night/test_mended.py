@@ -25,9 +25,9 @@ def test_a_script_under_the_home_folder_runs_once_it_is_executable(desk, task):
 def test_a_merge_names_the_file_that_is_in_its_way(desk, repo, task):
     desk.hire("echo 42 > answer")
     desk.night()
-    repo.write({"my notes": ""})
-    assert "uncommitted changes, such as 'my notes'" in desk.run("decide", "merge", task, status=1).stderr
-    repo.write({"my notes": None})
+    repo.write({"answer": "mine", "my notes": ""})
+    assert "uncommitted changes to 'answer'" in desk.run("decide", "merge", task, status=1).stderr
+    repo.write({"answer": None})
     desk.run("decide", "merge", task)
 
 
