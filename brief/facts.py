@@ -8,7 +8,7 @@ from brief.messages import Occurrence
 from brief.model import CutShortFact, Facts, LimitFact, MessageFact, Spending
 from brief.runs import TracedRun
 from brief.text import one_line
-from gate.model.events import Skipped, Waiting, Window, Written
+from gate.model.events import Skipped, TryDiscarded, Waiting, Window, Written
 
 
 def collect_facts(window: Window) -> Facts:
@@ -60,7 +60,7 @@ def collect_facts(window: Window) -> Facts:
         reaped=entries.reaped(writes),
         recovered=messages.recoveries(window),
         limits=_limits_reached(all_runs, after.reviews),
-        spending=_spending(writes),
+        spending=_spending(window),
         skipped=len(distinct_skips(window)),
         unreadable=window.unreadable,
     )
@@ -100,8 +100,8 @@ def _limits_reached(all_runs: list[TracedRun], in_review: list[Waiting]) -> list
     return sorted(limits, key=lambda limit: -limit.left)
 
 
-def _spending(writes: list[Written]) -> Spending:
-    tries = [write.attempt for write in writes if write.attempt]
+def _spending(window: Window) -> Spending:
+    tries = [event.attempt for event in window.events if isinstance(event, Written | TryDiscarded) and event.attempt]
     usages = [attempt.usage for attempt in tries if attempt.child and attempt.usage]
     unreported = [usage for usage in usages if usage.cost_usd is None and usage.charged_usd > 0]
     return Spending(

@@ -58,7 +58,12 @@ class Desk:
         return json.loads(self.run(*args, "--json", **options).stdout)
 
     def add(self, *flags, title="a task", verify="sh test.sh", project="site"):
-        return self.json("add", "--project", project, "--title", title, "--verify", verify, *flags)["id"]
+        """Add a new entry, even if the same one is in the queue."""
+        command = ["add", "--project", project, "--title", title, "--verify", verify, *flags]
+        added = self.json(*command)
+        if added.get("repeated"):
+            added = self.json(*command, "--facts", f"One of {len(self.entries()) + 1}.")
+        return added["id"]
 
     def show(self, id):
         return self.json("show", id)

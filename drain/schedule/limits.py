@@ -8,7 +8,7 @@ from typing import NamedTuple
 from drain.workspace.context import RunContext
 from fleet import clock
 from fleet.config.settings import Night
-from gate.model.events import Event, NightClosed, Try, Written
+from gate.model.events import Event, NightClosed, Try, TryDiscarded, Written
 from gate.storage import history
 
 SMALLEST_USD = 0.01
@@ -49,6 +49,10 @@ class Limits:
                 is_desks_try = event.attempt.child or event.actor == "desk"
                 if is_desks_try and worker in (None, event.attempt.worker):
                     self.count_try(event.entry.project, event.attempt)
+            elif isinstance(event, TryDiscarded) and event.attempt.night == night:
+                is_counted = worker in (None, event.attempt.worker)
+                if is_counted:
+                    self.count_try(event.project, event.attempt)
 
     def count_try(self, project: str, attempt: Try) -> None:
         if attempt.child:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from drain.child import cluster, program, prompt
-from drain.child.leftovers import OutboxOwner
+from drain.child import cluster, outbox_owner, program, prompt
+from drain.child.outbox_owner import OutboxOwner
 from drain.child.program import ChildRequest, ChildResult
 from drain.contract.judge import Judge
 from drain.contract.model import Baseline, Contract, WorkFails, contract_of
@@ -38,6 +38,8 @@ def _try(
 ) -> Try | None:
     with open_workspace(context, base, claim.entry_file.entry.id) as workspace:
         result = _ChildTry(workspace, claim).run(work)
+        with suppress(OSError):
+            outbox_owner.forget(context.home, workspace.folder)
     with suppress(Refused):
         record(context, base, claim, result)
     return result.attempt if isinstance(result, TryResult) else None
@@ -134,19 +136,27 @@ class _ChildTry:
         why_left_alone = self._context.orders.why_left_alone(self._base.project)
         if why_left_alone:
             raise LeftAlone(why_left_alone)
-        outbox_owner = OutboxOwner(self._entry.id, self._worker, self._claim.token)
-        outbox_owner.save(workspace.folder)
-        self._recorder.facts.child = True
         with self._context.gate.batch() as batch:
             if batch.get(self._entry.id).entry.holder not in self._context.settings.workers:
                 raise Stopped(f"{self._entry.id} was taken from its worker")
+        sender = OutboxOwner(
+            entry=self._entry.id,
+            worker=self._worker,
+            token=self._claim.token,
+            night=self._context.night,
+            project=self._entry.project,
+            cls=self._entry.cls,
+            allowance_usd=request.allowance_usd,
+        )
+        sender.save(workspace.folder)
+        self._recorder.facts.child = True
         try:
             if checkout:
                 program.run(workspace, checkout, request, self._child)
             else:
                 cluster.run(workspace, request, self._child)
         finally:
-            escalation = outbox_owner.replay(self._context, workspace.folder, self._child.outbox)
+            escalation = sender.replay(self._context, workspace.folder, self._child.outbox)
         return escalation
 
     def _commit_work(self) -> str | None:

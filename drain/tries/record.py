@@ -20,7 +20,7 @@ from fleet.config.settings import Project
 from fleet.files import printable
 from fleet.secrets.mask import Mask, mask_of
 from gate.model.entry import Review
-from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try
+from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try, TryDiscarded
 from gate.model.roles import DESK, Refused
 from gate.storage.batch import Batch
 from gate.verbs import tries
@@ -160,9 +160,18 @@ def record(
     """Write one try to the gate, and publish its review.
 
     Raises Refused if the owner has taken the entry away meanwhile. The gate puts that in the trace under `verb`.
+    What a child spent counts even then.
     """
-    with context.gate.batch(verb=verb) as batch:
-        review = _write(batch, claim, result)
+    try:
+        with context.gate.batch(verb=verb) as batch:
+            review = _write(batch, claim, result)
+    except Refused:
+        if isinstance(result, TryResult) and result.attempt.child:
+            entry = claim.entry_file.entry
+            attempt = replace(result.attempt, outcome="interrupted", detail="its entry was taken away", branch=None)
+            discarded = TryDiscarded(entry=entry.id, project=entry.project, cls=entry.cls, attempt=attempt)
+            context.gate.record_events(discarded)
+        raise
     if base and review:
         venues.publish(context, base, review)
 

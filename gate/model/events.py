@@ -271,6 +271,15 @@ class Written(Event, tag="entry"):
     attempt: Try | None = None
 
 
+class TryDiscarded(Event, kw_only=True, tag="try_discarded"):
+    """A child's try ended after its entry was taken away. It changes no entry, and counts in what was spent."""
+
+    entry: str
+    project: str
+    cls: str = field(name="class")
+    attempt: Try
+
+
 class Decided(Event, kw_only=True, tag="decided"):
     """The owner, or `rule:<id>`, answered a question about an entry.
 
@@ -479,6 +488,7 @@ class NightClosed(Event, tag="night_closed"):
 
 AnyEvent = (
     Written
+    | TryDiscarded
     | Attending
     | StopAsked
     | StopConfirmed

@@ -39,7 +39,7 @@ class BusyEntry(Struct, array_like=True):
 
 
 class _Shard(Struct):
-    """The rows by entry id, and the entry ids by lens key, for the ids and keys that hash to one number.
+    """The rows by entry id, and the entry ids by lens key or title, for the ids and keys that hash to one number.
 
     The shard `_REVIEWS` has only `reviews`, and the others have none.
     """
@@ -69,7 +69,7 @@ class Ledger:
 
     def __init__(self, home: Home) -> None:
         self._traces = home.traces
-        self._folder = home.cache / "ledger-2"
+        self._folder = home.cache / "ledger-3"
         self._head = files.read_cached(self._folder / "head", _Head) or _Head()
         self._shards: dict[int, _Shard] = {}
         self._changed_shards: set[int] = set()
@@ -122,6 +122,11 @@ class Ledger:
     def ids_of(self, key: str) -> list[str]:
         """Return the id of every entry that was filed under a lens's key, oldest first."""
         return list(self._current_shard(_shard_number(key)).keys.get(key, ()))
+
+    def open_ids_titled(self, project: str, title: str) -> list[str]:
+        """Return the id of each open entry that was filed in a project under this title, oldest first."""
+        rows = {id: self.row(id) for id in self.ids_of(_title_key(project, title))}
+        return [id for id, row in rows.items() if row and row.state not in ("done", "dropped")]
 
     def rows(self) -> Iterator[tuple[str, LedgerRow]]:
         """Yield the id and the row of every entry, open or closed."""
@@ -178,6 +183,9 @@ class Ledger:
             ids = self._shard_to_change(_shard_number(stamp.key)).keys.setdefault(stamp.key, [])
             if stamp.id not in ids:
                 ids.append(stamp.id)
+        elif stamp.version == 1:
+            key = _title_key(stamp.project, stamp.title)
+            self._shard_to_change(_shard_number(key)).keys.setdefault(key, []).append(stamp.id)
         self._head.last_number = max(self._head.last_number, generated_number(stamp.id))
         if stamp.expected:
             self._head.expected.add(stamp.id)
@@ -232,6 +240,12 @@ class Ledger:
 
 class _StaleShard(Exception):
     """A shard is missing, or older than the head says."""
+
+
+def _title_key(project: str, title: str) -> str:
+    """Return a short key for a title. Titles may share one, and a replay may list an id twice under it."""
+    text = f"{project}/{title}".encode(errors="replace")
+    return f"title {zlib.crc32(text)}"
 
 
 def _shard_number(name: str) -> int:

@@ -16,6 +16,7 @@ from gate.policy import plan
 from gate.storage.batch import Batch
 from gate.verbs import finding_tasks
 from gate.verbs.filing import FindingGroup
+from gate.verbs.repeats import Repeats
 
 MAX_BATCH = 100_000
 MAX_TITLE = 1000
@@ -54,6 +55,8 @@ def add(
 ) -> list[EntryFile]:
     """Add all drafts or none. They may depend on one another, in any order.
 
+    A draft with no id that repeats an open entry adds nothing, and that entry is returned in its place.
+
     `places` says where in a file each draft stands, for the error messages. `without_check` names the projects that
     have no `check`. `findings` has what each `finding` names, by its draft's number from 1.
     """
@@ -61,6 +64,7 @@ def add(
     if len(drafts) > MAX_BATCH:
         raise Refused(f"{len(drafts):,} entries are more than the limit of {MAX_BATCH:,} in one batch")
     chosen_ids = {draft.id for draft in drafts if draft.id}
+    repeats = Repeats(batch)
     entry_files = []
     for number, draft in enumerate(drafts, 1):
         try:
@@ -73,15 +77,17 @@ def add(
             if entry_file.entry.command and (batch.actor.role == "child" or batch.actor.remote):
                 entry_file.entry.unvouched = True
             entry_file.entry.filed_outside = not batch.actor.owns(draft.project)
-            batch.create(entry_file, "add")
+            earlier = None if draft.id else repeats.find(entry_file)
+            if not earlier:
+                batch.create(entry_file, "add")
         except (BadInput, Refused) as error:
             if len(drafts) > 1:
                 error.args = (f"entry {number} of {len(drafts)}: {error}; none was added",)
             if places:
                 error.args = (f"{places[number - 1]}: {error}",)
             raise
-        entry_files.append(entry_file)
-    check_after(batch, [entry_file.entry for entry_file in entry_files])
+        entry_files.append(earlier or entry_file)
+    check_after(batch, [entry_file.entry for entry_file in entry_files if entry_file.entry.id in batch.writes.changes])
     return entry_files
 
 

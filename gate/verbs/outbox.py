@@ -21,6 +21,7 @@ from gate.storage.batch import Batch, Gate
 from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import adding, writing
 from gate.verbs.adding import Draft
+from gate.verbs.outbox_cursor import OutboxCursor
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 100
@@ -123,20 +124,28 @@ class OutboxReplay:
         self._without_check = without_check
         self.escalation: str | None = None
 
-    def run(self, outbox: bytes) -> None:
-        """Make each call in a batch of its own, so that a refusal becomes an event and the other calls stand."""
+    def run(self, outbox: bytes, cursor: OutboxCursor | None = None) -> None:
+        """Make each call in a batch of its own, so that a refusal becomes an event and the other calls stand.
+
+        With a `cursor`, the calls that an earlier run made are left out.
+        """
         lines, overflows = _lines_within_limits(outbox)
-        for line in lines:
+        first = cursor.lines_done(self._gate) if cursor else 0
+        for number, line in enumerate(lines[first:], first):
             try:
                 call = _decode(line)
             except _UNREADABLE as error:
                 self._record_refusal(f"a line of its outbox cannot be read: {error}")
             else:
-                self._try_write(call.verb[:_LONGEST_VERB], partial(self._apply, call=call))
+                self._try_write(call.verb[:_LONGEST_VERB], partial(self._apply, call, cursor, number))
+            if cursor:
+                cursor.pass_anyway(number)
         if overflows:
             self._record_refusal(f"its outbox is past {_LIMITS}; the rest was not read")
 
-    def _apply(self, batch: Batch, call: OutboxCall) -> None:
+    def _apply(self, call: OutboxCall, cursor: OutboxCursor | None, line: int, batch: Batch) -> None:
+        if cursor:
+            cursor.pass_with(batch, line)
         held = batch.get(self._held_id).entry
         self._actor.require_lease(held)
         batch.actor = self._actor._replace(projects=(held.project, *self._actor.projects))

@@ -1,11 +1,13 @@
 """Finding the log that a try left, and the diff of one that failed."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
+from fleet import clock
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate.model.events import Written
+from gate.model.events import TryDiscarded, Written
 from gate.model.roles import OWNER
 from gate.storage import history
 from gate.storage.batch import Gate
@@ -46,7 +48,32 @@ def find_last_diff(home: Home, id: str) -> Path | None:
 def _find_logs(home: Home, id: str) -> list[Path]:
     """Return an entry's logs, oldest first. Those of `verify` have a word before their number, and are left out."""
     paths = set(home.logs.glob(f"*/{id}.[0-9]*.log")) or _find_shared_logs(home, id)
-    return sorted(filter(_is_plain_file, paths), key=lambda path: (path.parent.name, path.stat().st_mtime_ns))
+    logs = sorted(filter(_is_plain_file, paths), key=lambda path: (path.parent.name, path.stat().st_mtime_ns))
+    if len(logs) < 2:
+        return logs
+    places = _places_in_trace(home, id, logs)
+    return sorted(logs, key=lambda path: places[path])
+
+
+def _places_in_trace(home: Home, id: str, logs: list[Path]) -> dict[Path, int]:
+    """Return the `seq` of each log's try, since a wrong clock misleads both a log's name and its time.
+
+    A try that is running, or was killed, has named no log. It is placed at its night's last claim with none.
+    """
+    places: dict[Path, int] = {}
+    open_claims: dict[str, int] = {}
+    has_named_log = False
+    for event in history.newest_matching(home, re.compile(re.escape(f'"{id}"'.encode()))):
+        if isinstance(event, Written | TryDiscarded) and event.attempt and event.attempt.log:
+            places.setdefault(home.root / event.attempt.log, event.seq)
+            has_named_log = True
+        elif isinstance(event, Written) and event.verb == "claim" and event.at:
+            if not has_named_log:
+                open_claims.setdefault(clock.night_of(event.at), event.seq)
+            has_named_log = False
+        if all(log in places for log in logs):
+            break
+    return {log: places.get(log) or open_claims.get(log.parent.name, 0) for log in logs}
 
 
 def _find_shared_logs(home: Home, id: str) -> set[Path]:

@@ -9,7 +9,7 @@ from statistics import median
 from msgspec import Struct, field
 
 from fleet.home import Home
-from gate.model.events import Decided, Event, Usage, Written, needs_owner
+from gate.model.events import Decided, Event, TryDiscarded, Usage, Written, needs_owner
 from gate.rules.decisions import acting_rule_id, is_undone, undone_batches
 from gate.storage import trace
 
@@ -69,6 +69,8 @@ class Tally:
             self._count_question(row, event)
             if event.attempt and event.attempt.usage:
                 _count_cost(row, event.attempt.usage)
+        elif isinstance(event, TryDiscarded) and event.attempt.usage:
+            _count_cost(self._row(event.cls), event.attempt.usage)
         elif isinstance(event, Decided):
             self._count_answer(self._row(event.cls), event)
 

@@ -15,6 +15,7 @@ from fleet.secrets.mask import mask_of
 from gate.model import roles
 from gate.model.roles import Actor
 from gate.policy import plan
+from gate.policy.expiry import lease_status
 from gate.storage.batch import Batch
 from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import adding, dispatch, leases, requests, writing
@@ -47,7 +48,8 @@ class WorkerApi(QueueReader):
     def add(self, drafts: list[Draft], places: Sequence[str] = ()) -> list[JsonObject]:
         """Add entries, all or none. `places` has the file and line of each draft, for error messages.
 
-        A worker's task for a project where someone else is present goes to their inbox.
+        A worker's task for a project where someone else is present goes to their inbox. An open entry that a
+        draft repeats is returned in its place, marked `repeated`.
         """
         projects = {project.name for project in self._settings.projects}
         profiles = profiles_of(self._settings)
@@ -57,9 +59,14 @@ class WorkerApi(QueueReader):
         without_check = self._settings.names_without_check
         with self._batch("add") as batch:
             added = adding.add(batch, drafts, projects, places, without_check=without_check, findings=findings)
+            results = []
             for entry_file in added:
-                requests.send_request(batch, entry_file, profiles)
-        return [views.in_full(entry_file) for entry_file in added]
+                if entry_file.entry.id in batch.writes.changes:
+                    requests.send_request(batch, entry_file, profiles)
+                    results.append(views.in_full(entry_file))
+                else:
+                    results.append(views.in_full(entry_file) | {"repeated": True})
+        return results
 
     def current_project(self) -> str:
         """Return the name of the project that the current folder is in. Raises BadInput if there is none."""
@@ -190,7 +197,20 @@ class WorkerApi(QueueReader):
         return LeaseTerms(name, length, profile=profiles_of(self._settings).get(name))
 
     def _end_what_has_run_out(self) -> None:
-        """End expired leases and assignments. It is a batch of its own, so it stands even if the verb is refused."""
+        """End expired leases and assignments. It is a batch of its own, so it stands even if the verb is refused.
+
+        A killed run's outbox is replayed first, since its child writes by the lease.
+        """
+        with self._gate.batch() as batch:
+            held = [entry.lease for entry in batch.busy(held=True) if entry.lease and entry.lease.process]
+            if all(lease_status(batch, lease) != "expired" for lease in held):
+                dispatch.expire_leases_and_assignments(batch)
+                return
+        # These need git and the sandbox, which are slow to import.
+        from drain.child.leftovers import clear_leftovers
+        from drain.workspace.context import RunContext
+
+        clear_leftovers(RunContext(self._home, self._settings))
         with self._gate.batch() as batch:
             dispatch.expire_leases_and_assignments(batch)
 

@@ -91,6 +91,9 @@ def add(
         for draft in without_project:
             draft.project = project
     added = api.add(drafts, places)
+    for entry in added:
+        if entry.get("repeated"):
+            say(f"{entry['id']} is already in the queue with the same terms, so it was not added again.")
     if as_json:
         out_json(added if source or is_for_many or len(added) > 1 else added[0])
     elif added:

@@ -15,6 +15,7 @@ from fleet.git.command import Git, decode_output
 from fleet.git.mirror import IDENTITY
 from fleet.home import Home
 from gate.model.events import Outage, Recovered
+from gate.storage.night_ages import NightAges
 from nightdesk.night import home_guard
 
 _COMMITTED_PATHS = ("queue", "traces", "rules", ":!queue/.stage")
@@ -47,10 +48,10 @@ def clear_mirrors(context: RunContext) -> None:
 def clear_old_logs(context: RunContext) -> None:
     """Remove the log folders of the nights that are older than the config's `night.keep_logs`."""
     keep_for = timedelta(seconds=clock.seconds(context.settings.night.keep_logs))
-    oldest = date.fromisoformat(context.night) - keep_for
+    ages = NightAges(context.home, context.night, keep_for)
     for folder in context.home.logs.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"):
-        if folder.name < oldest.isoformat():
-            with suppress(OSError):
+        with suppress(OSError, ValueError):
+            if ages.is_too_old(date.fromisoformat(folder.name)):
                 remove_tree(folder)
 
 

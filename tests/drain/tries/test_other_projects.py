@@ -3,7 +3,8 @@
 import msgspec
 import pytest
 
-from drain.child.leftovers import OutboxOwner, clear_leftovers
+from drain.child.leftovers import clear_leftovers
+from drain.child.outbox_owner import OutboxOwner
 from drain.child.program import outbox_path
 from drain.workspace.context import RunContext
 from fleet.home import Home
