@@ -87,4 +87,8 @@ def _find_ending(context: RunContext, base: Base, review: Review) -> ReviewUpdat
         return endings.find_conflict(context, base, review, tip)
     if endings.is_on_another_branch(repository, review, "refs/heads/", "refs/remotes/"):
         return None
-    return None if recloned.waits_for_pull(base, review) else endings.branch_deleted(review)
+    if recloned.waits_for_pull(base, review):
+        return None
+    if endings.would_restore_commits(base, review, review.tip):  # A purge must delete it, so that is no refusal.
+        return endings.find_conflict(context, base, review, review.tip)
+    return endings.branch_deleted(review)

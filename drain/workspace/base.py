@@ -84,8 +84,8 @@ class Base(NamedTuple):
         return base_branch.find_lag(self.clone, self.branch, self.project.base)
 
     def former_commits(self) -> list[str]:
-        """Return every commit at which the desk has seen this base."""
-        return former_bases.recall(self.mirror, self.branch, on_remote=bool(self.remote) or not self.clone)
+        """Return every commit at which the desk has seen this base. A default branch may have had other names."""
+        return former_bases.recall(self.mirror, self.project.base, on_remote=bool(self.remote) or not self.clone)
 
     @property
     def review_repository(self) -> Git:

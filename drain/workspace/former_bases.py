@@ -14,8 +14,10 @@ def remember(mirror: Mirror, branch: BaseBranch, *, on_remote: bool) -> None:
             file.write(f"{branch.commit} {_key(branch.name, on_remote=on_remote)}\n")
 
 
-def recall(mirror: Mirror, name: str, *, on_remote: bool) -> list[str]:
-    """Return every commit at which the branch was seen."""
+def recall(mirror: Mirror, name: str | None, *, on_remote: bool) -> list[str]:
+    """Return every commit at which the branch was seen. With no `name`, that is the base under any name."""
+    if name is None:
+        return [commit for commit, key in _rows(mirror) if key.startswith(_key("", on_remote=on_remote))]
     return [commit for commit, key in _rows(mirror) if key == _key(name, on_remote=on_remote)]
 
 

@@ -11,15 +11,27 @@ _FILLED = "refs/filled"  # the last base whose files the mirror has, all of them
 
 
 def fill(mirror: Mirror, clone: Clone, commit: str, remote: Remote | None) -> None:
-    """Make every file of `commit` readable in the mirror. The clone gets nothing. Raises DeskError if that fails."""
-    if not clone.is_partial or mirror.git.commit(_FILLED) == commit:
+    """Make every file of `commit` readable in the mirror. The clone gets nothing. Raises DeskError if that fails.
+
+    The commits since the last base are filled too, as merged work and a first bad commit are sought among them.
+    """
+    if not clone.is_partial:
         return
-    listing = mirror.git.text("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", commit)
-    missing = [line[1:] for line in listing.split() if line.startswith("?")]
+    last = mirror.git.commit(_FILLED)
+    if last == commit:
+        return
+    missing = _list_missing(mirror, "--no-walk", commit)
+    if last and mirror.merge_base(last, commit):
+        missing |= _list_missing(mirror, commit, f"^{last}")
     if missing:
-        _fetch(mirror, clone, missing, remote)
+        _fetch(mirror, clone, sorted(missing), remote)
     mirror.git.run("update-ref", _FILLED, commit)
     own_objects.hold_refs(mirror.git)
+
+
+def _list_missing(mirror: Mirror, *revisions: str) -> set[str]:
+    listing = mirror.git.text("rev-list", "--objects", "--no-object-names", "--missing=print", *revisions, "--")
+    return {line[1:] for line in listing.split() if line.startswith("?")}
 
 
 def _fetch(mirror: Mirror, clone: Clone, missing: list[str], remote: Remote | None) -> None:

@@ -48,6 +48,9 @@ def in_clone(clone: Clone, configured: str | None, last_base: str | None = None)
     name = configured or clone.sure_default(last_base) or clone.current()
     if not name:
         raise DeskError("cannot tell its default branch: set 'base' in the config")
+    new_name = clone.new_name_of(configured) if configured else None
+    if new_name:  # Origin's branch of the old name would be a stale stand-in.
+        raise DeskError(f"it has no branch {name!r}, which was renamed to {new_name!r}: change 'base' in the config")
     commit = clone.tip_of(name)
     if not commit:
         raise DeskError(f"it has no branch {name!r}")

@@ -97,6 +97,11 @@ class Clone:
             return usual[0]
         return owners[0] if len(owners) == 1 else None
 
+    def new_name_of(self, branch: str) -> str | None:
+        """Return what a local branch was renamed to, or None if it still exists or was not renamed."""
+        local = [ref.removeprefix(_LOCAL) for ref in self._refs if ref.startswith(_LOCAL)]
+        return self._find_new_name([branch], local)
+
     def _find_new_name(self, old_names: list[str], branches: list[str]) -> str | None:
         """Return the one of `branches` that once had one of `old_names`, going by its reflog."""
         if not branches or set(old_names) & set(branches):

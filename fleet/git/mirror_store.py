@@ -42,7 +42,10 @@ class MirrorStore:
         mirror._create_if_missing(object_format)
         mirror._lender = common_dir
         read_objects_in(mirror.path, common_dir / "objects")
-        _end_history_at(mirror.path, mirror._find_history_ends(common_dir))
+        ends = mirror._find_history_ends(common_dir)
+        if _history_ends(mirror.path) - ends:
+            own_objects.forget_held(mirror.git)
+        _end_history_at(mirror.path, ends)
         return mirror
 
     @classmethod

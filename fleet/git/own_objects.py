@@ -30,6 +30,12 @@ def has_held_refs(git: Git) -> bool:
     return (git.path / _HELD).exists()
 
 
+def forget_held(git: Git) -> None:
+    """Have the next `hold_refs` pack everything anew, because the refs reach more history than they did."""
+    with _lock(git):
+        (git.path / _HELD).unlink(missing_ok=True)
+
+
 def list_refs(git: Git, *prefixes: str) -> dict[str, str]:
     """Return the object of each ref by its full name, even where that object is missing."""
     rows = git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).split("\n")

@@ -109,6 +109,29 @@ def test_a_clone_that_lacks_objects_is_worked_on_and_merged_into(desk, repo, ori
     assert (repo.path / "answer").read_text() == "42\n"
 
 
+@pytest.mark.parametrize("lacks", ["blob:none", pytest.param("tree:0", marks=pytest.mark.thorough)])
+def test_a_squash_is_found_among_commits_whose_files_the_clone_never_had(desk, repo, origin, clone, lacks):
+    clone(f"--filter={lacks}", "--sparse")
+    review(desk)
+    for answer in ("41\n", "0\n", "42\n"):
+        origin.commit({"answer": answer})
+    origin.commit({"lib/big": "newer\n"})
+    repo.git("pull", "-q")
+    desk.next_night()
+    assert state(desk) == "done"
+
+
+def test_a_branch_that_was_deleted_for_a_purge_is_done_again(desk, repo, clone):
+    clone()
+    secret = repo.commit({"oops": "1\n"})
+    repo.git("branch", "-D", review(desk))
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    prune(repo)
+    desk.next_night()
+    assert (state(desk), len(repo.branches())) == ("review", 1)
+    assert secret not in repo.git("cat-file", "--batch-all-objects", "--batch-check")
+
+
 def test_a_partial_clone_whose_remote_is_away_says_so(desk, origin, clone):
     clone("--filter=blob:none", "--sparse")
     shutil.rmtree(origin.path)

@@ -87,6 +87,8 @@ def test_a_renamed_base_is_followed_even_once_the_reflog_is_gone(local):
     local.git("branch", "-m", "develop")
     local.git("switch", "-qc", "feature")
     assert base_branch.in_clone(Clone(local.path), None).name == "develop"
+    with pytest.raises(DeskError, match="renamed to 'develop': change 'base'"):
+        base_branch.in_clone(Clone(local.path), "master")
     local.git("reflog", "expire", "--expire=now", "--all")
     assert base_branch.in_clone(Clone(local.path), None, "develop").name == "develop"
 
