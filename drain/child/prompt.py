@@ -16,6 +16,8 @@ from fleet.files import printable
 from gate.model.entry_file import EntryFile
 
 _TEMPLATE = "prompt.txt.j2"
+_REVISION_TEMPLATE = "revision.txt.j2"
+_LONGEST_PATCH = 40_000
 _MOST_TESTS = 20
 _MOST_RECENT = 10  # of other writers' notes, and of attempts
 
@@ -27,11 +29,12 @@ class Briefing(NamedTuple):
     contract: Contract
     baseline: Baseline
     base_check: SuiteResult | None
+    patch: str = ""  # earlier work that is to be revised, and no longer applies
 
 
 def compose(workspace: DeskWorkspace, briefing: Briefing, worker: str) -> str:
     """Render the prompt. A broken template is an outage of the worker."""
-    entry_file, contract, baseline, base_check = briefing
+    entry_file, contract, baseline, base_check, patch = briefing
     body = entry_file.body
     mask = workspace.log.mask
     is_red_run = baseline.result is not None and contract.kind != "new-test"
@@ -54,10 +57,16 @@ def compose(workspace: DeskWorkspace, briefing: Briefing, worker: str) -> str:
         "proposal_is_stale": entry_file.proposal_is_stale,
     }
     try:
-        return _environment(workspace.context.home.templates).get_template(_TEMPLATE).render(variables)
+        environment = _environment(workspace.context.home.templates)
+        text = environment.get_template(_TEMPLATE).render(variables)
     except Exception as error:  # A template can raise whatever the values that it touches can.
         line = f":{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise Unavailable(f"templates/{_TEMPLATE}{line} is broken: {error}", worker) from None
+    feedback = [item for item in entry_file.entry.feedback if not item.settled]
+    if feedback:  # It has a template of its own, so that it also follows an owner's prompt.
+        revision = environment.get_template(_REVISION_TEMPLATE)
+        text += revision.render(entry=entry_file.entry, feedback=feedback, patch=mask.text(patch)[:_LONGEST_PATCH])
+    return text
 
 
 def _environment(owners_templates: Path) -> jinja2.Environment:

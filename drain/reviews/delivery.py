@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from drain.reviews import approval, branches, purged, request_text
+from drain.reviews import approval, branches, listening, purged, request_text
 from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -78,6 +78,8 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
     with context.gate.batch(verb="publish") as batch:
         for entry in entries_on_branch(batch, base.project.name, review):
             reconciling.record_published(batch, entry.id, pushed=True, request=number, url=url)
+    if forge and number and review.revised:
+        listening.announce_revision(forge.feedback(), number, review)
 
 
 def remember_request(base: Base, review: Review, number: int) -> None:

@@ -6,7 +6,7 @@ the CI and the owner's answers are read again just before each call.
 
 from functools import partial
 
-from drain.reviews import mergeable
+from drain.reviews import listening, mergeable
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -47,6 +47,8 @@ class ForgeMerge:
     def _last_look(self, base: Base, *, by_itself: bool) -> None:
         assert base.remote
         if by_itself:
+            if listening.hear_comments(self._context, self._forge, self._request, self._entries):
+                raise Refused("someone commented while the merge was being judged")
             checks = self._forge.checks(self._request.head, self._request.number)
             if not mergeable.may_merge_by_itself(self._context, base, self._entries, checks):
                 raise Refused("its CI, or what you allow, changed while the merge was being judged")

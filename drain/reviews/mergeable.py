@@ -17,6 +17,7 @@ from gate.model.entry import Entry, Review
 from gate.model.entry_file import has_new_contract, present_contract
 from gate.model.roles import Refused
 from gate.policy.merging import may_merge_unasked, why_no_merge
+from gate.policy.revising import has_open_feedback
 from gate.rules import merging as merge_rules
 
 _CI_STARTS_WITHIN = timedelta(hours=1)  # A forge reports no CI at all until the first job has registered.
@@ -44,7 +45,7 @@ def is_covered(context: RunContext, base: Base, entries: list[Entry]) -> bool:
     with context.gate.batch() as batch:
         for id in (entry.id for entry in entries):
             current = batch.find_readable(id)
-            if not current or not may_merge_unasked(batch, current.entry):
+            if not current or not may_merge_unasked(batch, current.entry) or has_open_feedback(current.entry):
                 return False
             if current.entry.cls not in classes and not merge_rules.find_rule(batch, current.entry):
                 return False
@@ -53,6 +54,8 @@ def is_covered(context: RunContext, base: Base, entries: list[Entry]) -> bool:
 
 def holds_unwanted_commits(base: Base, review: Review, entries: list[Entry]) -> bool:
     """Whether a commit on the branch is no waiting entry's, as when the owner has dropped one of its repairs."""
+    if review.revised:
+        return False
     wanted = {entry.review.commit for entry in entries if entry.review}
     commits = base.mirror.git.text("rev-list", review.tip, f"^{review.base}", f"^{base.commit}").split()
     return not wanted.issuperset(commits)

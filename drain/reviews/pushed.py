@@ -1,6 +1,6 @@
 """Reviews that are branches on the remote, with a merge request where the remote is a forge."""
 
-from drain.reviews import delivery, endings, mergeable, outgoing
+from drain.reviews import delivery, endings, listening, mergeable, outgoing
 from drain.reviews.entries import ReviewUpdate, record_update, waiting_branches
 from drain.reviews.forge_merge import ForgeMerge
 from drain.workspace.base import Base
@@ -128,6 +128,9 @@ class _PushedBranch:
 
     def _follow_open_request(self, forge: Forge, request: Request) -> None:
         context = self._context
+        is_quiet = self._is_quiet(forge, request)
+        if not self._read_entries_again():
+            return
         is_untouched = request.head == self._review.tip == self._remote_tip
         if is_untouched:
             delivery.remember_request(self._base, self._review, request.number)
@@ -136,10 +139,33 @@ class _PushedBranch:
                 self._record(redo)
                 return
         checks = forge.checks(request.head, request.number)
+        is_sent_back = is_untouched and checks == "failed" and self._revise_for_ci(forge, request)
+        if is_sent_back:
+            return
         self._record_checks(request, checks)
-        if is_untouched and mergeable.may_merge_by_itself(context, self._base, self._entries, checks):
+        if is_quiet and is_untouched and mergeable.may_merge_by_itself(context, self._base, self._entries, checks):
             with delivery.outage_reported(context, self._base, f"{request.url} did not merge by itself"):
                 self._merge_by_itself(forge, request)
+
+    def _is_quiet(self, forge: Forge, request: Request) -> bool:
+        """Hear the request's comments. Returns whether they could be read, and none was new."""
+        with delivery.outage_reported(self._context, self._base, f"the comments on {request.url} could not be read"):
+            return not listening.hear_comments(self._context, forge, request, self._entries)
+        return False
+
+    def _revise_for_ci(self, forge: Forge, request: Request) -> bool:
+        with delivery.outage_reported(self._context, self._base, f"the jobs of {request.url} could not be read"):
+            return listening.hear_failed_ci(self._context, self._base, forge, request, self._entries)
+        return False
+
+    def _read_entries_again(self) -> bool:
+        """Take in what comments did to the entries. Returns whether they are all still in this review."""
+        with self._context.gate.batch() as batch:
+            current = {entry.id: entry for entry in entries_on_branch(batch, self._base.project.name, self._review)}
+        if any(entry.id not in current or current[entry.id].review != entry.review for entry in self._entries):
+            return False
+        self._entries = [current[entry.id] for entry in self._entries]
+        return True
 
     def _merge_by_itself(self, forge: Forge, request: Request) -> None:
         ForgeMerge(self._context, forge, request, self._entries).by_itself(self._base)

@@ -9,6 +9,7 @@ from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge
 from gate.model.entry import Entry
+from gate.policy.revising import branches_in_revision
 from gate.storage.batch import Gate
 from gate.verbs import reconciling
 
@@ -47,6 +48,14 @@ def close_auto_merged(context: RunContext, base: Base) -> None:
         record_update(context.gate, base.remote.auto_merged, update)
 
 
+def _is_in_revision(context: RunContext, entry: Entry) -> bool:
+    """Whether another repair on the entry's branch was sent back. The branch is left alone until that has ended."""
+    if not entry.review or not entry.review.repaired:
+        return False
+    with context.gate.batch() as batch:
+        return entry.review.branch in branches_in_revision(batch, entry.project)
+
+
 def _reconcile_branch(context: RunContext, base: Base, entries: list[Entry]) -> None:
     """Close the entries whose work is on the base, and let the branch's venue follow the rest."""
     unmerged = []
@@ -60,7 +69,7 @@ def _reconcile_branch(context: RunContext, base: Base, entries: list[Entry]) -> 
         if review.request and base.mirror.fetched(review.branch) not in (None, review.tip):
             delivery.forget_request(base, review)  # A person's commits are on it, so it is theirs to close.
         record_update(context.gate, [entry], merged)
-    if unmerged:
+    if unmerged and not _is_in_revision(context, unmerged[0]):
         review = unmerged[0].review
         assert review
         venues.venue_of(context, base.project, review).follow(context, base, review, unmerged)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from drain.reviews import delivery
 from drain.reviews.entries import ReviewUpdate, record_update, waiting_branches
+from drain.reviews.revision import holds_persons_commits
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.config.settings import Project
@@ -136,7 +137,7 @@ def _mark_removed(mirror: Mirror, branch: str) -> None:
 
 def _is_own_tip(mirror: Mirror, branch: str, tip: str) -> bool:
     """Whether the branch is where the desk put it, and so holds nobody else's commit."""
-    return mirror.git.commit(f"refs/pins/{branch}") == tip
+    return mirror.git.commit(f"refs/pins/{branch}") == tip and not holds_persons_commits(mirror, branch)
 
 
 def _is_on_owners_branch(repository: Git, commit: str) -> bool:

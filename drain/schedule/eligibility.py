@@ -6,7 +6,7 @@ What one worker accepts, which also binds `claim`, is in gate/model/workers.py.
 from datetime import datetime
 
 from drain.filing.hook_repairs import is_hook_entry
-from drain.schedule.profiles import profiles_of
+from drain.workspace.profiles import profiles_of
 from fleet.config.settings import Settings
 from gate.model.body import CHECKER, REPAIR
 from gate.model.entry import Entry

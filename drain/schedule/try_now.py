@@ -9,13 +9,13 @@ from drain.filing.hook_repairs import is_hook_entry
 from drain.reviews import reconcile
 from drain.schedule.eligibility import Eligibility
 from drain.schedule.limits import Limits, PlannedTry
-from drain.schedule.profiles import profiles_of
 from drain.tries.by_child import try_again, try_by_child
 from drain.tries.by_command import try_by_command
 from drain.tries.by_hook import try_by_hook
 from drain.tries.by_repair import try_by_repair
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
+from drain.workspace.profiles import profiles_of
 from fleet.config.settings import Settings
 from fleet.errors import BadInput, DeskError, suggest
 from gate.model.body import CHECKER, REPAIR

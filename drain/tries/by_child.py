@@ -9,7 +9,7 @@ from drain.child.program import ChildRequest, ChildResult
 from drain.contract.judge import Judge
 from drain.contract.model import Baseline, Contract, WorkFails, contract_of
 from drain.results import explain
-from drain.reviews import branches
+from drain.reviews import branches, revision
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -55,6 +55,7 @@ class _ChildTry:
         self._worker = self._entry.holder or ""
         self._child = ChildResult()
         self._commit: str | None = None
+        self._start: revision.RevisionStart | None = None  # set if the try revises a review
         self._judge = Judge(workspace)
         self._recorder = TryRecorder(self._context, self._base.project, self._worker, workspace)
 
@@ -78,6 +79,11 @@ class _ChildTry:
 
     def by_child(self, contract: Contract, baseline: Baseline) -> TryResult:
         child = self._child
+        if self._entry.revises:
+            try:
+                self._start = revision.find_start(self._base, self._entry.revises)
+            except revision.CannotRevise as error:
+                return self._recorder.ended("fruitless", str(error))
         escalation = self._run_child(self._request(contract, baseline))
         if escalation:
             return self._recorder.ended("escalated", escalation)
@@ -121,7 +127,8 @@ class _ChildTry:
     def _request(self, contract: Contract, baseline: Baseline) -> ChildRequest:
         assert self._entry.lease
         base_check = self._judge.prepare_for_child()
-        briefing = prompt.Briefing(self._claim.entry_file, contract, baseline, base_check)
+        patch = self._start.patch if self._start else ""
+        briefing = prompt.Briefing(self._claim.entry_file, contract, baseline, base_check, patch)
         return ChildRequest(
             entry=self._entry.id,
             named_worker=NamedWorker(self._worker, self._context.settings.workers[self._worker]),
@@ -132,7 +139,8 @@ class _ChildTry:
     def _run_child(self, request: ChildRequest) -> str | None:
         """Run the child, here or on the cluster, and replay what it asked of the gate. Returns its escalation."""
         workspace = self._workspace
-        checkout = None if self._context.settings.night.cluster else workspace.prepared_checkout(self._base.commit)
+        start = self._start.commit if self._start else self._base.commit
+        checkout = None if self._context.settings.night.cluster else workspace.prepared_checkout(start)
         why_left_alone = self._context.orders.why_left_alone(self._base.project)
         if why_left_alone:
             raise LeftAlone(why_left_alone)
@@ -154,7 +162,7 @@ class _ChildTry:
             if checkout:
                 program.run(workspace, checkout, request, self._child)
             else:
-                cluster.run(workspace, request, self._child)
+                cluster.run(workspace, start, request, self._child)
         finally:
             escalation = sender.replay(self._context, workspace.folder, self._child.outbox)
         return escalation
@@ -164,11 +172,22 @@ class _ChildTry:
         if self._child.trees and not self._commit:
             mirror = self._base.mirror
             message = branches.commit_message(self._entry, f"Made by {self._worker}.")
-            self._commit = mirror.commit(self._base.commit, mirror.changes(*self._child.trees), message)
+            changes = mirror.changes(*self._child.trees)
+            parent = self._base.commit
+            if self._start:
+                parent = self._start.parent
+                changes = mirror.changes(parent, self._start.commit) | changes
+            self._commit = mirror.commit(parent, changes, message)
         return self._commit
 
     def _judge_work(self, contract: Contract, baseline: Baseline, commit: str) -> TryResult:
+        start = self._start
+        if start and not self._base.mirror.changes(start.commit, commit):
+            raise WorkFails("it changed nothing")
         self._judge.judge_work(contract, baseline, commit, self._recorder.evidence)
+        if start and self._entry.revises:
+            revised = revision.revised_review(self._base, self._entry.revises, start.tip, commit)
+            return self._recorder.verified(revised, targets=contract.targets)
         review = branches.new_review(self._base, branches.name_for(self._entry), start=self._base.commit, tip=commit)
         return self._recorder.verified(review)
 

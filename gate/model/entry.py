@@ -99,6 +99,7 @@ class Review(FrontMatterPart):
     `flags` say why it is not simply verified. `waived` work failed its contract, and the owner approved it even so.
     Work that `needs_approval` changes hooks or CI, and is not pushed until the owner has `approved` that.
     A `recurring` review is a chore's, which refreshes it. Until the branch has moved, it is at the tip it `replaces`.
+    The branch of a `revised` review is one entry's alone, and all its commits were judged together.
     """
 
     branch: str
@@ -119,6 +120,22 @@ class Review(FrontMatterPart):
     approved: bool = False
     recurring: bool = False
     replaces: str | None = None
+    revised: bool = False
+
+
+class Feedback(FrontMatterPart):
+    """What the owner, a writer on the forge or CI said of a review. Its `id` keeps it from being heard twice.
+
+    It `asks` for a revision, or else is only a comment. Once it is `settled`, its text is no longer kept.
+    """
+
+    id: str
+    by: str
+    text: str = ""
+    file: str | None = None
+    line: int | None = None
+    asks: bool = False
+    settled: bool = False
 
 
 class ChoreOrigin(FrontMatterPart):
@@ -202,6 +219,9 @@ class FrontMatter(Terms, kw_only=True):
     lease: Lease | None = None
     review: Review | None = None
     kept_work: Review | None = None  # of the last try that failed, as the review that approving it would make
+    revises: Review | None = None  # the review that was sent back, until its revision ends
+    revisions: StoredCount = 0  # how often the review was sent back
+    feedback: list[Feedback] = []
     by: str = "owner"
     created: AwareDatetime | None = None
     since: AwareDatetime | None = None

@@ -24,10 +24,11 @@ Reason = Literal[
     "returning",
     "reverted",
     "ci",
+    "feedback",
     "missed",
 ]
 ChoreOutcome = Literal["review", "refreshed", "unchanged", "filed", "reached", "red", "waiting", "failed"]
-Answer = Literal["retry", "approve", "drop", "snooze", "mine", "done", "merge"]
+Answer = Literal["retry", "approve", "drop", "snooze", "mine", "done", "merge", "revise"]
 Verb = Literal[
     "add",  # by the owner, a worker or a child
     "file",  # by a lens
@@ -57,6 +58,8 @@ Verb = Literal[
     "try",  # a try ended, and `attempt` says how
     "publish",  # the review's branch now exists
     "checks",  # the forge's CI failed on the review, or no longer does
+    "feedback",  # a writer commented on the review, which was not sent back for it
+    "revise",  # the review was sent back for one more try on its branch
     "merged",  # the review's work is on the base
     "reverted",  # merged work has left the base, so the owner is asked
     "superseded",  # the base meets the contract without the review's work

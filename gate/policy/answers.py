@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gate.model.entry import Entry, how_to_give_contract, state_in_words
 from gate.model.events import Answer
+from gate.policy.revising import why_not_revisable
 
 
 class QuestionType(NamedTuple):
@@ -48,6 +49,11 @@ QUESTIONS: dict[str, QuestionType] = {
         ("retry", "drop", "snooze", "merge"),
         _NEVER_IN_REVIEW,
     ),
+    "feedback": QuestionType(
+        "Something was said of this work that no revision has dealt with. What now?",
+        ("merge", "drop", "retry", "snooze"),
+        _NEVER_IN_REVIEW,
+    ),
     "missed": QuestionType("It was assigned twice, and never accepted. Put it back in the queue?", _USUAL),
     "overdue": QuestionType("This has been in progress for over a week. Take it back?", _USUAL),
 }
@@ -71,6 +77,8 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
     """Return why this answer cannot be given to an entry whose open question is `question`, or None if it can."""
     if answer == "merge":
         return _why_no_merge(entry, question)
+    if answer == "revise":
+        return _why_no_revision(entry, question, by_owner=by_owner)
     if entry.filed_outside and not by_owner and answer not in ("drop", "snooze"):
         return f"{entry.id} was filed from another project, so only the owner may answer {answer}"
     if answer == "approve":
@@ -84,6 +92,14 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
         if refusal:
             return refusal.format(id=entry.id)
     return None
+
+
+def _why_no_revision(entry: Entry, question: str | None, *, by_owner: bool) -> str | None:
+    if not by_owner:
+        return f"only the owner may have {entry.id} revised"
+    if question == "approval":
+        return f"{entry.id} waits for an approval: approve it or drop it"
+    return why_not_revisable(entry)
 
 
 def _why_no_approval(entry: Entry, question: str | None, *, by_owner: bool) -> str | None:

@@ -32,6 +32,7 @@ _REASON_PHRASES: dict[str, str] = {
     "returning": "keeps coming back",
     "reverted": "is merged and then undone",
     "ci": "fails the forge's CI",
+    "feedback": "has a comment that no revision has dealt with",
     "missed": "is assigned twice and never accepted",
     "review": "is ready for review",
     "overdue": "has been in progress for over a week",
@@ -85,6 +86,8 @@ def why_invalid(rule: Rule) -> str | None:
         return f"no rule settles the class {rule.cls}"
     if rule.decision == "merge" and not (rule.reason == "review" and rule.project):
         return "a rule merges only reviews of one project, so it needs `reason: review` and `project`"
+    if rule.decision == "revise":
+        return "no rule has a review revised"
     if rule.decision == "approve" and not (rule.reason == "approval" and rule.project and rule.steps):
         return "a rule approves only steps that you have approved, in one project, so it needs `steps` and `project`"
     if rule.decision in answers.QUESTIONS[rule.reason].never:

@@ -35,8 +35,10 @@ def mask_entry(entry_file: EntryFile, mask: Mask) -> None:
     for finding in entry.findings:
         finding.subject = mask.text(finding.subject)
         finding.repair = finding.repair and mask.text(finding.repair)
-    for review in filter(None, (entry.review, entry.kept_work)):
+    for review in filter(None, (entry.review, entry.kept_work, entry.revises)):
         review.flags = [mask.text(flag) for flag in review.flags]
+    for item in entry.feedback:
+        item.text = mask.text(item.text)
     prose = str(entry_file.body)
     masked = mask.text(prose)
     if masked != prose:

@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
-from gate.model.entry import Lease
+from fleet.errors import BadInput
+from gate.model.entry import Feedback, Lease
 from gate.model.entry_file import EntryFile, present_contract
+from gate.policy.revising import has_open_feedback
 from gate.storage.batch import Batch
-from gate.verbs import transitions, verdicts, writing
+from gate.verbs import revising, transitions, verdicts, writing
 
 
 def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
@@ -25,6 +27,16 @@ def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
         entry.clear_question()
         entry_file.body.add_retry(batch.night, batch.actor.signature)
     batch.save(entry_file, "retry")
+
+
+def revise(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
+    """Send a review back for one more try that builds on its work. The note is needless if feedback is still open."""
+    entry = entry_file.entry
+    if not note and not has_open_feedback(entry):
+        raise BadInput(f"say what to change in {entry.id}, with --note")
+    _add_note(batch, entry_file, note)
+    text = note or "Deal with what was said above."
+    revising.send_back(batch, entry_file, [Feedback(id=f"owner-{entry.version}", by="The owner", text=text, asks=True)])
 
 
 def approve_kept_work(batch: Batch, entry_file: EntryFile, note: str | None) -> None:

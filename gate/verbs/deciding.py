@@ -36,6 +36,9 @@ _UNDOABLE_FIELDS = (
     "approved",
     "review",
     "kept_work",
+    "revises",
+    "revisions",
+    "feedback",
     "judged",
     "lease",
     "snoozed",
@@ -133,6 +136,8 @@ def _carry_out(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     match decision.answer:
         case "retry":
             answering.retry(batch, entry_file, decision.note)
+        case "revise":
+            answering.revise(batch, entry_file, decision.note)
         case "approve" if question != "approval" and entry.push_needs_approval:
             answering.approve_push(batch, entry_file, decision.note)
         case "approve" if question != "approval":
@@ -194,7 +199,7 @@ def _has_changed_since(entry: Entry, event: Decided) -> bool:
 def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
     """Put an entry back as it was before this answer."""
     entry = entry_file.entry
-    if event.note and (event.answer in ("retry", "snooze", "mine") or _approves_kept_work(event)):
+    if event.note and (event.answer in ("retry", "revise", "snooze", "mine") or _approves_kept_work(event)):
         # Notes only grow, and workers read them.
         note(batch, entry.id, f"I take back that {event.answer}, and its note.")
     before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, FrontMatter)
@@ -203,7 +208,7 @@ def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
         before.lease = None
     for name in event.before.keys() & _UNDOABLE_FIELDS:
         setattr(entry, name, getattr(before, name))
-    if event.answer == "retry":
+    if event.answer in ("retry", "revise"):
         entry_file.body.take_back_retry(batch.night)
     if "result" in event.before:
         entry_file.body.write("Result", event.before["result"])

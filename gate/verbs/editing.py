@@ -88,6 +88,7 @@ def _revise(batch: Batch, entry_file: EntryFile, revision: Revision, projects: C
     old_kind = entry.contract
     if terms.get("project", entry.project) != entry.project:
         entry.kept_work = None
+        entry.revises = None
     verify_changes = terms.get("verify", entry.verify) != entry.verify
     for name, value in terms.items():
         setattr(entry, name, value)

@@ -6,7 +6,7 @@ from gate.model.entry_file import EntryFile, has_new_contract
 from gate.model.events import Stamp, Written
 from gate.storage import history
 from gate.storage.batch import Batch
-from gate.verbs import transitions
+from gate.verbs import revising, transitions
 from gate.verbs.dependents import ask_about_dependents
 
 
@@ -118,8 +118,11 @@ def rename_branch(batch: Batch, id: str, branch: str) -> None:
 def record_ci_failure(batch: Batch, id: str, why: str) -> None:
     """Ask the owner about a review that fails the forge's CI, unless another question is open."""
     entry_file = _get_as_desk(batch, id)
-    if not entry_file.entry.needs:
-        entry_file.entry.ask_owner("ci", why)
+    entry = entry_file.entry
+    if entry.reason == "feedback":  # Only under `ci` can the owner merge despite the failure.
+        why = f"{entry.why.rstrip('.')}. {why}"
+    if entry.reason in (None, "feedback"):
+        entry.ask_owner("ci", why)
         batch.save(entry_file, "checks", why)
 
 
@@ -128,6 +131,7 @@ def record_ci_recovery(batch: Batch, id: str, why: str) -> None:
     entry_file = _get_as_desk(batch, id)
     if entry_file.entry.reason == "ci":
         entry_file.entry.clear_question()
+        revising.ask_about_open_feedback(entry_file.entry)
         batch.save(entry_file, "checks", why)
 
 

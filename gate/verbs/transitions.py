@@ -10,6 +10,8 @@ def close(batch: Batch, entry_file: EntryFile, *, state: State, verb: Verb, why:
     """Save the entry as done or dropped, with no lease, snooze or question, and with `why` added to its Result."""
     entry = entry_file.entry
     entry.state = state
+    entry.review = entry.review or entry.revises
+    entry.revises = None
     entry.lease = None
     entry.snoozed = None
     entry.clear_question()
@@ -21,7 +23,9 @@ def discard_review(entry: Entry) -> None:
     """Make the entry pending, and forget any work under review, so that all of it is done again."""
     entry.state = "pending"
     entry.review = None
-    if entry.reason == "ci":
+    entry.revises = None
+    entry.revisions = 0
+    if entry.reason in ("ci", "feedback"):
         entry.clear_question()
     for finding in entry.findings:
         finding.spared = False

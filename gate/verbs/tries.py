@@ -9,6 +9,7 @@ from gate.model.entry import MOST_REPEATS, ContractKind, Entry, Review
 from gate.model.entry_file import EntryFile, contract_digest, present_contract
 from gate.model.events import Try, Verb
 from gate.storage.batch import Batch
+from gate.verbs import revising
 from gate.verbs.verdicts import describe_success
 
 NIGHTS_ALLOWED = 3
@@ -72,6 +73,7 @@ def record_success(batch: Batch, entry_file: EntryFile, verdict: TryResult, cont
     else:
         entry.state = "done"
         entry.clear_question()
+    revising.settle(batch, entry)
     for finding in entry.findings:
         finding.spared = verdict.targets is not None and finding.subject not in verdict.targets
     entry_file.body.add_result(*describe_success(attempt, contract, check_only=entry.check_only))
@@ -110,6 +112,8 @@ def end_try(batch: Batch, entry_file: EntryFile, attempt: Try, verb: Verb) -> No
     body.add_attempt(AttemptLine.of(attempt))
     if outcome == "escalated":
         entry.ask_owner("escalated", attempt.detail)
+    if entry.revises and outcome in ("fruitless", "escalated"):
+        revising.restore_review(entry, attempt.detail)
     batch.save(entry_file, verb, attempt=attempt)
     if entry.needs or outcome not in ("fruitless", "interrupted"):
         return

@@ -1,6 +1,6 @@
 """The owner puts entries in workers' inboxes."""
 
-from drain.schedule.profiles import profiles_of
+from drain.workspace.profiles import profiles_of
 from fleet.home import Home
 from gate.model import roles
 from gate.model.roles import Actor

@@ -52,6 +52,7 @@ def answer(
             length = _snooze_length(snooze_until, batch.now)
             decisions = [decision._replace(length=length) for decision in decisions]
         answered = deciding.decide(batch, decisions)
+        _require_workers(home, answered, decisions)
     _update_branches(home, _closed(answered), say)
     return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions, say)]
 
@@ -96,6 +97,7 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
             else:
                 answers.append(decision)
         answered = deciding.decide(batch, answers)
+        _require_workers(home, answered, answers)
         result.settled = [entry_file.entry.id for entry_file in answered]
         result.can_undo = bool(answers)
         batch_number = batch.number if answers else None
@@ -117,6 +119,17 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
             else:
                 result.not_merged |= dict.fromkeys(ids, explain(error, home))
     return result
+
+
+def _require_workers(home: Home, answered: list[EntryFile], decisions: list[Decision]) -> None:
+    """Raise Refused for a revision that no night would try, since its review could not be merged meanwhile."""
+    for entry_file, decision in zip(answered, decisions, strict=True):
+        if decision.answer == "revise":
+            from drain.reviews.revision import why_no_worker  # It needs git, which is slow to import.
+
+            why_not = why_no_worker(config.load(home), entry_file.entry)
+            if why_not:
+                raise Refused(f"not sent back, because {why_not}")
 
 
 def _publish_approved(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from drain.schedule.profiles import profiles_of
+from drain.workspace.profiles import profiles_of
 from fleet import clock
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home

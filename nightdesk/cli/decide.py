@@ -31,7 +31,7 @@ _DATE_FORMATS = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M"]
 @command("decide")
 @click.argument("answer", type=click.Choice([*get_args(Answer), "undo"]), metavar="[ANSWER]", required=False)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--note", metavar="TEXT", help="Your reason, or on a retry, what the next try should know.")
+@click.option("--note", metavar="TEXT", help="Your reason, or for retry and revise, what the next try should know.")
 @click.option("--for", "length", metavar="DURATION", help=f"How long a snooze lasts. Default: {SNOOZE}.")
 @click.option(
     "--until", type=click.DateTime(_DATE_FORMATS), metavar="DATE", help="When a snooze ends, such as 2027-01-31."
@@ -55,6 +55,8 @@ def decide(
 
     \b
     retry    start the count of tries again; on a review, have the work redone
+    revise   send a review back with your --note, for one more try that
+             builds on its work, on the same branch and request
     approve  let the next night do what the entry asks, unless that changes;
              after failed tries, make the kept work a flagged review;
              on a review that changes hooks or CI, push it

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from drain.child.agents import AGENTS
-from drain.schedule.profiles import profiles_of
+from drain.workspace.profiles import profiles_of
 from fleet import clock
 from fleet.config.settings import Settings, Worker
 from fleet.home import Home

@@ -100,4 +100,5 @@ def _wants(entry: Entry, ref: str, oid: str) -> bool:
     """Whether a ref holds work of this open entry."""
     if ref.startswith(f"{PINS}{BRANCH_PREFIX}{entry.id}-"):
         return True
-    return any(work and (ref == PINS + work.branch or oid == work.tip) for work in (entry.review, entry.kept_work))
+    works = (entry.review, entry.kept_work, entry.revises)
+    return any(work and (ref == PINS + work.branch or oid == work.tip) for work in works)

@@ -7,8 +7,8 @@ from drain.child.leftovers import clear_leftovers
 from drain.contract.commands import needs_approval
 from drain.schedule.eligibility import Eligibility, was_tried
 from drain.schedule.limits import limits_of_worker
-from drain.schedule.profiles import profiles_of
 from drain.workspace.context import RunContext
+from drain.workspace.profiles import profiles_of
 from gate.model import roles
 from gate.model.entry import Entry
 from gate.storage.batch import Batch

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from gate import rules
-from gate.model.entry import ChoreOrigin, Entry, Measure, Review, StoredFinding
+from gate.model.entry import ChoreOrigin, Entry, Feedback, Measure, Review, StoredFinding
 from gate.model.events import Try
 from gate.model.roles import DESK, OWNER, Actor, worker
 from gate.verbs import (
@@ -20,6 +20,7 @@ from gate.verbs import (
     leases,
     reconciling,
     requests,
+    revising,
     tries,
     watching,
 )
@@ -220,6 +221,9 @@ CASES = {
     "CI recovers": Case(
         verb(reconciling.record_ci_recovery, "a", "x"), [*REVIEW, verb(reconciling.record_ci_failure, "a", "x")]
     ),
+    "revise": Case(verb(deciding.decide, [deciding.Decision("a", "revise", note="x")], actor=OWNER), REVIEW),
+    "a comment": Case(verb(revising.record_feedback, "a", [Feedback(id="1", by="ann", text="x")]), REVIEW),
+    "a comment that asks": Case(verb(revising.record_feedback, "a", [Feedback(id="1", by="ann", asks=True)]), REVIEW),
     "conflict": Case(verb(reconciling.send_back_review, "a", "x"), REVIEW),
     "abandon": Case(verb(reconciling.drop_rejected_review, "a", "x"), REVIEW),
     "withdraw": Case(verb(reconciling.withdraw_entry, "a", "x")),

@@ -9,12 +9,12 @@ from drain.workspace.errors import Unavailable
 from drain.workspace.workspace import DeskWorkspace
 
 
-def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) -> None:
+def run(workspace: DeskWorkspace, commit: str, request: ChildRequest, result: ChildResult) -> None:
     """Run the child as `program.run` does, but in a checkout that a worker of the cluster makes for itself."""
     _require_dask(request.named_worker.name)
     from drain.child.cluster import launch
 
-    launch.run(workspace, request, result)
+    launch.run(workspace, commit, request, result)
 
 
 def run_suite(workspace: DeskWorkspace, commit: str, command: str, only: Sequence[Case] | None) -> SuiteResult:

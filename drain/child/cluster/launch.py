@@ -34,15 +34,14 @@ _CHECK_EVERY_S = 1
 _POLL_S = 0.05
 
 
-def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) -> None:
+def run(workspace: DeskWorkspace, commit: str, request: ChildRequest, result: ChildResult) -> None:
     """Run a child on the cluster, and fill in `result` with its work copied into the project's mirror."""
-    base = workspace.base
-    scratch = Mirror.scratch(workspace.folder / "cluster.git", base.commit)
+    scratch = Mirror.scratch(workspace.folder / "cluster.git", commit)
     borrow(scratch.path, workspace.mirror.path)
-    start, bundle = bundles.pack_base(scratch, base.commit)
+    start, bundle = bundles.pack_base(scratch, commit)
     call = _ClusterCall(workspace, request.named_worker.name, request.named_worker.worker.timeout)
     try:
-        data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle))
+        data = call.submit_and_wait(messages.encode_request(workspace, request, start, bundle, commit))
         reply = messages.decode_reply(data, workspace.log.mask, workspace.work_limit)
     except DeskError:
         if call.worker_address and request.allowance_usd:  # What it spent is unknown, so all that it might is charged.
@@ -56,7 +55,7 @@ def run(workspace: DeskWorkspace, request: ChildRequest, result: ChildResult) ->
         tree = bundles.take_work(
             scratch, workspace.mirror, start, reply.commit, reply.bundle, limit=workspace.work_limit
         )
-        result.trees = (base.commit, tree)
+        result.trees = (commit, tree)
     _raise_reported_error(workspace, request.named_worker.name, reply)
     if not result.trees and not result.why_no_work:
         raise LostTry("on the cluster, no work came back")
