@@ -111,7 +111,7 @@ projects:
 #   max_open_reviews: 3    # No new work starts in a project with this many branches waiting.
 #   max_new_reviews: 8     # How many branches one night may make in all.
 #   wait_for_quota:        # The longest wait for an agent's quota to reset.
-#   keep_logs: 30d         # Logs and failed tries' diffs are removed at this age.
+#   keep_logs: 30d         # Logs, failed tries and ended reviews are kept this long.
 
 # `off` runs children and commands as you. Otherwise they run in the sandbox, or not at all.
 # sandbox: auto

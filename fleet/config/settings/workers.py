@@ -73,4 +73,4 @@ class Night(Section):
     max_open_reviews: Annotated[Count, doc("No new work starts in a project with this many branches waiting.")] = 3
     max_new_reviews: Annotated[Count, doc("How many branches one night may make in all.")] = 8
     wait_for_quota: Annotated[Duration | None, doc("The longest wait for an agent's quota to reset.")] = None
-    keep_logs: Annotated[Duration, doc("Logs and failed tries' diffs are removed at this age.")] = "30d"
+    keep_logs: Annotated[Duration, doc("Logs, failed tries and ended reviews are kept this long.")] = "30d"
