@@ -75,7 +75,7 @@ def test_a_base_that_moves_after_the_verdict_is_judged_again(desk, repo, task, m
     desk.night()
     after_judging(monkeypatch, lambda: repo.commit({"test.sh": 'test "$(cat answer)" = 43\n'}))
     assert "verify exited 1" in desk.run("decide", "merge", task, status=3).stderr
-    assert not (repo.path / "answer").exists()
+    assert repo.blob("main", "answer") != b"42\n"
 
 
 @pytest.mark.parametrize("answer", ["drop", pytest.param("snooze", marks=thorough)])
@@ -113,7 +113,7 @@ def test_a_dropped_branch_goes_and_undo_brings_it_back(desk, renamed, branch):
 
 @thorough
 def test_undoing_an_approval_removes_its_branch(desk, repo, task):
-    desk.hire("echo 41 > answer")
+    desk.hire("echo 7 > answer")
     desk.night()
     desk.run("escalate", task, "look")
     desk.run("decide", "approve", task)
