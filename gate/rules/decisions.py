@@ -12,7 +12,7 @@ from gate.storage.batch import Batch
 NIGHTS = 90  # how far back rules look
 
 # A quick filter, so that most lines need no decoding. A line that passes may still be of another type.
-_MAY_MATTER = re.compile(rb'"(?:decided|undone|rule|reopen|adopt|night_opened|night_closed)"')
+_MAY_MATTER = re.compile(rb'"(?:decided|undone|rule|reopen|reverted|adopt|night_opened|night_closed)"')
 
 
 def read_recent(batch: Batch) -> list[Event]:

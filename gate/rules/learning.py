@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple, cast
 
-from gate.model.events import Decided, Event, RuleChanged
+from gate.model.events import Decided, Event, RuleChanged, Written
 from gate.rules.rule import Rule, RuleReason, id_for, id_prefix, why_invalid
 
 ANSWERS_NEEDED = 3
@@ -45,7 +45,8 @@ def suggest_rules(
 def _streaks(events: Iterable[Event]) -> Iterator[list[Decided]]:
     """Yield, for each class and reason, the owner's latest answers as far back as they agree. Merges go by project.
 
-    Answers from before such a rule was last accepted, declined, revoked or suspended are left out.
+    Answers from before such a rule was last accepted, declined, revoked or suspended are left out, and so are
+    merges from before one of that class was undone.
     """
     answers: dict[tuple[str, str], list[tuple[int, Decided]]] = defaultdict(list)
     last_change_by_prefix: dict[str, int] = {}
@@ -53,6 +54,8 @@ def _streaks(events: Iterable[Event]) -> Iterator[list[Decided]]:
         if isinstance(event, RuleChanged):
             prefix = event.rule.partition(".")[0]
             last_change_by_prefix[prefix] = position
+        elif isinstance(event, Written) and event.verb == "reverted":
+            last_change_by_prefix[id_prefix(event.entry.cls, "review", "merge")] = position
         elif isinstance(event, Decided) and event.actor == "owner" and event.reason:
             answers[event.cls, event.reason].append((position, event))
     for (cls, reason), given in answers.items():

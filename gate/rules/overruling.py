@@ -1,4 +1,4 @@
-"""Which rules the owner has overruled, by answering otherwise or reopening an entry. Pure functions of events."""
+"""Which rules the owner has overruled, by another answer, a `reopen` or a revert. Pure functions of events."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -17,7 +17,7 @@ def find_overruled(events: Sequence[Event], active: Mapping[str, Rule]) -> dict[
             overruled.pop(event.rule, None)
         elif isinstance(event, Decided) and acting_rule_id(event):
             rule_answers[event.entry] = event
-        elif event.actor == "owner":
+        elif event.actor == "owner" or _is_revert(event):
             for id, how in _rules_contradicted(event, rule_answers, active):
                 if id in active and position >= first_unchecked:
                     overruled.setdefault(id, how)
@@ -31,7 +31,11 @@ def _rules_contradicted(
 
     An entry is taken out of `rule_answers` once the owner has had a later word on it.
     """
-    if isinstance(event, Written) and _may_reopen(event):
+    if isinstance(event, Written) and _is_revert(event):
+        earlier = rule_answers.pop(event.entry.id, None)
+        if earlier and earlier.answer == "merge":
+            yield acting_rule_id(earlier) or "", f"its merge of {earlier.title!r} was undone"
+    elif isinstance(event, Written) and _may_reopen(event):
         earlier = rule_answers.get(event.entry.id)
         if earlier and earlier.answer in CLOSING_ANSWERS:
             del rule_answers[earlier.entry]
@@ -44,6 +48,10 @@ def _rules_contradicted(
         for id, rule in governing_rules(active, event.cls, event.reason, event.project).items():
             if rule.decision != event.answer:
                 yield id, how
+
+
+def _is_revert(event: Event) -> bool:
+    return isinstance(event, Written) and event.verb == "reverted"
 
 
 def _may_reopen(event: Written) -> bool:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.drain.reviews.test_merging import RULE
+from tests.gate.rules.helpers import listed, write_rule
+
 
 def states(desk):
     return [(entry["state"], entry["reason"]) for entry in desk.entries()]
@@ -85,3 +88,26 @@ def test_a_finding_that_moved_with_its_file_is_neither_merged_nor_fixed(desk, re
     assert "Handled" not in note and "Fixed itself" not in note
     assert "moved to START.md" in desk.show("t0001")["result"]
     assert desk.show("t0002")["title"].endswith("START.md")
+
+
+def test_merges_that_were_undone_teach_no_rule(desk, renamed):
+    renamed.commit({"a.md": "[a](docs/guide.md)\n", "b.md": "[b](docs/guide.md)\n"})
+    desk.night()
+    desk.run("decide", "merge", "t0001", "t0002", "t0003")
+    assert listed(desk, "offered")
+    renamed.git("revert", "--no-edit", "HEAD")
+    desk.next_night()
+    assert [reason for _, reason in states(desk) if reason] == ["reverted"]
+    assert not listed(desk, "offered")
+
+
+@pytest.mark.thorough
+def test_a_rule_whose_merge_is_undone_is_suspended(desk, renamed):
+    desk.night()
+    write_rule(desk, RULE)
+    renamed.git("switch", "-c", "feature")
+    desk.next_night()
+    renamed.git("switch", "main")
+    renamed.git("revert", "--no-edit", "HEAD")
+    desk.next_night()
+    assert (states(desk), listed(desk, "suspended")) == ([("pending", "reverted")], ["mine"])
