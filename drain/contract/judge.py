@@ -60,17 +60,18 @@ class Judge:
     ) -> None:
         """Judge the work from the baseline's commit to `commit`. It becomes a review unless this raises."""
         start = baseline.commit
-        self._require_small(start, commit)
+        self.require_small(start, commit)
         evidence.files = list(self._base.mirror.changes(start, commit))
         self._require_allowed(contract, start, commit)
         self._judge(contract, baseline, commit, evidence, with_check=with_check)
 
     def require_in_bounds(self, contract: Contract, start: str, commit: str) -> None:
         """Refuse work that is too large, holds a secret, or changes files which it may not. This runs nothing."""
-        self._require_small(start, commit)
+        self.require_small(start, commit)
         self._require_allowed(contract, start, commit)
 
-    def _require_small(self, start: str, commit: str) -> None:
+    def require_small(self, start: str, commit: str) -> None:
+        """Refuse work that is too large. No file is read."""
         git = self._base.mirror.git
         try:
             require_small_change(git, start, commit, self._workspace.work_limit)

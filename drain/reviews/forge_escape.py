@@ -1,7 +1,8 @@
 """Escaping text so that a forge shows it and does not act on it.
 
 Quoting is not enough: titles and commit messages have no markup, and a squash copies a request's body into one.
-So each trigger is split by a zero-width space.
+So each trigger is split by a zero-width space. A scoped package's name is there to be copied, so it gets backticks
+instead, after which no forge looks for a mention.
 """
 
 import re
@@ -21,10 +22,19 @@ _TRIGGER = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_NAME = r"(?:[\w.-]+/)*@[a-z0-9][\w.-]*/[\w./-]*\w(?:@[\w.^-]*\w)?"
+_PACKAGE = re.compile(rf"(?<![^\s(\[\"',])(?:`({_NAME})`|({_NAME}))(?![\w@`])", re.ASCII)
+_UNDOES_BACKTICKS = re.compile(r"[`\\$]|<[A-Za-z/!?]")
 
 
 def escape_text(text: str) -> str:
-    return _TRIGGER.sub(rf"\g<0>{_BREAK}", "\n".join(text.splitlines()))
+    text = "\n".join(text.splitlines())
+    if _UNDOES_BACKTICKS.search(_PACKAGE.sub("", text)):
+        return _TRIGGER.sub(rf"\g<0>{_BREAK}", text)
+    quoted = _PACKAGE.sub(r"`\1\2`", text)
+    parts = _TRIGGER.sub(rf"\g<0>{_BREAK}", quoted).split("`")
+    parts[1::2] = [name.replace(f"@{_BREAK}", "@") for name in parts[1::2]]
+    return "`".join(parts)
 
 
 def escape_line(text: str, longest: int) -> str:

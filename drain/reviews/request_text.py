@@ -5,6 +5,8 @@ from pathlib import Path
 
 import jinja2
 
+from drain.reviews.commits.messages import conventional_line
+from drain.reviews.commits.style import Convention, type_for
 from drain.reviews.forge_escape import escape_line, escape_text
 from drain.workspace.base import Base
 from fleet.files import printable
@@ -22,12 +24,15 @@ _MOST_ENTRIES = 40
 _QUOTES_PER_ENTRY = 4
 
 
-def title(entry_files: list[EntryFile], mask: Mask) -> str:
+def title(entry_files: list[EntryFile], mask: Mask, convention: Convention | None = None) -> str:
     """Return the request's title. Its prefix keeps a title such as `WIP: ...` from making the request a draft."""
-    first = escape_line(printable(mask.text(entry_files[0].entry.title)), _TITLE_CHARACTERS)
+    entry = entry_files[0].entry
+    first = printable(mask.text(entry.title))
     others = and_more(len(entry_files) - 1)
     flagged = " (flagged)" if any(entry_file.entry.flags for entry_file in entry_files) else ""
-    return f"nightdesk{flagged}: {first}{others}"
+    if convention:  # A squash makes it the subject of a commit.
+        return conventional_line(convention, first, type_for(entry), f"{others}{flagged}")
+    return f"nightdesk{flagged}: {escape_line(first, _TITLE_CHARACTERS)}{others}"
 
 
 def body(base: Base, entry_files: list[EntryFile], mask: Mask) -> str:

@@ -18,6 +18,8 @@ from drain.contract.commands import command_of
 from drain.contract.judge import Judge
 from drain.contract.model import WorkFails, contract_of
 from drain.reviews import branches, refresh, venues
+from drain.reviews.commits import content, messages
+from drain.reviews.commits.author import Author
 from drain.tries.record import TryRecorder, record
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -55,8 +57,14 @@ class _CommandRun:
         """Set `commit` and `diff`, unless nothing changes. Raises ChoreFailed."""
         site = Site(self._workspace, self._chore, self._judge, contract_of(self._entry, self._base.project))
         self.result = site.do_chore()
-        if self.result.tree:
-            self.commit = site.commit_of(self.result.tree)
+        if not self.result.tree:
+            return
+        try:
+            tree = content.stored_tree(self._base, self._base.commit, self.result.tree)
+        except WorkFails as failure:
+            raise ChoreFailed(str(failure)) from None
+        if tree != self._base.mirror.tree_of(self._base.commit):
+            self.commit = site.commit_of(tree)
             self.diff = digest_of_diff(self._base.mirror, self._base.commit, self.commit)
 
     def judge(self) -> None:
@@ -104,10 +112,12 @@ class _CommandRun:
         )
 
     def _commit_for(self, entry: Entry) -> str:
-        assert self.result.tree
+        assert self.commit
         mask = self._workspace.log.mask
-        message = branches.commit_message(entry, mask.text(self._description()), subject=mask.text(entry.title))
-        return self._base.mirror.commit_tree(self.result.tree, [self._base.commit], message)
+        base = self._base
+        maker = f"chore {entry.chore.name}" if entry.chore else "command"
+        message = messages.for_work(base, entry, maker, mask.text(self._description()), mask.text(entry.title))
+        return Author(self._workspace.context, base).commit(base.mirror.tree_of(self.commit), [base.commit], message)
 
     def _description(self) -> str:
         maker = f"the chore {self._entry.chore.name}" if self._entry.chore else "the desk"

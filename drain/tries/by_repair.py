@@ -9,6 +9,8 @@ from drain.contract.judge import Judge
 from drain.contract.kinds.lens import findings_left
 from drain.contract.model import Baseline, Evidence, WorkFails, contract_of
 from drain.reviews import branches
+from drain.reviews.commits import messages
+from drain.reviews.commits.author import Author
 from drain.tries.apply_repair import AppliedRepair, apply_repair
 from drain.tries.fixers import Fixers, RepairFailed
 from drain.tries.record import TryRecorder, record_together
@@ -100,8 +102,8 @@ class _RepairBranch:
 
     def _commit(self, entry: Entry, tip: str, evidence: Evidence, *, with_check: bool) -> _RepairCommit:
         repair = apply_repair(self._workspace, entry, tip, self._fixers)
-        message = branches.commit_message(entry, repair.summary, subject=f"Repair {entry.cls} in {entry.file}")
-        commit = self._base.mirror.commit(tip, repair.changes, message)
+        message = messages.for_work(self._base, entry, REPAIR, repair.summary, f"Repair {entry.cls} in {entry.file}")
+        commit = Author(self._workspace.context, self._base).commit_changes(tip, repair.changes, message)
         baseline = Baseline(tip, why_red="its lens has just found them")
         self._judge.judge_work(repair.contract, baseline, commit, evidence, with_check=with_check)
         return _RepairCommit(entry, repair, commit, evidence)

@@ -4,6 +4,8 @@ from drain.contract.commands import needs_approval
 from drain.contract.judge import Judge
 from drain.contract.model import Contract, Evidence, WorkFails, contract_of
 from drain.reviews import branches, purged
+from drain.reviews.commits import content, messages
+from drain.reviews.commits.author import Author
 from drain.tries import submitted_commit
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.tries.submitted_commit import Submission
@@ -33,7 +35,7 @@ def finish(context: RunContext, actor: Actor, id: str, submission: Submission, i
             if is_on_base:
                 result = _judge_base(judge, recorder, base, contract)
             else:
-                result = _judge_work(judge, recorder, base, contract, commit)
+                result = _judge_work(context, judge, recorder, base, contract, commit)
         except WorkFails as red:
             if is_on_base:
                 with context.gate.batch(DESK._replace(token=actor.token), "finish") as batch:
@@ -68,16 +70,19 @@ def _judge_base(judge: Judge, recorder: TryRecorder, base: Base, contract: Contr
 
 
 def _judge_work(
-    judge: Judge, recorder: TryRecorder, base: Base, contract: Contract, commit: str
+    context: RunContext, judge: Judge, recorder: TryRecorder, base: Base, contract: Contract, commit: str
 ) -> TryResult | ProvesNothing:
     entry = contract.entry
     start = start_of(base, commit)
     purged.refuse_submission(base, commit)
     if base.remote:
         submitted_commit.refuse_unpushed(base, commit)
-        # The worker's own commits and messages were never judged, so one commit of the desk's is published instead.
-        message = branches.commit_message(entry, f"Made by {recorder.facts.worker}.")
-        commit = base.mirror.commit_tree(base.mirror.tree_of(commit), [start], message)
+    judge.require_small(start, commit)
+    author = Author(context, base)
+    # The worker's own commits and messages were never judged, so a remote gets one commit of the desk's instead.
+    if base.remote or not author.would_have_made(start, commit):
+        tree = content.stored_tree(base, start, commit, is_committed=True)
+        commit = author.commit(tree, [start], messages.for_work(base, entry, recorder.facts.worker))
     recorder.facts.red_at = judge_submission(judge, base, contract, start, commit, recorder.evidence)
     if recorder.facts.red_at:
         return recorder.verified(branches.new_review(base, branches.name_for(entry), start=start, tip=commit))

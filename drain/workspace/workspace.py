@@ -20,6 +20,7 @@ from fleet.config.settings import Project, Worker
 from fleet.disk import remove_tree
 from fleet.ecosystems import toolchains
 from fleet.files import printable
+from fleet.git.as_owner import OwnersGit
 from fleet.git.checkout import Checkout, objects_folder
 from fleet.git.mirror import Mirror
 from fleet.git.sources import Sources
@@ -266,6 +267,7 @@ class DeskWorkspace(Workspace):
 
     def __init__(self, context: RunContext, base: Base, folder: Path, log: Log) -> None:
         store = Store.of(context.home, base.project)
+        ignored = OwnersGit(base.mirror.path, base.clone).ignore_patterns()
         super().__init__(
             project=base.project,
             mirror=base.mirror,
@@ -277,7 +279,7 @@ class DeskWorkspace(Workspace):
             cache=context.home.cache,
             store=store,
             folder_name=base.folder_name,
-            sources=base.sources(store.downloads)._replace(base=base.commit),
+            sources=base.sources(store.downloads)._replace(base=base.commit, ignored=ignored),
             pins=toolchains.pins_of(base.clone.path) if base.clone else {},
             is_base=lambda commit: commit == base.commit or base.holds(commit),
         )

@@ -44,7 +44,7 @@ class OwnersGit:
         """Return the owner's ignore files that lie outside the commits as one, the weakest first."""
         config_home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
         global_file = self.settings.get("core.excludesfile", f"{config_home}/git/ignore")
-        paths = [self.git.path / os.path.expanduser(global_file)]
+        paths = [self.git.path / Path(global_file).expanduser()]
         if self.clone:
             paths.append(self.clone.common_dir / "info" / "exclude")
         contents = [path.read_bytes().removeprefix(b"\xef\xbb\xbf") for path in paths if path.is_file()]

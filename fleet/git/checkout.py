@@ -46,6 +46,11 @@ class Checkout:
         index = folder.with_suffix(".index")
         shutil.copy2(path / ".git" / "index", index)
         self._snapshot_env = {"GIT_DIR": str(mirror.path), "GIT_WORK_TREE": str(path), "GIT_INDEX_FILE": str(index)}
+        if sources and sources.ignored:
+            config_home = folder.with_suffix(".config")
+            (config_home / "git").mkdir(parents=True, exist_ok=True)
+            (config_home / "git" / "ignore").write_bytes(sources.ignored)
+            self._snapshot_env["XDG_CONFIG_HOME"] = str(config_home)
 
     def snapshot(self, limit: WorkLimit | None = None) -> str:
         """Write the files as they stand, less the ignored ones, to the mirror, and return the id of their tree.
@@ -55,9 +60,21 @@ class Checkout:
         with self._safe_to_read():
             if limit:
                 require_small_checkout(Git(self.path, isolated=True), self._snapshot_env, limit)
-            self._git.add(all=True, env=self._snapshot_env)
+            self._add_all()
         tree: str = self._git.write_tree(missing_ok=True, env=self._snapshot_env)
         return tree
+
+    def _add_all(self) -> None:
+        """Update the index. A nested repository with no commit, at which git gives up, is left out."""
+        try:
+            self._git.add(all=True, env=self._snapshot_env)
+        except GitError as error:
+            if "does not have a commit checked out" not in error.cause:
+                raise
+            others = self._git.ls_files(others=True, exclude_standard=True, z=True, env=self._snapshot_env)
+            nested = [f":(exclude,literal){path}" for path in split_fields(others) if path.endswith("/")]
+            options = ("--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+            self._git.add(*options, istream=lfs.joined([".", *nested]), env=self._snapshot_env)
 
     def modified_paths(self) -> set[str]:
         """Return the files of the last snapshot that have since been changed or removed."""

@@ -57,7 +57,8 @@ class _Staging:
         self._folder.mkdir()
         self._git = Git(self._folder)
         places = {"GIT_DIR": owner.git_dir, "GIT_WORK_TREE": str(self._folder), "GIT_INDEX_FILE": f"{scratch}/index"}
-        self._env = with_settings(owner.env | places, _SCRATCH_SETTINGS)
+        no_filters = {key: "" for key in owner.settings if key.startswith("filter.")}  # Each is turned on in its turn.
+        self._env = with_settings(owner.env | places, _SCRATCH_SETTINGS | no_filters)
 
     def store(self, base: str, work: str, files: dict[str, Blob], *, is_committed: bool) -> dict[str, Blob]:
         trusted = self._attributes(base, files)
@@ -169,11 +170,12 @@ class _Staging:
         commands = self._commands(name)
         is_defined = direction in commands or "process" in commands
         settings = {f"filter.{name}.required": str(is_defined).lower()}
-        if name != "lfs":  # git-lfs would take the size of the owner's file at that path for that of its input.
-            folder = shlex.quote(str(self._owner.git.path))
-            for kind, command in commands.items():
-                place = folder if kind == "process" else folder.replace("%", "%%")
-                settings[f"filter.{name}.{kind}"] = f"unset {_SCRATCH_VARIABLES}; cd {place} || exit; {command}"
+        folder = shlex.quote(str(self._owner.git.path))
+        for kind, command in commands.items():
+            place = folder if kind == "process" else folder.replace("%", "%%")
+            in_clone = f"unset {_SCRATCH_VARIABLES}; cd {place} || exit; {command}"
+            # In the clone, git-lfs would take the size of the owner's file at that path for that of its input.
+            settings[f"filter.{name}.{kind}"] = command if name == "lfs" else in_clone
         return with_settings(self._env, settings)
 
     def _write(self, files: dict[str, Blob]) -> None:

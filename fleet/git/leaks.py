@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from fleet.files import printable
+from fleet.git import plain_copies
 from fleet.git.command import Git
 from fleet.git.new_objects import PIECE_BYTES, Piece, list_objects, read_objects
 from fleet.secrets.mask import LONGEST_SPELLING, Mask
@@ -20,7 +21,7 @@ def find_leak(git: Git, mask: Mask, tip: str, bases: Sequence[str]) -> str | Non
     mask.refresh()
     listing = list_objects(git, tip, "--not", *bases)
     leaks = {match.value: f"it wrote {match.label} into {_A_NAME}" for match in mask.find(listing)}
-    for batch in _batches(read_objects(git, listing)):
+    for batch in _batches(_readable(git, listing)):
         if all(match.value in leaks for match in mask.find(_joined(batch))):
             continue
         for piece in batch:
@@ -39,8 +40,19 @@ def _secrets_at(git: Git, mask: Mask, commits: Sequence[str]) -> Iterator[bytes]
     """Yield each secret that these commits hold anywhere. Their history is not read."""
     listing = list_objects(git, "--no-walk", *commits)
     yield from (match.value for match in mask.find(listing))
-    for batch in _batches(read_objects(git, listing)):
+    for batch in _batches(_readable(git, listing)):
         yield from (match.value for match in mask.find(_joined(batch)))
+
+
+def _readable(git: Git, listing: bytes) -> Iterator[Piece]:
+    """Yield the listed objects, and after each blob that a filter made, its plain copy."""
+    copies = plain_copies.kept_in(git.path)
+    for piece in read_objects(git, listing):
+        yield piece
+        if piece.is_last and piece.oid in copies:
+            with copies[piece.oid].open("rb") as content:
+                for bytes_left in range(copies[piece.oid].stat().st_size, 0, -PIECE_BYTES):
+                    yield piece._replace(data=content.read(PIECE_BYTES), is_last=bytes_left <= PIECE_BYTES)
 
 
 def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -8,6 +8,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from fleet.git.as_owner import with_settings
 from fleet.git.command import Git, GitError
 from fleet.git.reachable import link_or_copy
 from fleet.git.sources import Sources
@@ -72,6 +73,36 @@ def fill(checkout: Path, commit: str, sources: Sources, objects: Path) -> tuple[
     return [file._replace(written_ns=now_ns) for file in filled], problem
 
 
+def fill_plain_copies(checkout: Path, copies: dict[str, Path], objects: Path) -> list[LfsFile]:
+    """Fill in each file of a new checkout whose blob has a plain copy, just as an LFS file is. Returns those."""
+    if not copies:
+        return []
+    git = Git(checkout, isolated=True)
+    filled = []
+    for row in git.names("ls-files", "--stage", "-z"):
+        details, _, path = row.partition("\t")
+        mode, oid, _stage = details.split()
+        if mode.startswith("100") and oid in copies:
+            file = LfsFile(path, row, _digest(copies[oid]), copies[oid].stat().st_size)
+            _write(file, copies[oid], checkout, objects)
+            filled.append(file)
+    git.run("update-index", "-z", "--skip-worktree", "--stdin", stdin=joined([file.path for file in filled]))
+    return filled
+
+
+def pointed_at(content: bytes) -> str | None:
+    """Return the SHA-256 that a pointer names, or None if `content` is no pointer."""
+    pointer = _POINTER.fullmatch(content)
+    return pointer[1].decode() if pointer else None
+
+
+def store_of(git_dir: Path) -> Path:
+    """Return the folder in which a repository keeps its LFS content."""
+    env = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(git_dir)}
+    moved = Git(git_dir).run("config", "--get", "lfs.storage", env=env, ok=(0, 1, 128)).stdout
+    return git_dir / (os.fsdecode(moved).strip() or "lfs")
+
+
 def joined(fields: list[str]) -> bytes:
     """Return the input of a git command that is given -z."""
     return os.fsencode("".join(f"{field}\0" for field in fields))
@@ -97,9 +128,7 @@ def _stores(sources: Sources) -> list[Path]:
         stores += [remote / "lfs", remote / ".git" / "lfs"]
     if not sources.git_dir:
         return stores
-    env = {"GIT_DIR": str(sources.git_dir), "GIT_WORK_TREE": str(sources.git_dir)}
-    moved = Git(sources.git_dir).run("config", "--get", "lfs.storage", env=env, ok=(0, 1, 128)).stdout
-    return [sources.git_dir / (os.fsdecode(moved).strip() or "lfs"), *stores]
+    return [store_of(sources.git_dir), *stores]
 
 
 def _local_remote(sources: Sources) -> Path | None:
@@ -118,12 +147,8 @@ def _download(checkout: Path, commit: str, sources: Sources) -> str | None:
         return None
     if not shutil.which("git-lfs"):
         return "git-lfs is not installed"
-    env = dict(sources.environment)
-    count = int(env.get("GIT_CONFIG_COUNT") or os.environ.get("GIT_CONFIG_COUNT") or 0)
-    for key, value in {"lfs.storage": str(sources.downloads / "lfs"), "remote.source.url": sources.url}.items():
-        env |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
-        count += 1
-    env["GIT_CONFIG_COUNT"] = str(count)
+    settings = {"lfs.storage": str(sources.downloads / "lfs"), "remote.source.url": sources.url}
+    env = with_settings(sources.environment, settings)
     git = Git(checkout)
     try:
         git.run("lfs", "fetch", "source", commit, env=git.login(sources.url, env))

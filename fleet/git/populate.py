@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleet.errors import DeskError
-from fleet.git import lfs, reachable, submodules
+from fleet.git import lfs, plain_copies, reachable, submodules
 from fleet.git.clone import object_format_of
 from fleet.git.command import Git
 from fleet.git.mirror import IDENTITY
@@ -69,8 +69,9 @@ class NewRepository:
         if sources.public_url:
             fetch = "+refs/heads/*:refs/remotes/origin/*"
             self._configure("remote", "origin", url=sources.public_url, fetch=fetch, pushurl=_NO_PUSH)
+        made = lfs.fill_plain_copies(self.path, plain_copies.shown_in(git_dir), self.objects)
         lfs_files, gap = lfs.fill(self.path, commit, sources, self.objects)
-        extras = Extras(lfs_files, gaps=[gap] if gap else [])
+        extras = Extras([*made, *lfs_files], gaps=[gap] if gap else [])
         for submodule in declared:
             self._add_submodule(submodule, sources, extras)
         return extras

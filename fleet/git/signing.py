@@ -44,7 +44,7 @@ def _without_pinentry(owner: OwnersGit, scratch: Path) -> dict[str, str]:
     if Path(program).name not in ("gpg", "gpg2", "gpgsm"):
         return {}
     script = scratch / "sign"
-    command = shlex.join([os.path.expanduser(program), "--batch", "--pinentry-mode", "error"])
+    command = shlex.join([str(Path(program).expanduser()), "--batch", "--pinentry-mode", "error"])
     script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
     script.chmod(0o700)
     return {f"gpg.{key_format}.program": str(script)}

@@ -20,6 +20,7 @@ class Sources(NamedTuple):
     downloads: Path | None = None  # a folder of the cache, for what the clone lacks
     base: str | None = None  # set if a try made the checkout's commit: the commit that it started from
     carried: Path | None = None  # on a cluster's machine, the files that the desk sent
+    ignored: bytes = b""  # the owner's ignore patterns that no commit holds
 
     @property
     def public_url(self) -> str | None:

@@ -24,6 +24,7 @@ class CheckoutDetails(Struct):
     origin: bytes = b""  # without credentials
     tag: bytes = b""  # the nearest one, which is put on the commit that has no history there
     carried: bytes = b""  # see fleet.git.carried
+    ignored: bytes = b""  # see fleet.git.sources
     pins: dict[str, str] = {}  # see fleet.ecosystems.toolchains
 
 
@@ -42,6 +43,7 @@ def describe(workspace: DeskWorkspace, commit: str) -> CheckoutDetails:
             origin=os.fsencode(workspace.sources.public_url or ""),
             tag=tag.strip(),
             carried=carried.pack(checkout),
+            ignored=workspace.sources.ignored,
             pins=dict(workspace.pins),
         )
     finally:
@@ -55,4 +57,4 @@ def unpack(details: CheckoutDetails, mirror: Mirror, start: str, folder: Path) -
         header = f"object {start}\ntype commit\ntag {tag}\ntagger nightdesk <nightdesk@localhost> 0 +0000\n"
         mirror.set_ref(REMOTE_TAGS + tag, mirror.git.text("mktag", stdin=os.fsencode(f"{header}\n{tag}\n")))
     carried.unpack(details.carried, folder)
-    return Sources(url=os.fsdecode(details.origin) or None, carried=folder)
+    return Sources(url=os.fsdecode(details.origin) or None, carried=folder, ignored=details.ignored)

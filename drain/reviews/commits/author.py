@@ -14,7 +14,7 @@ from drain.workspace.errors import Unavailable
 from fleet import clock
 from fleet.files import printable
 from fleet.git import signing
-from fleet.git.as_owner import with_settings
+from fleet.git.as_owner import OwnersGit, with_settings
 from fleet.git.command import decode_output
 from fleet.git.mirror import IDENTITY, Blob
 
@@ -33,7 +33,7 @@ class Author:
         self._context = context
         self._base = base
         self._settings = base.settings.commits(base.project)
-        self._owner = base.owners_git()
+        self._owner = OwnersGit(base.mirror.path, base.clone)
 
     def commit_changes(self, parent: str, changes: Mapping[str, Blob], message: str) -> str:
         """Commit changed files as they were in a checkout. Raises WorkFails if a filter cannot be run."""

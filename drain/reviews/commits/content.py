@@ -4,6 +4,7 @@ from drain.contract.model import WorkFails
 from drain.workspace.base import Base
 from fleet.files import printable
 from fleet.git import filters, submodules
+from fleet.git.as_owner import OwnersGit
 from fleet.git.mirror import Blob
 
 
@@ -14,7 +15,9 @@ def stored_tree(base: Base, start: str, work: str, *, is_committed: bool = False
     """
     mirror = base.mirror
     try:
-        changes = filters.stored_blobs(base.owners_git(), base.commit, start, work, is_committed=is_committed)
+        changes = filters.stored_blobs(
+            OwnersGit(base.mirror.path, base.clone), base.commit, start, work, is_committed=is_committed
+        )
     except filters.CannotFilter as error:
         raise WorkFails(printable(f"nothing was committed, because {error}")) from None
     changes |= _without_nested_repositories(base, start, work)

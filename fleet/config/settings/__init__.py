@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import field
 
 from fleet.config.settings.chores import Chore
+from fleet.config.settings.commit import CommitSettings
 from fleet.config.settings.lenses import Advisories, CommandLens, Ignore, Pack
 from fleet.config.settings.page import PageSettings
 from fleet.config.settings.projects import ForgeSettings, Project, default_name
@@ -61,6 +62,7 @@ class Settings(Section, kw_only=True):
     heartbeat: Annotated[str | None, doc("A URL to ping at a night's start, success and failure.")] = None
     page: Annotated[PageSettings, doc("The phone page.")] = field(default_factory=PageSettings)
     push: Annotated[bool, doc("Push verified work and open merge requests, instead of making local branches.")] = False
+    commit: Annotated[CommitSettings, doc("How commits are made.")] = field(default_factory=CommitSettings)
     forges: Annotated[
         dict[str, ForgeSettings], doc("Each forge by its host, such as `github.com`, with its token.")
     ] = {}
@@ -93,6 +95,10 @@ class Settings(Section, kw_only=True):
             if parent in clones:
                 return clones[parent]
         return None
+
+    def commits(self, project: Project) -> CommitSettings:
+        """Return how a project's commits are made."""
+        return project.commit.over(self.commit)
 
     def pushes(self, project: Project) -> bool:
         """Whether a project's verified work is pushed to its remote, instead of becoming a local branch."""

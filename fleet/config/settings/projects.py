@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 from msgspec import field
 
 from fleet.clock import Duration, Period
+from fleet.config.settings.commit import CommitSettings
 from fleet.config.settings.lenses import Ignore
 from fleet.config.settings.limits import Limits
 from fleet.config.settings.section import Name, Port, Section, Variable, doc
@@ -34,6 +35,9 @@ class Project(Section):
     ignore: Annotated[list[Ignore], doc("Like the top-level `ignore`, for this project alone.")] = []
     push: Annotated[bool | None, doc("Overrides the top-level `push`.")] = None
     remote: Annotated[str, doc("The clone's remote that work is pushed to.")] = "origin"
+    commit: Annotated[CommitSettings, doc("Overrides keys of the top-level `commit`.")] = field(
+        default_factory=CommitSettings
+    )
     auto_merge: Annotated[list[str], doc("Classes whose merge requests merge by themselves once CI has passed.")] = []
     reads: Annotated[list[str], doc("More paths that its commands may read in the sandbox.")] = []
     writes: Annotated[list[str], doc("More paths that they may write, such as a build cache.")] = []
