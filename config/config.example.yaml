@@ -18,6 +18,7 @@ projects:
     # ignore: []             # Like the top-level `ignore`, for this project alone.
     # push:                  # Overrides the top-level `push`.
     # remote: origin         # The clone's remote that work is pushed to.
+    # commit: {author: null, sign: null, signoff: null, style: null, labels: null} # Overrides keys of the top-level `commit`.
     # auto_merge: []         # Classes whose merge requests merge by themselves once CI has passed.
     # reads: []              # More paths that its commands may read in the sandbox.
     # writes: []             # More paths that they may write, such as a build cache.
@@ -134,6 +135,14 @@ projects:
 
 # Push verified work and open merge requests, instead of making local branches.
 # push: false
+
+# How commits are made.
+# commit:
+#   author:                # `Name <mail>`. Default: the identity that git uses in your clone.
+#   sign:                  # `true` makes no unsigned commit. Default: `auto`, which signs if your git would and needs no prompt.
+#   signoff:               # Add your `Signed-off-by`. Default: `false`.
+#   style:                 # The style of subjects and requests' titles. Default: `auto`, which follows the repository.
+#   labels:                # Labels for each merge request.
 
 # Each forge by its host, such as `github.com`, with its token.
 # forges:

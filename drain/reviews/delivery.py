@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from drain.reviews import approval, branches, listening, purged, request_text
+from drain.reviews.commits.style import convention_of
 from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -17,6 +18,8 @@ from drain.workspace.errors import CannotJudge, Stopped
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.forges.interface import Forge
+from fleet.git import lfs_delivery
+from fleet.git.as_owner import OwnersGit
 from fleet.git.clone import BRANCH_PREFIX
 from fleet.secrets.mask import mask_of
 from gate.model.entry import Review
@@ -67,7 +70,7 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
             return
         base.mirror.set_ref(_request_ref(_NEW, review), review.tip)
         mask = mask_of(context.home)
-        title = request_text.title(entry_files, mask)
+        title = request_text.title(entry_files, mask, convention_of(base))
         body = request_text.body(base, entry_files, mask)
         request = forge.open(review.branch, base.branch, title, body)
         if review.replaces and request.state == "open":
@@ -75,6 +78,7 @@ def deliver(context: RunContext, base: Base, review: Review) -> None:
         number = request.number
         url = request.url
         remember_request(base, review, number)
+        _label(context, base, forge, number)
     with context.gate.batch(verb="publish") as batch:
         for entry in entries_on_branch(batch, base.project.name, review):
             reconciling.record_published(batch, entry.id, pushed=True, request=number, url=url)
@@ -147,7 +151,7 @@ def _push(context: RunContext, base: Base, review: Review) -> Review | None:
     if remote_tip and remote_tip == review.replaces:
         if not _may_write(context, base, review):
             return None
-        mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment, replaces=remote_tip)
+        _send(base, review, replaces=remote_tip)
         return review
     if remote_tip:
         refspec = f"+refs/heads/{review.branch}:refs/remotes/origin/{review.branch}"
@@ -157,8 +161,28 @@ def _push(context: RunContext, base: Base, review: Review) -> Review | None:
         review = rename(context, base, review)
     if not _may_write(context, base, review):
         return None
-    mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment)
+    _send(base, review)
     return review
+
+
+def _send(base: Base, review: Review, replaces: str = "") -> None:
+    """Push the branch, after the content of its LFS files, so that the remote never has a pointer without it."""
+    remote = base.remote
+    assert remote
+    owner = OwnersGit(base.mirror.path, base.clone)
+    lfs_delivery.upload(owner, review.tip, base.commit, remote.push_url, remote.environment)
+    base.mirror.push_new(remote.push_url, review.tip, review.branch, remote.environment, replaces=replaces)
+
+
+def _label(context: RunContext, base: Base, forge: Forge, number: int) -> None:
+    """Give a request the config's labels. It is delivered even if the forge refuses them."""
+    labels = base.settings.commits(base.project).labels
+    if not labels:
+        return
+    try:
+        forge.label(number, labels)
+    except DeskError as error:
+        context.report_outage(base.project.name, printable(f"a request got no labels: {error}"))
 
 
 def rename(context: RunContext, base: Base, review: Review) -> Review:

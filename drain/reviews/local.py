@@ -5,6 +5,7 @@ from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
+from fleet.git import lfs_delivery
 from gate.model.entry import Entry, Review
 from gate.policy.merging import entries_on_branch
 from gate.verbs import reconciling
@@ -70,6 +71,7 @@ def _create_branch(base: Base, review: Review) -> None:
     if base.clone:
         # Work that was meant for the remote may start from commits that the clone has not fetched.
         known_to_clone = base.commit if review.pushed else review.base
+        lfs_delivery.copy_to_clone(base.mirror.path, review.tip, review.base, base.clone.common_dir)
         base.mirror.send(review.tip, known_to_clone, repository)
     may_move = existing == review.replaces and not refresh.is_checked_out(base, review.branch)
     expected = existing if existing and may_move else ""  # The empty value means: only if it is new.

@@ -4,10 +4,11 @@ import shlex
 from functools import partial
 
 from drain.reviews import merge_hooks, mergeable
+from drain.reviews.commits.author import Author
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
-from fleet.git import worktrees
+from fleet.git import lfs_delivery, worktrees
 from fleet.git.clone import Clone
 from fleet.git.command import GitError
 from gate.model.entry import Entry, Review
@@ -21,7 +22,7 @@ def merge(context: RunContext, base: Base, review: Review, entries: list[Entry],
         pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
         raise DeskError(f"{base.project.name} has no clone here. Merge it in one of yours, and push:\n  {pull}")
     _require_untouched(base, review)
-    wanted_tip = _without_dropped_repairs(base, review, entries)
+    wanted_tip = _without_dropped_repairs(context, base, review, entries)
     by_hand = review.branch if review.published and wanted_tip == review.tip else wanted_tip
     move = partial(_move_base, context, entries=entries, by_hand=by_hand, by_rule=by_rule)
     mergeable.verify_and_merge(context, base, entries, wanted_tip, move)
@@ -33,6 +34,7 @@ def _move_base(
     clone = base.clone
     review = entries[0].review
     assert clone and review
+    lfs_delivery.copy_to_clone(base.mirror.path, merged, base.commit, clone.common_dir)
     base.mirror.send(merged, base.commit, clone.git)
     ref = f"refs/heads/{base.branch}"
     before = clone.git.commit(ref)
@@ -90,7 +92,7 @@ def _require_untouched(base: Base, review: Review) -> None:
     raise mergeable.changed_branch_error(review, f"\n  {command}")
 
 
-def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -> str:
+def _without_dropped_repairs(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> str:
     """Return the tip to merge. A branch of repairs is built again without those that the owner has since dropped."""
     if not review.repaired:
         return review.tip
@@ -102,11 +104,11 @@ def _without_dropped_repairs(base: Base, review: Review, entries: list[Entry]) -
     tip = review.base
     for commit in commits:
         if commit in wanted:
-            tip = _cherry_pick(base, review, commit, tip)
+            tip = _cherry_pick(Author(context, base), base, review, commit, tip)
     return tip
 
 
-def _cherry_pick(base: Base, review: Review, commit: str, onto: str) -> str:
+def _cherry_pick(author: Author, base: Base, review: Review, commit: str, onto: str) -> str:
     """Apply a commit's own lines to `onto`. Its whole files could hold the lines of a dropped repair."""
     mirror = base.mirror
     # With the commit's parent as their only common ancestor, a merge of the two is a cherry-pick.
@@ -114,4 +116,4 @@ def _cherry_pick(base: Base, review: Review, commit: str, onto: str) -> str:
     tree = mirror.merged_tree(sibling, commit)
     if not tree:
         raise Refused(f"not merged: a repair on {review.branch} builds on one that you dropped. Answer retry")
-    return mirror.commit(onto, mirror.changes(onto, tree), mirror.message_of(commit))
+    return author.commit(tree, [onto], mirror.message_of(commit))

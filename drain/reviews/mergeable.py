@@ -7,6 +7,7 @@ from drain.contract import bounds
 from drain.contract.judge import Judge
 from drain.contract.model import Evidence, WorkFails, contract_of
 from drain.reviews import endings, outgoing
+from drain.reviews.commits.author import Author
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.workspace import open_workspace
@@ -99,7 +100,7 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
             raise Refused(f"not merged: {problem}")
     merged: str | None = tip
     if not base.mirror.contains(tip, base.commit):
-        merged = base.mirror.merge(base.commit, tip, f"Merge branch '{review.branch}'\n")
+        merged = Author(context, base).merge(base.commit, tip, review.branch)
     if not merged:
         raise Refused(f"{review.branch} no longer merges into {base.branch}; {redo}")
     outgoing.require_no_leak(context, base, merged)

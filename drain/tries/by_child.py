@@ -10,6 +10,8 @@ from drain.contract.judge import Judge
 from drain.contract.model import Baseline, Contract, WorkFails, contract_of
 from drain.results import explain
 from drain.reviews import branches, revision
+from drain.reviews.commits import messages
+from drain.reviews.commits.author import Author
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -89,7 +91,11 @@ class _ChildTry:
             return self._recorder.ended("escalated", escalation)
         if child.outage:
             raise Unavailable(child.outage, self._worker, child.resets_at)
-        commit = self._commit_work()
+        try:
+            commit = self._commit_work()
+        except WorkFails as failure:
+            self._context.report_outage(self._base.project.name, self._workspace.log.mask.text(str(failure)))
+            return self._recorder.ended("fruitless", str(failure))
         if not commit:
             self._workspace.require_space()
             return self._recorder.ended("fruitless", f"it {child.ended} and {child.why_no_work}")
@@ -109,7 +115,7 @@ class _ChildTry:
         tree = base.mirror.merged_tree(base.commit, kept.commit)
         if not tree or not base.mirror.contains(base.commit, kept.base):
             raise CannotJudge(f"the kept work of {self._entry.id} no longer applies to {base.branch}")
-        self._commit = base.mirror.commit_tree(tree, [base.commit], base.mirror.message_of(kept.commit))
+        self._commit = Author(self._context, base).commit(tree, [base.commit], base.mirror.message_of(kept.commit))
         try:
             return self._judge_work(contract, baseline, self._commit)
         except WorkFails as failure:
@@ -171,13 +177,13 @@ class _ChildTry:
         """Commit what the child changed, once. Returns None if it left no checkout to take that from."""
         if self._child.trees and not self._commit:
             mirror = self._base.mirror
-            message = branches.commit_message(self._entry, f"Made by {self._worker}.")
+            message = messages.for_work(self._base, self._entry, self._worker)
             changes = mirror.changes(*self._child.trees)
             parent = self._base.commit
             if self._start:
                 parent = self._start.parent
                 changes = mirror.changes(parent, self._start.commit) | changes
-            self._commit = mirror.commit(parent, changes, message)
+            self._commit = Author(self._context, self._base).commit_changes(parent, changes, message)
         return self._commit
 
     def _judge_work(self, contract: Contract, baseline: Baseline, commit: str) -> TryResult:
@@ -194,7 +200,7 @@ class _ChildTry:
     def _with_work_kept(self, result: TryResult) -> TryResult:
         """Save the diff of work that became no review, and keep its commit unless that holds a secret."""
         base = self._base
-        with suppress(DeskError, OSError):
+        with suppress(DeskError, OSError, WorkFails):
             commit = self._commit_work()
             if not commit or not base.mirror.changes(base.commit, commit):
                 return result

@@ -138,6 +138,10 @@ class Adapter(ABC):
         """Merge an open request. The forge itself must compare its head with `commit`."""
 
     @abstractmethod
+    def label(self, number: int, labels: list[str]) -> None:
+        """Add labels to a request, by their names."""
+
+    @abstractmethod
     def describe(self, number: int, title: str, body: str) -> None:
         """Replace a request's title and body."""
 

@@ -151,6 +151,9 @@ class GitLab(Adapter):
             return NotMergedYet(reason)
         return NotMerged(reason)
 
+    def label(self, number: int, labels: list[str]) -> None:
+        self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"add_labels": ",".join(labels)})
+
     def describe(self, number: int, title: str, body: str) -> None:
         self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"title": title, "description": body})
 

@@ -42,6 +42,9 @@ class Forge(Protocol):
     def request(self, number: int) -> Request:
         """Return a request as it stands now."""
 
+    def label(self, number: int, labels: list[str]) -> None:
+        """Add labels to a request, by their names."""
+
     def describe(self, number: int, title: str, body: str) -> None:
         """Replace a request's title and body."""
 

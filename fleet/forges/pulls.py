@@ -66,6 +66,9 @@ class PullsAdapter(Adapter):
         response = self.api.call("POST", f"{self._repo_path}/pulls", fields, refusals=(409, 422))
         return self.api.decode(response, Pull).as_request()
 
+    def label(self, number: int, labels: list[str]) -> None:
+        self.api.call("POST", f"{self._repo_path}/issues/{number}/labels", {"labels": labels})
+
     def describe(self, number: int, title: str, body: str) -> None:
         self.api.call("PATCH", f"{self._repo_path}/pulls/{number}", {"title": title, "body": body})
 

@@ -94,7 +94,7 @@ def test_commit_messages_and_branch_names_trigger_nothing(world):
         assert_plain(message, lines=False)
         assert SHORT[:20] in message.replace("\u200b", "") and "@owner" not in message and "#1" not in message
         trailers = world.repo.git("log", "-1", "--format=%(trailers:keyonly)", branch)
-        assert trailers == "Nightdesk-Entry"
+        assert trailers.split() == ["Nightdesk-Entry", "Nightdesk-Made-By"]
 
 
 def test_the_prompt_quotes_every_line_that_is_not_the_desks(world, desk):

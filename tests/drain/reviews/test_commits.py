@@ -1,0 +1,213 @@
+"""A commit of the desk's is what the owner's own `git commit` would have made."""
+
+import os
+import subprocess
+
+import pytest
+
+from drain.reviews.commits.messages import conventional_line
+from drain.reviews.commits.style import Convention
+from drain.reviews.forge_escape import escape_text
+from tests.repos import Repo
+from tests.tools import need
+
+TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kL6"
+CRYPT = {".gitattributes": "private/** filter=git-crypt\n", "private/old": "old secret\n"}
+
+
+@pytest.fixture
+def site(tmp_path, desk):
+    repo = Repo(tmp_path / "site", {"test.sh": "test -f done\n"})
+    desk.enrol(repo)
+    return repo
+
+
+@pytest.fixture
+def with_tool(monkeypatch):
+    return lambda name: monkeypatch.setenv("PATH", f"{need(name).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def encrypted(site, with_tool):
+    with_tool("git-crypt")
+    site.git("crypt", "init")
+    site.commit(CRYPT)
+    return site
+
+
+def work(desk, script, **task):
+    desk.hire(f"touch done; {script}")
+    id = desk.add(**task)
+    desk.run("night")
+    return id
+
+
+def ssh_key(site, path, passphrase=""):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", passphrase, "-f", path], check=True)
+    signers = path.with_suffix(".signers")
+    signers.write_text(f"* {path.with_suffix('.pub').read_text()}")
+    settings = {"gpg.format": "ssh", "user.signingkey": path, "gpg.ssh.allowedSignersFile": signers}
+    for key, value in {**settings, "commit.gpgsign": "true"}.items():
+        site.git("config", key, value)
+
+
+def test_work_and_its_merge_have_the_owners_identity_signature_and_style(desk, site, tmp_path):
+    (tmp_path / "identity").write_text("[user]\nname = At Work\nemail = work@example.org\n")
+    site.git("config", "--global", f"includeIf.gitdir:{site.path}/.path", tmp_path / "identity")
+    site.commit({".commitlintrc.json": '{"rules": {"type-enum": [2, "always", ["change", "docs"]]}}'})
+    ssh_key(site, tmp_path / "key")
+    desk.configure(commit={"signoff": True, "sign": False})
+    desk.enrol(site, commit={"sign": "auto"})
+    id = work(desk, "", title="Bump @types/mocha.")
+    site.commit({"other": ""})
+    desk.run("decide", "merge", id)
+    owner = site.git("log", "-1", "--format=%an <%ae>", "main^1")
+    for commit in ("main", "main^2"):
+        assert site.git("log", "-1", "--format=%G? %an <%ae>", commit) == f"G {owner}"
+    assert site.git("log", "-1", "--format=%s", "main").startswith("change: merge branch")
+    assert site.git("log", "-1", "--format=%B", "main^2").splitlines() == [
+        "change: bump `@types/mocha`",
+        "",
+        f"Nightdesk-Entry: {id}",
+        "Nightdesk-Made-By: script",
+        f"Signed-off-by: {owner}",
+    ]
+
+
+def test_a_key_that_needs_a_prompt_is_not_used_and_the_note_says_so(desk, site, tmp_path):
+    ssh_key(site, tmp_path / "key", "a passphrase")
+    desk.configure(commit={"author": "Night Shift <night@example.org>"})
+    work(desk, "")
+    assert site.git("log", "-1", "--format=%G? %an", *site.branches()) == "N Night Shift"
+    assert "not signed" in desk.run("brief").stdout
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("passphrase", "signatures"), [("", ["G"]), ("a passphrase", [])])
+def test_gpg_signs_without_a_dialog_or_not_at_all(desk, site, tmp_path_factory, monkeypatch, passphrase, signatures):
+    home = tmp_path_factory.mktemp("g")
+    monkeypatch.setenv("GNUPGHOME", str(home))
+    (home / "ask").write_text(f"#!/bin/sh\ntouch {home}/asked\n")
+    (home / "ask").chmod(0o700)
+    (home / "gpg-agent.conf").write_text(f"pinentry-program {home}/ask\ndefault-cache-ttl 0\n")
+    make = ["gpg", "--batch", "--pinentry-mode=loopback", "--passphrase", passphrase, "--quick-gen-key"]
+    try:
+        subprocess.run([*make, "key@example.org", "ed25519"], check=True, capture_output=True)
+        site.git("config", "user.signingkey", "key@example.org")
+        desk.configure(commit={"sign": True})
+        work(desk, "")
+        assert [site.git("log", "-1", "--format=%G?", branch) for branch in site.branches()] == signatures
+        assert not (home / "asked").exists()
+    finally:
+        subprocess.run(["gpgconf", "--kill", "gpg-agent"], check=True)
+
+
+def test_litter_and_nested_repositories_stay_out_and_line_endings_are_the_owners(desk, site, tmp_path):
+    site.commit({".gitignore": "!wanted.log\n", "dos.txt": "old\r\n"})
+    (tmp_path / "ignore").write_text("*.tmp\n")
+    site.git("config", "core.excludesFile", tmp_path / "ignore")
+    site.git("config", "core.autocrlf", "input")
+    site.write({".git/info/exclude": "*.log\n"})
+    nested = "git init -q empty; git clone -q . full"
+    work(desk, rf"touch a.tmp a.log wanted.log; printf 'a\r\n' | tee new.txt >> dos.txt; {nested}")
+    (branch,) = site.branches()
+    assert site.git("diff", "--name-only", "main", branch).split() == ["done", "dos.txt", "new.txt", "wanted.log"]
+    assert site.blob(branch, "new.txt") == b"a\n"
+    assert site.blob(branch, "dos.txt") == b"old\r\na\r\n"
+
+
+def test_a_new_file_is_encrypted_and_judged_in_plain_text(desk, encrypted):
+    verify = "grep -q ACME private/new && ! grep -q secret private/old private/copy"
+    id = work(desk, "echo ACME > private/new; cp private/old private/copy", verify=verify)
+    assert encrypted.blob(*encrypted.branches(), "private/new").startswith(b"\0GITCRYPT")
+    desk.run("decide", "merge", id)
+    assert (encrypted.path / "private/new").read_text() == "ACME\n"
+    assert (encrypted.path / "private/copy").read_text() == "old secret\n"
+    assert not encrypted.git("status", "--porcelain")
+
+
+@pytest.mark.parametrize(
+    ("script", "why"),
+    [
+        (f"echo {TOKEN[:9]}''{TOKEN[9:]} > private/new", "into private/new"),
+        ("echo more >> private/old", "could not read"),
+        ("echo '* -filter' > private/.gitattributes; echo ACME > private/new", "the filter that .gitattributes"),
+        ("echo 'done filter=git-crypt' >> .gitattributes", "the filter that .gitattributes"),
+    ],
+)
+def test_work_that_misuses_an_encrypted_path_is_refused(desk, encrypted, script, why):
+    id = work(desk, script)
+    assert not encrypted.branches()
+    assert why in desk.run("show", id).stdout
+
+
+@pytest.mark.parametrize("command", [None, "no-such-program"])
+def test_nothing_is_committed_where_a_filter_cannot_run(desk, site, command):
+    site.commit({".gitattributes": "done filter=vault\n"})
+    if command:
+        site.git("config", "filter.vault.clean", command)
+    work(desk, "echo plain > done")
+    assert not site.branches()
+    assert "the filter vault cannot be run" in desk.run("brief").stdout
+
+
+def test_a_filter_runs_the_owners_script_and_not_the_childs(desk, site):
+    site.commit({".gitattributes": "done filter=upper\n", "clean.sh": "tr a-z A-Z\n"})
+    site.git("config", "filter.upper.clean", "sh clean.sh")
+    work(desk, "echo quiet > done; echo 'echo replaced' > clean.sh")
+    assert site.blob(*site.branches(), "done") == b"QUIET\n"
+
+
+def test_finish_encrypts_once(desk, encrypted):
+    id = desk.add()
+    desk.configure(commit={"signoff": True}, workers={"day": {}})
+    encrypted.git("switch", "-qc", "work")
+    encrypted.commit({"done": "", "private/old": "new secret\n"})
+    encrypted.git("switch", "-q", "main")
+    desk.run("claim", id, "--as", "day")
+    desk.run("finish", id, "--rev", "work", "--as", "day")
+    (branch,) = encrypted.branches()
+    assert encrypted.git("rev-parse", f"{branch}^{{tree}}") == encrypted.git("rev-parse", "work^{tree}")
+    assert "Signed-off-by" in encrypted.git("log", "-1", branch)
+
+
+@pytest.mark.parametrize("push", [False, True])
+def test_lfs_content_reaches_the_clone_or_the_remote(desk, site, with_tool, tmp_path, push):
+    with_tool("git-lfs")
+    site.git("lfs", "install")
+    site.commit({".gitattributes": "*.bin filter=lfs -text\n", "a.bin": "small"})
+    site.git("init", "-q", "--bare", "-b", "main", tmp_path / "origin.git")
+    site.git("remote", "add", "origin", tmp_path / "origin.git")
+    site.git("push", "-q", "origin", "main")
+    desk.configure(push=push)
+    work(desk, "seq 30000 > a.bin", verify="grep -q 30000 a.bin")
+    site.git("fetch", "-q")
+    site.git("checkout", "-q", site.git("for-each-ref", "--format=%(refname)", "refs/**/nightdesk/*"))
+    assert site.blob("HEAD", "a.bin").startswith(b"version https://git-lfs")
+    assert (site.path / "a.bin").read_text().endswith("\n30000\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "escaped"),
+    [
+        ("bump @types/mocha@10.0.1, for @ann", "bump `@types/mocha@10.0.1`, for @\u200bann"),
+        ("`@types/mocha` and node_modules/@a/b", "`@types/mocha` and `node_modules/@a/b`"),
+        ("` @org/team", "` @\u200borg/team"),
+        ("\\ @org/team", "\\ @\u200borg/team"),
+    ],
+)
+def test_a_scoped_package_stays_copyable_where_backticks_hold(text, escaped):
+    assert escape_text(text) == escaped
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("Resume an upload.", "fix: resume an upload"),
+        ("README is stale", "fix: `README` is stale"),
+        ("feat(api)!: Drop v1", "feat(api)!: drop v1"),
+        ("word " * 9, "fix: word word word word word"),
+    ],
+)
+def test_a_conventional_subject(text, subject):
+    assert conventional_line(Convention(longest=30), text, "fix") == subject
