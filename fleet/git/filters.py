@@ -152,14 +152,19 @@ class _Staging:
             new = files[path]
             if old.oid == new.oid or plain_copies.path_of(self._owner.mirror, old.oid).exists():
                 continue
-            if self._smudged(name, path, old) != self._mirror.read(old):
+            if not old.mode.startswith("100"):
+                continue
+            if self._smudged(name, path, old).splitlines() != self._mirror.read(old).splitlines():
                 raise CannotFilter(f"it changed {path}, which it could not read without the filter {name}")
 
     def _smudged(self, name: str, path: str, blob: Blob) -> bytes:
+        """Return a blob as the owner's checkout would hold it."""
         if not self._commands(name).keys() & {"smudge", "process"}:
             return self._mirror.read(blob)
         env = with_settings(self._filter_env(name, "smudge"), {"core.autocrlf": "false", "core.eol": "lf"})
-        return self._git.run("cat-file", "--filters", f"--path={path}", blob.oid, env=env).stdout
+        self._git.run("update-index", "--add", "--cacheinfo", blob.mode, blob.oid, path, env=env)
+        self._git.run("checkout-index", "--force", f"--prefix={self._scratch}/smudged/", "--", path, env=env)
+        return (self._scratch / "smudged" / path).read_bytes()
 
     def _commands(self, name: str) -> dict[str, str]:
         commands = {kind: self._owner.settings.get(f"filter.{name}.{kind}") for kind in ("clean", "smudge", "process")}

@@ -23,12 +23,14 @@ def upload(owner: OwnersGit, tip: str, base: str, url: str, env: Mapping[str, st
     contents = _contents(owner.mirror, tip, base)
     if not contents:
         return
-    git = Git(owner.mirror)
-    with tempfile.TemporaryDirectory(dir=owner.mirror) as store:
-        _fill(Path(store), contents)
+    with tempfile.TemporaryDirectory(dir=owner.mirror) as scratch:
+        git = Git(Path(scratch))
+        git.run("init", "--quiet", "--bare", "--template=")
+        git.run("config", "lfs.storage", "lfs", env={"GIT_DIR": scratch})  # A variable would move a local remote's too.
+        _fill(Path(scratch, "lfs"), contents)
         address = f"file://{url}" if url.startswith("/") else url
-        settings = {**_lfs_settings(owner, base), "lfs.storage": store, "remote.source.url": address}
-        variables = with_settings({**env, "GIT_DIR": str(owner.mirror)}, settings)
+        settings = {**_lfs_settings(owner, base), "remote.source.url": address}
+        variables = with_settings({**env, "GIT_DIR": scratch}, settings)
         git.run("lfs", "push", "--object-id", "source", *contents, env=git.login(url, variables))
 
 
@@ -39,7 +41,9 @@ def _lfs_settings(owner: OwnersGit, base: str) -> dict[str, str]:
         asked = Git(owner.mirror, isolated=True).run("config", f"--blob={base}:.lfsconfig", key, ok=(0, 1, 128))
         if asked.stdout:
             settings[key] = decode_output(asked.stdout)
-    return settings | {key: value for key, value in owner.settings.items() if key.startswith("lfs.")}
+    settings |= {key: value for key, value in owner.settings.items() if key.startswith("lfs.")}
+    settings.pop("lfs.storage", None)
+    return settings
 
 
 def _contents(mirror: Path, tip: str, base: str) -> dict[str, Path]:

@@ -37,7 +37,7 @@ def encrypted(site, with_tool):
 
 def work(desk, script, **task):
     desk.hire(f"touch done; {script}")
-    id = desk.add(**task)
+    id = desk.add("--weak-verify", **task)
     desk.run("night")
     return id
 
@@ -160,7 +160,7 @@ def test_a_filter_runs_the_owners_script_and_not_the_childs(desk, site):
 
 def test_finish_encrypts_once(desk, encrypted):
     id = desk.add()
-    desk.configure(commit={"signoff": True}, workers={"day": {}})
+    desk.configure(commit={"signoff": True}, workers={"day": {"kind": "session"}})
     encrypted.git("switch", "-qc", "work")
     encrypted.commit({"done": "", "private/old": "new secret\n"})
     encrypted.git("switch", "-q", "main")
