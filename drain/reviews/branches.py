@@ -1,4 +1,4 @@
-"""The branch name and the commit message of verified work."""
+"""The branch name of verified work."""
 
 import re
 
@@ -9,7 +9,6 @@ from fleet.git.own_objects import KEPT
 from gate.model.entry import Entry, Review
 
 _LONGEST_NAME = 70
-_LONGEST_SUBJECT = 100
 
 
 def new_review(base: Base, wanted_name: str, *, start: str, tip: str) -> Review:
@@ -51,13 +50,6 @@ def name_for(entry: Entry) -> str:
     """Return the branch name that an entry's work would like: its id and the first words of its title."""
     words = re.findall(r"[a-z0-9]+", entry.title.lower())[:5]
     return "-".join([entry.id, *words])[:_LONGEST_NAME].rstrip("-")
-
-
-def commit_message(entry: Entry, body: str, subject: str | None = None) -> str:
-    """Return a message that names the entry and makes no forge act. The subject is by default the entry's title."""
-    first_line = forge_escape.escape_line(subject or entry.title, _LONGEST_SUBJECT)
-    rest = forge_escape.escape_text(f"{body}\n\nNightdesk-Entry: {entry.id}")
-    return f"{first_line}\n\n{rest}\n"
 
 
 def _taken_names(base: Base) -> set[str]:

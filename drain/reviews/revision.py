@@ -7,6 +7,7 @@ instead, unless a person has committed on the branch: then the base is merged in
 from typing import NamedTuple
 
 from drain.reviews import endings, recloned, refresh
+from drain.reviews.commits.author import Author
 from drain.workspace.base import Base
 from drain.workspace.profiles import profiles_of
 from fleet.config.settings import Settings
@@ -41,7 +42,7 @@ def why_no_worker(settings: Settings, entry: Entry) -> str | None:
     return f"the config has no worker that a night would start on {entry.id}"
 
 
-def find_start(base: Base, earlier: Review) -> RevisionStart:
+def find_start(author: Author, base: Base, earlier: Review) -> RevisionStart:
     """Return the start of a review's revision on today's base. Raises CannotRevise."""
     mirror = base.mirror
     tip = _branch_tip(base, earlier)
@@ -55,7 +56,7 @@ def find_start(base: Base, earlier: Review) -> RevisionStart:
         if is_shared or not tree:
             obstacle = "also holds other repairs" if is_shared else f"no longer merges into {base.branch}"
             raise CannotRevise(f"someone has committed on {earlier.branch}, which {obstacle}")
-        merged = tip if is_up_to_date else mirror.merge(tip, base.commit, f"Merge branch '{base.branch}'\n")
+        merged = tip if is_up_to_date else author.merge(tip, base.commit, base.branch)
         assert merged
         return RevisionStart(merged, merged, tip)
     if is_shared:

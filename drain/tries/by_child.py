@@ -83,7 +83,7 @@ class _ChildTry:
         child = self._child
         if self._entry.revises:
             try:
-                self._start = revision.find_start(self._base, self._entry.revises)
+                self._start = revision.find_start(Author(self._context, self._base), self._base, self._entry.revises)
             except revision.CannotRevise as error:
                 return self._recorder.ended("fruitless", str(error))
         escalation = self._run_child(self._request(contract, baseline))
@@ -179,11 +179,9 @@ class _ChildTry:
             mirror = self._base.mirror
             message = messages.for_work(self._base, self._entry, self._worker)
             changes = mirror.changes(*self._child.trees)
-            parent = self._base.commit
-            if self._start:
-                parent = self._start.parent
-                changes = mirror.changes(parent, self._start.commit) | changes
-            self._commit = Author(self._context, self._base).commit_changes(parent, changes, message)
+            start = self._start.commit if self._start else self._base.commit
+            parent = self._start.parent if self._start else None
+            self._commit = Author(self._context, self._base).commit_changes(start, changes, message, parent)
         return self._commit
 
     def _judge_work(self, contract: Contract, baseline: Baseline, commit: str) -> TryResult:

@@ -132,18 +132,21 @@ class _Staging:
             self._require_was_readable(name, files)
         self._write(files)
         old_oids = set(self._mirror.git.text("ls-tree", "-r", "--object-only", self._start).split())
+        unlocked = set()  # What the owner's key has opened must not be shown to a child.
         for path, blob in files.items():
             if is_committed or blob.oid in old_oids:  # Cleaned as it is, it would be encrypted twice.
-                (self._folder / path).write_bytes(self._smudged(name, path, blob))
+                plain = self._smudged(name, path, blob)
+                if plain != self._mirror.read(blob):
+                    (self._folder / path).write_bytes(plain)
+                    unlocked.add(path)
         stored = self._add(files, self._filter_env(name, "clean"))
         for path, blob in stored.items():
-            if blob.oid in old_oids:  # It was moved or copied, which must not show a child what it holds.
+            if blob.oid in old_oids:  # It was only moved or copied.
                 continue
             plain = self._smudged(name, path, blob)
             if plain != self._mirror.read(blob):
                 (self._folder / path).write_bytes(plain)
-                is_shown = not is_committed or blob != files[path]  # Its maker had it in plain text, with no key.
-                plain_copies.keep(self._owner.mirror, blob.oid, self._folder / path, is_shown=is_shown)
+                plain_copies.keep(self._owner.mirror, blob.oid, self._folder / path, is_shown=path not in unlocked)
         return stored
 
     def _require_was_readable(self, name: str, files: dict[str, Blob]) -> None:

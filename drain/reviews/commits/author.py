@@ -35,10 +35,13 @@ class Author:
         self._settings = base.settings.commits(base.project)
         self._owner = OwnersGit(base.mirror.path, base.clone)
 
-    def commit_changes(self, parent: str, changes: Mapping[str, Blob], message: str) -> str:
-        """Commit changed files as they were in a checkout. Raises WorkFails if a filter cannot be run."""
-        work = self._base.mirror.commit(parent, changes, "Unfiltered work")
-        return self.commit(content.stored_tree(self._base, parent, work), [parent], message)
+    def commit_changes(self, start: str, changes: Mapping[str, Blob], message: str, parent: str | None = None) -> str:
+        """Commit the files that changed in a checkout of `start`, which is by default the parent.
+
+        Raises WorkFails if a filter cannot be run.
+        """
+        work = self._base.mirror.commit(start, changes, "Unfiltered work")
+        return self.commit(content.stored_tree(self._base, start, work), [parent or start], message)
 
     def merge(self, ours: str, theirs: str, branch: str) -> str | None:
         """Make the commit that merges a branch. Returns None if the two conflict."""

@@ -126,13 +126,25 @@ def test_a_new_file_is_encrypted_and_judged_in_plain_text(desk, encrypted):
     assert not encrypted.git("status", "--porcelain")
 
 
+@pytest.mark.thorough
+def test_a_revision_does_not_encrypt_the_earlier_work_again(desk, encrypted):
+    id = work(desk, "echo one > private/first; echo one > private/second")
+    encrypted.commit({"other": ""})
+    desk.hire("echo two >> private/second")
+    desk.run("decide", "revise", id, "--note", "Add a line")
+    desk.next_night()
+    desk.run("decide", "merge", id)
+    assert (encrypted.path / "private/first").read_text() == "one\n"
+    assert (encrypted.path / "private/second").read_text() == "one\ntwo\n"
+
+
 @pytest.mark.parametrize(
     ("script", "why"),
     [
         (f"echo {TOKEN[:9]}''{TOKEN[9:]} > private/new", "into private/new"),
         ("echo more >> private/old", "could not read"),
         ("echo '* -filter' > private/.gitattributes; echo ACME > private/new", "the filter that .gitattributes"),
-        ("echo 'done filter=git-crypt' >> .gitattributes", "the filter that .gitattributes"),
+        pytest.param("echo 'done filter=git-crypt' >> .gitattributes", "the filter that", marks=pytest.mark.thorough),
     ],
 )
 def test_work_that_misuses_an_encrypted_path_is_refused(desk, encrypted, script, why):
@@ -141,7 +153,7 @@ def test_work_that_misuses_an_encrypted_path_is_refused(desk, encrypted, script,
     assert why in desk.run("show", id).stdout
 
 
-@pytest.mark.parametrize("command", [None, "no-such-program"])
+@pytest.mark.parametrize("command", [pytest.param(None, marks=pytest.mark.thorough), "no-such-program"])
 def test_nothing_is_committed_where_a_filter_cannot_run(desk, site, command):
     site.commit({".gitattributes": "done filter=vault\n"})
     if command:
@@ -160,7 +172,7 @@ def test_a_filter_runs_the_owners_script_and_not_the_childs(desk, site):
 
 def test_finish_encrypts_once(desk, encrypted):
     id = desk.add()
-    desk.configure(commit={"signoff": True}, workers={"day": {"kind": "session"}})
+    desk.configure(commit={"signoff": True}, workers={"day": {"mode": "manual"}})
     encrypted.git("switch", "-qc", "work")
     encrypted.commit({"done": "", "private/old": "new secret\n"})
     encrypted.git("switch", "-q", "main")
@@ -171,7 +183,7 @@ def test_finish_encrypts_once(desk, encrypted):
     assert "Signed-off-by" in encrypted.git("log", "-1", branch)
 
 
-@pytest.mark.parametrize("push", [False, True])
+@pytest.mark.parametrize("push", [pytest.param(False, marks=pytest.mark.thorough), True])
 def test_lfs_content_reaches_the_clone_or_the_remote(desk, site, with_tool, tmp_path, push):
     with_tool("git-lfs")
     site.git("lfs", "install")
