@@ -70,7 +70,7 @@ class _Staging:
                 raise CannotFilter(f"it changed both {path} and the filter that .gitattributes gives that file")
             if name or self._converts_line_endings(attributes[path]):
                 groups.setdefault(name, {})[path] = blob
-        stored = {}
+        stored: dict[str, Blob] = {}
         for name, group in groups.items():
             if name:
                 stored |= self._filtered(name, group, is_committed=is_committed)

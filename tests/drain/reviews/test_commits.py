@@ -176,8 +176,8 @@ def test_finish_encrypts_once(desk, encrypted):
     encrypted.git("switch", "-qc", "work")
     encrypted.commit({"done": "", "private/old": "new secret\n"})
     encrypted.git("switch", "-q", "main")
-    desk.run("claim", id, "--as", "day")
-    desk.run("finish", id, "--rev", "work", "--as", "day")
+    token = desk.json("claim", id, "--as", "day")["token"]
+    desk.run("finish", id, "--rev", "work", "--token", token)
     (branch,) = encrypted.branches()
     assert encrypted.git("rev-parse", f"{branch}^{{tree}}") == encrypted.git("rev-parse", "work^{tree}")
     assert "Signed-off-by" in encrypted.git("log", "-1", branch)

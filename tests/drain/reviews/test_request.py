@@ -6,7 +6,7 @@ from drain.reviews import forge_escape
 @pytest.mark.parametrize(
     ("words", "trigger"),
     [
-        ("ask @alice and @org/team", ["@alice", "@org"]),
+        ("ask @alice and `@org/team", ["@alice", "@org"]),
         ("Fixes #12, other/repo#3", ["#12", "#3"]),
         ("closes GH-12, gl-3 and PROJ-7", ["GH-12", "gl-3", "PROJ-7"]),
         ('see !4 &5 %6 $7 ~"bug" [issue:8]', ["!4", "&5", "%6", "$7", '~"', "[issue:"]),
