@@ -80,6 +80,11 @@ def revised_review(base: Base, earlier: Review, tip: str, commit: str) -> Review
     return review
 
 
+def may_be_replaced(base: Base, earlier: Review) -> bool:
+    """Whether work that a worker hands in, from whatever start, may take the place of all that is on the branch."""
+    return not refresh.why_not_refreshed(base, earlier) and not holds_persons_commits(base.mirror, earlier.branch)
+
+
 def holds_persons_commits(mirror: Mirror, branch: str) -> bool:
     """Whether a revision was built on someone else's commits, so that the branch may not be rewritten or removed."""
     return mirror.git.commit(_PERSONS + branch) is not None

@@ -3,7 +3,7 @@
 from drain.contract.commands import needs_approval
 from drain.contract.judge import Judge
 from drain.contract.model import Contract, Evidence, WorkFails, contract_of
-from drain.reviews import branches, purged
+from drain.reviews import branches, purged, revision
 from drain.reviews.commits import content, messages
 from drain.reviews.commits.author import Author
 from drain.tries import submitted_commit
@@ -84,6 +84,10 @@ def _judge_work(
         tree = content.stored_tree(base, start, commit, is_committed=True)
         commit = author.commit(tree, [start], messages.for_work(base, entry, recorder.facts.worker))
     recorder.facts.red_at = judge_submission(judge, base, contract, start, commit, recorder.evidence)
+    if recorder.facts.red_at and entry.revises and revision.may_be_replaced(base, entry.revises):
+        review = revision.revised_review(base, entry.revises, entry.revises.tip, commit)
+        review.base = start
+        return recorder.verified(review)
     if recorder.facts.red_at:
         return recorder.verified(branches.new_review(base, branches.name_for(entry), start=start, tip=commit))
     why = f"its contract holds without the work too, at {start[:10]}, so it proves nothing"

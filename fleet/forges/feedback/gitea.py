@@ -58,6 +58,7 @@ class GiteaFeedback(PullsFeedback):
         path = f"{self._repo_path}/pulls/{number}/reviews"
         pages = self._api.pages(path, list[PullReview], _PAGE_SIZE, linked=False)
         reviews = [review for page in takewhile(bool, pages) for review in page]
+        _undo_implied_dismissals(reviews)
         yield from review_comments(reviews)
         for review in reviews:
             if review.stands and review.comments_count:
@@ -89,3 +90,11 @@ class GiteaFeedback(PullsFeedback):
         except ForgeError:
             return []
         return [job for job in jobs if job.conclusion == "failure"]
+
+
+def _undo_implied_dismissals(reviews: list[PullReview]) -> None:
+    """Let a review stand that Gitea dismissed only because its author has asked for more changes since."""
+    requests = [review for review in reviews if review.state == "REQUEST_CHANGES" and review.stands]
+    for review in reviews:
+        if any(later.user == review.user and later.id > review.id for later in requests):
+            review.dismissed = False

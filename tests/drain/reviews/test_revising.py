@@ -3,8 +3,17 @@
 import httpx
 import pytest
 
-from drain.reviews import delivery
+from drain.reviews import delivery, listening, reconcile
+from drain.workspace.base import Base
+from drain.workspace.context import RunContext
+from fleet.forges.interface import Request
+from fleet.home import Home
+from nightdesk.runtime import config
 from tests.desk import wait_for
+from tests.fleet.forges.servers import serving
+from tests.fleet.forges.servers_github import GitHub
+from tests.fleet.forges.servers_gitlab import GitLab
+from tests.fleet.forges.test_feedback import ANN, serve
 
 LINK = "See [the guide](docs/guide.md).\n"
 
@@ -149,9 +158,11 @@ def test_writers_have_a_request_revised_three_times_and_then_the_owner_is_asked(
     assert '"work.txt" at line 2:\n> Why two?' in prompts()[2] and "Hide" not in prompts()[2]
 
     head(site)
-    as_user(site, "writer", "write")("/pulls/1/reviews", event="REQUEST_CHANGES", body="Longer.")
+    as_writer = as_user(site, "writer", "write")
+    for text in ("Longer.", "Plainer."):
+        as_writer("/pulls/1/reviews", event="REQUEST_CHANGES", body=text)
     desk.next_night()
-    assert "> Longer." in prompts()[3]
+    assert "> Longer." in prompts()[3] and "> Plainer." in prompts()[3]
     tip = head(site)
     desk.next_night()
     assert (len(prompts()), desk.show(task)["reason"]) == (4, None), "the desk's own comments are not heard"
@@ -198,3 +209,49 @@ def test_another_comment_is_in_the_note_and_stops_a_merge_by_itself(desk, repo, 
     assert "CI fails" in desk.run("decide", "merge", task, status=3).output
     desk.run("decide", "merge", task)
     assert site.requests()[0]["merged"]
+
+
+@pytest.mark.parametrize("stand_in", [GitHub, pytest.param(GitLab, marks=pytest.mark.thorough)])
+def test_a_line_comment_and_a_jobs_masked_log_reach_the_child_once(desk, task, prompts, stand_in):
+    secret = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    log = (200, f"{'noise ' * 2000}\n\x1b[31mFAILED\x1b[0m with {secret}\n".encode())
+    run = {"id": 5, "name": "test", "conclusion": "failure", "output": {}, "app": {"slug": "github-actions"}}
+    note = {"id": 1, "author": ANN, "body": "Why?", "position": {"new_path": "work.txt", "new_line": 1}}
+    home = Home(desk.home)
+    context = RunContext(home, config.load(home), print)
+    base = Base.sync(home, context.settings, context.settings.project("site"))
+    answers = {
+        "issues/1/comments": [],
+        "pulls/1/reviews": [],
+        "pulls/1/comments": [{"id": 1, "user": ANN, "body": "Why?", "path": "work.txt", "line": 1}],
+        "collaborators/ann/permission": (200, {"permission": "admin"}),
+        "commits/abc/check-runs": (200, {"check_runs": [run]}),
+        "actions/jobs/5/logs": log,
+        "merge_requests/1/discussions": [{"notes": [note]}],
+        "members/all/7": (200, {"access_level": 40}),
+        f"repository/commits/{base.commit}/statuses": [],
+        "repository/commits/abc/statuses": [{"id": 5, "name": "test", "status": "failed"}],
+        "jobs/5/trace": log,
+    }
+    request = Request(1, "", "open", "abc")
+    with serving(stand_in()) as server:
+        serve(server, answers)
+        forge = server.connect()
+        for hear, first in ((listening.hear_comments, [context]), (listening.hear_failed_ci, [context, base])):
+            assert hear(*first, forge, request, reconcile.reviews_by_project(context.gate)["site"])
+            desk.next_night()
+            assert not hear(*first, forge, request, reconcile.reviews_by_project(context.gate)["site"])
+    assert '"work.txt" at line 1:\n> Why?' in prompts()[1]
+    assert "> FAILED with " in prompts()[2] and secret not in prompts()[2]
+
+
+@pytest.mark.thorough
+def test_a_worker_by_day_revises_on_the_same_branch(desk, repo, task):
+    [branch] = repo.branches()
+    desk.run("decide", "revise", task, "--note", "Add a line.")
+    token = desk.json("claim", task, "--as", "ann")["token"]
+    repo.git("switch", "--create", "mine", branch)
+    commit = repo.commit({"work.txt": "line\nmore\n"})
+    repo.git("switch", "main")
+    desk.run("finish", task, "--rev", commit, "--token", token)
+    assert (repo.branches(), repo.git("show", f"{branch}:work.txt")) == ([branch], "line\nmore")
