@@ -44,7 +44,7 @@ class Repeats:
         terms = {name: getattr(entry_file.entry, name) for name in Terms.__struct_fields__}
         terms["title"] = self._mask.text(entry_file.entry.title)
         facts = self._mask.text(entry_file.body.facts).strip()
-        return msgspec.json.encode([terms, facts])
+        return ascii(msgspec.to_builtins([terms, facts])).encode()  # JSON cannot hold bytes that are not UTF-8.
 
     def _stands_for(self, old: EntryFile, new: EntryFile) -> bool:
         """Whether the actor may be shown `old`, and it waits for no approval that `new` would do without."""
