@@ -12,10 +12,14 @@ from gate.rules import merging as merge_rules
 from gate.verbs import reconciling
 
 
-def merge_local_reviews(context: RunContext, base: Base) -> None:
-    """Merge each branch whose every entry a rule covers, unless one of the owner's worktrees is on the base."""
+def merge_local_reviews(context: RunContext, base: Base) -> Base:
+    """Merge each branch whose every entry a rule covers, unless one of the owner's worktrees is on the base.
+
+    Returns the base, which is read again if a merge was tried.
+    """
     if not base.clone or base.remote:
-        return
+        return base
+    has_tried = False
     for branch in sorted(waiting_branches(context.gate, base.project.name) or ()):
         entries = _published_on(context, base, branch)
         if context.why_stop() or not entries or not mergeable.is_covered(context, base, entries):
@@ -23,6 +27,7 @@ def merge_local_reviews(context: RunContext, base: Base) -> None:
         if worktrees.is_in_use(base.clone, base.branch):
             context.say(f"{base.project.name}: your rule leaves {branch} to you, since {base.branch} is checked out")
             continue
+        has_tried = True
         try:
             _merge(context, base.again(context.home, pushed=False), entries)
         except Stopped:
@@ -31,6 +36,7 @@ def merge_local_reviews(context: RunContext, base: Base) -> None:
             pass
         except DeskError as error:
             context.report_outage(base.project.name, f"your rule did not merge {branch}: {error}")
+    return base.again(context.home, pushed=False) if has_tried else base
 
 
 def _published_on(context: RunContext, base: Base, branch: str) -> list[Entry]:

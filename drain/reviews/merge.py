@@ -59,6 +59,8 @@ def merge(
 def _tidy_up(context: RunContext, base: Base) -> None:
     """Remove the merged branch, and say if the base has yet to be pushed. The merge stands whatever happens here."""
     try:
+        if not base.remote:
+            base = base.again(context.home, pushed=False)
         reminder = unpushed.reminder(base)
         if reminder:
             context.say(f"{base.project.name}: {reminder}")

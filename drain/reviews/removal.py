@@ -30,7 +30,8 @@ _PUBLISHED = re.compile(rb'"publish"')
 
 def remove_branches(context: RunContext, base: Base) -> None:
     """Remove a project's finished branches, from the clone and from the remote."""
-    _remove_local(context, base.project, base.mirror, base.clone)
+    if not base.clone or base.clone.has_desk_branches:
+        _remove_local(context, base.project, base.mirror, base.clone)
     if base.remote and not context.orders.why_no_push(base.project):
         with delivery.outage_reported(context, base, "a finished branch could not be removed"):
             _remove_remote(context, base)

@@ -14,13 +14,12 @@ def _find_remote_branch(base: Base) -> str | None:
     clone = base.clone
     if not clone or base.remote:
         return None
-    local = f"refs/heads/{base.branch}"
-    upstream = clone.git.text("for-each-ref", "--format=%(upstream)", local)
+    upstream = clone.upstream_of(base.branch)
     if not upstream.startswith("refs/remotes/"):
         upstream = f"refs/remotes/{base.project.remote}/{base.branch}"
-    pushed = clone.git.commit(upstream)
-    tip = clone.git.commit(local) if pushed else None
-    if not pushed or not tip or tip == pushed:
+    pushed = clone.commit_of(upstream)
+    tip = base.commit
+    if not pushed or tip == pushed:
         return None
     # A squash keeps the trailer, and a worker's own commits have none.
     named = clone.git.text("rev-list", "-1", "--fixed-strings", "--grep=Nightdesk-Entry: ", tip, f"^{pushed}", "--")

@@ -68,6 +68,18 @@ class Clone:
         """Return the commit of a local branch, or else of origin's branch of that name, or None."""
         return self._refs.get(_LOCAL + branch) or self._refs.get(_ORIGIN + branch)
 
+    def upstream_of(self, branch: str) -> str:
+        """Return the full name of the ref that a local branch tracks, or "" if it tracks none."""
+        return self._upstreams.get(_LOCAL + branch, "")
+
+    def commit_of(self, ref: str) -> str | None:
+        """Return the commit of a branch, given by its full name. git is asked only about remotes other than origin."""
+        return self._refs.get(ref) if ref.startswith((_ORIGIN, _LOCAL)) else self.git.commit(ref)
+
+    @property
+    def has_desk_branches(self) -> bool:
+        return any(ref.startswith(_LOCAL + BRANCH_PREFIX) for ref in self._refs)
+
     def sure_default(self, last_base: str | None = None) -> str | None:
         """Return the default branch, or None where only what is checked out could tell.
 
@@ -117,7 +129,7 @@ class Clone:
 
         The default branch also has origin's default, which may have been renamed there.
         """
-        names = [self._upstreams.get(_LOCAL + branch) or _ORIGIN + branch]
+        names = [self.upstream_of(branch) or _ORIGIN + branch]
         if is_default and f"{_ORIGIN}HEAD" in self._refs:
             names.append(self._refs[f"{_ORIGIN}HEAD"])
         elif is_default and names[0].startswith(_ORIGIN) and names[0] not in self._refs:
@@ -126,7 +138,7 @@ class Clone:
             names.append(f"{_ORIGIN}main")
         found = {}
         for name in names:
-            commit = self._refs.get(name) if name.startswith((_ORIGIN, _LOCAL)) else self.git.commit(name)
+            commit = self.commit_of(name)
             if commit and name.startswith("refs/remotes/"):
                 found[name.removeprefix("refs/remotes/")] = commit
         return found

@@ -158,7 +158,7 @@ def _finish_reviews(context: RunContext, base: Base) -> None:
     name = base.project.name
     if context.signal() or name in context.failed_projects or context.orders.why_left_alone(base.project):
         return
-    by_rule.merge_local_reviews(context, base)
+    base = by_rule.merge_local_reviews(context, base)
     removal.remove_branches(context, base)
     reminder = unpushed.reminder(base)
     if reminder:

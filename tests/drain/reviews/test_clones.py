@@ -67,6 +67,7 @@ def test_a_new_clone_gets_the_branch_back_and_can_then_reject_it(desk, repo, clo
     assert state(desk) == "dropped"
 
 
+@pytest.mark.thorough
 def test_a_new_clone_never_gets_history_that_it_lacks(desk, repo, clone):
     clone()
     private = repo.commit({"private": "1\n"})
@@ -109,7 +110,8 @@ def test_a_clone_that_lacks_objects_is_worked_on_and_merged_into(desk, repo, ori
     assert (repo.path / "answer").read_text() == "42\n"
 
 
-@pytest.mark.parametrize("lacks", ["blob:none", pytest.param("tree:0", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("lacks", ["blob:none", "tree:0"])
+@pytest.mark.thorough
 def test_a_squash_is_found_among_commits_whose_files_the_clone_never_had(desk, repo, origin, clone, lacks):
     clone(f"--filter={lacks}", "--sparse")
     review(desk)
@@ -184,7 +186,7 @@ def test_work_that_was_squashed_upstream_waits_for_the_pull(desk, repo, origin, 
     assert state(desk) == "done"
 
 
-@pytest.mark.parametrize("was_held", [True, False])
+@pytest.mark.parametrize("was_held", [pytest.param(True, marks=pytest.mark.thorough), False])
 def test_a_pushing_project_outlives_the_clones_pruning(desk, repo, origin, clone, was_held):
     clone()
     desk.configure(push=True)
