@@ -223,3 +223,33 @@ def test_a_scoped_package_stays_copyable_where_backticks_hold(text, escaped):
 )
 def test_a_conventional_subject(text, subject):
     assert conventional_line(Convention(longest=30), text, "fix") == subject
+
+
+@pytest.mark.thorough
+def test_a_request_on_gitea_has_its_labels_style_and_lfs_content(desk, site, with_tool, gitea, monkeypatch):
+    with_tool("git-lfs")
+    site.git("lfs", "install")
+    site.commit({".gitattributes": "*.bin filter=lfs -text\n"}, "build: track binaries")
+    site.commit(message="chore: release")
+    hosted = gitea.host_repo(site)
+    hosted.api("POST", "/labels", name="upkeep", color="#00aabb")
+    monkeypatch.setenv("FORGE_TOKEN", gitea.token)
+    forges = {gitea.host: {"kind": "gitea", "token_env": "FORGE_TOKEN"}}
+    desk.configure(push=True, forges=forges, commit={"labels": ["upkeep"]})
+    work(desk, "seq 30000 > a.bin", title="Add numbers")
+    (request,) = hosted.requests()
+    assert request["title"] == "feat: add numbers"
+    assert [label["name"] for label in request["labels"]] == ["upkeep"]
+    path = f"/repos/{hosted.name}/{{}}/{request['head']['sha']}/a.bin"
+    assert gitea.send("GET", path.format("raw")).text.startswith("version https://git-lfs")
+    assert gitea.send("GET", path.format("media")).text.endswith("\n30000\n")
+
+
+@pytest.mark.thorough
+def test_a_child_in_the_sandbox_can_read_no_key(desk, encrypted, tmp_path):
+    ssh_key(encrypted, tmp_path / "key")
+    desk.configure(sandbox="auto")
+    keys = f"{tmp_path}/key {encrypted.path}/.git/git-crypt/keys/default .git/git-crypt/keys/default"
+    work(desk, f"cat {keys} > done")
+    assert encrypted.blob(*encrypted.branches(), "done") == b""
+    assert encrypted.git("log", "-1", "--format=%G?", *encrypted.branches()) == "G"

@@ -28,6 +28,7 @@ ROOT_URL = http://127.0.0.1:{port}/
 LOCAL_ROOT_URL = http://127.0.0.1:{port}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 PATH = {root}/gitea.db
