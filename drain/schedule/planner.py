@@ -146,8 +146,18 @@ class Planner:
             sharers = list(islice(chain(entries, rivals), self._context.settings.night.parallel))
             planned = planned._replace(allowance_usd=self._limits.allowance(running, len(sharers)))
         if planned.makes_review and taker == REPAIR:
-            return NextTry(taker, planned, plan.without_lock_conflicts(entries))
+            return NextTry(taker, planned, plan.without_lock_conflicts(self._for_one_branch(entries)))
         return NextTry(taker, planned, entries[:1])
+
+    def _for_one_branch(self, repairs: list[Entry]) -> list[Entry]:
+        """Return the repairs that may share the first one's branch.
+
+        GitHub refuses a whole push for one workflow that the token may not change, so those get their own branch.
+        """
+        settings = self._context.settings
+        if not settings.pushes(settings.project(repairs[0].project)):
+            return repairs
+        return [entry for entry in repairs if _is_in_workflow(entry) == _is_in_workflow(repairs[0])]
 
     def _free_lanes(self, batch: Batch, running: Collection[PlannedTry]) -> Iterator[tuple[_Choice, list[Entry]]]:
         """Yield the taker and the entries of each lane that could start now. Ask about those that need approval."""
@@ -213,3 +223,7 @@ class Planner:
         """Return the key `wait_for_quota` while the worker waits for its quota."""
         resets_at = self._context.quota_resets.get(taker)
         return "wait_for_quota" if resets_at and resets_at > clock.now() else None
+
+
+def _is_in_workflow(entry: Entry) -> bool:
+    return (entry.file or "").startswith(".github/workflows/")

@@ -33,7 +33,8 @@ class Remote:
         else:
             self.url = self.push_url = project.url or ""
         try:
-            self._forge = connect(self.url, settings.forges)
+            ssh_command = self.environment.get("GIT_SSH_COMMAND")
+            self._forge = connect(self.url, settings.forges, push_url=self.push_url, ssh_command=ssh_command)
             if self._forge:
                 self.environment |= self._forge.git_environment()
         except DeskError as error:

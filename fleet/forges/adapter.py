@@ -31,19 +31,24 @@ class Adapter(ABC):
         if len(remote.parts) < 2:
             raise ForgeError(f"the remote at {remote.place} does not name an owner and a repository")
         self.remote = remote
+        self.fork: RemoteAddress | None = None  # where branches are pushed, if that is another repository
         self.api = ForgeApi(api_root or self._default_api_root(), token)
         self._token = token
 
     def git_environment(self) -> dict[str, str]:
-        if not (self.remote.is_http and self._token.configured):
+        addresses = [address for address in (self.remote, self.fork) if address and address.is_http]
+        if not (addresses and self._token.configured):
             return {}
-        settings = self._git_settings(f"{self.remote.site}/{self.remote.path}")
+        settings = [each for address in addresses for each in self._git_settings(f"{address.site}/{address.path}")]
         users_count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)  # The user's own come first, and stay.
         environment = {"GIT_CONFIG_COUNT": str(users_count + len(settings))}
         for index, (key, value) in enumerate(settings, start=users_count):
             environment[f"GIT_CONFIG_KEY_{index}"] = key
             environment[f"GIT_CONFIG_VALUE_{index}"] = value
         return environment
+
+    def missing_scope(self) -> str | None:
+        return None
 
     def open(self, branch: str, base: str, title: str, body: str) -> Request:
         existing = self.find(branch, base)

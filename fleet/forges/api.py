@@ -1,9 +1,7 @@
 """Calls to a forge's JSON API. Whatever goes wrong becomes a short ForgeError without the token."""
 
-import ssl
 import time
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
 from http.client import responses
 from typing import TypeVar
 
@@ -13,6 +11,7 @@ import msgspec
 from fleet.files import printable
 from fleet.forges.interface import ForgeError
 from fleet.forges.token import ForgeToken
+from fleet.tls import ssl_context
 
 TIMEOUT_S = 30
 TRIES = 4  # of a call that is rate-limited
@@ -70,11 +69,11 @@ class ForgeApi:
                 headers=headers,
                 follow_redirects=True,
                 timeout=TIMEOUT_S,
-                verify=_ssl_context(),
+                verify=ssl_context(),
             ) as response:
                 for chunk in response.raise_for_status().iter_bytes(MAX_LOG_BYTES):
                     end = (end + chunk)[-MAX_LOG_BYTES:]
-        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
             raise ForgeError(f"{self._host} did not give {path}: {type(error).__name__}") from None
         return end.decode(errors="replace").replace(self._token.value(), "***")
 
@@ -147,10 +146,10 @@ class ForgeApi:
             "User-Agent": "nightdesk",
         }
         try:
-            return httpx.request(method, url, json=body, headers=headers, timeout=TIMEOUT_S, verify=_ssl_context())
+            return httpx.request(method, url, json=body, headers=headers, timeout=TIMEOUT_S, verify=ssl_context())
         except httpx.TimeoutException:
             raise ForgeError(f"{self._host} gave no answer in {TIMEOUT_S} s") from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
             cause = self._clean_cause(str(error) or type(error).__name__)
             raise ForgeError(f"cannot reach {self._host}: {cause}") from None
 
@@ -167,12 +166,6 @@ class ForgeApi:
         masked = text.replace(self._token.value(), "***")
         line = printable(" ".join(masked.split()))
         return line if len(line) <= MAX_CAUSE else line[:MAX_CAUSE] + "..."
-
-
-@cache
-def _ssl_context() -> ssl.SSLContext:
-    """Return the context for all requests. Loading the certificates for each one would be slow."""
-    return httpx.create_ssl_context()
 
 
 def _is_rate_limited(response: httpx.Response) -> bool:

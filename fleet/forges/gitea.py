@@ -66,6 +66,9 @@ class Gitea(PullsAdapter):
 
         The list cannot be narrowed to a branch.
         """
+        if self.fork:
+            yield from self._search_list(branch, base, state="all")
+            return
         path = f"{self._repo_path}/pulls/{quote_segment(base)}/{quote_segment(branch)}"
         try:
             response = self.api.call("GET", path, refusals=(404,))
@@ -83,7 +86,7 @@ class Gitea(PullsAdapter):
         for page in self.api.pages(f"{self._repo_path}/pulls", list[Pull], query, linked=False):
             if not page:
                 return
-            yield from (pull.as_request() for pull in page if pull.is_from(branch, into=base))
+            yield from (pull.as_request() for pull in page if pull.is_from(branch, into=base, fork=self._fork))
 
     def _list_check_results(self, commit: str) -> Iterator[Checks]:
         path = f"{self._repo_path}/commits/{quote_segment(commit)}/status"

@@ -111,12 +111,18 @@ class GitHub(PullsAdapter):
             return f"https://api.{host}"
         return f"{self._site_url}/api/v3"
 
+    def missing_scope(self) -> str | None:
+        """A fine-grained token lists no scopes, so nothing is known of it."""
+        listed = self.api.call("GET", self._repo_path).headers.get("x-oauth-scopes", "")
+        scopes = listed.replace(",", " ").split()
+        return "workflow" if scopes and "workflow" not in scopes else None
+
     def _list_requests(self, branch: str, base: str) -> Iterator[Request]:
         # After a transfer, the owner is no longer the one in the remote's address.
-        owner = self.api.get(self._repo_path, _GitHubRepository).owner.login
+        owner = (self._fork or self.api.get(self._repo_path, _GitHubRepository)).owner.login
         query = {"state": "all", "head": f"{owner}:{branch}", "base": base, **_PAGE_SIZE}
         for page in self.api.pages(f"{self._repo_path}/pulls", list[Pull], query):
-            yield from (pull.as_request() for pull in page if pull.is_from(branch, into=base))
+            yield from (pull.as_request() for pull in page if pull.is_from(branch, into=base, fork=self._fork))
 
     def _list_check_results(self, commit: str) -> Iterator[Checks]:
         path = f"{self._repo_path}/commits/{quote_segment(commit)}"

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from fleet.forges.adapter import Adapter, NotMergedYet, quote_segment
+from fleet.forges.address import RemoteAddress
 from fleet.forges.api import ApiRefusal
 from fleet.forges.feedback.gitlab import GitLabFeedback
 from fleet.forges.interface import Checks, NotMerged, Request
@@ -28,9 +29,9 @@ class _GitLabRequest(Struct):
     target_project_id: int
     detailed_merge_status: str = ""
 
-    @property
-    def is_from_fork(self) -> bool:
-        return self.source_project_id != self.target_project_id
+    def is_from(self, fork_id: int | None) -> bool:
+        """Whether its branch is in this fork, or with None in the project itself."""
+        return self.source_project_id == (fork_id or self.target_project_id)
 
     def as_request(self) -> Request:
         if self.state == "merged" or self.state == "closed":
@@ -55,6 +56,10 @@ class _RequestPipeline(Struct):
     head_pipeline: _HeadPipeline | None = None
 
 
+class _ProjectId(Struct):
+    id: int
+
+
 class _GitLabProject(Struct):
     squash_option: str | None = None
     builds_access_level: str | None = None
@@ -65,9 +70,12 @@ class GitLab(Adapter):
 
     @property
     def _project_path(self) -> str:
-        """The project's path in the API. A server's sub-path looks like a group, so only `api` can tell them apart."""
-        project = "/".join(self.remote.parts)
-        if self.remote.is_http:
+        return self._path_of(self.remote)
+
+    def _path_of(self, address: RemoteAddress) -> str:
+        """Return a project's path in the API. A server's sub-path looks like a group, so only `api` tells which."""
+        project = "/".join(address.parts)
+        if address.is_http:
             sub_path = urlsplit(self.api.root).path.removesuffix("/api/v4").strip("/")
             project = project.removeprefix(f"{sub_path}/")
         return f"/projects/{quote_segment(project)}"
@@ -91,13 +99,22 @@ class GitLab(Adapter):
         return [*super()._git_settings(f"{address}.git"), (f"url.{address}.git.insteadOf", address)]
 
     def _list_requests(self, branch: str, base: str) -> Iterator[Request]:
+        fork_id = self.api.get(self._path_of(self.fork), _ProjectId).id if self.fork else None
         query = {"state": "all", "source_branch": branch, "target_branch": base, **_PAGE_SIZE}
         for page in self.api.pages(f"{self._project_path}/merge_requests", list[_GitLabRequest], query):
-            yield from (request.as_request() for request in page if not request.is_from_fork)
+            yield from (request.as_request() for request in page if request.is_from(fork_id))
 
     def _create(self, branch: str, base: str, title: str, body: str) -> Request:
-        fields = {"source_branch": branch, "target_branch": base, "title": title, "description": body}
-        response = self.api.call("POST", f"{self._project_path}/merge_requests", fields, refusals=(409,))
+        fields: dict[str, object] = {
+            "source_branch": branch,
+            "target_branch": base,
+            "title": title,
+            "description": body,
+        }
+        if self.fork:  # A request is opened in the project that has its branch.
+            fields["target_project_id"] = self.api.get(self._project_path, _ProjectId).id
+        source = self._path_of(self.fork or self.remote)
+        response = self.api.call("POST", f"{source}/merge_requests", fields, refusals=(409,))
         return self.api.decode(response, _GitLabRequest).as_request()
 
     def _list_check_results(self, commit: str) -> list[Checks]:

@@ -33,6 +33,9 @@ class Forge(Protocol):
     def git_environment(self) -> dict[str, str]:
         """Return the variables that let git fetch from and push to the repository's http(s) address with the token."""
 
+    def missing_scope(self) -> str | None:
+        """Return a scope that the token lacks and that a change to CI needs, where the forge tells."""
+
     def open(self, branch: str, base: str, title: str, body: str) -> Request:
         """Open a request to merge `branch` into `base`. If it already has one, in any state, return that one."""
 

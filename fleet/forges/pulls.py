@@ -1,5 +1,7 @@
 """The part of GitHub's API for pull requests that Gitea has too."""
 
+from functools import cached_property
+
 from msgspec import Struct
 
 from fleet.forges.adapter import Adapter, quote_segment
@@ -8,6 +10,15 @@ from fleet.forges.interface import ForgeError, Request
 
 class _RepositoryId(Struct):
     id: int
+
+
+class _Owner(Struct):
+    login: str
+
+
+class _Fork(Struct):
+    id: int
+    owner: _Owner
 
 
 class _PullBranch(Struct):
@@ -29,11 +40,12 @@ class Pull(Struct):
     base: _PullBranch
     merged_at: str | None = None
 
-    def is_from(self, branch: str, *, into: str) -> bool:
-        """Whether it asks to merge this repository's own `branch`, and not a fork's, into the branch `into`."""
+    def is_from(self, branch: str, *, into: str, fork: _Fork | None = None) -> bool:
+        """Whether it asks to merge `branch` into `into`: that of `fork`, or without one the repository's own."""
+        source = _RepositoryId(fork.id) if fork else self.base.repo
         # Once the branch is deleted, Gitea keeps its name only in the label.
         is_same_branch = branch in (self.head.ref, self.head.label)
-        return is_same_branch and self.base.ref == into and self.head.repo == self.base.repo
+        return is_same_branch and self.base.ref == into and self.head.repo == source
 
     def as_request(self) -> Request:
         if self.state == "open":
@@ -58,11 +70,20 @@ class PullsAdapter(Adapter):
         sub_path = self.remote.parts[:-2] if self.remote.is_http else []
         return "/".join([self.remote.site, *map(quote_segment, sub_path)])
 
+    @cached_property
+    def _fork(self) -> _Fork | None:
+        """The fork that branches are pushed to, as the API knows it today."""
+        if not self.fork:
+            return None
+        owner, name = self.fork.parts[-2:]
+        return self.api.get(f"/repos/{quote_segment(owner)}/{quote_segment(name)}", _Fork)
+
     def request(self, number: int) -> Request:
         return self.api.get(f"{self._repo_path}/pulls/{number}", Pull).as_request()
 
     def _create(self, branch: str, base: str, title: str, body: str) -> Request:
-        fields = {"head": branch, "base": base, "title": title, "body": body}
+        head = f"{self._fork.owner.login}:{branch}" if self._fork else branch
+        fields = {"head": head, "base": base, "title": title, "body": body}
         response = self.api.call("POST", f"{self._repo_path}/pulls", fields, refusals=(409, 422))
         return self.api.decode(response, Pull).as_request()
 

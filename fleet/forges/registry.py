@@ -29,10 +29,10 @@ class ForgeKind(NamedTuple):
 
 
 KINDS: dict[str, ForgeKind] = {
-    "github": ForgeKind("github:GitHub", hosts=("*.ghe.com",), ssh_hosts={"ssh.github.com": "github.com"}),
+    "github": ForgeKind("github:GitHub", hosts=("github.com", "*.ghe.com"), ssh_hosts={"ssh.github.com": "github.com"}),
     "gitlab": ForgeKind(
         "gitlab:GitLab",
-        hosts=("salsa.debian.org", "framagit.org", "invent.kde.org"),
+        hosts=("gitlab.com", "salsa.debian.org", "framagit.org", "invent.kde.org"),
         ssh_hosts={"altssh.gitlab.com": "gitlab.com"},
     ),
     "gitea": ForgeKind("gitea:Gitea"),
@@ -49,6 +49,11 @@ def recognise(host: str) -> str | None:
         if word in KINDS:
             return word
     return None
+
+
+def is_public(host: str) -> bool:
+    """Whether a host is one of the well-known forges, and so no private name for another."""
+    return any(fnmatchcase(host, pattern) for kind in KINDS.values() for pattern in kind.hosts)
 
 
 def main_host(host: str) -> str:

@@ -79,4 +79,5 @@ class ForgeToken:
         return stdout.decode("utf-8-sig", errors="replace")
 
     def _command_error(self, what_happened: str) -> ForgeError:
-        return ForgeError(f"`token_command` under {self.where} {what_happened}; run it by hand to see why")
+        advice = "run it by hand to see why. If it works there, its keyring may be shut to the timer: use `token_env`"
+        return ForgeError(f"`token_command` under {self.where} {what_happened}; {advice}")

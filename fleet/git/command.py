@@ -215,4 +215,7 @@ def _find_cause(verb: str, stderr: str) -> str:
         return " ".join(" ".join(refusals).split())[:300]
     errors = [line for line in lines if line.startswith(("fatal:", "error:"))]
     cause = errors[0] if errors else lines[-1]
+    if "Could not read from remote repository" in cause:  # ssh, or the server, gave the reason just before it.
+        said_before = [line.strip() for line in lines[: lines.index(cause)] if line.removeprefix("remote:").strip("= ")]
+        cause = said_before[-1] if said_before else cause
     return cause.removeprefix("fatal: ").removeprefix("error: ")

@@ -109,9 +109,11 @@ class AdvisoryDatabase:
 def _download(url: str, into: IO[bytes]) -> None:
     import httpx  # Slow to import, and needed once a day at most.
 
+    from fleet.tls import ssl_context
+
     deadline = time.monotonic() + _DOWNLOAD_TIMEOUT_S
     try:
-        with httpx.stream("GET", url, timeout=_READ_TIMEOUT_S, follow_redirects=True) as response:
+        with httpx.stream("GET", url, timeout=_READ_TIMEOUT_S, follow_redirects=True, verify=ssl_context()) as response:
             if not response.is_success:
                 raise NoDatabase(f"the server answered {response.status_code}")
             for chunk in response.iter_bytes():

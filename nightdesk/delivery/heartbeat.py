@@ -11,6 +11,12 @@ from nightdesk.delivery import url_secrets
 
 Signal = Literal["/start", "", "/fail"]
 _TIMEOUT_S = 10
+_BODY_BYTES = 64
+# Healthchecks answers these with the status 200.
+_IGNORED = {
+    b"OK (not found)": "the monitor knows no check at this address",
+    b"OK (rate limited)": "the monitor ignored it, as one of too many",
+}
 _NOT_HTTP = "this is not an address that starts with http:// or https://"
 
 
@@ -33,13 +39,18 @@ def ping(configured: str | None, signal: Signal) -> str | None:
         return None
     import httpx  # slow to import
 
+    from fleet.tls import ssl_context
+
     try:
         with httpx.stream(
-            "GET", url_for_signal(configured, signal), timeout=_TIMEOUT_S, follow_redirects=True
+            "GET", url_for_signal(configured, signal), timeout=_TIMEOUT_S, follow_redirects=True, verify=ssl_context()
         ) as response:
-            return None if response.is_success else url_secrets.describe_status(response.status_code)
+            if not response.is_success:
+                return url_secrets.describe_status(response.status_code)
+            start_of_body = next(response.iter_bytes(_BODY_BYTES), b"")
+            return _IGNORED.get(start_of_body.strip())
     except DeskError as error:
         return str(error)
-    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
         # `describe_failure` goes by words in the text. This one is its last resort, "the connection failed".
         return url_secrets.describe_failure(f"{error} connection")

@@ -18,8 +18,18 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
         try:
             base = Base.sync(home, settings, project)
             yield CheckResult("ok", f"{project.name}: {_try_forge_and_push(base)}.")
+            yield from _check_scopes(base)
         except DeskError as error:
             yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", _MEND)
+
+
+def _check_scopes(base: Base) -> Iterator[CheckResult]:
+    forge = base.remote.forge() if base.remote else None
+    is_pushed_with_token = base.remote is not None and base.remote.push_url.startswith("http")
+    scope = forge.missing_scope() if forge and is_pushed_with_token else None
+    if scope:
+        message = f"{base.project.name}: its token lacks the `{scope}` scope, so no change to CI can be pushed."
+        yield CheckResult("warn", message, f"Add that scope. For gh's token, run `gh auth refresh --scopes {scope}`.")
 
 
 def _try_forge_and_push(base: Base) -> str:

@@ -3,7 +3,9 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from fleet.home import Home
 from fleet.process import runner
 from nightdesk.doctor.result import CheckResult, CheckStatus
 
+_PROBE_TIMEOUT_S = 30
+
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     if not any(worker.mode == "exec" for worker in settings.workers.values()):
@@ -23,6 +27,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     for name, worker in settings.workers.items():
         if worker.command or worker.agent:
             faults = [*_program_faults(name, worker), *_credential_faults(home, name, worker)]
+            faults = faults or list(_version_faults(name, worker))
             yield from faults
             if not faults:
                 yield CheckResult("ok", f"{name} is ready to start.")
@@ -50,6 +55,31 @@ def _program_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
         yield CheckResult("fail", f"{name}: {program} is not executable.", f"Run `chmod +x {shlex.quote(program)}`.")
     else:
         yield CheckResult("fail", f"{name}: {program} is not found.", "Install it, or give its full path as `command`.")
+
+
+def _version_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
+    """Yield a fault if the agent's own program refuses its probe. A wrapper is not run outside the sandbox."""
+    agent = AGENTS[worker.agent] if worker.agent else None
+    program = shutil.which(program_of(worker))
+    if not (agent and agent.PROBE and program and Path(program).is_absolute() and Path(program).name == worker.agent):
+        return
+    env = runner.environment([])
+    login = agent.login(env)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        if login:
+            env[login.folder_variable] = folder  # The owner's settings are no part of a try either.
+        try:
+            ended = subprocess.run(
+                [program, *agent.PROBE], cwd=folder, env=env, input=b"", capture_output=True, timeout=_PROBE_TIMEOUT_S
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            yield CheckResult("warn", f"{name}: {program} did not answer.", "Run it by hand to see why.")
+            return
+    if ended.returncode:
+        lines = ended.stderr.decode(errors="replace").splitlines()
+        cause = next((line for line in lines if line.lower().startswith("error")), f"exit {ended.returncode}")
+        mend = f"Update {worker.agent}. If it is the latest, update nightdesk."
+        yield CheckResult("fail", f"{name}: this version of {worker.agent} cannot run a try ({cause}).", mend)
 
 
 def _credential_faults(home: Home, name: str, worker: Worker) -> Iterator[CheckResult]:

@@ -30,6 +30,12 @@ def opening_event(home: Home, settings: Settings, night: str, *, scheduled: bool
     )
 
 
+def has_just_woken(settings: Settings) -> bool:
+    """Whether a run that the timer started has missed its time, as it does when the machine was asleep."""
+    now = clock.now()
+    return now - _last_due_time(settings, now) > _MAY_BE_EARLY_BY
+
+
 def find_finished_night(home: Home, settings: Settings) -> str | None:
     """Return the night that the timer was last due for, or a later one, if it has run to its end. Otherwise None.
 

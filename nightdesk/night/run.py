@@ -27,7 +27,7 @@ def run_night(
                 if night.has_work:
                     with night.failure_kept() as context:
                         steps.reap(context)
-                        limits = steps.set_limits(context, late=night.opening.late)
+                        limits = steps.set_limits(context, late=night.opening.late, scheduled=scheduled)
                         scans = steps.scan(context, night.opening.paused)
                         watched = steps.watch(context, scans, limits)
                         if not signals:

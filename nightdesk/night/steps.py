@@ -24,7 +24,7 @@ from gate.verbs import dispatch, reconciling
 from lenses.model import Scan
 from lenses.policy import sort_findings
 from lenses.scan import scan_all
-from nightdesk.night import housekeeping, network, old_work
+from nightdesk.night import housekeeping, network, old_work, opening
 
 _MOST_PROJECTS_NAMED = 5
 
@@ -51,16 +51,17 @@ def reap_queue(batch: Batch) -> None:
     reconciling.drop_deleted_entries(batch)
 
 
-def set_limits(context: RunContext, *, late: bool) -> Limits:
+def set_limits(context: RunContext, *, late: bool, scheduled: bool) -> Limits:
     """Return the night's limits. It comes after the reaping, since the tries that were reaped count too.
 
-    A `late` run starts no child, and waits for the network, since the machine has just woken.
+    A `late` run starts no child. A `scheduled` one waits for the network, if the machine has just woken.
     """
     limits = limits_of_night(context)
     if late:
         limits.children_barred_by = "late"
-        if not network.wait(context.settings, context.signal):
-            context.say("no host of the config answers; going on without the network")
+    has_just_woken = scheduled and opening.has_just_woken(context.settings)
+    if has_just_woken and not network.wait(context.settings, context.signal):
+        context.say("no host of the config answers; going on without the network")
     return limits
 
 

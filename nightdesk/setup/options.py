@@ -14,7 +14,7 @@ from fleet.config import secrets
 from fleet.config.settings import Project, Settings
 from fleet.config.settings.page import Address
 from fleet.errors import DeskError
-from fleet.forges import address, registry
+from fleet.forges import address, registry, ssh_alias
 from fleet.git.clone import Clone
 from fleet.home import Home
 from fleet.process.sandbox import Sandbox
@@ -151,6 +151,10 @@ def _set_token_sources(home: Home) -> Iterator[InitNotice]:
         elif kind == "github" and shutil.which("gh"):
             config_edit.set_key(home, ["forges", host], {"token_command": f"gh auth token --hostname {host}"})
             yield InitNotice(f"The token for {host} will come from `gh auth token`.")
+            yield InitNotice(
+                "To change workflows it needs `gh auth refresh --scopes workflow`. "
+                "If nights run while you are logged out, gh's keyring is shut: use `token_env` instead."
+            )
         else:
             adapter_name = registry.KINDS[kind].load_adapter().__name__
             variable = f"{adapter_name.upper()}_TOKEN"
@@ -167,7 +171,8 @@ def _remote_hosts(settings: Settings) -> set[str]:
     hosts = set()
     for url in filter(None, map(_remote_url, settings.projects)):
         with suppress(DeskError):
-            remote = address.parse(url)
+            written = address.parse(url)
+            remote = ssh_alias.resolve(written) if written else None
             if remote and re.fullmatch(r"[a-z0-9][a-z0-9.-]*", remote.host):
                 hosts.add(remote.host)
     return hosts

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from drain.child.agents.interface import AgentOptions, AgentState, Login
 
 PRICED: bool = True
+PROBE: tuple[str, ...] = ()
 KEYS: tuple[str, ...] = (
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",

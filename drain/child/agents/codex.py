@@ -16,6 +16,8 @@ KEYS: tuple[str, ...] = ("CODEX_API_KEY", "OPENAI_API_KEY")
 
 # Left on, the first waits for the network without end, and the others run code or reach the owner's accounts.
 _FEATURES_OFF = ("unbounded_connection_retries", "hooks", "plugins", "apps")
+# Codex refuses to start if it is told to turn off a feature that it does not know.
+PROBE: tuple[str, ...] = ("features", "list", *(f"--disable={feature}" for feature in _FEATURES_OFF))
 _OWN_FAULT = re.compile(r"context window|context_length_exceeded|was flagged", re.IGNORECASE)
 _RESET = re.compile(r"[Tt]ry again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)")
 

@@ -56,6 +56,9 @@ class Agent(Protocol):
     KEYS: tuple[str, ...]
     """The variables that make it bill by use, in place of a subscription."""
 
+    PROBE: tuple[str, ...]
+    """Arguments that call no model, and fail on a version that cannot run a try. Empty if there are none."""
+
     def arguments(self, options: AgentOptions) -> list[str]:
         """Return the arguments that make it read the prompt from stdin, and print one JSON event on each line."""
 

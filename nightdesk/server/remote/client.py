@@ -13,6 +13,7 @@ import msgspec
 from fleet import files
 from fleet.errors import BadInput, DeskError
 from fleet.hosts import is_loopback
+from fleet.tls import ssl_context
 from gate.model.roles import Refused
 from nightdesk.api.views import JsonObject
 from nightdesk.server.remote import LONGEST_WAIT_S, MAX_BUNDLE
@@ -68,7 +69,7 @@ class RemoteWorkerApi:
             # No connection is kept, so none needs closing, and no write is lost to one that the desk has just closed.
             limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=is_https,  # A proxy would read a plain request's token.
-            verify=is_https,  # Loading the certificates is slow, and plain http has no use for them.
+            verify=is_https and ssl_context(),  # Loading the certificates is slow, and plain http has no use for them.
         )
 
     def list_entries(self, ready: bool = False, everything: bool = False, project: str | None = None) -> JsonObject:
