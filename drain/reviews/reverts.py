@@ -6,7 +6,7 @@ from drain.reviews import endings
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from gate.model.entry import Entry
-from gate.model.events import Written
+from gate.model.events import Scanned, Written
 from gate.storage import trace
 from gate.verbs import reconciling
 
@@ -27,9 +27,10 @@ def recently_merged(context: RunContext) -> list[Entry]:
     return [entry for entry in entries if entry.review and entry.version == versions[entry.id]]
 
 
-def reopen_reverted(context: RunContext, base: Base, merged: list[Entry]) -> None:
+def reopen_reverted(context: RunContext, base: Base, merged: list[Entry], last_scan: Scanned | None) -> None:
     """Put each of the project's `merged` entries to the owner whose work was reverted, or reset away."""
-    suspects = [entry for entry in merged if entry.project == base.project.name and _why_undone(base, entry)]
+    due = [entry for entry in merged if entry.project == base.project.name and not _was_seen(base, entry, last_scan)]
+    suspects = [entry for entry in due if _why_undone(base, entry)]
     if not suspects:
         return
     # The merge may only be newer than this look at the base, so look again.
@@ -40,6 +41,13 @@ def reopen_reverted(context: RunContext, base: Base, merged: list[Entry]) -> Non
             current = batch.find_readable(entry.id)
             if why and current and current.entry.version == entry.version:
                 reconciling.ask_about_revert(batch, entry.id, why)
+
+
+def _was_seen(base: Base, entry: Entry, last_scan: Scanned | None) -> bool:
+    """Whether an earlier night has looked for the merged work at this very commit."""
+    if not last_scan or last_scan.commit != base.commit:
+        return False
+    return entry.since is not None and last_scan.at is not None and entry.since < last_scan.at
 
 
 def _why_undone(base: Base, entry: Entry) -> str | None:

@@ -128,7 +128,7 @@ def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Wa
     merged = reverts.recently_merged(context)
     for base, _ in scans:
         with _failure_of_one_project(base.project.name, context.stop_using):
-            reverts.reopen_reverted(context, base, merged)
+            reverts.reopen_reverted(context, base, merged, previous_scans.get(base.project.name))
             reconcile.reconcile(context, base, reviews[base.project.name])
             lag = base.find_lag()
             if lag:

@@ -12,7 +12,7 @@ import pytest
 from tests.faults.landing import rules, steps
 from tests.faults.landing.world import World
 
-SHORT = 12
+SHORT = 9
 LONG = 30
 
 
@@ -22,14 +22,14 @@ def examples():
         first, _, last = seeds.rpartition("-")
         return [(venue, seed, LONG) for seed in range(int(first or 1), int(last) + 1) for venue in steps.WEIGHTS]
     further = [pytest.param(venue, 1, LONG, marks=pytest.mark.thorough) for venue in steps.WEIGHTS]
-    return [("local", 0, SHORT), *further]
+    return [("local", 57, SHORT), *further]  # Its few steps hold a merge, a revert, a kill and a new clone.
 
 
 @pytest.mark.parametrize(("venue", "seed", "length"), examples())
 def test_work_is_never_lost_or_called_merged_untruly(request, tmp_path, monkeypatch, venue, seed, length):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-    world = World(tmp_path, venue, request.getfixturevalue("gitea") if venue == "forge" else None)
+    world = World(tmp_path, venue, request.getfixturevalue("gitea") if venue == "gitea" else None)
     chance = random.Random(f"{venue} {seed}")
     weights = steps.WEIGHTS[venue]
     middle = chance.choices(list(weights), list(weights.values()), k=length)

@@ -128,6 +128,6 @@ def _nothing_said_or_spent_is_lost(world, now):
         assert word.encode() in logs, f"the log with {word} is lost"
         if task not in world.refused:
             assert str(world.desk.show(task)["notes"]).count(word) == 1, f"the note {word} is lost or doubled"
-    usages = [(write.get("attempt") or {}).get("usage") or {} for write in now.writes]
+    usages = [(event.get("attempt") or {}).get("usage") or {} for event in world.desk.events()]
     charged = sum(usage.get("charged_usd", 0) for usage in usages)
     assert charged >= COST * len(runs), "a try's cost is lost"

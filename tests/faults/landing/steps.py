@@ -346,5 +346,5 @@ _IN_GIT = {
 WEIGHTS = {
     "local": {**BY_THE_DESK, **_IN_GIT, fetch_and_do_not_pull: 1},
     "remote": {**BY_THE_DESK, **_IN_GIT, decide_merge: 1},
-    "forge": {**BY_THE_DESK, **_IN_GIT, merge: 1, merge_request: 3, close_request: 1, report_ci: 5},
+    "gitea": {**BY_THE_DESK, **_IN_GIT, merge: 1, merge_request: 3, close_request: 1, report_ci: 5},
 }

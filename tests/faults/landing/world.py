@@ -41,7 +41,7 @@ echo '{{"type":"result","subtype":"success","total_cost_usd":{cost}}}'
 
 
 class World:
-    """`venue` is `local`, `remote` for a plain one that the desk pushes to, or `forge` with a `gitea`."""
+    """`venue` is `local`, `remote` for a plain one that the desk pushes to, or `gitea`, which needs that server."""
 
     def __init__(self, root, venue, gitea=None):
         self.root = root
@@ -79,7 +79,7 @@ class World:
         agent.write_text(f"#!/bin/sh\n{script}")
         agent.chmod(0o755)
         desk = Desk(self.root / "home")
-        desk.enrol(self.clone, check="sh check.sh")
+        desk.enrol(self.clone, check="sh check.sh", auto_merge=["routine"] if gitea else [])
         desk.configure(
             push=self.pushes,
             workers={"agent": {"agent": "claude", "command": [str(agent)], "env": ["ANTHROPIC_API_KEY"]}},
@@ -87,7 +87,7 @@ class World:
         )
         if gitea:
             forge = {"kind": "gitea", "token_command": f"echo {gitea.token}"}
-            desk.configure(forges={gitea.host: forge}, auto_merge=["routine"])
+            desk.configure(forges={gitea.host: forge})
         return desk
 
     @property
