@@ -85,6 +85,13 @@ def merged_on_forge(base: Base, review: Review, url: str) -> ReviewUpdate:
     return ReviewUpdate(reconciling.close_as_merged, f"Merged as {url}")
 
 
+def refuse_merged_elsewhere(base: Base, review: Review, url: str) -> None:
+    """Raise Refused if the review's request was merged and the base lacks its work, as when it had another target."""
+    ending = merged_on_forge(base, review, url)
+    if ending.verb is not reconciling.close_as_merged:
+        raise Refused(f"not merged into {base.branch}. {ending.why}")
+
+
 def refuse_reverted(context: RunContext, base: Base, entries: list[Entry]) -> None:
     """Raise Refused if the work of one of the entries was merged and reverted, and put each such entry to the owner."""
     refusal = None

@@ -48,6 +48,7 @@ def merge(context: RunContext, base: Base, review: Review, entries: list[Entry])
         raise DeskError(f"the remote is no forge. Fetch {review.branch}, merge it into {base.branch} and push")
     request = forge.request(review.request)
     if request.state == "merged":
+        endings.refuse_merged_elsewhere(base.again(context.home, pushed=True), review, request.url)
         return
     if request.state == "closed":
         raise DeskError(f"not merged, because its request was closed: {request.url}")

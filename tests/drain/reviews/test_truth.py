@@ -111,3 +111,17 @@ def test_a_rule_whose_merge_is_undone_is_suspended(desk, renamed):
     renamed.git("revert", "--no-edit", "HEAD")
     desk.next_night()
     assert (states(desk), listed(desk, "suspended")) == ([("pending", "reverted")], ["mine"])
+
+
+@pytest.mark.thorough
+def test_a_request_that_was_merged_into_another_branch_is_not_merged(desk, renamed, gitea):
+    forge = {"kind": "gitea", "token_command": f"echo {gitea.token}"}
+    desk.configure(push=True, forges={gitea.host: forge})
+    site = gitea.host_repo(renamed)
+    site.git("push", "origin", "main:release")
+    desk.night()
+    site.api("PATCH", "/pulls/1", base="release")
+    site.merge(1)
+    assert "main does not have its work" in desk.run("decide", "merge", "t0001", status=3).output
+    assert "Handled" not in desk.next_night()
+    assert states(desk) == [("pending", "reverted")]
