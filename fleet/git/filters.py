@@ -66,7 +66,8 @@ class _Staging:
         groups: dict[str | None, dict[str, Blob]] = {}
         for path, blob in files.items():
             name = _filter_of(trusted[path])
-            if name != _filter_of(attributes[path]):
+            wanted = _filter_of(attributes[path])
+            if name != wanted and (name or self._is_known(wanted)):
                 raise CannotFilter(f"it changed both {path} and the filter that .gitattributes gives that file")
             if name or self._converts_line_endings(attributes[path]):
                 groups.setdefault(name, {})[path] = blob
@@ -90,6 +91,10 @@ class _Staging:
         for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
             attributes[path][name] = value
         return attributes
+
+    def _is_known(self, name: str | None) -> bool:
+        """Whether a filter that the work names anew means something here. The owner's git passes over any other."""
+        return name is not None and (name.startswith(("lfs", "git-crypt")) or bool(self._commands(name)))
 
     def _converts_line_endings(self, attributes: dict[str, str]) -> bool:
         if attributes["working-tree-encoding"] not in _UNSET or attributes["text"] == "unset":
