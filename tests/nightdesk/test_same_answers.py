@@ -193,7 +193,7 @@ def test_a_night_tries_what_a_merge_or_an_expired_lease_has_freed(desk, repo):
     add(desk, "first")
     desk.night()
     repo.git("merge", desk.show("first")["branch"])
-    repo.commit({"answer": "41\n"})
+    repo.commit({"test.sh": 'test "$(cat answer)" = 43\n'})
     add(desk, "later", "--after", "first")
     desk.run("claim", add(desk, "left"), "--as", "bot", "--lease", "1h")
     desk.date += timedelta(days=1)

@@ -135,8 +135,9 @@ def test_the_command_for_a_merge_by_hand_leaves_out_a_dropped_repair(desk, renam
     renamed.commit({"a.md": "[a](docs/guide.md)\n"})
     desk.night()
     desk.run("decide", "drop", "t0001")
-    renamed.git("switch", "-c", "other")
-    command = desk.run("decide", "merge", "t0002", status=1).stderr.partition("When it suits you:")[2]
+    renamed.write({"a.md": "Mine.\n"})
+    command = desk.run("decide", "merge", "t0002", status=1).stderr.partition("or run:")[2]
+    renamed.git("restore", "a.md")
     subprocess.run(["sh", "-c", command], check=True, capture_output=True)
     assert [b"manual" in renamed.blob("main", name) for name in ("README.md", "a.md")] == [False, True]
     desk.next_night()

@@ -62,7 +62,7 @@ def test_undo_of_a_dropped_review_brings_it_back_unmuted(desk, repo):
     desk.run("decide", "undo")
     assert standing(desk, id) == before
     desk.run("decide", "merge", id)
-    repo.commit({"a.md": "[a](docs/guide.md)\n"})
+    repo.commit({"a.md": (repo.path / "a.md").read_text() + "\nAlso [this](docs/guide.md).\n"})
     desk.next_night()
     assert [entry["state"] for entry in desk.entries()] == ["done", "review"]
 

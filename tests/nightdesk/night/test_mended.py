@@ -27,7 +27,7 @@ def test_a_merge_names_the_file_that_is_in_its_way(desk, repo, task):
     desk.night()
     repo.write({"answer": "mine", "my notes": ""})
     assert "uncommitted changes to 'answer'" in desk.run("decide", "merge", task, status=1).stderr
-    repo.write({"answer": None})
+    repo.git("restore", "answer")
     desk.run("decide", "merge", task)
 
 

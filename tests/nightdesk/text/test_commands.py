@@ -78,11 +78,12 @@ def test_the_printed_merge_command_merges_and_runs_nothing_else(tmp_path):
     desk, repo = Screen(tmp_path / "home\nFORGED"), hostile_repo(tmp_path / FILE)
     desk.enrol(repo, base=BRANCH)
     desk.night()
-    repo.git("switch", "-qc", "other")
+    repo.git("switch", "-q", *repo.branches())
+    repo.commit({"mine": ""})
     [id] = [entry["id"] for entry in desk.entries() if entry["state"] == "review"]
     said = desk.type("decide", "merge", id).stderr
     assert_plain(said)
-    subprocess.run(["sh", "-c", said.partition("When it suits you:")[2]], check=True, capture_output=True)
+    subprocess.run(["sh", "-c", said.partition("To merge it yourself:")[2]], check=True, capture_output=True)
     assert repo.git("rev-parse", f"refs/heads/{BRANCH}") == repo.git("rev-parse", *repo.branches())
     assert not (Path.home() / "ran").exists()
 
