@@ -161,6 +161,9 @@ def rewrite_and_prune(world, chance):
         parents = repo.git("log", "-1", "--format=%P").split() if chance.random() < 0.7 else []
         options = [word for parent in parents for word in ("-p", parent)]
         repo.git("reset", "-q", repo.git("commit-tree", *options, "-m", f"Anew {chance.random()}", "HEAD^{tree}"))
+    if not parents:  # No trace is left of a merge and its revert that the desk has yet to see.
+        for task in _reviews(world):
+            world.undone.pop(task, None)
     world.purged |= old - world.history("HEAD")
     clone = world.clone
     if world.pushes:
