@@ -59,7 +59,7 @@ def hear_failed_ci(context: RunContext, base: Base, forge: Forge, request: Reque
     api = forge.feedback()
     bases = {review.base, base.commit}
     failing_anyway = {job.name for commit in bases for job in api.failed_jobs(commit)}
-    jobs = [job for job in api.failed_jobs(request.head) if job.name not in failing_anyway]
+    jobs = [job for job in api.failed_jobs(request.head, request.number) if job.name not in failing_anyway]
     if not jobs or any(forge.checks(commit) == "pending" for commit in bases):
         return False
     mask = mask_of(context.home)

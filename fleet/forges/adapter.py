@@ -1,12 +1,15 @@
 """The part of `Forge` that is the same on every forge. A subclass adds one forge's endpoints and JSON shapes."""
 
 import os
+import re
 import time
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from fleet.forges.address import RemoteAddress
 from fleet.forges.api import ApiRefusal, ForgeApi
@@ -16,6 +19,11 @@ from fleet.forges.token import ForgeToken
 
 MERGE_PAUSES_S = (0.25, 0.5, 1, 2, 4)
 _WORST_FIRST: tuple[Checks, ...] = ("failed", "pending", "passed")
+_DRAFT_PREFIX = re.compile(r"((draft|wip):|\[(draft|wip)\]|\(draft\))\s*", re.IGNORECASE)
+
+
+class _Titled(Struct):
+    title: str
 
 
 class NotMergedYet(NotMerged):
@@ -104,6 +112,11 @@ class Adapter(ABC):
     def _check_result_of_request(self, number: int, commit: str) -> Checks:
         """Return the result of CI that the forge files under a request, and not under its head `commit`."""
         return "none"
+
+    def _draft_prefix(self, request_path: str) -> str:
+        """Return the start of a request's title that makes it a draft. On GitLab and Gitea, nothing else does."""
+        prefix = _DRAFT_PREFIX.match(self.api.get(request_path, _Titled).title)
+        return prefix[0] if prefix else ""
 
     def _git_settings(self, address: str) -> list[tuple[str, str]]:
         """Return the git settings, as keys and values, that send the token to `address` and nowhere else."""

@@ -46,13 +46,21 @@ class ForgeApi:
     def get(self, path: str, shape: type[T], **query: str) -> T:
         return self.decode(self.call("GET", path, query=query), shape)
 
-    def pages(self, path: str, shape: type[T], query: Mapping[str, str], *, linked: bool = True) -> Iterator[T]:
+    def pages(
+        self,
+        path: str,
+        shape: type[T],
+        query: Mapping[str, str],
+        *,
+        linked: bool = True,
+        refusals: Collection[int] = (),
+    ) -> Iterator[T]:
         """Yield each page of a list, until one links to no next page. Without `linked`, the caller must stop.
 
         Pages are asked for by number, since behind a proxy the links often name another host.
         """
         for page in range(1, MAX_PAGES + 1):
-            response = self.call("GET", path, query={**query, "page": str(page)})
+            response = self.call("GET", path, query={**query, "page": str(page)}, refusals=refusals)
             yield self.decode(response, shape)
             if linked and "next" not in response.links:
                 return

@@ -7,6 +7,7 @@ from msgspec import Struct
 from fleet.forges.adapter import NotMergedYet, quote_segment
 from fleet.forges.api import ApiRefusal
 from fleet.forges.feedback.github import GitHubFeedback
+from fleet.forges.github_runs import list_check_runs, list_workflow_runs
 from fleet.forges.interface import Checks, NotMerged, Request
 from fleet.forges.pulls import Pull, PullsAdapter
 
@@ -40,25 +41,6 @@ class _GitHubStatusPage(Struct):
     """A page of a commit's statuses. Its own `state` is not read: that is "pending" where there is no status at all."""
 
     statuses: list[_GitHubStatus]
-
-
-class _CheckRun(Struct):
-    conclusion: str | None
-
-
-class _CheckRunPage(Struct):
-    check_runs: list[_CheckRun]
-
-
-class _WorkflowResult(Struct):
-    conclusion: str | None
-    id: int = 0
-    workflow_id: int = 0
-    event: str = ""
-
-
-class _WorkflowResultPage(Struct):
-    workflow_runs: list[_WorkflowResult]
 
 
 class _CheckSuite(Struct):
@@ -128,18 +110,16 @@ class GitHub(PullsAdapter):
         path = f"{self._repo_path}/commits/{quote_segment(commit)}"
         for status_page in self.api.pages(f"{path}/status", _GitHubStatusPage, _PAGE_SIZE):
             yield from (_CHECK_RESULTS.get(status.state, "pending") for status in status_page.statuses)
-        for run_page in self.api.pages(f"{path}/check-runs", _CheckRunPage, _PAGE_SIZE):
-            yield from (_CHECK_RESULTS.get(run.conclusion, "pending") for run in run_page.check_runs)
+        for run in list_check_runs(self.api, self._repo_path, commit):
+            yield _CHECK_RESULTS.get(run.conclusion, "pending")
         yield from self._list_workflow_results(commit)
 
     def _list_workflow_results(self, commit: str) -> list[Checks]:
         """Return the result of each workflow's newest run. One whose file is invalid fails with no check run."""
-        path = f"{self._repo_path}/actions/runs"
         try:
-            response = self.api.call("GET", path, query={"head_sha": commit, **_PAGE_SIZE}, refusals=(403, 404))
+            runs = list_workflow_runs(self.api, self._repo_path, commit)
         except ApiRefusal as refusal:  # With 404, the server has no Actions.
             return self._list_empty_suite_results(commit) if refusal.status == 403 else []
-        runs = self.api.decode(response, _WorkflowResultPage).workflow_runs
         newest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
         return [_CHECK_RESULTS.get(run.conclusion, "pending") for run in newest.values()]
 

@@ -10,6 +10,7 @@ from fleet.forges.adapter import Adapter, NotMergedYet, quote_segment
 from fleet.forges.address import RemoteAddress
 from fleet.forges.api import ApiRefusal
 from fleet.forges.feedback.gitlab import GitLabFeedback
+from fleet.forges.gitlab_pipeline import has_tested, head_pipeline
 from fleet.forges.interface import Checks, NotMerged, Request
 
 _PAGE_SIZE = {"per_page": "100"}
@@ -44,16 +45,6 @@ class _GitLabPipeline(Struct):
     status: str
     ref: str | None = None
     source: str | None = None
-
-
-class _HeadPipeline(Struct):
-    status: str
-    sha: str | None = None
-    ref: str | None = None
-
-
-class _RequestPipeline(Struct):
-    head_pipeline: _HeadPipeline | None = None
 
 
 class _ProjectId(Struct):
@@ -136,14 +127,12 @@ class GitLab(Adapter):
 
     def _check_result_of_request(self, number: int, commit: str) -> Checks:
         """Return the result of the request's own pipeline. One for merged results runs on a commit of GitLab's."""
-        pipeline = self.api.get(f"{self._project_path}/merge_requests/{number}", _RequestPipeline).head_pipeline
+        pipeline = head_pipeline(self.api, self._project_path, number)
         if not pipeline:
             return "none"
-        is_of_merged_results = (pipeline.ref or "").endswith((f"/{number}/merge", f"/{number}/train"))
-        result = _CHECK_RESULTS.get(pipeline.status, "pending")
-        if result == "passed" and pipeline.sha != commit and not is_of_merged_results:
+        if not has_tested(self.api, self._project_path, pipeline, commit):
             return "pending"  # It ran on an earlier head.
-        return result
+        return _CHECK_RESULTS.get(pipeline.status, "pending")
 
     def _merge(self, number: int, commit: str) -> None:
         squash = self.api.get(self._project_path, _GitLabProject).squash_option in ("always", "default_on")
@@ -172,7 +161,8 @@ class GitLab(Adapter):
         self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"add_labels": ",".join(labels)})
 
     def describe(self, number: int, title: str, body: str) -> None:
-        self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"title": title, "description": body})
+        path = f"{self._project_path}/merge_requests/{number}"
+        self.api.call("PUT", path, {"title": self._draft_prefix(path) + title, "description": body})
 
     def _close(self, number: int) -> None:
         self.api.call("PUT", f"{self._project_path}/merge_requests/{number}", {"state_event": "close"})

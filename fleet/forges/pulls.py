@@ -91,7 +91,8 @@ class PullsAdapter(Adapter):
         self.api.call("POST", f"{self._repo_path}/issues/{number}/labels", {"labels": labels})
 
     def describe(self, number: int, title: str, body: str) -> None:
-        self.api.call("PATCH", f"{self._repo_path}/pulls/{number}", {"title": title, "body": body})
+        path = f"{self._repo_path}/pulls/{number}"
+        self.api.call("PATCH", path, {"title": self._draft_prefix(path) + title, "body": body})
 
     def _close(self, number: int) -> None:
         self.api.call("PATCH", f"{self._repo_path}/pulls/{number}", {"state": "closed"})

@@ -64,7 +64,7 @@ class GiteaFeedback(PullsFeedback):
             if review.stands and review.comments_count:
                 yield from self._line_comments(f"{path}/{review.id}/comments")
 
-    def failed_jobs(self, commit: str) -> Iterator[FailedJob]:
+    def failed_jobs(self, commit: str, number: int | None = None) -> Iterator[FailedJob]:
         pages = self._api.pages(f"{self._repo_path}/commits/{commit}/status", _StatusPage, _PAGE_SIZE, linked=False)
         statuses = [status for page in takewhile(lambda page: page.statuses, pages) for status in page.statuses or []]
         failed = [status for status in statuses if status.status in ("failure", "error")]

@@ -7,11 +7,16 @@ from msgspec import Struct
 
 from fleet.forges.feedback.interface import Comment, FailedJob
 from fleet.forges.feedback.pulls import PullReview, PullsFeedback, Written, review_comments
+from fleet.forges.github_runs import CheckRun, list_check_runs
 
 _PAGE_SIZE = {"per_page": "100"}
 _FAILED = ("failure", "error", "timed_out")  # A run that was cancelled says nothing about the work.
 
 T = TypeVar("T")
+
+
+class _IssueComment(Written, kw_only=True):
+    minimized: dict[str, object] | None = None  # set once someone has hidden it
 
 
 class _LineComment(Written, kw_only=True):
@@ -33,32 +38,11 @@ class _StatusPage(Struct):
     statuses: list[_Status]
 
 
-class _Output(Struct):
-    title: str | None = None
-    summary: str | None = None
-    text: str | None = None
-
-
-class _App(Struct):
-    slug: str = ""
-
-
-class _CheckRun(Struct):
-    id: int
-    name: str
-    conclusion: str | None
-    output: _Output
-    app: _App | None = None
-
-
-class _CheckRunPage(Struct):
-    check_runs: list[_CheckRun]
-
-
 class GitHubFeedback(PullsFeedback):
     def comments(self, number: int) -> Iterator[Comment]:
-        for written in self._all(f"issues/{number}/comments", list[Written]):
-            yield written.as_comment("comment")
+        for written in self._all(f"issues/{number}/comments", list[_IssueComment]):
+            if written.minimized is None:
+                yield written.as_comment("comment")
         reviews = self._all(f"pulls/{number}/reviews", list[PullReview])
         yield from review_comments(reviews)
         withdrawn = {review.id for review in reviews if not review.stands}
@@ -66,16 +50,16 @@ class GitHubFeedback(PullsFeedback):
             if comment.pull_request_review_id not in withdrawn:
                 yield comment.as_comment("line")._replace(file=comment.path, line=comment.line or comment.original_line)
 
-    def failed_jobs(self, commit: str) -> Iterator[FailedJob]:
+    def failed_jobs(self, commit: str, number: int | None = None) -> Iterator[FailedJob]:
         path = f"{self._repo_path}/commits/{commit}"
         for status_page in self._api.pages(f"{path}/status", _StatusPage, _PAGE_SIZE):
             for status in status_page.statuses:
                 if status.state in _FAILED:
                     yield FailedJob(status.context, status.description or "")
-        for run_page in self._api.pages(f"{path}/check-runs", _CheckRunPage, _PAGE_SIZE):
-            yield from (self._as_job(run) for run in run_page.check_runs if run.conclusion in _FAILED)
+        runs = list_check_runs(self._api, self._repo_path, commit)
+        yield from (self._as_job(run) for run in runs if run.conclusion in _FAILED)
 
-    def _as_job(self, run: _CheckRun) -> FailedJob:
+    def _as_job(self, run: CheckRun) -> FailedJob:
         """Return a check run as a job. One of GitHub Actions has the id of its job."""
         summary = "\n".join(filter(None, [run.output.title, run.output.summary, run.output.text]))
         is_action = run.app is not None and run.app.slug == "github-actions"

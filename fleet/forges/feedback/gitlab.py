@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from fleet.forges.api import ApiRefusal, ForgeApi
 from fleet.forges.feedback.interface import Comment, FailedJob
+from fleet.forges.gitlab_pipeline import has_tested, head_pipeline
 
 _DEVELOPER = 30  # the lowest access level that may push
 # The system notes in which GitLab records a reviewer's verdict.
@@ -68,7 +69,7 @@ class GitLabFeedback:
         self._project_path = project_path
 
     def comments(self, number: int) -> Iterator[Comment]:
-        discussions = self._all(f"merge_requests/{number}/discussions", list[_Discussion])
+        discussions = self._all(f"{self._project_path}/merge_requests/{number}/discussions", list[_Discussion])
         notes = [note for discussion in discussions for note in discussion.notes]
         approvals = [note for note in notes if note.system and note.body == _APPROVED]
         for note in notes:
@@ -89,13 +90,31 @@ class GitLabFeedback:
     def post(self, number: int, text: str) -> None:
         self._api.call("POST", f"{self._project_path}/merge_requests/{number}/notes", {"body": text})
 
-    def failed_jobs(self, commit: str) -> Iterator[FailedJob]:
-        statuses = self._all(f"repository/commits/{commit}/statuses", list[_Status])
-        latest = {status.name: status for status in sorted(statuses, key=lambda status: status.id)}
-        for status in latest.values():
-            if status.status == "failed" and not status.allow_failure:
-                yield FailedJob(status.name, status.description or "", f"{self._project_path}/jobs/{status.id}/trace")
+    def failed_jobs(self, commit: str, number: int | None = None) -> Iterator[FailedJob]:
+        statuses = self._all(f"{self._project_path}/repository/commits/{commit}/statuses", list[_Status])
+        jobs = _failed_jobs(statuses, self._project_path)
+        if number:
+            jobs |= self._failed_jobs_of_request(number, commit)
+        yield from jobs.values()
+
+    def _failed_jobs_of_request(self, number: int, commit: str) -> dict[str, FailedJob]:
+        """Return the failed jobs of the request's own pipeline, which may have run on a merge or in a fork."""
+        pipeline = head_pipeline(self._api, self._project_path, number)
+        if not pipeline or not has_tested(self._api, self._project_path, pipeline, commit):
+            return {}
+        project_path = f"/projects/{pipeline.project_id}" if pipeline.project_id else self._project_path
+        return _failed_jobs(self._all(f"{project_path}/pipelines/{pipeline.id}/jobs", list[_Status]), project_path)
 
     def _all(self, path: str, shape: type[list[T]]) -> list[T]:
-        pages = self._api.pages(f"{self._project_path}/{path}", shape, {"per_page": "100"})
+        pages = self._api.pages(path, shape, {"per_page": "100"})
         return [item for page in pages for item in page]
+
+
+def _failed_jobs(statuses: list[_Status], project_path: str) -> dict[str, FailedJob]:
+    """Return, by name, the jobs whose latest run failed and was not allowed to."""
+    latest = {status.name: status for status in sorted(statuses, key=lambda status: status.id)}
+    return {
+        name: FailedJob(name, status.description or "", f"{project_path}/jobs/{status.id}/trace")
+        for name, status in latest.items()
+        if status.status == "failed" and not status.allow_failure
+    }

@@ -36,5 +36,5 @@ class FeedbackApi(Protocol):
     def post(self, number: int, text: str) -> None:
         """Add a comment to a request."""
 
-    def failed_jobs(self, commit: str) -> Iterable[FailedJob]:
-        """Return the jobs whose latest run on a commit failed."""
+    def failed_jobs(self, commit: str, number: int | None = None) -> Iterable[FailedJob]:
+        """Return the jobs whose latest run on a commit failed. `number` is the request whose head it is."""

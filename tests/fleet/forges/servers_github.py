@@ -23,6 +23,7 @@ class GitHub(Server):
         head = {"ref": request.branch, "label": f"owner:{request.branch}", "sha": self.heads[request.branch]}
         return {
             "number": request.number,
+            "title": request.title,
             "html_url": f"http://{self.host}/owner/site/pull/{request.number}",
             "state": "open" if request.state == "open" else "closed",
             "merged_at": "2026-01-01T00:00:00Z" if request.state == "merged" else None,
@@ -58,7 +59,9 @@ class GitHub(Server):
         return 200, self._shown(request)
 
     def _update(self, call, request):
-        request.state = call.body["state"]
+        request.state = call.body.get("state", request.state)
+        request.title = call.body.get("title", request.title)
+        request.body = call.body.get("body", request.body)
         return 200, self._shown(request)
 
     def _merge(self, call, request):

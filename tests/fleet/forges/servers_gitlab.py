@@ -19,6 +19,7 @@ class GitLab(Server):
         return {
             "id": 1000 + request.number,
             "iid": request.number,
+            "title": request.title,
             "web_url": f"http://{self.host}/{self.name}/-/merge_requests/{request.number}",
             "state": "opened" if request.state == "open" else request.state,
             "sha": self.heads[request.branch],
@@ -49,7 +50,10 @@ class GitLab(Server):
         return 200, self._shown(request)
 
     def _update(self, call, request):
-        request.state = {"close": "closed", "reopen": "open"}[call.body["state_event"]]
+        if "state_event" in call.body:
+            request.state = {"close": "closed", "reopen": "open"}[call.body["state_event"]]
+        request.title = call.body.get("title", request.title)
+        request.body = call.body.get("description", request.body)
         return 200, self._shown(request)
 
     def _merge(self, call, request):

@@ -22,7 +22,8 @@ def serve(server, answers):
 def test_github_gives_the_comments_that_stand_and_their_authors_rights():
     line = {"user": ANN, "body": "Why?", "path": "a.py", "line": None, "original_line": 4}
     answers = {
-        "issues/1/comments": [{"id": id, "user": None, "body": "Old."} for id in range(101)],
+        "issues/1/comments": [{"id": id, "user": None, "body": "Old."} for id in range(101)]
+        + [{"id": 101, "user": ANN, "body": "/revise", "minimized": {"reason": "outdated"}}],
         "pulls/1/reviews": [
             {"id": 1, "user": ANN, "body": "No.", "state": "CHANGES_REQUESTED"},
             {"id": 2, "user": BOB, "body": "No.", "state": "CHANGES_REQUESTED"},
@@ -94,3 +95,20 @@ def test_gitlab_gives_notes_rights_and_the_latest_failed_jobs():
         assert [forge.read_log(job.log_path) for job in api.failed_jobs("abc")] == ["FAILED"]
         api.post(1, "Revised.")
         assert (server.calls[-1].method, server.calls[-1].body) == ("POST", {"body": "Revised."})
+
+
+def test_gitlab_gives_the_failed_jobs_of_a_pipeline_for_merged_results():
+    pipeline = {"id": 5, "project_id": 1, "sha": "merge", "ref": "refs/merge-requests/1/merge", "status": "failed"}
+    answers = {
+        "merge_requests/1": (200, {"head_pipeline": pipeline}),
+        "repository/commits/merge": (200, {"parent_ids": ["base", "abc"]}),
+        "repository/commits/abc/statuses": [],
+        "repository/commits/later/statuses": [],
+        "/api/v4/projects/1/pipelines/5/jobs": [{"id": 3, "name": "test", "status": "failed"}],
+        "/api/v4/projects/1/jobs/3/trace": (200, b"FAILED"),
+    }
+    with serving(GitLab()) as server:
+        serve(server, answers)
+        forge = server.connect()
+        assert [forge.read_log(job.log_path) for job in forge.feedback().failed_jobs("abc", 1)] == ["FAILED"]
+        assert list(forge.feedback().failed_jobs("later", 1)) == []
