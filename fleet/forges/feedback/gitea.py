@@ -6,8 +6,9 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from fleet.forges.api import ApiRefusal
 from fleet.forges.feedback.interface import Comment, FailedJob
-from fleet.forges.feedback.pulls import PullReview, PullsFeedback, Written, review_comments
+from fleet.forges.feedback.pulls import WRITERS, PullReview, PullsFeedback, User, Written, review_comments
 from fleet.forges.interface import ForgeError
 
 _PAGE_SIZE = {"limit": "50"}
@@ -27,6 +28,7 @@ class _Status(Struct):
     status: str
     context: str = ""
     description: str = ""
+    target_url: str = ""
 
 
 class _StatusPage(Struct):
@@ -45,10 +47,16 @@ class _Job(Struct):
     id: int
     name: str
     conclusion: str = ""
+    html_url: str = ""
 
 
 class _JobPage(Struct):
     jobs: list[_Job] | None
+
+
+class _Team(Struct):
+    id: int
+    units_map: dict[str, str] | None = None
 
 
 class GiteaFeedback(PullsFeedback):
@@ -64,6 +72,28 @@ class GiteaFeedback(PullsFeedback):
             if review.stands and review.comments_count:
                 yield from self._line_comments(f"{path}/{review.id}/comments")
 
+    def may_write(self, account: str) -> bool | None:
+        """Gitea's answer leaves out a team's right to the code, so a no is checked against the teams."""
+        is_writer = super().may_write(account)
+        if is_writer is not False:
+            return is_writer
+        # Every writer may be assigned, and so may some readers.
+        if User(account) not in self._api.get(f"{self._repo_path}/assignees", list[User]):
+            return False
+        try:
+            return any(User(account) in page for page in self._pages_of_team_writers())
+        except ApiRefusal as refusal:
+            return False if refusal.status == 405 else None  # With 405, no organisation owns the repository.
+
+    def _pages_of_team_writers(self) -> Iterator[list[User]]:
+        response = self._api.call("GET", f"{self._repo_path}/teams", refusals=(403, 404, 405))
+        for team in self._api.decode(response, list[_Team]):
+            if (team.units_map or {}).get("repo.code") in WRITERS:
+                path = f"/teams/{team.id}/members"
+                yield from takewhile(
+                    bool, self._api.pages(path, list[User], _PAGE_SIZE, linked=False, refusals=(403, 404))
+                )
+
     def failed_jobs(self, commit: str, number: int | None = None) -> Iterator[FailedJob]:
         pages = self._api.pages(f"{self._repo_path}/commits/{commit}/status", _StatusPage, _PAGE_SIZE, linked=False)
         statuses = [status for page in takewhile(lambda page: page.statuses, pages) for status in page.statuses or []]
@@ -71,7 +101,10 @@ class GiteaFeedback(PullsFeedback):
         jobs = self._failed_actions(commit) if failed else []
         for status in failed:
             name = _EVENT_SUFFIX.sub("", status.context)
-            logs = [f"{self._repo_path}/actions/jobs/{job.id}/logs" for job in jobs if name.endswith(f" / {job.name}")]
+            same_page = [job for job in jobs if job.html_url.endswith(status.target_url)]  # Workflows share job names.
+            logs = [
+                f"{self._repo_path}/actions/jobs/{job.id}/logs" for job in same_page if name.endswith(f" / {job.name}")
+            ]
             yield FailedJob(name, status.description, logs[0] if logs else None)
 
     def _line_comments(self, path: str) -> Iterator[Comment]:
@@ -81,7 +114,7 @@ class GiteaFeedback(PullsFeedback):
                 yield comment.as_comment("line")._replace(file=comment.path, line=line)
 
     def _failed_actions(self, commit: str) -> list[_Job]:
-        """Return the failed jobs of Actions. There are none where it is off, or the server is older than its API."""
+        """Return the failed jobs of Actions. Gitea lists runs only from 1.25, and only for a repository's owners."""
         path = f"{self._repo_path}/actions/runs"
         jobs = []
         try:

@@ -8,11 +8,11 @@ from fleet.forges.adapter import quote_segment
 from fleet.forges.api import ApiRefusal, ForgeApi
 from fleet.forges.feedback.interface import Comment
 
-_WRITERS = ("write", "admin", "owner")  # GitHub gives `maintain` as write, and `triage` as read.
+WRITERS = ("write", "admin", "owner")  # GitHub gives `maintain` as write, and `triage` as read.
 _REQUESTS_CHANGES = ("CHANGES_REQUESTED", "REQUEST_CHANGES")
 
 
-class _User(Struct):
+class User(Struct):
     login: str
 
 
@@ -20,7 +20,7 @@ class Written(Struct, kw_only=True):
     """A comment or a review. `user` is None once the account is deleted."""
 
     id: int
-    user: _User | None = None
+    user: User | None = None
     body: str | None = None
 
     def as_comment(self, kind: str) -> Comment:
@@ -59,7 +59,7 @@ class PullsFeedback:
             # Gitea tells only a repository's admins about others.
             repository_owner = self._repo_path.split("/")[2]
             return True if account.lower() == repository_owner.lower() else None
-        return self._api.decode(response, _Permission).permission in _WRITERS
+        return self._api.decode(response, _Permission).permission in WRITERS
 
     def post(self, number: int, text: str) -> None:
         self._api.call("POST", f"{self._repo_path}/issues/{number}/comments", {"body": text})

@@ -1,6 +1,12 @@
-"""Comments, rights and failed jobs, on the stand-ins for GitHub and GitLab."""
+"""Comments, rights and failed jobs, on Gitea and on the stand-ins for GitHub and GitLab."""
 
+import httpx
+
+from fleet import forges
+from fleet.config.settings import ForgeSettings
+from fleet.forges.feedback.gitea import GiteaFeedback
 from fleet.forges.feedback.interface import Comment, FailedJob
+from tests.fleet.forges.gitea import PASSWORD, USER
 from tests.fleet.forges.servers import TOKEN, serving
 from tests.fleet.forges.servers_github import GitHub
 from tests.fleet.forges.servers_gitlab import GitLab
@@ -112,3 +118,38 @@ def test_gitlab_gives_the_failed_jobs_of_a_pipeline_for_merged_results():
         forge = server.connect()
         assert [forge.read_log(job.log_path) for job in forge.feedback().failed_jobs("abc", 1)] == ["FAILED"]
         assert list(forge.feedback().failed_jobs("later", 1)) == []
+
+
+def test_gitea_hears_those_whom_a_team_lets_write_the_code(gitea):
+    gitea.api("POST", "/orgs", username="makers")
+    gitea.api("POST", "/orgs/makers/repos", name="site")
+    rights = {"team-writer": "write", "team-reader": "read", "team-stranger": None}
+    for name, right in rights.items():
+        gitea.api("POST", "/admin/users", username=name, email=f"{name}@example.invalid", password=PASSWORD)
+        if right:
+            units = {"repo.code": right, "repo.pulls": "write"}
+            team = gitea.api("POST", "/orgs/makers/teams", name=name, includes_all_repositories=True, units_map=units)
+            gitea.api("PUT", f"/teams/{team['id']}/members/{name}")
+
+    def answers(*scopes):
+        asked = {"name": " ".join(scopes), "scopes": scopes}
+        made = httpx.post(f"{gitea.url}/api/v1/users/{USER}/tokens", auth=(USER, PASSWORD), json=asked, trust_env=False)
+        section = ForgeSettings(kind="gitea", token_command=f"echo {made.json()['sha1']}")
+        api = forges.connect(f"{gitea.url}/makers/site.git", {gitea.host: section}).feedback()
+        return [api.may_write(name) for name in rights]
+
+    assert answers("write:repository", "read:organization") == [True, False, False]
+    assert answers("write:repository") == [None, None, False]
+
+
+def test_jobs_of_one_name_in_two_gitea_workflows_have_their_own_logs():
+    pages = {id: f"/owner/site/actions/runs/{id}/jobs/0" for id in (1, 2)}
+    statuses = [{"status": "failure", "context": f"W{id} / test (push)", "target_url": pages[id]} for id in pages]
+    with serving(GitHub()) as server:
+        server.script += [(200, {"statuses": statuses}), (200, {"statuses": None})]
+        server.script.append((200, {"workflow_runs": [{"id": id} for id in pages]}))
+        for id, page in pages.items():
+            job = {"id": id, "name": "test", "conclusion": "failure", "html_url": f"http://{server.host}{page}"}
+            server.script.append((200, {"jobs": [job]}))
+        jobs = GiteaFeedback(server.connect().api, "").failed_jobs("abc")
+        assert [job.log_path for job in jobs] == ["/actions/jobs/1/logs", "/actions/jobs/2/logs"]
