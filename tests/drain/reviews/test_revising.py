@@ -228,6 +228,7 @@ def test_a_line_comment_and_a_jobs_masked_log_reach_the_child_once(desk, task, p
         "commits/abc/check-runs": (200, {"check_runs": [run]}),
         "actions/jobs/5/logs": log,
         "merge_requests/1/discussions": [{"notes": [note]}],
+        "merge_requests/1": (200, {"head_pipeline": None}),
         "members/all/7": (200, {"access_level": 40}),
         f"repository/commits/{base.commit}/statuses": [],
         "repository/commits/abc/statuses": [{"id": 5, "name": "test", "status": "failed"}],
