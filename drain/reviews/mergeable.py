@@ -103,7 +103,7 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
         merged = Author(context, base).merge(base.commit, tip, review.branch)
     if not merged:
         raise Refused(f"{review.branch} no longer merges into {base.branch}; {redo}")
-    outgoing.require_no_leak(context, base, merged)
+    outgoing.require_no_leak(context, base, review, merged)
     if _needs_judging_again(base, review, entries, merged):
         with open_workspace(context, base, entries[0].id) as workspace:
             problem = _why_merge_fails(Judge(workspace), base, entries, merged)

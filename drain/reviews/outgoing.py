@@ -1,8 +1,9 @@
-"""The last look for secrets before a review's commits leave the desk.
+"""The last look for secrets and unfiltered files before a review's commits leave the desk.
 
 The judge has looked already, unless an older release judged the work, or the value has become a secret since.
 """
 
+from drain.reviews.commits.content import why_unfiltered
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -15,8 +16,9 @@ from gate.verbs import reconciling
 
 
 def withdraw_if_leaking(context: RunContext, base: Base, review: Review) -> bool:
-    """Send a review that holds a secret back to the queue, and tell the owner. Returns whether it did."""
+    """Send a review that holds a secret or an unfiltered file back to the queue, and say so. Returns whether."""
     leak = find_leak(base.mirror.git, mask_of(context.home), review.tip, [review.base, base.commit])
+    leak = leak or why_unfiltered(base, review)
     if not leak:
         return False
     with context.gate.batch() as batch:
@@ -27,8 +29,11 @@ def withdraw_if_leaking(context: RunContext, base: Base, review: Review) -> bool
     return True
 
 
-def require_no_leak(context: RunContext, base: Base, merged: str) -> None:
-    """Raise Refused if moving the base to `merged` would add a secret to it."""
+def require_no_leak(context: RunContext, base: Base, review: Review, merged: str) -> None:
+    """Raise Refused if moving the base to `merged` would add a secret to it, or an unfiltered file of the review's."""
     leak = find_leak(base.mirror.git, mask_of(context.home), merged, [base.commit])
     if leak:
         raise Refused(f"not merged, because {leak}")
+    unfiltered = why_unfiltered(base, review)
+    if unfiltered:
+        raise Refused(f"not merged, because {unfiltered}. Answer retry, and the next night does the work again")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from drain.reviews import endings, recloned, refresh
 from drain.reviews.commits.author import Author
+from drain.reviews.commits.content import why_unfiltered
 from drain.workspace.base import Base
 from drain.workspace.profiles import profiles_of
 from fleet.config.settings import Settings
@@ -47,7 +48,8 @@ def find_start(author: Author, base: Base, earlier: Review) -> RevisionStart:
     mirror = base.mirror
     tip = _branch_tip(base, earlier)
     is_rewritten = endings.would_restore_commits(base, earlier, tip)
-    tree = None if is_rewritten else mirror.merged_tree(base.commit, tip)
+    unfiltered = why_unfiltered(base, earlier)
+    tree = None if is_rewritten or unfiltered else mirror.merged_tree(base.commit, tip)
     if tree == mirror.tree_of(base.commit):
         raise CannotRevise(f"its work is already on {base.branch}")
     is_shared = earlier.repaired and mirror.commits_between(earlier.tip, earlier.base) != [earlier.commit]
@@ -59,6 +61,8 @@ def find_start(author: Author, base: Base, earlier: Review) -> RevisionStart:
         merged = tip if is_up_to_date else author.merge(tip, base.commit, base.branch)
         assert merged
         return RevisionStart(merged, merged, tip)
+    if is_shared and unfiltered:
+        return _start_from_patch(base, earlier, f"{earlier.commit}^")
     if is_shared:
         return _start_from_one_repair(base, earlier)
     if not tree:

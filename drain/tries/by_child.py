@@ -10,7 +10,7 @@ from drain.contract.judge import Judge
 from drain.contract.model import Baseline, Contract, WorkFails, contract_of
 from drain.results import explain
 from drain.reviews import branches, revision
-from drain.reviews.commits import messages
+from drain.reviews.commits import content, messages
 from drain.reviews.commits.author import Author
 from drain.tries.record import ProvesNothing, TryRecorder, record
 from drain.workspace.base import Base
@@ -94,7 +94,6 @@ class _ChildTry:
         try:
             commit = self._commit_work()
         except WorkFails as failure:
-            self._context.report_outage(self._base.project.name, self._workspace.log.mask.text(str(failure)))
             return self._recorder.ended("fruitless", str(failure))
         if not commit:
             self._workspace.require_space()
@@ -115,6 +114,9 @@ class _ChildTry:
         tree = base.mirror.merged_tree(base.commit, kept.commit)
         if not tree or not base.mirror.contains(base.commit, kept.base):
             raise CannotJudge(f"the kept work of {self._entry.id} no longer applies to {base.branch}")
+        unfiltered = content.why_unfiltered(base, kept)
+        if unfiltered:
+            raise CannotJudge(f"the kept work of {self._entry.id} cannot be used, because {unfiltered}")
         self._commit = Author(self._context, base).commit(tree, [base.commit], base.mirror.message_of(kept.commit))
         try:
             return self._judge_work(contract, baseline, self._commit)

@@ -18,7 +18,7 @@ from drain.contract.commands import command_of
 from drain.contract.judge import Judge
 from drain.contract.model import WorkFails, contract_of
 from drain.reviews import branches, refresh, venues
-from drain.reviews.commits import content, messages
+from drain.reviews.commits import messages
 from drain.reviews.commits.author import Author
 from drain.tries.record import TryRecorder, record
 from drain.workspace.base import Base
@@ -60,7 +60,7 @@ class _CommandRun:
         if not self.result.tree:
             return
         try:
-            tree = content.stored_tree(self._base, self._base.commit, self.result.tree)
+            tree = Author(self._workspace.context, self._base).stored_tree(self._base.commit, self.result.tree)
         except WorkFails as failure:
             raise ChoreFailed(str(failure)) from None
         if tree != self._base.mirror.tree_of(self._base.commit):

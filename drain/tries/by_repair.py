@@ -51,6 +51,7 @@ class _RepairBranch:
         self._workspace = workspace
         self._base = workspace.base
         self._judge = Judge(workspace)
+        self._author = Author(workspace.context, self._base)
         self._fixers = Fixers(workspace)
         self._results: dict[str, TryResult] = {}
         self._recorder = TryRecorder(workspace.context, self._base.project, REPAIR, workspace)
@@ -103,7 +104,10 @@ class _RepairBranch:
     def _commit(self, entry: Entry, tip: str, evidence: Evidence, *, with_check: bool) -> _RepairCommit:
         repair = apply_repair(self._workspace, entry, tip, self._fixers)
         message = messages.for_work(self._base, entry, REPAIR, repair.summary, f"Repair {entry.cls} in {entry.file}")
-        commit = Author(self._workspace.context, self._base).commit_changes(tip, repair.changes, message)
+        try:
+            commit = self._author.commit_changes(tip, repair.changes, message)
+        except WorkFails as failure:  # A child would meet the same filter, so the repair waits for it.
+            raise CannotJudge(str(failure)) from None
         baseline = Baseline(tip, why_red="its lens has just found them")
         self._judge.judge_work(repair.contract, baseline, commit, evidence, with_check=with_check)
         return _RepairCommit(entry, repair, commit, evidence)

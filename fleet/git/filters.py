@@ -36,13 +36,30 @@ def stored_blobs(owner: OwnersGit, base: str, start: str, work: str, *, is_commi
 
     With `is_committed`, someone's git made `work`, and may have run the filters already. Raises CannotFilter.
     """
-    changes = Mirror(owner.mirror).changes(start, work)
-    files = {path: blob for path, blob in changes.items() if blob.mode.startswith("100")}
+    files = _changed_files(owner, start, work)
     if not files:
         return {}
     with tempfile.TemporaryDirectory(dir=owner.mirror) as scratch:
         stored = _Staging(owner, Path(scratch), start).store(base, work, files, is_committed=is_committed)
     return {path: blob for path, blob in stored.items() if blob != files[path]}
+
+
+def find_unfiltered(owner: OwnersGit, base: str, start: str, work: str, filtered_by: str | None) -> str | None:
+    """Return a file that `work` changed since `start` and holds without the filter that `base` gives it, or None.
+
+    `filtered_by` is the commit whose attributes chose the filters that ran on the work, if any did. Those are not run
+    again, since some give another result each time. Raises CannotFilter.
+    """
+    files = _changed_files(owner, start, work)
+    if not files:
+        return None
+    with tempfile.TemporaryDirectory(dir=owner.mirror) as scratch:
+        return _Staging(owner, Path(scratch), start).find_unfiltered(base, files, filtered_by)
+
+
+def _changed_files(owner: OwnersGit, start: str, work: str) -> dict[str, Blob]:
+    changes = Mirror(owner.mirror).changes(start, work)
+    return {path: blob for path, blob in changes.items() if blob.mode.startswith("100")}
 
 
 class _Staging:
@@ -79,6 +96,17 @@ class _Staging:
                 self._write(group)
                 stored |= self._add(group, self._env)
         return stored
+
+    def find_unfiltered(self, base: str, files: dict[str, Blob], filtered_by: str | None) -> str | None:
+        earlier = self._attributes(filtered_by, files) if filtered_by else None
+        present = self._attributes(base, files)
+        for path, blob in files.items():
+            name = _filter_of(present[path])
+            if not name or (earlier and _filter_of(earlier[path]) == name):
+                continue
+            if self._filtered(name, {path: blob}, is_committed=True)[path] != blob:
+                return path
+        return None
 
     def _attributes(self, tree: str, files: dict[str, Blob]) -> dict[str, dict[str, str]]:
         """Put a tree in the index, and return the attributes that it and the owner give each file."""

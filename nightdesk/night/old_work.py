@@ -9,7 +9,7 @@ from drain.workspace.base import sync_lock
 from drain.workspace.context import RunContext
 from fleet import clock, files
 from fleet.errors import DeskError
-from fleet.git import own_objects
+from fleet.git import own_objects, plain_copies
 from fleet.git.clone import BRANCH_PREFIX
 from fleet.git.mirror import Mirror
 from fleet.git.own_objects import KEPT, PINS
@@ -87,6 +87,7 @@ def _clear_mirror(context: RunContext, mirror: Mirror, entries: list[Entry], ton
     if record.night != tonight and (has_released or has_grown):
         older_than = (clock.now() - _IN_USE_FOR).timestamp()
         own_objects.repack(mirror.git, older_than=older_than, bare_commits=former_bases.recall_all(mirror))
+        plain_copies.prune(mirror.path)
     files.replace(mirror.path / _RECORD, msgspec.msgpack.encode(_Record(tonight, unwanted)))
 
 

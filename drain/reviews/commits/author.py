@@ -17,6 +17,7 @@ from fleet.git import signing
 from fleet.git.as_owner import OwnersGit, with_settings
 from fleet.git.command import decode_output
 from fleet.git.mirror import IDENTITY, Blob
+from fleet.secrets.mask import mask_of
 
 _PERSON = re.compile(r"(.*?) *<(.*)>")
 
@@ -34,6 +35,7 @@ class Author:
         self._base = base
         self._settings = base.settings.commits(base.project)
         self._owner = OwnersGit(base.mirror.path, base.clone)
+        self._has_key_failed = False  # One that waits for a touch would hold up each commit of a branch.
 
     def commit_changes(self, start: str, changes: Mapping[str, Blob], message: str, parent: str | None = None) -> str:
         """Commit the files that changed in a checkout of `start`, which is by default the parent.
@@ -41,7 +43,15 @@ class Author:
         Raises WorkFails if a filter cannot be run.
         """
         work = self._base.mirror.commit(start, changes, "Unfiltered work")
-        return self.commit(content.stored_tree(self._base, start, work), [parent or start], message)
+        return self.commit(self.stored_tree(start, work), [parent or start], message)
+
+    def stored_tree(self, start: str, work: str) -> str:
+        """Return the filtered tree of a snapshot. If a filter cannot be run, tell the owner and raise WorkFails."""
+        try:
+            return content.stored_tree(self._base, start, work)
+        except WorkFails as failure:
+            self._tell_once(str(failure), mask_of(self._context.home).text(str(failure)))
+            raise
 
     def merge(self, ours: str, theirs: str, branch: str) -> str | None:
         """Make the commit that merges a branch. Returns None if the two conflict."""
@@ -59,11 +69,12 @@ class Author:
         for parent in parents:
             arguments += ["-p", parent]
         text = printable(self._signed_off(message)).encode()
-        if self._signs:
+        if self._signs and not self._has_key_failed:
             try:
                 return signing.signed_commit(self._owner, arguments, text, env)
             except signing.CannotSign as error:
                 self._tell_unsigned(printable(str(error)))
+                self._has_key_failed = True
         return self._owner.git.text("commit-tree", *arguments, stdin=text, env=env)
 
     def would_have_made(self, start: str, tip: str) -> bool:
@@ -113,11 +124,15 @@ class Author:
         """Tell the owner once a run that commits are not signed, or raise Unavailable if they must be."""
         if self._settings.sign == "true":
             raise Unavailable(f"nothing was committed, because `commit.sign` is true and {why}")
-        told = (self._base.project.name, "unsigned")
-        if told not in self._context.told_gaps:
-            self._context.told_gaps.add(told)
-            advice = "Unlock it in your agent, or set `commit: {sign: false}`"
-            self._context.report_outage(self._base.project.name, f"its commits are not signed: {why}. {advice}")
+        advice = "Unlock it in your agent, or set `commit: {sign: false}`"
+        self._tell_once("unsigned", f"its commits are not signed: {why}. {advice}")
+
+    def _tell_once(self, topic: str, line: str) -> None:
+        """Put a line in the note, unless this run has told the project's `topic` already."""
+        project = self._base.project.name
+        if (project, topic) not in self._context.told_gaps:
+            self._context.told_gaps.add((project, topic))
+            self._context.report_outage(project, line)
 
 
 def _parse(text: str) -> Person | None:

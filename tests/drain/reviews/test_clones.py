@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from fleet.git import plain_copies
 from tests.repos import Repo
 
 
@@ -215,9 +216,12 @@ def test_old_failed_tries_go_and_waiting_work_stays(desk, repo, clone, tmp_path)
     (tmp_path / "litter").write_text("litter\n")
     litter = repo.git("hash-object", tmp_path / "litter")
     assert litter in mirror_alone(desk, tmp_path / "before").git("cat-file", "--batch-all-objects", "--batch-check")
+    [mirror] = desk.home.glob("work/mirrors/*")
+    plain_copies.keep(mirror, litter, tmp_path / "litter")
     desk.run("decide", "drop", failed)
     desk.date += timedelta(days=400)
     desk.night()
+    assert not plain_copies.kept_in(mirror)
     after = mirror_alone(desk, tmp_path / "after")
     assert litter not in after.git("cat-file", "--batch-all-objects", "--batch-check")
     assert after.blob(f"refs/pins/{branch}", "answer") == b"42\n"

@@ -8,6 +8,10 @@ import pytest
 from drain.reviews.commits.messages import conventional_line
 from drain.reviews.commits.style import Convention
 from drain.reviews.forge_escape import escape_text
+from fleet.git import filters
+from fleet.git.as_owner import OwnersGit
+from fleet.git.clone import Clone
+from gate.model.roles import Refused
 from tests.repos import Repo
 from tests.tools import need
 
@@ -138,6 +142,47 @@ def test_a_revision_does_not_encrypt_the_earlier_work_again(desk, encrypted):
     assert (encrypted.path / "private/second").read_text() == "one\ntwo\n"
 
 
+def test_work_is_not_merged_in_plain_text_once_the_base_encrypts_its_file(desk, encrypted):
+    id = work(desk, "echo ACME > customers")
+    encrypted.commit({".gitattributes": CRYPT[".gitattributes"] + "customers filter=git-crypt\n"})
+    refused = desk.run("decide", "merge", id, status=Refused.exit_code)
+    assert "it holds customers without the filter" in refused.stderr
+    assert not encrypted.git("ls-tree", "main", "customers")
+    desk.hire("touch done; echo ACME and others > customers")
+    desk.run("decide", "revise", id, "--note", "Name the others")
+    desk.next_night()
+    desk.run("decide", "merge", id)
+    commits = encrypted.git("rev-list", "main", "--", "customers").split()
+    assert [encrypted.blob(commit, "customers")[:9] for commit in commits] == [b"\0GITCRYPT"]
+
+
+def test_work_that_no_filter_ran_on_is_told_from_filtered_work(encrypted):
+    start = encrypted.git("rev-parse", "HEAD")
+    encrypted.commit({"private/good": "ACME\n"})
+    owner = OwnersGit(encrypted.path / ".git", Clone(encrypted.path))
+    assert filters.find_unfiltered(owner, start, start, "HEAD", None) is None
+    encrypted.write({".git/info/attributes": "private/plain -filter\n"})
+    encrypted.commit({"private/plain": "ACME\n"})
+    encrypted.write({".git/info/attributes": ""})
+    work = encrypted.git("rev-parse", "HEAD")
+    assert filters.find_unfiltered(owner, start, start, work, None) == "private/plain"
+
+
+def test_repairs_are_filtered_and_a_key_that_failed_is_not_asked_again(desk, site, tmp_path):
+    site.commit({"old.md": "# Guide\n", "a.md": "[a](old.md) x\n", "b.md": "[b](old.md) x\n"})
+    site.git("mv", "old.md", "new.md")
+    site.commit({".gitattributes": "a.md filter=swap\n"})
+    site.git("config", "filter.swap.clean", "tr x y")
+    (tmp_path / "sign").write_text(f"#!/bin/sh\necho asked >> {tmp_path}/asked; exit 1\n")
+    (tmp_path / "sign").chmod(0o700)
+    site.git("config", "gpg.program", tmp_path / "sign")
+    site.git("config", "commit.gpgsign", "true")
+    desk.night()
+    (branch,) = site.branches()
+    assert [site.blob(branch, name) for name in ("a.md", "b.md")] == [b"[a](new.md) y\n", b"[b](new.md) x\n"]
+    assert (tmp_path / "asked").read_text() == "asked\n"
+
+
 @pytest.mark.parametrize(
     ("script", "why"),
     [
@@ -161,6 +206,21 @@ def test_nothing_is_committed_where_a_filter_cannot_run(desk, site, command):
     work(desk, "echo plain > done")
     assert not site.branches()
     assert "the filter vault cannot be run" in desk.run("brief").stdout
+
+
+def test_the_note_names_the_filter_that_a_repair_or_a_command_lacks_and_the_repair_waits_for_it(desk, site):
+    site.commit({"old.md": "# Guide\n", "a.md": "[a](old.md)\n"})
+    site.git("mv", "old.md", "new.md")
+    site.commit({".gitattributes": "a.md filter=vault\nmade filter=safe\n"})
+    desk.run("add", "--project", "site", "--title", "Make it", "--run", "echo plain > made")
+    desk.run("night")
+    note = desk.run("brief").stdout
+    assert "the filter vault cannot be run" in note
+    assert "the filter safe cannot be run" in note
+    assert not site.branches()
+    site.git("config", "filter.vault.clean", "cat")
+    desk.next_night()
+    assert site.blob(*site.branches(), "a.md") == b"[a](new.md)\n"
 
 
 def test_a_filter_runs_the_owners_script_and_not_the_childs(desk, site):
