@@ -1,6 +1,6 @@
 """Merging the local reviews that a standing rule covers. A request's merge is in forge_merge.py."""
 
-from drain.reviews import local_merge, mergeable
+from drain.reviews import local_merge, mergeable, refresh
 from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -39,6 +39,14 @@ def merge_local_reviews(context: RunContext, base: Base) -> Base:
     return base.again(context.home, pushed=False) if has_tried else base
 
 
+def may_move_base(base: Base) -> bool:
+    """Whether a rule may merge into the clone's base: no worktree is on it, and it is not behind its upstream.
+
+    The note asks the owner to pull a base that is behind, which a merge now would turn into a divergence.
+    """
+    return base.clone is not None and not worktrees.is_in_use(base.clone, base.branch) and not base.find_lag()
+
+
 def _published_on(context: RunContext, base: Base, branch: str) -> list[Entry]:
     with context.gate.batch() as batch:
         busy = sorted(batch.busy(project=base.project.name), key=lambda entry: entry.id)
@@ -49,10 +57,10 @@ def _published_on(context: RunContext, base: Base, branch: str) -> list[Entry]:
 def _merge(context: RunContext, base: Base, entries: list[Entry]) -> None:
     review = entries[0].review
     assert review
-    if not base.review_repository.commit(f"refs/heads/{review.branch}") or base.holds(review.tip):
+    if not refresh.find_tip(base, review) or base.holds(review.tip):
         return  # The owner has deleted or merged it tonight, and the next night reads what they meant.
-    if base.find_lag():
-        return  # The note asks the owner to pull, which a merge now would turn into a divergence.
+    if not may_move_base(base):
+        return
     local_merge.merge(context, base, review, entries, by_rule=True)
     with context.gate.batch(verb="decide") as batch:
         merge_rules.record_merges(batch, entries)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from drain.reviews import approval, branches, listening, purged, request_text
+from drain.reviews import approval, branches, listening, purged, request_text, revision
 from drain.reviews.commits.style import convention_of
 from drain.reviews.entries import waiting_branches
 from drain.workspace.base import Base
@@ -186,9 +186,10 @@ def _label(context: RunContext, base: Base, forge: Forge, number: int) -> None:
 
 
 def rename(context: RunContext, base: Base, review: Review) -> Review:
-    """Give the review a new branch name, because someone else's work has its name."""
+    """Give the review a new branch name, because its own is in use or holds someone else's work."""
     wanted_name = review.branch.removeprefix(BRANCH_PREFIX).partition(f"-{review.tip[:7]}")[0]
     branch = branches.reserve(base, wanted_name, review.tip)
+    revision.leave_branch(base.mirror, review, branch)
     with context.gate.batch(verb="publish") as batch:
         for entry in entries_on_branch(batch, base.project.name, review):
             reconciling.rename_branch(batch, entry.id, branch)

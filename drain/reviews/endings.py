@@ -60,11 +60,8 @@ def find_merge(context: RunContext, base: Base, entry: Entry, review: Review) ->
     if base.commit == review.base:
         return None
     found = find_work(base, review)
-    if found and found.state == "edited" and _is_broken_on_base(context, base, entry, review):
-        why = f"Its work was merged into {base.branch} and then changed, and its verify fails there."
-        return ReviewUpdate(reconciling.ask_about_revert, why)
     if found:
-        return ending_for(base, review, found)
+        return _verified_ending(context, base, entry, found)
     if is_readable(base, review) and not is_same_side(base, review) and not base.holds(review.base):
         return None  # `push` was turned on or off, and this base may be green only because it is behind the other.
     if not entry.red_at or not _is_done_on_base(context, base, entry):
@@ -93,27 +90,41 @@ def refuse_merged_elsewhere(base: Base, review: Review, url: str) -> None:
 
 
 def refuse_reverted(context: RunContext, base: Base, entries: list[Entry]) -> None:
-    """Raise Refused if the work of one of the entries was merged and reverted, and put each such entry to the owner."""
+    """Raise Refused if the work of one of the entries was merged and undone, and put each such entry to the owner."""
     refusal = None
     for entry in entries:
         assert entry.review
         found = find_work(base, entry.review)
-        if found and found.state == "reverted":
-            ending = ending_for(base, entry.review, found)
+        ending = _verified_ending(context, base, entry, found) if found else None
+        if ending and ending.verb is reconciling.ask_about_revert:
             record_update(context.gate, [entry], ending)
             refusal = f"not merged: {entry.id} waits for your answer. {ending.why}"
     if refusal:
         raise Refused(refusal)
 
 
-def _is_broken_on_base(context: RunContext, base: Base, entry: Entry, review: Review) -> bool:
-    """Whether the `verify` that the work turned green fails on the base, as after a revert of a part of it."""
-    contract = contract_of(entry, base.project)
+def needs_verifying(base: Base, entry: Entry, found: Presence) -> bool:
+    """Whether the work was edited on the base, so that only its `verify` can tell whether it still stands."""
+    assert entry.review
     # The `verify` of the watch's entries is the whole `check`, which may fail for another cause.
-    if contract.kind not in ("verify", "new-test") or not contract.verify or review.waived or is_watch_entry(entry):
+    if found.state != "edited" or entry.review.waived or is_watch_entry(entry):
         return False
+    contract = contract_of(entry, base.project)
+    return contract.kind in ("verify", "new-test") and bool(contract.verify)
+
+
+def _verified_ending(context: RunContext, base: Base, entry: Entry, found: Presence) -> ReviewUpdate:
+    """As `ending_for`, but work that was edited until its `verify` fails counts as undone."""
+    assert entry.review
+    if needs_verifying(base, entry, found) and _fails_on_base(context, base, entry):
+        why = f"Its work was merged into {base.branch} and then changed, and its verify fails there."
+        return ReviewUpdate(reconciling.ask_about_revert, why)
+    return ending_for(base, entry.review, found)
+
+
+def _fails_on_base(context: RunContext, base: Base, entry: Entry) -> bool:
     with open_workspace(context, base, entry.id) as workspace, suppress(UnfitContract):
-        return not luck.is_green(Judge(workspace).run_once(contract))
+        return not luck.is_green(Judge(workspace).run_once(contract_of(entry, base.project)))
     return False
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gate.model.entry import Entry
 from gate.model.roles import Refused
-from gate.policy.revising import branches_in_revision
+from gate.policy.merging import open_branches
 from gate.storage.batch import Batch, Gate
 
 
@@ -23,8 +23,7 @@ def waiting_branches(gate: Gate, project: str) -> set[str] | None:
         for id, busy in list(batch.store.ledger.busy.items()):
             if busy.project == project and batch.store.locate(id) and not batch.find_readable(id):
                 return None
-        in_review = {entry.review.branch for entry in batch.busy(project=project) if entry.review}
-        return in_review | branches_in_revision(batch, project)
+        return open_branches(batch, project)
 
 
 def record_update(gate: Gate, entries: list[Entry], update: ReviewUpdate) -> None:

@@ -15,10 +15,9 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.forges.interface import Checks
 from gate.model.entry import Entry, Review
-from gate.model.entry_file import has_new_contract, present_contract
+from gate.model.entry_file import check_digest, has_new_contract, present_contract
 from gate.model.roles import Refused
-from gate.policy.merging import may_merge_unasked, why_no_merge
-from gate.policy.revising import has_open_feedback
+from gate.policy.merging import why_no_merge
 from gate.rules import merging as merge_rules
 
 _CI_STARTS_WITHIN = timedelta(hours=1)  # A forge reports no CI at all until the first job has registered.
@@ -44,13 +43,8 @@ def is_covered(context: RunContext, base: Base, entries: list[Entry]) -> bool:
         return False
     classes = context.orders.auto_merge(base.project)
     with context.gate.batch() as batch:
-        for id in (entry.id for entry in entries):
-            current = batch.find_readable(id)
-            if not current or not may_merge_unasked(batch, current.entry) or has_open_feedback(current.entry):
-                return False
-            if current.entry.cls not in classes and not merge_rules.find_rule(batch, current.entry):
-                return False
-    return True
+        current = [batch.find_readable(entry.id) for entry in entries]
+        return all(each and merge_rules.merges_unasked(batch, each.entry, classes) for each in current)
 
 
 def holds_unwanted_commits(base: Base, review: Review, entries: list[Entry]) -> bool:
@@ -92,9 +86,8 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
     redo = "the next night does the work again"
     if endings.would_restore_commits(base, review, tip):
         raise Refused(f"{review.branch} holds commits that {base.branch} no longer has; {redo}")
-    if (
-        not review.repaired and not review.waived
-    ):  # The owner may have narrowed `locks` or `protect` since the work was judged.
+    # The owner may have narrowed `locks` or `protect` since the work was judged.
+    if not review.repaired and not review.waived:
         problem = bounds.why_out_of_bounds(base, contract_of(entries[0], base.project), review.base, review.commit)
         if problem:
             raise Refused(f"not merged: {problem}")
@@ -149,7 +142,8 @@ def _needs_judging_again(base: Base, review: Review, entries: list[Entry], merge
         return merged != review.tip
     if merged != review.tip or not review.judged_in_full or any(has_new_contract(entry) for entry in entries):
         return True
-    return bool(base.project.check) and not review.checked
+    check = base.project.check
+    return bool(check) and not (review.checked and review.check_digest == check_digest(check))
 
 
 def require_still_wanted(context: RunContext, entries: list[Entry]) -> None:

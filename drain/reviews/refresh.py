@@ -11,10 +11,7 @@ def why_not_refreshed(base: Base, review: Review) -> str | None:
         return f"you approved {review.branch} as it is"
     if review.pushed != (base.remote is not None):
         return f"`push` has changed since {review.branch} was made"
-    if review.pushed:
-        tip = base.mirror.fetched(review.branch)
-    else:
-        tip = base.review_repository.commit(f"refs/heads/{review.branch}")
+    tip = find_tip(base, review)
     if not tip and review.published:
         return f"{review.branch} was renamed or deleted"
     if tip and tip not in (review.tip, review.replaces):
@@ -22,6 +19,13 @@ def why_not_refreshed(base: Base, review: Review) -> str | None:
     if not review.pushed and is_checked_out(base, review.branch):
         return f"{review.branch} is checked out"
     return None
+
+
+def find_tip(base: Base, review: Review) -> str | None:
+    """Return where the review's branch is now, or None if there is none. A pushed one is read as last fetched."""
+    if review.pushed:
+        return base.mirror.fetched(review.branch)
+    return base.review_repository.commit(f"refs/heads/{review.branch}")
 
 
 def is_checked_out(base: Base, branch: str) -> bool:

@@ -11,16 +11,18 @@ from pathlib import Path
 from drain.reviews import delivery
 from drain.reviews.entries import ReviewUpdate, record_update, waiting_branches
 from drain.reviews.revision import holds_persons_commits
+from drain.workspace import former_bases
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.config.settings import Project
-from fleet.git import worktrees
+from fleet.git import base_branch, worktrees
 from fleet.git.clone import BRANCH_PREFIX, Clone
 from fleet.git.command import Git
 from fleet.git.mirror import Mirror
 from fleet.git.remote_branches import list_remote_branches
 from gate.model.entry import Entry
 from gate.model.events import Written
+from gate.policy.revising import review_or_revised
 from gate.storage import history
 from gate.verbs import reconciling
 
@@ -41,16 +43,17 @@ def follow_answer(context: RunContext, project: Project, entries: list[Entry]) -
     """Bring the local branches in line with an answer or its undoing. This asks no remote."""
     clone = Clone(Path(project.path)) if project.path else None
     for mirror in Mirror.existing(context.home, project.name):
-        _restore_local(mirror, clone, entries)
+        _restore_local(project, mirror, clone, entries)
         _remove_local(context, project, mirror, clone)
 
 
 def restore(context: RunContext, base: Base, entries: list[Entry]) -> list[Entry]:
     """Make good the removal of a branch whose review `undo` has put back. Returns the entries that stay in review.
 
-    A pushed review is done again, since its request was closed too. So is one whose commits have been cleared.
+    A pushed review is done again, since its request was closed too. So is one whose commits have been cleared,
+    or whose start has left the base.
     """
-    _restore_local(base.mirror, base.clone, entries)
+    _restore_local(base.project, base.mirror, base.clone, entries)
     removed = _list_branches(base.mirror.git, _REMOVED) if entries else {}
     closed = [entry for entry in entries if entry.review and entry.review.branch in removed]
     if closed:
@@ -59,8 +62,8 @@ def restore(context: RunContext, base: Base, entries: list[Entry]) -> list[Entry
     return [entry for entry in entries if entry not in closed]
 
 
-def _restore_local(mirror: Mirror, clone: Clone | None, entries: list[Entry]) -> None:
-    reviews = [entry.review for entry in entries if entry.state == "review" and entry.review]
+def _restore_local(project: Project, mirror: Mirror, clone: Clone | None, entries: list[Entry]) -> None:
+    reviews = [review for entry in entries if entry.is_open and (review := review_or_revised(entry))]
     removed = _list_branches(mirror.git, _REMOVED) if reviews else {}
     repository = clone.git if clone else mirror.git
     for review in reviews:
@@ -68,12 +71,19 @@ def _restore_local(mirror: Mirror, clone: Clone | None, entries: list[Entry]) ->
             continue
         if not (mirror.git.commit(review.tip) and repository.commit(review.base)):
             continue
+        if clone and not _is_on_base(project, mirror, clone, review.base):
+            continue  # The branch would bring back history that the owner has purged.
         ref = f"refs/heads/{review.branch}"
         if not repository.commit(ref):
             if clone:
                 mirror.send(review.tip, review.base, repository)
             repository.run("update-ref", "-m", "nightdesk", ref, review.tip, "")
         mirror.delete_ref(_REMOVED + review.branch)
+
+
+def _is_on_base(project: Project, mirror: Mirror, clone: Clone, commit: str) -> bool:
+    base = base_branch.in_clone(clone, project.base, former_bases.last_local_name(mirror))
+    return clone.git.holds("merge-base", "--is-ancestor", commit, base.commit)
 
 
 def _remove_local(context: RunContext, project: Project, mirror: Mirror, clone: Clone | None) -> None:

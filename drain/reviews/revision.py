@@ -84,6 +84,15 @@ def revised_review(base: Base, earlier: Review, tip: str, commit: str) -> Review
     return review
 
 
+def leave_branch(mirror: Mirror, review: Review, new_branch: str) -> None:
+    """Record that newer work goes to `new_branch`, and that the review's own stays at the tip it was to replace."""
+    if review.replaces and mirror.git.commit(review.replaces):
+        mirror.pin(review.branch, review.replaces)
+    persons_tip = mirror.git.commit(_PERSONS + review.branch)
+    if persons_tip:
+        mirror.set_ref(_PERSONS + new_branch, persons_tip)
+
+
 def may_be_replaced(base: Base, earlier: Review) -> bool:
     """Whether work that a worker hands in, from whatever start, may take the place of all that is on the branch."""
     return not refresh.why_not_refreshed(base, earlier) and not holds_persons_commits(base.mirror, earlier.branch)
@@ -101,10 +110,7 @@ def _branch_tip(base: Base, earlier: Review) -> str:
         raise CannotRevise(f"git no longer has the work of {earlier.branch}")
     if not earlier.published or (not earlier.pushed and recloned.needs_branch_again(base, earlier)):
         return earlier.tip
-    if earlier.pushed:
-        tip = base.mirror.fetched(earlier.branch)
-    else:
-        tip = base.review_repository.commit(f"refs/heads/{earlier.branch}")
+    tip = refresh.find_tip(base, earlier)
     if not tip:
         raise CannotRevise(f"{earlier.branch} was renamed or deleted")
     return tip

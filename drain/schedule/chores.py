@@ -20,6 +20,7 @@ from drain.workspace.workspace import open_workspace
 from fleet.bugs import explain
 from gate.model.entry import Entry
 from gate.model.events import ChoreRan
+from gate.policy.merging import open_branches
 from gate.storage.batch import Batch
 from gate.storage.masking import refuse_secret_in_terms
 from gate.verbs import chores, leases
@@ -93,7 +94,7 @@ def held_by(
     time_limit = context.passed_time_limit() or limits.children_barred_by
     if time_limit or turn.job.chore.measure or chores.find_open(batch, turn.job.name, project):
         return time_limit
-    open_reviews = len({entry.review.branch for entry in batch.busy(project=project) if entry.review})
+    open_reviews = len(open_branches(batch, project))
     return limits.reached_limit(PlannedTry(project, child=False, makes_review=True), open_reviews, planned)
 
 

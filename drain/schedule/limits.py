@@ -23,6 +23,12 @@ class PlannedTry(NamedTuple):
     makes_review: bool
     priced: bool = False
     allowance_usd: float = 0
+    is_revision: bool = False
+
+    @property
+    def adds_review(self) -> bool:
+        """Whether one more review waits if it succeeds. A revision takes the place of one."""
+        return self.makes_review and not self.is_revision
 
 
 class Limits:
@@ -59,7 +65,7 @@ class Limits:
             self._children += 1
         if attempt.usage:
             self._dollars += attempt.usage.charged_usd
-        if attempt.branch:
+        if attempt.branch and not attempt.revision:
             self.count_review(project, attempt.branch)
 
     def count_review(self, project: str, name: str) -> None:
@@ -68,13 +74,13 @@ class Limits:
     def reached_limit(self, planned: PlannedTry, open_reviews: int, running: Collection[PlannedTry]) -> str | None:
         """Return the config key of the limit that keeps a try from starting. `open_reviews` counts its project's."""
         night = self._night
-        coming_reviews = [other.project for other in running if other.makes_review]
+        coming_reviews = [other.project for other in running if other.adds_review]
         running_children = [other for other in running if other.child]
         if planned.child and self.children_barred_by:
             return self.children_barred_by
-        if planned.makes_review and open_reviews + coming_reviews.count(planned.project) >= night.max_open_reviews:
+        if planned.adds_review and open_reviews + coming_reviews.count(planned.project) >= night.max_open_reviews:
             return "max_open_reviews"
-        if planned.makes_review and len(self._new_branches) + len(coming_reviews) >= night.max_new_reviews:
+        if planned.adds_review and len(self._new_branches) + len(coming_reviews) >= night.max_new_reviews:
             return "max_new_reviews"
         if planned.child and self._children + len(running_children) >= night.max_tries:
             return "max_tries"

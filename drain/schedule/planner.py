@@ -215,7 +215,9 @@ class Planner:
     def _planned_try(self, entry: Entry, taker: str) -> PlannedTry:
         worker = self._context.settings.workers.get(taker)
         if worker and not entry.check_only:
-            return PlannedTry(entry.project, child=True, makes_review=True, priced=agents.is_priced(worker))
+            priced = agents.is_priced(worker)
+            is_revision = entry.revises is not None
+            return PlannedTry(entry.project, child=True, makes_review=True, priced=priced, is_revision=is_revision)
         makes_review = entry.contract == "run" or (taker == REPAIR and not is_hook_entry(entry))
         return PlannedTry(entry.project, child=False, makes_review=makes_review)
 

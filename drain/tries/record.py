@@ -20,6 +20,7 @@ from fleet.config.settings import Project
 from fleet.files import printable
 from fleet.secrets.mask import Mask, mask_of
 from gate.model.entry import Review
+from gate.model.entry_file import check_digest
 from gate.model.events import MOST_VALUES, Outcome, TestChanges, Try, TryDiscarded
 from gate.model.roles import DESK, Refused
 from gate.storage.batch import Batch
@@ -109,12 +110,14 @@ class TryRecorder:
     ) -> TryResult:
         """Return the result of a try whose work becomes a review. `targets` are the findings that it fixed."""
         self._flag_hooks_and_ci(review)
+        review.check_digest = check_digest(self._project.check)
         flags = self.evidence.flags
         result = self.ended(
             "verified", detail or (flags[0] if flags else self.evidence.summary or "the contract holds")
         )
         result.attempt.green_at = review.commit
         result.attempt.branch = review.branch
+        result.attempt.revision = review.revised
         result.attempt.check = self.evidence.check
         if not self.evidence.check and only_prose:
             result.attempt.check = "needless"

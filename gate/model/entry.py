@@ -93,7 +93,7 @@ class Review(FrontMatterPart):
     """Verified work on a branch, which waits for a merge.
 
     `commit` is this entry's commit, and `tip` is the branch's last, since several entries may share a branch.
-    `repaired` work was made by the desk itself, and `checked` work passed the project's check.
+    `repaired` work was made by the desk itself, and `checked` work passed the check that has `check_digest`.
     Work that is not `judged_in_full` was judged by an exit status alone, and is judged again before it merges.
     `pushed` work starts from the remote's base and is published there. `request` is its number on the forge.
     `flags` say why it is not simply verified. `waived` work failed its contract, and the owner approved it even so.
@@ -110,6 +110,7 @@ class Review(FrontMatterPart):
     published: bool = False
     repaired: bool = False
     checked: bool = False
+    check_digest: str | None = None
     judged_in_full: bool = False
     pushed: bool = False
     request: int | None = None

@@ -110,6 +110,11 @@ def present_contract(entry: Entry) -> str | None:
     return contract_digest(entry.project, entry.command, entry.contract, entry.repeat_runs)
 
 
+def check_digest(check: str | None) -> str | None:
+    """Return the digest of a project's `check`, by which a review remembers what it was judged with."""
+    return digest(check.encode(errors="replace")) if check else None
+
+
 def has_new_contract(entry: Entry) -> bool:
     """Whether the entry's contract, in any part, or its project has changed since the desk last judged it."""
     return entry.judged is not None and entry.judged != present_contract(entry)

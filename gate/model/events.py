@@ -128,6 +128,7 @@ class Try(Record):
 
     `tests` is null where no runner gave results. `excerpt` holds the lines of output that say why a try failed, and
     `files` those that its work changed. Work with `flags` is a review that the desk could not simply verify.
+    A `revision` takes the place of an earlier review.
     """
 
     night: str
@@ -147,6 +148,7 @@ class Try(Record):
     excerpt: str = ""
     files: list[str] = []
     flags: list[str] = []
+    revision: bool = False
 
     @property
     def verdict(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from gate.model.entry import Entry, Review
 from gate.policy import answers, questions
+from gate.policy.revising import branches_in_revision, has_open_feedback
 from gate.storage.batch import Batch
 
 
@@ -12,6 +13,12 @@ def entries_on_branch(batch: Batch, project: str, review: Review) -> list[Entry]
     busy = batch.busy(project=project)
     on_branch = [entry for entry in busy if entry.review and entry.review.branch == review.branch]
     return sorted(on_branch, key=lambda entry: entry.id)
+
+
+def open_branches(batch: Batch, project: str) -> set[str]:
+    """Return the project's branches that are in review, or being revised."""
+    in_review = {entry.review.branch for entry in batch.busy(project=project) if entry.review}
+    return in_review | branches_in_revision(batch, project)
 
 
 def why_held_back(batch: Batch, chosen_ids: Collection[str], withheld_ids: Collection[str] = ()) -> str | None:
@@ -43,9 +50,14 @@ def may_merge_unasked(batch: Batch, entry: Entry) -> bool:
     review = entry.review
     if not review or review.flags or review.waived or why_not_along(batch, entry):
         return False
-    # A worker names its own entry's class, and chooses which reported finding to ask for.
-    is_class_trusted = (entry.contract == "lens" and not entry.requested) or entry.chore or entry.by == "owner"
-    return bool(is_class_trusted) and questions.open_question(batch, entry) == "review"
+    return (
+        is_class_trusted(entry) and not has_open_feedback(entry) and questions.open_question(batch, entry) == "review"
+    )
+
+
+def is_class_trusted(entry: Entry) -> bool:
+    """Whether no worker chose the entry's class, as it does by filing one or by asking for a reported finding."""
+    return (entry.contract == "lens" and not entry.requested) or entry.chore is not None or entry.by == "owner"
 
 
 def why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()) -> str | None:

@@ -9,6 +9,7 @@ from datetime import datetime
 from fleet.home import Home
 from gate.model.entry import Entry
 from gate.policy import plan
+from gate.policy.revising import review_or_revised
 from gate.storage.batch import Batch
 from gate.storage.folder_watch import FolderWatch
 
@@ -39,7 +40,7 @@ class ReadyEntries:
         return freed_projects
 
     def open_reviews(self, project: str) -> int:
-        """Return how many of the project's branches are in review."""
+        """Return how many of the project's branches are in review, or being revised."""
         return len(self._branches[project])
 
     def look_again_at(self, id: str) -> None:
@@ -101,8 +102,9 @@ class ReadyEntries:
             self._lock_holders[entry.project][entry.id] = entry
         elif entry.locks and not entry.needs:
             self._lock_seekers[entry.project].add(entry.id)
-        if entry.review:
-            self._branches[entry.project][entry.review.branch] += 1
+        review = review_or_revised(entry)
+        if review:
+            self._branches[entry.project][review.branch] += 1
         for end in (entry.snoozed, entry.assignment.until if entry.assignment else None):
             if end and end > now:
                 heapq.heappush(self._alarms, (end, entry.id))
@@ -113,11 +115,12 @@ class ReadyEntries:
             self._dependents[other_id].discard(entry.id)
         self._lock_holders[entry.project].pop(entry.id, None)
         self._lock_seekers[entry.project].discard(entry.id)
-        if entry.review:
+        review = review_or_revised(entry)
+        if review:
             branches = self._branches[entry.project]
-            branches[entry.review.branch] -= 1
-            if not branches[entry.review.branch]:
-                del branches[entry.review.branch]
+            branches[review.branch] -= 1
+            if not branches[review.branch]:
+                del branches[review.branch]
                 self._freed_projects.add(entry.project)
 
     def _if_ready(self, batch: Batch, id: str) -> Entry | None:

@@ -1,6 +1,6 @@
 """Which reviews can be sent back for a revision, and what their feedback holds up."""
 
-from gate.model.entry import Entry, state_in_words
+from gate.model.entry import Entry, Review, state_in_words
 from gate.storage.batch import Batch
 
 MOST_ROUNDS = 3  # after which only the owner can ask for another
@@ -29,6 +29,11 @@ def why_left_to_owner(entry: Entry) -> str | None:
 def has_open_feedback(entry: Entry) -> bool:
     """Whether something was said of the work that no revision has dealt with. It then never merges by itself."""
     return any(not item.settled for item in entry.feedback)
+
+
+def review_or_revised(entry: Entry) -> Review | None:
+    """Return the entry's review, or the one that was sent back and keeps its branch meanwhile."""
+    return entry.review or entry.revises
 
 
 def branches_in_revision(batch: Batch, project: str) -> set[str]:

@@ -4,6 +4,7 @@
 """
 
 import textwrap
+from collections.abc import Callable
 from datetime import datetime
 
 from msgspec import Struct, field
@@ -34,6 +35,7 @@ _PUSH_EFFECTS: dict[Answer, str] = {
 }
 _EFFECTS: dict[Answer, str] = {
     "retry": "The night tries again, with your note, and the count starts anew.",
+    "revise": "The next night changes the work as your note says, on the same branch.",
     "approve": "The next night does it, unless it has changed by then.",
     "drop": "It is closed, and these findings are not filed again.",
     "snooze": "You are asked again in a week.",
@@ -89,8 +91,11 @@ class Group(Struct):
     needs_approval: bool = False
 
 
-def groups(batch: Batch) -> list[Group]:
-    """Return a group for each class and reason. Both the groups and their entries come oldest first."""
+def groups(batch: Batch, has_worker: Callable[[Entry], bool] | None = None) -> list[Group]:
+    """Return a group for each class and reason. Both the groups and their entries come oldest first.
+
+    `revise` is offered only for entries on which `has_worker` says that a night would start a child.
+    """
     oldest_first = sorted(batch.listing().entries.values(), key=lambda entry: (entry.since or batch.now, entry.id))
     grouped: dict[tuple[str, str, bool, bool, bool], list[EntryFile]] = {}
     for entry in oldest_first:
@@ -102,14 +107,19 @@ def groups(batch: Batch) -> list[Group]:
             has_kept_work = answers.can_approve_kept_work(entry, reason)
             key = (entry.cls, reason, bool(entry.flags), has_kept_work, entry.push_needs_approval)
             grouped.setdefault(key, []).append(entry_file)
-    return [_build_group(batch, reason, entry_files) for (_, reason, *_), entry_files in grouped.items()]
+    return [_build_group(batch, reason, entry_files, has_worker) for (_, reason, *_), entry_files in grouped.items()]
 
 
-def _build_group(batch: Batch, reason: str, entry_files: list[EntryFile]) -> Group:
+def _build_group(
+    batch: Batch, reason: str, entry_files: list[EntryFile], has_worker: Callable[[Entry], bool] | None
+) -> Group:
     """Build one question. It offers only answers that fit every entry, since one refusal stops the whole sitting."""
     entries = [entry_file.entry for entry_file in entry_files]
     offered = [answers.offered_answers(entry, reason) for entry in entries]
     common = [answer for answer in offered[0] if all(answer in others for others in offered)]
+    is_revisable = "merge" in common and not any(answers.why_refused("revise", entry, reason) for entry in entries)
+    if is_revisable and has_worker and all(has_worker(entry) for entry in entries):
+        common.append("revise")
     items = [_build_item(entry_file, batch.now) for entry_file in entry_files]
     if "merge" in common and _mark_held_back(batch, entries, items) == len(entries):
         common.remove("merge")

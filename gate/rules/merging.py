@@ -1,13 +1,26 @@
 """The standing rules that answer `merge`. A merge needs git, so the drain makes it, and asks here."""
 
+from collections.abc import Container
+
 from gate.model.entry import Entry
 from gate.model.events import Decided
 from gate.model.roles import Actor
+from gate.policy.merging import may_merge_unasked
 from gate.rules import decisions, overruling
 from gate.rules.rule import choose_rule
 from gate.rules.rule_files import RuleFiles
 from gate.storage.batch import Batch
 from gate.verbs import deciding
+
+
+def merges_unasked(batch: Batch, entry: Entry, auto_merge: Container[str]) -> bool:
+    """Whether nothing in the queue holds a review back, and `auto_merge` has its class or a rule covers it."""
+    return may_merge_unasked(batch, entry) and is_allowed(batch, entry, auto_merge)
+
+
+def is_allowed(batch: Batch, entry: Entry, auto_merge: Container[str]) -> bool:
+    """Whether `auto_merge` or a rule names the entry's kind of work."""
+    return entry.cls in auto_merge or find_rule(batch, entry) is not None
 
 
 def find_rule(batch: Batch, entry: Entry) -> str | None:

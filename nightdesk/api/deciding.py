@@ -11,6 +11,7 @@ from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from gate.model.entry_file import EntryFile
 from gate.model.roles import Actor, Refused
+from gate.policy.revising import review_or_revised
 from gate.storage.batch import Batch, Gate
 from gate.verbs import deciding
 from gate.verbs.deciding import SNOOZE as SNOOZE
@@ -167,7 +168,7 @@ def _update_branches(home: Home, entry_files: list[EntryFile], say: Callable[[st
 
     The answers stand whatever happens here, and the next night does what is left.
     """
-    entries = [entry_file.entry for entry_file in entry_files if entry_file.entry.review or entry_file.entry.kept_work]
+    entries = [each.entry for each in entry_files if review_or_revised(each.entry) or each.entry.kept_work]
     if not entries:
         return
     # Only these answers need git and the config, which are slow to import.

@@ -21,6 +21,7 @@ from nightdesk.cli.common import out
 
 _ANSWER_KEYS: dict[Answer, str] = {
     "retry": "r",
+    "revise": "e",
     "approve": "a",
     "drop": "d",
     "snooze": "s",
@@ -87,7 +88,10 @@ def _ask_about_group(home: Home, state: _SittingState, *, may_go_back: bool) -> 
         click.echo(layout.wrap(", ".join(f"{key} {move}" for key, move in moves.items()), "  "))
         pressed = read_key("Your answer:", [*answers, *moves])
         if pressed in answers:
-            return _SittingState(later_groups, state.decisions + _decisions_for(group, answers[pressed]), number)
+            decisions = _decisions_for(group, answers[pressed])
+            if decisions:
+                return _SittingState(later_groups, state.decisions + decisions, number)
+            continue
         match moves[pressed]:
             case "skip":
                 return _SittingState(later_groups, state.decisions, number)
@@ -114,8 +118,14 @@ def _moves(group: Group, *, may_go_back: bool) -> dict[str, str]:
 
 
 def _decisions_for(group: Group, answer: Answer) -> list[Decision]:
-    """Return the same answer for each entry of the group. A retry first asks for a note."""
-    note = _read_line("A note for the next try (Enter for none)") if answer == "retry" else ""
+    """Return the same answer for each entry of the group. A retry or a revision first asks for a note.
+
+    Returns none for a revision with nothing to go by.
+    """
+    note = _read_line("A note for the next try (Enter for none)") if answer in ("retry", "revise") else ""
+    if answer == "revise" and not note and group.reason != "feedback":
+        out("A revision needs a note that says what to change.")
+        return []
     return [Decision(item.id, answer, version=item.version, note=note or None) for item in group.entries]
 
 

@@ -64,7 +64,7 @@ def decide(
     snooze   leave it alone for a while, then ask again
     mine     hold it yourself, until `release`
     done     close it as done, without verifying it
-    merge    merge a review: on its forge, or into your clean checkout
+    merge    merge a review: on its forge, or into the base in your clone
     undo     take back your last batch of answers, except its merges
     """
     if (length is not None or until) and answer != "snooze":

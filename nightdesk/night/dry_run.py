@@ -1,7 +1,7 @@
 """`night --dry-run`: the night's own steps and planner, in a batch that is thrown away.
 
 It takes every try to succeed and to cost nothing. It asks no forge and runs no command, so of the reviews it sees
-only those as merged whose work git finds on the base.
+only those as merged whose work git finds on the base, unless that was edited there and has a `verify` to pass.
 """
 
 from msgspec import Struct
@@ -18,10 +18,12 @@ from drain.workspace.context import RunContext
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate import rules
+from gate.model.entry import Entry
 from gate.model.events import Event, Skipped, Watched, Written
 from gate.storage.batch import Batch
 from gate.verbs import reconciling
 from nightdesk.night import opening, steps
+from nightdesk.night.foreseen_merges import foresee_merges
 from nightdesk.night.steps import ScannedBase
 from nightdesk.runtime import config
 
@@ -39,11 +41,15 @@ _PHRASES = {
     "mine": "would hand you",
     "wait": "has no worker for",
     "skip": "would skip:",
+    "verify": "would verify the merged and since edited work of",
 }
 
 
 class DryRunStep(Struct):
-    """One thing that the night would do. `action` is `watch`, `run`, `try`, `wait`, `skip`, or a write's verb."""
+    """One thing that the night would do.
+
+    `action` is `watch`, `verify`, `run`, `try`, `merge`, `wait`, `skip`, or a write's verb.
+    """
 
     action: str
     project: str
@@ -72,7 +78,7 @@ def dry_run(home: Home) -> DryRun:
         skipped.append(DryRunStep("skip", project, str(error)))
 
     scans = steps.scan_bases(context, steps.sync_bases(context, opened.paused, on_failure=skip_project))
-    merged = _merged_reviews(context, scans)
+    merged, in_doubt = _merged_reviews(context, scans)
     watches, known = _plan_watches(context, scans)
     with context.gate.batch() as batch:
         steps.reap_queue(batch)
@@ -82,9 +88,11 @@ def dry_run(home: Home) -> DryRun:
         file_states(batch, [base for base, _ in scans], known)
         intake.file_scans(batch, scans, {})
         rules.apply(batch, opened.paused)
-        tries = _plan_tries(context, batch, scans)
+        tries, new_branches = _plan_tries(context, batch, scans)
+        merges = _plan_merges(context, batch, scans, new_branches, in_doubt)
         writes = _steps_of_writes(batch.discard())
-    return DryRun(context.night, [*skipped, *watches, *writes, *tries])
+    verifies = [DryRunStep("verify", entry.project, entry.title) for entry in in_doubt]
+    return DryRun(context.night, [*skipped, *watches, *verifies, *writes, *tries, *merges])
 
 
 def describe(run: DryRun) -> str:
@@ -112,21 +120,44 @@ def _plan_watches(context: RunContext, scans: list[ScannedBase]) -> tuple[list[D
     return planned, watches.states
 
 
-def _merged_reviews(context: RunContext, scans: list[ScannedBase]) -> dict[str, ReviewUpdate]:
-    """Return, by entry, the ending of each review whose work has reached the base."""
+def _merged_reviews(context: RunContext, scans: list[ScannedBase]) -> tuple[dict[str, ReviewUpdate], list[Entry]]:
+    """Return the ending of each review whose work has reached the base, and the entries whose `verify` must tell."""
     reviews = reconcile.reviews_by_project(context.gate)
     merged = {}
+    in_doubt = []
     for base, _ in scans:
         for entry in reviews[base.project.name]:
             assert entry.review
             found = endings.find_work(base, entry.review)
-            if found:
+            if found and endings.needs_verifying(base, entry, found):
+                in_doubt.append(entry)
+            elif found:
                 merged[entry.id] = endings.ending_for(base, entry.review, found)
-    return merged
+    return merged, in_doubt
 
 
-def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> list[DryRunStep]:
-    """Claim what the night's planner would, and list that with what a limit or the lack of a worker leaves."""
+def _plan_merges(
+    context: RunContext, batch: Batch, scans: list[ScannedBase], new_branches: list[list[Entry]], in_doubt: list[Entry]
+) -> list[DryRunStep]:
+    """Return a step for each entry that would merge by itself. Those `in_doubt` are on the base already."""
+    on_base = {entry.id for entry in in_doubt}
+    planned_steps = []
+    for base, _ in scans:
+        condition = " (if its forge allows)" if base.remote else ""
+        for entry in foresee_merges(context, batch, base, new_branches):
+            if entry.id not in on_base:
+                planned_steps.append(DryRunStep("merge", entry.project, entry.title + condition))
+    return planned_steps
+
+
+def _plan_tries(
+    context: RunContext, batch: Batch, scans: list[ScannedBase]
+) -> tuple[list[DryRunStep], list[list[Entry]]]:
+    """Claim what the night's planner would, and list that with what a limit or the lack of a worker leaves.
+
+    Also returns the entries of each branch that those tries would make.
+    """
+    new_branches = []
     limits = limits_of_night(context)
     limits.count_events(context.night, batch.writes.events)  # The tries that were just reaped are not in the trace.
     planner = Planner(context, {base.project.name for base, _ in scans}, limits)
@@ -142,6 +173,8 @@ def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> 
         if not claimed:
             break
         started.append(claimed.planned._replace(allowance_usd=0))
+        if claimed.planned.makes_review:
+            new_branches.append([claim.entry_file.entry for claim in claimed.claims])
         for claim in claimed.claims:
             entry = claim.entry_file.entry
             planned_steps.append(DryRunStep("try", entry.project, entry.title, claimed.taker))
@@ -154,7 +187,7 @@ def _plan_tries(context: RunContext, batch: Batch, scans: list[ScannedBase]) -> 
             planned_steps.append(DryRunStep("skip", entry.project, what))
         else:
             planned_steps.append(DryRunStep("wait", entry.project, entry.title))
-    return planned_steps
+    return planned_steps, new_branches
 
 
 def _steps_of_writes(events: list[Event]) -> list[DryRunStep]:

@@ -260,3 +260,16 @@ def test_an_escalated_review_is_offered_no_merge_and_takes_none(desk, repo, site
     assert "needs your answer first" in desk.run("decide", "merge", first, status=3).stderr
     assert "needs your answer first" in site.send({f"answer:{first}": "merge"})
     assert desk.show(first)["state"] == "review"
+
+
+def test_merged_work_that_was_overwritten_frees_nothing(desk, repo):
+    desk.hire(FIX)
+    add(desk, "first")
+    desk.night()
+    repo.git("merge", desk.show("first")["branch"])
+    repo.commit({"answer": "43\n"})
+    add(desk, "later", "--after", "first")
+    desk.date += timedelta(days=1)
+    assert (dry_run(desk, "verify"), dry_run(desk, "try")) == ([("first", None)], [])
+    assert "its verify fails there" in desk.run("decide", "merge", "first", status=3).stderr
+    assert run_night(desk) == []

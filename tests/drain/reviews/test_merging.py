@@ -151,3 +151,37 @@ def test_a_rule_leaves_what_is_held_back(desk, renamed, branch, held):
         desk.run("rules", "accept", "mine")
     desk.next_night()
     assert (desk.show("t0001")["state"], is_merged(renamed), listed(desk, "active")) == ("review", False, ["mine"])
+
+
+def test_a_merge_is_judged_again_under_a_changed_check(desk, repo, task):
+    desk.enrol(repo, check="true")
+    desk.hire("echo 42 > answer")
+    desk.night()
+    desk.enrol(repo, check="! grep -q 42 answer")
+    assert "check" in desk.run("decide", "merge", task, status=3).stderr
+    assert repo.blob("main", "answer") != b"42\n"
+
+
+def test_undoing_a_drop_does_not_bring_back_purged_history(desk, renamed, branch):
+    desk.run("decide", "drop", "t0001")
+    renamed.git("commit", "--amend", "-m", "Rewritten")
+    desk.run("decide", "undo")
+    assert renamed.branches() == []
+    desk.next_night()
+    assert renamed.git("rev-parse", f"{desk.show('t0001')['branch']}^") == renamed.git("rev-parse", "main")
+
+
+def test_the_dry_run_foresees_what_a_rule_merges(desk, renamed, branch):
+    def foreseen():
+        return [step["what"] for step in desk.json("night", "--dry-run")["steps"] if step["action"] == "merge"]
+
+    renamed.git("switch", "-c", "feature")
+    assert foreseen() == []
+    write_rule(desk, RULE)
+    renamed.git("switch", "main")
+    renamed.commit({"c.md": "[c](docs/guide.md)\n"})
+    assert foreseen() == []
+    renamed.git("switch", "feature")
+    titles = foreseen()
+    desk.next_night()
+    assert titles == [desk.show(id)["title"] for id in ruled(desk)] and len(titles) == 2

@@ -256,3 +256,45 @@ def test_a_worker_by_day_revises_on_the_same_branch(desk, repo, task):
     repo.git("switch", "main")
     desk.run("finish", task, "--rev", commit, "--token", token)
     assert (repo.branches(), repo.git("show", f"{branch}:work.txt")) == ([branch], "line\nmore")
+
+
+def test_a_revision_is_no_new_review_and_keeps_its_place(desk, task, prompts):
+    desk.configure(night={"max_open_reviews": 1, "max_new_reviews": 1})
+    other = desk.add("--priority", "1", title="Other")
+    revise(desk, task)
+    assert [desk.show(id)["state"] for id in (task, other)] == ["review", "pending"]
+    desk.configure(night={"max_open_reviews": 2, "max_new_reviews": 1})
+    desk.night()
+    assert desk.show(other)["state"] == "review"
+
+
+@pytest.mark.thorough
+def test_undoing_the_drop_of_a_pending_revision_brings_its_branch_back(desk, repo, task):
+    [branch] = repo.branches()
+    desk.run("decide", "revise", task, "--note", "Add a line.")
+    desk.run("decide", "drop", task)
+    desk.run("decide", "undo")
+    desk.next_night()
+    assert repo.git("show", f"{branch}:work.txt").split() == ["line", "line"]
+
+
+@pytest.mark.thorough
+def test_a_branch_that_a_revision_had_to_leave_is_removed_too(desk, repo, task):
+    repo.git("switch", *repo.branches())
+    revise(desk, task)
+    repo.git("switch", "main")
+    assert len(repo.branches()) == 2
+    desk.run("decide", "drop", task)
+    assert repo.branches() == []
+
+
+@pytest.mark.thorough
+def test_a_persons_commit_stays_on_the_branch_that_a_revision_moved_to(desk, repo, task):
+    [old] = repo.branches()
+    repo.git("switch", old)
+    theirs = repo.commit({"mine.txt": "Mine.\n"})
+    revise(desk, task)
+    repo.git("switch", "main")
+    repo.git("branch", "-D", old)
+    desk.run("decide", "drop", task)
+    assert repo.git("branch", "--contains", theirs)

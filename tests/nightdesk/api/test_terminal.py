@@ -117,3 +117,17 @@ def test_a_branch_merges_once_its_changed_entry_is_answered_too(desk, repo, sit)
     terminal.commit()
     terminal.end()
     assert [desk.show(id)["state"] for id in both] == ["done", "done"]
+
+
+def test_a_review_is_revised_with_a_note_where_a_worker_could_do_it(desk, repo, sit):
+    [id] = reviews(desk, repo, "a.md")
+    assert "revise" not in desk.run("decide").stdout
+    desk.hire("true")
+    terminal = sit()
+    terminal.press("e")
+    terminal.type("")
+    terminal.press("e")
+    terminal.type("Link to the index.")
+    terminal.commit()
+    terminal.end()
+    assert (desk.show(id)["state"], desk.show(id)["notes"][0]["text"]) == ("pending", "Link to the index.")
