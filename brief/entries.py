@@ -160,7 +160,6 @@ def settled_by_rules(window: Window) -> list[EntryFact]:
             answer=decided.answer,
         )
         for decided in rule_activity.answers(window)
-        if decided.answer != "merge"  # That is counted among the merged reviews.
     ]
 
 

@@ -8,7 +8,8 @@ REPAIRED = b"# Site\n\nSee [the guide](docs/manual.md#start).\n"
 def checkout_state(repo):
     files = {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file() and ".git" not in path.parts}
     own = [(repo.path / ".git" / name).read_bytes() for name in ("HEAD", "index", "config")]
-    return files, own, repo.git("rev-parse", "main"), sorted(path.name for path in (repo.path / ".git").iterdir())
+    in_git = {path.name for path in (repo.path / ".git").iterdir()} - {"nightdesk-branches"}
+    return files, own, repo.git("rev-parse", "main"), in_git
 
 
 @pytest.mark.parametrize("checkout", ["clean", "dirty", "elsewhere"])

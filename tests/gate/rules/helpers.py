@@ -5,7 +5,9 @@ DROP = "flaky-escalated-drop.site"
 
 def stuck(desk, count=1, cls="flaky", project="site"):
     """Entries that wait for the owner as `escalated`."""
-    entries = [{"project": project, "title": f"Case {n}", "class": cls, "verify": "sh test.sh"} for n in range(count)]
+    first = len(list(desk.home.glob("queue/**/*.md")))
+    titles = [f"Case {first + n}" for n in range(count)]
+    entries = [{"project": project, "title": title, "class": cls, "verify": "sh test.sh"} for title in titles]
     ids = [entry["id"] for entry in desk.json("add", "--from", "-", stdin=json.dumps(entries))]
     for id in ids:
         desk.run("escalate", id, "stuck")

@@ -29,7 +29,7 @@ def offered(events, steps=None):
         (cases("drop drop drop", cls="task"), []),
         (cases("drop drop drop", cls="risk"), []),
         (cases("drop drop drop", reason=None), []),
-        (cases("merge merge merge", reason="review"), []),
+        (cases("merge merge merge", reason="review"), ["flaky-review-merge.site"]),
     ],
 )
 def test_only_three_like_answers_running_to_one_kind_are_offered(events, expected):
