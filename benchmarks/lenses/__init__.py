@@ -1,0 +1,1 @@
+"""How right the lenses are on real repositories."""
