@@ -92,7 +92,7 @@ def say_why_new_contract_is_red(id: str) -> None:
     except KeyboardInterrupt:
         say(f"{id} is added. Its contract was not run.")
     except (DeskError, OSError) as error:
-        say(f"{id} is added, but its contract was not run to the end: {error}")
+        say(f"{id} is in the queue, but its contract was not run to the end: {error}")
     else:
         say(f"{id} is green already: {run.reason}." if run.green else _format_run(run))
 

@@ -128,6 +128,7 @@ class Demo:
         tools = next(project for project in config["projects"] if project["name"] == "tools")
         tools["check"] = f"{_PYTHON} -B -m unittest"
         config["sandbox"] = "auto" if has_sandbox else "off"  # PyYAML has read a bare `off` as false.
+        config["commit"] = {"sign": False}  # Made-up work has no use for your key.
         config["chores"] = _CHORES
         config["workers"] = {"script": {"mode": "exec", "command": child}}
         self._home.config.write_text(yaml.safe_dump(config, sort_keys=False))

@@ -142,8 +142,9 @@ def test_logs_are_cleared_by_age(desk, task):
     desk.hire("true")
     desk.night()
     desk.configure(workers={})
-    desk.date += timedelta(days=29)
-    desk.next_night()
+    for _ in range(5):
+        desk.date += timedelta(days=5)
+        desk.next_night()
     assert desk.json("logs", task)["tries"] == 1
     desk.next_night()
     assert "no log" in desk.run("logs", task, status=1).stderr

@@ -159,6 +159,9 @@ def test_every_line_of_an_outbox_is_written_or_refused(desk, text):
     if not desk.events():
         desk.token = claim(desk, desk.add("--id", "a"))
     assume('"drafts":[{' in text or '"add"' not in text)  # To add nothing is no event.
+    added = [entry["id"] for entry in desk.json("list") if entry["id"] != "a"]
+    if added:  # Nor is it one to add what is open already.
+        desk.run("decide", "drop", *added)
     (path,) = desk.home.glob("traces/*.jsonl")
     size = path.stat().st_size
     outbox.OutboxReplay(gate_of(desk), Actor("child", "ann", desk.token), "a", ["site"]).run(text.encode())

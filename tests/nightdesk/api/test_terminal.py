@@ -60,7 +60,7 @@ def test_an_entry_that_changed_meanwhile_is_shown_again(desk, sit):
 def test_a_failed_merge_says_why_and_the_other_answers_stand(desk, repo, sit):
     both = reviews(desk, repo, "a.md", "b.md")
     other = stuck(desk)
-    repo.git("switch", "-c", "feature")
+    repo.write({"a.md": "An edit that the merge would overwrite.\n"})
     terminal = sit()
     terminal.press("m")
     terminal.press("f")

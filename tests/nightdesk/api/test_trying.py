@@ -163,10 +163,10 @@ def test_ctrl_c_skips_the_run_and_keeps_the_entry(desk, task, tmp_path):
     unrun = Terminal(desk, *add, "--no-run")
     assert unrun.end().split() == ["t0002"]
     unrun.close()
-    terminal = Terminal(desk, *add)
+    terminal = Terminal(desk, *add, "--facts", "Another.")
     try:
         wait_for((tmp_path / "ran").exists)
         terminal.process.send_signal(signal.SIGINT)
-        assert "t0003 is added" in terminal.end()
+        assert "t0003 is in the queue" in terminal.end()
     finally:
         terminal.close()

@@ -53,6 +53,7 @@ def written(fresh, tmp_path):
         repo = Repo(tmp_path / "code" / folder, NODE)
         repo.git("branch", "-m", "work")
         repo.git("branch", "other")
+        repo.git("reflog", "expire", "--expire=now", "--all")  # It would tell that `main` became `work`.
     fresh.run("init", tmp_path / "code")
     text = (fresh.home / "config.yaml").read_text()
     return text.replace(str(tmp_path), "~").splitlines()

@@ -27,7 +27,7 @@ def test_a_late_run_repairs_but_starts_no_child(desk, repo):
 
 def test_a_late_run_of_a_finished_night_does_nothing(desk, repo):
     repo.commit({"README.md": "# Site\n"})
-    scheduled(desk, "06:00")
+    scheduled(desk, "05:00")
     before = desk.events()
     assert not desk.events("night_opened")[0].get("late")
     for hour in ("11:00", "20:00"):
