@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from lenses.dead_path.headings import Headings, can_have_headings
 from lenses.dead_path.paths import resolve
+from lenses.dead_path.similar_names import differs_in_one_folder
 from lenses.dead_path.typos import Typos
 from lenses.readers.history import PathFate
 from lenses.view import CommitView, UnreadableFile
@@ -63,7 +64,8 @@ class IntendedPaths:
         """Whether the answer of `find` rests on history, an obvious typo or a page nearby, not just on a like name."""
         intended = self.find(missing) or ""
         both_are_pages = intended.endswith(".md") and missing.path.endswith(".md")
-        if both_are_pages and dirname(intended) == dirname(missing.target):
+        is_nearby = dirname(intended) == dirname(missing.target) or differs_in_one_folder(missing.target, intended)
+        if both_are_pages and is_nearby:
             return True
         targets = (missing.target, missing.target_from_root, *self._former_targets(missing))
         if any(self._fate(target) for target in targets):

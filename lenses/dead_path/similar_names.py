@@ -5,7 +5,12 @@ from posixpath import commonprefix, splitext
 
 from lenses.dead_path.extensions import IMAGES, MARKDOWN
 
-_INTERCHANGEABLE_EXTENSIONS = ({"", *MARKDOWN, ".rst", ".txt", ".adoc"}, set(IMAGES), {".yml", ".yaml"})
+_INTERCHANGEABLE_EXTENSIONS = (
+    {"", *MARKDOWN, ".rst", ".txt", ".adoc"},
+    set(IMAGES),
+    {".yml", ".yaml"},
+    {".js", ".mjs", ".cjs"},
+)
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d-.*?(?<=-)")
 _ORDERING_NUMBER = re.compile(r"^\d+[-_.]")
 _WORD = re.compile(r"[^\W_]+")
@@ -51,6 +56,15 @@ def lacks_a_word(name: str, real: str) -> bool:
         if real_words[index].isalpha() and real_words[:index] + real_words[index + 1 :] == words:
             return True
     return False
+
+
+def is_cut_short(name: str, real: str) -> bool:
+    """Whether a long word lacks its last two letters, as `actio.md` does."""
+    difference = _only_difference(_words(name), _words(real))
+    if difference is None:
+        return False
+    word, real_word = difference
+    return len(word) >= _SHORTEST_MISSPELT_WORD and real_word.isalpha() and real_word[:-2] == word
 
 
 def differs_in_one_folder(path: str, real_path: str) -> bool:

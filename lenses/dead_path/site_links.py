@@ -59,6 +59,9 @@ def _judge_by_route(routes: SiteRoutes, file: str, reference: DocReference) -> L
     if site.generator == "VitePress" and not site.adds_pages and names_a_page:
         form = PathForm(dirname(file), root=site.pages, implied_extension=".md")
         return LinkVerdict(LinkState.DEAD_IF_KNOWN, doubt, form=form)
+    if site.generator == "Docsify" and not site.adds_pages and path.lower().endswith(MARKDOWN):
+        # It has no build: the browser asks for this very file.
+        return LinkVerdict(LinkState.DEAD_IF_KNOWN, doubt, form=PathForm(dirname(file), root=site.pages))
     if site.routes_are_known or path.lower().endswith(MARKDOWN):
         return LinkVerdict(LinkState.UNROUTED, doubt)
     return EXCUSED

@@ -8,11 +8,13 @@ from posixpath import basename, dirname, splitext
 
 from lenses.dead_path import similar_names
 from lenses.dead_path.exempt import is_exempt
+from lenses.dead_path.extensions import MARKDOWN
 from lenses.dead_path.paths import is_within, resolve, top_folder
 from lenses.view import CommitView
 
 _FORGE_ADDRESS = re.compile(r"(?:^|/)(?:blob|tree|raw)/(?:main|master|develop|dev|trunk|HEAD)/(.+)")
 _QUOTED_PATH = re.compile(r"""(["'])(.*[./].*)\1""")
+_TITLE = re.compile(r"\s*#+ (.*)")
 _LEADING_DOTS = re.compile(r"^(\.{0,2}/)+")
 # So many files have these names that finding one in another folder proves nothing.
 _COMMON_NAME = re.compile(
@@ -87,6 +89,12 @@ class Typos:
                 yield [page for page in pages if page != file and page in self._view.files]
 
         yield [other for other in siblings if similar_names.lacks_a_word(name, basename(other))]
+        yield [other for other in siblings if similar_names.is_cut_short(name, basename(other))]
+
+        # The page was named by its title.
+        if name.endswith(MARKDOWN):
+            pages = [other for other in siblings if other.endswith(MARKDOWN) and other in self._view.files]
+            yield [page for page in pages if similar_names.is_respelt(splitext(name)[0], self._title(page))]
 
     def find_successors(self, target: str) -> list[str]:
         """Return what now bears the name of the deleted `target`.
@@ -100,6 +108,11 @@ class Typos:
         if extension and index_page in self._view.files:
             successors.append(index_page)
         return successors
+
+    def _title(self, page: str) -> str:
+        """Return the heading that a Markdown page starts with, or nothing."""
+        title = _TITLE.match(self._view.text(page))
+        return title[1] if title else ""
 
     def _if_tracked(self, path: str) -> list[str]:
         return [path] if self._view.has(path) else []

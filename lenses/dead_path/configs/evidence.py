@@ -15,6 +15,7 @@ from lenses.readers.history import PLAIN
 from lenses.view import CommitView
 
 _CODE_FILE = re.compile(r"\.(sh|bash|py|[cm]?[jt]sx?|rb|pl|ps1|rs|go|c|h|cpp|java)$")
+_NODE_SCRIPT = re.compile(r"\.[cm]?js$")
 _SETTINGS_FILE = re.compile(r"\.(toml|lock|cfg|json|ya?ml)$|^build\.rs$")
 _CONVENTIONAL_NAME = re.compile(r"^\.|^(setup|conftest|noxfile|build|manage|tasks|conf|index|main)\.|\.config\.")
 # Whatever is special in any dialect of glob, besides a plain `*`.
@@ -167,6 +168,9 @@ def _is_same_file_type(config_path: ConfigPath, intended: str) -> bool:
     if mention.kind != "file" and mention.proof not in _PROOFS_BY_INTENDED_PATH:
         return True
     if _file_type(config_path.target) == _file_type(intended):
+        return True
+    is_run_by_node = _NODE_SCRIPT.search(config_path.target) and _NODE_SCRIPT.search(intended)
+    if is_run_by_node and mention.required and mention.proof <= Proof.TRACKED_OR_TYPO:
         return True
     return mention.proof is Proof.TRACKED_OR_TYPO and not _CODE_FILE.search(config_path.target)
 

@@ -70,7 +70,9 @@ class _StepFollower:
                 mention = action.mention(self._proof_for_source(), kind="folder", doubt_if_unproven=True)
                 yield from self._if_needed_from_checkout(mention)
         for value in strings_at(step, _PATH_INPUTS):
-            yield from self._input_mentions(value, Proof.MOVED_OR_TYPO)
+            yield from self._input_mentions(
+                value, Proof.MOVED_OR_TYPO if self._may_have_built else Proof.TRACKED_OR_TYPO
+            )
         for value in strings_at(step, "with.add-paths"):
             yield from self._input_mentions(value, Proof.TRACKED)
         for script in strings_at(step, "run"):

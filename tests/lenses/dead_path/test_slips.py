@@ -1,0 +1,37 @@
+"""Kinds of dead reference that maintainers were seen to fix, each beside a look-alike that has no sure answer."""
+
+import pytest
+
+from tests.lenses.helpers import TEXT, look, repairs
+
+CHECKOUT = "on: push\njobs:\n  a:\n    steps:\n      - uses: actions/checkout@v4\n"
+WORKFLOW = ".github/workflows/a.yml"
+
+
+def orders(repo, *commits):
+    findings = [finding for finding in look(repo, *commits).findings if finding.cls == "dead-path"]
+    return {finding.subject: finding.repair and finding.repair.path for finding in findings}
+
+
+def test_a_page_is_found_by_its_title_or_a_name_cut_short(repo):
+    links = "[a](using-the-context.md) [b](actio.md) [c](acti.md) [d](details.md)"
+    pages = {"context.md": "# Using the Context\n\n## Details\n", "actions.md": ""}
+    assert repairs(repo, {"a.md": links} | pages) == [None, "actions.md", None, "context.md"]
+
+
+def test_docsify_links_from_the_root_name_files(repo):
+    links = "[a](/docs/old.md) [b](/doc/api.md) [c](/elsewhere/unknown.md)"
+    before = {"_sidebar.md": "", "docs/a.md": links, "docs/api.md": "", "docs/old.md": TEXT}
+    found = orders(repo, before, {"docs/old.md": None, "docs/new.md": TEXT})
+    assert found == {"/docs/old.md": "docs/new.md", "/doc/api.md": "docs/api.md"}
+
+
+@pytest.mark.parametrize(("earlier", "expected"), [("", {"setup.py": None}), ("      - run: make\n", {})])
+def test_a_deleted_input_is_dead_unless_a_step_may_make_it(repo, earlier, expected):
+    step = "      - uses: actions/setup-python@v5\n        with:\n          cache-dependency-path: setup.py\n"
+    assert orders(repo, {WORKFLOW: CHECKOUT + earlier + step, "setup.py": TEXT}, {"setup.py": None}) == expected
+
+
+def test_a_script_may_have_another_of_nodes_extensions(repo):
+    steps = "      - run: npm ci\n      - run: node tools/sync.mjs\n"
+    assert orders(repo, {WORKFLOW: CHECKOUT + steps, "tools/sync.js": ""}) == {"tools/sync.mjs": "tools/sync.js"}
