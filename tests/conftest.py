@@ -14,7 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ign
 def pytest_collection_modifyitems(items):
     """Tests that share a costly server, desk or build run in one process, so that it is set up once."""
     if not os.environ.get("NEED_ALL_TOOLS"):
-        skip_further_examples(items)
+        leave_slow_tests(items)
     for item in items:
         if "gitea" in item.fixturenames or "[gitea" in item.name:
             item.add_marker(pytest.mark.xdist_group("gitea"))
@@ -24,15 +24,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
-def skip_further_examples(items):
-    """Leave to CI the tests marked `thorough`, and all but the first example of each test of the judge."""
-    seen = set()
+def leave_slow_tests(items):
+    """Leave the marked tests to CI. Where a whole file is marked, its first test runs all the same."""
+    seen_files = set()
     for item in items:
-        test = (item.path, item.originalname)
-        repeats = item.path.parent.name in ("contract", "results") and test in seen
-        if repeats or item.get_closest_marker("thorough"):
-            item.add_marker(pytest.mark.skip(reason="a further example; NEED_ALL_TOOLS=1 runs it"))
-        seen.add(test)
+        stands_for_its_file = item.path not in seen_files and item.parent.get_closest_marker("thorough")
+        if item.get_closest_marker("thorough") and not stands_for_its_file:
+            item.add_marker(pytest.mark.skip(reason="slow; NEED_ALL_TOOLS=1 runs it"))
+        seen_files.add(item.path)
 
 
 @pytest.fixture(autouse=True)

@@ -26,6 +26,8 @@ from tests.faults.disk import picture
 from tests.faults.model import CLOSED, MAY, Model
 from tests.faults.sweep import THOROUGH, agreeing_events
 
+pytestmark = pytest.mark.thorough
+
 NOON = datetime(2027, 3, 1, 12, tzinfo=UTC)
 IDS = st.sampled_from("abcde")
 NAMES = st.sampled_from(["ann", "bob"])

@@ -14,6 +14,8 @@ import pytest
 from tests.faults.disk import Disk, failing, kill_at, picture
 from tests.faults.sweep import THOROUGH, agreeing_events, perform
 
+pytestmark = pytest.mark.thorough
+
 SAMPLE = 4
 
 

@@ -12,6 +12,8 @@ from mcp import Client, StdioServerParameters
 
 from tests.nightdesk.server.page.conftest import _server, site
 
+pytestmark = pytest.mark.thorough
+
 __all__ = ["_server", "site"]
 
 FIX = "echo 42 > answer"

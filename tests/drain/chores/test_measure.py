@@ -4,6 +4,8 @@ import pytest
 
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 TODOS = {"every": "1d", "task": "Mend a TODO", "measure": "sh scripts/count", "goal": "lower", "stop_at": 2}
 FILES = {
     "scripts/count": "echo counting; cat src/*.py | grep -v noqa | grep -c TODO; exit 1\n",
@@ -37,9 +39,9 @@ def test_progress_becomes_a_review_and_stop_at_ends_the_chore(desk, api):
     "work",
     [
         "echo 'echo 0' > scripts/count",
-        pytest.param("echo 'echo 0' > scripts/count; echo 'd = 4' >> src/b.py", marks=pytest.mark.thorough),
-        pytest.param("echo 'd = 4  # TODO' >> src/b.py", marks=pytest.mark.thorough),
-        pytest.param("echo 'c = 4' > src/b.py; touch broken", marks=pytest.mark.thorough),
+        "echo 'echo 0' > scripts/count; echo 'd = 4' >> src/b.py",
+        "echo 'd = 4  # TODO' >> src/b.py",
+        "echo 'c = 4' > src/b.py; touch broken",
     ],
 )
 def test_a_changed_measure_or_a_worse_project_is_fruitless(desk, api, work):
@@ -58,7 +60,6 @@ def test_a_deleted_file_or_an_ignore_comment_is_flagged(desk, api, work, flag):
     assert flag in desk.entries()[0]["flags"][0]
 
 
-@pytest.mark.thorough
 def test_it_is_filed_once_and_only_while_check_is_green(desk, api):
     api.commit({"broken": ""})
     desk.night()

@@ -12,6 +12,8 @@ from fleet.process.sandbox import Sandbox
 from tests.desk import is_running
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 PINS = {"every": "2d", "run": "cp wanted pinned", "locks": ["pinned"]}
 
 
@@ -80,7 +82,6 @@ def test_a_branch_that_the_owner_uses_is_not_moved(desk, api, use):
     assert (api.branches(), api.git("rev-parse", branch), states(desk)) == ([branch], tip, ["review"])
 
 
-@pytest.mark.thorough
 def test_a_pushed_review_is_refreshed_until_someone_commits_on_it(desk, api, tmp_path):
     remote = Repo(tmp_path / "remote.git", None, "--bare")
     api.git("remote", "add", "origin", remote.path)
@@ -102,7 +103,6 @@ def test_a_pushed_review_is_refreshed_until_someone_commits_on_it(desk, api, tmp
     assert (remote.branches(), remote.git("rev-parse", branch), states(desk)) == ([branch], mine, ["review"])
 
 
-@pytest.mark.thorough
 def test_a_dropped_change_is_not_offered_again_but_another_is(desk, api):
     desk.night()
     desk.run("decide", "drop", desk.entries()[0]["id"])
@@ -146,7 +146,6 @@ def test_a_change_is_judged_like_any_work(desk, api, monkeypatch, keys, reason):
     assert secret not in str(desk.events())
 
 
-@pytest.mark.thorough
 def test_chores_keep_to_their_projects_to_pauses_and_to_limits(desk, api, tmp_path):
     for name in ("docs", "web", "paused"):
         desk.enrol(Repo(tmp_path / name, {"other": ""} if name == "docs" else {"wanted": "1\n"}))
@@ -191,7 +190,6 @@ def test_a_recipes_title_and_lines_reach_the_review_and_its_notice_is_told_once(
     assert "right breaks check" not in night_when_due(desk)
 
 
-@pytest.mark.thorough
 def test_a_review_that_is_sent_back_is_made_anew(desk, api):
     desk.night()
     desk.run("decide", "retry", "t0001")
@@ -201,7 +199,6 @@ def test_a_review_that_is_sent_back_is_made_anew(desk, api):
     assert api.blob(entry["branch"], "pinned") == b"2\n"
 
 
-@pytest.mark.thorough
 def test_a_change_that_the_desk_withdrew_is_offered_again(desk, api):
     desk.night()
     api.commit({"wanted": "0\n"})

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.thorough
+
 
 def verdict(desk, id, script):
     desk.hire(script)

@@ -1,6 +1,10 @@
 """A base whose run ends in the middle of a test."""
 
+import pytest
+
 from tests.drain.contract.conftest import FIXED, SUITE
+
+pytestmark = pytest.mark.thorough
 
 DIES = "import os\n\n\ndef chunks(size, limit):\n    if size % limit:\n        os._exit(9)\n    return size // limit\n"
 

@@ -4,6 +4,8 @@ import pytest
 
 from drain.contract.luck import repeat_runs_for
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def weather(buggy, tmp_path):

@@ -4,6 +4,8 @@ import pytest
 
 from tests.drain.contract.conftest import BREAKS_NONE, FIXED, OLD_TESTS, SUITE
 
+pytestmark = pytest.mark.thorough
+
 EXPECTS_ONE = OLD_TESTS.replace("(0, 2), 0)", "(0, 2), 1)")
 WITHOUT_NONE = OLD_TESTS.partition("\n    def test_none")[0]
 

@@ -1,6 +1,10 @@
 """Work that is handed in from a branch which started before today's base."""
 
+import pytest
+
 from tests.drain.contract.conftest import BUGGY, FIXED, RED_TEST
+
+pytestmark = pytest.mark.thorough
 
 
 def branch(buggy, files):

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.thorough
+
 SECRET = "s3cr3t-0123456789"
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.drain.contract.conftest import BUGGY, FIXED, SUITE
 
+pytestmark = pytest.mark.thorough
+
 
 def test_the_script_of_setup_is_harness(buggy):
     buggy.repo.commit({"bootstrap.sh": "mkdir -p out\n"})

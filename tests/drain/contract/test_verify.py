@@ -4,6 +4,8 @@ import pytest
 
 from tests.drain.contract.conftest import BREAKS_NONE, BUGGY, FIXED, OLD_TESTS, RED_TEST, SUITE
 
+pytestmark = pytest.mark.thorough
+
 SKIP = "    @unittest.skip('later')\n"
 
 

@@ -8,6 +8,8 @@ from drain.results.compare import now_passing
 from tests.drain.results.suites import Suite, statuses
 from tests.tools import need
 
+pytestmark = pytest.mark.thorough
+
 MANIFEST = '[package]\nname = "k"\nversion = "0.1.0"\nedition = "2021"\n'
 WITHOUT_DOCTESTS = {"Cargo.toml": f"{MANIFEST}[lib]\ndoctest = false\n"}
 WORKSPACE = {

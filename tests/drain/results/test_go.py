@@ -8,6 +8,8 @@ import pytest
 from tests.drain.results.suites import Suite, statuses
 from tests.tools import need
 
+pytestmark = pytest.mark.thorough
+
 MODULE = {"go.mod": "module example.com/m\n\ngo 1.22\n"}
 MIXED = """
 import ("fmt"; "testing")

@@ -5,6 +5,8 @@ import pytest
 from tests.drain.results.javascript import install, message_of, node_suite
 from tests.drain.results.suites import statuses
 
+pytestmark = pytest.mark.thorough
+
 GREEN = "test('works', () => {})\n"
 RED = "test('breaks', () => expect(1).toBe(2))\n"
 COMMANDS = {"jest": "node_modules/.bin/jest -i", "vitest": "node_modules/.bin/vitest --globals --maxWorkers=1"}

@@ -11,6 +11,8 @@ from fleet.home import Home
 from nightdesk.runtime import config
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 WORKFLOW = ".github/workflows/ci.yml"
 SOLVE = "echo 42 > answer"
 SOLVE_AND_ADD_WORKFLOW = f"{SOLVE}; mkdir -p .github/workflows; echo 'on: push' > {WORKFLOW}"

@@ -8,6 +8,8 @@ import pytest
 from fleet.git import plain_copies
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def origin(tmp_path):
@@ -68,7 +70,6 @@ def test_a_new_clone_gets_the_branch_back_and_can_then_reject_it(desk, repo, clo
     assert state(desk) == "dropped"
 
 
-@pytest.mark.thorough
 def test_a_new_clone_never_gets_history_that_it_lacks(desk, repo, clone):
     clone()
     private = repo.commit({"private": "1\n"})
@@ -98,8 +99,8 @@ def test_a_review_from_before_the_lists_of_branches(desk, repo, clone, tmp_path,
     "options",
     [
         "--filter=blob:none --sparse",
-        pytest.param("--filter=tree:0 --sparse", marks=pytest.mark.thorough),
-        pytest.param("--depth=1", marks=pytest.mark.thorough),
+        "--filter=tree:0 --sparse",
+        "--depth=1",
     ],
 )
 def test_a_clone_that_lacks_objects_is_worked_on_and_merged_into(desk, repo, origin, clone, options):
@@ -112,7 +113,6 @@ def test_a_clone_that_lacks_objects_is_worked_on_and_merged_into(desk, repo, ori
 
 
 @pytest.mark.parametrize("lacks", ["blob:none", "tree:0"])
-@pytest.mark.thorough
 def test_a_squash_is_found_among_commits_whose_files_the_clone_never_had(desk, repo, origin, clone, lacks):
     clone(f"--filter={lacks}", "--sparse")
     review(desk)
@@ -141,7 +141,6 @@ def test_a_partial_clone_whose_remote_is_away_says_so(desk, origin, clone):
     assert "it is a partial clone" in desk.night()
 
 
-@pytest.mark.thorough
 def test_a_later_shallow_clone_stops_nothing(desk, repo, origin, clone):
     clone("--depth=1")
     review(desk)
@@ -162,7 +161,6 @@ def test_a_bare_mirror_clone_works_where_git_wants_bare_ones_named(desk, repo, c
     assert repo.git("--git-dir=.", "show", f"{branch}:answer") == "42"
 
 
-@pytest.mark.thorough
 def test_a_linked_worktree_of_a_clone_that_then_moves(desk, repo, clone, tmp_path):
     clone()
     repo.git("worktree", "add", "-q", tmp_path / "linked")
@@ -187,7 +185,7 @@ def test_work_that_was_squashed_upstream_waits_for_the_pull(desk, repo, origin, 
     assert state(desk) == "done"
 
 
-@pytest.mark.parametrize("was_held", [pytest.param(True, marks=pytest.mark.thorough), False])
+@pytest.mark.parametrize("was_held", [True, False])
 def test_a_pushing_project_outlives_the_clones_pruning(desk, repo, origin, clone, was_held):
     clone()
     desk.configure(push=True)

@@ -6,6 +6,8 @@ from drain.reviews import delivery
 from gate.verbs import reconciling
 from tests.desk import wait_for
 
+pytestmark = pytest.mark.thorough
+
 LINK = "# Site\n\nSee [the guide](docs/guide.md).\n"
 
 

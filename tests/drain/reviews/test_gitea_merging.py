@@ -8,6 +8,8 @@ from tests.drain.reviews.test_gitea_cycle import tip as tip
 from tests.drain.reviews.test_merging import RULE, after_judging
 from tests.gate.rules.helpers import ruled, write_rule
 
+pytestmark = pytest.mark.thorough
+
 
 def branches(site):
     return site.git("ls-remote", "origin", "refs/heads/nightdesk/*").splitlines()
@@ -32,7 +34,6 @@ def test_a_rule_merges_on_the_base_as_it_is_at_the_merge(desk, site, tip, monkey
     assert (requests(site), ruled(desk), branches(site)) == (["merged"], ["t0001", "t0002"], [])
 
 
-@pytest.mark.thorough
 def test_ci_that_fails_during_the_judging_stops_the_merge(desk, repo, site, tip, monkeypatch):
     desk.enrol(repo, auto_merge=["dead-path"])
     site.report_ci(tip, "success")
@@ -41,7 +42,6 @@ def test_ci_that_fails_during_the_judging_stops_the_merge(desk, repo, site, tip,
     assert requests(site) == ["open"]
 
 
-@pytest.mark.thorough
 def test_a_dropped_requests_branch_goes_and_undo_has_the_work_redone(desk, site, tip):
     desk.run("decide", "drop", "t0001", "t0002")
     desk.next_night()

@@ -6,6 +6,8 @@ from fleet.git.command import GitError
 from tests.fleet.secrets.made_up import letters
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def origin(desk, repo, tmp_path):

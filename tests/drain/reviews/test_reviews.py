@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def branch(desk, renamed):

@@ -15,6 +15,8 @@ from tests.fleet.forges.servers_github import GitHub
 from tests.fleet.forges.servers_gitlab import GitLab
 from tests.fleet.forges.test_feedback import ANN, serve
 
+pytestmark = pytest.mark.thorough
+
 LINK = "See [the guide](docs/guide.md).\n"
 
 
@@ -111,7 +113,6 @@ def test_a_revision_follows_a_moved_base_and_keeps_a_persons_commit(desk, repo, 
     assert repo.git("show", "main:work.txt", "main:moved.txt").split() == [*["line"] * 4, "3"]
 
 
-@pytest.mark.thorough
 def test_work_in_conflict_is_given_to_the_child_as_a_patch(desk, repo, task, prompts):
     [branch] = repo.branches()
     repo.commit({"work.txt": "other\n"})
@@ -120,7 +121,6 @@ def test_work_in_conflict_is_given_to_the_child_as_a_patch(desk, repo, task, pro
     assert repo.git("show", f"{branch}:work.txt").split() == ["other", "line"]
 
 
-@pytest.mark.thorough
 def test_a_repair_needs_a_worker_and_then_keeps_the_shared_branch(desk, repo):
     repo.commit({"README.md": LINK, "other.md": LINK, "docs/guide.md": "# Start\n\nHere.\n"})
     repo.move("docs/guide.md", "docs/manual.md")
@@ -138,7 +138,6 @@ def test_a_repair_needs_a_worker_and_then_keeps_the_shared_branch(desk, repo):
     assert ([entry["state"] for entry in desk.entries()], len(repo.branches())) == (["review", "review"], 2)
 
 
-@pytest.mark.thorough
 def test_a_commands_work_is_not_revised(desk, prompts):
     id = desk.json("add", "--project", "site", "--title", "stamp", "--run", "echo 1 > stamp")["id"]
     desk.night()
@@ -177,7 +176,6 @@ def test_writers_have_a_request_revised_three_times_and_then_the_owner_is_asked(
     assert site.repo.git("show", f"{head(site)}:work.txt").count("line") == 5
 
 
-@pytest.mark.thorough
 def test_ci_that_fails_only_on_the_request_makes_one_revision_across_a_kill(desk, site, task, prompts, monkeypatch):
     base = site.repo.git("rev-parse", "main")
     for commit in (base, head(site)):
@@ -211,7 +209,7 @@ def test_another_comment_is_in_the_note_and_stops_a_merge_by_itself(desk, repo, 
     assert site.requests()[0]["merged"]
 
 
-@pytest.mark.parametrize("stand_in", [GitHub, pytest.param(GitLab, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("stand_in", [GitHub, GitLab])
 def test_a_line_comment_and_a_jobs_masked_log_reach_the_child_once(desk, task, prompts, stand_in):
     secret = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
     log = (200, f"{'noise ' * 2000}\n\x1b[31mFAILED\x1b[0m with {secret}\n".encode())
@@ -246,7 +244,6 @@ def test_a_line_comment_and_a_jobs_masked_log_reach_the_child_once(desk, task, p
     assert "> FAILED with " in prompts()[2] and secret not in prompts()[2]
 
 
-@pytest.mark.thorough
 def test_a_worker_by_day_revises_on_the_same_branch(desk, repo, task):
     [branch] = repo.branches()
     desk.run("decide", "revise", task, "--note", "Add a line.")
@@ -268,7 +265,6 @@ def test_a_revision_is_no_new_review_and_keeps_its_place(desk, task, prompts):
     assert desk.show(other)["state"] == "review"
 
 
-@pytest.mark.thorough
 def test_undoing_the_drop_of_a_pending_revision_brings_its_branch_back(desk, repo, task):
     [branch] = repo.branches()
     desk.run("decide", "revise", task, "--note", "Add a line.")
@@ -278,7 +274,6 @@ def test_undoing_the_drop_of_a_pending_revision_brings_its_branch_back(desk, rep
     assert repo.git("show", f"{branch}:work.txt").split() == ["line", "line"]
 
 
-@pytest.mark.thorough
 def test_a_branch_that_a_revision_had_to_leave_is_removed_too(desk, repo, task):
     repo.git("switch", *repo.branches())
     revise(desk, task)
@@ -288,7 +283,6 @@ def test_a_branch_that_a_revision_had_to_leave_is_removed_too(desk, repo, task):
     assert repo.branches() == []
 
 
-@pytest.mark.thorough
 def test_a_persons_commit_stays_on_the_branch_that_a_revision_moved_to(desk, repo, task):
     [old] = repo.branches()
     repo.git("switch", old)

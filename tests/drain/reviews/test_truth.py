@@ -5,6 +5,8 @@ import pytest
 from tests.drain.reviews.test_merging import RULE
 from tests.gate.rules.helpers import listed, write_rule
 
+pytestmark = pytest.mark.thorough
+
 
 def states(desk):
     return [(entry["state"], entry["reason"]) for entry in desk.entries()]
@@ -101,7 +103,6 @@ def test_merges_that_were_undone_teach_no_rule(desk, renamed):
     assert not listed(desk, "offered")
 
 
-@pytest.mark.thorough
 def test_a_rule_whose_merge_is_undone_is_suspended(desk, renamed):
     desk.night()
     write_rule(desk, RULE)
@@ -113,7 +114,6 @@ def test_a_rule_whose_merge_is_undone_is_suspended(desk, renamed):
     assert (states(desk), listed(desk, "suspended")) == ([("pending", "reverted")], ["mine"])
 
 
-@pytest.mark.thorough
 def test_a_request_that_was_merged_into_another_branch_is_not_merged(desk, renamed, gitea):
     forge = {"kind": "gitea", "token_command": f"echo {gitea.token}"}
     desk.configure(push=True, forges={gitea.host: forge})

@@ -8,6 +8,8 @@ from fleet.home import Home
 from nightdesk.runtime import config, orders
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 SOLVE = "echo 42 > answer"
 
 

@@ -7,6 +7,8 @@ import pytest
 from tests.gate.helpers import change, file_of, refused, write
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 FIX = "echo 42 > answer"
 
 

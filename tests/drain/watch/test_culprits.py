@@ -4,6 +4,8 @@ import pytest
 
 from tests.drain.watch.project import UNBUILT, Project
 
+pytestmark = pytest.mark.thorough
+
 BREAK = {"add.txt": "no"}
 
 
@@ -100,7 +102,7 @@ RARER = [
     [
         past_commits_that_do_not_build,
         on_a_merged_branch,
-        *(pytest.param(plant, marks=pytest.mark.thorough) for plant in RARER),
+        *RARER,
     ],
 )
 def test_the_culprit_of_a_break(desk, plant):
@@ -112,7 +114,6 @@ def test_the_culprit_of_a_break(desk, plant):
     assert [(entry["class"], entry["culprit"]) for entry in desk.entries()] == [("red-base", culprit)]
 
 
-@pytest.mark.thorough
 def test_a_test_that_fails_only_in_the_whole_suite_is_not_flaky(desk, repo, monkeypatch):
     monkeypatch.setattr("drain.contract.luck._CHEAP_S", 0)  # so that tests are run again alone
     suite = (

@@ -8,6 +8,8 @@ import pytest
 
 from tests.drain.watch.project import FLAKY, Project
 
+pytestmark = pytest.mark.thorough
+
 
 def open_entries(desk):
     return [(entry["class"], entry["culprit"]) for entry in desk.json("list")]
@@ -120,7 +122,6 @@ def test_a_test_that_a_task_covers_is_filed_only_once_that_task_is_gone(desk):
     assert open_entries(desk) == []
 
 
-@pytest.mark.thorough
 def test_a_slow_watch_leaves_the_drain_its_time_and_what_was_left_goes_first(desk):
     slow = Project(desk, "slow", check="sleep 600")
     site = Project(desk)
@@ -143,7 +144,6 @@ def test_a_watch_that_the_nights_hours_bar_is_told_and_runs_the_next_night(desk)
     assert len(site.runs()) == 1
 
 
-@pytest.mark.thorough
 def test_a_flaky_test_is_filed_once_and_mended_by_a_worker(desk):
     site = Project(desk)
     site.commit({"cases/wobbles": "sh wobble.sh", "wobble.sh": FLAKY})
@@ -170,7 +170,6 @@ def test_a_pause_ends_a_watch_and_a_base_out_of_reach_is_never_quiet(desk):
         assert "Needs you:\n- site" in desk.next_night()
 
 
-@pytest.mark.thorough
 def test_a_flaky_test_that_first_fails_during_the_search_is_filed(desk):
     site = Project(desk)
     desk.night()
@@ -179,7 +178,7 @@ def test_a_flaky_test_that_first_fails_during_the_search_is_filed(desk):
     assert open_entries(desk) == [("red-base", culprit), ("flaky-test", None)]
 
 
-@pytest.mark.parametrize("command", [("init", "--try"), pytest.param(("doctor",), marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("command", [("init", "--try"), ("doctor",)])
 def test_a_pass_by_day_makes_a_failure_on_the_first_night_a_break(desk, command):
     site = Project(desk)
     desk.run(*command)
@@ -187,7 +186,6 @@ def test_a_pass_by_day_makes_a_failure_on_the_first_night_a_break(desk, command)
     assert f"main is broken: t::adds fails; first bad commit {culprit[:10]}" in desk.night()
 
 
-@pytest.mark.thorough
 def test_a_flaky_tests_entry_stays_while_it_fails_and_is_dropped_with_the_test(desk):
     site = Project(desk)
     site.commit({"cases/wobbles": FLAKY})
@@ -200,7 +198,6 @@ def test_a_flaky_tests_entry_stays_while_it_fails_and_is_dropped_with_the_test(d
     assert desk.show("t0001")["state"] == "dropped"
 
 
-@pytest.mark.thorough
 def test_a_break_outlasts_a_mistyped_check_and_a_setup_that_fails_for_a_night(desk):
     site = Project(desk)
     keys = {"watch": "7d", "results": "results.xml", "setup": f"test ! -e {site.outside}/down"}

@@ -13,6 +13,8 @@ from fleet.process.sandbox import Sandbox
 from tests.drain.workspace.conftest import output
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 # Stands for a package manager: it downloads once, into a read-only folder with an absolute link, as Go and uv do.
 SETUP = """
 mkdir -p "$GOMODCACHE" && cd "$GOMODCACHE"
@@ -101,7 +103,6 @@ class Index(SimpleHTTPRequestHandler):
         super().end_headers()
 
 
-@pytest.mark.thorough
 def test_pip_reaches_the_owners_local_mirror_and_downloads_once(workspace_of, repo, tmp_path, monkeypatch):
     (tmp_path / "index/a").mkdir(parents=True)
     with zipfile.ZipFile(tmp_path / "index/a/a-1-py3-none-any.whl", "w") as wheel:

@@ -7,6 +7,8 @@ import pytest
 from fleet.process import log, runner
 from tests.fleet.process.test_process import run
 
+pytestmark = pytest.mark.thorough
+
 REFUSAL = "was ended for printing more than the limit of 2 MiB"
 
 

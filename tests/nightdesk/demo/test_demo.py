@@ -2,7 +2,11 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.repos import Repo
+
+pytestmark = pytest.mark.thorough
 
 
 def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):

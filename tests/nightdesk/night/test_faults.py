@@ -8,6 +8,8 @@ import pytest
 from tests.desk import is_running, wait_for
 from tests.repos import Repo
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def hanging(desk, task, tmp_path):

@@ -6,6 +6,8 @@ import pytest
 from tests.drain.child.agents.model import Refuse, Say, Shell
 from tests.drain.child.agents.rig import KEY
 
+pytestmark = pytest.mark.thorough
+
 
 def outage(rig):
     """The night's one outage, which cost the entry nothing."""

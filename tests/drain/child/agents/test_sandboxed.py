@@ -2,6 +2,8 @@ import json
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from drain.child.agents.interface import AgentOptions
 from drain.child.agents.run import AgentRun
 from fleet.config.settings import Worker
@@ -11,6 +13,8 @@ from fleet.secrets.mask import Mask
 from tests.drain.child.agents.model import Say, Shell
 from tests.drain.child.agents.rig import jwt
 from tests.tools import need
+
+pytestmark = pytest.mark.thorough
 
 
 def test_in_the_sandbox_an_agent_fixes_with_its_login_and_plants_nothing_beside_it(rig, desk, repo, task):

@@ -9,6 +9,8 @@ from drain.child.cluster import launch
 from tests.desk import is_running, wait_for
 from tests.drain.child.cluster.rig import Cluster
 
+pytestmark = pytest.mark.thorough
+
 FIX = "echo 42 > answer"
 
 

@@ -8,11 +8,14 @@ from drain.chores.recipes.refresh import Search
 from tests.drain.chores.recipes import registries
 from tests.drain.chores.recipes.registries import FIRST, LATER, Release
 from tests.drain.chores.recipes.site import run_recipe
+from tests.faults.sweep import THOROUGH
 from tests.lenses.advisory.osv import serve
 
 
-def managers(quick, slow):
-    examples = [*quick.split(), *(pytest.param(name, marks=pytest.mark.thorough) for name in slow.split())]
+def managers(quick, slow, slowest=""):
+    """The managers to try always, those for CI, and those that THOROUGH=1 adds."""
+    further = f"{slow} {slowest}" if THOROUGH else slow
+    examples = [*quick.split(), *(pytest.param(name, marks=pytest.mark.thorough) for name in further.split())]
     return pytest.mark.parametrize("manager", examples)
 
 
@@ -43,7 +46,7 @@ def test_poetry_keeps_to_major_version_and_oldest_python(project, repo):
     assert list(changed) == ["poetry.lock"]
 
 
-@managers("", "npm pnpm yarn")
+@managers("", "npm", "pnpm yarn")
 def test_a_package_stays_if_one_that_it_brings_along_needs_a_newer_node(project, repo, manager):
     later = [Release("fussy", "1.1.0", is_demanding=True), Release("leaf", "1.1.0", optional="fussy")]
     project.make(manager, ["leaf", "trunk"], [*FIRST, *later, Release("trunk", "1.1.0")])
@@ -59,7 +62,7 @@ def test_min_age_can_be_lowered(project, repo):
     assert moved(run_recipe(repo, "relock", min_age="1h")[0]) == ["fresh 1.0.0 -> 1.1.0"]
 
 
-@managers("uv", "go pip poetry npm pnpm yarn cargo")
+@managers("uv", "go npm cargo", "pip poetry pnpm yarn")
 def test_the_package_that_breaks_check_is_named_and_the_rest_offered(project, repo, manager):
     project.make(manager, ["leaf", "trunk"], LATER[:-1])
     locks = "cat *.lock *-lock.* go.mod requirements.txt 2> /dev/null"

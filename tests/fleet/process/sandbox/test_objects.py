@@ -1,8 +1,12 @@
 """In the sandbox, every step reads its own history, cannot change it, and finds no other object."""
 
+import pytest
+
 from fleet.process import sandbox
 from tests.fleet.process.sandbox.helpers import FIX, logs, put, works
 from tests.repos import Repo
+
+pytestmark = pytest.mark.thorough
 
 LOOK = """#!/bin/sh
 set -e

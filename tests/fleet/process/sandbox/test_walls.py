@@ -9,6 +9,8 @@ import pytest
 
 from tests.fleet.process.sandbox.helpers import FIX, logs, printed, put, works
 
+pytestmark = pytest.mark.thorough
+
 SECRETS = (
     ".ssh/id_ed25519 .config/gh/hosts.yml .git-credentials .netrc .npmrc .cargo/credentials.toml "
     ".local/share/keyrings/login .nvm/versions/node/v22/etc/npmrc"

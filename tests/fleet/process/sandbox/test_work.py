@@ -11,6 +11,8 @@ from tests.fleet.process.sandbox.helpers import FIX, logs, printed, put, works
 from tests.lenses.advisory import test_repairs as advisories
 from tests.lenses.advisory.osv import serve
 
+pytestmark = pytest.mark.thorough
+
 registry, lock_with = advisories.registry, advisories.lock_with
 
 

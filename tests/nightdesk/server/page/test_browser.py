@@ -6,6 +6,8 @@ from playwright.sync_api import sync_playwright
 from tests.nightdesk.server.page.site import HOSTILE, review
 from tests.tools import need
 
+pytestmark = pytest.mark.thorough
+
 WIDTH = 360
 OFFLINE = [
     "--disable-background-networking",

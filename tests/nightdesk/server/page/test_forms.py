@@ -1,10 +1,14 @@
 import re
 import threading
 
+import pytest
+
 from gate.storage.batch import Gate
 from nightdesk.server.page import diff
 from tests.nightdesk.server.page.site import review
 from tests.repos import Repo
+
+pytestmark = pytest.mark.thorough
 
 WAITING, DROPPED, RETRIED = ("pending", "owner"), ("dropped", None), ("pending", None)
 GROUP, NOTE = "answer:task/escalated", "note:task/escalated"

@@ -12,6 +12,8 @@ from mcp.client.streamable_http import streamable_http_client
 from fleet.home import Home
 from nightdesk.server import app
 
+pytestmark = pytest.mark.thorough
+
 VERBS = "list show inbox claim accept renew release finish note propose escalate add ask reply attend wait"
 
 
