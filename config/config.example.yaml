@@ -26,7 +26,7 @@ projects:
     # limits: {memory: null, processes: null, disk: 32GiB, files: 2000000, work: 64MiB, work_files: 20000} # What its programs may take of the machine.
 
 # The classes that lenses may file; the rest are only reported. Default: all that built-in lenses can file.
-# allow:                 # Left empty, it is [dead-path, stale-gate, ci-only-test, pack-drift, advisory, red-base, flaky-test]
+# allow:                 # Left empty, it is [dead-path, dead-anchor, stale-gate, ci-only-test, pack-drift, advisory, red-base, flaky-test]
 
 # Above this many findings in a project, a lens files none, and says so.
 # max_filed: 50

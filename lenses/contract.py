@@ -18,7 +18,7 @@ from lenses.model import EditRepair, Finding, Scan
 from lenses.readers import limits
 from lenses.readers.earlier_versions import blob_id
 from lenses.readers.history import PLAIN
-from lenses.registry import FILED, LENSES, lens_of
+from lenses.registry import DEAD_ANCHOR, DEAD_PATH, FILED, LENSES, lens_of
 from lenses.scan import scan
 from lenses.target import Target
 
@@ -145,11 +145,19 @@ def _describe_added(target: Target, old_scan: Scan, new_scan: Scan, gone: list[F
     """
     known = {finding.identity for finding in old_scan.findings}
     new_findings = [finding for finding in new_scan.findings if finding.identity not in known]
+    new_findings = [finding for finding in new_findings if not _was_uncovered(finding, gone)]
     outcome = policy.sort_findings(new_findings, target.settings, target.project)
     asked_for = {finding.cls for finding in policy.sort_findings(gone, target.settings, target.project).reported}
     also_counted = asked_for | outcome.floods.keys()
     added = outcome.filed + [finding for finding in outcome.reported if finding.cls in also_counted]
     return f"the change adds a fault: {_name_first(added)}." if added else None
+
+
+def _was_uncovered(finding: Finding, gone: list[Finding]) -> bool:
+    """Whether this is the anchor of a link whose path was mended. It was dead before, but could not be judged."""
+    fragment = finding.subject.partition("#")[2]
+    mended = [old for old in gone if old.cls == DEAD_PATH and old.file == finding.file]
+    return finding.cls == DEAD_ANCHOR and any(old.subject.partition("#")[2] == fragment for old in mended)
 
 
 def _name_first(findings: list[Finding]) -> str:

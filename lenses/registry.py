@@ -7,11 +7,22 @@ from collections.abc import Collection
 from functools import cache
 
 from fleet.config.settings import Settings
-from lenses import advisory, ci_only_test, dead_path, missing_contract, over_budget, pack_drift, risk, stale_gate
+from lenses import (
+    advisory,
+    ci_only_test,
+    dead_anchor,
+    dead_path,
+    missing_contract,
+    over_budget,
+    pack_drift,
+    risk,
+    stale_gate,
+)
 from lenses.interface import ENTRY_POINT_GROUP, Lens
 
 LENSES: dict[str, Lens] = {
     "dead-path": dead_path,
+    "dead-anchor": dead_anchor,
     "stale-gate": stale_gate,
     "ci-only-test": ci_only_test,
     "pack-drift": pack_drift,
@@ -23,6 +34,9 @@ LENSES: dict[str, Lens] = {
 
 CLASSES = [cls for lens in LENSES.values() for cls in lens.CLASSES]
 FILED = [cls for lens in LENSES.values() for cls in sorted(lens.FILED)]
+
+DEAD_PATH = dead_path.classes.DEAD
+DEAD_ANCHOR = dead_anchor.classes.DEAD_ANCHOR
 
 # The watch of the base files these. It is no lens, but `allow` governs it as well.
 RED_BASE = "red-base"

@@ -134,6 +134,13 @@ class CommitView:
                 self._missed_a_blob = True
             yield path, blob
 
+    def read_blob(self, oid: str) -> bytes | Unreadable:
+        """Return a blob by its id, which may be from an earlier commit."""
+        [blob] = self._blobs.read([oid])
+        if blob is MISSING:
+            self._missed_a_blob = True
+        return blob
+
     def content(self, path: str) -> bytes:
         """Return a regular file's bytes, or no bytes for any other path. They stay in memory for the next caller.
 

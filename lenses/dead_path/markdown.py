@@ -36,16 +36,25 @@ _Span = tuple[int, int]
 
 
 def parse(data: bytes) -> Document:
-    body_start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    front_matter = _FRONT_MATTER.match(data, body_start)
-    if front_matter:
-        body_start = front_matter.end()
+    front_matter, body_start = _split_front_matter(data)
     destinations = _find_destinations(_text_for_parser(data, body_start), data)
     return Document(
         build_references(destinations, data),
-        page=bool(front_matter and _SITE_PAGE_KEY.search(front_matter[0])),
+        page=bool(_SITE_PAGE_KEY.search(front_matter)),
         generated=bool(_GENERATED_NOTICE.search(data, 0, body_start + _NOTICE_WITHIN_BYTES)),
     )
+
+
+def to_html(data: bytes) -> str:
+    _, body_start = _split_front_matter(data)
+    return _PARSER.html(_text_for_parser(data, body_start))
+
+
+def _split_front_matter(data: bytes) -> tuple[bytes, int]:
+    """Return the front matter, which may be empty, and where the body starts."""
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    front_matter = _FRONT_MATTER.match(data, start)
+    return (front_matter[0], front_matter.end()) if front_matter else (b"", start)
 
 
 def _text_for_parser(data: bytes, body_start: int) -> str:

@@ -1,5 +1,6 @@
 """Following renames through the history up to one commit: where a path went, and what a file was called before."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from os import fsdecode
@@ -13,6 +14,7 @@ from lenses.readers.limits import MAX_PATH_CHARS
 PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _PATHS_PER_CALL = 500
 _EMPTY_BLOB_PREFIXES = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # SHA-1 and SHA-256
+_REPLACED_BLOB = re.compile(rb"\b([0-9a-f]{40,64})\0\n:100\d+ 100\d+ ([0-9a-f]+) ")
 _ADDED = "A"
 _DELETED = "D"
 _RENAMED_UNCHANGED = "R100"
@@ -101,6 +103,23 @@ class History:
                     extended.append(chain)
             pending = extended
         return {file: chain[1:] for file, chain in chains.items()}
+
+    def former_blobs(self, file: str, limit: int) -> dict[str, str]:
+        """Return up to `limit` earlier versions of a file along the first parents, the latest first.
+
+        Each blob's id maps to the commit that replaced it.
+        """
+        walk = ("log", "--first-parent", "-m", "--follow", f"--max-count={limit}", "--no-show-signature")
+        output = ("--format=%H", "--raw", "-z", "--no-abbrev", "--no-color", "--no-relative")
+        try:
+            changes = self._git.run(*walk, *output, self._commit, "--", file, env=PLAIN).stdout
+        except GitError:
+            self.is_complete = False
+            return {}
+        replaced_in: dict[str, str] = {}
+        for commit, blob in _REPLACED_BLOB.findall(changes):
+            replaced_in.setdefault(blob.decode(), commit.decode())
+        return replaced_in
 
     def _latest_changes(self, status: str, paths: Collection[str]) -> dict[str, list[_DiffRow]]:
         """Return, for each path, the changes of the last commit that added or deleted it or something in it.

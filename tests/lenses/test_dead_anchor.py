@@ -1,0 +1,126 @@
+"""Links to headings: which are dead under which renderer, how they are repaired, and what counts as a fix."""
+
+import pytest
+
+from lenses.contract import apply_edits, find_doubts, why_not_fixed
+from lenses.dead_anchor import slugs
+from lenses.scan import scan
+from tests.lenses.helpers import TEXT, look, target
+
+
+def anchors(repo, *commits):
+    for files in commits:
+        repo.commit(files)
+    seen = scan(target(repo.path), ["dead-anchor"])
+    assert not seen.skips
+    return seen.findings
+
+
+def outcomes(repo, *commits):
+    """For each link: "reported", or its repair, or "filed"."""
+    return {
+        f"{found.file} {found.subject}": "reported" if found.report else found.repair.text if found.repair else "filed"
+        for found in anchors(repo, *commits)
+    }
+
+
+def links(*urls):
+    return "".join(f"\n[it]({url})\n" for url in urls)
+
+
+@pytest.mark.parametrize(
+    ("generator", "expected"),
+    [
+        ("Docusaurus", ["1-é--a_bc", "1-é--a_bc-1"]),
+        ("Hugo", ["1-é--a_bc", "1-é--a_bc-1"]),
+        ("MkDocs", ["1-e-a_bc", "1-e-a_bc_1"]),
+        ("mdBook", ["1-É--a_bc", "1-É--a_bc-1"]),
+        ("VitePress", ["_1-e-a-b-c", "_1-e-a-b-c-1"]),
+    ],
+)
+def test_each_generator_has_its_own_slugs(generator, expected):
+    assert slugs.BY_GENERATOR[generator][0].anchors(["1. É & a_b.c"] * 2) == expected
+
+
+def test_anchors_on_a_forge(repo):
+    page = (
+        "\ufeff# 🚀 Start\r\n\r\nUse `it` & [more](x)\n---\n\n## Twice\n## Twice\n"
+        "<h2>In HTML</h2>\n\n<a name=old></a>\n\n"
+        "## हिन्दी\n```sh\n# code\n[it](#in-code)\n```\n<!--\n# hidden\n[it](#in-comment)\n-->\n"
+    )
+    working = ["#-start", "#use-it--more", "#Twice", "#twice-1", "#in-html", "#user-content-old", "#हिन्दी", "#top", "#"]
+    working += ["#-st%61rt", "a.py#L9", "README.md?plain=1#L2-L3", "sub#there", "gone.md#x"]
+    dead = ["#start", "#twice-2", "#code", "#hidden", "sub/#not-there", "#12"]
+    files = {"README.md": page + links(*working, *dead), "a.py": "", "sub/README.md": "# There\n", ".github/x": ""}
+    assert outcomes(repo, files) == {
+        "README.md #start": "#-start",
+        "README.md #twice-2": "filed",
+        "README.md #code": "filed",
+        "README.md #hidden": "filed",
+        "README.md sub/#not-there": "filed",
+        "README.md #12": "reported",
+    }
+
+
+def test_anchors_in_sites(repo):
+    files = {
+        "a/mkdocs.yml": "site_name: a\n",
+        "a/docs/one.md": "# A & B\n## Own {#mine}\n" + links("#a-b", "#a--b", "#mine", "api.md#f", "../two/#no"),
+        "a/docs/api.md": "::: package.module\n",
+        "a/docs/two.md": '--8<-- "part.md"\n',
+        "a/docs/part.md": links("#in-the-whole", "../one/#own"),
+        "b/astro.config.mjs": "",
+        "b/page.md": "# A & B\n" + links("#a-b", "#nowhere"),
+        "book/one.md": links("#second"),
+        "book/two.md": "# Second\n",
+    }
+    assert outcomes(repo, files) == {
+        "a/docs/one.md #a--b": "#a-b",
+        "a/docs/part.md #in-the-whole": "reported",
+        "a/docs/part.md ../one/#own": "reported",
+        "b/page.md #nowhere": "reported",
+        "book/one.md #second": "reported",
+    }
+
+
+def test_a_repair_follows_the_heading_through_history(repo):
+    moved = "## Moved\nSix words or more that went to another page.\n"
+    readme = links("b.md#first", "b.md#moved", "b.md#dropped") + '<a href="b.md#first">it</a>\n'
+    first = {"a.md": f"## First\n{TEXT}{moved}## Dropped\nOld words.\n"}
+    second = {"a.md": f"## Second\n{TEXT}## Other\nNew text.\n", "c.md": moved}
+    renamed = {"a.md": None, "b.md": second["a.md"]}
+    third = {"b.md": f"## Third one\n{TEXT}## Other\nNew text.\n", "README.md": readme}
+    findings = anchors(repo, first, second, renamed, third)
+    repaired = apply_edits(readme.encode(), [finding.repair for finding in findings if finding.repair])
+    assert repaired.decode() == readme.replace("#first", "#third-one").replace("b.md#moved", "c.md#moved")
+
+
+def test_a_translated_heading_has_not_moved_to_the_original(repo):
+    english = f"## Goals\n{TEXT}"
+    french = {"fr.md": "## Buts\nAutre texte.\n" + links("#goals")}
+    assert outcomes(repo, {"en.md": english, "fr.md": english}, french) == {"fr.md #goals": "filed"}
+
+
+def test_only_a_link_that_leads_somewhere_is_a_fix(repo):
+    page = f"# Set up\n{TEXT}# Other\nSee LINK.\n"
+    findings = anchors(repo, {"README.md": page.replace("LINK", "[it](#setup)")})
+    before = target(repo.path)
+
+    def outcome(link):
+        repo.commit({"README.md": page.replace("LINK", link)})
+        after = target(repo.path)
+        if why_not_fixed(before, after, [finding.identity for finding in findings]):
+            return "refused"
+        return "flagged" if find_doubts(before, after, findings) else "accepted"
+
+    expected = dict.fromkeys(["it", "`[it](#set-up)`", "[it](#)", "[it](README.md)", "[it](#12)"], "refused")
+    expected |= {"[it](#other)": "flagged", '<a id="setup"></a>[it](#setup)': "flagged", "[this](#set-up)": "accepted"}
+    assert {link: outcome(link) for link in expected} == expected
+
+
+def test_a_path_may_be_mended_though_its_anchor_is_dead(repo):
+    [finding] = look(repo, {"a.md": TEXT, "README.md": links("a.md#gone")}, {"a.md": None, "b.md": TEXT}).findings
+    before = target(repo.path)
+    repo.commit({"README.md": links("b.md#gone")})
+    assert why_not_fixed(before, target(repo.path), [finding.identity]) is None
+    assert outcomes(repo) == {"README.md b.md#gone": "filed"}
