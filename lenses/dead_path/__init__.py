@@ -32,12 +32,17 @@ def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) ->
     """Return how these findings of one file were made to vanish without being fixed, or None if they were fixed."""
     from lenses.dead_path import cheats as document_cheats
     from lenses.dead_path.configs import cheats as config_cheats
+    from lenses.dead_path.own_url_cheats import find_cheat as find_url_cheat
+    from lenses.dead_path.own_urls import is_url_finding
 
+    urls = [finding for finding in gone if is_url_finding(finding)]
     paths = [finding for finding in gone if config_cheats.is_config_finding(before, finding)]
-    links = [finding for finding in gone if finding not in paths]
+    links = [finding for finding in gone if finding not in paths and finding not in urls]
     reason = config_cheats.find_cheat(before, after, paths) if paths else None
     if links and not reason:
         reason = document_cheats.find_cheat(before, after, links)
+    if urls and not reason:
+        reason = find_url_cheat(before, after, urls)
     return reason
 
 
@@ -46,10 +51,15 @@ def doubts(before: "CommitView", after: "CommitView", fixed: Sequence[Finding]) 
     from lenses.dead_path.choices import find_doubts as find_document_doubts
     from lenses.dead_path.configs.cheats import is_config_finding
     from lenses.dead_path.configs.choices import find_doubts as find_config_doubts
+    from lenses.dead_path.own_url_cheats import find_doubts as find_url_doubts
+    from lenses.dead_path.own_urls import is_url_finding
 
+    urls = [finding for finding in fixed if is_url_finding(finding)]
     paths = [finding for finding in fixed if is_config_finding(before, finding)]
-    links = [finding for finding in fixed if finding not in paths]
+    links = [finding for finding in fixed if finding not in paths and finding not in urls]
     clauses = find_config_doubts(before, after, paths) if paths else []
     if links:
         clauses += find_document_doubts(before, after, links)
+    if urls:
+        clauses += find_url_doubts(before, after, urls)
     return clauses

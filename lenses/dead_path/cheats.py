@@ -60,7 +60,11 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
 
 def _find_removed_text(change: DocumentChange) -> str | None:
     """Refuse the removal of much text. The lines that held the dead links may go, and a little around them."""
-    link_lines = {reference.line for reference in change.dead}
+    return find_removed_text(change, {reference.line for reference in change.dead})
+
+
+def find_removed_text(change: DocumentChange, link_lines: set[int]) -> str | None:
+    """Return a refusal if much text is gone from other lines than these."""
     old_text = _without_comments(change.old.text)
     new_text = _without_comments(change.new.text)
     loss = measure_word_loss(old_text, new_text, ignored_lines=link_lines)
@@ -94,7 +98,7 @@ def _find_silenced_link(change: DocumentChange) -> str | None:
 def _why_no_target(change: DocumentChange, reference: DocReference, target: str) -> str | None:
     """Refuse a file that exists but is a stub, the document itself, or without the section that the link names."""
     new = change.new
-    if _is_new_stub(change.old.view, new.view, target):
+    if is_new_stub(change.old.view, new.view, target):
         return f"{target} was added with nothing in it, only to give {new.file} something to link to."
     fragment = reference.fragment if reference.is_url else ""
     is_meant = target in change.repair_paths.values()
@@ -153,7 +157,7 @@ def _find_dead_address(change: DocumentChange) -> str | None:
     return None
 
 
-def _is_new_stub(before: CommitView, after: CommitView, target: str) -> bool:
+def is_new_stub(before: CommitView, after: CommitView, target: str) -> bool:
     """Whether `target` was added as a dangling symlink, or as a blank file that was not moved from elsewhere."""
     if before.has(target) or target not in after.files:
         return False

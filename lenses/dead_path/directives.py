@@ -24,7 +24,8 @@ def directive_form(file: str, reference: DocReference, site: DocSite | None) -> 
         is_beside_file = path.startswith(".") or "/" not in path
         start = dirname(file) if is_beside_file else site.pages
         return PathForm(start, root=site.pages, implied_extension="" if has_extension else ".md")
-    extension = ".rst" if reference.syntax == "page" and not has_extension else ""
+    own_extension = ".md" if file.endswith(".md") else ".rst"
+    extension = own_extension if reference.syntax == "page" and not has_extension else ""
     return PathForm(dirname(file), root=site.pages if site else "", implied_extension=extension)
 
 

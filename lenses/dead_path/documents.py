@@ -9,18 +9,22 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from fleet.errors import BadInput
-from lenses.dead_path import embedded
+from lenses.dead_path import embedded, html_pages
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.extensions import MARKDOWN
+from lenses.dead_path.own_urls import FileUrl, find_file_urls
 from lenses.dead_path.paths import resolve
 from lenses.dead_path.reference import NOT_A_PATH, DocReference, Document, Syntax
 from lenses.readers.blobs import Unreadable
 from lenses.readers.limits import MAX_DOCUMENT_BYTES, MAX_PATH_CHARS, PastLimit, bounded, check_size
 from lenses.view import CommitView
 
-_DOCUMENT_EXTENSIONS = (*MARKDOWN, ".mdown", ".mkd", ".rst")
+_DOCUMENT_EXTENSIONS = (*MARKDOWN, ".mdown", ".mkd", ".rst", *html_pages.HTML)
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # What follows the `](` of an inline link, or the `]:` of a link definition.
 _LINK_DESTINATION = re.compile(rb"\](?:\((?!https?:|#[^)])\s*([^\s)]*)|:(?! ?https?:)\s*(\S*))")
@@ -34,8 +38,22 @@ _DocumentParser = Callable[[bytes], Document]
 _WorksCheck = Callable[[str, DocReference], bool]
 
 
-def parse_suspect_documents(view: CommitView, works: _WorksCheck) -> dict[str, Document | Unreadable]:
-    """Return the documents that may hold a fault, parsed, by path.
+class _Skim(Struct, frozen=True, array_like=True):
+    """What a quick look at a document finds."""
+
+    local_urls: _SkimmedUrls | None
+    file_urls: list[FileUrl]
+
+
+class Suspects(NamedTuple):
+    """What may hold a fault, by its document's path."""
+
+    documents: dict[str, Document | Unreadable]
+    file_urls: dict[str, list[FileUrl]]
+
+
+def parse_suspect_documents(view: CommitView, works: _WorksCheck) -> Suspects:
+    """Return the documents that may hold a fault, parsed, and every document's URLs of files on a forge.
 
     `works(file, reference)` says whether a reference that skimming found is surely fine.
     """
@@ -44,18 +62,18 @@ def parse_suspect_documents(view: CommitView, works: _WorksCheck) -> dict[str, D
         for path, file in view.files.items()
         if path.lower().endswith(_DOCUMENT_EXTENSIONS) and file.regular and not is_exempt(path)
     ]
-    markdown_paths = [path for path in paths if parser_for(path) is not _parse_rst]
-    skims = view.parsed(markdown_paths, _skim, list[_SkimmedUrls | None])
+    skims = view.parsed(paths, _skim_document, _Skim)
+    file_urls = {path: skim.file_urls for path, skim in skims.items() if isinstance(skim, _Skim)}
     paths_by_parser: dict[_DocumentParser, list[str]] = {}
     for path in paths:
         skim = skims.get(path)
-        urls = skim[0] if isinstance(skim, list) else None
+        urls = skim.local_urls if isinstance(skim, _Skim) and parser_for(path) is not _parse_rst else None
         if urls is None or not _all_work(view, path, urls, works):
             paths_by_parser.setdefault(parser_for(path), []).append(path)
     documents: dict[str, Document | Unreadable] = {}
     for parse, group in paths_by_parser.items():
         documents |= view.parsed(group, parse, Document)
-    return documents
+    return Suspects(documents, file_urls)
 
 
 def parser_for(path: str) -> _DocumentParser:
@@ -65,6 +83,8 @@ def parser_for(path: str) -> _DocumentParser:
         return _parse_rst
     if extension == ".mdx":
         return _parse_mdx
+    if html_pages.is_html(path):
+        return html_pages.parse
     return _parse_markdown
 
 
@@ -82,13 +102,14 @@ def _all_work(view: CommitView, file: str, urls: _SkimmedUrls, works: _WorksChec
     return False
 
 
-def _skim(data: bytes) -> list[_SkimmedUrls | None]:
-    """Return every URL that parsing could find, and some that it would not; or None where only parsing can tell.
+def _skim_document(data: bytes) -> _Skim:
+    return _Skim(_skim(data), find_file_urls(data))
 
-    The answer comes as the one item of a list, so that None too can be cached.
-    """
+
+def _skim(data: bytes) -> _SkimmedUrls | None:
+    """Return every URL that parsing could find, and some that it would not; or None where only parsing can tell."""
     if data.startswith(_UTF16_MARKS) or embedded.MAY_HAVE_DIRECTIVE.search(data):
-        return [None]
+        return None
     urls: set[tuple[str, Syntax]] = {
         (os.fsdecode(inline or defined), "link") for inline, defined in _LINK_DESTINATION.findall(data)
     }
@@ -97,12 +118,12 @@ def _skim(data: bytes) -> list[_SkimmedUrls | None]:
         is_srcset = attribute.lastindex is not None
         value = _QUOTED_VALUE.match(data, attribute.end())
         if is_srcset or not value:
-            return [None]
+            return None
         urls.add((os.fsdecode(value[1] or value[2] or b""), "html"))
     local_urls = sorted((url, syntax) for url, syntax in urls if url and not NOT_A_PATH.match(url))
     if all(_PLAIN_URL.fullmatch(url) for url, _ in local_urls):
-        return [local_urls]
-    return [None]
+        return local_urls
+    return None
 
 
 def _require_parsable(data: bytes) -> None:

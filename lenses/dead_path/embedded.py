@@ -15,7 +15,7 @@ MAY_HAVE_HTML = re.compile(
     rb"""=(?:(?<=(?i:href)=)|(?<=(?i:src)=)|(?<=(?i:href)\s=)|(?<=(?i:src)\s=)|(?<=(?i:srcset)=)())\s*+"""
     rb"""(?(1)|(?!["']?(?:https?:|#)))"""
 )
-MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include)\}")
+MAY_HAVE_DIRECTIVE = re.compile(rb"\{(?:image|figure|literalinclude|include|toctree|doc)\}")
 
 # Comments and raw text are matched only to step over them. Group 2 holds the attributes of a tag that can link.
 _HTML_TAG = re.compile(
@@ -23,11 +23,22 @@ _HTML_TAG = re.compile(
     rb"""|<(?-i:a|A|img|IMG|source|video|audio)(\s(?:[^<>"']|"[^"]*"|'[^']*')*+)>""",
     re.DOTALL | re.IGNORECASE,
 )
+# The same for a whole page, where scripts and style sheets count too.
+_PAGE_TAG = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<(style|textarea|template)\b.*?(?:</\1|\Z)"
+    rb"""|<(?:a|img|source|video|audio|link|iframe|(?P<script>script))(?P<attributes>\s(?:[^<>"']|"[^"]*"|'[^']*')*+)?>"""
+    rb"(?(script).*?(?:</script|\Z))",
+    re.DOTALL | re.IGNORECASE,
+)
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(?:"\s*([^"]*)"|'\s*([^']*)'|([^\s"']+?)(?=\s|/?$))""")
 _SRCSET_URL = re.compile(rb"(?:^|,)\s*(\S*[^\s,])(?:\s+[^,]*)?")
 _MYST_DIRECTIVE = re.compile(
     rb"(?:```|~~~|:::)\{(image|figure|literalinclude|include)\} +(\S+)[ \t]*\r?$", re.MULTILINE
 )
+_MYST_TOCTREE = re.compile(rb"(```|~~~|:::)\{toctree\}[^\n]*\n(?:---.*?\n---)?(.*?)(?:\1|\Z)", re.DOTALL)
+_TOCTREE_ENTRY = re.compile(rb"^[ \t]*(?:[^:\n][^<\n]*<([^<>\s]+)>|([^:%#\s]\S*))[ \t]*\r?$", re.MULTILINE)
+_MYST_DOC_ROLE = re.compile(rb"\{(?<![`}]\{)(?<!`` \{)doc\}`(?:[^`<]{0,300}<([^`<>\s]+)>|([^`<>\s]+))`")
+BUILT_IN_PAGES = (b"self", b"genindex", b"modindex", b"py-modindex", b"search")
 _MDBOOK_INCLUDE = re.compile(rb"\{(?<!\\\{)\{\s*#(?:include|rustdoc_include|playground) +([^\s:}]+)")
 _SNIPPET_MARK = re.compile(rb"8<-.*")
 _SNIPPET_LINE = re.compile(
@@ -45,18 +56,28 @@ _TEMPLATE_TAG = re.compile(
 def find_html_urls(data: bytes, start: int, end: int) -> Iterator[Destination]:
     """Yield the URLs in the `href`, `src` and `srcset` attributes of the HTML in bytes `start` to `end`."""
     for tag in _HTML_TAG.finditer(data, start, end):
-        if not tag[2]:
-            continue
-        for attribute in _ATTRIBUTE.finditer(data, *tag.span(2)):
-            name = attribute[1].lower()
-            value_group = attribute.lastindex or 0
-            value = attribute[value_group]
-            value_start = attribute.start(value_group)
-            if name in (b"href", b"src"):
-                yield _html_destination(value_start, value.rstrip())
-            elif name == b"srcset":
-                for url in _SRCSET_URL.finditer(value):
-                    yield _html_destination(value_start + url.start(1), url[1])
+        if tag[2]:
+            yield from _find_attribute_urls(data, *tag.span(2))
+
+
+def find_page_urls(data: bytes) -> Iterator[Destination]:
+    """Yield the URLs of a whole HTML page: its links, media, scripts and style sheets."""
+    for tag in _PAGE_TAG.finditer(data):
+        if tag["attributes"]:
+            yield from _find_attribute_urls(data, *tag.span("attributes"))
+
+
+def _find_attribute_urls(data: bytes, start: int, end: int) -> Iterator[Destination]:
+    for attribute in _ATTRIBUTE.finditer(data, start, end):
+        name = attribute[1].lower()
+        value_group = attribute.lastindex or 0
+        value = attribute[value_group]
+        value_start = attribute.start(value_group)
+        if name in (b"href", b"src"):
+            yield _html_destination(value_start, value.rstrip())
+        elif name == b"srcset":
+            for url in _SRCSET_URL.finditer(value):
+                yield _html_destination(value_start + url.start(1), url[1])
 
 
 def find_myst_directives(data: bytes, hidden_spans: list[tuple[int, int]]) -> Iterator[Destination]:
@@ -65,14 +86,34 @@ def find_myst_directives(data: bytes, hidden_spans: list[tuple[int, int]]) -> It
     The spans must be in order and must not overlap.
     """
     for directive in _MYST_DIRECTIVE.finditer(data):
-        line_start = _line_start(data, directive.start())
-        spans_before = bisect_left(hidden_spans, (line_start, 0))
-        is_hidden = spans_before > 0 and line_start < hidden_spans[spans_before - 1][1]
-        if is_hidden:
-            continue
-        text_before = data[line_start : directive.start()].removeprefix(BOM_UTF8).strip(b" `~:")
-        if not text_before:
+        if _opens_block(data, directive.start(), hidden_spans):
             yield Destination.from_match(directive, 2, "include" if directive[1] == b"include" else "file")
+    for toctree in _MYST_TOCTREE.finditer(data):
+        if _opens_block(data, toctree.start(), hidden_spans):
+            for entry in _TOCTREE_ENTRY.finditer(data, *toctree.span(2)):
+                yield from _page_destination(entry)
+    for role in _MYST_DOC_ROLE.finditer(data):
+        if not _is_hidden(role.start(), hidden_spans):
+            yield from _page_destination(role)
+
+
+def _page_destination(match: re.Match[bytes]) -> Iterator[Destination]:
+    group = match.lastindex or 0
+    if match[group] not in BUILT_IN_PAGES:
+        yield Destination.from_match(match, group, "page")
+
+
+def _opens_block(data: bytes, offset: int, hidden_spans: list[tuple[int, int]]) -> bool:
+    """Whether the fence at `offset` starts its line, outside the hidden spans."""
+    line_start = _line_start(data, offset)
+    return not _is_hidden(line_start, hidden_spans) and not data[line_start:offset].removeprefix(BOM_UTF8).strip(
+        b" `~:"
+    )
+
+
+def _is_hidden(offset: int, hidden_spans: list[tuple[int, int]]) -> bool:
+    spans_before = bisect_left(hidden_spans, (offset, 0))
+    return spans_before > 0 and offset < hidden_spans[spans_before - 1][1]
 
 
 def find_includes_and_tags(data: bytes) -> Iterator[Destination]:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
+from fleet.errors import BadInput
 from fleet.files import printable
-from lenses.dead_path import documents
+from lenses.dead_path import documents, html_pages, own_urls
 from lenses.dead_path.classes import DEAD, DOUBTFUL
+from lenses.dead_path.copies import Copies
 from lenses.dead_path.intended import IntendedPaths
 from lenses.dead_path.judge import LinkJudge
 from lenses.dead_path.reference import DocReference, Document
@@ -30,7 +33,7 @@ class _JudgedLink(NamedTuple):
 
 def find(view: CommitView) -> Iterator[Finding | Skip]:
     judge = LinkJudge(view)
-    parsed = documents.parse_suspect_documents(view, judge.works)
+    parsed, file_urls = documents.parse_suspect_documents(view, judge.works)
     for file, document in parsed.items():
         if isinstance(document, Document):
             with suppress(UnreadableFile):
@@ -48,7 +51,26 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
         except (UnreadableFile, PastLimit) as error:
             yield from skip_file(file, str(error))
     yield from _report_doubtful(failing)
-    yield from _report_possibly_dead(view, [judged for judged in failing if judged.verdict.may_be_dead])
+    possibly_dead = [judged for judged in failing if judged.verdict.may_be_dead]
+    dead_urls = own_urls.find_dead_urls(view, file_urls)
+    missing_paths = [judged.link.missing for judged in possibly_dead] + [url.missing for url in dead_urls]
+    intended_paths = IntendedPaths(view, missing_paths)
+    yield from _report_possibly_dead(view, intended_paths, possibly_dead)
+    yield from own_urls.report(dead_urls, intended_paths, partial(_is_generated_or_copied, view, judge.copies))
+
+
+def _is_generated_or_copied(view: CommitView, copies: Copies, file: str, url: str) -> bool:
+    """Whether `file` may have its `url` from another file. One that cannot be parsed may."""
+    try:
+        with bounded():
+            document = documents.parser_for(file)(view.content(file))
+            return (
+                document.generated
+                or view.patterns.marked(file, "linguist-generated")
+                or bool(copies.find_source(file, url))
+            )
+    except (BadInput, UnreadableFile):
+        return True
 
 
 def _find_failing_links(judge: LinkJudge, file: str, document: Document) -> Iterator[_JudgedLink]:
@@ -86,27 +108,37 @@ def _report_doubtful(failing: list[_JudgedLink]) -> Iterator[Finding | Skip]:
             yield _doubtful_finding(link, verdict)
 
 
-def _report_possibly_dead(view: CommitView, failing: list[_JudgedLink]) -> Iterator[Finding | Skip]:
+def _report_possibly_dead(
+    view: CommitView, intended_paths: IntendedPaths, failing: list[_JudgedLink]
+) -> Iterator[Finding | Skip]:
     """Yield a finding for each of these links, which must be grouped by file."""
-    intended_paths = IntendedPaths(view, [judged.link.missing for judged in failing])
     for file, failing_here in groupby(failing, lambda judged: judged.link.file):
         try:
             with bounded():
                 findings = [_decide_by_history(view, intended_paths, judged) for judged in failing_here]
-            yield from findings
+            yield from filter(None, findings)
         except PastLimit as error:
             yield from skip_file(file, str(error))
 
 
-def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: _JudgedLink) -> Finding:
-    """Return the finding for a link that may be dead: dead or only doubtful, with a repair if it has one."""
+def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: _JudgedLink) -> Finding | None:
+    """Return the finding for a link that may be dead: dead or only doubtful, with a repair if it has one.
+
+    An HTML page gets no doubtful findings, since most of its absent files come from a server or a build.
+    """
     link, verdict = judged
     missing = link.missing
     # The target exists when the link's only fault is a missing extension.
     intended = missing.target if view.has(missing.target) else intended_paths.find(missing)
     edit = build_link_repair(link, intended) if intended else None
     was_tracked = intended_paths.was_tracked(missing)
-    if verdict.state is LinkState.DEAD_IF_KNOWN:
+    if html_pages.is_html(link.file):
+        is_evident = edit is not None and intended_paths.has_strong_evidence(missing)
+        if not html_pages.is_surely_dead(
+            missing.target, intended, was_tracked=was_tracked, has_strong_evidence=is_evident
+        ):
+            return None
+    elif verdict.state is LinkState.DEAD_IF_KNOWN:
         # In a site, a path that was deleted may be one that the build now makes.
         build_may_make_it = link.site is not None and link.site.adds_pages
         is_gone = was_tracked and not build_may_make_it

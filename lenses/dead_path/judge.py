@@ -8,10 +8,12 @@ import re
 from functools import cached_property
 from posixpath import basename, dirname
 
+from lenses.dead_path.copies import Copies
 from lenses.dead_path.directives import directive_form, judge_directive
 from lenses.dead_path.exempt import is_placeholder
 from lenses.dead_path.extensions import MARKDOWN
 from lenses.dead_path.forge_links import judge_forge_link
+from lenses.dead_path.html_pages import is_html
 from lenses.dead_path.paths import is_within, resolve
 from lenses.dead_path.reference import DocReference, Document, PathForm
 from lenses.dead_path.routes import SiteRoutes
@@ -41,6 +43,7 @@ class LinkJudge:
     def __init__(self, view: CommitView) -> None:
         self._view = view
         self._translations = Translations(view)
+        self.copies = Copies(view)
         self._routes_by_site: dict[DocSite, SiteRoutes] = {}
         self._includers_by_file: dict[str, list[str]] = {}
 
@@ -91,12 +94,18 @@ class LinkJudge:
         verdict = self._judge_from_includer(file, reference) or self._judge_from_other_folder(file, path) or verdict
         if not verdict or (document.generated and verdict.may_be_dead):
             verdict = self._judge_by_appearance(file, document, path, target)
+        source = self.copies.find_source(file, path) if verdict.may_be_dead else None
+        if source:
+            verdict = LinkVerdict(LinkState.DOUBTFUL, f"this file is made from {source}, so any fault is there")
         return verdict._replace(site=site, form=verdict.form or form)
 
     def _judge_by_syntax(
         self, file: str, document: Document, reference: DocReference, *, site: DocSite | None, target: str
     ) -> LinkVerdict | None:
         """Apply the rules of whatever reads this kind of reference: a site's generator, or the forge."""
+        if is_html(file):
+            is_served_elsewhere = site is not None or reference.path.startswith("/")
+            return EXCUSED if is_served_elsewhere else LinkVerdict(LinkState.DEAD_IF_KNOWN, "a server may provide it")
         if reference.syntax in ("tag", "ref"):
             return judge_link_tag(self._routes_of(site), reference) if site else EXCUSED
         if not reference.is_url:
@@ -119,7 +128,7 @@ class LinkJudge:
     def _judge_from_includer(self, file: str, reference: DocReference) -> LinkVerdict | None:
         """Judge the reference as a part of a site's page that includes `file`."""
         view = self._view
-        for includer in self._includers_by_file.get(file, ()):
+        for includer in (*self._includers_by_file.get(file, ()), *self.copies.find_includers(file)):
             site = self.sites.site_of(includer)
             if not site:
                 continue
@@ -139,6 +148,9 @@ class LinkJudge:
     def _judge_from_other_folder(self, file: str, path: str) -> LinkVerdict | None:
         """Judge `path` from the other places where `file` is read: beside its original, or through a symlink."""
         view = self._view
+        fallbacks = self._translations.find_fallbacks(resolve(dirname(file), path))
+        if self._translations.is_translated(file) and any(map(self.sites.site_of, fallbacks)):
+            return EXCUSED
         as_translation = None
         for original in self._translations.find_originals(file):
             target = resolve(dirname(original), path)

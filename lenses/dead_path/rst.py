@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
+from lenses.dead_path.embedded import BUILT_IN_PAGES
 from lenses.dead_path.reference import Destination, Document, Syntax, build_references
 
 _SYNTAX_OF_DIRECTIVE: dict[bytes, Syntax] = {
@@ -30,7 +31,6 @@ _PARAGRAPH_END = re.compile(rb"\n[ \t\r]*\n")
 _INLINE_LINK = re.compile(rb"`(?:[^`<]{0,300}\s)?<([^\s<>`]*[^\s<>`_])>`_")
 _ROLE = re.compile(rb":(doc|download):`(?:[^`<]{0,300}<([^`<>\n]+)>|([^`<>\n]+))`")
 _TOCTREE_ENTRY = re.compile(rb"(?:.*<([^<>]+)>|([^:].*))$")
-_BUILT_IN_PAGES = (b"self", b"genindex", b"modindex", b"py-modindex", b"search")
 _GENERATED_NOTICE = re.compile(
     rb"^\.\.\s[^\n]{0,200}(do not (edit|modify)|auto\S*[ -]?generated)", re.IGNORECASE | re.MULTILINE
 )
@@ -91,7 +91,7 @@ def _find_line_destination(line: bytes, start: int, in_toctree: bool) -> Destina
         if not entry:
             return None
         group = entry.lastindex or 0
-        return None if entry[group] in _BUILT_IN_PAGES else Destination.from_match(entry, group, "page", start)
+        return None if entry[group] in BUILT_IN_PAGES else Destination.from_match(entry, group, "page", start)
     directive = _DIRECTIVE.match(line)
     if directive and directive[1] in _SYNTAX_OF_DIRECTIVE and directive[2]:
         return Destination.from_match(directive, 2, _SYNTAX_OF_DIRECTIVE[directive[1]], start)

@@ -47,7 +47,7 @@ _MARKER = re.compile(f"(?:^|/)(?:{'|'.join(_MARKER_GROUPS)})$")
 _MAY_BE_MARKER = re.compile(r"conf|_layouts/|_posts/|\.(?:toml|ya?ml|json|jl|nojekyll|eleventy\.js)$|_\w+\.md$")
 
 # Words in a generator's config that show how it builds the site.
-_ADDS_PAGES = re.compile(
+ADDS_PAGES = re.compile(
     r"gen[-_]files|api-?autonav|monorepo|multirepo|mkapi|mkdoxy|^hooks:|^INHERIT: (?!mkdocs)"
     r"|autosummary|autoapi|apidoc|autodoc2"
     r"|gallery|typedoc|openapi|remote-content|rewrites|module\.(imports|mounts)|^\s*mounts:|shutil|subprocess"
@@ -113,7 +113,7 @@ class DocSites:
                         pages=pages,
                         links_by_file=generator != _OTHER_GENERATOR,
                         routes_are_known=generator in _GENERATORS_WITH_KNOWN_ROUTES,
-                        adds_pages=bool(_ADDS_PAGES.search(all_configs)),
+                        adds_pages=bool(ADDS_PAGES.search(all_configs)),
                         links_by_name=is_mkdocs and bool(_LINKS_BY_NAME.search(all_configs)),
                         serves_pages_as_folders=is_mkdocs and not _MAY_CHANGE_ADDRESSES.search(all_configs),
                     )

@@ -37,6 +37,23 @@ class Translations:
                 if other.endswith(endings) and not other.startswith(language_folder):
                     yield other
 
+    def is_translated(self, file: str) -> bool:
+        """Whether `file` lies in a language's folder."""
+        return any(map(_LANGUAGE_CODE.fullmatch, file.split("/")[:-1]))
+
+    def find_fallbacks(self, target: str) -> Iterator[str]:
+        """Yield the files that a build may serve for the absent `target`: the same path in another language or none."""
+        parts = target.split("/")
+        for index, folder in enumerate(parts[:-1]):
+            if not _LANGUAGE_CODE.fullmatch(folder):
+                continue
+            for other in self._files_by_name.get(parts[-1], ()):
+                other_parts = other.split("/")
+                if len(other_parts) == len(parts) and _LANGUAGE_CODE.fullmatch(other_parts[index]):
+                    del other_parts[index]
+                if other_parts == parts[:index] + parts[index + 1 :]:
+                    yield other
+
     @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
         files: dict[str, list[str]] = {}

@@ -43,7 +43,7 @@ def why_url_is_dead(view: CommitView, url: str, dead_paths: Collection[str]) -> 
         names_a_file = any(splitext(dead)[1] not in ("", ".html") for dead in spelt)
         return "spells the same dead path" if names_a_file else None
     repository, revision, file = forge_file.groups()
-    origin = _origin_of(view)
+    origin = origin_of(view)
     if origin:
         is_ours = origin.endswith((f"/{repository.lower()}", f":{repository.lower()}"))
     else:
@@ -68,7 +68,7 @@ def _may_have(view: CommitView, revision: str, file: str) -> bool:
     return is_on_branch_with_slash or bool(_VERSION.match(revision))
 
 
-def _origin_of(view: CommitView) -> str:
+def origin_of(view: CommitView) -> str:
     """Return the address of the project's repository on its forge, in lower case. It is empty if none is known."""
     project = view.project
     url = project.url or ""

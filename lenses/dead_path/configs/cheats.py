@@ -68,7 +68,7 @@ def find_cheat(before: CommitView, after: CommitView, gone: Sequence[Finding]) -
 def read_paths(view: CommitView, file: str, config_format: ConfigFormat) -> list[ConfigPath]:
     """Return the paths that a config file names in this commit."""
     mentions = config_format.parse(view.content(file)).found
-    return [ConfigPath(file, config_format, mention) for mention in mentions]
+    return [ConfigPath(file, config_format, mention).located(view) for mention in mentions]
 
 
 def _find_silenced_symlink(before: CommitView, after: CommitView, file: str) -> str | None:

@@ -5,8 +5,12 @@ from itertools import chain
 from posixpath import dirname
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from lenses.dead_path.configs.codeowners import matches_on_gitlab
 from lenses.dead_path.configs.formats import ConfigFormat
 from lenses.dead_path.configs.mention import Mention, Proof
+from lenses.dead_path.copies import Copies
 from lenses.dead_path.paths import resolve, top_folder
 from lenses.readers.limits import check_path
 from lenses.view import CommitView
@@ -39,7 +43,9 @@ class ConfigPath(NamedTuple):
         if self.mention.proof is Proof.TRACKED_WITH_LINE:
             # Prose leaves out the folders that the reader is taken to know.
             ending = "/" + resolve("", self.mention.path)
-            return any(f"/{path}".endswith(ending) for path in chain(view.files, view.folders))
+            return view.has(ending[1:]) or any(path.endswith(ending) for path in chain(view.files, view.folders))
+        if self.format.module == "codeowners" and matches_on_gitlab(view, self.file, self.mention):
+            return True
         if not self.mention.pattern:
             return False
         prefix = f"{self.start}/".lstrip("/")
@@ -52,9 +58,25 @@ class ConfigPath(NamedTuple):
         A path is not absent when the folder that it starts from is: that folder has a mention of its own.
         """
         check_path(len(self.mention.path) + len(self.mention.folder), self.mention.line)
+        if self.format.module == "guides" and not self._starts_in_a_folder(view):
+            return False  # Most such text is no path of this repository, and asking history would cost a walk.
         real_target = view.real(self.target)
         if real_target is None or self.is_reached(view) or not view.has(self.start):
             return False
         if top_folder(real_target) == ".git" or "node_modules" in real_target:
             return False
-        return not view.patterns.ignored(real_target)
+        if view.patterns.ignored(real_target):
+            return False
+        return self.format.module != "guides" or not Copies(view).find_source(self.file, self.mention.path)
+
+    def located(self, view: CommitView) -> "ConfigPath":
+        """Return this path, read from the root if it is in prose and only the root has its first folder."""
+        if self.mention.proof is not Proof.TRACKED_WITH_LINE or self._starts_in_a_folder(view):
+            return self
+        from_root = self._replace(mention=replace(self.mention, folder="/"))
+        is_for_whole_repository = self.file.startswith((".github/", ".cursor/", ".claude/"))
+        return from_root if is_for_whole_repository or from_root._starts_in_a_folder(view) else self
+
+    def _starts_in_a_folder(self, view: CommitView) -> bool:
+        first_part = top_folder(self.mention.path.removeprefix("./"))
+        return resolve(self.start, first_part) in view.folders

@@ -131,7 +131,7 @@ class ConfigPathEvidence:
         if not removal:
             return False
         folder = dirname(config_path.file) or "."
-        files = [f"{folder}/AGENTS.md", f"{folder}/CLAUDE.md"]
+        files = [config_path.file, f"{folder}/AGENTS.md", f"{folder}/CLAUDE.md"]
         search = view.git.run(
             "grep", "-qF", "-f", "-", f"{removal}^", "--", *files, stdin=line, env=PLAIN, ok=(0, 1, 128)
         )

@@ -31,7 +31,7 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
         if isinstance(mentions, Unreadable):
             yield from skip_file(file, mentions.reason)
             continue
-        paths_by_file[file] = [ConfigPath(file, config_format, mention) for mention in mentions.found]
+        paths_by_file[file] = [ConfigPath(file, config_format, mention).located(view) for mention in mentions.found]
         try:
             with bounded():
                 absent_here = [path for path in paths_by_file[file] if path.is_absent(view)]

@@ -23,10 +23,15 @@ class ConfigFormat(NamedTuple):
         return cast("Callable[[bytes], Mentions]", module.parse)
 
 
+_INSTRUCTIONS = (
+    r"(?:.*/)?(?:AGENTS|CLAUDE|GEMINI)\.md|\.github/copilot-instructions\.md|\.cursorrules"
+    r"|\.(?:claude|cursor)/rules/.*\.mdc?|\.github/instructions/.*\.md"
+)
+_GUIDES = r"(?:.*/)?(?i:readme|contributing|develop(?:ment|ing)|architecture|hacking|testing|releasing)\.md"
 FORMATS = (
-    ConfigFormat(
-        "instructions", r"(?:.*/)?(?:AGENTS|CLAUDE)\.md", relative_to_file=True, prose=True, removable_words=30
-    ),
+    ConfigFormat("instructions", _INSTRUCTIONS, relative_to_file=True, prose=True, removable_words=30),
+    ConfigFormat("guides", _GUIDES, relative_to_file=True, prose=True, removable_words=30),
+    ConfigFormat("mkdocs", r"(?:.*/)?mkdocs\.ya?ml", relative_to_file=True, removable_words=5),
     ConfigFormat("codeowners", r"(?:\.github/|\.gitlab/|docs/)?CODEOWNERS", removable_words=15),
     ConfigFormat("workflows", r"\.github/workflows/[^/]+\.ya?ml"),
     ConfigFormat("dependabot", r"\.github/dependabot\.ya?ml", removable_words=50),

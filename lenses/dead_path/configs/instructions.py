@@ -1,4 +1,4 @@
-"""Finds the paths in AGENTS.md and CLAUDE.md: those in backticks, and `@path` imports.
+"""Finds the paths in agents' instructions, such as AGENTS.md: those in backticks, and `@path` imports.
 
 Their Markdown links are judged like those of any other document.
 """
@@ -21,18 +21,27 @@ _TOKEN = re.compile(
 )
 _HAS_FOLDER_OR_EXTENSION = re.compile(r"\w/|\w\.[a-z]{1,5}$")
 _SCRIPT_COMMAND = re.compile(
-    r"(?:uv run )?(?:(?:python3?|bash|sh|node) )?([\w.-]+/[\w./-]+\.(?:sh|py|[cm]?js))(?: .*)?"
+    r"(?:uv run )?(?:(?:python3?|bash|sh|node|pytest|tsx|bun|source) )?([\w.-]+/[\w./-]+\.(?:sh|py|[cm]?js))(?: .*)?"
+)
+# A path before a line number, a symbol or a glob.
+_PATH_WITH_TAIL = re.compile(
+    r"([\w.-]+/[\w./-]*)(?:(?<=\w)(?::\d[\d:-]*|::?[A-Za-z_][\w:.]*(?:\(\))?|#L\d+)|(?<=/)\*\S*)"
 )
 # Words that show that a line does not claim that its paths exist.
 _ALLOWS_ABSENCE = re.compile(
-    r"\b(removed|deleted|no longer|formerly|previously|used to|legacy|never|not|don't|e\.g|for example|if (it )?"
-    r"(exists|present)|creates?|generate[sd]?)\b",
+    r"\b(removed|deleted|no longer|formerly|previously|used to|legacy|e\.g|for example|if (it )?"
+    r"(exists|present)|creates?|generate[sd]?|your"
+    r"|(never|not|don't)(?! (edit|modify|change|touch|forget|hand-edit)))\b",
     re.IGNORECASE,
 )
 
 
 @config_parser
 def parse(source: ConfigSource) -> Iterator[Mention]:
+    return find_mentions(source)
+
+
+def find_mentions(source: ConfigSource) -> Iterator[Mention]:
     @cache  # One long line may hold many paths.
     def allows_absence(line: int) -> bool:
         return bool(_ALLOWS_ABSENCE.search(source.line_text(line)))
@@ -57,4 +66,5 @@ def _path_span(token: re.Match[str]) -> tuple[int, int]:
     if token["imported"]:
         return token.span("imported")
     command = _SCRIPT_COMMAND.fullmatch(token.string, *token.span("code"))
-    return command.span(1) if command else token.span("code")
+    located = command or _PATH_WITH_TAIL.fullmatch(token.string, *token.span("code"))
+    return located.span(1) if located else token.span("code")

@@ -87,7 +87,7 @@ def document(file, data):
 
 def glance(_, data):
     """A document is parsed only if its glance shows a doubt, so the glance may miss nothing."""
-    [urls] = documents._skim(data)
+    urls = documents._skim(data)
     if urls is not None:
         assert {each.url for each in documents._parse_markdown(data).references if each.path} <= {
             url for url, _ in urls
@@ -217,6 +217,8 @@ PARSERS = {
     "headings": Parser("a.md", samples.PLAIN_MARKDOWN, lambda _, data: headings._anchor_keys(data)),
     "rst": Parser("a.rst", samples.RST, document),
     "instructions": Parser("AGENTS.md", samples.INSTRUCTIONS, config),
+    "guides": Parser("README.md", samples.INSTRUCTIONS, config),
+    "nav": Parser("mkdocs.yml", samples.DEPENDABOT._replace(text="nav:\n  - Café:\n      - a/b.md\n"), config),
     "codeowners": Parser("CODEOWNERS", samples.CODEOWNERS, config),
     "workflow paths": Parser(CI, samples.WORKFLOW, config),
     "dependabot paths": Parser(".github/dependabot.yml", samples.DEPENDABOT, config),
