@@ -17,9 +17,9 @@ CACHED = False  # It also reads the owner's clone, which can change at any time.
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
     if not view.project.path:
         return ()
-    from lenses.stale_gate.declared import declarations_in
+    from lenses.stale_gate.declared import possible_declarations_in
 
-    declarations = declarations_in(view)
+    declarations = possible_declarations_in(view)
     if not declarations:
         return ()
     from lenses.stale_gate import findings

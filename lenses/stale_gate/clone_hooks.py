@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-import re
 from pathlib import Path
 
 from fleet.git.command import Git
 from lenses.readers.blobs import MAX_BYTES
 from lenses.stale_gate.declared import HOOKS
+from lenses.stale_gate.scripts import code_of, is_stub
 
 _HOOKS_PATH_KEY = "core.hookspath"  # git lists its keys in small letters.
 
@@ -49,15 +49,27 @@ class CloneHooks:
         """Return the scripts and commands that git would run for this hook, without their comments."""
         parts = []
         if is_executable(self.active_folder / hook):
-            parts.append(read_text(self.active_folder / hook))
-            if (self.active_folder / "h").is_file():  # husky's stub hands over to the script one folder up.
+            script = read_text(self.active_folder / hook)
+            parts.append(script)
+            if is_stub(script) and read_bytes(self.active_folder / "h"):
                 parts.append(read_text(self.active_folder.parent / hook))
-        # git's config can hold hooks too, as `hook.NAME.event` and `hook.NAME.command`.
+        parts += self._configured_commands(hook)
+        return "\n".join(map(code_of, parts))
+
+    def _configured_commands(self, hook: str) -> list[str]:
+        """Return the commands that git's config gives this hook, as `hook.NAME.event` and `hook.NAME.command`."""
+        values = dict(self._settings)
+        commands = []
         for key, value in self._settings:
-            if key.endswith(".event") and value == hook:
-                command_key = key.removesuffix("event") + "command"
-                parts.append(dict(self._settings).get(command_key, ""))
-        return without_comments("\n".join(parts))
+            if not key.endswith(".event") or value != hook:
+                continue
+            section = key.removesuffix(".event")
+            if values.get(f"{section}.enabled", "").lower() not in ("false", "no", "off", "0"):
+                commands.append(values.get(f"{section}.command", ""))
+        # A git that has no `hook list` ignores these settings.
+        if commands and self.git.run("hook", "list", hook, ok=(0, 1, 129)).returncode != 0:
+            return []
+        return commands
 
     def why_keep_hooks_path(self) -> str | None:
         """Return why only the owner may change core.hooksPath. None if it is unset, redundant or leads to no hook."""
@@ -108,7 +120,3 @@ def read_text(path: Path) -> str:
 
 def fingerprint(path: Path) -> str:
     return hashlib.sha256(read_bytes(path)).hexdigest()
-
-
-def without_comments(script: str) -> str:
-    return re.sub(r"(?m)^[ \t]*#.*", "", script)

@@ -3,16 +3,10 @@
 import os
 
 from lenses.readers.earlier_versions import blob_id, earlier_versions
-from lenses.stale_gate.clone_hooks import (
-    CloneHooks,
-    fingerprint,
-    is_executable,
-    read_bytes,
-    read_text,
-    without_comments,
-)
+from lenses.stale_gate.clone_hooks import CloneHooks, fingerprint, is_executable, read_bytes, read_text
 from lenses.stale_gate.declared import Declaration
 from lenses.stale_gate.fault import HookFault, not_executable, with_hooks_path_fault
+from lenses.stale_gate.scripts import code_of, names_path
 from lenses.stale_gate.shims import manager_that_wrote
 from lenses.view import CommitView
 
@@ -24,7 +18,7 @@ def find_fault(view: CommitView, clone: CloneHooks, declaration: Declaration, ho
         return None if is_executable(clone.root / tracked) else HookFault(f"{tracked} is not executable")
     if not clone.looks_in(clone.default_folder):
         active = clone.active_folder / hook
-        if tracked in clone.code_run_for(hook):
+        if names_path(clone.code_run_for(hook), tracked):
             return None
         if is_executable(active) and read_bytes(active) == view.content(tracked):
             return None
@@ -49,7 +43,7 @@ def _find_fault_of_copy(view: CommitView, clone: CloneHooks, declaration: Declar
     if installed.is_file() and oid in earlier_versions(view.git, view.commit, [tracked])[tracked]:
         return HookFault("the installed copy is an older version", steps, action, was_installed=True, version=oid[:10])
     script = read_text(installed)
-    if f"{declaration.path}/" in without_comments(script):  # A wrapper that calls the tracked script.
+    if names_path(code_of(script), f"{declaration.path}/"):  # A wrapper that calls the tracked script.
         return None if is_executable(installed) else not_executable(installed)
     manager = manager_that_wrote(script)
     if manager:

@@ -26,7 +26,8 @@ _CONFIG_FILES: dict[Manager, list[str]] = {
     "pre-commit": [PRE_COMMIT_CONFIG, "prek.toml", ".pre-commit-config.yml"],
     "lefthook": [f"{prefix}lefthook.{suffix}" for suffix in _LEFTHOOK_SUFFIXES for prefix in ("", ".", ".config/")],
 }
-_HOOK_SCRIPT = re.compile(r"(?P<folder>(?:[^/]+/)?(?:\.husky|[._]?(?:git[-_]?)?hooks))/(?P<hook>[a-z-]+)")
+_STUBBED_FOLDERS = (".husky", ".vite-hooks")
+_USUAL_FOLDER = re.compile(r"([^/]+/)?(\.husky|\.vite-hooks|[._]?(git[-_]?)?hooks)")
 _OLD_STAGE_NAMES = {"commit": "pre-commit", "merge-commit": "pre-merge-commit", "push": "pre-push"}
 
 
@@ -37,6 +38,8 @@ class Declaration(Struct, frozen=True):
     path: str
     hooks: tuple[str, ...]
     problem: str | None = None
+    needs_hooks_path: bool = False
+    """Whether it is a folder with an unusual name, which declares hooks only if core.hooksPath leads to it."""
 
     @property
     def is_config(self) -> bool:
@@ -50,6 +53,11 @@ class Declaration(Struct, frozen=True):
 
 def declarations_in(view: CommitView) -> list[Declaration]:
     """Return the commit's declarations that name a hook or cannot be read. Cached for the commit."""
+    return [declaration for declaration in possible_declarations_in(view) if not declaration.needs_hooks_path]
+
+
+def possible_declarations_in(view: CommitView) -> list[Declaration]:
+    """Like `declarations_in`, with every other folder that holds a script with a hook's name."""
     return view.remembered(_find_declarations, list[Declaration])
 
 
@@ -88,15 +96,16 @@ def _config_declarations(view: CommitView) -> list[Declaration]:
 def _folder_declarations(view: CommitView) -> list[Declaration]:
     hooks_by_folder = defaultdict(list)
     for path, file in view.files.items():
-        script = _HOOK_SCRIPT.fullmatch(path)
-        if not script or script["hook"] not in HOOKS or not file.regular:
+        folder, _, hook = path.rpartition("/")
+        if hook not in HOOKS or not folder or folder.endswith("/_") or not file.regular:
             continue
         if not (is_vendored(path) or is_sample(path) or is_in_tests(path)):
-            hooks_by_folder[script["folder"]].append(script["hook"])
+            hooks_by_folder[folder].append(hook)
     declarations = []
     for folder, hooks in hooks_by_folder.items():
-        manager: Manager = "husky" if folder.endswith(".husky") else "folder"
-        declarations.append(Declaration(manager, folder, tuple(hooks)))
+        manager: Manager = "husky" if folder.endswith(_STUBBED_FOLDERS) else "folder"
+        is_usual = bool(_USUAL_FOLDER.fullmatch(folder))
+        declarations.append(Declaration(manager, folder, tuple(hooks), needs_hooks_path=not is_usual))
     return declarations
 
 

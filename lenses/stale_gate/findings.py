@@ -5,20 +5,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from fleet import files
 from lenses.model import Finding, HookRepair, Skip
 from lenses.stale_gate import copies, husky, shims
 from lenses.stale_gate.classes import STALE_GATE
-from lenses.stale_gate.clone_hooks import CloneHooks, fingerprint, read_bytes
+from lenses.stale_gate.clone_hooks import CloneHooks, fingerprint, read_bytes, read_text
 from lenses.stale_gate.declared import Declaration, parse_config
 from lenses.stale_gate.fault import HookFault
+from lenses.stale_gate.scripts import why_cannot_start
 from lenses.view import CommitView
 
 
-def find(view: CommitView, declarations: list[Declaration]) -> Iterator[Finding | Skip]:
+def find(view: CommitView, possible: list[Declaration]) -> Iterator[Finding | Skip]:
     clone = CloneHooks(Path(view.project.path or "").absolute())
     if clone.is_bare:
         return
+    declarations = list(_declared_for(clone, possible))
     for declaration in declarations:
         if declaration.problem:
             yield Skip(STALE_GATE, declaration.problem, declaration.path)
@@ -33,6 +37,16 @@ def find(view: CommitView, declarations: list[Declaration]) -> Iterator[Finding 
             yield from _report_worktrees(clone, declaration)
 
 
+def _declared_for(clone: CloneHooks, possible: list[Declaration]) -> Iterator[Declaration]:
+    """Yield the declarations that count in this clone. A folder is laid out as husky's if git looks in its `_`."""
+    for declaration in possible:
+        folder = clone.root / declaration.path
+        if clone.looks_in(folder / "_"):
+            yield replace(declaration, manager="husky")
+        elif clone.looks_in(folder) or not declaration.needs_hooks_path:
+            yield declaration
+
+
 def _check_hooks(
     view: CommitView, clone: CloneHooks, declaration: Declaration, other_paths: list[str]
 ) -> Iterator[Finding | Skip]:
@@ -40,7 +54,7 @@ def _check_hooks(
     for hook in declaration.hooks:
         file = declaration.file_for(hook)
         marker = _seen_working_marker(view, clone, declaration, hook)
-        fault = _find_fault(view, clone, declaration, hook)
+        fault = _find_fault(view, clone, declaration, hook) or _find_fault_in_starting(clone, hook)
         if not fault:
             if marker and not marker.exists():
                 with suppress(OSError):
@@ -80,6 +94,11 @@ def _find_fault(view: CommitView, clone: CloneHooks, declaration: Declaration, h
     if declaration.manager == "husky":
         return husky.find_fault(clone, declaration, hook)
     return shims.find_fault(clone, declaration, hook)
+
+
+def _find_fault_in_starting(clone: CloneHooks, hook: str) -> HookFault | None:
+    cause = why_cannot_start(read_text(clone.active_folder / hook))
+    return HookFault(cause) if cause else None
 
 
 def _is_checked_out(clone: CloneHooks, declaration: Declaration, hook: str) -> bool:

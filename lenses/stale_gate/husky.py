@@ -2,15 +2,17 @@
 
 husky points core.hooksPath at `.husky/_`, an ignored folder of stubs. Each stub runs the tracked script of its name,
 through the helper `h`. Up to husky 8, git ran the tracked scripts themselves, which read `_/husky.sh`.
+Other tools, such as Vite+, use the same layout under another name.
 """
 
 from pathlib import Path
 
 from lenses.readers.programs import find_program
 from lenses.stale_gate import programs
-from lenses.stale_gate.clone_hooks import CloneHooks, executable_hooks, is_executable, read_text
+from lenses.stale_gate.clone_hooks import CloneHooks, executable_hooks, is_executable, read_bytes, read_text
 from lenses.stale_gate.declared import Declaration
 from lenses.stale_gate.fault import HookFault, RepairStep, steps_to_unset_hooks_path
+from lenses.stale_gate.scripts import code_of, is_stub, names_path
 
 
 def find_fault(clone: CloneHooks, declaration: Declaration, hook: str) -> HookFault | None:
@@ -19,7 +21,9 @@ def find_fault(clone: CloneHooks, declaration: Declaration, hook: str) -> HookFa
     stubs = scripts / "_"
     if clone.looks_in(stubs):
         stub = stubs / hook
-        has_helper = (stubs / "h").is_file()
+        if stub.is_file() and not is_stub(read_text(stub)):
+            return _find_fault_of_other_script(clone, declaration, hook)
+        has_helper = bool(read_bytes(stubs / "h"))
         if has_helper and is_executable(stub):
             return None
         if has_helper and stub.is_file() and not clone.tracks(f"{declaration.path}/_"):
@@ -33,13 +37,22 @@ def find_fault(clone: CloneHooks, declaration: Declaration, hook: str) -> HookFa
         if "_/husky.sh" not in read_text(scripts / hook) or (stubs / "husky.sh").is_file():
             return None
         return _needs_install(clone, declaration, f"{declaration.path}/_ is missing", hooks_path_is_huskys=True)
-    if declaration.file_for(hook) in clone.code_run_for(hook):
+    if names_path(clone.code_run_for(hook), declaration.file_for(hook)):
         return None
     reason = clone.why_keep_hooks_path()
     if reason:
         return HookFault(reason)
     cause = f"core.hooksPath does not lead to {declaration.path}"
     return _needs_install(clone, declaration, cause, hooks_path_is_huskys=False)
+
+
+def _find_fault_of_other_script(clone: CloneHooks, declaration: Declaration, hook: str) -> HookFault | None:
+    """Return the fault of a hook whose stub was overwritten, as Git LFS does. None if the tracked script still runs."""
+    code = clone.code_run_for(hook)
+    if names_path(code, declaration.file_for(hook)) or f"/../{hook}" in code:
+        return None
+    cause = f"another script is in the place of its stub, {declaration.path}/_/{hook}"
+    return _needs_install(clone, declaration, cause, hooks_path_is_huskys=True)
 
 
 def worktrees_without_stubs(clone: CloneHooks, declaration: Declaration) -> list[Path]:
@@ -64,6 +77,8 @@ def _needs_install(clone: CloneHooks, declaration: Declaration, cause: str, *, h
     stubs = clone.root / declaration.path / "_"
     if clone.tracks(f"{declaration.path}/_") or stubs.is_symlink() or stubs.parent.is_symlink():
         return HookFault(f"{cause}, and installing husky would overwrite your files in {declaration.path}/_")
+    if not declaration.path.endswith("husky"):
+        return HookFault(f"{cause}: run the tool that sets it up")
     package_folder = str(Path(declaration.path).parent)
     husky = programs.find_manager("husky", clone, package_folder)
     if not husky:
@@ -75,6 +90,9 @@ def _needs_install(clone: CloneHooks, declaration: Declaration, cause: str, *, h
     install: RepairStep = ("run", package_folder, "husky", *subcommand, declaration.path)
     steps: tuple[RepairStep, ...] = (("keep", str(stubs)), install)
     caution = None
+    overwritten = [hook for hook in executable_hooks(stubs) if _is_other_script(read_text(stubs / hook))]
+    if overwritten:
+        caution = f"the other {', '.join(overwritten)} in {declaration.path}/_ would stop running"
     if not hooks_path_is_huskys:
         steps = (*steps_to_unset_hooks_path(clone), *steps)
         displaced = executable_hooks(clone.active_folder)
@@ -82,3 +100,7 @@ def _needs_install(clone: CloneHooks, declaration: Declaration, cause: str, *, h
             caution = f"your own {', '.join(displaced)} would stop running"
     was_installed = hooks_path_is_huskys or (stubs / "h").is_file() or (stubs / "husky.sh").is_file()
     return HookFault(cause, steps, "install the hooks with husky", was_installed=was_installed, caution=caution)
+
+
+def _is_other_script(script: str) -> bool:
+    return bool(code_of(script).strip()) and not is_stub(script)
