@@ -19,9 +19,10 @@ def find(view: "CommitView") -> Iterable[Finding | Skip]:
 
     items: list[Finding | Skip] = []
     if view.settings.packs:
-        from lenses.pack_drift import copies
+        from lenses.pack_drift import copies, leftovers
 
         items += copies.find(view)
+        items += leftovers.find(view)
     answers_files = answers.answers_files_in(view)
     if answers_files:
         from lenses.pack_drift import templates
@@ -34,6 +35,8 @@ def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) ->
     from lenses.pack_drift import answers, cheats
 
     file = gone[0].file
+    if file not in after.files:  # Only a file that has left its pack is `removable`.
+        return None
     if answers.is_answers_file(file):
         return cheats.why_not_template_update(before, after, file)
     return cheats.why_not_newest_copy(after, file)

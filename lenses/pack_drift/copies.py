@@ -44,13 +44,13 @@ def find(view: CommitView) -> Iterator[Finding | Skip]:
 def is_newest(view: CommitView, path: str, packs: list[PackTip]) -> bool:
     """Whether the project's copy equals the newest version in any of these packs, line endings aside."""
     sharing = [pack for pack in packs if path in pack.shared]
-    return any(_with_lf(pack.view.content(path)) == _with_lf(view.content(path)) for pack in sharing)
+    return any(with_lf(pack.view.content(path)) == with_lf(view.content(path)) for pack in sharing)
 
 
 def _finding_for_copy(view: CommitView, path: str, histories: list[_FileHistory]) -> Finding:
     """Return the finding for a copy that differs. It has a repair only if the copy is an unedited older version."""
     copy = view.content(path)
-    origins = [history.pack for history in histories if history.once_held(copy) or history.once_held(_with_lf(copy))]
+    origins = [history.pack for history in histories if history.once_held(copy) or history.once_held(with_lf(copy))]
     if not origins:
         names = " or ".join(history.pack.name for history in histories)
         return _report(path, names, f"it has local edits: it is no version that the pack {names} ever had")
@@ -61,7 +61,7 @@ def _finding_for_copy(view: CommitView, path: str, histories: list[_FileHistory]
     newest = pack.view.content(path)
     was_converted_to_crlf = not any(history.once_held(copy) for history in histories)
     if was_converted_to_crlf:
-        newest = _with_lf(newest).replace(b"\n", b"\r\n")
+        newest = with_lf(newest).replace(b"\n", b"\r\n")
     replace_all = Edit(0, len(copy), newest)
     return Finding(
         cls=PACK_DRIFT,
@@ -78,6 +78,6 @@ def _report(path: str, subject: str, message: str) -> Finding:
     return Finding(cls=PACK_DRIFT, file=path, line=0, subject=subject, message=message, report=True)
 
 
-def _with_lf(content: bytes) -> bytes:
+def with_lf(content: bytes) -> bytes:
     """Return text with its CRLF line endings turned into LF. Binary content is returned as it is."""
     return content if b"\0" in content else content.replace(b"\r\n", b"\n")

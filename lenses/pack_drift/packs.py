@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -38,11 +38,11 @@ class PackTip(NamedTuple):
 
 def any_copy_differs(view: CommitView) -> bool:
     """Whether any shared file differs from its pack's. Cached until the project or a pack moves."""
-    tips = [(pack, _tip_view(view, pack)) for pack in _packs_used_by(view)]
+    tips = tips_used_by(view)
 
     def compare(view: CommitView) -> bool:
         for pack, tip in tips:
-            if any(tip.files[path].oid != view.files[path].oid for path in _shared_paths(view, pack, tip)):
+            if any(tip.files[path].oid != view.files[path].oid for path in shared_paths(view, pack, tip)):
                 return True
         return False
 
@@ -53,39 +53,41 @@ def any_copy_differs(view: CommitView) -> bool:
 def packs_sharing_files(view: CommitView) -> list[PackTip]:
     """Return the packs of whose files the project has a copy. A pack that is the project itself is left out."""
     tips = []
-    for pack in _packs_used_by(view):
-        tip = _tip_view(view, pack)
-        shared = _shared_paths(view, pack, tip)
-        if not shared:
-            continue
-        with _errors_name_pack(pack):
-            pack_addresses = view.once(("addresses", pack), partial(_addresses, pack))
-            is_this_project = not pack_addresses.isdisjoint(_addresses(view.project))
-        if not is_this_project:
-            tips.append(PackTip(_pack_name(pack), tip, shared))
+    for pack, tip in tips_used_by(view):
+        shared = shared_paths(view, pack, tip)
+        if shared and not is_the_project(view, pack):
+            tips.append(PackTip(pack_name(pack), tip, shared))
     return tips
 
 
-def _packs_used_by(view: CommitView) -> list[Pack]:
-    return [pack for pack in view.settings.packs if not pack.projects or view.project.name in pack.projects]
+def tips_used_by(view: CommitView) -> list[tuple[Pack, CommitView]]:
+    """Return each pack that applies to the project, with a view of its newest commit."""
+    used = [pack for pack in view.settings.packs if not pack.projects or view.project.name in pack.projects]
+    return [(pack, _tip_view(view, pack)) for pack in used]
 
 
-def _pack_name(pack: Pack) -> str:
+def is_the_project(view: CommitView, pack: Pack) -> bool:
+    with errors_name_pack(pack):
+        pack_addresses = view.once(("addresses", pack), partial(_addresses, pack))
+        return not pack_addresses.isdisjoint(_addresses(view.project))
+
+
+def pack_name(pack: Pack) -> str:
     return default_name(remotes.without_login(pack.path or pack.url or ""))
 
 
 @contextmanager
-def _errors_name_pack(pack: Pack) -> Iterator[None]:
+def errors_name_pack(pack: Pack) -> Iterator[None]:
     """Add the pack's name to a DeskError. The error stops the whole lens, since any file might come from that pack."""
     try:
         yield
     except DeskError as error:
-        raise DeskError(f"the pack {_pack_name(pack)} cannot be read: {error}") from None
+        raise DeskError(f"the pack {pack_name(pack)} cannot be read: {error}") from None
 
 
 def _tip_view(view: CommitView, pack: Pack) -> CommitView:
     """Return a view of the pack's newest commit, which all the projects of one scan share."""
-    with _errors_name_pack(pack):
+    with errors_name_pack(pack):
         return view.once(("tip", pack), partial(_open_tip, pack, view.cache_folder))
 
 
@@ -101,10 +103,16 @@ def _open_tip(pack: Pack, cache_folder: Path | None) -> CommitView:
     return CommitView(Target(Project(path=pack.path, url=pack.url), git, base.commit))
 
 
-def _shared_paths(view: CommitView, pack: Pack, tip: CommitView) -> list[str]:
+def shared_paths(view: CommitView, pack: Pack, tip: CommitView) -> list[str]:
     """Return the pack's files that are meant to be shared, and that the project has too."""
-    with _errors_name_pack(pack):
-        in_both = [path for path, file in tip.files.items() if file.regular and _may_be_copy(view, path)]
+    with errors_name_pack(pack):
+        in_pack = [path for path, file in tip.files.items() if file.regular]
+        return possible_copies(view, pack, in_pack)
+
+
+def possible_copies(view: CommitView, pack: Pack, paths: Iterable[str]) -> list[str]:
+    """Return those of a pack's paths that are meant to be shared, and at which the project has a file."""
+    in_both = [path for path in paths if _may_be_copy(view, path)]
     if pack.files:
         return list(filter(GitIgnoreSpec.from_lines(pack.files).match_file, in_both))
     return [path for path in in_both if path.endswith(_CODE_SUFFIXES) or not _PER_PROJECT_FILE.fullmatch(path)]

@@ -131,3 +131,20 @@ def test_a_pack_that_cannot_be_reached_is_skipped_and_closes_nothing(desk, repo,
     [skip] = [event for event in desk.events("skipped") if event["class"] == "pack-drift"]
     assert "the pack tools cannot be read" in skip["reason"]
     assert [entry["state"] for entry in desk.entries()] == ["review"]
+
+
+def test_an_unedited_copy_of_a_file_that_left_its_pack_is_reported(repo, pack, tmp_path):
+    pack.commit({"edited": "pack's\n", "empty": ""})
+    pack.commit(
+        {"ruff.toml": None, ".ruff.toml": NEW, "unused": None, "README.md": None, "edited": None, "empty": None}
+    )
+    repo.commit(
+        {"ruff.toml": OLD.replace("\n", "\r\n"), "unused": "1", "README.md": "new\n", "edited": "mine", "empty": ""}
+    )
+    findings = scan(at(repo, pack), ["pack-drift"]).findings
+    assert [(finding.file, finding.report, finding.message.partition(" has ")[2]) for finding in findings] == [
+        ("ruff.toml", True, "renamed to .ruff.toml"),
+        ("unused", True, "removed"),
+    ]
+    assert verdicts(repo, pack, Repo(tmp_path / "other", {"unused": "1"})).keys() == {"ruff.toml"}
+    assert verdicts(pack, pack, revision="HEAD~") == {}
