@@ -23,7 +23,9 @@ def coverage(wanted: Suite, suites: Iterable[Suite]) -> Literal["yes", "perhaps"
         return "perhaps"
     if wanted.family == "cargo" or not _parts_left_out(wanted, candidates):
         return "perhaps"
-    return "no"
+    # A runner that is given a folder may run what lies below it.
+    folders = tuple(f"{part}/" if part else "" for suite in candidates for part in suite.parts)
+    return "perhaps" if all(part.startswith(folders) for part in _parts_left_out(wanted, candidates)) else "no"
 
 
 def _parts_left_out(wanted: Suite, suites: list[Suite]) -> set[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fleet.shell.arguments import split_arguments
 from fleet.shell.wrappers import SHELLS
-from lenses.commands import just, make, nox, npm, programs, runners, tox
+from lenses.commands import compiled, just, make, nox, npm, programs, runners, tox
 from lenses.commands.model import CallContext, CannotFollow, ShellScript
 from lenses.commands.project_files import ProjectFiles
 from lenses.commands.shell_calls import CannotParse, program_calls
@@ -68,6 +68,7 @@ class FollowedScript:
         self.unknowns: list[CannotFollow] = []
         """Why some commands could not be followed. They may run more tests."""
         self._files = files
+        self._compiled = compiled.CompiledFiles(files)
         self._text = script.text
         self._call_start = 0
         self._follow(script, 0)
@@ -114,6 +115,8 @@ class FollowedScript:
             given = split_arguments(words[1:], ("-W", "-X", "-r", "--import", "-c", "-e"), stop_at_operand=True)
             if given.rest:
                 self._note_other_script(self._tracked_path(given.rest[0], context), words, context)
+        elif compiled.is_compiler(program):
+            self._compiled.add(words, context)
         elif programs.runs_no_tests(words) and not ("/" in program and self._files.find(context, program)):
             return
         elif "/" in program or program.endswith(".py"):
@@ -124,8 +127,22 @@ class FollowedScript:
                 self._add_run(suite, words, context)
             raise CannotFollow(f"what `{program}` runs is not known")
 
+    def _note_built_program(self, words: list[str], context: CallContext) -> None:
+        """Count an untracked program as a suite if it was compiled from tests, or is named as one."""
+        suite = self._compiled.suite_of(words, context)
+        if suite:
+            self._add_run(suite, words, context)
+            return
+        path = context.path(words[0])
+        if _is_named_as_test(path) and not posixpath.splitext(path)[1]:
+            self._add_run(Suite(compiled.FAMILY, frozenset({path}), vague=True), words, context)
+        raise CannotFollow(f"{words[0]} is not a tracked file")
+
     def _follow_executable(self, words: list[str], context: CallContext, depth: int) -> None:
-        path = self._tracked_path(words[0], context)
+        path = self._files.find(context, words[0])
+        if not path:
+            self._note_built_program(words, context)
+            return
         first_line = self._files.text(path).partition("\n")[0]
         names_shell = re.match(r"#!.*\b(ba|da|z)?sh\b", first_line)
         if names_shell or not (first_line.startswith("#!") or path.endswith(".py")):
@@ -166,7 +183,8 @@ class FollowedScript:
         self.scripts.append(ScriptRun(path, context))
         is_python_test = re.search(runners.PYTHON_TEST, path)
         if _is_named_as_test(path):
-            suite = Suite("python" if is_python_test else "script", frozenset({path}))
+            is_test_module = is_python_test or posixpath.basename(path) in ("test.py", "tests.py")
+            suite = Suite("python" if is_test_module else "script", frozenset({path}))
             self._add_run(suite, words, context)
         if not is_python_test and _STARTS_PROGRAMS.search(self._files.text(path)):
             raise CannotFollow(f"{path} starts programs, and is not a shell script")

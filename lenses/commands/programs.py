@@ -13,7 +13,7 @@ _INSTALLED_PROGRAM = re.compile(r"(venv|env\w*\}?|vendor|/usr|/local|^)/bin/[^/]
 _RUN_NO_TESTS = frozenset(
     """: [ [[ (( test true false echo printf cat ls cp mv rm ln mkdir rmdir touch chmod grep sed awk sort uniq head tail
     tee tr cut wc diff cmp tar gzip unzip curl wget sleep pwd date which command type read shift unset wait return break
-    continue mktemp dirname basename umask shopt git jq yq cc gcc g++ clang clang-format pip pip3 uv poetry pdm venv
+    continue mktemp dirname basename umask shopt git jq yq ar ranlib clang-format pip pip3 uv poetry pdm venv
     virtualenv build twine compileall ruff black isort flake8 pylint mypy pyright ty bandit codespell coverage
     lint-imports sphinx-build mkdocs tsc eslint prettier biome oxlint stylelint rimraf vite webpack rollup esbuild tsup
     go gofmt goimports golangci-lint staticcheck govulncheck rustfmt rustup shellcheck shfmt yamllint markdownlint

@@ -49,7 +49,10 @@ def find_suite(files: ProjectFiles, runner_name: str, words: list[str], context:
         parts = _crates(files, given, context)
         narrowing |= {("", word) for word in targets}
     elif not runner.test_files:
-        parts = {posixpath.join(context.folder, word) for word in targets or ["."]}
+        # An operand that is no tracked path is a filter, or the value of a flag that is not known.
+        paths = [word for word in targets if files.view.has(context.path(word))]
+        parts = {context.path(word) for word in paths or ["."]}
+        narrowing |= {("", word) for word in targets if word not in paths}
     else:
         narrowing |= {("", word) for word in targets if "::" in word}
         parts, understood = _test_files(files, runner_name, given._replace(operands=targets), context)

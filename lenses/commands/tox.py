@@ -17,7 +17,10 @@ _SUBCOMMANDS_THAT_RUN_NOTHING = {"list", "l", "config", "c", "devenv", "d"}
 _COMMAND_KEYS = ("commands_pre", "commands", "commands_post")
 _OTHER_SECTION_VALUE = re.compile(r"\{\[([^][]+)\](\w+)\}")
 _POSARGS = re.compile(r"\{posargs(?::([^{}]*))?\}")
-_CONDITIONAL_LINE = re.compile(r"(?P<factors>[\w!{},.-]+):\s+(?P<text>.*)")
+_CONDITIONAL_LINE = re.compile(r"(?P<factors>(?:[\w!{}.-]|, *)+):\s+(?P<text>.*)")
+_VARIABLE = re.compile(r"\{env:(\w+)(?::([^{}]*))?\}")
+_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
+_OPEN_RANGE = re.compile(r"\d+-|-\d+")
 
 
 def scripts(files: ProjectFiles, words: list[str], context: CallContext) -> Iterator[ShellScript]:
@@ -39,12 +42,23 @@ def scripts(files: ProjectFiles, words: list[str], context: CallContext) -> Iter
 def _environment_scripts(settings: Table, posargs: list[str], context: CallContext) -> Iterator[ShellScript]:
     folder = str(settings.get("change_dir") or settings.get("changedir") or ".")
     ignores_outcome = str(settings.get("ignore_outcome")).lower() == "true"
+    context = context.with_env(_variables_set(settings, context))
     in_folder = context.in_folder(_substitute(folder, [], context))
     for key in _COMMAND_KEYS:
         for line in str(settings.get(key, "")).splitlines():
             may_fail = ignores_outcome or line.startswith(("-", "!"))
             command = _substitute(line.lstrip("-! "), posargs, context)
             yield ShellScript(command, in_folder.required_only_if(not may_fail))
+
+
+def _variables_set(settings: Table, context: CallContext) -> dict[str, str]:
+    """Return the variables of `set_env`, which is a table in TOML and lines in INI."""
+    setting = settings.get("set_env") or settings.get("setenv") or ""
+    if isinstance(setting, dict):
+        pairs = [(name, value if isinstance(value, str) else "$tox") for name, value in setting.items()]
+    else:
+        pairs = re.findall(r"^(\w+) *= *(.*)", str(setting), re.MULTILINE)
+    return {name: _substitute(value, [], context) for name, value in pairs}
 
 
 def _find_config(files: ProjectFiles, context: CallContext, names: list[str]) -> tuple[str, ConfigParser | Table]:
@@ -83,7 +97,7 @@ def _section(config: ConfigParser, name: str) -> Table:
 
 
 def _environment_names(text: str) -> list[str]:
-    """Return the names in a list, with braces expanded: `py{311,312}-a, b` is three names."""
+    """Return the names in a list, with braces expanded: `py3{11-12}-a, b` is three names."""
     without_comments = re.sub(r"#.*", "", text)
     pending = re.findall(r"(?:\{[^{}]*\}|[^\s,{}])+", without_comments)
     names: list[str] = []
@@ -93,10 +107,24 @@ def _environment_names(text: str) -> list[str]:
         steps.take(1 + len(name) // 10)
         braces = re.search(r"\{([^{}]*)\}", name)
         if braces:
-            pending[:0] = [name.replace(braces[0], choice.strip(), 1) for choice in braces[1].split(",")]
+            pending[:0] = [name.replace(braces[0], choice, 1) for choice in _choices(braces[1], steps)]
         else:
             names.append(name)
     return names
+
+
+def _choices(text: str, steps: Steps) -> Iterator[str]:
+    """Yield what stands between braces, one by one, with each range of numbers counted out."""
+    for choice in map(str.strip, text.split(",")):
+        if _OPEN_RANGE.fullmatch(choice):
+            raise CannotFollow(f"where the range {{{choice}}} ends depends on the version of tox")
+        bounds = _RANGE.fullmatch(choice)
+        if not bounds:
+            yield choice
+            continue
+        low, high = sorted(map(int, bounds.groups()))
+        steps.take(high - low)
+        yield from map(str, range(low, high + 1))
 
 
 def _ini_settings(config: ConfigParser, environment: str) -> Table:
@@ -105,10 +133,14 @@ def _ini_settings(config: ConfigParser, environment: str) -> Table:
     def other_section_value(found: re.Match[str]) -> str:
         return str(_section(config, found[1]).get(found[2], "$x"))
 
-    settings = _section(config, "testenv")
+    own: Table = {}
     for section in config.sections():
         if section.startswith("testenv:") and environment in _environment_names(section.removeprefix("testenv:")):
-            settings |= _section(config, section)
+            own |= _section(config, section)
+    settings: Table = {}
+    for base in reversed(re.findall(r"[^\s,]+", own.get("base", "testenv"))):
+        settings |= _section(config, base)
+    settings |= own
     for key, value in settings.items():
         filled = expanded(_OTHER_SECTION_VALUE, other_section_value, value)
         lines = filled.replace("\\\n", " ").splitlines()
@@ -154,6 +186,6 @@ def _substitute(line: str, posargs: list[str], context: CallContext) -> str:
     line = line.replace("{/}", "/")
     line = re.sub(r"\{env_?bin_?dir\}/", "", line)
     line = re.sub(r"\{env_?python\}", "python", line)
-    line = re.sub(r"\{env:\w+:([^{}]*)\}", r"\1", line)
+    line = expanded(_VARIABLE, lambda found: context.env.get(found[1], "$tox" if found[2] is None else found[2]), line)
     line = expanded(_POSARGS, lambda found: shlex.join(posargs) or found[1] or "", line)
     return re.sub(r"\{[^{}]*\}", "$tox", line)
