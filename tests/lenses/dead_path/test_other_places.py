@@ -76,3 +76,26 @@ def test_a_dead_url_must_really_be_fixed(repo):
     assert "silenced" in cheat(f"{TEXT}<!-- {URL} -->")
     assert "does not have" in cheat(f"{TEXT}[a]({URL.replace('HEAD', 'other')})")
     assert "was removed" in cheat(TEXT)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "hidden"),
+    [
+        ("README.md", "See `docs/old.md`.", "See <!-- `docs/old.md` -->."),
+        ("README.md", "See `docs/old.md`.", "<!-- generated -->\nSee `docs/old.md`."),
+        ("mkdocs.yml", "nav:\n  - kept.md\n  - old.md\n", "nav:\n  - kept.md\n"),
+        ("docs/index.md", "```{toctree}\nkept\nold\n```\n", "```{toctree}\nkept\n```\n"),
+        ("a.html", '<html><a href="docs/old.md">a</a>', '<html><base href="x/"><a href="docs/old.md">a</a>'),
+        ("a.html", '<html><a href="docs/old.md">a</a>', '<html><a href="docs/other.md">a</a>'),
+        ("a.html", '<html><a href="docs/old.md">a</a>', '<html><a href="/docs/old.md">a</a>'),
+    ],
+)
+def test_hiding_a_moved_path_is_refused_and_its_repair_is_not(repo, file, text, hidden):
+    gone = look(repo, OLD | {"docs/conf.py": "", file: text}, MOVED).findings
+    before = CommitView(target(repo.path))
+    repo.commit({file: hidden})
+    assert dead_path.cheat(before, CommitView(target(repo.path)), gone)
+    repo.commit({file: text.replace("old", "new")})
+    after = CommitView(target(repo.path))
+    assert dead_path.cheat(before, after, gone) is None
+    assert dead_path.doubts(before, after, gone) == []
