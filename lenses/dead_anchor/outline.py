@@ -22,6 +22,7 @@ _TAG_WITH_ID = re.compile(r"<\w[^<>]*\s(?i:id|name)\s*=[^<>]*>")
 _ATTRIBUTE_ID = re.compile(r"""\{(?:[^{}\n]{0,200}?[\s:])??(?:#|id=["']?)([^\s{}"']+)[^{}\n]{0,200}\}""")
 _INCLUDE = re.compile(r"(?:8<-+\s|\{[{%!<#\s-]+(?:rustdoc_)?include|\{include\}|\{!|@include:|\nimport ).{0,300}")
 _MARKDOWN_NAME = re.compile(r"[\w.-]+\.mdx?\b")
+_FENCE = re.compile(r"^ *(`{3,}+|~{3,}+)([^`\n]*)\n.*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 # An include, a template, a plugin's directive, a component or a script.
 _MAY_ADD_HEADINGS = re.compile(
     r"8<-|\{%|\{\{[<%#]|^ *\{\{|\{!|@include:|^ *::: +[\w.]+\s*$(?<!tip)(?<!info)(?<!warning)(?<!danger)(?<!details)"
@@ -82,7 +83,7 @@ def included_names(text: str) -> list[str]:
 
 def may_add_headings(text: str) -> bool:
     """Whether a site's generator may give this page headings that its text lacks."""
-    return bool(_MAY_ADD_HEADINGS.search(text))
+    return bool(_MAY_ADD_HEADINGS.search(_FENCE.sub(_keep_directive, text)))
 
 
 def explicit_id(title: str) -> str | None:
@@ -94,6 +95,11 @@ def explicit_id(title: str) -> str | None:
 def is_local(url: str) -> bool:
     """Whether the URL leads into the repository."""
     return url.startswith("#") or not NOT_A_PATH.match(url)
+
+
+def _keep_directive(fence: re.Match[str]) -> str:
+    """Drop a block of code, but not a directive that is fenced like one."""
+    return fence[0] if fence[2].startswith(("{", "mdx-code-block", "eval_rst")) or "exec" in fence[2] else ""
 
 
 def _render(data: bytes) -> str:

@@ -69,6 +69,7 @@ def test_anchors_in_sites(repo):
         "a/docs/api.md": "::: package.module\n",
         "a/docs/two.md": '--8<-- "part.md"\n',
         "a/docs/part.md": links("#in-the-whole", "../one/#own"),
+        "a/docs/code.md": "```python\nimport os\n```\n" + links("#no"),
         "b/astro.config.mjs": "",
         "b/page.md": "# A & B\n" + links("#a-b", "#nowhere"),
         "book/one.md": links("#second"),
@@ -78,6 +79,7 @@ def test_anchors_in_sites(repo):
         "a/docs/one.md #a--b": "#a-b",
         "a/docs/part.md #in-the-whole": "reported",
         "a/docs/part.md ../one/#own": "reported",
+        "a/docs/code.md #no": "filed",
         "b/page.md #nowhere": "reported",
         "book/one.md #second": "reported",
     }
