@@ -14,6 +14,7 @@ from lenses.dead_path.classes import DEAD, DOUBTFUL
 from lenses.dead_path.copies import Copies
 from lenses.dead_path.intended import IntendedPaths
 from lenses.dead_path.judge import LinkJudge
+from lenses.dead_path.planned import is_planned
 from lenses.dead_path.reference import DocReference, Document
 from lenses.dead_path.repair import BrokenLink, build_link_repair
 from lenses.dead_path.skipping import check_absent_count, skip_file
@@ -149,6 +150,8 @@ def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: 
         return _build_finding(DEAD, link, f"the site serves no page there; the link means {edit.path}", edit)
     if edit:
         return _build_finding(DEAD, link, f"{missing.target} does not exist; the link means {edit.path}", edit)
+    if not was_tracked and is_planned(view.text(link.file), link.references[0].line):
+        return _doubtful_finding(link, verdict._replace(doubt="the page says that it is only planned"))
     absence = "no longer exists" if was_tracked else "does not exist"
     return _build_finding(DEAD, link, f"{missing.target} {absence}")
 

@@ -27,7 +27,8 @@ def judge_forge_link(view: CommitView, file: str, document: Document, *, path: s
         if not target.endswith(".html") and _forgot_extension(view, file, document, target):
             return None
         return LinkVerdict(LinkState.DOUBTFUL, f"a site or wiki may serve {source} there")
-    if is_absolute and top_folder(target) not in view.folders:
+    is_like_address = "." not in basename(target) and dirname(target) not in view.folders
+    if is_absolute and (is_like_address or top_folder(target) not in view.folders):
         return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it may be an address on a site")
     if target.endswith(".html") or document.page:
         return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it may be a page of a site")

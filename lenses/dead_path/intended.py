@@ -5,6 +5,7 @@ from posixpath import basename, dirname, relpath
 from typing import Literal, NamedTuple
 
 from lenses.dead_path.headings import Headings, can_have_headings
+from lenses.dead_path.merged_pages import MergedPages
 from lenses.dead_path.paths import resolve
 from lenses.dead_path.similar_names import differs_in_one_folder
 from lenses.dead_path.typos import Typos
@@ -37,6 +38,7 @@ class IntendedPaths:
     def __init__(self, view: CommitView, missing_paths: Sequence[MissingPath]) -> None:
         self._view = view
         self._headings = Headings(view)
+        self._merged_pages = MergedPages(view)
         self._typos = Typos(view)
         # A relative path also breaks when the file that names it moves.
         naming_files = {missing.file for missing in missing_paths if missing.start or not dirname(missing.file)}
@@ -89,7 +91,18 @@ class IntendedPaths:
         if new_path and all(_moved_whole(fate, new_path, fragment) for fate in fates):
             return new_path
         successors = [] if fragment else self._typos.find_successors(missing.target)
-        return successors[0] if len(successors) == 1 else None
+        if successors:
+            return successors[0] if len(successors) == 1 else None
+        return None if new_path else self._find_merged_page(missing, fates[0])
+
+    def _find_merged_page(self, missing: MissingPath, fate: PathFate) -> str | None:
+        """Return the page that now holds the text of the deleted one, and the section that the link names."""
+        if not fate.last_blob or not can_have_headings(missing.target):
+            return None
+        page = self._merged_pages.find(fate.last_blob)
+        if not page or page == missing.file:
+            return None
+        return page if not missing.fragment or self._headings.has_anchor(page, missing.fragment) else None
 
     def _known_fates(self, missing: MissingPath) -> list[PathFate]:
         """Return what became of each real file that the path may once have led to."""

@@ -43,7 +43,7 @@ class ConfigPathEvidence:
             correction = self._find_in_other_case(config_path)
             if correction:
                 self._case_corrections[config_path] = correction
-            elif not _is_packaging_boilerplate(config_path):
+            elif not _is_packaging_boilerplate(config_path) and self._is_worth_a_walk(config_path):
                 undecided.append(config_path)
         # One walk settles the many that were never tracked and have no other way to be dead.
         must_be_in_history = {path.target for path in undecided if _must_have_been_tracked(path)}
@@ -70,6 +70,14 @@ class ConfigPathEvidence:
         return ConfigPathVerdict(
             dead=dead, doubtful=is_worth_doubt and not dead, was_tracked=was_tracked, intended=intended
         )
+
+    def _is_worth_a_walk(self, config_path: ConfigPath) -> bool:
+        """Whether to ask history. Most guesses are a build's output, so one needs a tracked file of its name."""
+        return not config_path.mention.is_guess or basename(config_path.target) in self._file_names
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return {path.rpartition("/")[2] for path in self._view.files}
 
     def _find_intended(self, config_path: ConfigPath, was_tracked: bool) -> str | None:
         """Return the path that was meant, if it could also serve in this config."""

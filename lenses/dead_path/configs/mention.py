@@ -35,6 +35,7 @@ class Mention(Struct, frozen=True, array_like=True):
     pattern: str = ""  # A regular expression for paths from `folder`. Any match keeps the mention alive.
     required: bool = False  # A step needs the path, so removing the mention is no fix.
     doubt_if_unproven: bool = False  # It is reported as doubtful when the proof fails.
+    is_guess: bool = False  # It is only a word that looks like a path, given to a program that we do not know.
     spelt: str = ""  # `path` as the file has it, where that is inside a regular expression.
     marker: str = ""  # For a folder: the name of a file in it, by which it is followed through history.
 

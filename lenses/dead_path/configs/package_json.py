@@ -30,7 +30,7 @@ def parse(source: ConfigSource) -> Iterator[Mention]:
 def _script_mentions(manifest: object) -> Iterator[Mention]:
     """Yield the source files that the scripts run, but for any that its script names earlier and so may make."""
     for script in strings_at(manifest, "scripts.*"):
-        for (path, index), is_script, kind in shell.needs(script):
+        for (path, index), is_script, kind, _ in shell.needs(script):
             if is_script and path not in script[:index]:
                 proof = Proof.MOVED if _BUILD_OUTPUT.match(path) else Proof.TRACKED_OR_TYPO
                 yield script.mention(proof, index, path, kind=kind)

@@ -37,7 +37,7 @@ def _hook_mentions(hook: object) -> Iterator[Mention]:
     if language in _LANGUAGES_WITHOUT_LOCAL_COMMAND:
         return
     for command in strings_at(hook, "entry"):
-        for (path, index), is_script, kind in shell.needs(command):
+        for (path, index), is_script, kind, _ in shell.needs(command):
             proof = Proof.NONE if is_script else Proof.TRACKED_OR_TYPO
             yield command.mention(proof, index, path, kind=kind, required=True)
 

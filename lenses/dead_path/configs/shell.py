@@ -23,6 +23,12 @@ _FILE_FLAGS = {
     "cargo": {"--manifest-path"},
     "docker": {"-f", "--file"},
 }
+_FILE_IN_FOLDER = re.compile(r"[\w.][\w.-]*(/[\w.-]+)+\.\w+")
+# A program or a flag whose paths may be absent: they are written, removed, tested, printed or somewhere else.
+_NEEDS_NO_FILE = re.compile(
+    r"echo|printf|test|\[+|rm|ln|tee|touch|mkdir|git|gh|curl|wget|ssh|scp|rsync|docker|aws|gsutil|tar|zip|unzip|make"
+    r"|find|grep|export|generate|gen|build|init|create|-[oOC]|--?[\w-]*(out|dest|write|save|exclude|ignore|dir|cwd).*"
+)
 # A whole word without which `_program_needs` finds nothing: a relative path, a script, or a word that leads to a path.
 _SIGN_OF_NEED = re.compile(
     rf"""(?<![\w./@+$}}=:-])
@@ -39,10 +45,16 @@ class NeededPath(NamedTuple):
     word: ShellWord
     is_script: bool = False
     kind: Kind = "any"
+    is_guess: bool = False  # It is an argument that looks like a file, and the program may not read it.
 
 
 def needs(script: str) -> Iterator[NeededPath]:
-    """Yield the literal paths that the script needs, leaving out commands whose failure it allows for.
+    """Yield the paths that the script surely needs."""
+    return (needed for needed in needs_and_guesses(script) if not needed.is_guess)
+
+
+def needs_and_guesses(script: str) -> Iterator[NeededPath]:
+    """Yield the literal paths that the script needs or may read, leaving out commands whose failure it allows for.
 
     It stops where the script leaves the folder in which it began, and at a syntax error, which may hide a `cd`.
     """
@@ -153,7 +165,14 @@ def _program_needs(words: list[ShellWord]) -> list[NeededPath]:
             return []
         inputs = operands if program == "cat" else operands[:-1]
         return [NeededPath(word) for word in inputs]
-    return _flag_needs(words)
+    return _flag_needs(words) or _guessed_needs(words)
+
+
+def _guessed_needs(words: list[ShellWord]) -> list[NeededPath]:
+    """Return the arguments that look like files in a folder, unless the command may only write or name them."""
+    if any(_NEEDS_NO_FILE.fullmatch(word.text) for word in words):
+        return []
+    return [NeededPath(word, kind="file", is_guess=True) for word in words[1:] if _FILE_IN_FOLDER.fullmatch(word.text)]
 
 
 def _script_needs(arguments: list[ShellWord]) -> list[NeededPath]:

@@ -96,7 +96,11 @@ class _StepFollower:
                 return
         # Paths are blanked as they are met: a command that needs a path has not made it.
         blanked = str(script)
-        for (path, index), is_script, kind in shell.needs(script):
+        for (path, index), is_script, kind, is_guess in shell.needs_and_guesses(script):
+            if is_guess:
+                guess = script.mention(Proof.MOVED, index, path, kind=kind, folder=str(folder or ""), is_guess=True)
+                yield from self._if_needed_from_checkout(guess, script_so_far=blanked[:index])
+                continue
             blanked = blanked[:index] + " " * len(path) + blanked[index + len(path) :]
             if not is_script:
                 proof = Proof.MOVED_OR_TYPO
@@ -146,7 +150,8 @@ class _StepFollower:
         self._earlier_commands += f"\n{action}\n{script}"
         text = "\n".join(["", script, *strings_at(step, "with|env.*")])
         for mention in needed:
-            text = text.replace(mention.written, " ", 1)
+            if not mention.is_guess:
+                text = text.replace(mention.written, " ", 1)
         self._earlier_text += text
 
     def _record_checkout(self, step: object) -> None:

@@ -35,3 +35,24 @@ def test_a_deleted_input_is_dead_unless_a_step_may_make_it(repo, earlier, expect
 def test_a_script_may_have_another_of_nodes_extensions(repo):
     steps = "      - run: npm ci\n      - run: node tools/sync.mjs\n"
     assert orders(repo, {WORKFLOW: CHECKOUT + steps, "tools/sync.js": ""}) == {"tools/sync.mjs": "tools/sync.js"}
+
+
+def test_a_moved_file_is_followed_in_the_arguments_of_any_program_that_may_read_it(repo):
+    commands = ["validate --strict docs/a.json", "render -o docs/b.json", "rm docs/c.json", "validate docs/d.json"]
+    steps = "".join(f"      - run: {command}\n" for command in commands)
+    before = {f"docs/{name}.json": name * 80 for name in "abcd"}
+    after = dict.fromkeys(before) | {f"site/{name}.json": name * 80 for name in "abc"}
+    assert orders(repo, before | {WORKFLOW: CHECKOUT + steps}, after) == {"docs/a.json": "site/a.json"}
+
+
+def test_planned_pages_and_addresses_of_a_site_are_no_orders(repo):
+    page = "[a](a.md) (coming soon)\n\n[b](/docs/latest/B/)\n\n## Planned\n\n[c](c.md)\n\n## Todo app\n\n[d](d.md)\n"
+    assert orders(repo, {"docs/page.md": page}) == {"d.md": None}
+
+
+def test_a_deleted_page_is_followed_to_the_one_page_that_holds_its_text(repo):
+    merged, copied = ("".join(f"Line {n} of the page that was {how} elsewhere.\n" for n in range(4)) for how in "mc")
+    before = {"a.md": "[a](merged.md) [b](copied.md) [c](merged.md#gone)", "merged.md": merged, "copied.md": copied}
+    before |= {"guide.md": TEXT + "\n" + merged + copied, "other.md": copied}
+    found = orders(repo, before, {"merged.md": None, "copied.md": None})
+    assert found == {"merged.md": "guide.md", "copied.md": None, "merged.md#gone": None}
