@@ -42,7 +42,7 @@ def judge(clone: Path, fix: Fix) -> str:
 
 
 def _bare(reference: str) -> str:
-    return reference.partition("#")[0].removeprefix("./").rstrip("/")
+    return reference.removeprefix("./").rstrip("/")
 
 
 def main() -> int:

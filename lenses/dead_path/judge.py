@@ -14,7 +14,7 @@ from lenses.dead_path.exempt import is_placeholder
 from lenses.dead_path.extensions import MARKDOWN
 from lenses.dead_path.forge_links import judge_forge_link
 from lenses.dead_path.html_pages import is_html
-from lenses.dead_path.paths import is_within, resolve
+from lenses.dead_path.paths import is_within, resolve, strip_leading_dots
 from lenses.dead_path.reference import DocReference, Document, PathForm
 from lenses.dead_path.routes import SiteRoutes
 from lenses.dead_path.site_links import judge_link_tag, judge_site_link
@@ -121,7 +121,10 @@ class LinkJudge:
         """
         target = form.target(reference.path)
         climbs_too_far = target.startswith("../") and target.removeprefix("../") in self._view.files
-        if reference.is_url and climbs_too_far and dirname(file) and not self.sites.site_of(file):
+        tail = strip_leading_dots(target)
+        is_own_long_path = "/" in tail and self._view.has(tail) and not _FORGE_PAGE.match(tail)
+        is_own = (climbs_too_far and dirname(file)) or (target.startswith("../") and is_own_long_path)
+        if reference.is_url and is_own and not self.sites.site_of(file):
             return LinkVerdict(LinkState.DEAD_IF_KNOWN, "it may mean a file outside the repository", form=form)
         return EXCUSED
 

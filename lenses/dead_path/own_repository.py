@@ -11,6 +11,7 @@ from lenses.view import CommitView
 
 _SCHEME_AND_USER = re.compile(r"^(?:[\w+]+://)?(?:[^@/]+@)?")
 _PORT_OR_COLON = re.compile(r":(?:\d+/)?")
+_NPM_SHORTHAND = re.compile(r"^(?:github:)?([\w-]+/[\w.-]+)$")
 _MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml", "go.mod")
 _DECLARED_ADDRESS = re.compile(
     r"""^(?:module |\s*"?(?:repository|source(?: code)?)"?\s*[:=]\s*(?:\{[^}]*?"url":\s*)?["'])([^\s"']+)""",
@@ -38,7 +39,8 @@ class OwnRepository:
         if origin:
             return {_bare_address(origin)}
         manifests = "\n".join(self._view.text(name) for name in _MANIFESTS)
-        return {_bare_address(url) for url in _DECLARED_ADDRESS.findall(manifests)}
+        urls = [_NPM_SHORTHAND.sub(r"github.com/\1", url) for url in _DECLARED_ADDRESS.findall(manifests)]
+        return {_bare_address(url) for url in urls}
 
     @cached_property
     def _default_branch(self) -> str:

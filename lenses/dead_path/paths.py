@@ -1,6 +1,7 @@
 """Arithmetic on paths inside a commit. They are relative to its root, which is the empty string."""
 
 import posixpath
+import re
 from functools import lru_cache
 
 
@@ -13,6 +14,11 @@ def resolve(folder: str, path: str) -> str:
     joined = path.lstrip("/") if path.startswith("/") else posixpath.join(folder, path)
     normalized = posixpath.normpath(joined)
     return "" if normalized == "." else normalized
+
+
+def strip_leading_dots(path: str) -> str:
+    """Return `path` without the `/`, `./` and `../` that it starts with."""
+    return re.sub(r"^(?:\.{0,2}/)+", "", path)
 
 
 def is_within(path: str, folder: str) -> bool:

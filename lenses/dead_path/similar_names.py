@@ -35,7 +35,7 @@ def is_similar(name: str, real: str) -> bool:
     if is_respelt(name, real) or _ORDERING_NUMBER.sub("", real) == name:
         return True
     difference = _only_difference(_words(name), _words(real))
-    return difference is not None and _is_misspelt(*difference)
+    return difference is not None and (_is_misspelt(*difference) or _differs_in_number(*difference))
 
 
 def is_respelt(name: str, real: str) -> bool:
@@ -79,6 +79,12 @@ def differs_in_one_folder(path: str, real_path: str) -> bool:
     return real.isalpha() and len(folder) > _LANGUAGE_CODE_LENGTH and folder in short_of_a_letter
 
 
+def is_regrouped(path: str, real_path: str) -> bool:
+    """Whether one path has a folder more than the other, between the same top folder and the same last two parts."""
+    shorter, longer = sorted((path.split("/"), real_path.split("/")), key=len)
+    return any(longer[:index] + longer[index + 1 :] == shorter for index in range(1, len(longer) - 2))
+
+
 def _words(name: str) -> list[str]:
     return _WORD.findall(name.lower())
 
@@ -89,6 +95,12 @@ def _only_difference(parts: list[str], real_parts: list[str]) -> tuple[str, str]
         return None
     differences = [(part, real) for part, real in zip(parts, real_parts, strict=True) if part != real]
     return differences[0] if len(differences) == 1 else None
+
+
+def _differs_in_number(word: str, real: str) -> bool:
+    """Whether one word is the plural of the other, as `utils` is of `util`."""
+    singular, plural = sorted((word, real), key=len)
+    return plural == f"{singular}s" and len(plural) >= _SHORTEST_MISSPELT_WORD and plural.isalpha()
 
 
 def _is_misspelt(word: str, real: str) -> bool:

@@ -4,14 +4,15 @@ import re
 from html import unescape
 from urllib.parse import unquote
 
+from lenses.dead_path.paths import strip_leading_dots
+
 _INVISIBLE = re.compile("[\\\\\u00ad\u200b-\u200f\u2060\ufeff]")
-_LEADING_DOTS = re.compile(r"^(?:\.{0,2}/)+")
 
 
 def bare_path(written: str) -> str:
     """Return a written path without its escapes, query, fragment, and leading dots and slashes."""
     path = re.split(r"[#?]", _unescaped(written))[0]
-    return _LEADING_DOTS.sub("", path)
+    return strip_leading_dots(path)
 
 
 def count_spellings(written: str, text: str) -> int:

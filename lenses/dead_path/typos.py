@@ -9,19 +9,19 @@ from posixpath import basename, dirname, splitext
 from lenses.dead_path import similar_names
 from lenses.dead_path.exempt import is_exempt
 from lenses.dead_path.extensions import MARKDOWN
-from lenses.dead_path.paths import is_within, resolve, top_folder
+from lenses.dead_path.paths import is_within, resolve, strip_leading_dots, top_folder
 from lenses.view import CommitView
 
 _FORGE_ADDRESS = re.compile(r"(?:^|/)(?:blob|tree|raw)/(?:main|master|develop|dev|trunk|HEAD)/(.+)")
 _QUOTED_PATH = re.compile(r"""(["'])(.*[./].*)\1""")
 _TITLE = re.compile(r"\s*#+ (.*)")
-_LEADING_DOTS = re.compile(r"^(\.{0,2}/)+")
 # So many files have these names that finding one in another folder proves nothing.
 _COMMON_NAME = re.compile(
     r"_*(index|readme|main|mod|lib|init|licen[cs]e|copying|notice|changelog|contributing|config|setup|package|logo"
     r"|overview|utils?|types|\w*file|src|docs?|tests?|examples?|api|images?|assets)_*(\.|$)",
     re.IGNORECASE,
 )
+_FOLDER_PAGE = re.compile(r"_*(index|readme)\.", re.IGNORECASE)
 
 
 class Typos:
@@ -34,7 +34,7 @@ class Typos:
         self._view = view
 
     def obvious_corrections(self, start: str, path: str) -> Iterator[list[str]]:
-        """Yield corrections of typos that leave no doubt: quotes, backslashes, a forge's address, case, extension."""
+        """Yield corrections of typos that leave no doubt: quotes, slashes, a forge's address, case, extension."""
         quoted = _QUOTED_PATH.fullmatch(path)
         if quoted:
             yield self._if_tracked(resolve(start, quoted[2]))
@@ -44,6 +44,8 @@ class Typos:
         if forge_address:
             yield self._if_tracked(resolve("", forge_address[1]))
         target = resolve(start, path)
+        if target.startswith("../") and "/" in strip_leading_dots(target):
+            yield self._if_tracked(strip_leading_dots(target))
         name = basename(target)
         yield [other for other in self._by_lower_name.get(name.lower(), []) if other.lower() == target.lower()]
         yield [other for other in self._siblings(target) if similar_names.differs_in_extension(name, basename(other))]
@@ -55,7 +57,7 @@ class Typos:
             return
         target = resolve(start, path)
         name = basename(target)
-        tail = _LEADING_DOTS.sub("", path).rstrip("/")
+        tail = strip_leading_dots(path).rstrip("/")
         tail_has_folder = "/" in tail
         name_is_distinctive = "." in name and not _COMMON_NAME.match(name)
         own_top = "" if start.startswith(".") else top_folder(start)
@@ -78,6 +80,10 @@ class Typos:
         elsewhere = namesakes if name_is_distinctive else []
         yield _if_any_is_own(similar + elsewhere, within="" if similar else own_top)
 
+        # A folder was left out.
+        if name_is_distinctive and dirname(target):
+            yield _if_any_is_own([other for other in namesakes if is_within(other, dirname(target))])
+
         # A folder's name is a little off.
         yield _if_any_is_own([other for other in namesakes if similar_names.differs_in_one_folder(target, other)])
 
@@ -96,10 +102,19 @@ class Typos:
             pages = [other for other in siblings if other.endswith(MARKDOWN) and other in self._view.files]
             yield [page for page in pages if similar_names.is_respelt(splitext(name)[0], self._title(page))]
 
+    def find_above(self, file: str, start: str, path: str) -> list[str]:
+        """Return the files of this name in the folders above `start`, unless every folder may have one."""
+        name = strip_leading_dots(path)
+        if "." not in name or _FOLDER_PAGE.match(name):
+            return []
+        above = [resolve(folder, name) for folder in _folder_and_parents(start)]
+        return [other for other in above if other != file and other in self._view.files]
+
     def find_successors(self, target: str) -> list[str]:
         """Return what now bears the name of the deleted `target`.
 
-        That is a neighbour that differs only in case and separators, or the index page of a folder of that name.
+        That is a neighbour that differs only in case and separators, the index page of a folder of that name, or the
+        same file and folder one level up or down.
         """
         name = basename(target)
         successors = [other for other in self._siblings(target) if similar_names.is_respelt(name, basename(other))]
@@ -107,7 +122,8 @@ class Typos:
         index_page = f"{stem}/index{extension}"
         if extension and index_page in self._view.files:
             successors.append(index_page)
-        return successors
+        namesakes = self._by_lower_name.get(name.lower(), [])
+        return successors or _if_any_is_own([other for other in namesakes if similar_names.is_regrouped(target, other)])
 
     def _title(self, page: str) -> str:
         """Return the heading that a Markdown page starts with, or nothing."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from os import fsdecode
-from posixpath import basename, dirname
+from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
 from fleet.git.command import Git, GitError
@@ -15,6 +15,10 @@ PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _PATHS_PER_CALL = 500
 _EMPTY_BLOB_PREFIXES = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # SHA-1 and SHA-256
 _REPLACED_BLOB = re.compile(rb"\b([0-9a-f]{40,64})\0\n:100\d+ 100\d+ ([0-9a-f]+) ")
+_NAME_IN_ANY_FOLDER = re.compile(
+    r"\.|_*(index|readme|main|mod|lib|init|skill|licen[cs]e|changelog|package|cargo|action|\w*file)_*(\.|$)",
+    re.IGNORECASE,
+)
 _ADDED = "A"
 _DELETED = "D"
 _RENAMED_UNCHANGED = "R100"
@@ -56,7 +60,7 @@ class History:
         self._commit = commit
         self._changes_by_path: dict[str, list[_DiffRow]] = {}  # Newest first. A folder has those of its files.
         self._renames_by_commit: dict[str, list[_DiffRow]] = {}
-        self._folders_with_new_files: set[tuple[str, str]] = set()  # Each is a commit and a folder.
+        self._new_files_by_commit: dict[str, list[str]] = {}
 
     def load(self, paths: Iterable[str]) -> None:
         """Read when these paths were added and deleted. Calling this first lets later questions share one walk."""
@@ -143,10 +147,14 @@ class History:
         if not is_file:
             return PathFate(_new_folder(path, renames, file_count=len(deletions)))
         rename = next((rename for rename in renames if rename.old_path == path), None)
-        if rename is None or _is_guess(rename, renames):
+        if rename is None:
+            rewrite = _find_rewrite(path, self._new_files_by_commit.get(deletions[0].commit, []))
+            return PathFate(rewrite, rewritten=rewrite is not None, last_blob=deletions[0].old_oid)
+        if _is_guess(rename, renames):
             return PathFate(None, last_blob=deletions[0].old_oid)
         rewritten = rename.status != _RENAMED_UNCHANGED
-        has_new_neighbours = (rename.commit, dirname(rename.new_path)) in self._folders_with_new_files
+        new_files = self._new_files_by_commit.get(rename.commit, [])
+        has_new_neighbours = any(dirname(new) == dirname(rename.new_path) for new in new_files)
         split = rewritten and has_new_neighbours and basename(rename.new_path) != basename(path)
         return PathFate(rename.new_path, rewritten=rewritten, split=split, last_blob=rename.old_oid)
 
@@ -170,7 +178,7 @@ class History:
                 continue
             for change in changes:
                 if change.status == _ADDED:
-                    self._folders_with_new_files.add((change.commit, dirname(change.new_path)))
+                    self._new_files_by_commit.setdefault(change.commit, []).append(change.new_path)
                 else:
                     self._renames_by_commit[change.commit].append(change)
             return
@@ -209,6 +217,18 @@ def _new_folder(folder: str, renames: list[_DiffRow], file_count: int) -> str | 
         return None
     [(destination, moved)] = destinations.items()
     return destination if 2 * moved > file_count else None
+
+
+def _find_rewrite(path: str, new_files: list[str]) -> str | None:
+    """Return the one new file that bears the name of the deleted `path`, in another folder or another format.
+
+    Git sees no rename when most of the content changed too.
+    """
+    stem = splitext(path)[0]
+    rewrites = [new for new in new_files if splitext(new)[0] == stem]
+    if not rewrites and not _NAME_IN_ANY_FOLDER.match(basename(path)):
+        rewrites = [new for new in new_files if basename(new) == basename(path)]
+    return rewrites[0] if len(rewrites) == 1 else None
 
 
 def _is_guess(rename: _DiffRow, renames: list[_DiffRow]) -> bool:

@@ -56,3 +56,25 @@ def test_a_deleted_page_is_followed_to_the_one_page_that_holds_its_text(repo):
     before |= {"guide.md": TEXT + "\n" + merged + copied, "other.md": copied}
     found = orders(repo, before, {"merged.md": None, "copied.md": None})
     assert found == {"merged.md": "guide.md", "copied.md": None, "merged.md#gone": None}
+
+
+def test_a_slip_in_depth_or_number_is_repaired_where_one_file_fits(repo):
+    expected = {
+        "api.md#add": "docs/api.md",
+        "api.md#options": None,
+        "index.md": None,
+        "../../examples/mpi.cpp": "examples/mpi/mpi.cpp",
+        "../../src/my_utils.h": "src/my_util.h",
+        "../../../../src/my_util.h": "src/my_util.h",
+    }
+    page = " ".join(f"[a]({link})" for link in [*expected, "../../../../sister/README.md"])
+    files = {"docs/api.md": "# Add", "docs/index.md": "", "examples/mpi/mpi.cpp": "", "src/my_util.h": ""}
+    assert orders(repo, {"docs/guide/a.md": page} | files) == expected
+
+
+def test_a_file_that_was_rewritten_as_it_moved_is_followed_by_its_name(repo):
+    expected = {"logo-hd.png": "hd/logo-hd.png", "usage.rst": "usage.md", "a/README.md": None}
+    expected |= {"skills/meta/writing/SKILL.md": "skills/writing/SKILL.md"}
+    before = {path: f"old {path}" for path in expected} | {"a.md": " ".join(f"[a]({path})" for path in expected)}
+    after = dict.fromkeys(expected) | {"hd/logo-hd.png": "1", "usage.md": "2", "b/README.md": "3"}
+    assert orders(repo, before, after, {"skills/writing/SKILL.md": "4"}) == expected
