@@ -1,6 +1,7 @@
 """Works out which renderers show a document to its readers, and which anchors they give it."""
 
 import re
+from functools import lru_cache
 from posixpath import basename
 from typing import NamedTuple
 
@@ -67,10 +68,15 @@ def forge_audience(view: CommitView) -> Audience:
 
 def site_audience(view: CommitView, site: DocSite, file: str) -> Audience:
     """Return the audience of a site's page. A README, or any file of a site at the root, is read on the forge too."""
-    config = view.text(view.symlinks.get(site.marker, site.marker))
+    config = view.content(view.symlinks.get(site.marker, site.marker))
     renderers = slugs.BY_GENERATOR.get(site.generator)
-    if not renderers or ".vuepress" in site.marker or _OWN_SLUGS.search(config):
+    if not renderers or ".vuepress" in site.marker or _sets_own_slugs(config):
         return Audience((slugs.GITHUB,), site, is_known=False)
     if not site.pages or basename(file).lower().startswith("readme"):
         return Audience((*renderers, slugs.GITHUB), site)
     return Audience(renderers, site, on_forge=False)
+
+
+@lru_cache(maxsize=16)
+def _sets_own_slugs(config: bytes) -> bool:
+    return bool(_OWN_SLUGS.search(config.decode(errors="replace")))

@@ -43,6 +43,7 @@ class AnchorJudge:
         self._view = view
         self._outlines: dict[str, Outline | None] = {}
         self._audiences: dict[str, Audience] = {}
+        self._site_extras: dict[str, tuple[bool, set[str]]] = {}
         self._anchors: dict[tuple[str, Audience], set[str]] = {}
 
     def load(self, paths: Iterable[str]) -> None:
@@ -89,12 +90,12 @@ class AnchorJudge:
             return True
         if not link.audience.site:
             return False
-        text = self._view.text(link.target)
+        if link.target not in self._site_extras:
+            self._site_extras[link.target] = _read_site_extras(self._view.text(link.target))
+        may_have_any, written = self._site_extras[link.target]
         wanted = slugs.letters_of(link.fragment)
         parsed = {slugs.letters_of(name) for name in (*outline.titles, *outline.ids)}
-        # Generators find headings where CommonMark sees none, as in a directive or without a space after the `#`.
-        written = {slugs.letters_of("".join(groups)) for groups in _HEADING_LINE.findall(text)}
-        if wanted in written - parsed or may_add_headings(text):
+        if may_have_any or wanted in written - parsed:
             return True
         first_of_its_name = slugs.letters_of(re.sub(r"[-_]\d+$", "", link.fragment))
         return not link.audience.is_known and not parsed.isdisjoint({wanted, first_of_its_name})
@@ -194,6 +195,15 @@ class AnchorJudge:
     def _included_names(self) -> set[str]:
         names = self._view.parsed(self._documents, _read_included_names, list[str])
         return {name for found in names.values() if isinstance(found, list) for name in found}
+
+
+def _read_site_extras(text: str) -> tuple[bool, set[str]]:
+    """Return whether a site may add headings to the page, and the letters of each line that looks like one.
+
+    Generators find headings where CommonMark sees none, as in a directive or without a space after the `#`.
+    """
+    written = {slugs.letters_of("".join(groups)) for groups in _HEADING_LINE.findall(text)}
+    return may_add_headings(text), written
 
 
 def _read_included_names(data: bytes) -> list[str]:

@@ -11,7 +11,8 @@ from lenses.dead_path import markdown
 from lenses.dead_path.reference import NOT_A_PATH
 from lenses.readers.limits import MAX_DOCUMENT_BYTES, check_size
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*(?! *#).*?(?:\*/\}|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_MDX_COMMENT = re.compile(r"\{/\*(?! *#[^\s<]+ *\*/)(?:(?!</code>).){0,5000}?\*/\}", re.DOTALL)
 _HEADING = re.compile(r"<[hH]([1-6])\b[^<>]*>(.{0,4000}?)</[hH][1-6]>", re.DOTALL)
 _TAG = re.compile(r"<[^<>]*>")
 _VALUE = r"""\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s<>]+))"""
@@ -104,7 +105,8 @@ def _keep_directive(fence: re.Match[str]) -> str:
 
 def _render(data: bytes) -> str:
     check_size(len(data), MAX_DOCUMENT_BYTES)
-    return _COMMENT.sub("", markdown.to_html(data))
+    html = _COMMENT.sub("", markdown.to_html(data))
+    return _MDX_COMMENT.sub("", html)
 
 
 def _find_titles(html: str) -> list[str]:

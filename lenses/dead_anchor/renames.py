@@ -1,8 +1,9 @@
 """Finds the heading that a dead anchor meant: the one that its heading became in history, or one spelt nearly alike."""
 
+import re
 from collections import Counter
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from fleet.errors import BadInput
@@ -16,6 +17,7 @@ from lenses.view import CommitView
 
 MAX_VERSIONS = 200
 _SAME_TEXT = 0.6  # The share of their words that two versions of one section have in common.
+_WORD_START = 4
 _ONE_SLIP = 0.9
 
 
@@ -33,17 +35,19 @@ class PageHistory:
     def __init__(self, view: CommitView, path: str) -> None:
         self._view = view
         self._path = path
+        self._lines_of = lru_cache(maxsize=2)(self._read_lines)
+        self._changed_letters: dict[int, str] = {}
         self._titles: dict[str, list[str]] = {}
 
     def find_former_heading(self, fragment: str, audience: Audience) -> FormerHeading | None:
         """Return what became of the heading that had this anchor, or None if no version had it."""
         wanted = audience.normalize(fragment)
-        seen: set[str] = set()
-        for age, blob in enumerate(self._blobs):
+        for age, blob in enumerate(self._blobs[1:], 1):
+            may_be_a_repeat = fragment[-1].isdigit()  # Its line is still there, as that of the first.
+            if not may_be_a_repeat and not self._may_have_lost(age, wanted):
+                continue
             titles = self._titles_of(blob)
-            is_news = not seen.issuperset(titles) or fragment[-1].isdigit()
-            seen.update(titles)
-            if age and is_news and wanted in _anchors_of(titles, audience):
+            if wanted in _anchors_of(titles, audience):
                 named = [title for title in titles if wanted in _anchors_of([title], audience)]
                 title_now = self._follow(named[0], age) if len(named) == 1 else None
                 return FormerHeading(blob, self._replaced_in[blob], title_now)
@@ -61,7 +65,7 @@ class PageHistory:
     def _follow(self, title: str, age: int) -> str | None:
         """Return today's title of the heading that had `title` so many versions ago."""
         for newer in reversed(range(age)):
-            if title in self._titles_of(self._blobs[newer]):
+            if not self._may_have_lost(newer + 1, title) or title in self._titles_of(self._blobs[newer]):
                 continue
             old = read_sections(self._read(self._blobs[newer + 1]))
             new = read_sections(self._read(self._blobs[newer]))
@@ -70,6 +74,18 @@ class PageHistory:
                 return None
             title = successor
         return title
+
+    def _may_have_lost(self, age: int, name: str) -> bool:
+        """Whether the change to the version of this age touched a line with the longest word of `name`.
+
+        Most did not, and this is much quicker than rendering the version.
+        """
+        if age not in self._changed_letters:
+            changed = self._lines_of(age - 1) ^ self._lines_of(age)
+            self._changed_letters[age] = letters_of(b" ".join(changed).decode(errors="replace"))
+        words = re.findall(r"[^\W_]+", name)
+        # A slug joins words that markup keeps apart in the source, so only their starts are looked for.
+        return not words or letters_of(max(words, key=len))[:_WORD_START] in self._changed_letters[age]
 
     @cached_property
     def _blobs(self) -> list[str]:
@@ -87,6 +103,9 @@ class PageHistory:
             except BadInput:
                 self._titles[blob] = []
         return self._titles[blob]
+
+    def _read_lines(self, age: int) -> set[bytes]:
+        return set(self._read(self._blobs[age]).split(b"\n"))
 
     def _read(self, blob: str) -> bytes:
         data = self._view.read_blob(blob)

@@ -31,8 +31,17 @@ _DESTINATION = re.compile(rb"[ \t\v\f]*(?:[\r\n][\s>]*)?(?:<((?:\\.|[^>\\])*)>|(
 _BRACKETED_TEXT = re.compile(r"\[([^][]+)\]")
 _ADMONITION = re.compile(r'^( *)(!!! |\?\?\?\+? |=== (?="))(?=\S)', re.MULTILINE)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_X_FOR_EACH_BYTE = "nightdesk.x_for_each_byte"
 
 _Span = tuple[int, int]
+
+
+def _x_for_each_byte(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return "x" * (error.end - error.start), error.end
+
+
+codecs.register_error(_X_FOR_EACH_BYTE, _x_for_each_byte)
 
 
 def parse(data: bytes) -> Document:
@@ -62,8 +71,7 @@ def _text_for_parser(data: bytes, body_start: int) -> str:
 
     The parser's offsets count bytes, so whatever is hidden from it keeps its length.
     """
-    body = data[body_start:].decode(errors="surrogateescape")
-    text = "\n" * body_start + _NOT_UTF8.sub("x", body)
+    text = "\n" * body_start + data[body_start:].decode(errors=_X_FOR_EACH_BYTE)
     if "!!! " in text or "???" in text or '=== "' in text:
         text = _ADMONITION.sub(_as_list_item, text)
     return text

@@ -14,7 +14,6 @@ from lenses.readers.limits import MAX_PATH_CHARS
 PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _PATHS_PER_CALL = 500
 _EMPTY_BLOB_PREFIXES = ("e69de29bb2d1d6434b8b", "473a0f4c3be8a93681a2")  # SHA-1 and SHA-256
-_REPLACED_BLOB = re.compile(rb"\b([0-9a-f]{40,64})\0\n:100\d+ 100\d+ ([0-9a-f]+) ")
 _NAME_IN_ANY_FOLDER = re.compile(
     r"\.|_*(index|readme|main|mod|lib|init|skill|licen[cs]e|changelog|package|cargo|action|\w*file)_*(\.|$)",
     re.IGNORECASE,
@@ -114,15 +113,22 @@ class History:
         Each blob's id maps to the commit that replaced it.
         """
         walk = ("log", "--first-parent", "-m", "--follow", f"--max-count={limit}", "--no-show-signature")
-        output = ("--format=%H", "--raw", "-z", "--no-abbrev", "--no-color", "--no-relative")
-        try:
-            changes = self._git.run(*walk, *output, self._commit, "--", file, env=PLAIN).stdout
-        except GitError:
-            self.is_complete = False
-            return {}
+        output = ("--format=%H", "--raw", "--no-abbrev", "--no-color", "--no-relative")
         replaced_in: dict[str, str] = {}
-        for commit, blob in _REPLACED_BLOB.findall(changes):
-            replaced_in.setdefault(blob.decode(), commit.decode())
+        commit = ""
+        with self._git.start(*walk, *output, self._commit, "--", file, env=PLAIN | {"GIT_FLUSH": "1"}) as process:
+            assert process.stdout
+            for line in process.stdout:
+                fields = fsdecode(line).split()
+                if len(fields) == 1:
+                    commit = fields[0]
+                elif line.startswith(b":100"):
+                    replaced_in.setdefault(fields[2], commit)
+                elif line.startswith(b":000000"):  # The file was added here, and git would walk on to the first commit.
+                    process.kill()
+                    return replaced_in
+        if process.returncode:
+            self.is_complete = False
         return replaced_in
 
     def _latest_changes(self, status: str, paths: Collection[str]) -> dict[str, list[_DiffRow]]:
