@@ -44,19 +44,28 @@ def lychee_seconds(clones):
     return total
 
 
+def with_cpu_seconds(measure, *arguments):
+    """Return the seconds that `measure` gives, and the processor time of the programs that it ran."""
+    before = os.times()
+    seconds = measure(*arguments)
+    after = os.times()
+    return seconds, after.children_user + after.children_system - before.children_user - before.children_system
+
+
 def compare(clones, home, runs):
     """Print the median times, and return whether the scan meets its targets with an empty cache and a full one."""
     rows = []
     for _ in range(runs):
         shutil.rmtree(home, ignore_errors=True)
-        lychee = lychee_seconds(clones)
-        cold = seconds_to_run(scan_command(home, clones))
-        warm = seconds_to_run(scan_command(home, clones))
-        rows.append((lychee, cold, warm))
-    lychee, cold, warm = map(statistics.median, zip(*rows, strict=True))
+        lychee = with_cpu_seconds(lychee_seconds, clones)
+        cold = with_cpu_seconds(seconds_to_run, scan_command(home, clones))
+        warm = with_cpu_seconds(seconds_to_run, scan_command(home, clones))
+        rows.append((*lychee, *cold, *warm))
+    lychee, lychee_cpu, cold, cold_cpu, warm, warm_cpu = map(statistics.median, zip(*rows, strict=True))
     print(f"{len(clones)} repositories, median of {runs}: lychee {lychee:.2f} s")
     print(f"empty cache {cold:.2f} s, {cold / lychee:.2f} x (at most 2)")
     print(f"unchanged {warm:.2f} s, {warm / lychee:.2f} x (at most 0.5)")
+    print(f"processor time: lychee {lychee_cpu:.2f} s, empty cache {cold_cpu:.2f} s, unchanged {warm_cpu:.2f} s")
     return cold <= 2 * lychee and warm <= 0.5 * lychee
 
 

@@ -108,6 +108,14 @@ class CommitView:
         """Whether the commit has a file or a folder at `path`."""
         return path in self.files or path in self.folders
 
+    def has_in_any_folder(self, path: str) -> bool:
+        """Whether the commit has a file or a folder at `path`, counted from any of its folders."""
+        return f"/{path}\0" in self._all_paths
+
+    @cached_property
+    def _all_paths(self) -> str:
+        return "".join(f"/{path}\0" for path in (*self.files, *self.folders))
+
     def real(self, path: str) -> str | None:
         """Return `path` with its symlinked folders followed. None if it leads into a submodule or out of the commit."""
         for _ in range(MAX_SYMLINK_HOPS):

@@ -1,6 +1,7 @@
 """Files whose references are not meant to work where the file lies, and text that only looks like a path."""
 
 import re
+from functools import lru_cache
 
 from lenses.readers.vendored import is_fixture, may_be_vendored
 
@@ -25,6 +26,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 14)  # Several passes ask about each document.
 def is_exempt(file: str) -> bool:
     """Whether the file is a fixture, a vendored copy, a template, or a part that is read inside another page."""
     if may_be_vendored(file) or is_fixture(file):

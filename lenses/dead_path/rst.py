@@ -20,8 +20,11 @@ _PROSE_DIRECTIVES = frozenset(
     b" deprecated figure image container topic sidebar table list-table glossary tab tabs tab-set tab-item grid"
     b" grid-item grid-item-card card dropdown toctree".split()
 )
-_MAY_HAVE_REFERENCE = re.compile(
-    rb"(?:image|figure|include|toctree)::|:(?:doc|download):`|>`_|\.\. _[^\n]*: +[^\sh]|: h(?!ttp)"
+# Apart, each starts with literal text, which `re` finds much faster.
+_SIGNS_OF_A_REFERENCE = (
+    re.compile(rb":(?::(?:(?<=image::)|(?<=figure::)|(?<=include::)|(?<=toctree::))|(?:doc|download):`| h(?!ttp))"),
+    re.compile(rb">`_"),
+    re.compile(rb"\.\. _[^\n]*: +[^\sh]"),
 )
 # `.. name:: argument`, perhaps in a list or a substitution.
 _DIRECTIVE = re.compile(rb"(?:[-*] +)*\.\. +(?:\|[^|]+\| +)?([\w:-]+?)::(?: +(\S.*))?$")
@@ -38,7 +41,7 @@ _NOTICE_WITHIN_BYTES = 500
 
 
 def parse(data: bytes) -> Document:
-    if not _MAY_HAVE_REFERENCE.search(data):
+    if not any(sign.search(data) for sign in _SIGNS_OF_A_REFERENCE):
         return Document()
     destinations: list[Destination] = []
     # The document with all but its running text blanked, so that offsets stay true.

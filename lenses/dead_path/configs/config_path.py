@@ -1,7 +1,6 @@
 """A mention together with the file that holds it, and whether the commit has what it names."""
 
 import re
-from itertools import chain
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -42,15 +41,15 @@ class ConfigPath(NamedTuple):
             return True
         if self.mention.proof is Proof.TRACKED_WITH_LINE:
             # Prose leaves out the folders that the reader is taken to know.
-            ending = "/" + resolve("", self.mention.path)
-            return view.has(ending[1:]) or any(path.endswith(ending) for path in chain(view.files, view.folders))
+            return view.has_in_any_folder(resolve("", self.mention.path))
         if self.format.module == "codeowners" and matches_on_gitlab(view, self.file, self.mention):
             return True
         if not self.mention.pattern:
             return False
         prefix = f"{self.start}/".lstrip("/")
         pattern = re.compile(self.mention.pattern)
-        return any(pattern.search(path[len(prefix) :]) for path in view.files if path.startswith(prefix))
+        paths = [path[len(prefix) :] for path in view.files if path.startswith(prefix)] if prefix else view.files
+        return any(map(pattern.search, paths))
 
     def is_absent(self, view: CommitView) -> bool:
         """Whether the target is missing with no good reason, such as being ignored, installed or in a submodule.

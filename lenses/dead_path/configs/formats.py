@@ -23,23 +23,24 @@ class ConfigFormat(NamedTuple):
         return cast("Callable[[bytes], Mentions]", module.parse)
 
 
+# `(?:.*/)?+` is any folder. It is possessive, since trying each shorter one would slow the match of every path.
 _INSTRUCTIONS = (
-    r"(?:.*/)?(?:AGENTS|CLAUDE|GEMINI)\.md|\.github/copilot-instructions\.md|\.cursorrules"
+    r"(?:.*/)?+(?:AGENTS|CLAUDE|GEMINI)\.md|\.github/copilot-instructions\.md|\.cursorrules"
     r"|\.(?:claude|cursor)/rules/.*\.mdc?|\.github/instructions/.*\.md"
 )
-_GUIDES = r"(?:.*/)?(?i:readme|contributing|develop(?:ment|ing)|architecture|hacking|testing|releasing)\.md"
+_GUIDES = r"(?:.*/)?+(?i:readme|contributing|develop(?:ment|ing)|architecture|hacking|testing|releasing)\.md"
 FORMATS = (
     ConfigFormat("instructions", _INSTRUCTIONS, relative_to_file=True, prose=True, removable_words=30),
     ConfigFormat("guides", _GUIDES, relative_to_file=True, prose=True, removable_words=30),
-    ConfigFormat("mkdocs", r"(?:.*/)?mkdocs\.ya?ml", relative_to_file=True, removable_words=5),
+    ConfigFormat("mkdocs", r"(?:.*/)?+mkdocs\.ya?ml", relative_to_file=True, removable_words=5),
     ConfigFormat("codeowners", r"(?:\.github/|\.gitlab/|docs/)?CODEOWNERS", removable_words=15),
     ConfigFormat("workflows", r"\.github/workflows/[^/]+\.ya?ml"),
     ConfigFormat("dependabot", r"\.github/dependabot\.ya?ml", removable_words=50),
     ConfigFormat("labeler", r"\.github/labeler\.ya?ml", removable_words=15),
     ConfigFormat("pre_commit", r"\.pre-commit-config\.ya?ml"),
-    ConfigFormat("pyproject", r"(?:.*/)?pyproject\.toml", relative_to_file=True, removable_words=5),
-    ConfigFormat("package_json", r"(?:.*/)?package\.json", relative_to_file=True),
-    ConfigFormat("cargo", r"(?:.*/)?Cargo\.toml", relative_to_file=True, removable_words=8),
+    ConfigFormat("pyproject", r"(?:.*/)?+pyproject\.toml", relative_to_file=True, removable_words=5),
+    ConfigFormat("package_json", r"(?:.*/)?+package\.json", relative_to_file=True),
+    ConfigFormat("cargo", r"(?:.*/)?+Cargo\.toml", relative_to_file=True, removable_words=8),
 )
 # One group for each format, in their order.
 _ANY_CONFIG_FILE = re.compile("|".join(f"({config_format.file_pattern})" for config_format in FORMATS))

@@ -11,11 +11,14 @@ _GENERATED_NOTICE = re.compile(r"<!--[^>]{0,200}?(generated|do not (edit|modify)
 # From here on a README tells of the past.
 _HISTORY_HEADING = re.compile(r"^#+ +(change ?log|changes|history|release notes|what's new|migrat|upgrad)", re.I | re.M)
 _NOTICE_WITHIN_CHARS = 500
+_SLASH_AFTER_BACKTICK = re.compile(r"`[^`/\n]*+/")
 
 
 @config_parser
 def parse(source: ConfigSource) -> Iterator[Mention]:
     """Yield only paths with a folder. A bare name in a README is mostly a file of the reader's own project."""
+    if not _SLASH_AFTER_BACKTICK.search(source.text):
+        return
     if _GENERATED_NOTICE.search(source.text, 0, _NOTICE_WITHIN_CHARS):
         return
     history = _HISTORY_HEADING.search(source.text)

@@ -12,11 +12,12 @@ from lenses.dead_path.configs.source import ConfigSource, config_parser, is_lite
 
 # Fenced code, comments and the labels of links are matched only to step over them.
 _TOKEN = re.compile(
-    r"""^[ \t>]*(?P<fence>```++(?!.*`)|~~~+)[\s\S]*?(?:^[ \t>]*(?P=fence)|\Z)
+    r"""(?=[ \t>`~<\[@])(?:
+      ^[ \t>]*(?P<fence>```++(?!.*`)|~~~+)[\s\S]*?(?:^[ \t>]*(?P=fence)|\Z)
     | <!--[\s\S]*?(?:-->|\Z)
     | \[[^\[\]\n]*\][(\[]
     | (?<!`)(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
-    | (?<!\S)@(?P<imported>[\w./-]+\.\w+)(?![\w/@-])""",
+    | (?<!\S)@(?P<imported>[\w./-]+\.\w+)(?![\w/@-]))""",
     re.VERBOSE | re.MULTILINE,
 )
 _HAS_FOLDER_OR_EXTENSION = re.compile(r"\w/|\w\.[a-z]{1,5}$")
@@ -47,7 +48,8 @@ def find_mentions(source: ConfigSource) -> Iterator[Mention]:
         return bool(_ALLOWS_ABSENCE.search(source.line_text(line)))
 
     for token in _TOKEN.finditer(source.text):
-        if not token["code"] and not token["imported"]:
+        text = token["code"] or token["imported"] or ""
+        if "/" not in text and "." not in text:
             continue
         path = source.substring(*_path_span(token))
         if not is_literal(path) or not _HAS_FOLDER_OR_EXTENSION.search(path):
