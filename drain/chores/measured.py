@@ -2,10 +2,10 @@
 
 from drain.chores.jobs import ChoreJob
 from drain.chores.outcomes import TurnRecorder
-from drain.chores.recipes.interface import ChoreFailed
 from drain.contract.judge import Judge, RedCheck
 from drain.contract.kinds.measure import NoNumber, describe
 from drain.contract.model import contract_of
+from drain.workspace.errors import StepFailed
 from drain.workspace.workspace import DeskWorkspace
 from gate.model.entry import Entry
 from gate.model.events import ChoreOutcome, ChoreRan
@@ -35,7 +35,7 @@ def measure_and_file(workspace: DeskWorkspace, job: ChoreJob, turn: TurnRecorder
 def _measure(workspace: DeskWorkspace, job: ChoreJob, entry: Entry) -> tuple[ChoreOutcome, str, str]:
     """Return what is to become of the chore, why, and any output that shows it."""
     if not job.project.check:
-        raise ChoreFailed(f"a measured chore needs a green check, and {job.project.name} has no check")
+        raise StepFailed(f"a measured chore needs a green check, and {job.project.name} has no check")
     try:
         baseline = Judge(workspace).observe(contract_of(entry, job.project))
     except RedCheck as error:

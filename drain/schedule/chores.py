@@ -9,13 +9,12 @@ from drain.chores import jobs
 from drain.chores.jobs import ChoreJob, Past
 from drain.chores.measured import measure_and_file
 from drain.chores.outcomes import TurnRecorder
-from drain.chores.recipes.interface import ChoreFailed
 from drain.reviews import reconcile, refresh
 from drain.schedule.limits import Limits, PlannedTry
 from drain.tries.by_command import run_chore
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from drain.workspace.errors import LeftAlone, LostTry, Stopped
+from drain.workspace.errors import LeftAlone, LostTry, StepFailed, Stopped
 from drain.workspace.workspace import open_workspace
 from fleet.bugs import explain
 from gate.model.entry import Entry
@@ -127,7 +126,7 @@ def take_turn(context: RunContext, turn: Turn) -> ChoreRan:
         except Exception as error:
             workspace.require_space()
             recorder.log = workspace.log_name
-            if isinstance(error, ChoreFailed):
+            if isinstance(error, StepFailed):
                 event = recorder.event("failed", str(error), output=error.output)
             else:
                 event = recorder.event("failed", explain(error, context.home))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from drain.chores import jobs
 from drain.chores.jobs import ChoreJob
 from drain.chores.outcomes import TurnRecorder
-from drain.chores.recipes.interface import ChoreFailed, ChoreResult
+from drain.chores.recipes.interface import ChoreResult
 from drain.chores.site import Site
 from drain.contract.commands import command_of
 from drain.contract.judge import Judge
@@ -24,7 +24,7 @@ from drain.tries.record import TryRecorder, record
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.diffs import digest_of_diff, save_diff
-from drain.workspace.errors import CannotJudge, LeftAlone
+from drain.workspace.errors import CannotJudge, LeftAlone, StepFailed
 from drain.workspace.workspace import DeskWorkspace, open_workspace
 from fleet.config.settings import Chore
 from gate.model.body import CHECKER
@@ -54,7 +54,7 @@ class _CommandRun:
         self._judge = Judge(workspace)
 
     def run(self) -> None:
-        """Set `commit` and `diff`, unless nothing changes. Raises ChoreFailed."""
+        """Set `commit` and `diff`, unless nothing changes. Raises StepFailed."""
         site = Site(self._workspace, self._chore, self._judge, contract_of(self._entry, self._base.project))
         self.result = site.do_chore()
         if not self.result.tree:
@@ -62,20 +62,20 @@ class _CommandRun:
         try:
             tree = Author(self._workspace.context, self._base).stored_tree(self._base.commit, self.result.tree)
         except WorkFails as failure:
-            raise ChoreFailed(str(failure)) from None
+            raise StepFailed(str(failure)) from None
         if tree != self._base.mirror.tree_of(self._base.commit):
             self.commit = site.commit_of(tree)
             self.diff = digest_of_diff(self._base.mirror, self._base.commit, self.commit)
 
     def judge(self) -> None:
-        """Judge the change as any work. Raises ChoreFailed."""
+        """Judge the change as any work. Raises StepFailed."""
         assert self.commit
         contract = contract_of(self._entry, self._base.project)._replace(made=self.commit)
         evidence = self.recorder.evidence
         try:
             self._judge.judge_work(contract, self._judge.observe(contract), self.commit, evidence)
         except WorkFails as failure:
-            raise ChoreFailed(str(failure), evidence.excerpt) from None
+            raise StepFailed(str(failure), evidence.excerpt) from None
         why_left_alone = self._workspace.context.orders.why_left_alone(self._base.project)
         if why_left_alone:
             raise LeftAlone(why_left_alone)
@@ -96,7 +96,7 @@ class _CommandRun:
         review.recurring = entry.chore is not None
         return ChoreWork(entry, self._description(), self.recorder.verified(review))
 
-    def failed(self, failure: ChoreFailed) -> TryResult:
+    def failed(self, failure: StepFailed) -> TryResult:
         """Return the result of a try that failed. Its change is kept for the owner, unless that holds a secret."""
         base = self._base
         self._workspace.require_space()
@@ -126,7 +126,7 @@ class _CommandRun:
 
 
 def run_chore(workspace: DeskWorkspace, job: ChoreJob, turn: TurnRecorder, waiting: Entry | None) -> ChoreRan:
-    """Run a recurring chore. A change becomes a review, or refreshes the `waiting` one. Raises ChoreFailed."""
+    """Run a recurring chore. A change becomes a review, or refreshes the `waiting` one. Raises StepFailed."""
     context = workspace.context
     base = workspace.base
     old_review = waiting.review if waiting else None
@@ -194,7 +194,7 @@ def try_by_command(context: RunContext, base: Base, claim: ClaimedEntry) -> Try 
                 if run.diff:
                     run.judge()
                 return _record_held(workspace, claim, job, run)
-            except ChoreFailed as failure:
+            except StepFailed as failure:
                 result = run.failed(failure)
         except Exception as error:
             result = recorder.cut_off(error)

@@ -43,3 +43,14 @@ class OverLimit(DeskError):
 
 class Stopped(DeskError):
     """The run is ending, and the work in hand was cut off."""
+
+
+class StepFailed(Exception):
+    """A chore or an upgrade could not do its work. The owner is told `reason` once, with `output`.
+
+    The reason continues a sentence about the work, as in "relock failed: uv lock exited 2".
+    """
+
+    def __init__(self, reason: str, output: str = "") -> None:
+        super().__init__(reason)
+        self.output = output

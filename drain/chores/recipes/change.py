@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from drain.chores.recipes.exports import Exports
-from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
-from drain.chores.recipes.lockers import lockers
-from drain.chores.recipes.lockers.base import Locker
-from drain.chores.recipes.scratch import Scratch
-from drain.chores.recipes.versions import Move
+from drain.chores.recipes.interface import ChoreResult, ChoreSite
+from drain.locks.exports import Exports
+from drain.locks.lockers import lockers
+from drain.locks.lockers.base import Locker
+from drain.locks.versions import Move
+from drain.workspace.errors import StepFailed
+from drain.workspace.scratch import Scratch
 
 MOST_LISTED = 200
 
@@ -29,7 +30,7 @@ class LockChange:
         for locker in lockers(self.scratch):
             try:
                 work(self, locker)
-            except ChoreFailed as failure:
+            except StepFailed as failure:
                 failures.append((locker.path, failure))
             self.reset()
         if failures and not self._tree:
@@ -38,7 +39,7 @@ class LockChange:
 
     def reset(self) -> None:
         """Undo all but the changes that were accepted. Those are in git's index."""
-        self.scratch.require("git checkout --quiet -- . && git clean -qfd")
+        self.scratch.reset()
 
     def find_exports(self, locker: Locker) -> None:
         """Note which files are exported from a lock, while it is still the base's."""
@@ -60,7 +61,7 @@ class LockChange:
             return reason
         reason = self._why_not_installed(install, tree)
         if reason and self._why_not_installed(install, None):
-            raise ChoreFailed(f"{reason}, and it fails with the base's {locker.path} too")
+            raise StepFailed(f"{reason}, and it fails with the base's {locker.path} too")
         return reason
 
     def _why_not_installed(self, install: str, tree: str | None) -> str | None:

@@ -7,8 +7,9 @@ from drain.chores.recipes.formatters import BY_SETTINGS, adopted
 from drain.chores.recipes.formatters.hooks import CONFIG
 from drain.chores.recipes.formatters.launch import Launcher
 from drain.chores.recipes.formatters.model import GOFMT, GOFUMPT, RUSTFMT, Use
-from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
-from drain.chores.recipes.scratch import Scratch
+from drain.chores.recipes.interface import ChoreResult, ChoreSite
+from drain.workspace.errors import StepFailed
+from drain.workspace.scratch import Scratch
 from lenses.readers.vendored import is_fixture, may_be_vendored
 from lenses.readers.workflows import WORKFLOW
 from lenses.view import CommitView
@@ -108,7 +109,7 @@ def _format(scratch: Scratch, use: Use, program: str) -> None:
     if use.formatter is not RUSTFMT:
         scratch.require(in_folder)
     elif _NEEDS_NIGHTLY in scratch.site.require(in_folder, scratch.checkout).tail:
-        raise ChoreFailed("rustfmt's settings need a nightly toolchain, and the project pins none")
+        raise StepFailed("rustfmt's settings need a nightly toolchain, and the project pins none")
 
 
 def _is_own(view: CommitView, path: str) -> bool:

@@ -1,10 +1,11 @@
 """The recipe `lock-sync`: bring each lock in step with its manifest."""
 
 from drain.chores.recipes.change import LockChange
-from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
-from drain.chores.recipes.lockers import lock_paths
-from drain.chores.recipes.lockers.base import Locker
-from drain.chores.recipes.versions import moves_between, versions_of
+from drain.chores.recipes.interface import ChoreResult, ChoreSite
+from drain.locks.lockers import lock_paths
+from drain.locks.lockers.base import Locker
+from drain.locks.versions import moves_between, versions_of
+from drain.workspace.errors import StepFailed
 from lenses.view import CommitView
 
 EVERY = "1d"
@@ -37,7 +38,7 @@ def _sync(change: LockChange, locker: Locker) -> None:
         return
     reason = change.why_bad(locker, tree)
     if reason:
-        raise ChoreFailed(f"{locker.path} is out of step, but once it is in step, {reason}")
+        raise StepFailed(f"{locker.path} is out of step, but once it is in step, {reason}")
     change.accept(locker, moves)
     if not moves:
         change.lines.append(f"{locker.path}: it now agrees with the manifest; no dependency's version moved")

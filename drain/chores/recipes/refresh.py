@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from drain.chores.recipes.interface import ChoreFailed
-from drain.chores.recipes.lockers.base import Locker, Request
-from drain.chores.recipes.versions import Move, moves_between, parsed, versions_of
+from drain.locks.lockers.base import Locker, Request
+from drain.locks.versions import Move, moves_between, parsed, versions_of
+from drain.workspace.errors import StepFailed
 
 MOST_CULPRITS = 3
 _MOST_ROUNDS = 10
@@ -51,7 +51,7 @@ class Refresher:
                 self._locker.require_same_kind()
                 return Refreshed(moves, held)
             held |= self._to_hold(unfit, moves, set(moving))
-        raise ChoreFailed(f"no refresh of {self._locker.path} was found that keeps to the rules")
+        raise StepFailed(f"no refresh of {self._locker.path} was found that keeps to the rules")
 
     def _left_their_major(self) -> dict[str, tuple[int, str]]:
         """Return the direct dependencies that have a new major version, each with its old major and new version."""
@@ -98,7 +98,7 @@ class Refresher:
             held |= dict.fromkeys(dependants & moving - held.keys(), f"it needs a newer {name}, and {unfit[name]}")
         if not held:
             name = min(unfit)
-            raise ChoreFailed(f"{name} cannot be kept as it is in {self._locker.path}, and {unfit[name]}")
+            raise StepFailed(f"{name} cannot be kept as it is in {self._locker.path}, and {unfit[name]}")
         return held
 
 

@@ -4,10 +4,11 @@ from datetime import timedelta
 
 from drain.chores.recipes.change import LockChange
 from drain.chores.recipes.formatters import formatter_packages
-from drain.chores.recipes.interface import ChoreFailed, ChoreResult, ChoreSite
-from drain.chores.recipes.lockers import bots_by_lock, lock_paths
-from drain.chores.recipes.lockers.base import UNDATED, Locker
+from drain.chores.recipes.interface import ChoreResult, ChoreSite
 from drain.chores.recipes.refresh import Refreshed, Refresher, Search
+from drain.locks.lockers import bots_by_lock, lock_paths
+from drain.locks.lockers.base import UNDATED, Locker
+from drain.workspace.errors import StepFailed
 from fleet import clock
 from lenses.view import CommitView
 
@@ -84,6 +85,6 @@ def _without_culprits(
     search = Search(why_bad)
     rest = search.without_culprits(names, confirmed) if names else None
     if rest is None or len(search.culprits) == len(names) > 1:
-        raise ChoreFailed(f"no refresh of {locker.path} passes: {confirmed}")
+        raise StepFailed(f"no refresh of {locker.path} passes: {confirmed}")
     faults = [f"Left out, as it is at fault: {moves[name]}: {why}" for name, why in search.culprits.items()]
     return refresher.refresh(rest), faults

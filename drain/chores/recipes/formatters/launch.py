@@ -6,8 +6,8 @@ from functools import cached_property
 
 from drain.chores.recipes.formatters.commands import MAKEFILES
 from drain.chores.recipes.formatters.model import BLACK, GOFMT, GOFUMPT, RUFF, RUSTFMT, Use
-from drain.chores.recipes.lockers.yarn import YarnLocker
-from drain.chores.recipes.scratch import Scratch
+from drain.locks.lockers.yarn import YarnLocker
+from drain.workspace.scratch import Scratch
 from fleet.ecosystems.managers import managers
 from lenses.advisory.locks import locks_in
 from lenses.readers.workflows import WORKFLOW

@@ -8,7 +8,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from drain.chores.recipes import RECIPES
-from drain.chores.recipes.interface import ChoreFailed
+from drain.workspace.errors import StepFailed
 from fleet.config.settings import Chore
 from fleet.process.runner import JobResult
 from lenses.view import CommitView
@@ -40,7 +40,7 @@ class PlainSite:
     def require(self, command, checkout, env=None):
         result = self.run(command, checkout, env)
         if not result.ok:
-            raise ChoreFailed(f"`{command}` {result.with_last_line()}", result.tail)
+            raise StepFailed(f"`{command}` {result.with_last_line()}", result.tail)
         return result
 
     def changed_tree(self, checkout):

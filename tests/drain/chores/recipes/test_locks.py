@@ -2,9 +2,9 @@
 
 import pytest
 
-from drain.chores.recipes.interface import ChoreFailed
-from drain.chores.recipes.lockers.engines import oldest_node
 from drain.chores.recipes.refresh import Search
+from drain.locks.lockers.engines import oldest_node
+from drain.workspace.errors import StepFailed
 from tests.drain.chores.recipes import registries
 from tests.drain.chores.recipes.registries import FIRST, LATER, Release
 from tests.drain.chores.recipes.site import run_recipe
@@ -104,7 +104,7 @@ def test_a_yarn_that_refuses_to_run_is_not_replaced(repo, tmp_path, monkeypatch)
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     repo.commit({"package.json": "{}", "yarn.lock": "# yarn lockfile v1\n"})
-    with pytest.raises(ChoreFailed, match="Signature does not match"):
+    with pytest.raises(StepFailed, match="Signature does not match"):
         run_recipe(repo, "lock-sync")
     assert not (tmp_path / "fetched").exists()
 
@@ -177,7 +177,7 @@ def test_an_export_follows_its_lock(project, repo):
 def test_a_manifest_that_cannot_be_met_fails_with_the_managers_words(project, repo):
     project.make("uv", ["leaf"])
     project.declare("uv", ["absent"])
-    with pytest.raises(ChoreFailed) as failure:
+    with pytest.raises(StepFailed) as failure:
         run_recipe(repo, "lock-sync")
     assert "absent" in failure.value.output
 

@@ -5,10 +5,10 @@ import re
 import shlex
 from functools import cached_property
 
-from drain.chores.recipes.lockers.base import Request
-from drain.chores.recipes.lockers.engines import oldest_node
-from drain.chores.recipes.lockers.node import SECTIONS, NeededNodes, NodeLocker
-from drain.chores.recipes.versions import Move, Versions, versions_of
+from drain.locks.lockers.base import Request
+from drain.locks.lockers.engines import oldest_node
+from drain.locks.lockers.node import SECTIONS, NeededNodes, NodeLocker
+from drain.locks.versions import Move, Versions, versions_of
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import npm
 

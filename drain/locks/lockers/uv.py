@@ -7,8 +7,8 @@ from typing import Any
 
 import tomli
 
-from drain.chores.recipes.lockers.base import TOO_RECENT, Locker, Request
-from drain.chores.recipes.versions import parsed
+from drain.locks.lockers.base import TOO_RECENT, Locker, Request
+from drain.locks.versions import parsed
 from fleet.ecosystems.folder import Folder, table
 from lenses.advisory.formats import uv
 
@@ -34,7 +34,7 @@ class UvLocker(Locker):
     @cached_property
     def _settings(self) -> dict[str, Any]:
         """The project's own settings for uv."""
-        folder = Folder(self.scratch.checkout.path)
+        folder = Folder(self.scratch.root)
         return table(folder.toml("pyproject.toml"), "tool", "uv") | folder.toml("uv.toml")
 
     @cached_property

@@ -4,10 +4,10 @@ import re
 import shlex
 from functools import cached_property
 
-from drain.chores.recipes.lockers.base import Request
-from drain.chores.recipes.lockers.engines import oldest_node
-from drain.chores.recipes.lockers.node import NeededNodes, NodeLocker
-from drain.chores.recipes.versions import Move, Versions, parsed
+from drain.locks.lockers.base import Request
+from drain.locks.lockers.engines import oldest_node
+from drain.locks.lockers.node import NeededNodes, NodeLocker
+from drain.locks.versions import Move, Versions, parsed
 from lenses.advisory.formats import pnpm
 
 _FIRST_WITH_RELEASE_AGE = "10.16.0"

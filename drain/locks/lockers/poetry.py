@@ -7,7 +7,7 @@ from functools import cached_property
 import tomli
 import tomli_w
 
-from drain.chores.recipes.lockers.base import Locker, Request
+from drain.locks.lockers.base import Locker, Request
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import poetry
 from lenses.advisory.versions import normalize_name

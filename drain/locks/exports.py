@@ -3,12 +3,12 @@
 import itertools
 import shlex
 
-from drain.chores.recipes.headers import generating_command, regenerate
-from drain.chores.recipes.interface import ChoreFailed
-from drain.chores.recipes.lockers.base import Locker
-from drain.chores.recipes.lockers.poetry import PoetryLocker
-from drain.chores.recipes.lockers.uv import UvLocker
-from drain.chores.recipes.versions import Versions, versions_of
+from drain.locks.headers import generating_command, regenerate
+from drain.locks.lockers.base import Locker
+from drain.locks.lockers.poetry import PoetryLocker
+from drain.locks.lockers.uv import UvLocker
+from drain.locks.versions import Versions, versions_of
+from drain.workspace.errors import StepFailed
 from lenses.advisory.formats import requirements
 from lenses.advisory.locks import locks_in
 
@@ -69,7 +69,7 @@ class Exports:
         return None
 
     def update(self) -> None:
-        """Export each file from the checkout's lock. Raises ChoreFailed if one would be left behind."""
+        """Export each file from the checkout's lock. Raises StepFailed if one would be left behind."""
         for path in self._by_header:
             assert isinstance(self._locker, UvLocker)
             checks = {"--frozen", "--locked"}.intersection(generating_command(self._locker.view.text(path)))
@@ -79,6 +79,4 @@ class Exports:
             if command:
                 self._scratch.require(f"{command} > {shlex.quote(path)}")
             elif not _agrees(_pins(self._scratch.read(path)), locked):
-                raise ChoreFailed(
-                    f"{path} repeats the versions of {self._locker.path}, and how it is made is not known"
-                )
+                raise StepFailed(f"{path} repeats the versions of {self._locker.path}, and how it is made is not known")

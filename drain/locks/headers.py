@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from drain.chores.recipes.scratch import Scratch
+from drain.workspace.scratch import Scratch
 from fleet.shell.arguments import split_arguments
 
 _HEADER = re.compile(r"(?:#.*\n)*")

@@ -4,10 +4,10 @@ import re
 import shlex
 from functools import cached_property
 
-from drain.chores.recipes.interface import ChoreFailed
-from drain.chores.recipes.lockers.base import Request
-from drain.chores.recipes.lockers.node import SECTIONS, NeededNodes, NodeLocker
-from drain.chores.recipes.versions import Move, Versions
+from drain.locks.lockers.base import Request
+from drain.locks.lockers.node import SECTIONS, NeededNodes, NodeLocker
+from drain.locks.versions import Move, Versions
+from drain.workspace.errors import StepFailed
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import npm
 from lenses.advisory.model import LockedPackage
@@ -100,9 +100,9 @@ class YarnLocker(NodeLocker):
 
     def _install(self, env: dict[str, str]) -> None:
         if self.view.has(".yarn/cache") or "yarn-offline-mirror" in self.view.text(".yarnrc"):
-            raise ChoreFailed("the project keeps Yarn's packages in git, which no recipe renews")
+            raise StepFailed("the project keeps Yarn's packages in git, which no recipe renews")
         if self._is_berry == self._version.startswith("1."):
-            raise ChoreFailed("the installed Yarn is not of the generation that wrote yarn.lock")
+            raise StepFailed("the installed Yarn is not of the generation that wrote yarn.lock")
         if self._is_berry:
             unfrozen = env | {"YARN_ENABLE_IMMUTABLE_INSTALLS": "0"}
             self.scratch.require(f"{self.program} install --mode=update-lockfile", unfrozen)

@@ -7,9 +7,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from drain.chores.recipes.interface import ChoreFailed
-from drain.chores.recipes.scratch import Scratch
-from drain.chores.recipes.versions import Move, Versions, versions_of
+from drain.locks.versions import Move, Versions, versions_of
+from drain.workspace.errors import StepFailed
+from drain.workspace.scratch import Scratch
 from fleet import clock
 from lenses.advisory.locks import locks_in
 from lenses.advisory.manifests import direct_dependencies
@@ -53,7 +53,7 @@ class Request(NamedTuple):
 
 
 class Locker:
-    """A package manager at work on one project's lock, in a scratch checkout. Its methods raise ChoreFailed."""
+    """A package manager at work on one project's lock, in a scratch checkout. Its methods raise StepFailed."""
 
     FORMAT: ClassVar[LockFormat]
     FORMAT_MARK: ClassVar[str] = r"(?!)"
@@ -108,7 +108,7 @@ class Locker:
     def parse(self, text: str) -> list[LockedPackage]:
         contents = self.FORMAT.parse(text.encode("utf-8", "surrogateescape"))
         if contents.problem:
-            raise ChoreFailed(f"{self.path} cannot be read: {contents.problem}")
+            raise StepFailed(f"{self.path} cannot be read: {contents.problem}")
         return contents.packages
 
     @cached_property
@@ -126,14 +126,14 @@ class Locker:
         return versions_of(package for package in self.parse(text) if package.name in self.direct)
 
     def require_same_kind(self) -> None:
-        """Raise ChoreFailed if the lock has changed its format or its registry. Put its line endings back."""
+        """Raise StepFailed if the lock has changed its format or its registry. Put its line endings back."""
         text = self.scratch.read(self.path)
         old_mark = re.findall(self.FORMAT_MARK, self.old_text, re.MULTILINE)
         new_mark = re.findall(self.FORMAT_MARK, text, re.MULTILINE)
         if old_mark != new_mark:
-            raise ChoreFailed(f"the installed package manager would change the format of {self.path}")
+            raise StepFailed(f"the installed package manager would change the format of {self.path}")
         if self.has_foreign_registry():
-            raise ChoreFailed(f"this machine's package settings would put another registry into {self.path}")
+            raise StepFailed(f"this machine's package settings would put another registry into {self.path}")
         if "\r\n" in self.old_text and "\r\n" not in text:
             self.scratch.write(self.path, text.replace("\n", "\r\n"))
 

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from drain.chores.recipes.lockers.base import Locker, Request
-from drain.chores.recipes.lockers.engines import oldest_node, oldest_supported
-from drain.chores.recipes.versions import Move
+from drain.locks.lockers.base import Locker, Request
+from drain.locks.lockers.engines import oldest_node, oldest_supported
+from drain.locks.versions import Move
 from fleet.ecosystems.folder import Folder, table
 from lenses.readers.vendored import is_fixture, is_vendored
 
@@ -33,7 +33,7 @@ class NodeLocker(Locker):
     @cached_property
     def manifests(self) -> dict[str, dict[str, Any]]:
         """The base's package.json files, by path."""
-        folder = Folder(self.scratch.checkout.path)
+        folder = Folder(self.scratch.root)
         paths = [path for path in self.view.files if posixpath.basename(path) == "package.json"]
         return {path: folder.json(path) for path in paths if not is_vendored(path) and not is_fixture(path)}
 
@@ -114,12 +114,13 @@ class NodeLocker(Locker):
                 self.releases.update({(move.name, version): Release() for version in versions})
         if not queries:
             return
+        views = self.scratch.private("views")
         view = f'npm view --json {self.registry_option()} -- "$0" name version time engines'
-        script = shlex.quote(f'{view} > "$(mktemp .git/views/XXXXXXXX)" || true')
+        script = shlex.quote(f'{view} > "$(mktemp {views}/XXXXXXXX)" || true')
         each = self.scratch.xargs(f"-n1 -P{_VIEWS_AT_ONCE} sh -c {script}", queries)
-        printed = self.scratch.output(f"rm -rf .git/views && mkdir .git/views && {each} && ls .git/views")
+        printed = self.scratch.output(f"rm -rf {views} && mkdir {views} && {each} && ls {views}")
         for name in printed.split():
-            answer = json.loads(self.scratch.read(f".git/views/{name}") or "[]")
+            answer = json.loads(self.scratch.read(f"{views}/{name}") or "[]")
             for release in answer if isinstance(answer, list) else [answer]:
                 if "version" in release:
                     published = table(release, "time").get(release["version"])

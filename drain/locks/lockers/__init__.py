@@ -1,15 +1,15 @@
 """A `Locker` for each package manager, and finding those that a project has."""
 
-from drain.chores.recipes.lockers.base import Locker
-from drain.chores.recipes.lockers.cargo import CargoLocker
-from drain.chores.recipes.lockers.go import GoLocker
-from drain.chores.recipes.lockers.npm import NpmLocker
-from drain.chores.recipes.lockers.pip import PipLocker, is_compiled
-from drain.chores.recipes.lockers.pnpm import PnpmLocker
-from drain.chores.recipes.lockers.poetry import PoetryLocker
-from drain.chores.recipes.lockers.uv import UvLocker
-from drain.chores.recipes.lockers.yarn import YarnLocker
-from drain.chores.recipes.scratch import Scratch
+from drain.locks.lockers.base import Locker
+from drain.locks.lockers.cargo import CargoLocker
+from drain.locks.lockers.go import GoLocker
+from drain.locks.lockers.npm import NpmLocker
+from drain.locks.lockers.pip import PipLocker, is_compiled
+from drain.locks.lockers.pnpm import PnpmLocker
+from drain.locks.lockers.poetry import PoetryLocker
+from drain.locks.lockers.uv import UvLocker
+from drain.locks.lockers.yarn import YarnLocker
+from drain.workspace.scratch import Scratch
 from fleet.ecosystems.managers import managers
 from lenses.advisory.bots import Bots
 from lenses.advisory.locks import locks_in
@@ -44,7 +44,7 @@ def _comments(view: CommitView, path: str) -> str:
 def lockers(scratch: Scratch) -> list[Locker]:
     """Return a locker for each lock that is in use. One that a former package manager left behind has none."""
     installs = {}
-    for manager in managers(scratch.checkout.path):
+    for manager in managers(scratch.root):
         installs[manager.manifest if manager.name == "go" else manager.lock] = manager.install
     found = lock_paths(scratch.view).items()
     return [

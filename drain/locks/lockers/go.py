@@ -6,8 +6,8 @@ import shlex
 from functools import cached_property
 from typing import Any
 
-from drain.chores.recipes.lockers.base import Locker, Request
-from drain.chores.recipes.versions import Move
+from drain.locks.lockers.base import Locker, Request
+from drain.locks.versions import Move
 from lenses.advisory.formats import go
 from lenses.advisory.versions import parse_version
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import tomli
 
-from drain.chores.recipes.lockers.base import Locker, Request
-from drain.chores.recipes.versions import Move, moves_between, parsed, versions_of
+from drain.locks.lockers.base import Locker, Request
+from drain.locks.versions import Move, moves_between, parsed, versions_of
 from fleet.ecosystems.folder import Folder, table
 from lenses.advisory.formats import cargo
 from lenses.advisory.versions import is_compatible_upgrade, parse_version
@@ -31,7 +31,7 @@ class CargoLocker(Locker):
     @cached_property
     def _rust_version(self) -> Any:
         """The lowest Rust that a manifest promises to support, or else the one that builds the project here."""
-        folder = Folder(self.scratch.checkout.path)
+        folder = Folder(self.scratch.root)
         declared = []
         for path in self.view.files:
             if path.rpartition("/")[2] == "Cargo.toml":

@@ -1,0 +1,1 @@
+"""Package managers at work on a lock: what recipes, upgrades and the judge share."""
