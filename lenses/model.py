@@ -40,6 +40,16 @@ class CommandRepair(Struct, frozen=True, tag="command"):
     env: tuple[str, ...] = ()
 
 
+class UpgradeRepair(Struct, frozen=True, tag="upgrade"):
+    """A repair that raises `name` in the lock file `path` from `version` to `fix`, or the next that fits."""
+
+    path: str
+    text: str
+    name: str
+    version: str
+    fix: str
+
+
 class FixerRepair(Struct, frozen=True, tag="fixer"):
     """A repair by the `fix` of a command lens, which `text` spells out. Only running it shows what it mends."""
 
@@ -59,7 +69,7 @@ class HookRepair(Struct, frozen=True, tag="hook"):
     approval: str | None = None
 
 
-Repair = EditRepair | CommandRepair | FixerRepair | HookRepair
+Repair = EditRepair | CommandRepair | UpgradeRepair | FixerRepair | HookRepair
 
 
 class Finding(Struct, frozen=True, kw_only=True):

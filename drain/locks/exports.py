@@ -3,13 +3,14 @@
 import itertools
 import shlex
 
-from drain.locks.headers import generating_command, regenerate
+from drain.locks.headers import regenerate
 from drain.locks.lockers.base import Locker
 from drain.locks.lockers.poetry import PoetryLocker
 from drain.locks.lockers.uv import UvLocker
 from drain.locks.versions import Versions, versions_of
 from drain.workspace.errors import StepFailed
 from lenses.advisory.formats import requirements
+from lenses.advisory.formats.requirements import generating_command
 from lenses.advisory.locks import locks_in
 
 _POETRY_EXPORT = "poetry-plugin-export"
@@ -35,8 +36,9 @@ class Exports:
         if not isinstance(locker, UvLocker | PoetryLocker):
             return
         for lock in locks_in(locker.view):
-            if lock.format == "requirements":
-                self._add(lock.path)
+            if lock.path == locker.path:
+                for path in lock.followers:
+                    self._add(path)
 
     @property
     def paths(self) -> list[str]:
@@ -44,11 +46,9 @@ class Exports:
 
     def _add(self, path: str) -> None:
         text = self._locker.view.text(path)
-        command = generating_command(text)
-        pins = _pins(text)
-        if command[:2] == ["uv", "export"] and isinstance(self._locker, UvLocker):
+        if generating_command(text):
             self._by_header.append(path)
-        elif not command and len(pins) > 1 and _agrees(pins, self._locker.old_versions):
+        else:
             self._by_command[path] = self._find_command(text)
 
     def _find_command(self, text: str) -> str | None:
@@ -78,5 +78,20 @@ class Exports:
         for path, command in self._by_command.items():
             if command:
                 self._scratch.require(f"{command} > {shlex.quote(path)}")
-            elif not _agrees(_pins(self._scratch.read(path)), locked):
-                raise StepFailed(f"{path} repeats the versions of {self._locker.path}, and how it is made is not known")
+            else:
+                self._edit_pins(path, locked)
+
+    def _edit_pins(self, path: str, locked: Versions) -> None:
+        """Overwrite the pins that have moved, in a file that is kept in step by hand."""
+        self._scratch.restore([path])
+        data = self._scratch.read(path).encode("utf-8", "surrogateescape")
+        contents = requirements.parse(data)
+        new = {}
+        for package in contents.packages:
+            come = locked.get(package.name, set()) - self._locker.old_versions.get(package.name, set())
+            if package.version not in locked.get(package.name, ()) and len(come) == 1:
+                new[package.name, package.version] = come.pop()
+        text = requirements.with_pins(data, new).decode("utf-8", "surrogateescape")
+        if contents.generated or not _agrees(_pins(text), locked):
+            raise StepFailed(f"{path} repeats the versions of {self._locker.path}, and how it is made is not known")
+        self._scratch.write(path, text)

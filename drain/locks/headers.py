@@ -6,28 +6,14 @@ import shlex
 
 from drain.workspace.scratch import Scratch
 from fleet.shell.arguments import split_arguments
+from lenses.advisory.formats.requirements import generating_command, header_of
 
-_HEADER = re.compile(r"(?:#.*\n)*")
-_COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)
 _INDEX_LINES = re.compile(
     r"^(?:--(?:index-url|extra-index-url|find-links|trusted-host)\b.*\n)+(?:\r?\n)?", re.MULTILINE
 )
 _OUTPUT_FLAGS = "-o --output-file"
 _UPGRADE_FLAGS = ("-U", "--upgrade")
 _SOURCE_SUFFIXES = (".in", ".toml", "setup.py", "setup.cfg")
-
-
-def _header(text: str) -> str:
-    return text[: _HEADER.match(text).end()]  # type: ignore[union-attr]  # It matches the empty text too.
-
-
-def generating_command(text: str) -> list[str]:
-    """Return the words of the command that wrote a requirements file, or none if its header names no known one."""
-    found = _COMMAND.search(_header(text))
-    try:
-        return shlex.split(found[1]) if found else []
-    except ValueError:
-        return []
 
 
 def regenerate(scratch: Scratch, path: str, program: str, options: str = "") -> None:
@@ -40,8 +26,8 @@ def regenerate(scratch: Scratch, path: str, program: str, options: str = "") -> 
         words.append(f"--output-file={posixpath.relpath(path, folder or '.')}")
     scratch.require(f"cd ./{shlex.quote(folder)} && {program} {shlex.join(words)} --quiet {options}")
     text = scratch.read(path)
-    body = _INDEX_LINES.sub("", text.removeprefix(_header(text)))
-    scratch.write(path, _header(old_text).replace("\r", "") + "".join(_INDEX_LINES.findall(old_text)) + body)
+    body = _INDEX_LINES.sub("", text.removeprefix(header_of(text)))
+    scratch.write(path, header_of(old_text).replace("\r", "") + "".join(_INDEX_LINES.findall(old_text)) + body)
 
 
 def _folder_of_run(scratch: Scratch, path: str, words: list[str], output: str) -> str:

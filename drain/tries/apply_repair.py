@@ -1,26 +1,27 @@
-"""Applying one entry's repairs on top of a commit: edits to its file, commands, or its lens's fixer."""
+"""Applying one entry's repairs on top of a commit: edits to its file, commands, upgrades, or its lens's fixer."""
 
-import os
 import shlex
-from fnmatch import fnmatchcase
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from drain.contract.kinds.lens import findings_in_file, findings_left, why_findings_not_fixed
 from drain.contract.model import Contract, contract_of
+from drain.locks.upgrades.run import Upgraded, upgrade
 from drain.tries.fixers import Fixers, RepairFailed
-from drain.workspace.errors import CannotJudge, OverLimit, Unavailable
+from drain.workspace.errors import CannotJudge, OverLimit, StepFailed, Unavailable
 from drain.workspace.subjects import stored_subject
 from drain.workspace.workspace import DeskWorkspace
 from fleet.files import printable
 from fleet.git.mirror import Blob
 from fleet.git.work_size import TooLarge
-from fleet.process import runner
-from fleet.secrets.extract import in_variables
 from gate.model.entry import Entry, lock_covers
 from lenses import contract as lens_contract
-from lenses.model import CommandRepair, EditRepair, Finding, FixerRepair
+from lenses.model import CommandRepair, EditRepair, Finding, FixerRepair, Repair, UpgradeRepair
 
 _PASSES = 2  # A command may work only on top of another that comes after it.
+
+_Runnable = CommandRepair | UpgradeRepair
 
 
 class AppliedRepair(NamedTuple):
@@ -38,7 +39,7 @@ def apply_repair(workspace: DeskWorkspace, entry: Entry, start: str, fixers: Fix
     edits = {finding: finding.repair for finding in findings if isinstance(finding.repair, EditRepair)}
     if edits:
         return _apply_edits(workspace, entry, start, edits)
-    commands = [finding.repair for finding in findings if isinstance(finding.repair, CommandRepair)]
+    commands = [finding.repair for finding in findings if isinstance(finding.repair, _Runnable)]
     if commands:
         return _apply_commands(workspace, entry, start, findings, list(dict.fromkeys(commands)))
     if any(isinstance(finding.repair, FixerRepair) for finding in findings):
@@ -82,29 +83,42 @@ def _apply_edits(workspace: DeskWorkspace, entry: Entry, start: str, edits: dict
 
 
 def _apply_commands(
-    workspace: DeskWorkspace, entry: Entry, start: str, findings: list[Finding], repairs: list[CommandRepair]
+    workspace: DeskWorkspace, entry: Entry, start: str, findings: list[Finding], repairs: list[_Runnable]
 ) -> AppliedRepair:
     """Run each repair in a checkout of its own, so that an upgrade that cannot be made spoils no other."""
     tip = start
     left = findings
-    problems: dict[CommandRepair, str] = {}
-    failed_on: dict[CommandRepair, str] = {}
+    problems: dict[_Runnable, str] = {}
+    failed_on: dict[_Runnable, str] = {}
+    done: dict[Repair, str] = {}
+    output = ""
     for _ in range(_PASSES):
         for repair in repairs:
             targeted = [finding for finding in left if finding.repair == repair]
             if not targeted or failed_on.get(repair) == tip:
                 continue
             try:
-                tip = _commit_command(workspace, entry, tip, repair, targeted)
+                if isinstance(repair, UpgradeRepair):
+                    tip, done[repair] = _commit_upgrade(workspace, tip, repair, targeted)
+                else:
+                    tip = _commit_command(workspace, entry, tip, repair, targeted)
             except RepairFailed as failure:
                 problems[repair] = str(failure)
                 failed_on[repair] = tip
+                output = output or failure.output
             else:
                 left = _still_found(workspace, entry, tip, left)
     if tip == start:
-        raise RepairFailed("; ".join(problems.values()))
+        raise RepairFailed("; ".join(problems.values()), output)
     fixed = [finding for finding in findings if finding not in left]
-    return _describe(workspace, entry, fixed, workspace.mirror.changes(start, tip), only_prose=False)
+    return _describe(workspace, entry, fixed, workspace.mirror.changes(start, tip), only_prose=False, done=done)
+
+
+def _commit_upgrade(workspace: DeskWorkspace, tip: str, repair: UpgradeRepair, targeted: list[Finding]) -> Upgraded:
+    try:
+        return upgrade(workspace, tip, repair, partial(why_findings_not_fixed, workspace, targeted, tip))
+    except StepFailed as failure:
+        raise RepairFailed(f"{repair.text}: {failure}", failure.output) from None
 
 
 def _commit_command(
@@ -132,10 +146,8 @@ def _run_commands(workspace: DeskWorkspace, entry: Entry, start: str, repair: Co
     project = workspace.project
     checkout = workspace.checkout(start)
     before = checkout.snapshot()
-    env = _environment(repair, project.env)
-    # The mask knows the variables that the config names, and not yet the package manager's.
-    always_given = runner.environment([])
-    workspace.log.mask.add(in_variables({name: value for name, value in env.items() if name not in always_given}))
+    assigned = dict(item.split("=", 1) for item in repair.env if "=" in item)
+    env = workspace.environment(project.env) | workspace.passed_on(repair.env) | assigned
     for command in repair.commands:
         job = workspace.job(command, checkout, env, project.timeout)._replace(cwd=checkout.path / repair.folder)
         try:
@@ -154,23 +166,23 @@ def _run_commands(workspace: DeskWorkspace, entry: Entry, start: str, repair: Co
     return {path: blob for path, blob in changes.items() if any(lock_covers(lock, printable(path)) for lock in locks)}
 
 
-def _environment(repair: CommandRepair, named: list[str]) -> dict[str, str]:
-    """Build a repair's environment. An item of `repair.env` is a pattern of names to pass on, or `NAME=value`."""
-    passed_on = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in repair.env)]
-    assigned = dict(item.split("=", 1) for item in repair.env if "=" in item)
-    return runner.environment([*passed_on, *named]) | assigned
-
-
 def _describe(
-    workspace: DeskWorkspace, entry: Entry, fixed: list[Finding], changes: dict[str, Blob], *, only_prose: bool
+    workspace: DeskWorkspace,
+    entry: Entry,
+    fixed: list[Finding],
+    changes: dict[str, Blob],
+    *,
+    only_prose: bool,
+    done: Mapping[Repair, str] | None = None,
 ) -> AppliedRepair:
+    """`done` says what a repair did, where its own text could not know."""
     mask = workspace.log.mask
     lines = []
     for finding in fixed:
         line = finding.subject
         # A fixer's command may name paths of this machine, and the summary goes into a commit.
         if finding.repair and not isinstance(finding.repair, FixerRepair):
-            line += f" -> {finding.repair.text}"
+            line += f" -> {(done or {}).get(finding.repair, finding.repair.text)}"
         lines.append(mask.text(printable(line)))
     targets = {stored_subject(finding.subject, mask) for finding in fixed}
     summary = "\n".join(dict.fromkeys(lines))

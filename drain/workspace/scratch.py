@@ -45,15 +45,12 @@ class Scratch:
     """`setup` has not run here, since it may be just what a stale lock breaks.
 
     Commands run in `folder`, all paths are relative to it, and `view` shows that folder of the base.
-    The checkout is of `tree`, if one is given.
     """
 
-    def __init__(
-        self, site: ScratchSite, folder: str = "", view: CommitView | None = None, tree: str | None = None
-    ) -> None:
+    def __init__(self, site: ScratchSite, folder: str = "", view: CommitView | None = None) -> None:
         self.site = site
         self.view = view or site.view
-        self.checkout = site.checkout(set_up=False, tree=tree)
+        self.checkout = site.checkout(set_up=False)
         self.root = self.checkout.path / folder
         self._enter = f"cd ./{shlex.quote(folder)} || exit; " if folder else ""
         self._git_folder = posixpath.relpath("/.git", f"/{folder}")
@@ -75,7 +72,10 @@ class Scratch:
             raise StepFailed(str(failure).replace(self._enter + command, short), failure.output) from None
 
     def succeeds(self, command: str, env: Mapping[str, str] | None = None) -> bool:
-        return self.site.run(self._enter + command, self.checkout, env).ok
+        return self.run(command, env).ok
+
+    def run(self, command: str, env: Mapping[str, str] | None = None) -> JobResult:
+        return self.site.run(self._enter + command, self.checkout, env)
 
     def output(self, command: str, env: Mapping[str, str] | None = None) -> str:
         """Return all that a command prints to its standard output. Raises StepFailed unless it exits 0."""

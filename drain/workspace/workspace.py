@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -31,6 +32,7 @@ from fleet.process.sandbox import Sandbox, files_named
 from fleet.process.usage import full_disk
 from fleet.process.usage.breach import Breach
 from fleet.process.usage.watcher import Quota
+from fleet.secrets.extract import in_variables
 from fleet.secrets.mask import mask_of
 from gate.storage import liveness
 
@@ -74,6 +76,13 @@ class Workspace:
         """Return a bare environment, with the `named` variables added."""
         from_desk = {name: value for name, value in self.desk_variables.items() if name in named}
         return runner.environment(named) | from_desk
+
+    def passed_on(self, patterns: Collection[str]) -> dict[str, str]:
+        """Return this process's variables that match a pattern. The mask learns them, since the config names none."""
+        found = {name: value for name, value in os.environ.items() if any(fnmatchcase(name, each) for each in patterns)}
+        always_given = runner.environment([])
+        self.log.mask.add(in_variables({name: value for name, value in found.items() if name not in always_given}))
+        return found
 
     def require_space(self) -> None:
         """Raise if the disk is full, or another try has filled it for a moment. Ask before work is blamed."""

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import tomli_w
 import yaml
 
-from fleet.ecosystems.folder import Folder
+from fleet.ecosystems.folder import Folder, parse_ini
 from fleet.secrets.urls import without_credentials, without_tokens
 
 _PIP = (
@@ -82,6 +82,17 @@ def variables() -> dict[str, str]:
 def place_variables() -> dict[str, str]:
     """Return this process's variables that say where settings files are."""
     return {name: value for name, value in os.environ.items() if _PLACE_VARIABLES.fullmatch(name)}
+
+
+def pip_settings() -> dict[str, str]:
+    """Return pip's settings by their long options' names, from its files and variables."""
+    settings = read()
+    found: dict[str, str] = {}
+    for place in (".pip/pip.conf", ".config/pip/pip.conf"):
+        sections = parse_ini(settings.files.get(place, ""))
+        found |= sections.get("global", {}) | sections.get("install", {})
+    found |= {name[len("PIP_") :]: value for name, value in settings.variables.items() if name.startswith("PIP_")}
+    return {key.lower().replace("_", "-"): " ".join(value.split()) for key, value in found.items()}
 
 
 def read() -> PackageSettings:

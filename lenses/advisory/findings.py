@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from lenses.advisory.classes import ADVISORY
 from lenses.advisory.database import AdvisoryDatabase
+from lenses.advisory.followers import repeated_pins
 from lenses.advisory.formats import FORMATS
 from lenses.advisory.index import NoDatabase
 from lenses.advisory.locks import locks_in
-from lenses.advisory.model import LockedPackage, LockFile, Upgrade
+from lenses.advisory.model import LockedPackage, LockFile
 from lenses.advisory.records import VersionFlaws, find_flaws
-from lenses.model import Finding, Skip
+from lenses.model import Finding, Skip, UpgradeRepair
 from lenses.view import CommitView
 
 # What may stand in a command: nothing that a package manager would take for an option, a path or a URL.
@@ -22,6 +23,7 @@ _MAX_IDS_SHOWN = 8
 def find(view: CommitView, locks: list[LockFile]) -> Iterator[Finding | Skip]:
     """Yield a finding for each flawed package, and a Skip for each lock file that cannot be checked."""
     database_failures: dict[str, str] = {}  # By ecosystem, so that a broken database is tried only once.
+    repeated = repeated_pins(locks)
     for lock in locks:
         if lock.contents.problem:
             yield Skip(ADVISORY, f"it cannot be read: {lock.contents.problem}", lock.path)
@@ -30,7 +32,8 @@ def find(view: CommitView, locks: list[LockFile]) -> Iterator[Finding | Skip]:
         if ecosystem not in database_failures:
             try:
                 flawed = flawed_packages(view, lock)
-                yield from [_to_finding(view, lock, package, flaws) for package, flaws in flawed]
+                own = [each for each in flawed if (lock.path, each[0].name, each[0].version) not in repeated]
+                yield from [_to_finding(view, lock, package, flaws) for package, flaws in own]
             except NoDatabase as error:
                 database_failures[ecosystem] = str(error)
         if ecosystem in database_failures and lock.contents.packages:
@@ -73,8 +76,9 @@ def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws:
     repair = None
     if bot:
         message += f"; {bot} looks after this file"
-    elif flaws.fix and not lock.has_symlink and _is_safe_in_command(package, flaws.fix):
-        repair = FORMATS[lock.format].repair(Upgrade(lock, package, flaws.fix, flaws.fix_is_named))
+    elif flaws.fix and _can_upgrade(lock, package) and _is_safe_in_command(package, flaws.fix):
+        text = f"raise {package.name} to {flaws.fix}"
+        repair = UpgradeRepair(lock.path, text, package.name, package.version, flaws.fix)
     return Finding(
         cls=ADVISORY,
         file=lock.path,
@@ -101,6 +105,11 @@ def _bots_by_lock_path(view: CommitView) -> dict[str, str | None]:
 
     bots = Bots(view)
     return {lock.path: bots.covering(lock.path, FORMATS[lock.format]) for lock in locks_in(view)}
+
+
+def _can_upgrade(lock: LockFile, package: LockedPackage) -> bool:
+    can_upgrade = FORMATS[lock.format].can_upgrade
+    return not lock.has_symlink and (not can_upgrade or can_upgrade(lock, package))
 
 
 def _is_safe_in_command(package: LockedPackage, fix: str) -> bool:

@@ -16,11 +16,27 @@ def locks_in(view: CommitView) -> list[LockFile]:
 
 
 def _find_locks(view: CommitView) -> list[LockFile]:
+    from lenses.advisory import followers
     from lenses.advisory.formats import FORMATS  # Not needed once the commit's locks are cached.
 
+    locks = _read_locks(view, _paths_by_format(view, FORMATS), FORMATS)
+    added = locks
+    while added:  # A file that `-r` or `-c` names may have any name.
+        named = {path for lock in added for path in followers.included_paths(lock)}
+        unread = named.intersection(view.files) - {lock.path for lock in locks}
+        paths = sorted(path for path in unread if view.files[path].regular and _is_projects_own(view, path))
+        added = _read_locks(view, {followers.REQUIREMENTS: paths}, FORMATS) if paths else []
+        locks = locks + added
+    followers.link(view, locks)
+    return locks
+
+
+def _read_locks(
+    view: CommitView, by_format: Mapping[str, list[str]], formats: Mapping[str, LockFormat]
+) -> list[LockFile]:
     locks = []
-    for name, paths in _paths_by_format(view, FORMATS).items():
-        lock_format = FORMATS[name]
+    for name, paths in by_format.items():
+        lock_format = formats[name]
         manifests = _manifests_by_folder(view, lock_format.manifests, {posixpath.dirname(path) for path in paths})
         for path, parsed in view.parsed(paths, lock_format.parse, LockContents).items():
             contents = parsed if isinstance(parsed, LockContents) else LockContents(problem=parsed.reason)

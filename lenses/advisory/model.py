@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from lenses.model import Repair
 from lenses.view import CommitView
 
 
@@ -18,9 +17,11 @@ class LockedPackage(Struct, frozen=True, array_like=True):
     needs: tuple[str, ...] = ()
     """The packages that it always requires."""
     held: str = ""
-    """How the project depends on it, such as a version range. Only its own format's `repair` reads this."""
+    """How the project depends on it, such as a version range. Its meaning is its own format's."""
     span: tuple[int, int] | None = None
     """The byte offsets of its version in the file, if that can simply be overwritten."""
+    peers: tuple[tuple[str, str], ...] = ()
+    """The packages that must be installed beside it, each with a range."""
 
 
 class LockContents(Struct):
@@ -31,8 +32,12 @@ class LockContents(Struct):
     """The names of the packages that have no exact version from a registry."""
     generated: bool = True
     """Whether a tool wrote the file, and not a person."""
+    is_compiled: bool = False
+    """Whether it is a requirements file whose header has the command that compiles it."""
     problem: str | None = None
     """Why the file cannot be read, if it cannot."""
+    includes: list[str] = []
+    """The files that it takes requirements or constraints from, as it spells them."""
 
 
 class LockFile(Struct):
@@ -48,19 +53,12 @@ class LockFile(Struct):
     """The other files and folders that an upgrade reads or changes."""
     has_symlink: bool = False
     """Whether a manifest or companion is a symlink, through which its manager could write outside the checkout."""
+    followers: list[str] = []
+    """The requirements files that repeat its versions, and so are upgraded with it."""
 
     @property
     def folder(self) -> str:
         return self.path.rpartition("/")[0]
-
-
-class Upgrade(NamedTuple):
-    """Raising one package to the version `fix`. `fix_is_named`: an advisory names that version, so it surely exists."""
-
-    lock: LockFile
-    package: LockedPackage
-    fix: str
-    fix_is_named: bool
 
 
 class Removal(NamedTuple):
@@ -75,16 +73,19 @@ class Removal(NamedTuple):
 
 
 class LockFormat(NamedTuple):
-    """One kind of lock file: how to find it, read it, and upgrade a package in it."""
+    """One kind of lock file: how to find it and read it, and what an upgrade in it needs."""
 
     ecosystem: str
     path_pattern: str
     """A regular expression for the end of its path, from the start of a file's or folder's name."""
     parse: Callable[[bytes], LockContents]
-    repair: Callable[[Upgrade], Repair | None]
     dependabot_ecosystems: tuple[str, ...]
     renovate_managers: tuple[str, ...]
 
+    env: tuple[str, ...] = ()
+    """Patterns for the desk's variables that its package manager gets in an upgrade."""
+    can_upgrade: Callable[[LockFile, LockedPackage], bool] | None = None
+    """Returns whether the desk can raise this package by itself. Without it, the desk can raise any."""
     manifests: tuple[str, ...] = ()
     """The names of the files that it is generated from, in its folder or below."""
     companions: tuple[str, ...] = ()

@@ -53,8 +53,6 @@ class VersionFlaws(NamedTuple):
     fixable: list[str]
     unfixed: list[str]
     fix: str | None
-    fix_is_named: bool
-    """Whether a record names exactly that version, and not only a pre-release of it."""
 
 
 def read_record(data: bytes, ecosystem: str) -> Iterator[tuple[str, Advisory]]:
@@ -88,11 +86,9 @@ def find_flaws(ecosystem: str, version: str, advisories: list[Advisory]) -> Vers
     is_stable = final_release(ecosystem, version) == version
     reached = locked
     fix = None
-    fix_is_named = False
     # The fix of one flaw may have a flaw of its own, so go on until no fixable flaw is left.
     while named_fix := _highest_next_fix(flaws, reached):
         fix = final_release(ecosystem, named_fix) if is_stable else named_fix
-        fix_is_named = fix == named_fix
         reached = parse_version(ecosystem, fix)
     names = _merge_aliases(advisories, {flaw.id for flaw in present})
     fixable = {names[flaw.id] for flaw in present if not flaw.affects(reached)}
@@ -101,7 +97,6 @@ def find_flaws(ecosystem: str, version: str, advisories: list[Advisory]) -> Vers
         fixable=sorted(fixable),
         unfixed=sorted(unfixed - fixable),
         fix=fix if fixable else None,
-        fix_is_named=fix_is_named,
     )
 
 

@@ -1,5 +1,6 @@
 """The `lens` contract: the entry's findings are gone, were not merely hidden, and none is new."""
 
+from drain.contract import upgrades
 from drain.contract.model import Baseline, Contract
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
@@ -12,6 +13,7 @@ from fleet.files import printable
 from fleet.secrets.mask import mask_of
 from gate.model.entry import Entry
 from lenses import contract as lens_contract
+from lenses.advisory.classes import ADVISORY
 from lenses.model import Finding
 from lenses.scan import scan
 
@@ -30,6 +32,8 @@ def judge(trial: Trial, baseline: Baseline) -> None:
     problem = why_findings_not_fixed(workspace, targeted, trial.start, trial.commit)
     if problem:
         trial.fail(problem)
+    if targeted and targeted[0].cls == ADVISORY:
+        upgrades.judge(trial, targeted[0].file)
     cache = workspace.context.home.cache
     for doubt in lens_contract.find_doubts(base.target(trial.start), base.target(trial.commit), targeted, cache):
         trial.evidence.flag(printable(doubt))

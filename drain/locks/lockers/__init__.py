@@ -7,6 +7,7 @@ from drain.locks.lockers.npm import NpmLocker
 from drain.locks.lockers.pip import PipLocker, is_compiled
 from drain.locks.lockers.pnpm import PnpmLocker
 from drain.locks.lockers.poetry import PoetryLocker
+from drain.locks.lockers.requirements import RequirementsLocker
 from drain.locks.lockers.uv import UvLocker
 from drain.locks.lockers.yarn import YarnLocker
 from drain.workspace.scratch import Scratch
@@ -43,13 +44,26 @@ def _comments(view: CommitView, path: str) -> str:
 
 def lockers(scratch: Scratch) -> list[Locker]:
     """Return a locker for each lock that is in use. One that a former package manager left behind has none."""
-    installs = {}
-    for manager in managers(scratch.root):
-        installs[manager.manifest if manager.name == "go" else manager.lock] = manager.install
+    installs = _installs(scratch)
     found = lock_paths(scratch.view).items()
     return [
         kind(scratch, path, installs.get(path, "")) for path, kind in found if path in installs or kind is PipLocker
     ]
+
+
+def locker_of(scratch: Scratch, path: str) -> Locker | None:
+    """Return the locker of a lock that the advisory lens reads, or None if another package manager has taken over."""
+    if path not in LOCKERS:
+        kind = PipLocker if is_compiled(scratch.view.text(path)) else RequirementsLocker
+        return kind(scratch, path, "")
+    install = _installs(scratch).get(path)
+    return LOCKERS[path](scratch, path, install) if install else None
+
+
+def _installs(scratch: Scratch) -> dict[str | None, str]:
+    """Return the frozen install of each lock that is in use."""
+    found = managers(scratch.root)
+    return {manager.manifest if manager.name == "go" else manager.lock: manager.install for manager in found}
 
 
 def bots_by_lock(view: CommitView) -> dict[str, str | None]:

@@ -1,4 +1,4 @@
-"""What `relock` and `lock-sync` need of a package manager."""
+"""What recipes and upgrades need of a package manager."""
 
 import math
 import re
@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from drain.locks.versions import Move, Versions, versions_of
+from drain.results.explain import last_lines
 from drain.workspace.errors import StepFailed
 from drain.workspace.scratch import Scratch
 from fleet import clock
@@ -52,10 +53,14 @@ class Request(NamedTuple):
         return TOO_RECENT if datetime.fromisoformat(published) > self.cutoff else None
 
 
+ANY_AGE = Request([], is_everything=False, majors={}, cutoff=None)
+
+
 class Locker:
     """A package manager at work on one project's lock, in a scratch checkout. Its methods raise StepFailed."""
 
     FORMAT: ClassVar[LockFormat]
+    PROGRAM: ClassVar[str]
     FORMAT_MARK: ClassVar[str] = r"(?!)"
     """A regular expression for the lines that say which format the lock has."""
 
@@ -71,6 +76,17 @@ class Locker:
     def frozen_install(self) -> str:
         """The command that installs just what the lock has, or none if `setup` is all that is known."""
         return self.install
+
+    @property
+    def install_only(self) -> str:
+        """A frozen install that runs no install script, and leaves the project's own code alone."""
+        return self.frozen_install
+
+    def require_install(self) -> None:
+        """Run `install_only` on the checkout as it is."""
+        ended = self.scratch.run(self.install_only)
+        if not ended.ok:
+            raise StepFailed(f"the frozen install of {self.path} {ended.with_last_line()}", last_lines(ended.tail))
 
     @cached_property
     def has_other_sources(self) -> bool:
@@ -128,14 +144,16 @@ class Locker:
     def require_same_kind(self) -> None:
         """Raise StepFailed if the lock has changed its format or its registry. Put its line endings back."""
         text = self.scratch.read(self.path)
-        old_mark = re.findall(self.FORMAT_MARK, self.old_text, re.MULTILINE)
-        new_mark = re.findall(self.FORMAT_MARK, text, re.MULTILINE)
-        if old_mark != new_mark:
+        if self.has_other_format():
             raise StepFailed(f"the installed package manager would change the format of {self.path}")
         if self.has_foreign_registry():
             raise StepFailed(f"this machine's package settings would put another registry into {self.path}")
         if "\r\n" in self.old_text and "\r\n" not in text:
             self.scratch.write(self.path, text.replace("\n", "\r\n"))
+
+    def has_other_format(self) -> bool:
+        old_mark = re.findall(self.FORMAT_MARK, self.old_text, re.MULTILINE)
+        return old_mark != re.findall(self.FORMAT_MARK, self.scratch.read(self.path), re.MULTILINE)
 
     def registry_lines(self, text: str) -> list[str]:
         """Return the parts of a lock that say where packages come from."""

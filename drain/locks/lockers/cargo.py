@@ -8,7 +8,7 @@ from typing import Any
 
 import tomli
 
-from drain.locks.lockers.base import Locker, Request
+from drain.locks.lockers.base import ANY_AGE, Locker, Request
 from drain.locks.versions import Move, moves_between, parsed, versions_of
 from fleet.ecosystems.folder import Folder, table
 from lenses.advisory.formats import cargo
@@ -21,11 +21,13 @@ _PRINT_INDEX = (
     """find "${{CARGO_HOME:-$HOME/.cargo}}"/registry/index/*/.cache/ -type f -name "$crate" -exec cat {{}} +; done"""
 )
 _NEEDS_NEWER_RUST = "its newer release needs a newer Rust"
+_FORMAT_3 = re.compile(r"^version = 3\b", re.MULTILINE)
 _MOST_PASSES = 6
 
 
 class CargoLocker(Locker):
     FORMAT = cargo.FORMAT
+    PROGRAM = "cargo"
     FORMAT_MARK = r"^version = \d+"
 
     @cached_property
@@ -62,6 +64,20 @@ class CargoLocker(Locker):
         if needed is not None and needed > self._rust_version:
             return _NEEDS_NEWER_RUST
         return request.why_too_young(release.get("pubtime"))
+
+    def usable_releases(self, name: str) -> list[str]:
+        """Return a crate's versions that are not yanked and suit the project's Rust."""
+        self._read_index([Move(self.ecosystem, name, set(), self.old_versions[name])])
+        releases = self._index[name].items()
+        listed = [version for version, release in releases if not release.get("yanked")]
+        return [version for version in listed if not self._why_not(name, version, ANY_AGE)]
+
+    def update(self, *options: str) -> None:
+        """Run `cargo update`, and put back format 3, from which format 4 differs only in how git's URLs are spelt."""
+        self.scratch.require(shlex.join(["cargo", "update", *options]), _ENV)
+        text = self.scratch.read(self.path)
+        if _FORMAT_3.search(self.old_text) and not re.search(r'^source = "git\+.*%', text, re.MULTILINE):
+            self.scratch.write(self.path, re.sub(r"^version = 4\b", "version = 3", text, flags=re.MULTILINE))
 
     def upgrade(self, request: Request) -> None:
         # Crates are always named, so that one from git stays at its commit.
@@ -107,7 +123,7 @@ class CargoLocker(Locker):
         return {name: reason for name, reason in reasons if reason}
 
     def sync(self) -> None:
-        self.scratch.require("cargo update --workspace", _ENV)
+        self.update("--workspace")
 
     def ranges(self, text: str) -> object:
         """The lock has no ranges, but it has the project's own crates, with their versions and what they use."""

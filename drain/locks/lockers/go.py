@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from drain.locks.lockers.base import Locker, Request
-from drain.locks.versions import Move
+from drain.locks.versions import Move, versions_of
 from lenses.advisory.formats import go
 from lenses.advisory.versions import parse_version
 
@@ -25,6 +25,7 @@ def _go_version(text: str) -> tuple[int, ...]:
 
 class GoLocker(Locker):
     FORMAT = go.FORMAT
+    PROGRAM = "go"
     FORMAT_MARK = r"^(?:go|toolchain) [\w.]+"
 
     def paths(self) -> list[str]:
@@ -62,6 +63,26 @@ class GoLocker(Locker):
             self.scratch.require("go mod download", _ENV)  # It says why the proxy gave no answer.
         return releases
 
+    def usable_releases(self, name: str, fix: str) -> list[str]:
+        """Return a module's versions that are not retracted. `fix` may be a commit's, which no list has."""
+        [listed] = self._list("-versions", [f"{name}@{min(self.old_versions[name])}"])
+        [asked] = self._list("-retracted", [f"{name}@{fix}"])
+        self.scratch.reset()
+        is_usable = "Error" not in asked and "Retracted" not in asked
+        return [*listed.get("Versions", []), *([asked["Version"]] if is_usable else [])]
+
+    @cached_property
+    def is_tidy(self) -> bool:
+        """Whether `go mod tidy` leaves the base's requirements alone. Ask before anything has changed."""
+        is_same = self.scratch.succeeds("go mod tidy", _ENV) and versions_of(self.packages()) == self.old_versions
+        self.scratch.reset()
+        return is_same
+
+    @property
+    def install_only(self) -> str:
+        """A download would add a missing checksum, which listing the packages does not."""
+        return f"export GOWORK=off && go list -deps -test ./... > /dev/null && {self.install}"
+
     def _is_successor(self, old: str, new: str) -> bool:
         old_version = parse_version(self.ecosystem, old)
         new_version = parse_version(self.ecosystem, new)
@@ -92,7 +113,11 @@ class GoLocker(Locker):
             self.sync()
 
     def sync(self) -> None:
-        self.scratch.require("go mod tidy", _ENV)
+        self.change("go mod tidy")
+
+    def change(self, command: str) -> None:
+        """Run a command that changes go.mod. It adds no `toolchain` line, and vendor/ follows."""
+        self.scratch.require(command, _ENV)
         if not _TOOLCHAIN.search(self.old_text):
             self.scratch.write("go.mod", _TOOLCHAIN.sub("", self.scratch.read("go.mod")))
         if self._is_vendored:

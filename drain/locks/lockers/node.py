@@ -77,7 +77,8 @@ class NodeLocker(Locker):
 
     @cached_property
     def _supported_node(self) -> int | None:
-        return oldest_supported(self.view, self.manifests["package.json"])
+        manifest = self.manifests["package.json"]
+        return oldest_supported(self.view, manifest) or oldest_supported(self.scratch.site.view, manifest)
 
     def needed_nodes(self, moves: list[Move]) -> tuple[NeededNodes, NeededNodes]:
         """Return the oldest Node of each release in the base's lock, and in the checkout's."""

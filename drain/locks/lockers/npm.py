@@ -18,6 +18,7 @@ _UNSTEADY_FIELDS = ("libc", "peer", "license")  # Each release of npm has its ow
 
 class NpmLocker(NodeLocker):
     FORMAT = npm.FORMAT
+    PROGRAM = "npm"
     FORMAT_MARK = r'"lockfileVersion": *(\d+)'
 
     @cached_property
@@ -37,22 +38,27 @@ class NpmLocker(NodeLocker):
         packages = table(json.loads(self.old_text), "packages").values()
         return any("peer" in package for package in packages) and "legacy-peer-deps" not in self.view.text(".npmrc")
 
-    def _npm(self, *words: str) -> None:
+    def npm(self, *words: str) -> None:
         version = json.loads(self.old_text)["lockfileVersion"]
         options = [*npm.LOCK_ONLY, "--package-lock", f"--lockfile-version={version}"]
         if self._has_peers:  # The owner's own setting would drop them, and `npm ci` would fail for everyone else.
             options.append("--legacy-peer-deps=false")
         self.scratch.require(f"{self._program} {shlex.join([*words, *options])}")
 
+    @property
+    def install_only(self) -> str:
+        peers = " --legacy-peer-deps=false" if self._has_peers else ""
+        return f"{self.install.replace('npm', self._program, 1)} --ignore-scripts --no-audit --no-fund{peers}"
+
     def upgrade(self, request: Request) -> None:
         before = [f"--before={request.timestamp}"] if request.cutoff else []
         with self.narrowed_ranges(request):
             is_everything = request.is_everything and not self.has_other_sources
-            self._npm("update", *before, *([] if is_everything else request.names))
+            self.npm("update", *before, *([] if is_everything else request.names))
         self.sync()
 
     def sync(self) -> None:
-        self._npm("install")
+        self.npm("install")
         self.keep_registry()
         self._keep_fields()
 

@@ -11,7 +11,7 @@ from drain.locks.versions import Move, Versions, parsed
 from lenses.advisory.formats import pnpm
 
 _FIRST_WITH_RELEASE_AGE = "10.16.0"
-_LOCK_ONLY = "--lockfile-only --ignore-scripts"
+LOCK_ONLY = "--lockfile-only --ignore-scripts"
 # A direct dependency in the lock. The groups are its name, its range and its version.
 _DIRECT = re.compile(r"^ +'?([^\s']+?)'?:\r?\n +specifier: (.*?)\r?\n +version: ([^\s(]*)", re.MULTILINE)
 # A package in the lock. The groups are its name, its version and the Node that it needs.
@@ -23,6 +23,7 @@ _ENGINES = re.compile(
 
 class PnpmLocker(NodeLocker):
     FORMAT = pnpm.FORMAT
+    PROGRAM = "pnpm"
     FORMAT_MARK = r"^lockfileVersion: '?([\d.]+)"
 
     @cached_property
@@ -34,6 +35,10 @@ class PnpmLocker(NodeLocker):
     def _own_minutes(self) -> str:
         return self.scratch.output("pnpm config get minimumReleaseAge").strip()
 
+    @property
+    def install_only(self) -> str:
+        return f"{self.install} --ignore-scripts"
+
     def upgrade(self, request: Request) -> None:
         words = ["--recursive"] if self.view.has("pnpm-workspace.yaml") else []
         if request.cutoff and self._knows_age:
@@ -41,11 +46,11 @@ class PnpmLocker(NodeLocker):
         if self.has_other_sources or not request.is_everything:
             words += ["--depth=Infinity", *request.names]
         with self.narrowed_ranges(request):
-            self.scratch.require(f"pnpm update --no-save {_LOCK_ONLY} {shlex.join(words)}")
+            self.scratch.require(f"pnpm update --no-save {LOCK_ONLY} {shlex.join(words)}")
         self.sync()
 
     def sync(self) -> None:
-        self.scratch.require(f"pnpm install --no-frozen-lockfile {_LOCK_ONLY}")
+        self.scratch.require(f"pnpm install --no-frozen-lockfile {LOCK_ONLY}")
         if not self.registry_lines(self.old_text):
             # pnpm notes a tarball's address only if it is not the registry's usual one, as with some mirrors.
             text = self.scratch.read(self.path)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 import tomli
@@ -20,6 +21,7 @@ _DAY_S = 86400
 
 class PoetryLocker(Locker):
     FORMAT = poetry.FORMAT
+    PROGRAM = "poetry"
     FORMAT_MARK = r'^lock-version = "[^"]*"'
 
     @cached_property
@@ -49,15 +51,24 @@ class PoetryLocker(Locker):
     def upgrade(self, request: Request) -> None:
         ceilings = {name: f"<{major + 1}" for name, major in request.majors.items() if name in request.names}
         if ceilings:
-            manifest = tomli.loads(self.scratch.read("pyproject.toml"))
-            groups = manifest.setdefault("tool", {}).setdefault("poetry", {}).setdefault("group", {})
-            groups["nightdesk"] = {"dependencies": ceilings}
-            self.scratch.write("pyproject.toml", tomli_w.dumps(manifest))
+            self.constrain(ceilings)
         days = math.ceil(round(request.age_s / _DAY_S, 1))
         env = _ENV | {"POETRY_SOLVER_MIN_RELEASE_AGE": str(days)}
         self._update_only(request.names, env)
         self.scratch.restore(["pyproject.toml"])
         self.sync()
+
+    def constrain(self, dependencies: Mapping[str, object]) -> None:
+        """Add a group to the checkout's pyproject.toml, which the caller must restore."""
+        manifest = tomli.loads(self.scratch.read("pyproject.toml"))
+        groups = manifest.setdefault("tool", {}).setdefault("poetry", {}).setdefault("group", {})
+        groups["nightdesk"] = {"dependencies": dependencies}
+        self.scratch.write("pyproject.toml", tomli_w.dumps(manifest))
+
+    @property
+    def install_only(self) -> str:
+        variables = " ".join(f"{name}={value}" for name, value in _ENV.items())
+        return f"{variables} {self.install.replace('poetry', self.program, 1)} --no-root --no-directory --no-plugins"
 
     def _update_only(self, names: list[str], env: dict[str, str]) -> None:
         """Take these packages out of the lock, and lock again.

@@ -14,7 +14,8 @@ from lenses.advisory.formats import uv
 
 _WITHOUT_OWNERS_INDEXES = "env -u UV_INDEX -u UV_INDEX_URL -u UV_EXTRA_INDEX_URL -u UV_DEFAULT_INDEX -u UV_FIND_LINKS"
 # The owner's own uv.toml may name a mirror too. A project's settings lie in its folder, and still hold.
-_WITHOUT_OWNERS_FILES = "XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent"
+_WITHOUT_OWNERS_FILES = "-u UV_CONFIG_FILE XDG_CONFIG_HOME=/nonexistent XDG_CONFIG_DIRS=/nonexistent"
+_PYPI = "https://pypi.org/simple"
 _CUTOFF = "exclude-newer"
 _REVISION = re.compile(r"^revision = \d+\r?\n", re.MULTILINE)
 _UPLOAD_TIME = re.compile(r', upload[-_]time = "([^"]*)"')
@@ -23,6 +24,7 @@ _REGISTRY = re.compile(r'registry = "([^"]*)"')
 
 class UvLocker(Locker):
     FORMAT = uv.FORMAT
+    PROGRAM = "uv"
     FORMAT_MARK = r"^version = \d+"
     _without_owners_settings = ""  # What goes before a command, once one of them has shown up in the lock.
 
@@ -30,6 +32,11 @@ class UvLocker(Locker):
     def frozen_install(self) -> str:
         """To uv, a lock is out of date while a mirror stands in for its registry, or another cutoff is set."""
         return self._without_owners_settings + self.install.replace("uv", self.program, 1)
+
+    @property
+    def install_only(self) -> str:
+        install = f"{self.install.replace('uv', self.program, 1)} --no-install-workspace"
+        return f"{install} || {_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} {install}"
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
@@ -52,10 +59,10 @@ class UvLocker(Locker):
             # A recent release that the owner has locked stays, and nothing later takes its place.
             options += [f"--exclude-newer-package={name}={time}" for name, time in self._recent(request).items()]
         # The second run takes the cutoff out of the lock again, and keeps the versions.
-        self._lock(shlex.join(options), "")
+        self.lock(shlex.join(options), "")
 
     def sync(self) -> None:
-        self._lock("")
+        self.lock("")
 
     def _bounds(self, name: str, request: Request) -> str:
         floors = [f">={version}" for version in parsed(self.ecosystem, self.old_versions[name])[:1]]
@@ -72,7 +79,7 @@ class UvLocker(Locker):
                 recent[name] = max(recent.get(name, ""), f"{str(latest)[:17]}59.999Z")
         return recent
 
-    def _lock(self, *runs: str) -> None:
+    def lock(self, *runs: str) -> None:
         """Run `uv lock` with each of these options. If the owner's settings get in, do it again without them."""
         prefix = "env -u UV_FROZEN -u UV_LOCKED -u UV_EXCLUDE_NEWER"
         for options in runs:
@@ -80,7 +87,7 @@ class UvLocker(Locker):
         if (self.has_foreign_registry() or self._has_foreign_cutoff()) and not self._without_owners_settings:
             self._without_owners_settings = f"{_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} "
             self.scratch.restore([self.path])
-            self._lock(*runs)
+            self.lock(*runs)
         self._keep_revision()
 
     def _has_foreign_cutoff(self) -> bool:
@@ -113,9 +120,12 @@ class UvLocker(Locker):
         return _REGISTRY.findall(text)
 
     def has_foreign_registry(self) -> bool:
-        """A folder of the owner's wheels is a registry too, and has no host."""
+        """A folder of the owner's wheels is a registry too, and has no host. A mirror may share the registry's host."""
         new = set(_REGISTRY.findall(self.scratch.read(self.path))) - set(_REGISTRY.findall(self.old_text))
-        return any(source.startswith(("/", "../")) for source in new) or super().has_foreign_registry()
+        if any(source.startswith(("/", "../")) for source in new) or super().has_foreign_registry():
+            return True
+        own_settings = f"{self._settings} {_PYPI}"
+        return any("://" in source and source.rstrip("/") not in own_settings for source in new)
 
     def public_urls(self) -> list[str]:
-        return [] if self.registry_lines(self.old_text) else ["https://pypi.org"]
+        return [] if self.registry_lines(self.old_text) else [_PYPI]

@@ -46,6 +46,7 @@ def _package(entry: str) -> LockedPackage | None:
 
 class YarnLocker(NodeLocker):
     FORMAT = npm.FORMAT  # For its ecosystem, its manifest and its bots.
+    PROGRAM = "yarn"
     FORMAT_MARK = r"^(?:# yarn lockfile v1|__metadata:\s+version: \d+|  cacheKey: \w+)"
 
     @cached_property

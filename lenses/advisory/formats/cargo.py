@@ -1,10 +1,9 @@
-"""Reading Cargo.lock, and upgrading a package in it with `cargo update`."""
+"""Reading Cargo.lock."""
 
 from lenses.advisory.ecosystems import CRATES
-from lenses.advisory.formats.common import command_repair, errors_as_problem
+from lenses.advisory.formats.common import errors_as_problem
 from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
-from lenses.advisory.model import LockContents, LockFormat, Upgrade
-from lenses.model import Repair
+from lenses.advisory.model import LockContents, LockFormat
 
 _ENV = ("CARGO_HOME", "CARGO_REGISTRIES_*", "CARGO_HTTP_*", "CARGO_NET_*", "RUSTUP_*")
 
@@ -28,17 +27,11 @@ def parse(data: bytes) -> LockContents:
     return parse_toml_lock(data, _CargoLock, CRATES)
 
 
-def repair(upgrade: Upgrade) -> Repair:
-    package = upgrade.package
-    command = ("cargo", "update", f"--package={package.name}@{package.version}", f"--precise={upgrade.fix}")
-    return command_repair(upgrade, _ENV, command)
-
-
 FORMAT = LockFormat(
     ecosystem=CRATES,
     path_pattern=r"Cargo\.lock",
     parse=parse,
-    repair=repair,
+    env=_ENV,
     dependabot_ecosystems=("cargo",),
     renovate_managers=("cargo",),
     manifests=("Cargo.toml",),

@@ -1,12 +1,11 @@
-"""Reading go.mod and the imports of its Go files, and upgrading a module with `go get`."""
+"""Reading go.mod and the imports of its Go files."""
 
 import re
 from collections.abc import Iterator
 
 from lenses.advisory.ecosystems import GO
-from lenses.advisory.formats.common import command_repair, errors_as_problem
-from lenses.advisory.model import LockContents, LockedPackage, LockFile, LockFormat, Removal, Upgrade
-from lenses.model import Repair
+from lenses.advisory.formats.common import errors_as_problem
+from lenses.advisory.model import LockContents, LockedPackage, LockFile, LockFormat, Removal
 from lenses.view import CommitView
 
 # A word of go.mod: quoted in either way, or a comment, an arrow, a bracket or a bare word.
@@ -72,14 +71,8 @@ def _directives(text: str) -> Iterator[tuple[int, list[str]]]:
         raise ValueError(f"its {block_verb[0]} block is not closed")
 
 
-def repair(upgrade: Upgrade) -> Repair | None:
-    if upgrade.package.held == _REPLACED:
-        return None
-    module_at_fix = f"{upgrade.package.name}@v{upgrade.fix.removeprefix('v')}"
-    commands = [("go", "get", module_at_fix), ("go", "mod", "tidy")]
-    if any(path.endswith("vendor") for path in upgrade.lock.companions):
-        commands.append(("go", "mod", "vendor"))
-    return command_repair(upgrade, _ENV, *commands)
+def can_upgrade(lock: LockFile, package: LockedPackage) -> bool:
+    return package.held != _REPLACED
 
 
 def find_imported(view: CommitView, lock: LockFile) -> set[str]:
@@ -124,7 +117,8 @@ FORMAT = LockFormat(
     ecosystem=GO,
     path_pattern=r"go\.mod",
     parse=parse,
-    repair=repair,
+    env=_ENV,
+    can_upgrade=can_upgrade,
     dependabot_ecosystems=("gomod",),
     renovate_managers=("gomod",),
     companions=("vendor",),

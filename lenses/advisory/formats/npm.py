@@ -1,4 +1,4 @@
-"""Reading package-lock.json, in its versions 1 to 3, and upgrading a package in it with npm."""
+"""Reading package-lock.json, in its versions 1 to 3."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from lenses.advisory.ecosystems import NPM
-from lenses.advisory.formats.common import command_repair, errors_as_problem, first_line_numbers, restore_command
-from lenses.advisory.model import LockContents, LockedPackage, LockFormat, Upgrade
-from lenses.model import Repair
+from lenses.advisory.formats.common import errors_as_problem, first_line_numbers
+from lenses.advisory.model import LockContents, LockedPackage, LockFormat
 
 NPM_ENV = ("NPM_CONFIG_*", "npm_config_*", "NPM_TOKEN", "NODE_AUTH_TOKEN", "NODE_EXTRA_CA_CERTS")
-_SIMPLE_RANGE = re.compile(r"[~^]?\d+\.\d+\.\d+")
 _REGISTRY_TARBALL = re.compile(r"https?://(?>.*?/-/).*\.tgz")
 LOCK_ONLY = ("--package-lock-only", "--ignore-scripts", "--no-audit", "--no-fund")
 # `Package.held` is a direct dependency's range, or one of these for an indirect one.
@@ -28,6 +26,7 @@ class _NpmPackage(Struct, rename="camel"):
     dependencies: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
     optional_dependencies: dict[str, str] = {}
+    peer_dependencies: dict[str, str] = {}
 
     @property
     def is_from_registry(self) -> bool:
@@ -71,7 +70,8 @@ def parse(data: bytes) -> LockContents:
         held = direct_ranges.get(name, _HOISTED) if path == f"node_modules/{name}" else NESTED
         line = line_numbers.get(f'"{path}": {{') or line_numbers.get(f'"{folder}": {{', 0)
         needs = (*package.dependencies, *package.optional_dependencies)
-        contents.packages.append(LockedPackage(name, package.version, line, needs=needs, held=held))
+        peers = tuple(package.peer_dependencies.items())
+        contents.packages.append(LockedPackage(name, package.version, line, needs=needs, held=held, peers=peers))
     return contents
 
 
@@ -85,33 +85,11 @@ def _flatten_v1(tree: dict[str, _NpmV1Package], parent: str) -> Iterator[tuple[s
         yield from _flatten_v1(package.dependencies, f"{path}/")
 
 
-def can_raise_range(upgrade: Upgrade) -> bool:
-    """Whether package.json has a range such as `^1.2.3` for the package, and the fix is a compatible upgrade."""
-    from lenses.advisory.versions import is_compatible_upgrade
-
-    package = upgrade.package
-    return bool(_SIMPLE_RANGE.fullmatch(package.held)) and is_compatible_upgrade(NPM, package.version, upgrade.fix)
-
-
-def repair(upgrade: Upgrade) -> Repair:
-    package = upgrade.package
-    if package.held == NESTED:  # npm cannot be told a version for a copy inside another package.
-        return command_repair(upgrade, NPM_ENV, ("npm", "update", *LOCK_ONLY, package.name), exact=False)
-    install = ("npm", "install", *LOCK_ONLY)
-    package_at_fix = f"{package.name}@{upgrade.fix}"
-    if can_raise_range(upgrade):
-        operator = package.held[0]
-        keep_operator = f"--save-prefix={operator}" if operator in "~^" else "--save-exact"
-        return command_repair(upgrade, NPM_ENV, (*install, keep_operator, package_at_fix))
-    # Install the fix, undo what that wrote to package.json, and let npm make the lock agree with it again.
-    return command_repair(upgrade, NPM_ENV, (*install, package_at_fix), restore_command("package.json"), install)
-
-
 FORMAT = LockFormat(
     ecosystem=NPM,
     path_pattern=r"package-lock\.json",
     parse=parse,
-    repair=repair,
+    env=NPM_ENV,
     dependabot_ecosystems=("npm",),
     renovate_managers=("npm",),
     manifests=("package.json",),

@@ -1,4 +1,4 @@
-"""Reading pnpm-lock.yaml, in its versions 5 to 9, and upgrading a package in it with `pnpm update`."""
+"""Reading pnpm-lock.yaml, in its versions 5 to 9."""
 
 import re
 
@@ -6,10 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from lenses.advisory.ecosystems import NPM
-from lenses.advisory.formats.common import command_repair, errors_as_problem, first_line_numbers
-from lenses.advisory.formats.npm import NPM_ENV, can_raise_range
-from lenses.advisory.model import LockContents, LockedPackage, LockFormat, Upgrade
-from lenses.model import Repair
+from lenses.advisory.formats.common import errors_as_problem, first_line_numbers
+from lenses.advisory.formats.npm import NPM_ENV
+from lenses.advisory.model import LockContents, LockedPackage, LockFile, LockFormat
 from lenses.readers.blobs import MAX_BYTES
 
 # A package's key, as `/name/1.2.3_peer`, `/name@1.2.3(peer)` or `name@1.2.3`. The groups are its name and version.
@@ -22,22 +21,15 @@ class _PnpmPackage(Struct, rename="camel"):
     resolution: dict[str, object] = {}  # It has a `type` if the package comes from git or a folder.
     dependencies: dict[str, str] = {}
     optional_dependencies: dict[str, str] = {}
+    peer_dependencies: dict[str, str] = {}
 
     @property
     def needs(self) -> tuple[str, ...]:
         return (*self.dependencies, *self.optional_dependencies)
 
 
-class _PnpmImporter(Struct, rename="camel"):
-    """The direct dependencies of the project, or of one member of its workspace."""
-
-    dependencies: dict[str, dict[str, str] | str] = {}
-    dev_dependencies: dict[str, dict[str, str] | str] = {}
-
-
-class _PnpmLock(_PnpmImporter, kw_only=True):
+class _PnpmLock(Struct, rename="camel"):
     lockfile_version: str
-    importers: dict[str, _PnpmImporter] = {}
     packages: dict[str, _PnpmPackage] = {}
     snapshots: dict[str, _PnpmPackage] = {}  # Where version 9 keeps each package's dependencies.
 
@@ -52,7 +44,6 @@ def parse(data: bytes) -> LockContents:
     lock = msgspec.convert(plain_yaml.load(text, lambda node: node.value, most=MAX_BYTES), _PnpmLock)
     line_numbers = first_line_numbers(text)
     needs_by_key = {key.partition("(")[0]: snapshot.needs for key, snapshot in lock.snapshots.items()}
-    direct_ranges = _direct_ranges(lock)
     contents = LockContents()
     for key, package in lock.packages.items():
         match = _PACKAGE_KEY.match(key)
@@ -64,41 +55,22 @@ def parse(data: bytes) -> LockContents:
             continue
         line = line_numbers.get(f"{key}:") or line_numbers.get(f"'{key}':", 0)
         needs = needs_by_key.get(key, package.needs)
-        contents.packages.append(LockedPackage(name, version, line, needs=needs, held=direct_ranges.get(name, "")))
+        peers = tuple(package.peer_dependencies.items())
+        contents.packages.append(LockedPackage(name, version, line, needs=needs, peers=peers))
     return contents
 
 
-def _direct_ranges(lock: _PnpmLock) -> dict[str, str]:
-    """Return the version range of each direct dependency."""
-    ranges = {}
-    for importer in (lock, *lock.importers.values()):
-        for name, dependency in (importer.dependencies | importer.dev_dependencies).items():
-            if isinstance(dependency, dict):
-                ranges[name] = dependency.get("specifier", "")
-    return ranges
-
-
-def repair(upgrade: Upgrade) -> Repair | None:
-    lock = upgrade.lock
-    package = upgrade.package
-    if any(path.endswith(_HOOK_FILES) for path in lock.companions):
-        return None  # The lock would be wrong without its hooks, and running them would run the repository's code.
-    # Outside a workspace, --recursive makes pnpm pass over indirect dependencies.
-    is_workspace = any(path.endswith(_WORKSPACE_FILE) for path in lock.companions)
-    recursive = ["--recursive"] if is_workspace else []
-    update = ("pnpm", "update", *recursive, "--lockfile-only", "--ignore-scripts", "--ignore-pnpmfile")
-    locked_versions = {other.version for other in lock.contents.packages if other.name == package.name}
-    if locked_versions == {package.version} and can_raise_range(upgrade):
-        return command_repair(upgrade, NPM_ENV, (*update, f"{package.name}@{upgrade.fix}"))
-    # pnpm ignores a version that is asked of an indirect dependency.
-    return command_repair(upgrade, NPM_ENV, (*update, "--no-save", "--depth=Infinity", package.name), exact=False)
+def can_upgrade(lock: LockFile, package: LockedPackage) -> bool:
+    """The lock would be wrong without the project's hooks, and running them would run the repository's code."""
+    return not any(path.endswith(_HOOK_FILES) for path in lock.companions)
 
 
 FORMAT = LockFormat(
     ecosystem=NPM,
     path_pattern=r"pnpm-lock\.yaml",
     parse=parse,
-    repair=repair,
+    env=NPM_ENV,
+    can_upgrade=can_upgrade,
     dependabot_ecosystems=("npm",),
     renovate_managers=("npm",),
     manifests=("package.json",),

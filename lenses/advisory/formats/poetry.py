@@ -1,17 +1,13 @@
-"""Reading poetry.lock, and upgrading a package in it with Poetry."""
+"""Reading poetry.lock."""
 
 from lenses.advisory.ecosystems import PYPI
-from lenses.advisory.formats.common import command_repair, errors_as_problem, restore_command
+from lenses.advisory.formats.common import errors_as_problem
 from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
-from lenses.advisory.model import LockContents, LockFormat, Upgrade
-from lenses.model import Repair
+from lenses.advisory.model import LockContents, LockFormat
 
 _ENV = (
     "POETRY_HTTP_BASIC_*", "POETRY_CERTIFICATES_*", "POETRY_*_DIR", "POETRY_KEYRING_*", "REQUESTS_CA_BUNDLE",
-    "POETRY_VIRTUALENVS_CREATE=false",
 )  # fmt: skip
-# --project keeps Poetry 1 from running: it refuses the option, and its `lock` would upgrade everything.
-_POETRY = ("poetry", "--project=.", "--no-interaction", "--no-plugins")
 
 
 class _PoetryPackage(PackageTable):
@@ -34,19 +30,11 @@ def parse(data: bytes) -> LockContents:
     return parse_toml_lock(data, _PoetryLock, PYPI)
 
 
-def repair(upgrade: Upgrade) -> Repair:
-    """Pin the fixed version, take the pin back, and lock again. `poetry update` could only go to the newest version."""
-    pin = (*_POETRY, "add", "--lock", "--group=nightdesk", f"{upgrade.package.name}=={upgrade.fix}")
-    unpin = restore_command("pyproject.toml")
-    lock_again = (*_POETRY, "lock")
-    return command_repair(upgrade, _ENV, pin, unpin, lock_again)
-
-
 FORMAT = LockFormat(
     ecosystem=PYPI,
     path_pattern=r"poetry\.lock",
     parse=parse,
-    repair=repair,
+    env=_ENV,
     dependabot_ecosystems=("pip",),
     renovate_managers=("poetry",),
     manifests=("pyproject.toml",),

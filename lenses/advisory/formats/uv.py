@@ -1,14 +1,13 @@
-"""Reading uv.lock, and upgrading a package in it with `uv lock`."""
+"""Reading uv.lock."""
 
 from msgspec import Struct
 
 from lenses.advisory.ecosystems import PYPI
-from lenses.advisory.formats.common import command_repair, errors_as_problem
+from lenses.advisory.formats.common import errors_as_problem
 from lenses.advisory.formats.toml_tables import PackageTable, TomlLock, parse_toml_lock
-from lenses.advisory.model import LockContents, LockFormat, Upgrade
-from lenses.model import Repair
+from lenses.advisory.model import LockContents, LockFormat
 
-_ENV = (
+UV_ENV = (
     "UV_INDEX*", "UV_*_INDEX*", "UV_FIND_LINKS", "UV_*_DIR", "UV_*_TLS", "UV_CONFIG_FILE", "UV_OFFLINE",
     "UV_KEYRING_PROVIDER", "UV_PYTHON*", "UV_SYSTEM_CERTS",
 )  # fmt: skip
@@ -38,16 +37,11 @@ def parse(data: bytes) -> LockContents:
     return parse_toml_lock(data, _UvLock, PYPI)
 
 
-def repair(upgrade: Upgrade) -> Repair:
-    command = ("uv", "lock", "--no-build", f"--upgrade-package={upgrade.package.name}=={upgrade.fix}")
-    return command_repair(upgrade, _ENV, command)
-
-
 FORMAT = LockFormat(
     ecosystem=PYPI,
     path_pattern=r"uv\.lock",
     parse=parse,
-    repair=repair,
+    env=UV_ENV,
     dependabot_ecosystems=("uv",),
     renovate_managers=("pep621",),
     manifests=("pyproject.toml",),

@@ -1,6 +1,10 @@
-"""Package registries in a folder. Each has `leaf` in four versions, and `stem`, which needs any leaf 1."""
+"""Package registries in a folder. Each has `leaf` in four versions, and `stem`, which needs any leaf 1.
+
+A release is a name and a version, and may end in a dict of what is special about it.
+"""
 
 import base64
+import gzip
 import hashlib
 import io
 import json
@@ -24,18 +28,31 @@ def zipped(files):
 
 
 def tarred(files):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as bundle:
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as bundle:
         for name, text in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(text)
             bundle.addfile(member, io.BytesIO(text.encode()))
-    return buffer.getvalue()
+    return gzip.compress(buffer.getvalue(), mtime=0)
+
+
+def _with_facts(releases):
+    return [(name, version, more[0] if more else {}) for name, version, *more in releases]
+
+
+def _source_archive(name, version, wheel):
+    """An archive whose metadata only a build shows."""
+    file = f"{name}-{version}-py3-none-any.whl"
+    backend = f"def build_wheel(to, *_, **__):\n    open(to + '/{file}', 'wb').write({wheel!r})\n    return '{file}'\n"
+    system = '[build-system]\nrequires = []\nbuild-backend = "make"\nbackend-path = ["."]\n'
+    return tarred({f"{name}-{version}/pyproject.toml": system, f"{name}-{version}/make.py": backend})
 
 
 def python(folder, releases):
     links = {}
-    for name, version in releases:
-        needs = "Requires-Dist: leaf>=1,<2\n" if name == "stem" else ""
+    for name, version, more in _with_facts(releases):
+        needs = "".join(f"Requires-Dist: {need}\n" for need in more.get("needs", ["leaf>=1,<2"] * (name == "stem")))
+        needs += f"Requires-Python: >={more.get('python', '3')}\n"
         info, file = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl"
         wheel = zipped(
             {
@@ -44,15 +61,21 @@ def python(folder, releases):
                 f"{info}/RECORD": "",
             }
         )
+        if more.get("source_only"):
+            file = f"{name}-{version}.tar.gz"
+            wheel = _source_archive(name, version, wheel)
         put(folder / name / file, wheel)
-        links[name] = links.get(name, "") + f'<a href="{file}#sha256={hashlib.sha256(wheel).hexdigest()}">{file}</a>'
+        facts = f'data-requires-python="&gt;={more.get("python", "3")}"' + " data-yanked=broken" * ("yanked" in more)
+        link = f'<a href="{file}#sha256={hashlib.sha256(wheel).hexdigest()}" {facts}>{file}</a>'
+        links[name] = links.get(name, "") + link
         put(folder / name / "index.html", links[name])
 
 
 def node(folder, url, releases):
     listed = {}
-    for name, version in releases:
+    for name, version, more in _with_facts(releases):
         manifest = {"name": name, "version": version, "dependencies": {"leaf": "^1.0.0"} if name == "stem" else {}}
+        manifest |= more
         file, data = f"files/{name}/-/{name}-{version}.tgz", tarred({"package/package.json": json.dumps(manifest)})
         put(folder / file, data)
         integrity = "sha512-" + base64.b64encode(hashlib.sha512(data).digest()).decode()
@@ -61,22 +84,26 @@ def node(folder, url, releases):
 
 
 def crates(folder, url, releases):
-    """A sparse index. Locking downloads no crate."""
+    """A sparse index."""
     put(folder / "config.json", json.dumps({"dl": url}))
     leaf = {"name": "leaf", "req": "1", "features": [], "optional": False, "default_features": True, "kind": "normal"}
     lines = {}
-    for name, version in releases:
-        entry = {"name": name, "vers": version, "deps": [leaf] if name == "stem" else [], "cksum": "0" * 64}
+    for name, version, more in _with_facts(releases):
+        manifest = f'[package]\nname = "{name}"\nversion = "{version}"\n'
+        crate = tarred({f"{name}-{version}/Cargo.toml": manifest, f"{name}-{version}/src/lib.rs": ""})
+        put(folder / name / version / "download", crate)
+        entry = {"name": name, "vers": version, "deps": [leaf] if name == "stem" else [], **more}
+        entry["cksum"] = hashlib.sha256(crate).hexdigest()
         lines[name] = lines.get(name, "") + json.dumps(entry | {"features": {}}) + "\n"
         put(folder / name[:2] / name[2:4] / name, lines[name])
 
 
 def modules(folder, releases):
-    for name, version in releases:
+    for name, version, more in _with_facts(releases):
         module = f"example.test/{name}"
-        place, mod = folder / module / "@v", f"module {module}\n\ngo 1.21\n"
+        place, mod = folder / module / "@v", f"module {module}\n\ngo 1.21\n{more.get('mod', '')}"
         files = {"go.mod": mod, "lib.go": f"package {name}\n"}
         put(place / f"v{version}.zip", zipped({f"{module}@v{version}/{file}": text for file, text in files.items()}))
         put(place / f"v{version}.mod", mod)
         put(place / f"v{version}.info", json.dumps({"Version": f"v{version}"}))
-        put(place / "list", "".join(f"v{listed}\n" for other, listed in releases if other == name))
+        put(place / "list", "".join(f"v{listed}\n" for other, listed, *_ in releases if other == name))

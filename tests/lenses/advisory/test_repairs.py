@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -13,6 +14,7 @@ from tests.lenses.advisory.registries import RELEASES
 from tests.tools import need
 
 FIRST = RELEASES[:2]
+PAST_A_YANKED_FIX = [("leaf", "1.2.0", {"yanked": True}), ("leaf", "1.2.1"), ("leaf", "1.3.0")]
 PROJECT = '[project]\nname = "site"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = [{}]\n'
 
 
@@ -61,11 +63,23 @@ def uv_project(registry, lock_with, monkeypatch, needs):
     registries.python(folder, RELEASES)
 
 
-def test_uv_makes_the_smallest_upgrade(desk, repo, registry, lock_with, monkeypatch):
-    uv_project(registry, lock_with, monkeypatch, '"stem"')
-    [(name, text)] = repaired(desk, repo).items()
-    assert name == "api/uv.lock"
-    assert 'name = "leaf"\nversion = "1.2.0"' in text
+def test_uv_passes_a_yanked_fix_and_keeps_its_fork_its_export_and_its_registry(
+    desk, repo, registry, lock_with, monkeypatch
+):
+    folder, url = registry
+    first = [("leaf", "1.0.0"), ("leaf", "2.4", {"python": "3.11"}), ("built", "1", {"source_only": True})]
+    registries.python(folder, first)
+    index = f'[[tool.uv.index]]\nurl = "{url}"\ndefault = true\n'
+    lock_with({"api/pyproject.toml": PROJECT.format('"leaf", "built"') + index}, "uv", "lock", "-n", folder="api")
+    lock_with({}, "uv", "export", "--no-cache", "-o", "requirements.txt", folder="api")
+    later = [("leaf", "1.2.0", {"yanked": True}), ("leaf", "1.2.1"), ("leaf", "1.3.0"), ("built", "2")]
+    for place in (folder, folder / "mirror"):
+        registries.python(place, [*first, *later, ("leaf", "2.5", {"python": "3.11"})])
+    monkeypatch.setenv("UV_DEFAULT_INDEX", f"{url}/mirror")
+    changed = repaired(desk, repo)
+    assert re.findall(r'^version = "(.*)"\nsource = . reg', changed["api/uv.lock"], re.M) == ["1", "1.2.1", "2.4"]
+    assert re.findall(r"==([\d.]+)", changed["api/requirements.txt"]) == ["1", "1.2.1", "2.4"]
+    assert "mirror" not in "".join(changed.values())
 
 
 @pytest.mark.parametrize(("limits", "key"), [({"files": 1}, "files"), ({"work": "0.1kB"}, "work")])
@@ -87,26 +101,28 @@ def test_a_manifest_that_forbids_the_fix_fails_the_repair(desk, repo, registry, 
     uv_project(registry, lock_with, monkeypatch, '"leaf<1.2"')
     desk.night()
     assert repo.branches() == []
-    assert "the repair failed: uv exited 1" in desk.report()
+    assert "the repair failed: raise leaf to 1.2.0: " in desk.report()
+    assert "unsatisfiable" in desk.report()
 
 
-def test_poetry_makes_the_smallest_upgrade(desk, repo, registry, lock_with, monkeypatch):
+@pytest.mark.thorough
+def test_poetry_makes_the_smallest_upgrade_that_is_not_yanked(desk, repo, registry, lock_with, monkeypatch):
     folder, url = registry
     monkeypatch.setenv("POETRY_KEYRING_ENABLED", "false")
     monkeypatch.setenv("POETRY_VIRTUALENVS_CREATE", "false")
     registries.python(folder, FIRST)
     source = f'[[tool.poetry.source]]\nname = "own"\nurl = "{url}"\n'
     lock_with({"pyproject.toml": PROJECT.format('"stem"') + source}, "poetry", "lock", "--no-cache")
-    registries.python(folder, RELEASES)
+    registries.python(folder, [*FIRST, *PAST_A_YANKED_FIX, ("stem", "1.1.0")])
     [(name, text)] = repaired(desk, repo).items()
     assert name == "poetry.lock"
-    assert 'name = "leaf"\nversion = "1.2.0"' in text
+    assert re.findall(r'^version = "(.*)"', text, re.M) == ["1.2.1", "1.0.0"]
     assert "nightdesk" not in text
 
 
 @pytest.fixture
 def node_project(registry, lock_with, monkeypatch, tmp_path):
-    def make(program, files, first=FIRST):
+    def make(program, files, first=FIRST, later=RELEASES[2:]):
         (folder, url), cache = registry, tmp_path / "node-cache"
         for key, value in {"registry": url, "update_notifier": "false", "audit": "false", "cache": cache}.items():
             monkeypatch.setenv(f"npm_config_{key}", str(value))
@@ -114,40 +130,52 @@ def node_project(registry, lock_with, monkeypatch, tmp_path):
         registries.node(folder, url, first)
         only = "--package-lock-only" if program == "npm" else "--lockfile-only"
         lock_with(files, program, "install", only, "--ignore-scripts")
-        registries.node(folder, url, [*RELEASES, ("leaf", "2.0.0")])
+        registries.node(folder, url, [*first, *later])
         shutil.rmtree(cache)
 
     return make
 
 
-@pytest.mark.parametrize(
-    ("program", "needs", "version", "then"),
-    [
-        ("npm", {"stem": "^1.0.0"}, "1.2.0", None),
-        ("npm", {"leaf": "1.0.0"}, "1.2.0", {"leaf": "1.2.0"}),
-        ("npm", {"leaf": "2.0.0", "stem": "1"}, "1.3.0", None),
-        ("pnpm", {"stem": "^1.0.0"}, "1.3.0", None),
-        ("pnpm", {"leaf": "~1.0.0"}, "1.2.0", {"leaf": "~1.2.0"}),
-    ],
-)
-def test_node_managers_upgrade_and_run_no_script(desk, repo, node_project, tmp_path, program, needs, version, then):
+@pytest.mark.parametrize("program", ["npm", "pnpm"])
+def test_node_managers_move_only_what_must_move_and_run_no_script(desk, repo, node_project, tmp_path, program):
+    def twin(version):
+        return ("twin", version, {"peerDependencies": {"leaf": version}})
+
+    needs = {"leaf": "~1.0.0", "twin": "1.0.0", "stem": "^1.0.0", "next": "npm:leaf@^2.0.0"}
     scripts = dict.fromkeys(["preinstall", "prepare"], f"touch {tmp_path}/ran")
-    manifest = json.dumps({"name": "site", "dependencies": needs, "scripts": scripts})
-    node_project(program, {"package.json": manifest}, [*FIRST, ("leaf", "2.0.0")])
+    manifest = json.dumps({"engines": {"node": ">=16"}, "dependencies": needs, "scripts": scripts}, indent="\t")
+    unfit = [("leaf", "1.2.1", {"deprecated": "broken"}), ("leaf", "1.2.2", {"engines": {"node": ">=20"}})]
+    later = [*unfit, ("leaf", "1.2.3"), ("leaf", "1.3.0"), ("leaf", "2.1.0"), ("stem", "1.1.0")]
+    first = [*FIRST, twin("1.0.0"), ("leaf", "2.0.0")]
+    node_project(program, {"package.json": manifest}, first, [*later, twin("1.2.2"), twin("1.2.3")])
     changed = repaired(desk, repo)
-    assert json.loads(changed.pop("package.json", "{}")).get("dependencies") == then
-    [text] = changed.values()
-    assert f"leaf-{version}.tgz" in text
+    assert changed.pop("package.json") == manifest.replace("~1.0.0", "~1.2.3").replace('"1.0.0', '"1.2.3')
+    [(name, text)] = changed.items()
+    assert set(re.findall(r"/-/(.*?)\.tgz", text)) == {"leaf-1.2.3", "leaf-2.0.0", "twin-1.2.3", "stem-1.0.0"}
+    assert text.split("\n")[:3] == repo.blob("main", name).decode().split("\n")[:3]
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.thorough
+def test_npm_raises_the_package_that_pins_a_nested_copy(desk, repo, node_project):
+    def stem(version):
+        return ("stem", version, {"dependencies": {"leaf": version}})
+
+    manifest = json.dumps({"name": "site", "dependencies": {"leaf": "^2.0.0", "stem": "^1.0.0"}})
+    first = [stem("1.0.0"), ("leaf", "1.0.0"), ("leaf", "2.0.0")]
+    node_project("npm", {"package.json": manifest}, first, [stem("1.2.0"), ("leaf", "1.2.0"), ("leaf", "2.1.0")])
+    [text] = repaired(desk, repo).values()
+    assert set(re.findall(r"/-/(.*?)\.tgz", text)) == {"leaf-1.2.0", "leaf-2.0.0", "stem-1.2.0"}
+
+
+@pytest.mark.thorough
 def test_pnpm_reaches_the_members_of_a_workspace(desk, repo, node_project):
     member = '{"name": "web", "dependencies": {"stem": "1"}}'
     node_project("pnpm", {"package.json": "{}", "pnpm-workspace.yaml": "packages: [web]", "web/package.json": member})
-    assert "leaf@1.3.0" in repaired(desk, repo)["pnpm-lock.yaml"]
+    assert "leaf@1.2.0" in repaired(desk, repo)["pnpm-lock.yaml"]
 
 
-def test_cargo_makes_the_smallest_upgrade(desk, repo, registry, lock_with):
+def test_cargo_passes_a_yanked_fix_and_keeps_the_format(desk, repo, registry, lock_with):
     folder, url = registry
     registries.crates(folder, url, FIRST)
     files = {
@@ -156,32 +184,72 @@ def test_cargo_makes_the_smallest_upgrade(desk, repo, registry, lock_with):
         ".cargo/config.toml": f'[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+{url}/"\n',
     }
     lock_with(files, "cargo", "generate-lockfile")
-    registries.crates(folder, url, RELEASES)
+    repo.commit({"Cargo.lock": repo.blob("main", "Cargo.lock").decode().replace("version = 4", "version = 3")})
+    registries.crates(folder, url, [*FIRST, *PAST_A_YANKED_FIX, ("stem", "1.1.0")])
     [(name, text)] = repaired(desk, repo).items()
     assert name == "Cargo.lock"
-    assert 'name = "leaf"\nversion = "1.2.0"' in text
+    assert re.findall(r'^version = "?([\d.]+)', text, re.M) == ["3", "1.2.1", "1.0.0", "1.0.0"]
 
 
-def test_go_makes_the_smallest_upgrade(desk, repo, registry, lock_with, monkeypatch):
+def test_go_makes_the_smallest_upgrade_that_is_not_retracted(desk, repo, registry, lock_with, monkeypatch):
     folder, url = registry
     for name, value in {"GOPROXY": url, "GOSUMDB": "off", "GOFLAGS": "-modcacherw"}.items():
         monkeypatch.setenv(name, value)
-    registries.modules(folder, RELEASES)
+    registries.modules(folder, [*RELEASES[:4], ("leaf", "1.2.1"), ("leaf", "1.3.0", {"mod": "retract v1.2.0\n"})])
     files = {
         "go.mod": "module site\n\ngo 1.21\n\nrequire example.test/leaf v1.0.0\n",
         "main.go": 'package main\n\nimport _ "example.test/leaf"\n',
     }
     lock_with(files, "go", "mod", "tidy")
     changed = repaired(desk, repo)
-    assert changed["go.mod"] == files["go.mod"].replace("v1.0.0", "v1.2.0")
-    assert "v1.2.0" in changed["go.sum"]
+    assert changed["go.mod"] == files["go.mod"].replace("v1.0.0", "v1.2.1")
+    assert "v1.2.1" in changed["go.sum"]
     assert "v1.0.0" not in changed["go.sum"]
 
 
-def test_a_pin_kept_by_hand_is_edited_in_place(desk, repo, registry):
-    text = "\ufeff# café\r\nLeaf[fast] == 1.0.0 ; os_name == 'posix'  # 1.0.0\r\nstem\r\n"
-    repo.commit({"requirements.txt": text})
-    assert repaired(desk, repo) == {"requirements.txt": text.replace("== 1.0.0", "== 1.2.0")}
+@pytest.fixture
+def pip_index(registry, monkeypatch):
+    """An index that only pip's setting names. `stem` 1.0.0 holds `leaf` back, and its 1.1.0 does not."""
+    folder, url = registry
+    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PIP_INDEX_URL", url)
+    stems = [("stem", "1.0.0", {"needs": ["leaf<1.2"]}), ("stem", "1.1.0"), ("stem", "2.0.0")]
+    leaves = [("leaf", "1.0.0"), PAST_A_YANKED_FIX[0], ("leaf", "1.2.1", {"python": "3.11"}), ("leaf", "1.2.2")]
+    registries.python(folder, [*stems, *leaves, ("other", "1.0"), ("other", "1.1")])
+    return url
+
+
+def test_pins_kept_by_hand_are_edited_in_place_with_those_that_must_move(desk, repo, pip_index):
+    files = {
+        "requirements.txt": "\ufeff# café\r\n-c pins.txt\r\nLeaf == 1.0.0 ; os_name == 'posix'  # 1.0.0\r\nstem\r\nother",
+        "pins.txt": "leaf==1.0.0\nstem==1.0.0\nother==1.0\n",
+    }
+    repo.commit(files | {"pyproject.toml": PROJECT.format("")})
+    assert repaired(desk, repo) == {
+        "requirements.txt": files["requirements.txt"].replace("== 1.0.0", "== 1.2.2"),
+        "pins.txt": "leaf==1.2.2\nstem==1.1.0\nother==1.0\n",
+    }
+
+
+def test_a_compiled_file_is_compiled_again_with_the_one_that_it_constrains(desk, repo, pip_index, lock_with):
+    files = {"requirements.in": "leaf\n", "requirements-dev.in": "-c requirements.txt\nleaf\nother\n"}
+    repo.write(files | {"uv.toml": f'index-url = "{pip_index}"\n', "runtime.txt": "python-3.9\n"})
+    for name in ("requirements", "requirements-dev"):
+        pins = {f"{name}.txt": "leaf==1.0.0\nother==1.0\n"}
+        lock_with(pins, "uv", "pip", "compile", f"{name}.in", "--generate-hashes", "-o", f"{name}.txt")
+    pins = {name: re.findall(r"^\w+==\S+", text, re.M) for name, text in repaired(desk, repo).items()}
+    assert pins == {"requirements.txt": ["leaf==1.2.2"], "requirements-dev.txt": ["leaf==1.2.2", "other==1.0"]}
+
+
+def test_a_workers_upgrade_that_does_not_install_is_refused(desk, repo, pip_index):
+    repo.commit({"requirements.txt": "stem<1.1\nleaf==1.0.0\n"})
+    edit = "printf 'stem<1.1\\nleaf==1.2.2\\n' > requirements.txt"
+    desk.configure(workers={"kid": {"command": ["sh", "-c", edit]}})
+    desk.night()
+    attempts = desk.show(desk.entries()[0]["id"])["attempts"]
+    assert repo.branches() == []
+    assert attempts[-1]["worker"] == "kid"
+    assert "the frozen install of requirements.txt exited 1" in attempts[-1]["detail"]
 
 
 def test_a_missing_program_is_an_outage_and_the_repair_waits(desk, repo, registry, lock_with, monkeypatch, tmp_path):

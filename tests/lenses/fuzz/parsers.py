@@ -17,7 +17,8 @@ from fleet.secrets.mask import Mask
 from lenses import ci_only_test, risk
 from lenses.advisory import bots, manifests, records
 from lenses.advisory.formats import FORMATS
-from lenses.advisory.model import LockContents, LockedPackage, LockFile, Upgrade
+from lenses.advisory.formats.requirements import with_pins
+from lenses.advisory.model import LockContents, LockedPackage, LockFile
 from lenses.ci_only_test.survey import CiSurvey
 from lenses.contract import apply_edits
 from lenses.custom import parse, silencing
@@ -152,8 +153,7 @@ def lock(file, data):
         if package.line and package.held != "replaced" and "\\" not in lines[package.line - 1]:
             assert letters(package.name) in letters(lines[package.line - 1]) or name == "package-lock.json"
     for package in [package for package in contents.packages if package.span][:2]:
-        by_hand = LockFile(file, name, msgspec.structs.replace(contents, generated=False), [], [])
-        after = FORMATS[name].parse(apply_edits(data, [FORMATS[name].repair(Upgrade(by_hand, package, "99.0", True))]))
+        after = FORMATS[name].parse(with_pins(data, {(package.name, package.version): "99.0"}))
         changed = {
             (new.name, new.version)
             for old, new in zip(contents.packages, after.packages, strict=True)
