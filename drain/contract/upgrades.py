@@ -6,7 +6,7 @@ from drain.workspace.errors import StepFailed
 
 
 def judge(trial: Trial, path: str) -> None:
-    """Refuse work on the lock at `path` that does not install, or that names a registry which the project does not."""
+    """Refuse work on the lock at `path` that does not install, names a foreign registry, or needs a later runtime."""
     mirror = trial.workspace.mirror
     old_text = mirror.read(mirror.blobs(trial.start, [path])[path]).decode("utf-8", "surrogateescape")
     trial.suites.leave()
@@ -18,6 +18,8 @@ def judge(trial: Trial, path: str) -> None:
             if locker.has_other_format():
                 trial.evidence.flag(f"it changes the format of {path}, or the toolchain that it needs")
             locker.require_install()
+            for reason in locker.why_unsupported(locker.moves()):
+                raise StepFailed(reason)
     except UnusedLock as unused:
         trial.evidence.flag(f"it was not installed, since {unused}")
     except StepFailed as failure:

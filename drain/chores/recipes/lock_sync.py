@@ -4,7 +4,6 @@ from drain.chores.recipes.change import LockChange
 from drain.chores.recipes.interface import ChoreResult, ChoreSite
 from drain.locks.lockers import lock_paths
 from drain.locks.lockers.base import Locker
-from drain.locks.versions import moves_between, versions_of
 from drain.workspace.errors import StepFailed
 from lenses.view import CommitView
 
@@ -32,7 +31,7 @@ def _sync(change: LockChange, locker: Locker) -> None:
     if not locker.is_changed():
         return
     locker.require_same_kind()
-    moves = moves_between(locker.ecosystem, locker.old_versions, versions_of(locker.packages()))
+    moves = locker.moves()
     tree = change.candidate(locker)
     if not tree:
         return

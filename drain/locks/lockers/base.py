@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from drain.locks.versions import Move, Versions, versions_of
+from drain.locks.versions import Move, Versions, moves_between, versions_of
 from drain.results.explain import last_lines
 from drain.workspace.errors import StepFailed
 from drain.workspace.scratch import Scratch
@@ -104,6 +104,14 @@ class Locker:
     def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
         """Return the packages whose new versions may not be taken, each with the reason."""
         return {}
+
+    def why_unsupported(self, moves: list[Move]) -> list[str]:
+        """Return a clause for each new version that needs a later runtime than the project supports."""
+        return [f"{name} cannot move, since {reason}" for name, reason in self.why_unfit(moves, ANY_AGE).items()]
+
+    def moves(self) -> list[Move]:
+        """Return how the checkout's versions differ from the base's."""
+        return moves_between(self.ecosystem, self.old_versions, versions_of(self.packages()))
 
     def ranges(self, text: str) -> object:
         """Return what a lock records of its manifest, in a form that ignores its layout."""

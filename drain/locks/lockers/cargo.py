@@ -9,7 +9,7 @@ from typing import Any
 import tomli
 
 from drain.locks.lockers.base import ANY_AGE, Locker, Request
-from drain.locks.versions import Move, moves_between, parsed, versions_of
+from drain.locks.versions import Move, parsed
 from fleet.ecosystems.folder import Folder, table
 from lenses.advisory.formats import cargo
 from lenses.advisory.versions import is_compatible_upgrade, parse_version
@@ -90,7 +90,7 @@ class CargoLocker(Locker):
 
     def _setbacks(self, request: Request) -> list[str]:
         """Return a command for each new version that does not fit, which takes the latest one that does."""
-        moves = moves_between(self.ecosystem, self.old_versions, versions_of(self.packages()))
+        moves = self.moves()
         self._read_index(moves)
         commands = []
         for move in moves:

@@ -129,6 +129,10 @@ class GoLocker(Locker):
         reasons = {release["Path"]: self._why_not(release, request) for release in self._list("", new)}
         return {name: reason for name, reason in reasons.items() if reason}
 
+    def why_unsupported(self, moves: list[Move]) -> list[str]:
+        """Go records what its modules need in the `go` line, which is part of the format."""
+        return []
+
     def is_changed(self) -> bool:
         """A missing checksum breaks the build, and so counts. One that is merely left over does not."""
         new_sums = set(self.scratch.read("go.sum").splitlines()) - set(self.view.text("go.sum").splitlines())

@@ -7,7 +7,7 @@ from functools import cached_property
 from drain.locks.headers import regenerate
 from drain.locks.lockers.base import Request
 from drain.locks.lockers.requirements import RequirementsLocker
-from drain.locks.versions import Move, Versions, moves_between, parsed, versions_of
+from drain.locks.versions import Move, Versions, parsed, versions_of
 from drain.workspace.errors import StepFailed
 from lenses.advisory.formats import requirements
 from lenses.advisory.formats.requirements import generating_command
@@ -83,7 +83,7 @@ class PipLocker(RequirementsLocker):
         before = self.scratch.read(self.path)
         try:
             self.compile(options)
-            moves = moves_between(self.ecosystem, self.old_versions, versions_of(self.packages()))
+            moves = self.moves()
         except StepFailed:
             return []
         finally:
@@ -102,7 +102,7 @@ class PipLocker(RequirementsLocker):
     def sync(self) -> None:
         self.compile([])
         text = self.scratch.read(self.path)
-        moves = moves_between(self.ecosystem, self.old_versions, versions_of(self.packages()))
+        moves = self.moves()
         direct = self.direct | self._asked_for(text)
         gone = {move.name for move in moves if not move.new}
         changed = {move.name for move in moves}

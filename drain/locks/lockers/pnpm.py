@@ -11,6 +11,7 @@ from drain.locks.versions import Move, Versions, parsed
 from lenses.advisory.formats import pnpm
 
 _FIRST_WITH_RELEASE_AGE = "10.16.0"
+_LAST_WRITER = {"5.4": 7, "6.0": 8}  # pnpm's major version, by the lock's format
 LOCK_ONLY = "--lockfile-only --ignore-scripts"
 # A direct dependency in the lock. The groups are its name, its range and its version.
 _DIRECT = re.compile(r"^ +'?([^\s']+?)'?:\r?\n +specifier: (.*?)\r?\n +version: ([^\s(]*)", re.MULTILINE)
@@ -27,8 +28,18 @@ class PnpmLocker(NodeLocker):
     FORMAT_MARK = r"^lockfileVersion: '?([\d.]+)"
 
     @cached_property
+    def program(self) -> str:
+        """The installed pnpm or, for a lock in an older format, the last one that writes that."""
+        mark = re.search(self.FORMAT_MARK, self.old_text, re.MULTILINE)
+        major = _LAST_WRITER.get(mark[1]) if mark else None
+        if not major or self.scratch.output("pnpm --version").startswith(f"{major}."):
+            return "pnpm"
+        older = f"npx --yes pnpm@{major}"
+        return older if self.scratch.succeeds(f"{older} --version") else "pnpm"
+
+    @cached_property
     def _knows_age(self) -> bool:
-        running = parsed(self.ecosystem, self.scratch.output("pnpm --version").split())
+        running = parsed(self.ecosystem, self.scratch.output(f"{self.program} --version").split())
         return running >= parsed(self.ecosystem, [_FIRST_WITH_RELEASE_AGE])
 
     @cached_property
@@ -37,7 +48,7 @@ class PnpmLocker(NodeLocker):
 
     @property
     def install_only(self) -> str:
-        return f"{self.install} --ignore-scripts"
+        return f"{self.install.replace('pnpm', self.program, 1)} --ignore-scripts"
 
     def upgrade(self, request: Request) -> None:
         words = ["--recursive"] if self.view.has("pnpm-workspace.yaml") else []
@@ -46,11 +57,11 @@ class PnpmLocker(NodeLocker):
         if self.has_other_sources or not request.is_everything:
             words += ["--depth=Infinity", *request.names]
         with self.narrowed_ranges(request):
-            self.scratch.require(f"pnpm update --no-save {LOCK_ONLY} {shlex.join(words)}")
+            self.scratch.require(f"{self.program} update --no-save {LOCK_ONLY} {shlex.join(words)}")
         self.sync()
 
     def sync(self) -> None:
-        self.scratch.require(f"pnpm install --no-frozen-lockfile {LOCK_ONLY}")
+        self.scratch.require(f"{self.program} install --no-frozen-lockfile {LOCK_ONLY}")
         if not self.registry_lines(self.old_text):
             # pnpm notes a tarball's address only if it is not the registry's usual one, as with some mirrors.
             text = self.scratch.read(self.path)

@@ -126,9 +126,10 @@ def _refresh(locker: NodeLocker, flaw: UpgradeRepair, others: set[str]) -> None:
     if isinstance(locker, NpmLocker):
         _unlock(locker, flaw, others)
     else:
+        assert isinstance(locker, PnpmLocker)
         recursive = ["--recursive"] if locker.view.has("pnpm-workspace.yaml") else []
         words = shlex.join([*recursive, "--depth=Infinity", flaw.name, *sorted(others)])
-        locker.scratch.require(f"pnpm update --no-save {LOCK_ONLY} {words}")
+        locker.scratch.require(f"{locker.program} update --no-save {LOCK_ONLY} {words}")
     locker.sync()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from drain.locks.exports import Exports
-from drain.locks.lockers.base import ANY_AGE, Locker
+from drain.locks.lockers.base import Locker
 from drain.locks.lockers.cargo import CargoLocker
 from drain.locks.lockers.go import GoLocker
 from drain.locks.lockers.node import NodeLocker
@@ -17,7 +17,7 @@ from drain.locks.lockers.uv import UvLocker
 from drain.locks.opening import open_locker
 from drain.locks.upgrades import compiled, node, pins, python
 from drain.locks.upgrades.model import Ways
-from drain.locks.versions import Move, moves_between, versions_of
+from drain.locks.versions import Move
 from drain.workspace.errors import StepFailed
 from drain.workspace.workspace import DeskWorkspace
 from lenses.model import UpgradeRepair
@@ -91,24 +91,18 @@ def _changeable(locker: Locker) -> list[str]:
     return locker.paths()
 
 
-def _moves(locker: Locker) -> list[Move]:
-    return moves_between(locker.ecosystem, locker.old_versions, versions_of(locker.packages()))
-
-
 def _require_fit(locker: Locker, flaw: UpgradeRepair) -> list[Move]:
     """Return what has moved in the checkout's lock. Raises StepFailed if any of it may not."""
     locker.require_same_kind()
-    moves = _moves(locker)
+    moves = locker.moves()
     for move in moves:
         if move.is_downgrade:
             raise StepFailed(f"it would take {move} down")
     if isinstance(locker, NodeLocker):
         for move in node.unrelated(locker, flaw.name, moves):
             raise StepFailed(f"it would also move {move}, which has nothing to do with it")
-    # Go records what its modules need in the `go` line, which is part of the format.
-    unfit = {} if isinstance(locker, GoLocker) else locker.why_unfit(moves, ANY_AGE)
-    for name, reason in unfit.items():
-        raise StepFailed(f"{name} cannot move, since {reason}")
+    for reason in locker.why_unsupported(moves):
+        raise StepFailed(reason)
     return moves
 
 
@@ -127,7 +121,7 @@ def _require_in_step(locker: Locker, flaw: UpgradeRepair, moves: list[Move]) -> 
         return
     locker.scratch.reset()
     locker.sync()
-    for move in _moves(locker):
+    for move in locker.moves():
         if move.name in others:
             raise StepFailed(f"{locker.path} is out of step with its manifest, so it would also move {move}")
 

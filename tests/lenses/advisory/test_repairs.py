@@ -211,7 +211,7 @@ def test_go_makes_the_smallest_upgrade_that_is_not_retracted(desk, repo, registr
 def pip_index(registry, monkeypatch):
     """An index that only pip's setting names. `stem` 1.0.0 holds `leaf` back, and its 1.1.0 does not."""
     folder, url = registry
-    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.defpath}")  # uv would ask each of pyenv's shims.
     monkeypatch.setenv("PIP_INDEX_URL", url)
     stems = [("stem", "1.0.0", {"needs": ["leaf<1.2"]}), ("stem", "1.1.0"), ("stem", "2.0.0")]
     leaves = [("leaf", "1.0.0"), PAST_A_YANKED_FIX[0], ("leaf", "1.2.1", {"python": "3.11"}), ("leaf", "1.2.2")]
@@ -221,7 +221,7 @@ def pip_index(registry, monkeypatch):
 
 def test_pins_kept_by_hand_are_edited_in_place_with_those_that_must_move(desk, repo, pip_index):
     files = {
-        "requirements.txt": "\ufeff# café\r\n-c pins.txt\r\nLeaf == 1.0.0 ; os_name == 'posix'  # 1.0.0\r\nstem\r\nother",
+        "requirements.txt": "\ufeff# café\r\n-c pins.txt\r\nLeaf == 1.0.0 ; os_name > ''  # 1.0.0\r\nstem\r\nother",
         "pins.txt": "leaf==1.0.0\nstem==1.0.0\nother==1.0\n",
     }
     repo.commit(files | {"pyproject.toml": PROJECT.format("")})
@@ -231,6 +231,7 @@ def test_pins_kept_by_hand_are_edited_in_place_with_those_that_must_move(desk, r
     }
 
 
+@pytest.mark.thorough
 def test_a_compiled_file_is_compiled_again_with_the_one_that_it_constrains(desk, repo, pip_index, lock_with):
     files = {"requirements.in": "leaf\n", "requirements-dev.in": "-c requirements.txt\nleaf\nother\n"}
     repo.write(files | {"uv.toml": f'index-url = "{pip_index}"\n', "runtime.txt": "python-3.9\n"})
@@ -244,8 +245,9 @@ def test_a_compiled_file_is_compiled_again_with_the_one_that_it_constrains(desk,
 def test_a_workers_upgrade_that_does_not_install_is_refused(desk, repo, pip_index):
     repo.commit({"requirements.txt": "stem<1.1\nleaf==1.0.0\n"})
     edit = "printf 'stem<1.1\\nleaf==1.2.2\\n' > requirements.txt"
-    desk.configure(workers={"kid": {"command": ["sh", "-c", edit]}})
+    desk.hire(edit, "kid")
     desk.night()
+    desk.next_night()
     attempts = desk.show(desk.entries()[0]["id"])["attempts"]
     assert repo.branches() == []
     assert attempts[-1]["worker"] == "kid"
