@@ -70,7 +70,7 @@ class PipLocker(RequirementsLocker):
         pins = [f"{name}=={version}\n" for name, versions in packages.items() for version in versions]
         listed = self.scratch.private("pins.txt")
         self.scratch.write(listed, "".join(pins))
-        options = f"--quiet --no-deps --python-version={self.oldest_python}"
+        options = f"--quiet --no-deps --no-python-downloads --python-version={self.oldest_python}"
         return self.scratch.succeeds(f"{self.uv} pip compile {options} {listed}")
 
     @cached_property

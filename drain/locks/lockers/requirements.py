@@ -68,7 +68,9 @@ class RequirementsLocker(Locker):
                 # pip's variable may have a password, which the settings lack.
                 variables.append(f': "${{{name}:=$PIP_{name.removeprefix("UV_")}}}"')
                 variables.append(f'[ "${name}" ] || {name}={shlex.quote(value)}; export {name}')
-        options = ["--quiet", "--index-strategy=unsafe-best-match", *([f"--python-version={python}"] if python else [])]
+        options = ["--quiet", "--index-strategy=unsafe-best-match", "--no-python-downloads"]
+        if python:
+            options.append(f"--python-version={python}")
         return "; ".join([*variables, f"{self.uv} pip {words} {shlex.join(options)}"])
 
     @property

@@ -24,6 +24,7 @@ def registry(tmp_path, desk, monkeypatch):
     for name in list(os.environ):
         if name.upper().startswith(("UV_", "PIP_", "POETRY_", "NPM_", "CARGO_", "GO")) or "PROXY" in name.upper():
             monkeypatch.delenv(name)
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     for ecosystem, name in [("PyPI", "leaf"), ("npm", "leaf"), ("crates.io", "leaf"), ("Go", "example.test/leaf")]:
         flaws = [record(f"OSV-{n}", name, f"1.{n}.0", ecosystem=ecosystem) for n in (1, 2)]
         publish(tmp_path / "osv", *flaws, ecosystem=ecosystem)
@@ -57,7 +58,6 @@ def repaired(desk, repo):
 def uv_project(registry, lock_with, monkeypatch, needs):
     folder, url = registry
     monkeypatch.setenv("UV_DEFAULT_INDEX", url)
-    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     registries.python(folder, FIRST)
     lock_with({"api/pyproject.toml": PROJECT.format(needs)}, "uv", "lock", "--no-cache", folder="api")
     registries.python(folder, RELEASES)
@@ -211,7 +211,7 @@ def test_go_makes_the_smallest_upgrade_that_is_not_retracted(desk, repo, registr
 def pip_index(registry, monkeypatch):
     """An index that only pip's setting names. `stem` 1.0.0 holds `leaf` back, and its 1.1.0 does not."""
     folder, url = registry
-    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.defpath}")  # uv would ask each of pyenv's shims.
+    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("PIP_INDEX_URL", url)
     stems = [("stem", "1.0.0", {"needs": ["leaf<1.2"]}), ("stem", "1.1.0"), ("stem", "2.0.0")]
     leaves = [("leaf", "1.0.0"), PAST_A_YANKED_FIX[0], ("leaf", "1.2.1", {"python": "3.11"}), ("leaf", "1.2.2")]
