@@ -11,6 +11,7 @@ from fleet.errors import BadInput
 from lenses.dead_anchor import slugs
 from lenses.dead_anchor.audience import Audience, forge_audience, site_audience
 from lenses.dead_anchor.outline import Outline, included_names, may_add_headings, read_outline
+from lenses.dead_path.copies import Copies
 from lenses.dead_path.exempt import is_placeholder
 from lenses.dead_path.extensions import MARKDOWN
 from lenses.dead_path.paths import resolve
@@ -41,6 +42,7 @@ class AnchorJudge:
 
     def __init__(self, view: CommitView) -> None:
         self._view = view
+        self._copies = Copies(view)
         self._outlines: dict[str, Outline | None] = {}
         self._audiences: dict[str, Audience] = {}
         self._site_extras: dict[str, tuple[bool, set[str]]] = {}
@@ -109,6 +111,8 @@ class AnchorJudge:
             return "its renderer is not known"
         if document.generated or view.patterns.marked(link.file, "linguist-generated"):
             return "this file is generated, so the fault is in its source"
+        if self._copies.is_made_from_another(link.file):
+            return "this file is made from another README, so the fault is in that"
         if self._may_be_a_part(link.file):
             return "this file may be read as a part of another page"
         if not site and self._works_under_another_renderer(link):

@@ -14,10 +14,12 @@ class Renderer(NamedTuple):
 
     slug: Callable[[str], str]
     separator: str = "-"  # It stands before the number that tells a repeated heading from the first.
+    numbers_empty: bool = False  # Even the first heading with an empty slug gets a number.
 
     def anchors(self, titles: Iterable[str]) -> list[str]:
         """Return the anchor of each heading of a page."""
-        repeats: dict[str, int] = {}
+        anchors = []
+        repeats = {"": 0} if self.numbers_empty else {}
         for title in titles:
             slug = self.slug(title)
             anchor = slug
@@ -25,7 +27,8 @@ class Renderer(NamedTuple):
                 repeats[slug] += 1
                 anchor = f"{slug}{self.separator}{repeats[slug]}"
             repeats[anchor] = 0
-        return list(repeats)
+            anchors.append(anchor)
+        return anchors
 
 
 def letters_of(name: str) -> str:
@@ -85,7 +88,7 @@ GITHUB = Renderer(_github)  # Today's GitLab and Gitea follow it.
 OLDER_FORGES = (Renderer(_gitlab_before_17), Renderer(_early_gitea))
 # A generator has several where its versions differ, or where it gives a heading two anchors. A repair uses the first.
 BY_GENERATOR = {
-    "MkDocs": (Renderer(_python_markdown, separator="_"),),
+    "MkDocs": (Renderer(_python_markdown, separator="_", numbers_empty=True),),
     "mdBook": (Renderer(_mdbook), GITHUB),
     "Docusaurus": (GITHUB,),
     "VitePress": (Renderer(_vitepress),),

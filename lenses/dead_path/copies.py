@@ -49,6 +49,15 @@ class Copies:
                 return other
         return None
 
+    def is_made_from_another(self, file: str) -> bool:
+        """Whether `file` is a README with a template beside it, or a copy of one that is nearer to the root."""
+        if not _is_readme(file) and not _FRONT_PAGE.fullmatch(basename(file)):
+            return False
+        beside = [other for other in self._readmes if dirname(other) == dirname(file) and other != file]
+        if _is_readme(file) and any(_README_SOURCE.search(basename(other)) for other in beside):
+            return True
+        return any(self._is_copy(file, other) for other in self._readmes if other.count("/") < file.count("/"))
+
     def find_includers(self, file: str) -> list[str]:
         """Return the front pages that include the README `file` in a syntax that no parser here reads."""
         if file not in self._includers_by_file:

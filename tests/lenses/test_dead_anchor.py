@@ -42,6 +42,16 @@ def test_each_generator_has_its_own_slugs(generator, expected):
     assert slugs.BY_GENERATOR[generator][0].anchors(["1. É & a_b.c"] * 2) == expected
 
 
+def test_mkdocs_numbers_every_heading_that_has_no_ascii():
+    assert slugs.BY_GENERATOR["MkDocs"][0].anchors(["安装", "用法"]) == ["_1", "_2"]
+
+
+def test_a_copied_readme_is_mended_at_its_source(repo):
+    readme = TEXT + links("#no")
+    found = outcomes(repo, {"README.md": readme, "npm/README.md": readme})
+    assert found == {"README.md #no": "filed", "npm/README.md #no": "reported"}
+
+
 def test_anchors_on_a_forge(repo):
     page = (
         "\ufeff# 🚀 Start\r\n\r\nUse `it` & [more](x)\n---\n\n## Twice\n## Twice\n"
