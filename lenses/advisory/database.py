@@ -6,27 +6,32 @@ import os
 import re
 import shutil
 import tempfile
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
 from fleet import clock, files
 from fleet.config.settings import Advisories
 from lenses.advisory import index
+from lenses.advisory.download import Conditions, download
 from lenses.advisory.index import NoDatabase
 from lenses.advisory.records import Advisory
 
 OSV = "https://osv-vulnerabilities.storage.googleapis.com"
 _REFRESH_S = 20 * 3600  # Under a day, or a night that starts a minute early would keep yesterday's.
 _RETRY_S = 3600  # How long a failed download is not tried again.
-_READ_TIMEOUT_S = 30
-_DOWNLOAD_TIMEOUT_S = 1800
-_MAX_DOWNLOAD_BYTES = 4 << 30
+
+
+class _Download(msgspec.Struct):
+    """What is known of the download from which the index with this `stamp` was built."""
+
+    stamp: str
+    confirmed_at: float
+    """When the server last sent the archive, or said that it had not changed."""
+    conditions: Conditions = {}
 
 
 class AdvisoryDatabase:
@@ -67,19 +72,36 @@ class AdvisoryDatabase:
     def _update_from_url(self) -> None:
         """Download the archive if the index is due. If that fails, the last copy serves until it is too old."""
         now = clock.now().timestamp()
-        downloaded_at = index.read_stamp(self._index)
+        last = self._last_download()
         refresh_after_s = min(_REFRESH_S, clock.seconds(self._max_age))
-        if downloaded_at and 0 <= now - float(downloaded_at) < refresh_after_s:
+        if last and 0 <= now - last.confirmed_at < refresh_after_s:
             return
-        failure = self._try_download(now)
+        failure = self._try_download(now, last)
         if not failure:
             return
-        if not downloaded_at:
+        if not last:
             raise NoDatabase(failure)
-        self._check_age(float(downloaded_at), suffix=f", and a new one failed: {failure}")
+        self._check_age(last.confirmed_at, suffix=f", and a new one failed: {failure}")
 
-    def _try_download(self, now: float) -> str | None:
-        """Download the archive and index it. Return why that failed, or None.
+    def _last_download(self) -> _Download | None:
+        """Return the record of the index's download. None if there is no index."""
+        stamp = index.read_stamp(self._index)
+        if not stamp:
+            return None
+        last = files.read_cached(self._index.with_suffix(".download"), _Download)
+        return last if last and last.stamp == stamp else _Download(stamp, confirmed_at=float(stamp))
+
+    def _refresh(self, now: float, last: _Download | None) -> _Download:
+        """Download the archive and index it, unless the server says that it has not changed."""
+        with tempfile.TemporaryFile(dir=self._index.parent) as archive:
+            conditions = download(self._archive, archive, last.conditions if last else {})
+            if last and conditions is None:
+                return _Download(last.stamp, now, last.conditions)
+            index.build(self._index, archive, self._ecosystem, str(now))
+        return _Download(str(now), now, conditions or {})
+
+    def _try_download(self, now: float, last: _Download | None) -> str | None:
+        """Bring the index up to date. Return why that failed, or None.
 
         A failure is remembered for a while, so that the next project does not wait for it too.
         """
@@ -90,9 +112,8 @@ class AdvisoryDatabase:
             if 0 <= now - failed_at < _RETRY_S:
                 return reason
         try:
-            with tempfile.TemporaryFile(dir=self._index.parent) as archive:
-                _download(self._archive, archive)
-                index.build(self._index, archive, self._ecosystem, str(now))
+            refreshed = self._refresh(now, last)
+            files.replace(self._index.with_suffix(".download"), msgspec.msgpack.encode(refreshed))
         except (NoDatabase, OSError) as error:
             files.replace(failure_file, msgspec.msgpack.encode((clock.now().timestamp(), str(error))))
             return str(error)
@@ -104,24 +125,6 @@ class AdvisoryDatabase:
         if age_s > clock.seconds(self._max_age):
             rough_age = clock.format_duration(age_s).split()[0]
             raise NoDatabase(f"it is {rough_age} old, past max_age ({self._max_age}){suffix}")
-
-
-def _download(url: str, into: IO[bytes]) -> None:
-    import httpx  # Slow to import, and needed once a day at most.
-
-    from fleet.tls import ssl_context
-
-    deadline = time.monotonic() + _DOWNLOAD_TIMEOUT_S
-    try:
-        with httpx.stream("GET", url, timeout=_READ_TIMEOUT_S, follow_redirects=True, verify=ssl_context()) as response:
-            if not response.is_success:
-                raise NoDatabase(f"the server answered {response.status_code}")
-            for chunk in response.iter_bytes():
-                into.write(chunk)
-                if into.tell() > _MAX_DOWNLOAD_BYTES or time.monotonic() > deadline:
-                    raise NoDatabase("the download does not end")
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise NoDatabase(f"the download broke off: {str(error) or type(error).__name__}") from None
 
 
 def _index_folder(cache_folder: Path | None) -> Path:
