@@ -1,5 +1,6 @@
 """A config file's text, and strings from it that remember where they were written, so that a repair can edit them."""
 
+import os
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
@@ -80,7 +81,10 @@ class LocatedString(str):
         else:
             line = self.source.line_at(source_index)
             start = self.source.byte_offset(source_index)
-        return Mention(written=written, path=path, line=line, start=start, proof=proof, **fields)
+        fields |= {name: _as_file_name(value) for name, value in fields.items() if isinstance(value, str)}
+        return Mention(
+            written=_as_file_name(written), path=_as_file_name(path), line=line, start=start, proof=proof, **fields
+        )
 
     def _index_in_source(self, part: str, index: int) -> int | None:
         """Return where the `part` at `index` of this value stands in the source, or None if escapes hide that.
@@ -95,6 +99,11 @@ class LocatedString(str):
         if index not in in_value or len(in_value) != len(in_source):
             return None
         return in_source[in_value.index(index)]
+
+
+def _as_file_name(text: str) -> str:
+    """Return a config's UTF-8 text as git's paths are decoded, which depends on the locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def _occurrences(part: str, text: str, start: int, end: int) -> Iterator[int]:

@@ -1,6 +1,5 @@
 """Loads YAML, TOML and JSON as trees of dicts and lists whose strings know their place, and selects values in them."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -144,5 +143,5 @@ def _locate_strings(value: object, source: ConfigSource, depth: int) -> object:
     tag = _POSITION_TAG.match(value)
     if not tag:
         return value
-    os.fsencode(value)  # Raises ValueError at half a character, which JSON can spell and no path holds.
+    value.encode(errors="surrogateescape")  # Raises ValueError at half a character, which only JSON can spell.
     return LocatedString(value[tag.end() :], source, int(tag[1]), int(tag[2]))
