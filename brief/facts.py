@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from brief import entries, messages, runs, standing
+from brief import advisories, entries, messages, runs, standing
 from brief.bases import Bases
 from brief.messages import Occurrence
 from brief.model import CutShortFact, Facts, LimitFact, MessageFact, Spending
@@ -41,6 +41,9 @@ def collect_facts(window: Window) -> Facts:
         cut_short=_runs_cut_short(all_runs),
         reviews=entries.reviews(after.reviews, before.reviews, now),
         risks=messages.new_risks(all_runs),
+        flaws=advisories.pressing_flaws(all_runs),
+        unfixed=advisories.known_flaws(all_runs),
+        unchecked=advisories.unchecked_locks(distinct_skips(window)),
         decisions=entries.with_causes(entries.waiting(after.decisions, before.decisions, now), writes),
         refusals=messages.refusals(all_runs),
         outages=[*bases.faults(), *messages.outages(all_runs)],

@@ -23,6 +23,7 @@ _MAX_NAMED_PER_LIST = 30
 _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
     {"broken": (120, 60, 30)},
     {
+        "flaws": (160, 70),
         "faults": (160, 70),
         "cut_short": (400, 200, 100, 50),
         "refusals": (600, 300, 200, 120, 60),
@@ -38,7 +39,7 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
         "untakeable": (80, 40),
         "overdue": (80, 40),
     },
-    {"stuck": (80, 40), "flaky": (100, 50), "unseen": (80,)},
+    {"stuck": (80, 40), "flaky": (100, 50), "unseen": (80,), "unfixed": (60,), "unchecked": (160, 70)},
     {"handled": (80,), "settled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
 )
 

@@ -156,6 +156,9 @@ class Facts(Struct, kw_only=True):
     skipped: int
     unreadable: int
     chores: list[MessageFact] = []
+    flaws: list[MessageFact] = []
+    unfixed: list[MessageFact] = []
+    unchecked: list[MessageFact] = []
 
     @property
     def needs(self) -> int:
@@ -163,4 +166,4 @@ class Facts(Struct, kw_only=True):
         entries = [*self.broken, *self.reviews, *self.decisions, *self.untakeable, *self.overdue, *self.cut_short]
         messages = self.risks + self.refusals + self.outages + self.faults + self.undelivered + self.suspended
         missed = 1 if self.missed else 0
-        return len(entries) + len(messages) + len(self.outdated) + len(self.chores) + missed
+        return len(entries) + len(messages) + len(self.outdated) + len(self.chores) + len(self.flaws) + missed

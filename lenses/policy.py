@@ -32,10 +32,10 @@ def sort_findings(findings: list[Finding], settings: Settings, project: Project)
     ignored = []
     for rule in (*project.ignore, *settings.ignore):
         matches = _matcher_for(rule)
-        hidden = [finding for finding in findings if matches(finding)]
+        hidden = [finding for finding in findings if matches(finding.cls, finding.file)]
         if hidden:
             ignored.append((rule, hidden))
-            findings = [finding for finding in findings if not matches(finding)]
+            findings = [finding for finding in findings if not matches(finding.cls, finding.file)]
     allowed = allowed_classes(settings, project)
 
     def is_fileable(finding: Finding) -> bool:
@@ -53,11 +53,15 @@ def sort_findings(findings: list[Finding], settings: Settings, project: Project)
     return SortedFindings(filed=filed, reported=reported, ignored=ignored, floods=floods)
 
 
-def _matcher_for(rule: Ignore) -> Callable[[Finding], bool]:
-    """Return a function that says whether the ignore rule covers a finding."""
+def is_ignored(cls: str, file: str, settings: Settings, project: Project) -> bool:
+    return any(_matcher_for(rule)(cls, file) for rule in (*project.ignore, *settings.ignore))
+
+
+def _matcher_for(rule: Ignore) -> Callable[[str, str], bool]:
+    """Return a function that says whether the ignore rule covers a class in a file."""
     if not rule.path:
-        return lambda finding: finding.cls == rule.cls
+        return lambda cls, _: cls == rule.cls
     from pathspec import GitIgnoreSpec  # Slow to import, and most configs ignore no path.
 
     spec = GitIgnoreSpec.from_lines([rule.path])
-    return lambda finding: rule.cls in (None, finding.cls) and spec.match_file(finding.file)
+    return lambda cls, file: rule.cls in (None, cls) and spec.match_file(file)

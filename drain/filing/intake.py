@@ -134,8 +134,9 @@ def _scanned_event(base: Base, triage: policy.SortedFindings, previous: Scanned 
         key = _key(finding, mask)
         cls, file, subject = key
         message = printable(finding.message)
+        is_new = key not in known
         sighting = Sighting(
-            cls=cls, file=file, line=finding.line, subject=subject, message=message, new=key not in known
+            cls=cls, file=file, line=finding.line, subject=subject, message=message, new=is_new, alarm=finding.alarm
         )
         event.reported.append(sighting)
     for rule, hidden in triage.ignored:

@@ -156,7 +156,7 @@ class Try(Record):
 
 
 class Sighting(Record):
-    """A finding that is reported and not filed."""
+    """A finding that is reported and not filed. Every note names one that has an `alarm`."""
 
     cls: str = field(name="class")
     file: str
@@ -164,6 +164,7 @@ class Sighting(Record):
     subject: str
     message: str
     new: bool = False
+    alarm: Literal["malware", "no-fix"] | None = None
 
 
 class Ignored(Record):

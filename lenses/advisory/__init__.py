@@ -15,14 +15,15 @@ CACHED = False  # The advisory database changes from day to day.
 
 
 def find(view: "CommitView") -> Iterable[Finding | Skip]:
-    from lenses.advisory import locks
+    from lenses.advisory import locks, unread
 
+    yield from unread.skips(view)
     lock_files = locks.locks_in(view)
     if not lock_files:
-        return ()
+        return
     from lenses.advisory import findings
 
-    return findings.find(view, lock_files)
+    yield from findings.find(view, lock_files)
 
 
 def cheat(before: "CommitView", after: "CommitView", gone: Sequence[Finding]) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from lenses.advisory.classes import ADVISORY
 from lenses.advisory.database import AdvisoryDatabase
@@ -66,6 +67,8 @@ def subject_of(package: LockedPackage) -> str:
 
 
 def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws: VersionFlaws) -> Finding:
+    if not set(flaws.malware).isdisjoint(flaws.unfixed):
+        return _malware_finding(lock, package, flaws)
     clauses = []
     if flaws.fix:
         clauses.append(f"{_list_ids(flaws.fixable)}, fixed in {flaws.fix}")
@@ -86,9 +89,31 @@ def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws:
         subject=subject_of(package),
         message=message,
         repair=repair,
+        alarm=_alarm_for(flaws),
         report=not flaws.fix or bool(bot),
         locks=(lock.path, *lock.manifests, *lock.companions),
     )
+
+
+def _malware_finding(lock: LockFile, package: LockedPackage, flaws: VersionFlaws) -> Finding:
+    """Return the report of malware that no upgrade clears. Its other flaws are not worth installing it for."""
+    subject = subject_of(package)
+    return Finding(
+        cls=ADVISORY,
+        file=lock.path,
+        line=package.line,
+        subject=subject,
+        message=f"{subject} is malware, by {_list_ids(flaws.malware)}: remove it",
+        alarm="malware",
+        report=True,
+        locks=(lock.path, *lock.manifests, *lock.companions),
+    )
+
+
+def _alarm_for(flaws: VersionFlaws) -> Literal["malware", "no-fix"] | None:
+    if flaws.malware:
+        return "malware"
+    return "no-fix" if flaws.unfixed else None
 
 
 def _bot_updating(view: CommitView, lock: LockFile) -> str | None:

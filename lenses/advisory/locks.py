@@ -75,6 +75,11 @@ def _is_projects_own(view: CommitView, path: str) -> bool:
     return not (is_vendored(path) or is_sample(path) or view.patterns.marked(path, "linguist-vendored"))
 
 
+def own_files_named(view: CommitView, names: frozenset[str]) -> list[str]:
+    named = [path for path in view.files if path.rpartition("/")[2] in names]
+    return [path for path in named if view.files[path].regular and _is_projects_own(view, path)]
+
+
 def _companions(view: CommitView, folder: str, lock_format: LockFormat) -> list[str]:
     """Return the paths beside a lock file that an upgrade reads, changes or creates."""
     created = [posixpath.join(folder, name) for name in lock_format.created_companions]

@@ -50,6 +50,8 @@ class Advisory(Struct, array_like=True):
 class VersionFlaws(NamedTuple):
     """The advisories that affect one version, by id. Upgrading to `fix` clears those in `fixable`."""
 
+    malware: list[str]
+    """Those of them that call this version malicious."""
     fixable: list[str]
     unfixed: list[str]
     fix: str | None
@@ -94,6 +96,7 @@ def find_flaws(ecosystem: str, version: str, advisories: list[Advisory]) -> Vers
     fixable = {names[flaw.id] for flaw in present if not flaw.affects(reached)}
     unfixed = {names[flaw.id] for flaw in present if flaw.affects(reached)}
     return VersionFlaws(
+        malware=sorted({names[flaw.id] for flaw in present if flaw.is_malware}),
         fixable=sorted(fixable),
         unfixed=sorted(unfixed - fixable),
         fix=fix if fixable else None,
@@ -105,6 +108,7 @@ class _Flaw:
 
     def __init__(self, ecosystem: str, advisory: Advisory) -> None:
         self.id = advisory.id
+        self.is_malware = any(name.startswith("MAL-") for name in (advisory.id, *advisory.aliases))
         self._listed_versions = _parse_versions(ecosystem, tuple(advisory.versions))
         self._ranges = [_VersionRange(ecosystem, events) for events in advisory.ranges]
         fix_texts = [text for events in advisory.ranges for kind, text in events if kind == "fixed"]
