@@ -24,6 +24,7 @@ _NO_HEADING = re.compile(
     r"(?i:|_?top|readme|start-of-content|[\w-]+-ov-file)$|L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?$"
     r"|(?:user-content-)?fn(?:ref)?[-:\d]|__|.*:~:|[/!?#]"
 )
+_OLD_VITEPRESS = re.compile(r'"vitepress": *"[~^]?[01]\.')
 _LIKE_A_SLUG = re.compile(r"(?!(?:issue|issuecomment|discussion|pr|gh)?[-_]?r?\d+$|(?:\w*method|variant)\.)[^=/:]+")
 _HEADING_LINE = re.compile(r"^[ \t>]*#+(.+)|^\((.+)\)=|^ *:(?:name|label): (.+)|^title *[:=](.+)", re.MULTILINE)
 
@@ -117,6 +118,8 @@ class AnchorJudge:
             return "this file may be read as a part of another page"
         if not site and self._works_under_another_renderer(link):
             return "it works under another renderer"
+        if site and site.generator == "VitePress" and self._works_once_slugged(link, site):
+            return "it works from VitePress 2 on"
         return None
 
     def find_doubt_if_never_worked(self, link: AnchorLink) -> str | None:
@@ -144,6 +147,13 @@ class AnchorJudge:
                 return True
         on_older_forge = link._replace(audience=Audience(slugs.OLDER_FORGES))
         return not self._view.has(".github") and self.works(on_older_forge)
+
+    def _works_once_slugged(self, link: AnchorLink, site: DocSite) -> bool:
+        """Whether the link works in VitePress 2, which slugs fragments too. Not if the site asks for an older one."""
+        manifests = [self._view.text(resolve(folder, "package.json")) for folder in (site.home, "")]
+        if any(_OLD_VITEPRESS.search(manifest) for manifest in manifests):
+            return False
+        return self.works(link._replace(fragment=link.audience.renderers[0].slug(link.fragment)))
 
     def _may_be_a_part(self, file: str) -> bool:
         name = basename(file)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
+from posixpath import dirname
 from typing import NamedTuple
 
 from fleet.errors import BadInput
@@ -12,6 +13,7 @@ from fleet.files import printable
 from lenses.dead_path import documents, html_pages, own_urls
 from lenses.dead_path.classes import DEAD, DOUBTFUL
 from lenses.dead_path.copies import Copies
+from lenses.dead_path.extensions import MARKDOWN
 from lenses.dead_path.intended import IntendedPaths
 from lenses.dead_path.judge import LinkJudge
 from lenses.dead_path.planned import is_planned
@@ -25,6 +27,7 @@ from lenses.readers.limits import PastLimit, bounded
 from lenses.view import CommitView, UnreadableFile
 
 MAX_UNROUTED = 10
+MAX_UNKNOWN_PAGES = 2
 
 
 class _JudgedLink(NamedTuple):
@@ -116,10 +119,33 @@ def _report_possibly_dead(
     for file, failing_here in groupby(failing, lambda judged: judged.link.file):
         try:
             with bounded():
-                findings = [_decide_by_history(view, intended_paths, judged) for judged in failing_here]
+                links = _doubt_if_read_elsewhere(view, intended_paths, list(failing_here))
+                findings = [_decide_by_history(view, intended_paths, judged) for judged in links]
             yield from filter(None, findings)
         except PastLimit as error:
             yield from skip_file(file, str(error))
+
+
+def _doubt_if_read_elsewhere(
+    view: CommitView, intended_paths: IntendedPaths, failing: list[_JudgedLink]
+) -> list[_JudgedLink]:
+    """Soften the verdicts of a site page's links to pages that nothing explains, if there are several such pages.
+
+    One is a slip. Several, with a folder that is not there either, show a page written for another repository's site.
+    """
+    pages = [judged.link.missing for judged in failing if judged.link.missing.path.endswith(MARKDOWN)]
+    if len(pages) <= MAX_UNKNOWN_PAGES or not failing[0].link.site:
+        return failing
+    unknown = {page.target for page in pages if not intended_paths.was_tracked(page) and not intended_paths.find(page)}
+    if len(unknown) <= MAX_UNKNOWN_PAGES or all(dirname(page) in view.folders for page in unknown):
+        return failing
+    doubt = f"this file names {len(unknown)} pages that never existed, so it may be read somewhere else"
+    return [
+        _JudgedLink(link, verdict._replace(state=LinkState.DEAD_IF_KNOWN, doubt=doubt))
+        if link.missing.target in unknown
+        else _JudgedLink(link, verdict)
+        for link, verdict in failing
+    ]
 
 
 def _decide_by_history(view: CommitView, intended_paths: IntendedPaths, judged: _JudgedLink) -> Finding | None:

@@ -121,11 +121,12 @@ class IntendedPaths:
             if missing.fragment and len(fitting) > 1:
                 fitting = {path for path in fitting if self._headings.has_anchor(path, missing.fragment)}
             return fitting.pop() if len(fitting) == 1 else None
-        # A common name is weak evidence, so the section that the link names must be there too.
-        above = self._typos.find_above(missing.file, missing.start, missing.path)
+        # A common or a like name is weak evidence, so the section that the link names must be there too.
+        guesses = self._typos.find_above(missing.file, missing.start, missing.path)
         if missing.fragment:
-            above = [path for path in above if self._headings.has_anchor(path, missing.fragment)]
-        return above[0] if len(above) == 1 else None
+            guesses += self._typos.find_alike(missing.file, missing.target)
+            guesses = [path for path in guesses if self._headings.has_anchor(path, missing.fragment)]
+        return guesses[0] if len(guesses) == 1 else None
 
     def _is_right_kind(self, path: str, missing: MissingPath) -> bool:
         kind = "folder" if path in self._view.folders else "file"

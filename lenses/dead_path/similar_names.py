@@ -1,6 +1,7 @@
 """The ways in which a mistyped name differs from the real one. Each function takes the mistyped one first."""
 
 import re
+from difflib import SequenceMatcher
 from posixpath import commonprefix, splitext
 
 from lenses.dead_path.extensions import IMAGES, MARKDOWN
@@ -18,6 +19,7 @@ _NUMBER = re.compile(r"\d+")
 _FEWEST_WORDS_OF_LONG_NAME = 3
 _SHORTEST_MISSPELT_WORD = 5  # Shorter words that differ by a letter are different words, as language codes are.
 _LANGUAGE_CODE_LENGTH = 2
+_LEAST_LIKENESS = 0.7
 
 
 def differs_in_extension(name: str, real: str) -> bool:
@@ -56,6 +58,19 @@ def lacks_a_word(name: str, real: str) -> bool:
         if real_words[index].isalpha() and real_words[:index] + real_words[index + 1 :] == words:
             return True
     return False
+
+
+def is_named_by(text: str, real: str) -> bool:
+    """Whether a link's text is a file's name of several words. A single word may match by chance."""
+    stem = splitext(real)[0]
+    return len(_words(stem)) > 1 and is_respelt(text, stem)
+
+
+def is_roughly_alike(name: str, real: str) -> bool:
+    """Whether the names share most of their letters. That is too little to repair a link by itself."""
+    matcher = SequenceMatcher(a=splitext(name)[0], b=splitext(real)[0])
+    has_language = any(len(word) <= _LANGUAGE_CODE_LENGTH for word in set(_words(name)) ^ set(_words(real)))
+    return not has_language and _NUMBER.findall(name) == _NUMBER.findall(real) and matcher.ratio() >= _LEAST_LIKENESS
 
 
 def is_cut_short(name: str, real: str) -> bool:

@@ -53,6 +53,8 @@ def _judge_by_route(routes: SiteRoutes, file: str, reference: DocReference) -> L
     if routes.serves(file, path):
         return REACHED
     if _is_asset_beside_source(site, file, reference):
+        if site.generator == "Jekyll" and path.lower().endswith(IMAGES):
+            return LinkVerdict(LinkState.DEAD)  # The file is a README, which the forge shows without the image.
         return LinkVerdict(LinkState.DEAD_IF_KNOWN, f"{site.generator} may make it")
     doubt = f"it fits no known route of {site.generator}"
     names_a_page = is_markdown_link and _ENDS_WITHOUT_EXTENSION.search(path) is not None

@@ -97,10 +97,17 @@ class Typos:
         yield [other for other in siblings if similar_names.lacks_a_word(name, basename(other))]
         yield [other for other in siblings if similar_names.is_cut_short(name, basename(other))]
 
-        # The page was named by its title.
+        # The page was named by its title, or the link's text has its name.
         if name.endswith(MARKDOWN):
             pages = [other for other in siblings if other.endswith(MARKDOWN) and other in self._view.files]
             yield [page for page in pages if similar_names.is_respelt(splitext(name)[0], self._title(page))]
+            texts = re.findall(rf"\[([^\[\]]+)\]\({re.escape(path)}[)#]", self._view.text(file))
+            yield [page for page in pages if any(similar_names.is_named_by(text, basename(page)) for text in texts)]
+
+    def find_alike(self, file: str, target: str) -> list[str]:
+        """Return the neighbours whose names are only roughly like that of `target`."""
+        siblings = [other for other in self._siblings(target) if other != file]
+        return [other for other in siblings if similar_names.is_roughly_alike(basename(target), basename(other))]
 
     def find_above(self, file: str, start: str, path: str) -> list[str]:
         """Return the files of this name in the folders above `start`, unless every folder may have one."""

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.lenses.helpers import TEXT, look, repairs
+from lenses.scan import scan
+from tests.lenses.helpers import TEXT, look, repairs, target
 
 CHECKOUT = "on: push\njobs:\n  a:\n    steps:\n      - uses: actions/checkout@v4\n"
 WORKFLOW = ".github/workflows/a.yml"
@@ -78,3 +79,29 @@ def test_a_file_that_was_rewritten_as_it_moved_is_followed_by_its_name(repo):
     before = {path: f"old {path}" for path in expected} | {"a.md": " ".join(f"[a]({path})" for path in expected)}
     after = dict.fromkeys(expected) | {"hd/logo-hd.png": "1", "usage.md": "2", "b/README.md": "3"}
     assert orders(repo, before, after, {"skills/writing/SKILL.md": "4"}) == expected
+
+
+def test_a_page_written_for_another_repositorys_site_gives_orders_only_for_what_is_explained(repo):
+    page = "[a](fields.md) [b](alias.md) [c](../api/settings.md) [d](Own.md)"
+    site = {"mkdocs.yml": "site_name: x", "docs/index.md": page, "docs/own.md": "[a](slip.md)"}
+    assert orders(repo, site) == {"Own.md": "docs/own.md", "slip.md": None}
+
+
+def test_a_readmes_image_is_dead_although_jekyll_publishes_it_too(repo):
+    files = {"_config.yml": "", "README.md": "![a](images/icon.png) [b](style.css)", "docs/images/icon.png": ""}
+    assert orders(repo, files) == {"images/icon.png": "docs/images/icon.png"}
+
+
+@pytest.mark.parametrize(("version", "is_doubt"), [("^1.6.4", False), ("^2.0.0", True)])
+def test_vitepress_2_slugs_the_fragment_of_a_link(repo, version, is_doubt):
+    files = {"docs/.vitepress/config.ts": "", "docs/a.md": "# Versão\n\n[a](#versão)"}
+    repo.commit(files | {"package.json": f'{{"devDependencies": {{"vitepress": "{version}"}}}}'})
+    [finding] = scan(target(repo.path), ["dead-anchor"]).findings
+    assert finding.report == is_doubt
+
+
+def test_a_links_text_or_anchor_tells_which_neighbour_it_meant(repo):
+    page = "[Life Events](life-ends.md) [a](code.md#nodes) [b](code.md#other) [c](setup.md#nodes)"
+    found = orders(repo, {"a.md": page, "life-events.md": "", "core.md": "# Core\n## Nodes"})
+    expected = {"life-ends.md": "life-events.md", "code.md#nodes": "core.md"}
+    assert found == expected | {"code.md#other": None, "setup.md#nodes": None}
