@@ -1,10 +1,10 @@
 """Deciding, from the config, whether each finding is filed as an entry, only reported, or ignored."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import NamedTuple
 
 from fleet.config.settings import Ignore, Project, Settings
+from lenses.ignoring import matcher_for
 from lenses.model import Finding
 from lenses.registry import ALLOWED_BY_DEFAULT
 
@@ -31,7 +31,7 @@ def sort_findings(findings: list[Finding], settings: Settings, project: Project)
     """Split a project's findings into those to file, to report and to ignore."""
     ignored = []
     for rule in (*project.ignore, *settings.ignore):
-        matches = _matcher_for(rule)
+        matches = matcher_for(rule)
         hidden = [finding for finding in findings if matches(finding.cls, finding.file)]
         if hidden:
             ignored.append((rule, hidden))
@@ -51,17 +51,3 @@ def sort_findings(findings: list[Finding], settings: Settings, project: Project)
         else:
             reported.append(finding)
     return SortedFindings(filed=filed, reported=reported, ignored=ignored, floods=floods)
-
-
-def is_ignored(cls: str, file: str, settings: Settings, project: Project) -> bool:
-    return any(_matcher_for(rule)(cls, file) for rule in (*project.ignore, *settings.ignore))
-
-
-def _matcher_for(rule: Ignore) -> Callable[[str, str], bool]:
-    """Return a function that says whether the ignore rule covers a class in a file."""
-    if not rule.path:
-        return lambda cls, _: cls == rule.cls
-    from pathspec import GitIgnoreSpec  # Slow to import, and most configs ignore no path.
-
-    spec = GitIgnoreSpec.from_lines([rule.path])
-    return lambda cls, file: rule.cls in (None, cls) and spec.match_file(file)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from lenses import policy
 from lenses.advisory.classes import ADVISORY
 from lenses.advisory.locks import own_files_named
+from lenses.ignoring import is_ignored
 from lenses.model import Skip
 from lenses.view import CommitView
 
@@ -18,7 +18,7 @@ _NAMES = frozenset(
 def skips(view: CommitView) -> Iterator[Skip]:
     """Yield a Skip for each such file that the config does not ignore."""
     for path in view.remembered(_find_paths, list[str]):
-        if not policy.is_ignored(ADVISORY, path, view.settings, view.project):
+        if not is_ignored(ADVISORY, path, view.settings, view.project):
             yield Skip(ADVISORY, "its format is not read", path)
 
 
