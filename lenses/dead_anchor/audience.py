@@ -1,6 +1,7 @@
 """Works out which renderers show a document to its readers, and which anchors they give it."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from posixpath import basename
 from typing import NamedTuple
@@ -48,7 +49,7 @@ class Audience(NamedTuple):
 
     def normalize(self, anchor: str) -> str:
         """Return the anchor without what makes no difference. A forge ignores case and its own prefix."""
-        visible = anchor if anchor.isascii() else _INVISIBLE.sub("", anchor)
+        visible = anchor if anchor.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", anchor))
         return visible.lower().removeprefix("user-content-") if self.on_forge else visible
 
     def anchor_of(self, titles: list[str], index: int) -> str:

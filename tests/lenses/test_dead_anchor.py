@@ -80,6 +80,8 @@ def test_anchors_in_sites(repo):
         "a/docs/two.md": '--8<-- "part.md"\n',
         "a/docs/part.md": links("#in-the-whole", "../one/#own"),
         "a/docs/code.md": "```python\nimport os\n```\n" + links("#no"),
+        "c/.vitepress/config.js": "",
+        "c/page.md": "# バージョン\n" + links("#バージョン"),
         "b/astro.config.mjs": "",
         "b/page.md": "# A & B\n" + links("#a-b", "#nowhere"),
         "book/one.md": links("#second"),

@@ -47,8 +47,6 @@ class ConfigPathEvidence:
                 undecided.append(config_path)
         # One walk settles the many that were never tracked and have no other way to be dead.
         must_be_in_history = {path.target for path in undecided if _must_have_been_tracked(path)}
-        if must_be_in_history:  # The files that name them are asked about next, and can share the walk.
-            view.history.load(must_be_in_history | {path.file for path in undecided})
         fates = view.history.fates(must_be_in_history, view.has)
         candidates = [path for path in undecided if not _must_have_been_tracked(path) or path.target in fates]
         self._candidates = set(candidates)
