@@ -4,8 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from fleet.config.settings import Ignore, Project, Settings
-from lenses.ignoring import matcher_for
 from lenses.model import Finding
+from lenses.readers.ignore_rules import matcher_for
 from lenses.registry import ALLOWED_BY_DEFAULT
 
 

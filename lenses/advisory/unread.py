@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from lenses.advisory.classes import ADVISORY
 from lenses.advisory.locks import own_files_named
-from lenses.ignoring import is_ignored
 from lenses.model import Skip
+from lenses.readers.ignore_rules import is_ignored
 from lenses.view import CommitView
 
 _NAMES = frozenset(
