@@ -14,6 +14,7 @@ _INTERCHANGEABLE_EXTENSIONS = (
 )
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d-.*?(?<=-)")
 _ORDERING_NUMBER = re.compile(r"^\d+[-_.]")
+_MISTYPED_MD = re.compile(r"\.(m|d|dm|nd|ms|mf|mdd|md\d)?")
 _WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"\d+")
 _FEWEST_WORDS_OF_LONG_NAME = 3
@@ -60,10 +61,17 @@ def lacks_a_word(name: str, real: str) -> bool:
     return False
 
 
+def mistypes_md(name: str, real: str) -> bool:
+    """Whether the name is that of a Markdown file with a slip in its extension, as `design.nd` is."""
+    stem, extension = splitext(name)
+    return real == f"{stem}.md" and _MISTYPED_MD.fullmatch(extension) is not None
+
+
 def is_named_by(text: str, real: str) -> bool:
-    """Whether a link's text is a file's name of several words. A single word may match by chance."""
+    """Whether a link's text ends in a file's name of several words. A single word may match by chance."""
     stem = splitext(real)[0]
-    return len(_words(stem)) > 1 and is_respelt(text, stem)
+    words = _words(stem)
+    return len(words) > 1 and (is_respelt(text, stem) or _words(text)[-len(words) :] == words)
 
 
 def is_roughly_alike(name: str, real: str) -> bool:
@@ -74,12 +82,13 @@ def is_roughly_alike(name: str, real: str) -> bool:
 
 
 def is_cut_short(name: str, real: str) -> bool:
-    """Whether a long word lacks its last two letters, as `actio.md` does."""
+    """Whether a long word lacks its last two letters or its `ing`, as `actio.md` and `filter.md` do."""
     difference = _only_difference(_words(name), _words(real))
     if difference is None:
         return False
     word, real_word = difference
-    return len(word) >= _SHORTEST_MISSPELT_WORD and real_word.isalpha() and real_word[:-2] == word
+    is_its_start = word in (real_word[:-2], real_word.removesuffix("ing"))
+    return len(word) >= _SHORTEST_MISSPELT_WORD and real_word.isalpha() and is_its_start
 
 
 def differs_in_one_folder(path: str, real_path: str) -> bool:

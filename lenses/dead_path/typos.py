@@ -94,6 +94,7 @@ class Typos:
                 pages = [resolve(folder, f"{tail}.md") for folder in _folder_and_parents(start)]
                 yield [page for page in pages if page != file and page in self._view.files]
 
+        yield [other for other in siblings if similar_names.mistypes_md(name, basename(other))]
         yield [other for other in siblings if similar_names.lacks_a_word(name, basename(other))]
         yield [other for other in siblings if similar_names.is_cut_short(name, basename(other))]
 

@@ -15,6 +15,7 @@ _PATH_INPUTS = (
     "with.python-version-file|node-version-file|go-version-file|cache-dependency-path|config-file|dockerfile"
     "|manifest-path|working-directory"
 )
+_LISTED_PATH = re.compile(r"""^ *- (["']?)(?P<path>[\w.][\w./-]*)\1 *$""", re.MULTILINE)
 _DEFAULT_FOLDER = "defaults.run.working-directory"
 _OWN_REF = re.compile(r"\$\{\{\s*github\.(sha|ref|ref_name|head_ref|event\.pull_request\.head\.(sha|ref))\s*\}\}")
 _CHANGES_CHECKOUT = re.compile(
@@ -36,7 +37,17 @@ def parse(source: ConfigSource) -> Iterator[Mention]:
         for called in strings_at(job, "uses"):
             if called.startswith("./") and is_literal(called):
                 yield called.mention(Proof.NONE, kind="file", required=True)
+        for step in values_at(job, "steps"):
+            yield from _filter_mentions(step)
         yield from _StepFollower(workflow, job).mentions()
+
+
+def _filter_mentions(step: object) -> Iterator[Mention]:
+    """Yield the plain paths that a `paths-filter` step lists, in the YAML that its `filters` holds as text."""
+    if any("/paths-filter@" in action for action in strings_at(step, "uses")):
+        for filters in strings_at(step, "with.filters"):
+            for item in _LISTED_PATH.finditer(filters):
+                yield filters.mention(Proof.TRACKED, item.start("path"), item["path"])
 
 
 class _StepFollower:

@@ -105,3 +105,17 @@ def test_a_links_text_or_anchor_tells_which_neighbour_it_meant(repo):
     found = orders(repo, {"a.md": page, "life-events.md": "", "core.md": "# Core\n## Nodes"})
     expected = {"life-ends.md": "life-events.md", "code.md#nodes": "core.md"}
     assert found == expected | {"code.md#other": None, "setup.md#nodes": None}
+
+
+def test_a_slip_at_the_end_of_a_name_is_repaired(repo):
+    page = "[a](design.nd) [b](design.pdf) [c](filter.md) [Plugin Developer Guide](PLUGINS.md)"
+    found = orders(repo, {"a.md": page, "design.md": "", "filtering.md": "", "DEVELOPER_GUIDE.md": ""})
+    expected = {"design.nd": "design.md", "filter.md": "filtering.md", "PLUGINS.md": "DEVELOPER_GUIDE.md"}
+    assert found == expected | {"design.pdf": None}
+
+
+def test_a_paths_filter_follows_a_rename_and_may_list_what_never_existed(repo):
+    filters = "".join(f"            {line}\n" for line in ("release:", '  - "old.yaml"', "  - never.yaml"))
+    step = f"      - uses: dorny/paths-filter@v3\n        with:\n          filters: |\n{filters}"
+    found = orders(repo, {WORKFLOW: CHECKOUT + step, "old.yaml": TEXT}, {"old.yaml": None, "new.yml": TEXT})
+    assert found == {"old.yaml": "new.yml"}
