@@ -75,11 +75,11 @@ class PipLocker(RequirementsLocker):
 
     @cached_property
     def for_oldest_python(self) -> list[str]:
-        """The option that has uv choose versions for the project's oldest Python, if the base's versions suit that."""
+        """The options that have uv choose for the project's oldest Python, if the base's versions suit that."""
         names_python = any(word.startswith(("--python", "-p")) and "platform" not in word for word in self._words)
         if self._words[0] != "uv" or names_python or not self.oldest_python:
             return []
-        options = [f"--python-version={self.oldest_python}"]
+        options = [f"--python-version={self.oldest_python}", "--no-python-downloads"]
         before = self.scratch.read(self.path)
         try:
             self.compile(options)

@@ -130,5 +130,9 @@ def _describe(flaw: UpgradeRepair, moves: list[Move]) -> str:
     own = [move for move in moves if move.name == flaw.name]
     reached = ", ".join(sorted(version for move in own for version in (move.new - move.old or move.new)))
     text = f"raise {flaw.name} to {reached}" if reached else f"{flaw.name} is no longer needed"
-    others = "; ".join(str(move) for move in moves if move not in own)
-    return f"{text}, with {others}" if others else text
+    others = [move for move in moves if move not in own]
+    named = [str(move) for move in others if move.old and move.new]
+    added = sum(not move.old for move in others)
+    removed = sum(not move.new for move in others)
+    counted = [f"{count} {how}" for count, how in ((added, "added"), (removed, "removed")) if count]
+    return f"{text}, with {', '.join([*named, *counted])}" if others else text

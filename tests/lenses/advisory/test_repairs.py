@@ -141,13 +141,18 @@ def test_node_managers_move_only_what_must_move_and_run_no_script(desk, repo, no
     def twin(version):
         return ("twin", version, {"peerDependencies": {"leaf": version}})
 
-    needs = {"leaf": "~1.0.0", "twin": "1.0.0", "stem": "^1.0.0", "next": "npm:leaf@^2.0.0"}
+    needs = {"leaf": "~1.0.0", "twin": "1.0.0", "next": "npm:leaf@^2.0.0"}
     scripts = dict.fromkeys(["preinstall", "prepare"], f"touch {tmp_path}/ran")
-    manifest = json.dumps({"engines": {"node": ">=16"}, "dependencies": needs, "scripts": scripts}, indent="\t")
+    fields = {"engines": {"node": ">=16"}, "workspaces": ["web"], "dependencies": needs, "scripts": scripts}
+    manifest = json.dumps(fields, indent="\t")
+    member = '{"name": "web", "dependencies": {"stem": "1"}}'
+    files = {"package.json": manifest, "web/package.json": member}
+    if program == "pnpm":
+        files["pnpm-workspace.yaml"] = "packages: [web]"
     unfit = [("leaf", "1.2.1", {"deprecated": "broken"}), ("leaf", "1.2.2", {"engines": {"node": ">=20"}})]
     later = [*unfit, ("leaf", "1.2.3"), ("leaf", "1.3.0"), ("leaf", "2.1.0"), ("stem", "1.1.0")]
     first = [*FIRST, twin("1.0.0"), ("leaf", "2.0.0")]
-    node_project(program, {"package.json": manifest}, first, [*later, twin("1.2.2"), twin("1.2.3")])
+    node_project(program, files, first, [*later, twin("1.2.2"), twin("1.2.3")])
     changed = repaired(desk, repo)
     assert changed.pop("package.json") == manifest.replace("~1.0.0", "~1.2.3").replace('"1.0.0', '"1.2.3')
     [(name, text)] = changed.items()
@@ -166,13 +171,6 @@ def test_npm_raises_the_package_that_pins_a_nested_copy(desk, repo, node_project
     node_project("npm", {"package.json": manifest}, first, [stem("1.2.0"), ("leaf", "1.2.0"), ("leaf", "2.1.0")])
     [text] = repaired(desk, repo).values()
     assert set(re.findall(r"/-/(.*?)\.tgz", text)) == {"leaf-1.2.0", "leaf-2.0.0", "stem-1.2.0"}
-
-
-@pytest.mark.thorough
-def test_pnpm_reaches_the_members_of_a_workspace(desk, repo, node_project):
-    member = '{"name": "web", "dependencies": {"stem": "1"}}'
-    node_project("pnpm", {"package.json": "{}", "pnpm-workspace.yaml": "packages: [web]", "web/package.json": member})
-    assert "leaf@1.2.0" in repaired(desk, repo)["pnpm-lock.yaml"]
 
 
 def test_cargo_passes_a_yanked_fix_and_keeps_the_format(desk, repo, registry, lock_with):
@@ -211,7 +209,7 @@ def test_go_makes_the_smallest_upgrade_that_is_not_retracted(desk, repo, registr
 def pip_index(registry, monkeypatch):
     """An index that only pip's setting names. `stem` 1.0.0 holds `leaf` back, and its 1.1.0 does not."""
     folder, url = registry
-    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{need('uv').parent}{os.pathsep}{os.defpath}")  # uv starts each Python on it.
     monkeypatch.setenv("PIP_INDEX_URL", url)
     stems = [("stem", "1.0.0", {"needs": ["leaf<1.2"]}), ("stem", "1.1.0"), ("stem", "2.0.0")]
     leaves = [("leaf", "1.0.0"), PAST_A_YANKED_FIX[0], ("leaf", "1.2.1", {"python": "3.11"}), ("leaf", "1.2.2")]
@@ -229,6 +227,8 @@ def test_pins_kept_by_hand_are_edited_in_place_with_those_that_must_move(desk, r
         "requirements.txt": files["requirements.txt"].replace("== 1.0.0", "== 1.2.2"),
         "pins.txt": "leaf==1.2.2\nstem==1.1.0\nother==1.0\n",
     }
+    [attempt] = desk.show(desk.entries()[0]["id"])["attempts"]
+    assert attempt["detail"].endswith("raise leaf to 1.2.2, with stem 1.0.0 -> 1.1.0")
 
 
 @pytest.mark.thorough
