@@ -132,6 +132,32 @@ def test_only_a_link_that_leads_somewhere_is_a_fix(repo):
     assert {link: outcome(link) for link in expected} == expected
 
 
+def test_a_link_to_a_section_that_is_gone_for_good_may_go(repo):
+    page = f"# Tool\nCONTENTS\n## Use\n{TEXT}"
+    entries = {"#old": "- [Old](#old)\n", "#never": "- [Never][n]\n\n[n]: #never\n"}
+    readme = page.replace("CONTENTS", "".join(entries.values()))
+    findings = anchors(repo, {"README.md": f"{readme}## Old\nFormer words.\n"}, {"README.md": readme})
+    before = target(repo.path)
+
+    def outcome(url, remains):
+        repo.commit({"README.md": readme.replace(entries[url], remains)})
+        after = target(repo.path)
+        fixed = [finding for finding in findings if finding.subject == url]
+        if why_not_fixed(before, after, [finding.identity for finding in fixed]):
+            return "refused"
+        return "flagged" if find_doubts(before, after, fixed) else "accepted"
+
+    expected = {
+        ("#old", ""): "accepted",
+        ("#old", "<!-- [Old](#old) -->\n"): "refused",
+        ("#old", "- `[Old](#old)`\n"): "refused",
+        ("#old", "- [Old]()\n"): "refused",
+        ("#never", ""): "flagged",
+        ("#never", "- [Never][n]\n"): "refused",
+    }
+    assert {work: outcome(*work) for work in expected} == expected
+
+
 def test_a_path_may_be_mended_though_its_anchor_is_dead(repo):
     [finding] = look(repo, {"a.md": TEXT, "README.md": links("a.md#gone")}, {"a.md": None, "b.md": TEXT}).findings
     before = target(repo.path)
