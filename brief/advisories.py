@@ -8,7 +8,7 @@ from gate.model.events import Sighting, Skipped
 
 
 def pressing_flaws(all_runs: list[TracedRun]) -> list[MessageFact]:
-    """Return all malware, and then the flaws with no fix that are new."""
+    """Return all malware, and then the new flaws that have no fix or must be mended by hand."""
     pressing = [(project, sighting) for project, sighting in runs.sightings(all_runs) if _is_pressing(sighting)]
     pressing.sort(key=lambda pair: pair[1].alarm != "malware")
     return merge_repeats(Occurrence(f"{sighting.message} ({sighting.file})", project) for project, sighting in pressing)
@@ -19,7 +19,7 @@ def known_flaws(all_runs: list[TracedRun]) -> list[MessageFact]:
     return merge_repeats(
         Occurrence(sighting.subject, project)
         for project, sighting in runs.sightings(all_runs)
-        if sighting.alarm and not _is_pressing(sighting)
+        if sighting.alarm == "no-fix" and not sighting.new
     )
 
 

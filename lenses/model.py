@@ -70,6 +70,7 @@ class HookRepair(Struct, frozen=True, tag="hook"):
 
 
 Repair = EditRepair | CommandRepair | UpgradeRepair | FixerRepair | HookRepair
+Alarm = Literal["malware", "no-fix", "by-hand"]
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -77,7 +78,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     If `report` is set, it is never filed as an entry, even where its class is allowed. `locks` are the paths that
     work on it may change: None means its own file, and an empty tuple means any path. If it is `removable`, the
-    file itself is the fault, so deleting that is a fix. If it has an `alarm` and is not filed, every note names it.
+    file itself is the fault, so deleting that is a fix. If it has an `alarm` and is not filed, the note names it.
     """
 
     cls: str = field(name="class")
@@ -89,7 +90,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     report: bool = False
     locks: tuple[str, ...] | None = None
     removable: bool = False
-    alarm: Literal["malware", "no-fix"] | None = None
+    alarm: Alarm | None = None
 
     @property
     def identity(self) -> tuple[str, str, str]:

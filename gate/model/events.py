@@ -164,7 +164,7 @@ class Sighting(Record):
     subject: str
     message: str
     new: bool = False
-    alarm: Literal["malware", "no-fix"] | None = None
+    alarm: Literal["malware", "no-fix", "by-hand"] | None = None
 
 
 class Ignored(Record):

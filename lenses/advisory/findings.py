@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
 from lenses.advisory.classes import ADVISORY
 from lenses.advisory.database import AdvisoryDatabase
@@ -12,7 +11,7 @@ from lenses.advisory.index import NoDatabase
 from lenses.advisory.locks import locks_in
 from lenses.advisory.model import LockedPackage, LockFile
 from lenses.advisory.records import VersionFlaws, find_flaws
-from lenses.model import Finding, Skip, UpgradeRepair
+from lenses.model import Alarm, Finding, Skip, UpgradeRepair
 from lenses.view import CommitView
 
 # What may stand in a command: nothing that a package manager would take for an option, a path or a URL.
@@ -76,9 +75,12 @@ def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws:
         clauses.append(f"{_list_ids(flaws.unfixed)}, with no fix yet")
     message = f"{subject_of(package)} has {'; and '.join(clauses)}"
     bot = _bot_updating(view, lock) if flaws.fix else None
+    is_left_to_owner = FORMATS[lock.format].is_only_reported and not bot
     repair = None
     if bot:
         message += f"; {bot} looks after this file"
+    elif flaws.fix and is_left_to_owner:
+        message += "; raise it by hand"
     elif flaws.fix and _can_upgrade(lock, package) and _is_safe_in_command(package, flaws.fix):
         text = f"raise {package.name} to {flaws.fix}"
         repair = UpgradeRepair(lock.path, text, package.name, package.version, flaws.fix)
@@ -89,8 +91,8 @@ def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws:
         subject=subject_of(package),
         message=message,
         repair=repair,
-        alarm=_alarm_for(flaws),
-        report=not flaws.fix or bool(bot),
+        alarm=_alarm_for(flaws, is_left_to_owner=is_left_to_owner),
+        report=not flaws.fix or bool(bot) or is_left_to_owner,
         locks=(lock.path, *lock.manifests, *lock.companions),
     )
 
@@ -110,10 +112,12 @@ def _malware_finding(lock: LockFile, package: LockedPackage, flaws: VersionFlaws
     )
 
 
-def _alarm_for(flaws: VersionFlaws) -> Literal["malware", "no-fix"] | None:
+def _alarm_for(flaws: VersionFlaws, *, is_left_to_owner: bool) -> Alarm | None:
     if flaws.malware:
         return "malware"
-    return "no-fix" if flaws.unfixed else None
+    if flaws.unfixed:
+        return "no-fix"
+    return "by-hand" if is_left_to_owner else None
 
 
 def _bot_updating(view: CommitView, lock: LockFile) -> str | None:

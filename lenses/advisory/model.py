@@ -86,6 +86,8 @@ class LockFormat(NamedTuple):
     """Patterns for the desk's variables that its package manager gets in an upgrade."""
     can_upgrade: Callable[[LockFile, LockedPackage], bool] | None = None
     """Returns whether the desk can raise this package by itself. Without it, the desk can raise any."""
+    is_only_reported: bool = False
+    """Whether its flaws are left to the owner, since the desk has no upgrade for it."""
     manifests: tuple[str, ...] = ()
     """The names of the files that it is generated from, in its folder or below."""
     companions: tuple[str, ...] = ()

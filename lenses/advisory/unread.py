@@ -9,8 +9,8 @@ from lenses.readers.ignore_rules import is_ignored
 from lenses.view import CommitView
 
 _NAMES = frozenset(
-    """yarn.lock bun.lock bun.lockb npm-shrinkwrap.json deno.lock Pipfile.lock pdm.lock pylock.toml pixi.lock
-    conda-lock.yml Gemfile.lock gems.locked composer.lock mix.lock pubspec.lock packages.lock.json gradle.lockfile
+    """bun.lock bun.lockb deno.lock Pipfile.lock pdm.lock pylock.toml pixi.lock conda-lock.yml
+    Gemfile.lock gems.locked composer.lock mix.lock pubspec.lock packages.lock.json gradle.lockfile
     Package.resolved Podfile.lock conan.lock renv.lock cabal.project.freeze stack.yaml.lock""".split()
 )
 

@@ -9,15 +9,8 @@ from drain.locks.lockers.node import SECTIONS, NeededNodes, NodeLocker
 from drain.locks.versions import Move, Versions
 from drain.workspace.errors import StepFailed
 from fleet.ecosystems.folder import table
-from lenses.advisory.formats import npm
-from lenses.advisory.model import LockedPackage
+from lenses.advisory.formats import yarn
 
-_BETWEEN_ENTRIES = re.compile(r"(?<=\n)\r?\n(?=\S)")
-_PATTERN = re.compile(r"(@?[^@]+)@(?:npm:)?(.*)")
-_VERSION = re.compile(r'^  version:? "?([^"\s]+)', re.MULTILINE)
-_DEPENDENCIES = re.compile(r"^  (?:optionalD|d)ependencies:\r?\n((?:    .*\n?)*)", re.MULTILINE)
-_NEEDED_NAME = re.compile(r'^    "?([^"\s:]+)', re.MULTILINE)
-_NOT_A_RANGE = re.compile(r"[:/#@]")
 _LOCK_VERSION = re.compile(r"^__metadata:\s+version: (\d+)", re.MULTILINE)
 # By the lock's version: a package of Yarn that writes it, and how the version of any that does begins.
 _WRITERS = {
@@ -27,25 +20,8 @@ _WRITERS = {
 }
 
 
-def _patterns(entry: str) -> list[tuple[str, str]]:
-    """Return the name and the range of each request that an entry of the lock answers."""
-    heading = entry.partition("\n")[0].rstrip(":\r")
-    matches = [_PATTERN.fullmatch(pattern.strip('"')) for pattern in heading.split(", ")]
-    return [(match[1], match[2]) for match in matches if match]
-
-
-def _package(entry: str) -> LockedPackage | None:
-    """Return an entry's package, or None if it is an alias or does not come from a registry."""
-    patterns = _patterns(entry)
-    version = _VERSION.search(entry)
-    if not patterns or not version or any(_NOT_A_RANGE.search(declared) for _, declared in patterns):
-        return None
-    needs = _NEEDED_NAME.findall("".join(_DEPENDENCIES.findall(entry)))
-    return LockedPackage(patterns[0][0], version[1], line=0, needs=tuple(needs))
-
-
 class YarnLocker(NodeLocker):
-    FORMAT = npm.FORMAT  # For its ecosystem, its manifest and its bots.
+    FORMAT = yarn.FORMAT
     PROGRAM = "yarn"
     FORMAT_MARK = r"^(?:# yarn lockfile v1|__metadata:\s+version: \d+|  cacheKey: \w+)"
 
@@ -78,15 +54,12 @@ class YarnLocker(NodeLocker):
     def frozen_install(self) -> str:
         return self.install.replace("yarn", self.program, 1)
 
-    def parse(self, text: str) -> list[LockedPackage]:
-        return [package for package in map(_package, _BETWEEN_ENTRIES.split(text)) if package]
-
     def upgrade(self, request: Request) -> None:
         """Yarn cannot be told an upper bound, so a package that would leave its major version stays as it is."""
         moving = set(request.names).difference(request.majors)
         kept = []
-        for entry in _BETWEEN_ENTRIES.split(self.old_text):
-            package = _package(entry)
+        for entry in yarn.split_entries(self.old_text):
+            package = yarn.package_of(entry)
             if not package or package.name not in moving:
                 kept.append(entry)
         self.scratch.write(self.path, "\n".join(kept))
@@ -127,11 +100,11 @@ class YarnLocker(NodeLocker):
         sections = [table(manifest, key) for manifest in self.manifests.values() for key in SECTIONS]
         declared = {(name, str(wanted)) for section in sections for name, wanted in section.items()}
         versions: Versions = {}
-        for entry in _BETWEEN_ENTRIES.split(text):
-            package = _package(entry)
-            if package and declared.intersection(_patterns(entry)):
+        for entry in yarn.split_entries(text):
+            package = yarn.package_of(entry)
+            if package and declared.intersection(yarn.patterns_of(entry)):
                 versions.setdefault(package.name, set()).add(package.version)
         return versions
 
     def ranges(self, text: str) -> object:
-        return {pattern for entry in _BETWEEN_ENTRIES.split(text) for pattern in _patterns(entry)}
+        return {pattern for entry in yarn.split_entries(text) for pattern in yarn.patterns_of(entry)}

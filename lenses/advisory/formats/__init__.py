@@ -4,7 +4,7 @@ Every new commit is searched for all of them. So a module imports its slow parsi
 inside the functions that use them.
 """
 
-from lenses.advisory.formats import cargo, go, npm, pnpm, poetry, requirements, uv
+from lenses.advisory.formats import cargo, go, npm, pnpm, poetry, requirements, uv, yarn
 from lenses.advisory.model import LockFormat
 
 FORMATS: dict[str, LockFormat] = {
@@ -13,6 +13,7 @@ FORMATS: dict[str, LockFormat] = {
     "requirements": requirements.FORMAT,
     "package-lock.json": npm.FORMAT,
     "pnpm-lock.yaml": pnpm.FORMAT,
+    "yarn.lock": yarn.FORMAT,
     "Cargo.lock": cargo.FORMAT,
     "go.mod": go.FORMAT,
 }

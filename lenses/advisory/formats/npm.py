@@ -1,4 +1,4 @@
-"""Reading package-lock.json, in its versions 1 to 3."""
+"""Reading package-lock.json and npm-shrinkwrap.json, in their versions 1 to 3."""
 
 import re
 from collections.abc import Iterator
@@ -87,7 +87,7 @@ def _flatten_v1(tree: dict[str, _NpmV1Package], parent: str) -> Iterator[tuple[s
 
 FORMAT = LockFormat(
     ecosystem=NPM,
-    path_pattern=r"package-lock\.json",
+    path_pattern=r"(?:package-lock|npm-shrinkwrap)\.json",
     parse=parse,
     env=NPM_ENV,
     dependabot_ecosystems=("npm",),

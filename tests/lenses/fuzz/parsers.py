@@ -23,6 +23,9 @@ from lenses.ci_only_test.survey import CiSurvey
 from lenses.contract import apply_edits
 from lenses.custom import parse, silencing
 from lenses.custom.running import ProgramOutput
+from lenses.dead_anchor import outline, slugs
+from lenses.dead_anchor.audience import Audience
+from lenses.dead_anchor.findings import _parse_with_anchors
 from lenses.dead_path import documents, headings
 from lenses.dead_path.configs.config_path import ConfigPath
 from lenses.dead_path.configs.formats import format_of
@@ -94,6 +97,21 @@ def glance(_, data):
             url for url, _ in urls
         }
     return urls
+
+
+def anchors(file, data):
+    """The anchor that a repair would write for a heading is one that the page has, under each renderer."""
+    page = outline.read_outline(data)
+    assert [section.title for section in outline.read_sections(data)] == page.titles
+    for renderers in [slugs.OLDER_FORGES, *slugs.BY_GENERATOR.values()]:
+        audience = Audience(renderers)
+        written = {audience.normalize(audience.anchor_of(page.titles, index)) for index in range(len(page.titles))}
+        assert written <= audience.anchors(page)
+    references = _parse_with_anchors(file, data).references
+    for each in references:
+        assert data[each.start : each.end] == os.fsencode(each.written)
+        assert each.line == line_at(data, each.start)
+    return page, [(each.url, each.line) for each in references]
 
 
 def assert_parses(each, data):
@@ -215,6 +233,8 @@ PARSERS = {
     "mdx": Parser("a.mdx", samples.MARKDOWN, document),
     "glance": Parser("a.md", samples.PLAIN_MARKDOWN, glance),
     "headings": Parser("a.md", samples.PLAIN_MARKDOWN, lambda _, data: headings._anchor_keys(data)),
+    "anchors": Parser("a.md", samples.ANCHORS, anchors),
+    "html": Parser("a.html", samples.HTML, document),
     "rst": Parser("a.rst", samples.RST, document),
     "instructions": Parser("AGENTS.md", samples.INSTRUCTIONS, config),
     "guides": Parser("README.md", samples.INSTRUCTIONS, config),
@@ -247,6 +267,7 @@ PARSERS = {
     "requirements": Parser("requirements.txt", samples.REQUIREMENTS, lock),
     "package-lock.json": Parser("package-lock.json", samples.NPM_LOCK, lock),
     "pnpm-lock.yaml": Parser("pnpm-lock.yaml", samples.PNPM_LOCK, lock),
+    "yarn.lock": Parser("yarn.lock", samples.YARN_LOCK, lock),
     "go.mod": Parser("go.mod", samples.GO_MOD, lock),
     "go imports": Parser("a.go", samples.GO_SOURCE, wanted),
     "manifest": Parser("pyproject.toml", samples.PYPROJECT, wanted, (DeskError,)),

@@ -364,6 +364,42 @@ snapshots:
 """,
     _YAML,
 )
+YARN_LOCK = Sample(
+    """# yarn lockfile v1
+
+
+"@a/b@^1.0.0", "@a/b@^1.1.0":
+  version "1.1.0"
+  dependencies:
+    qs "^6.0.0"
+
+"qs@npm:^6.0.0":
+  version: 6.0.0
+""",
+    _scraps("@¦npm:¦, ¦  version ¦  dependencies:\n¦<<<<<<< "),
+)
+ANCHORS = Sample(
+    """# Café & *more*
+
+Text [a](#café--more), [b](b.md#c 'd') and <a href="#e" id=f>e</a>.
+
+## Own {#own}
+
+[g]: #own
+Twice [g]
+---
+""",
+    _scraps("## ¦](#¦)¦{#¦}¦<h2>¦</h2>¦<a name=¦ href=¦>¦<!--¦-->¦{/*¦*/}¦```\n¦&#0;¦%ff¦--8<-- "),
+)
+HTML = Sample(
+    """<!doctype html>
+<link rel="stylesheet" href="a.css">
+<a href='docs/b.html#c'>b</a>
+<img src=c.png srcset="d.png 2x, e%20f.png 3x">
+<script src="g.js"></script>
+""",
+    _scraps("<¦>¦<a href=¦ src=¦<!--¦-->¦<script>¦</script>¦<style>¦url(¦)¦&amp;¦?¦%20"),
+)
 GO_MOD = Sample(
     'module a/b\n\ngo 1.22\nrequire (\n\tx.invalid/c v1.0.0 // indirect\n\t"x.invalid/d" v0.1.0\n)\nreplace x.invalid/d => ./d\n',
     _scraps("(¦)¦=>¦//¦`¦require ¦replace "),
