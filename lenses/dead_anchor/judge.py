@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from pathlib import PurePosixPath
 from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
@@ -24,6 +25,9 @@ _NO_HEADING = re.compile(
     r"(?i:|_?top|readme|start-of-content|[\w-]+-ov-file)$|L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?$"
     r"|(?:user-content-)?fn(?:ref)?[-:\d]|__|.*:~:|[/!?#]"
 )
+# All Contributors links each badge that has no page to `#KIND-LOGIN`, which is meant to lead nowhere.
+_CONTRIBUTORS_LIST = re.compile(r"ALL-CONTRIBUTORS-LIST:START.*?ALL-CONTRIBUTORS-LIST:END", re.DOTALL)
+_BITBUCKET_PREFIX = "markdown-header-"
 _OLD_VITEPRESS = re.compile(r'"vitepress": *"[~^]?[01]\.')
 _LIKE_A_SLUG = re.compile(r"(?!(?:issue|issuecomment|discussion|pr|gh)?[-_]?r?\d+$|(?:\w*method|variant)\.)[^=/:]+")
 _HEADING_LINE = re.compile(r"^[ \t>]*#+(.+)|^\((.+)\)=|^ *:(?:name|label): (.+)|^title *[:=](.+)", re.MULTILINE)
@@ -47,6 +51,7 @@ class AnchorJudge:
         self._outlines: dict[str, Outline | None] = {}
         self._audiences: dict[str, Audience] = {}
         self._site_extras: dict[str, tuple[bool, set[str]]] = {}
+        self._contributor_lists: dict[str, str] = {}
         self._anchors: dict[tuple[str, Audience], set[str]] = {}
 
     def load(self, paths: Iterable[str]) -> None:
@@ -87,9 +92,9 @@ class AnchorJudge:
         return link.audience.normalize(link.fragment) in self._anchors[key]
 
     def is_excused(self, link: AnchorLink) -> bool:
-        """Whether the anchor may be one that a site makes in a way that we do not follow."""
+        """Whether the anchor is a tool's filler, or may be one that a site makes in a way that we do not follow."""
         outline = self.outline(link.target)
-        if outline is None:
+        if outline is None or self._is_contributor_badge(link):
             return True
         if not link.audience.site:
             return False
@@ -108,7 +113,8 @@ class AnchorJudge:
         view = self._view
         site = link.audience.site
         is_for_a_site = document.page or link.file.lower().endswith(".mdx")
-        if not link.audience.is_known or (is_for_a_site and not site):
+        is_for_another_reader = link.fragment.startswith(_BITBUCKET_PREFIX) or self._is_in_a_vault(link.file)
+        if not link.audience.is_known or (is_for_a_site and not site) or is_for_another_reader:
             return "its renderer is not known"
         if document.generated or view.patterns.marked(link.file, "linguist-generated"):
             return "this file is generated, so the fault is in its source"
@@ -132,6 +138,17 @@ class AnchorJudge:
         if link.target == link.file and self._is_in_a_neighbour(link):
             return "a file beside it has, and the two may be read as one"
         return None
+
+    def _is_contributor_badge(self, link: AnchorLink) -> bool:
+        if link.target != link.file:
+            return False
+        if link.file not in self._contributor_lists:
+            self._contributor_lists[link.file] = "".join(_CONTRIBUTORS_LIST.findall(self._view.text(link.file)))
+        return f"#{link.fragment}" in self._contributor_lists[link.file]
+
+    def _is_in_a_vault(self, file: str) -> bool:
+        """Whether the file is a note of Obsidian's, whose links name a heading by its text."""
+        return any(self._view.has(resolve(str(folder), ".obsidian")) for folder in PurePosixPath(file).parents)
 
     def _has_near_heading(self, link: AnchorLink) -> bool:
         outline = self.outline(link.target)

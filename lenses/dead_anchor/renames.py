@@ -19,6 +19,7 @@ MAX_VERSIONS = 200
 _SAME_TEXT = 0.6  # The share of their words that two versions of one section have in common.
 _WORD_START = 4
 _ONE_SLIP = 0.9
+_SHORT_WORD = 3
 
 
 class FormerHeading(NamedTuple):
@@ -120,7 +121,14 @@ def find_respelt(fragment: str, titles: list[str], *, allow_slip: bool) -> str |
     alike = [title for title in titles if letters_of(title.partition("{")[0]) == wanted]
     if allow_slip and not alike:
         alike = [title for title in titles if _is_one_slip(wanted, letters_of(title))]
+        alike = [title for title in alike if _short_words(title) == _short_words(fragment)]
     return alike[0] if len(alike) == 1 else None
+
+
+def _short_words(name: str) -> list[str]:
+    """Return the words in which one letter makes another word, as in "Option A", "v2" or "on"."""
+    words = re.split(r"[\s_-]+", name)
+    return [word for word in map(letters_of, words) if 0 < len(word) <= _SHORT_WORD]
 
 
 def _is_one_slip(wanted: str, title: str) -> bool:

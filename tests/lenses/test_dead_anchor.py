@@ -72,6 +72,27 @@ def test_anchors_on_a_forge(repo):
     }
 
 
+def test_anchors_that_other_tools_write_are_not_filed(repo):
+    badges = '<a href="#ideas-ann" title="Ideas">x</a>\n' + links("#design-bo")
+    contributors = f"<!-- ALL-CONTRIBUTORS-LIST:START -->\n{badges}<!-- ALL-CONTRIBUTORS-LIST:END -->\n"
+    files = {
+        "README.md": contributors + links("#no"),
+        "other/README.md": "# Set up\n" + links("#markdown-header-set-up"),
+        "notes/.obsidian/app.json": "{}",
+        "notes/day/a.md": "# My Day\n" + links("#My%20Day"),
+    }
+    assert outcomes(repo, files) == {
+        "README.md #no": "filed",
+        "other/README.md #markdown-header-set-up": "reported",
+        "notes/day/a.md #My%20Day": "reported",
+    }
+
+
+def test_one_letter_is_no_slip_in_a_short_word(repo):
+    page = "# Configure option A\n# Installation\n" + links("#configure-option-b", "#instalation")
+    assert list(outcomes(repo, {"README.md": page}).values()) == ["filed", "#installation"]
+
+
 def test_anchors_in_sites(repo):
     files = {
         "a/mkdocs.yml": "site_name: a\n",
