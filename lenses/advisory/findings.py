@@ -73,7 +73,8 @@ def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws:
         clauses.append(f"{_list_ids(flaws.fixable)}, fixed in {flaws.fix}")
     if flaws.unfixed:
         clauses.append(f"{_list_ids(flaws.unfixed)}, with no fix yet")
-    message = f"{subject_of(package)} has {'; and '.join(clauses)}"
+    verb = "is malware, and has" if flaws.malware else "has"
+    message = f"{subject_of(package)} {verb} {'; and '.join(clauses)}"
     bot = _bot_updating(view, lock) if flaws.fix else None
     is_left_to_owner = FORMATS[lock.format].is_only_reported and not bot
     repair = None

@@ -57,3 +57,9 @@ def test_later_yarn_locks_and_shrinkwraps_are_read(repo, tmp_path):
     assert [(skip.file, skip.reason) for skip in seen.skips] == [
         ("c/yarn.lock", "it cannot be read: line 1 is no part of an entry")
     ]
+
+
+def test_malware_that_has_a_fix_is_still_called_malware(repo, tmp_path):
+    publish(tmp_path, record("GHSA-1", "evil", "2.0", aliases=["MAL-2025-1"]))
+    [finding] = advisories(repo, tmp_path, {"requirements.txt": "evil==1.0\n"}).findings
+    assert finding.message == "evil 1.0 is malware, and has GHSA-1, fixed in 2.0"
