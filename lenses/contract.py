@@ -145,7 +145,9 @@ def _describe_added(target: Target, old_scan: Scan, new_scan: Scan, gone: list[F
     """
     known = {finding.identity for finding in old_scan.findings}
     new_findings = [finding for finding in new_scan.findings if finding.identity not in known]
-    new_findings = [finding for finding in new_findings if not _was_uncovered(finding, gone)]
+    remaining = {finding.identity for finding in new_scan.findings}
+    mended_paths = [old for old in old_scan.findings if old.cls == DEAD_PATH and old.identity not in remaining]
+    new_findings = [finding for finding in new_findings if not _was_uncovered(finding, mended_paths)]
     outcome = policy.sort_findings(new_findings, target.settings, target.project)
     asked_for = {finding.cls for finding in policy.sort_findings(gone, target.settings, target.project).reported}
     also_counted = asked_for | outcome.floods.keys()
@@ -153,10 +155,10 @@ def _describe_added(target: Target, old_scan: Scan, new_scan: Scan, gone: list[F
     return f"the change adds a fault: {_name_first(added)}." if added else None
 
 
-def _was_uncovered(finding: Finding, gone: list[Finding]) -> bool:
+def _was_uncovered(finding: Finding, mended_paths: list[Finding]) -> bool:
     """Whether this is the anchor of a link whose path was mended. It was dead before, but could not be judged."""
     fragment = finding.subject.partition("#")[2]
-    mended = [old for old in gone if old.cls == DEAD_PATH and old.file == finding.file]
+    mended = [old for old in mended_paths if old.file == finding.file]
     return finding.cls == DEAD_ANCHOR and any(old.subject.partition("#")[2] == fragment for old in mended)
 
 

@@ -3,16 +3,19 @@
 import re
 import unicodedata
 from functools import lru_cache
+from pathlib import PurePosixPath
 from posixpath import basename
 from typing import NamedTuple
 
 from lenses.dead_anchor import slugs
 from lenses.dead_anchor.outline import Outline, explicit_id
 from lenses.dead_anchor.slugs import Renderer
+from lenses.dead_path.paths import resolve
 from lenses.dead_path.sites import DocSite
 from lenses.view import CommitView
 
 _OTHER_FORGES_FILES = (".gitlab-ci.yml", ".gitlab", ".gitea", ".forgejo", ".woodpecker", ".woodpecker.yml")
+_UNKNOWN_READERS_FILES = (".obsidian", ".gitbook", ".gitbook.yaml")
 # Words in a generator's config that change how it names headings.
 _OWN_SLUGS = re.compile(
     r"slugify|slug_func|^\s*separator: *[\"']?_|auto_?(?:Heading)?_?ID|blackfriday|redcarpet|rdiscount|input: *kramdown"
@@ -76,6 +79,23 @@ def site_audience(view: CommitView, site: DocSite, file: str) -> Audience:
     if not site.pages or basename(file).lower().startswith("readme"):
         return Audience((*renderers, slugs.GITHUB), site)
     return Audience(renderers, site, on_forge=False)
+
+
+def has_unknown_reader(view: CommitView, file: str) -> bool:
+    """Whether Obsidian, GitBook or Docsify shows the file. Each has its own anchors, and may need no site's config."""
+    if any(view.has(path) for name in _UNKNOWN_READERS_FILES for path in _beside_or_above(file, name)):
+        return True
+    return any("$docsify" in view.text(path) for path in _beside_or_above(file, "index.html"))
+
+
+def may_be_read_by_doxygen(view: CommitView, file: str) -> bool:
+    """Whether the file lies below a Doxyfile. A README is written for the forge all the same."""
+    is_readme = basename(file).lower().startswith("readme")
+    return not is_readme and any(map(view.has, _beside_or_above(file, "Doxyfile")))
+
+
+def _beside_or_above(file: str, name: str) -> list[str]:
+    return [resolve(str(folder), name) for folder in PurePosixPath(file).parents]
 
 
 @lru_cache(maxsize=16)

@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import PurePosixPath
 from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
 from fleet.errors import BadInput
 from lenses.dead_anchor import slugs
-from lenses.dead_anchor.audience import Audience, forge_audience, site_audience
+from lenses.dead_anchor.audience import (
+    Audience,
+    forge_audience,
+    has_unknown_reader,
+    may_be_read_by_doxygen,
+    site_audience,
+)
 from lenses.dead_anchor.outline import Outline, included_names, may_add_headings, read_outline
 from lenses.dead_path.copies import Copies
 from lenses.dead_path.exempt import is_placeholder
@@ -22,14 +27,18 @@ from lenses.view import CommitView, UnreadableFile
 
 # The top of a page, a line, a footnote, a forge's or a theme's own anchor, a text search, or a script's route.
 _NO_HEADING = re.compile(
-    r"(?i:|_?top|readme|start-of-content|[\w-]+-ov-file)$|L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?$"
+    r"(?i:_?|_?top|readme|start-of-content|[\w-]+-ov-file)$|L\d+(?:C\d+)?(?:-L?\d+(?:C\d+)?)?$"
     r"|(?:user-content-)?fn(?:ref)?[-:\d]|__|.*:~:|[/!?#]"
 )
 # All Contributors links each badge that has no page to `#KIND-LOGIN`, which is meant to lead nowhere.
 _CONTRIBUTORS_LIST = re.compile(r"ALL-CONTRIBUTORS-LIST:START.*?ALL-CONTRIBUTORS-LIST:END", re.DOTALL)
 _BITBUCKET_PREFIX = "markdown-header-"
 _OLD_VITEPRESS = re.compile(r'"vitepress": *"[~^]?[01]\.')
-_LIKE_A_SLUG = re.compile(r"(?!(?:issue|issuecomment|discussion|pr|gh)?[-_]?r?\d+$|(?:\w*method|variant)\.)[^=/:]+")
+# A number or an issue, a link that is meant to do nothing, a symbol of rustdoc or JSDoc, or a route.
+_MAY_BE_NO_HEADING = re.compile(
+    r"^(?:(?:issue|issuecomment|discussion|pr|gh)?[-_]?r?\d+|void|none|null)$"
+    r"|^(?:(?:\w*method|variant)\.|module_|\w+\+\w)|[=/:]"
+)
 _HEADING_LINE = re.compile(r"^[ \t>]*#+(.+)|^\((.+)\)=|^ *:(?:name|label): (.+)|^title *[:=](.+)", re.MULTILINE)
 
 
@@ -113,7 +122,7 @@ class AnchorJudge:
         view = self._view
         site = link.audience.site
         is_for_a_site = document.page or link.file.lower().endswith(".mdx")
-        is_for_another_reader = link.fragment.startswith(_BITBUCKET_PREFIX) or self._is_in_a_vault(link.file)
+        is_for_another_reader = link.fragment.startswith(_BITBUCKET_PREFIX) or has_unknown_reader(view, link.file)
         if not link.audience.is_known or (is_for_a_site and not site) or is_for_another_reader:
             return "its renderer is not known"
         if document.generated or view.patterns.marked(link.file, "linguist-generated"):
@@ -131,10 +140,12 @@ class AnchorJudge:
     def find_doubt_if_never_worked(self, link: AnchorLink) -> str | None:
         """Return why a link may work although no version of its page had the heading, as a clause."""
         site = link.audience.site
-        if not _LIKE_A_SLUG.fullmatch(link.fragment):
+        if _MAY_BE_NO_HEADING.search(link.fragment):
             return "it may not mean a heading"
         if site and site.generator in ("Sphinx", "Jekyll", "Hugo") and not self._has_near_heading(link):
             return "the site's layout or another page may define it"
+        if link.target == link.file and may_be_read_by_doxygen(self._view, link.file):
+            return "Doxygen may take it for a symbol, or for a label on another page"
         if link.target == link.file and self._is_in_a_neighbour(link):
             return "a file beside it has, and the two may be read as one"
         return None
@@ -145,10 +156,6 @@ class AnchorJudge:
         if link.file not in self._contributor_lists:
             self._contributor_lists[link.file] = "".join(_CONTRIBUTORS_LIST.findall(self._view.text(link.file)))
         return f"#{link.fragment}" in self._contributor_lists[link.file]
-
-    def _is_in_a_vault(self, file: str) -> bool:
-        """Whether the file is a note of Obsidian's, whose links name a heading by its text."""
-        return any(self._view.has(resolve(str(folder), ".obsidian")) for folder in PurePosixPath(file).parents)
 
     def _has_near_heading(self, link: AnchorLink) -> bool:
         outline = self.outline(link.target)

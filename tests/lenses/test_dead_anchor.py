@@ -80,11 +80,22 @@ def test_anchors_that_other_tools_write_are_not_filed(repo):
         "other/README.md": "# Set up\n" + links("#markdown-header-set-up"),
         "notes/.obsidian/app.json": "{}",
         "notes/day/a.md": "# My Day\n" + links("#My%20Day"),
+        "book/.gitbook.yaml": "",
+        "book/a.md": "# 1. Go\n" + links("#id-1.-go"),
+        "web/index.html": "<script>window.$docsify = {}</script>",
+        "web/a.md": "# 1. Go\n" + links("#_1-go"),
+        "c/Doxyfile": "",
+        "c/a.md": links("#MyClass"),
+        "js/README.md": links("#Foo+bar", "#_"),
     }
     assert outcomes(repo, files) == {
         "README.md #no": "filed",
         "other/README.md #markdown-header-set-up": "reported",
         "notes/day/a.md #My%20Day": "reported",
+        "book/a.md #id-1.-go": "reported",
+        "web/a.md #_1-go": "reported",
+        "c/a.md #MyClass": "reported",
+        "js/README.md #Foo+bar": "reported",
     }
 
 
@@ -185,3 +196,12 @@ def test_a_path_may_be_mended_though_its_anchor_is_dead(repo):
     repo.commit({"README.md": links("b.md#gone")})
     assert why_not_fixed(before, target(repo.path), [finding.identity]) is None
     assert outcomes(repo) == {"README.md b.md#gone": "filed"}
+
+
+def test_a_page_may_come_back_though_another_files_anchor_in_it_is_dead(repo):
+    files = {"a.md": TEXT, "README.md": links("a.md"), "other.md": links("a.md#gone")}
+    findings = look(repo, files, {"a.md": None}).findings
+    before = target(repo.path)
+    repo.commit({"a.md": TEXT})
+    targeted = [finding.identity for finding in findings if finding.file == "README.md"]
+    assert why_not_fixed(before, target(repo.path), targeted) is None
