@@ -85,8 +85,8 @@ def dry_run(home: Home) -> DryRun:
         for id, update in merged.items():
             if batch.state_of(id) == "review":
                 update.verb(batch, id, update.why)
-        file_states(batch, [base for base, _ in scans], known)
         intake.file_scans(batch, scans, {})
+        file_states(batch, [base for base, _ in scans], known)
         rules.apply(batch, opened.paused)
         tries, new_branches = _plan_tries(context, batch, scans)
         merges = _plan_merges(context, batch, scans, new_branches, in_doubt)

@@ -134,8 +134,8 @@ def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Wa
             if lag:
                 context.report_outage(base.project.name, lag.describe())
     with context.gate.batch(verb="file") as batch:
-        file_states(batch, [base for base, _ in scans], watched)
         intake.file_scans(batch, scans, previous_scans)
+        file_states(batch, [base for base, _ in scans], watched)
     _apply_rules(context)
 
 
