@@ -1,27 +1,47 @@
 """What an upgrade must meet besides its lens, whoever made it: the package manager's frozen install accepts it."""
 
 from drain.contract.trial import Trial
+from drain.locks.lockers.base import Locker
 from drain.locks.opening import UnusedLock, open_locker
 from drain.workspace.errors import StepFailed
+from lenses.advisory.findings import name_in
+from lenses.model import Finding
 
 
-def judge(trial: Trial, path: str) -> None:
-    """Refuse work on the lock at `path` that does not install, names a foreign registry, or needs a later runtime."""
-    mirror = trial.workspace.mirror
-    old_text = mirror.read(mirror.blobs(trial.start, [path])[path]).decode("utf-8", "surrogateescape")
+def judge(trial: Trial, findings: list[Finding]) -> None:
+    """Refuse work on the findings' lock that does not install, or takes a foreign registry or an unfit release."""
     trial.suites.leave()
     try:
-        with open_locker(trial.workspace, trial.commit, path) as locker:
-            locker.old_text = old_text
-            if locker.has_foreign_registry():
-                raise StepFailed(f"it puts another registry into {path}")
-            if locker.has_other_format():
-                trial.evidence.flag(f"it changes the format of {path}, or the toolchain that it needs")
-            locker.require_install()
-            for reason in locker.why_unsupported(locker.moves()):
-                raise StepFailed(reason)
+        with open_locker(trial.workspace, trial.commit, findings[0].file, start=trial.start) as locker:
+            _require_sound(locker)
+            doubts = _doubts(locker, {name_in(finding.subject) for finding in findings})
     except UnusedLock as unused:
-        trial.evidence.flag(f"it was not installed, since {unused}")
+        doubts = [f"it was not installed, since {unused}"]
     except StepFailed as failure:
         trial.evidence.excerpt = failure.output
         trial.fail(str(failure))
+    for doubt in doubts:
+        trial.evidence.flag(doubt)
+
+
+def _require_sound(locker: Locker) -> None:
+    if locker.has_foreign_registry():
+        raise StepFailed(f"it puts another registry into {locker.path}")
+    moves = locker.moves()
+    locker.require_install()
+    for reason in locker.why_unsupported(moves):
+        raise StepFailed(reason)
+    for release in locker.withdrawn(moves):
+        raise StepFailed(f"it takes {release}, which its authors have withdrawn")
+
+
+def _doubts(locker: Locker, flawed: set[str]) -> list[str]:
+    """Return a clause for each kind of change that goes beyond raising the flawed packages."""
+    doubts = []
+    if locker.has_other_format() or locker.has_other_runtime():
+        doubts.append(f"it changes the format of {locker.path}, or the toolchain that it needs")
+    unrelated = locker.unrelated(flawed, locker.moves())
+    if unrelated:
+        more = f" and {len(unrelated) - 1} more" if unrelated[1:] else ""
+        doubts.append(f"it also moves {unrelated[0]}{more}, which no flawed package is tied to")
+    return doubts

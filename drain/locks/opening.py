@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from drain.locks.lockers import LOCKERS, locker_of
 from drain.locks.lockers.base import Locker
 from drain.locks.lockers.requirements import RequirementsLocker
+from drain.locks.outages import raise_if_outage
 from drain.locks.site import CommitSite
 from drain.workspace.errors import OverLimit, StepFailed, Unavailable
 from drain.workspace.scratch import Scratch
@@ -22,8 +23,11 @@ class UnusedLock(StepFailed):
 
 
 @contextmanager
-def open_locker(workspace: DeskWorkspace, commit: str, path: str) -> Iterator[Locker]:
-    """Give the locker of a lock in a new checkout of `commit`. Raises StepFailed or Unavailable."""
+def open_locker(workspace: DeskWorkspace, commit: str, path: str, *, start: str | None = None) -> Iterator[Locker]:
+    """Give the locker of a lock in a new checkout of `commit`. Raises StepFailed or Unavailable.
+
+    If `commit` holds work already, `start` is the commit with which the locker compares it.
+    """
     folder, name = posixpath.split(path)
     if name not in LOCKERS:  # A requirements file may name files anywhere in the project.
         folder, name = "", path
@@ -39,7 +43,12 @@ def open_locker(workspace: DeskWorkspace, commit: str, path: str) -> Iterator[Lo
             locker = locker_of(scratch, name)
             if not locker:
                 raise UnusedLock(f"no package manager of the project installs from {path}")
+            if start:
+                locker.compare_with(stack.enter_context(closing(_view_of(workspace, start, folder))))
             yield locker
+        except StepFailed as failure:
+            raise_if_outage(failure, kind.PROGRAM)
+            raise
         except OverLimit as error:
             raise StepFailed(f"{kind.PROGRAM} {error}") from None
         except TooLarge as error:
@@ -49,5 +58,6 @@ def open_locker(workspace: DeskWorkspace, commit: str, path: str) -> Iterator[Lo
 
 def _view_of(workspace: DeskWorkspace, commit: str, folder: str) -> CommitView:
     """Return a view whose top is this folder of the commit."""
-    alone = workspace.mirror.commit_tree(f"{commit}:{folder}", [], "One folder")
-    return CommitView(workspace.base.target(alone))
+    if folder:
+        commit = workspace.mirror.commit_tree(f"{commit}:{folder}", [], "One folder")
+    return CommitView(workspace.base.target(commit))

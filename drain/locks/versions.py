@@ -70,3 +70,8 @@ def moves_between(ecosystem: str, before: Versions, after: Versions) -> list[Mov
     names = sorted(before.keys() | after.keys())
     moves = [Move(ecosystem, name, before.get(name, set()), after.get(name, set())) for name in names]
     return [move for move in moves if move.old != move.new]
+
+
+def new_releases(moves: list[Move]) -> list[tuple[str, str]]:
+    """Return the name and version of each release that these moves bring in."""
+    return [(move.name, version) for move in moves for version in sorted(move.new - move.old)]

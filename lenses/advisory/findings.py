@@ -65,6 +65,11 @@ def subject_of(package: LockedPackage) -> str:
     return f"{package.name} {package.version}"
 
 
+def name_in(subject: str) -> str:
+    """Return the package that a finding's subject names."""
+    return subject.partition(" ")[0]
+
+
 def _to_finding(view: CommitView, lock: LockFile, package: LockedPackage, flaws: VersionFlaws) -> Finding:
     if not set(flaws.malware).isdisjoint(flaws.unfixed):
         return _malware_finding(lock, package, flaws)

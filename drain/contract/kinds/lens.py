@@ -33,7 +33,7 @@ def judge(trial: Trial, baseline: Baseline) -> None:
     if problem:
         trial.fail(problem)
     if targeted and targeted[0].cls == ADVISORY:
-        upgrades.judge(trial, targeted[0].file)
+        upgrades.judge(trial, targeted)
     cache = workspace.context.home.cache
     for doubt in lens_contract.find_doubts(base.target(trial.start), base.target(trial.commit), targeted, cache):
         trial.evidence.flag(printable(doubt))

@@ -15,10 +15,13 @@ from fleet import clock
 from lenses.advisory.locks import locks_in
 from lenses.advisory.manifests import direct_dependencies
 from lenses.advisory.model import LockedPackage, LockFormat
+from lenses.view import CommitView
 
 TOO_RECENT = "its newer release is too recent"
 UNDATED = "the registry does not say how old its newer release is"
 _HOST = re.compile(r"\bhttps?://([^/\s\"']+)")
+# A manifest's statement of the Python, Rust or Node that the project supports.
+_RUNTIME = re.compile(r'^(?:requires-python|python|rust-version) *=.*|"node"\s*:\s*"[^"]*\d[^"]*"', re.MULTILINE)
 
 
 class Request(NamedTuple):
@@ -56,6 +59,10 @@ class Request(NamedTuple):
 ANY_AGE = Request([], is_everything=False, majors={}, cutoff=None)
 
 
+def has_new_host(old_lines: list[str], new_lines: list[str]) -> bool:
+    return not set(_HOST.findall("\n".join(new_lines))) <= set(_HOST.findall("\n".join(old_lines)))
+
+
 class Locker:
     """A package manager at work on one project's lock, in a scratch checkout. Its methods raise StepFailed."""
 
@@ -63,6 +70,8 @@ class Locker:
     PROGRAM: ClassVar[str]
     FORMAT_MARK: ClassVar[str] = r"(?!)"
     """A regular expression for the lines that say which format the lock has."""
+    RECORDS_NEEDS: ClassVar[bool] = True
+    """Whether the lock says which package needs which."""
 
     def __init__(self, scratch: Scratch, path: str, install: str) -> None:
         self.scratch = scratch
@@ -70,7 +79,14 @@ class Locker:
         self.path = path
         self.install = install
         self.ecosystem = self.FORMAT.ecosystem
+        self.install_output = ""  # The end of what `require_install` last printed.
+        self.old_view = scratch.view
         self.old_text = scratch.read(path)
+
+    def compare_with(self, old_view: CommitView) -> None:
+        """Take another commit as the base, for a checkout that holds work already. Call it before anything else."""
+        self.old_view = old_view
+        self.old_text = old_view.text(self.path)
 
     @property
     def frozen_install(self) -> str:
@@ -85,6 +101,7 @@ class Locker:
     def require_install(self) -> None:
         """Run `install_only` on the checkout as it is."""
         ended = self.scratch.run(self.install_only)
+        self.install_output = ended.tail
         if not ended.ok:
             raise StepFailed(f"the frozen install of {self.path} {ended.with_last_line()}", last_lines(ended.tail))
 
@@ -108,6 +125,23 @@ class Locker:
     def why_unsupported(self, moves: list[Move]) -> list[str]:
         """Return a clause for each new version that needs a later runtime than the project supports."""
         return [f"{name} cannot move, since {reason}" for name, reason in self.why_unfit(moves, ANY_AGE).items()]
+
+    def withdrawn(self, moves: list[Move]) -> list[str]:
+        """Return the name and version of each new release that is yanked or retracted."""
+        return []
+
+    def unrelated(self, names: set[str], moves: list[Move]) -> list[Move]:
+        """Return the moves that no chain of moved packages ties to one of `names`."""
+        if not self.RECORDS_NEEDS:
+            return []
+        moved = {move.name for move in moves}
+        packages = [*self.parse(self.old_text), *self.packages()]
+        links = [{package.name, other} for package in packages for other in (*package.needs, *dict(package.peers))]
+        links = [link for link in links if link <= moved]
+        tied = set(names)
+        while reached := {other for link in links if link & tied for other in link} - tied:
+            tied |= reached
+        return [move for move in moves if move.name not in tied]
 
     def moves(self) -> list[Move]:
         """Return how the checkout's versions differ from the base's."""
@@ -163,16 +197,22 @@ class Locker:
         old_mark = re.findall(self.FORMAT_MARK, self.old_text, re.MULTILINE)
         return old_mark != re.findall(self.FORMAT_MARK, self.scratch.read(self.path), re.MULTILINE)
 
+    def has_other_runtime(self) -> bool:
+        """Whether the manifest states another Python, Rust or Node than the base's."""
+        return any(
+            _RUNTIME.findall(self.old_view.text(name)) != _RUNTIME.findall(self.view.text(name))
+            for name in self.FORMAT.manifests
+        )
+
     def registry_lines(self, text: str) -> list[str]:
         """Return the parts of a lock that say where packages come from."""
         return []
 
     def has_foreign_registry(self) -> bool:
-        """Whether the lock names a host that neither the base's lock nor the project's own settings do."""
+        """Whether the lock names a host that neither the base's lock nor the base's own settings do."""
         own_files = [*self.FORMAT.manifests, "uv.toml", ".npmrc", ".yarnrc", ".yarnrc.yml", ".cargo/config.toml"]
-        known = "\n".join([*self.registry_lines(self.old_text), *map(self.view.text, own_files), *self.public_urls()])
-        used = "\n".join(self.registry_lines(self.scratch.read(self.path)))
-        return not set(_HOST.findall(used)) <= set(_HOST.findall(known))
+        known = [*self.registry_lines(self.old_text), *map(self.old_view.text, own_files), *self.public_urls()]
+        return has_new_host(known, self.registry_lines(self.scratch.read(self.path)))
 
     def public_urls(self) -> list[str]:
         """Return the registry's addresses that a lock may gain: the public ones, if it names none yet."""

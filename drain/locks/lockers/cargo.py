@@ -9,7 +9,7 @@ from typing import Any
 import tomli
 
 from drain.locks.lockers.base import ANY_AGE, Locker, Request
-from drain.locks.versions import Move, parsed
+from drain.locks.versions import Move, new_releases, parsed
 from fleet.ecosystems.folder import Folder, table
 from lenses.advisory.formats import cargo
 from lenses.advisory.versions import is_compatible_upgrade, parse_version
@@ -118,9 +118,13 @@ class CargoLocker(Locker):
 
     def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
         self._read_index(moves)
-        new = [(move.name, version) for move in moves for version in move.new - move.old]
-        reasons = [(name, self._why_not(name, version, request)) for name, version in new]
+        reasons = [(name, self._why_not(name, version, request)) for name, version in new_releases(moves)]
         return {name: reason for name, reason in reasons if reason}
+
+    def withdrawn(self, moves: list[Move]) -> list[str]:
+        self._read_index(moves)
+        new = new_releases(moves)
+        return [f"{name} {version}" for name, version in new if self._index[name].get(version, {}).get("yanked")]
 
     def sync(self) -> None:
         self.update("--workspace")

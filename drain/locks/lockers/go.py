@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from drain.locks.lockers.base import Locker, Request
-from drain.locks.versions import Move, versions_of
+from drain.locks.outages import raise_if_outage
+from drain.locks.versions import Move, new_releases, versions_of
+from drain.workspace.errors import StepFailed
 from lenses.advisory.formats import go
 from lenses.advisory.versions import parse_version
 
@@ -27,6 +29,7 @@ class GoLocker(Locker):
     FORMAT = go.FORMAT
     PROGRAM = "go"
     FORMAT_MARK = r"^(?:go|toolchain) [\w.]+"
+    RECORDS_NEEDS = False
 
     def paths(self) -> list[str]:
         return ["go.mod", "go.sum", *(["vendor"] if self._is_vendored else [])]
@@ -68,6 +71,8 @@ class GoLocker(Locker):
         [listed] = self._list("-versions", [f"{name}@{min(self.old_versions[name])}"])
         [asked] = self._list("-retracted", [f"{name}@{fix}"])
         self.scratch.reset()
+        for answer in (listed, asked):  # Go lists an error in place of failing.
+            raise_if_outage(StepFailed("go list failed", str(answer.get("Error", ""))), self.PROGRAM)
         is_usable = "Error" not in asked and "Retracted" not in asked
         return [*listed.get("Versions", []), *([asked["Version"]] if is_usable else [])]
 
@@ -125,13 +130,17 @@ class GoLocker(Locker):
 
     def why_unfit(self, moves: list[Move], request: Request) -> dict[str, str]:
         """Judge the versions that came along with the chosen ones."""
-        new = [f"{move.name}@{version}" for move in moves for version in move.new - move.old]
+        new = [f"{name}@{version}" for name, version in new_releases(moves)]
         reasons = {release["Path"]: self._why_not(release, request) for release in self._list("", new)}
         return {name: reason for name, reason in reasons.items() if reason}
 
     def why_unsupported(self, moves: list[Move]) -> list[str]:
         """Go records what its modules need in the `go` line, which is part of the format."""
         return []
+
+    def withdrawn(self, moves: list[Move]) -> list[str]:
+        listed = self._list("-retracted", [f"{name}@{version}" for name, version in new_releases(moves)])
+        return [f"{release['Path']} {release['Version']}" for release in listed if "Retracted" in release]
 
     def is_changed(self) -> bool:
         """A missing checksum breaks the build, and so counts. One that is merely left over does not."""

@@ -8,7 +8,9 @@ from functools import cached_property
 import tomli
 import tomli_w
 
+from drain.locks.lockers import yanked
 from drain.locks.lockers.base import Locker, Request
+from drain.locks.versions import Move
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import poetry
 from lenses.advisory.versions import normalize_name
@@ -69,6 +71,9 @@ class PoetryLocker(Locker):
     def install_only(self) -> str:
         variables = " ".join(f"{name}={value}" for name, value in _ENV.items())
         return f"{variables} {self.install.replace('poetry', self.program, 1)} --no-root --no-directory --no-plugins"
+
+    def withdrawn(self, moves: list[Move]) -> list[str]:
+        return yanked.warned_of(self.install_output, moves)
 
     def _update_only(self, names: list[str], env: dict[str, str]) -> None:
         """Take these packages out of the lock, and lock again.

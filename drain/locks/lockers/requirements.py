@@ -5,7 +5,9 @@ import re
 import shlex
 from functools import cached_property
 
-from drain.locks.lockers.base import Locker
+from drain.locks.lockers import yanked
+from drain.locks.lockers.base import Locker, has_new_host
+from drain.locks.versions import Move
 from fleet.ecosystems import package_settings
 from lenses.advisory.followers import included_paths
 from lenses.advisory.formats import requirements
@@ -21,6 +23,7 @@ _UV_VARIABLES = {"index-url": "UV_INDEX_URL", "extra-index-url": "UV_EXTRA_INDEX
 class RequirementsLocker(Locker):
     FORMAT = requirements.FORMAT
     PROGRAM = "python3"
+    RECORDS_NEEDS = False
 
     @cached_property
     def uv(self) -> str:
@@ -68,7 +71,7 @@ class RequirementsLocker(Locker):
                 # pip's variable may have a password, which the settings lack.
                 variables.append(f': "${{{name}:=$PIP_{name.removeprefix("UV_")}}}"')
                 variables.append(f'[ "${name}" ] || {name}={shlex.quote(value)}; export {name}')
-        options = ["--quiet", "--index-strategy=unsafe-best-match", "--no-python-downloads"]
+        options = ["--index-strategy=unsafe-best-match", "--no-python-downloads"]
         if python:
             options.append(f"--python-version={python}")
         return "; ".join([*variables, f"{self.uv} pip {words} {shlex.join(options)}"])
@@ -85,6 +88,15 @@ class RequirementsLocker(Locker):
                 words += " --dry-run"
             commands.append(f"({self.uv_pip(words, compiled_for[1] if compiled_for else self.oldest_python)})")
         return " && ".join(commands)
+
+    def withdrawn(self, moves: list[Move]) -> list[str]:
+        return yanked.warned_of(self.install_output, moves)
+
+    def has_foreign_registry(self) -> bool:
+        """An index that one file names holds for those that are installed with it."""
+        old = [line for path in self.paths() for line in self.registry_lines(self.old_view.text(path))]
+        new = [line for path in self.paths() for line in self.registry_lines(self.scratch.read(path))]
+        return has_new_host([*old, self.old_view.text("uv.toml")], new)
 
     def registry_lines(self, text: str) -> list[str]:
         return requirements.index_lines(text)

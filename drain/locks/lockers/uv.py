@@ -7,8 +7,9 @@ from typing import Any
 
 import tomli
 
+from drain.locks.lockers import yanked
 from drain.locks.lockers.base import TOO_RECENT, Locker, Request
-from drain.locks.versions import parsed
+from drain.locks.versions import Move, parsed
 from fleet.ecosystems.folder import Folder, table
 from lenses.advisory.formats import uv
 
@@ -35,8 +36,23 @@ class UvLocker(Locker):
 
     @property
     def install_only(self) -> str:
-        install = f"{self.install.replace('uv', self.program, 1)} --no-install-workspace"
-        return f"{install} || {_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} {install}"
+        return self._with_either_settings(f"{self.install.replace('uv', self.program, 1)} --no-install-workspace")
+
+    def _with_either_settings(self, command: str) -> str:
+        """Return a command that is run again without the owner's settings, unless only they name the lock's index."""
+        if not all(map(self._is_projects_own, _REGISTRY.findall(self.old_text))):
+            return command
+        return f"{command} || {_WITHOUT_OWNERS_INDEXES} {_WITHOUT_OWNERS_FILES} {command}"
+
+    def _is_projects_own(self, registry: str) -> bool:
+        """Whether a registry is a folder, PyPI, or named in the base's settings."""
+        settings = [self.old_view.text("pyproject.toml"), self.old_view.text("uv.toml"), _PYPI]
+        return "://" not in registry or any(registry.rstrip("/") in text for text in settings)
+
+    def withdrawn(self, moves: list[Move]) -> list[str]:
+        """With `--refresh`, uv asks the index about a lock that is up to date."""
+        command = self._with_either_settings(f"env -u UV_FROZEN {self.program} lock --locked --refresh")
+        return yanked.warned_of(self.scratch.output(f"({command}) 2>&1 || true"), moves)
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
@@ -124,8 +140,7 @@ class UvLocker(Locker):
         new = set(_REGISTRY.findall(self.scratch.read(self.path))) - set(_REGISTRY.findall(self.old_text))
         if any(source.startswith(("/", "../")) for source in new) or super().has_foreign_registry():
             return True
-        own_settings = f"{self._settings} {_PYPI}"
-        return any("://" in source and source.rstrip("/") not in own_settings for source in new)
+        return not all(map(self._is_projects_own, new))
 
     def public_urls(self) -> list[str]:
         return [] if self.registry_lines(self.old_text) else [_PYPI]

@@ -9,7 +9,6 @@ from drain.locks.lockers.npm import NpmLocker
 from drain.locks.lockers.pnpm import LOCK_ONLY, PnpmLocker
 from drain.locks.upgrades import declared
 from drain.locks.upgrades.model import Ways, dependants, first_fixed
-from drain.locks.versions import Move
 from fleet.ecosystems.folder import table
 from lenses.advisory.formats import npm
 from lenses.model import UpgradeRepair
@@ -131,15 +130,3 @@ def _refresh(locker: NodeLocker, flaw: UpgradeRepair, others: set[str]) -> None:
         words = shlex.join([*recursive, "--depth=Infinity", flaw.name, *sorted(others)])
         locker.scratch.require(f"{locker.program} update --no-save {LOCK_ONLY} {words}")
     locker.sync()
-
-
-def unrelated(locker: NodeLocker, name: str, moves: list[Move]) -> list[Move]:
-    """Return the moves that no chain of moved packages ties to the raised one."""
-    moved = {move.name for move in moves}
-    packages = [*locker.parse(locker.old_text), *locker.packages()]
-    links = [{package.name, other} for package in packages for other in (*package.needs, *dict(package.peers))]
-    links = [link for link in links if link <= moved]
-    tied = {name}
-    while reached := {other for link in links if link & tied for other in link} - tied:
-        tied |= reached
-    return [move for move in moves if move.name not in tied]

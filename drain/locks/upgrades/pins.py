@@ -9,6 +9,7 @@ from packaging.markers import Marker
 from packaging.version import InvalidVersion, Version
 
 from drain.locks.lockers.requirements import RequirementsLocker
+from drain.locks.outages import raise_if_outage
 from drain.locks.upgrades.model import MOST_VERSIONS, Ways
 from drain.locks.versions import Versions, versions_of
 from drain.workspace.errors import StepFailed
@@ -30,7 +31,8 @@ def pin_ways(locker: RequirementsLocker, flaw: UpgradeRepair) -> Ways:
         try:
             allowed = f">{versions[-1]}" if versions else f">={flaw.fix}"
             versions.append(_lowest(locker, f"{flaw.name}{allowed}", python)[flaw.name].pop())
-        except StepFailed:
+        except StepFailed as failure:
+            raise_if_outage(failure, locker.PROGRAM)
             if not versions:
                 raise
             break
@@ -63,7 +65,7 @@ def _resolve(locker: RequirementsLocker, command: str, preferred: dict[Pin, str]
     """Run `uv pip compile`, which keeps the versions that its output file has wherever it can."""
     output = locker.scratch.private("resolved.txt")
     locker.scratch.write(output, "".join(f"{name}=={version}\n" for name, version in preferred))
-    locker.scratch.require(f"{command} --output-file={output}")
+    locker.scratch.require(f"{command} --quiet --output-file={output}")
     return versions_of(locker.parse(locker.scratch.read(output)))
 
 

@@ -15,6 +15,7 @@ from drain.locks.lockers.poetry import PoetryLocker
 from drain.locks.lockers.requirements import RequirementsLocker
 from drain.locks.lockers.uv import UvLocker
 from drain.locks.opening import open_locker
+from drain.locks.outages import raise_if_outage
 from drain.locks.upgrades import compiled, node, pins, python
 from drain.locks.upgrades.model import Ways
 from drain.locks.versions import Move
@@ -62,10 +63,10 @@ def raise_package(
     failures: list[StepFailed] = []
     refusals: list[StepFailed] = []  # of a lock that the manager did write
     for way in WAYS[type(locker)](locker, flaw):
-        told = failures
+        is_written = False
         try:
             way()
-            told = refusals
+            is_written = True
             moves = _require_fit(locker, flaw)
             exports.update()
             tree = locker.scratch.tree_with([*_changeable(locker), *exports.paths])
@@ -74,7 +75,8 @@ def raise_package(
                 raise StepFailed(str(problem))
             _require_consistent(locker)
         except StepFailed as failure:
-            told.append(failure)
+            raise_if_outage(failure, locker.PROGRAM)
+            (refusals if is_written else failures).append(failure)
             locker.scratch.reset()
         else:
             _require_in_step(locker, flaw, moves)
@@ -99,7 +101,7 @@ def _require_fit(locker: Locker, flaw: UpgradeRepair) -> list[Move]:
         if move.is_downgrade:
             raise StepFailed(f"it would take {move} down")
     if isinstance(locker, NodeLocker):
-        for move in node.unrelated(locker, flaw.name, moves):
+        for move in locker.unrelated({flaw.name}, moves):
             raise StepFailed(f"it would also move {move}, which has nothing to do with it")
     for reason in locker.why_unsupported(moves):
         raise StepFailed(reason)

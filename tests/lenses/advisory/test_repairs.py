@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -245,13 +246,58 @@ def test_a_compiled_file_is_compiled_again_with_the_one_that_it_constrains(desk,
 def test_a_workers_upgrade_that_does_not_install_is_refused(desk, repo, pip_index):
     repo.commit({"requirements.txt": "stem<1.1\nleaf==1.0.0\n"})
     edit = "printf 'stem<1.1\\nleaf==1.2.2\\n' > requirements.txt"
+    attempt = workers_try(desk, repo, edit)
+    assert repo.branches() == []
+    assert "the frozen install of requirements.txt exited 1" in attempt["detail"]
+
+
+def workers_try(desk, repo, edit):
+    """The try of a worker that runs `edit`, on a flaw for which the repair has failed."""
     desk.hire(edit, "kid")
     desk.night()
     desk.next_night()
+    attempt = desk.show(desk.entries()[0]["id"])["attempts"][-1]
+    assert attempt["worker"] == "kid", desk.report()
+    return attempt
+
+
+def test_a_workers_yanked_pin_is_refused(desk, repo, registry, pip_index):
+    registries.python(registry[0], [FIRST[1], PAST_A_YANKED_FIX[0]])
+    repo.commit({"requirements.txt": "leaf==1.0.0\n"})
+    attempt = workers_try(desk, repo, "echo leaf==1.2.0 > requirements.txt")
+    assert "it takes leaf 1.2.0, which its authors have withdrawn" in attempt["detail"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "outcome", "words"),
+    [
+        ("s/leaf<1.2/leaf==1.2.0/", "fruitless", ["it takes leaf 1.2.0, which"]),
+        ("s/leaf<1.2/leaf==1.3.0/; s/127.0.0.1/localhost/", "fruitless", ["another registry"]),
+        ("s/leaf<1.2/leaf==1.3.0/; s/other/other>1/; s/3[.]9/3.10/", "verified", ["toolchain", "other 1 -> 2"]),
+    ],
+)
+def test_a_workers_manifest_excuses_nothing_in_its_lock(desk, repo, registry, lock_with, edit, outcome, words):
+    folder, url = registry
+    first = [("leaf", "1.0.0"), ("other", "1")]
+    registries.python(folder, first)
+    index = f'[[tool.uv.index]]\nurl = "{url}"\ndefault = true\n'
+    lock_with({"pyproject.toml": PROJECT.format('"leaf<1.2", "other"') + index}, "uv", "lock", "-n")
+    registries.python(folder, [*first, *PAST_A_YANKED_FIX, ("other", "2")])
+    attempt = workers_try(desk, repo, f"sed -i '{edit}' pyproject.toml && uv lock -n")
+    assert attempt["outcome"] == outcome, attempt
+    assert [word for word in words if word not in str(attempt)] == []
+
+
+def test_an_unreachable_registry_is_told_and_the_repair_waits(desk, repo, pip_index, monkeypatch):
+    repo.commit({"requirements.txt": "leaf==1.0.0\n", "pyproject.toml": PROJECT.format("")})
+    with socket.socket() as deaf, monkeypatch.context() as patch:
+        deaf.bind(("127.0.0.1", 0))
+        patch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        patch.setenv("UV_HTTP_RETRIES", "0")
+        assert "registry cannot be reached" in desk.night()
+    desk.next_night()
     attempts = desk.show(desk.entries()[0]["id"])["attempts"]
-    assert repo.branches() == []
-    assert attempts[-1]["worker"] == "kid"
-    assert "the frozen install of requirements.txt exited 1" in attempts[-1]["detail"]
+    assert [attempt["outcome"] for attempt in attempts] == ["outage", "verified"]
 
 
 def test_a_missing_program_is_an_outage_and_the_repair_waits(desk, repo, registry, lock_with, monkeypatch, tmp_path):
