@@ -17,6 +17,10 @@ from tests.tools import need
 FIRST = RELEASES[:2]
 PAST_A_YANKED_FIX = [("leaf", "1.2.0", {"yanked": True}), ("leaf", "1.2.1"), ("leaf", "1.3.0")]
 PROJECT = '[project]\nname = "site"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = [{}]\n'
+GO_FILES = {
+    "go.mod": "module site\n\ngo 1.21\n\nrequire example.test/leaf v1.0.0\n",
+    "main.go": 'package main\n\nimport _ "example.test/leaf"\n',
+}
 
 
 @pytest.fixture
@@ -174,15 +178,18 @@ def test_npm_raises_the_package_that_pins_a_nested_copy(desk, repo, node_project
     assert set(re.findall(r"/-/(.*?)\.tgz", text)) == {"leaf-1.2.0", "leaf-2.0.0", "stem-1.2.0"}
 
 
-def test_cargo_passes_a_yanked_fix_and_keeps_the_format(desk, repo, registry, lock_with):
-    folder, url = registry
-    registries.crates(folder, url, FIRST)
-    files = {
-        "Cargo.toml": '[package]\nname = "site"\nversion = "1.0.0"\n[dependencies]\nstem = "1"\n',
+def crate_files(url, needed):
+    return {
+        "Cargo.toml": f'[package]\nname = "site"\nversion = "1.0.0"\n[dependencies]\n{needed} = "1"\n',
         "src/lib.rs": "",
         ".cargo/config.toml": f'[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+{url}/"\n',
     }
-    lock_with(files, "cargo", "generate-lockfile")
+
+
+def test_cargo_passes_a_yanked_fix_and_keeps_the_format(desk, repo, registry, lock_with):
+    folder, url = registry
+    registries.crates(folder, url, FIRST)
+    lock_with(crate_files(url, "stem"), "cargo", "generate-lockfile")
     repo.commit({"Cargo.lock": repo.blob("main", "Cargo.lock").decode().replace("version = 4", "version = 3")})
     registries.crates(folder, url, [*FIRST, *PAST_A_YANKED_FIX, ("stem", "1.1.0")])
     [(name, text)] = repaired(desk, repo).items()
@@ -195,13 +202,9 @@ def test_go_makes_the_smallest_upgrade_that_is_not_retracted(desk, repo, registr
     for name, value in {"GOPROXY": url, "GOSUMDB": "off", "GOFLAGS": "-modcacherw"}.items():
         monkeypatch.setenv(name, value)
     registries.modules(folder, [*RELEASES[:4], ("leaf", "1.2.1"), ("leaf", "1.3.0", {"mod": "retract v1.2.0\n"})])
-    files = {
-        "go.mod": "module site\n\ngo 1.21\n\nrequire example.test/leaf v1.0.0\n",
-        "main.go": 'package main\n\nimport _ "example.test/leaf"\n',
-    }
-    lock_with(files, "go", "mod", "tidy")
+    lock_with(GO_FILES, "go", "mod", "tidy")
     changed = repaired(desk, repo)
-    assert changed["go.mod"] == files["go.mod"].replace("v1.0.0", "v1.2.1")
+    assert changed["go.mod"] == GO_FILES["go.mod"].replace("v1.0.0", "v1.2.1")
     assert "v1.2.1" in changed["go.sum"]
     assert "v1.0.0" not in changed["go.sum"]
 
@@ -268,10 +271,34 @@ def test_a_workers_yanked_pin_is_refused(desk, repo, registry, pip_index):
     assert "it takes leaf 1.2.0, which its authors have withdrawn" in attempt["detail"]
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("program", ["poetry", "cargo", "go"])
+def test_a_workers_withdrawn_release_is_refused(desk, repo, registry, lock_with, monkeypatch, program):
+    folder, url = registry
+    env = {"GOPROXY": url, "GOSUMDB": "off", "GOFLAGS": "-modcacherw", "POETRY_KEYRING_ENABLED": "false"}
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    releases = [FIRST[1], ("leaf", "1.2.0", {"yanked": True, "mod": "retract v1.2.0\n"})]
+    if program == "poetry":
+        registries.python(folder, releases)
+        source = f'[[tool.poetry.source]]\nname = "own"\nurl = "{url}"\n'
+        lock_with({"pyproject.toml": PROJECT.format('"leaf"') + source}, "poetry", "lock", "--no-cache")
+        edit = "sed -i s/leaf/leaf==1.2.0/ pyproject.toml && POETRY_KEYRING_ENABLED=false poetry lock"
+    elif program == "cargo":
+        registries.crates(folder, url, releases)
+        lock_with(crate_files(url, "leaf"), "cargo", "generate-lockfile")
+        edit = "cargo update leaf --precise 1.2.0"
+    else:
+        registries.modules(folder, releases)
+        lock_with(GO_FILES, "go", "mod", "tidy")
+        edit = f"GOPROXY={url} GOSUMDB=off go get example.test/leaf@v1.2.0"
+    assert "1.2.0, which its authors have withdrawn" in workers_try(desk, repo, edit)["detail"]
+
+
 @pytest.mark.parametrize(
     ("edit", "outcome", "words"),
     [
-        ("s/leaf<1.2/leaf==1.2.0/", "fruitless", ["it takes leaf 1.2.0, which"]),
+        pytest.param("s/leaf<1.2/leaf==1.2.0/", "fruitless", ["it takes leaf 1.2.0"], marks=pytest.mark.thorough),
         ("s/leaf<1.2/leaf==1.3.0/; s/127.0.0.1/localhost/", "fruitless", ["another registry"]),
         ("s/leaf<1.2/leaf==1.3.0/; s/other/other>1/; s/3[.]9/3.10/", "verified", ["toolchain", "other 1 -> 2"]),
     ],
