@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from drain.contract import bounds, luck
 from drain.contract.commands import verify_of
-from drain.contract.kinds import KINDS
+from drain.contract.kinds import KINDS, lens
 from drain.contract.luck import Repeater
 from drain.contract.model import Baseline, Contract, Evidence, WorkFails
 from drain.contract.no_worse import Comparison, require_no_worse
@@ -130,9 +130,7 @@ class Judge:
         start = self._base.commit
         for contract in contracts:
             if contract.kind == "lens":
-                still_red = KINDS["lens"].observe(self._workspace, self._suites, contract, merged).why_red
-                if still_red:
-                    raise WorkFails(still_red)
+                lens.judge_merge(self._trial(contract, start, merged, evidence))
                 continue
             if contract.kind == "run" and has_new_contract(contract.entry):
                 raise WorkFails("its command has changed since it made this work")

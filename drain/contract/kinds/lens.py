@@ -39,6 +39,18 @@ def judge(trial: Trial, baseline: Baseline) -> None:
         trial.evidence.flag(printable(doubt))
 
 
+def judge_merge(trial: Trial) -> None:
+    """Refuse a merge that has the findings again, or a lock that no longer installs: git merges it as mere text."""
+    workspace = trial.workspace
+    still_red = observe(workspace, trial.suites, trial.contract, trial.commit).why_red
+    if still_red:
+        trial.fail(still_red)
+    if trial.contract.entry.cls == ADVISORY:
+        targeted = findings_left(workspace.context, workspace.base, trial.contract, trial.start)
+        if targeted:
+            upgrades.judge(trial, targeted)
+
+
 def why_findings_not_fixed(workspace: DeskWorkspace, findings: list[Finding], start: str, commit: str) -> str | None:
     """Return why the work from `start` to `commit` does not fix these findings, or None if it does."""
     before = workspace.base.target(start)

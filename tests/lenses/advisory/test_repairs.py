@@ -315,6 +315,19 @@ def test_a_workers_manifest_excuses_nothing_in_its_lock(desk, repo, registry, lo
     assert [word for word in words if word not in str(attempt)] == []
 
 
+def test_a_merge_of_two_upgrades_must_install_on_todays_base(desk, repo, pip_index):
+    pins = "leaf==1.0.0\n\nother==1.0\n"
+    repo.commit({"requirements.txt": pins, "web/requirements.txt": pins, "pyproject.toml": PROJECT.format("")})
+    desk.night()
+    first = desk.entries()[0]["id"]
+    repo.commit({"web/requirements.txt": f"{pins}stem==1.0.0\n"})
+    desk.run("decide", "merge", first, status=3)
+    assert "leaf==1.0.0" in repo.blob("main", "web/requirements.txt").decode()
+    repo.commit({"web/requirements.txt": f"{pins}stem==1.1.0\n"})
+    desk.run("decide", "merge", first)
+    assert "leaf==1.2.2" in repo.blob("main", "web/requirements.txt").decode()
+
+
 def test_an_unreachable_registry_is_told_and_the_repair_waits(desk, repo, pip_index, monkeypatch):
     repo.commit({"requirements.txt": "leaf==1.0.0\n", "pyproject.toml": PROJECT.format("")})
     with socket.socket() as deaf, monkeypatch.context() as patch:
