@@ -29,8 +29,12 @@ class OwnRepository:
         """Whether `address`, such as `github.com/owner/name`, is this repository's."""
         return address in self._addresses
 
-    def is_default_branch(self, branch: str) -> bool:
-        return branch in ("HEAD", self._default_branch)
+    def is_scanned_branch(self, branch: str) -> bool:
+        """Whether a URL's `branch` is the one that is scanned. `HEAD` is not, if the config names another as `base`."""
+        base = self._view.project.base
+        if branch == "HEAD":
+            return not base or base == self._default_branch
+        return branch == (base or self._default_branch)
 
     @cached_property
     def _addresses(self) -> set[str]:
@@ -44,13 +48,11 @@ class OwnRepository:
 
     @cached_property
     def _default_branch(self) -> str:
-        """The branch that the desk scans. Without a clone, a mirror tells it only by its usual names."""
+        """The repository's own default branch. Without a clone, a mirror tells it only by its usual names."""
         from fleet.git import base_branch  # Few scans get this far, and the rest are spared the import.
         from fleet.git.clone import Clone
 
         project = self._view.project
-        if project.base:
-            return project.base
         if project.path:
             with suppress(DeskError):
                 return base_branch.in_clone(Clone(Path(project.path)), None).name

@@ -93,7 +93,7 @@ def find_dead_urls(view: CommitView, urls_by_file: dict[str, list[FileUrl]]) -> 
     uses: dict[tuple[str, str], list[FileUrl]] = {}
     for file, urls in urls_by_file.items():
         for url in urls:
-            if _is_absent(view, url) and own.has_address(url.repository) and own.is_default_branch(url.branch):
+            if _is_absent(view, url) and own.has_address(url.repository) and own.is_scanned_branch(url.branch):
                 uses.setdefault((file, url.written), []).append(url)
     return [DeadUrl(file, urls) for (file, _), urls in uses.items()]
 

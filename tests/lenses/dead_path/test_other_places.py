@@ -1,6 +1,8 @@
 import pytest
 
+from fleet.config.settings import Project
 from lenses import dead_path
+from lenses.scan import scan
 from lenses.view import CommitView
 from tests.lenses.helpers import TEXT, classes, look, repaired, repairs, target
 
@@ -99,3 +101,11 @@ def test_hiding_a_moved_path_is_refused_and_its_repair_is_not(repo, file, text, 
     after = CommitView(target(repo.path))
     assert dead_path.cheat(before, after, gone) is None
     assert dead_path.doubts(before, after, gone) == []
+
+
+@pytest.mark.parametrize(("base", "count"), [("main", 1), ("next", 0)])
+def test_a_url_to_head_is_judged_only_on_the_default_branch(repo, base, count):
+    look(repo, OLD | OURS | {"a.md": f"{TEXT}[a]({URL})"}, MOVED)
+    repo.git("branch", "next")
+    on_base = target(repo.path)._replace(project=Project(path=str(repo.path), base=base))
+    assert len(scan(on_base, ["dead-path"], None).findings) == count
