@@ -1,6 +1,6 @@
 """The benchmark's rule for what counts as a maintainer's fix."""
 
-from benchmarks.lenses.mine import mine
+from benchmarks.accuracy.mine import mine
 
 
 def test_only_a_dead_reference_that_became_a_live_one_is_a_fix(repo):

@@ -14,6 +14,8 @@ from tests.lenses.advisory.osv import publish, record, serve
 from tests.lenses.advisory.registries import RELEASES
 from tests.tools import need
 
+pytestmark = pytest.mark.thorough
+
 FIRST = RELEASES[:2]
 PAST_A_YANKED_FIX = [("leaf", "1.2.0", {"yanked": True}), ("leaf", "1.2.1"), ("leaf", "1.3.0")]
 PROJECT = '[project]\nname = "site"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = [{}]\n'
@@ -110,7 +112,6 @@ def test_a_manifest_that_forbids_the_fix_fails_the_repair(desk, repo, registry, 
     assert "unsatisfiable" in desk.report()
 
 
-@pytest.mark.thorough
 def test_poetry_makes_the_smallest_upgrade_that_is_not_yanked(desk, repo, registry, lock_with, monkeypatch):
     folder, url = registry
     monkeypatch.setenv("POETRY_KEYRING_ENABLED", "false")
@@ -166,7 +167,6 @@ def test_node_managers_move_only_what_must_move_and_run_no_script(desk, repo, no
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.thorough
 def test_npm_raises_the_package_that_pins_a_nested_copy(desk, repo, node_project):
     def stem(version):
         return ("stem", version, {"dependencies": {"leaf": version}})
@@ -235,7 +235,6 @@ def test_pins_kept_by_hand_are_edited_in_place_with_those_that_must_move(desk, r
     assert attempt["detail"].endswith("raise leaf to 1.2.2, with stem 1.0.0 -> 1.1.0")
 
 
-@pytest.mark.thorough
 def test_a_compiled_file_is_compiled_again_with_the_one_that_it_constrains(desk, repo, pip_index, lock_with):
     files = {"requirements.in": "leaf\n", "requirements-dev.in": "-c requirements.txt\nleaf\nother\n"}
     repo.write(files | {"uv.toml": f'index-url = "{pip_index}"\n', "runtime.txt": "python-3.9\n"})
@@ -271,7 +270,6 @@ def test_a_workers_yanked_pin_is_refused(desk, repo, registry, pip_index):
     assert "it takes leaf 1.2.0, which its authors have withdrawn" in attempt["detail"]
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("program", ["poetry", "cargo", "go"])
 def test_a_workers_withdrawn_release_is_refused(desk, repo, registry, lock_with, monkeypatch, program):
     folder, url = registry

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.thorough
+
 RUFF = [str(Path(sys.executable).with_name("ruff")), "check", "--select", "F"]
 LENS = {"command": [*RUFF, "--output-format", "sarif"], "fix": [*RUFF, "--fix"]}
 UNUSED = "import os\n\nprint(1)\n"

@@ -25,7 +25,7 @@ def moved(result):
     return [line.removeprefix("example.test/").replace(" v", " ") for line in lines]
 
 
-@managers("uv go cargo", "pip npm pnpm yarn")
+@managers("uv", "go cargo pip npm yarn", "pnpm")
 def test_a_refresh_keeps_to_age_major_version_and_oldest_runtime(project, repo, manager):
     project.make(manager)
     result, changed = run_recipe(repo, "relock")
@@ -62,7 +62,7 @@ def test_min_age_can_be_lowered(project, repo):
     assert moved(run_recipe(repo, "relock", min_age="1h")[0]) == ["fresh 1.0.0 -> 1.1.0"]
 
 
-@managers("uv", "go npm cargo", "pip poetry pnpm yarn")
+@managers("", "uv go cargo", "pip poetry npm pnpm yarn")
 def test_the_package_that_breaks_check_is_named_and_the_rest_offered(project, repo, manager):
     project.make(manager, ["leaf", "trunk"], LATER[:-1])
     locks = "cat *.lock *-lock.* go.mod requirements.txt 2> /dev/null"
@@ -90,7 +90,7 @@ def test_the_search_finds_several_culprits_and_a_pair_that_clashes():
     assert list(search.culprits) == ["c", "f"]
 
 
-@managers("uv", "go cargo pip poetry npm pnpm yarn")
+@managers("uv", "go cargo pip npm pnpm", "poetry yarn")
 def test_lock_sync_adds_what_is_missing_and_moves_nothing_else(project, repo, manager):
     project.make(manager, ["leaf"], [*FIRST, Release("leaf", "1.1.0")])
     assert run_recipe(repo, "lock-sync")[0].tree is None

@@ -1,4 +1,4 @@
-"""Scores the lenses on real repositories: python -m benchmarks.lenses CLONE...
+"""Scores the lenses on real repositories: python -m benchmarks.accuracy CLONE...
 
 Each clone's folder is named OWNER+NAME. It prints how each fix of the maintainers fared, every work order at HEAD for
 a reader to label, and the totals. It exits 1 if the totals miss a target.
@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchmarks.lenses.mine import Fix, mine
+from benchmarks.accuracy.mine import Fix, mine
 
 LEAST_FOUND = 0.85
 LEAST_SAME = 0.70
