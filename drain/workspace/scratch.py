@@ -122,7 +122,8 @@ class Scratch:
         present = [path for path in paths if self._inside(path).exists() and self._is_wanted(path)]
         stage = self.xargs(f"{_GIT} add --all --force --", present)
         index = self.private("index")
-        own_index = f'cp {self._git_folder}/index {index} && export GIT_INDEX_FILE="$PWD"/{index}'
+        # The copy keeps its time, by which git knows to read a file that changed in the second of its checkout.
+        own_index = f'cp -p {self._git_folder}/index {index} && export GIT_INDEX_FILE="$PWD"/{index}'
         self.require(f"{own_index} && {stage} && {_UNDO}")
         return self.site.changed_tree(self.checkout)
 
