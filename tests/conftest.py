@@ -25,11 +25,11 @@ def pytest_collection_modifyitems(items):
 
 
 def leave_slow_tests(items):
-    """Leave the marked tests to CI. Where a whole file is marked, its first test runs all the same."""
+    """Leave the marked tests to CI. Where a whole file is marked, its first test runs unless it has a mark too."""
     seen_files = set()
     for item in items:
-        stands_for_its_file = item.path not in seen_files and item.parent.get_closest_marker("thorough")
-        if item.get_closest_marker("thorough") and not stands_for_its_file:
+        is_marked = any(mark.name == "thorough" for mark in item.own_markers)
+        if is_marked or (item.path in seen_files and item.parent.get_closest_marker("thorough")):
             item.add_marker(pytest.mark.skip(reason="slow; NEED_ALL_TOOLS=1 runs it"))
         seen_files.add(item.path)
 

@@ -75,6 +75,7 @@ def settle(desk):
 
 
 @pytest.mark.parametrize("fault", ["kill", "full", "stays full"])
+@pytest.mark.thorough
 def test_work_that_is_handed_in_is_reviewed_once(desk, repo, work, tmp_path, fault):
     commit, finish = work
     for status in Rerun(desk, repo, finish, tmp_path / "backups").endings(fault):

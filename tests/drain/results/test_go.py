@@ -76,6 +76,7 @@ def output_of(suite, command):
         ("go -C a test -json -v -count=1 .", "off"),
     ],
 )
+@pytest.mark.thorough
 def test_each_test_is_reported_with_its_file_and_reason(make_suite, command, sandbox):
     result = make_suite(sandbox).run(command, {**package("a", MIXED), "Makefile": "test:\n\tgo test ./...\n"})
     assert statuses(result) == MIXED_STATUSES
