@@ -5,7 +5,9 @@ What one worker accepts, which also binds `claim`, is in gate/model/workers.py.
 
 from datetime import datetime
 
+from drain.child import agents
 from drain.filing.hook_repairs import is_hook_entry
+from drain.schedule.limits import PlannedTry
 from drain.workspace.profiles import profiles_of
 from fleet.config.settings import Settings
 from gate.model.body import CHECKER, REPAIR
@@ -69,6 +71,30 @@ class Eligibility:
         if need_assignment:
             return WhenTaken("never", f"it is not assigned to {' or '.join(need_assignment)}")
         return WhenTaken("never")
+
+    def why_no_taker(self, entry: Entry) -> str:
+        """Return why nobody takes an entry whose prospect is `never`."""
+        if not self._is_wanted(entry):
+            what = f"the chore {entry.chore.name}" if entry.chore else f"work on {entry.cls}"
+            return f"the config no longer asks for {what} in {entry.project}"
+        if not self._profiles:
+            return "none is configured"
+        workers = self._settings.workers
+        reasons = [
+            profile.why_not_take(entry) or f"{name} starts only at an entry's night {workers[name].from_night}"
+            for name, profile in self._profiles.items()
+        ]
+        return "; ".join(reasons)
+
+    def planned_try(self, entry: Entry, taker: str) -> PlannedTry:
+        """Return a try of the entry by this taker, as the limits see it."""
+        worker = self._settings.workers.get(taker)
+        if worker and not entry.check_only:
+            priced = agents.is_priced(worker)
+            is_revision = entry.revises is not None
+            return PlannedTry(entry.project, child=True, makes_review=True, priced=priced, is_revision=is_revision)
+        makes_review = entry.contract == "run" or (taker == REPAIR and not is_hook_entry(entry))
+        return PlannedTry(entry.project, child=False, makes_review=makes_review)
 
     def _is_wanted(self, entry: Entry) -> bool:
         """Whether the config still has the entry's project, and still allows its class if a lens filed it unasked."""

@@ -4,9 +4,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from drain.child import agents
 from drain.contract.commands import needs_approval
-from drain.filing.hook_repairs import is_hook_entry
 from drain.schedule.eligibility import Eligibility, was_tried
 from drain.schedule.lanes import Lane, Lanes, Option
 from drain.schedule.limits import Limits, PlannedTry
@@ -210,16 +208,7 @@ class Planner:
 
     def _options(self, batch: Batch, entry: Entry) -> tuple[Option, ...]:
         takers = self._eligibility.night_takers(entry, batch.now)
-        return tuple(Option(taker, self._planned_try(entry, taker)) for taker in takers)
-
-    def _planned_try(self, entry: Entry, taker: str) -> PlannedTry:
-        worker = self._context.settings.workers.get(taker)
-        if worker and not entry.check_only:
-            priced = agents.is_priced(worker)
-            is_revision = entry.revises is not None
-            return PlannedTry(entry.project, child=True, makes_review=True, priced=priced, is_revision=is_revision)
-        makes_review = entry.contract == "run" or (taker == REPAIR and not is_hook_entry(entry))
-        return PlannedTry(entry.project, child=False, makes_review=makes_review)
+        return tuple(Option(taker, self._eligibility.planned_try(entry, taker)) for taker in takers)
 
     def _quota_wait(self, taker: str) -> str | None:
         """Return the key `wait_for_quota` while the worker waits for its quota."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -24,6 +24,14 @@ class QueueState(Protocol):
     now: datetime
 
     def state_of(self, id: str) -> State | None: ...
+
+
+class Obstacle(NamedTuple):
+    """What keeps an entry from being ready. `why` is the rest of a sentence about it, and may name `other_id`."""
+
+    cause: Literal["state", "snooze", "assignment", "entry", "lock"]
+    why: str
+    other_id: str | None = None
 
 
 _OUT_OF_TRIES_REASONS = ("fruitless", "interrupted", "unsafe")
@@ -60,28 +68,36 @@ def assigned_worker(entry: Entry, now: datetime) -> str | None:
     return None
 
 
-def why_not_ready(entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Container[str] = ()) -> str | None:
-    """Return why the entry is not ready, as the rest of a sentence about it, or None if it is ready.
+def find_obstacle(
+    entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Container[str] = ()
+) -> Obstacle | None:
+    """Return what keeps the entry from being ready, or None if it is ready.
 
     The `busy` entries hold their locks. An assignment to one of `workers` does not stand in the way.
     """
     if entry.kind == "proposal":
-        return "is a proposal, which is not worked until it is ranked"
+        return Obstacle("state", "is a proposal, which is not worked until it is ranked")
     if entry.state != "pending":
-        return f"is held by {entry.holder}" if entry.lease else f"is {state_in_words(entry.state)}"
+        return Obstacle("state", f"is held by {entry.holder}" if entry.lease else f"is {state_in_words(entry.state)}")
     if entry.needs:
-        return f"needs the owner: {entry.why}"
+        return Obstacle("state", f"needs the owner: {entry.why}")
     if entry.snoozed and entry.is_snoozed(queue.now):
-        return f"is snoozed until {entry.snoozed:%Y-%m-%d}"
+        return Obstacle("snooze", f"is snoozed until {entry.snoozed:%Y-%m-%d}")
     if entry.assignment:
         worker = assigned_worker(entry, queue.now)
         if worker and worker not in workers:
-            return f"is assigned to {worker}"
+            return Obstacle("assignment", f"is assigned to {worker}")
     for other_id in entry.after:
         state = queue.state_of(other_id)
         if state != "done":
-            return f"comes after {other_id}, which is {state_in_words(state)}"
-    return _why_locked_out(entry, busy) if entry.locks else None
+            return Obstacle("entry", f"comes after {other_id}, which is {state_in_words(state)}", other_id)
+    return _find_lock_holder(entry, busy) if entry.locks else None
+
+
+def why_not_ready(entry: Entry, busy: Iterable[Entry], queue: QueueState, workers: Container[str] = ()) -> str | None:
+    """Return the words of `find_obstacle`, or None if the entry is ready."""
+    obstacle = find_obstacle(entry, busy, queue, workers)
+    return obstacle.why if obstacle else None
 
 
 def holds_locks(entry: Entry) -> bool:
@@ -89,17 +105,17 @@ def holds_locks(entry: Entry) -> bool:
     return bool(entry.locks) and entry.state in ("in_progress", "review")
 
 
-def _why_locked_out(entry: Entry, busy: Iterable[Entry]) -> str | None:
+def _find_lock_holder(entry: Entry, busy: Iterable[Entry]) -> Obstacle | None:
     for other in busy:
         lock = shared_lock(entry, other)
         if lock:
-            return f"shares the lock on {lock} with {other.id}"
+            return Obstacle("lock", f"shares the lock on {lock} with {other.id}", other.id)
     return None
 
 
 def ready(entries: Collection[Entry], queue: QueueState, workers: Container[str] = ()) -> list[Entry]:
     """Return the entries that can be claimed now, the most urgent first."""
-    busy = _busy_by_project(entries)
+    busy = busy_by_project(entries)
     workable = [entry for entry in entries if not why_not_ready(entry, busy[entry.project], queue, workers)]
     return sorted(workable, key=urgency_key)
 
@@ -186,7 +202,7 @@ def build_plan(entries: Mapping[str, Entry], queue: QueueState, done: Iterable[s
         unestimated=[entry.id for entry in ordered if not entry.estimate and entry.state != "review"],
         waits={},
     )
-    busy = _busy_by_project(tasks.values())
+    busy = busy_by_project(tasks.values())
     for entry in ordered + stuck_in_cycles:
         why = why_not_ready(entry, busy[entry.project], queue)
         if why:
@@ -224,7 +240,7 @@ def _seconds_left(entry: Entry) -> float:
     return round(clock.seconds(entry.estimate)) if entry.estimate and entry.state != "review" else 0
 
 
-def _busy_by_project(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+def busy_by_project(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     """Return the entries that hold locks. A project that has none gives an empty list."""
     busy = defaultdict(list)
     for entry in entries:
