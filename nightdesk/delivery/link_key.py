@@ -35,6 +35,10 @@ class LinkKey:
             return None
         return expires if clock.now().timestamp() < expires else None
 
+    def has_signed(self, purpose: Purpose, token: str) -> bool:
+        """Whether this key signed the token for this purpose, even if it has expired since."""
+        return Signer(self._secret, salt=purpose).validate(token)
+
 
 def read(home: Home) -> LinkKey | None:
     """Return the home's key, or None if it has none. A server calls this for each request, to follow a rotation."""

@@ -3,7 +3,6 @@
 Each form posts to its own page. The browser is then redirected to that page, which shows what came of the form.
 """
 
-import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -23,13 +22,13 @@ from fleet.home import Home
 from nightdesk.runtime import config
 from nightdesk.server.page import guard, proposals, reading, render, sitting
 from nightdesk.server.page.forms import FormFields, FormResult, PageNotFound, PageRequest
+from nightdesk.server.page.submissions import FormHandler, Submissions
 from nightdesk.server.remote.routes import RemoteGate
 
 # A view returns its template's variables, or the bytes of a saved report.
 PageView = Callable[[PageRequest], dict[str, Any] | bytes]
-FormHandler = Callable[[Home, FormFields], FormResult]
 
-_MAX_RESULTS_KEPT = 20
+_PATIENCE_SECONDS = 4.0  # A form that takes longer gets a page that says so, and looks again.
 
 
 def build(home: Home, url: str | None) -> ASGIApp:
@@ -52,47 +51,36 @@ def build(home: Home, url: str | None) -> ASGIApp:
 
 
 class _Pages:
-    """Makes routes of views and form handlers, and keeps each form's result for the page that follows it."""
+    """Makes routes of views and form handlers."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._results: dict[str, FormResult] = {}
+        self._submissions = Submissions(home)
 
     def route(self, path: str, template: str, view: PageView, handle_form: FormHandler | None = None) -> Route:
         async def endpoint(request: Request) -> Response:
             if handle_form and request.method == "POST":
                 form = await guard.read_form(request)
-                result = await run_in_threadpool(self._submit, handle_form, form)
-                result_key = self._keep_result(result)
-                return RedirectResponse(f"{request.state.root}{path}?after={result_key}", 303)
+                handler = _hand_back if guard.has_expired(request, form) else handle_form
+                address = guard.address_of(request)
+                key = await run_in_threadpool(self._submissions.start, address, form, handler)
+                return RedirectResponse(f"{address}?after={key}", 303)
             return await run_in_threadpool(self._render, request, template, view)
 
         return Route(path, endpoint, methods=["GET", "POST"] if handle_form else ["GET"])
 
-    def _submit(self, handle_form: FormHandler, form: FormFields) -> FormResult:
-        try:
-            return handle_form(self._home, form)
-        except Exception as error:
-            return FormResult(problems=(f"That did not work: {explain(error, self._home)}",), kept=form)
-
-    def _keep_result(self, result: FormResult) -> str:
-        """Keep a form's result, and return the key that finds it again."""
-        key = secrets.token_hex(4)
-        self._results[key] = result
-        if len(self._results) > _MAX_RESULTS_KEPT:
-            oldest_key = next(iter(self._results))
-            del self._results[oldest_key]
-        return key
-
     def _render(self, request: Request, template: str, view: PageView) -> Response:
-        result = self._results.get(request.query_params.get("after", ""), FormResult())
         root = request.state.root
+        result = self._submissions.wait_for(request.query_params.get("after", ""), _PATIENCE_SECONDS)
+        if result is None:
+            return render.page("working", {"root": root, "tab": template})
         try:
             content = view(PageRequest(self._home, request.path_params.get("subject", ""), result))
             if isinstance(content, bytes):
                 return HTMLResponse(content, headers={"Content-Security-Policy": render.REPORT_POLICY})
             common = {"root": root, "tab": template, "token": request.state.form_token, "result": result}
-            return render.page(template, common | self._config_variables() | content)
+            forms = {"used_forms": self._submissions.used_forms(), "overdue": self._submissions.overdue()}
+            return render.page(template, common | forms | self._config_variables() | content)
         except Exception as error:
             status = 404 if isinstance(error, PageNotFound) else 500
             return render.message(explain(error, self._home), status, root)
@@ -103,6 +91,12 @@ class _Pages:
             return {"projects": [project.name for project in config.load(self._home).projects]}
         except DeskError as error:
             return {"projects": [], "config_fault": str(error)}
+
+
+def _hand_back(_home: Home, form: FormFields) -> FormResult:
+    """Handle a form of an expired link by filling it in again."""
+    problem = "That form's link had expired, so nothing was saved. Look it over, and send it again."
+    return FormResult(problems=(problem,), kept=form)
 
 
 def _error_page(request: Request, error: Exception) -> Response:

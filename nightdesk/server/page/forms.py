@@ -9,6 +9,13 @@ from fleet.home import Home
 FormFields = Mapping[str, str]
 
 
+class SentForm(NamedTuple):
+    """A posted form. Its `token` is that of the page which it was on, and no other page has the same."""
+
+    token: str
+    fields: FormFields
+
+
 class FormResult(NamedTuple):
     """What the owner is told after sending a form. `kept` is what was typed and not used, to fill the form again."""
 

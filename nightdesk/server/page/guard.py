@@ -1,6 +1,7 @@
 """Who may use the page. A signed link starts a session, and a form must bring back the token that it was given."""
 
-from urllib.parse import parse_qsl, quote, urlsplit
+import secrets
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -14,7 +15,7 @@ from fleet.home import Home
 from nightdesk.delivery import link_key, links
 from nightdesk.server import incoming
 from nightdesk.server.page import render
-from nightdesk.server.page.forms import FormFields
+from nightdesk.server.page.forms import SentForm
 
 MAX_BODY = 1_000_000
 
@@ -27,7 +28,11 @@ _SECURITY_HEADERS = {
     "X-Robots-Tag": "noindex",
 }
 _COOKIE = "nightdesk"
-_NO_LINK = "This page opens from a link that has not expired. Use the latest note's, or run `nightdesk serve --link`."
+_NO_LINK = (
+    "This link has expired, or is not this desk's. Open the one in the latest note, or run `nightdesk serve --link`."
+)
+_PAGE_MARK = "~"  # In a form's token, it comes before the part that tells one rendered page from another.
+_UNTYPED_FIELDS = ("id", "version", "shown", "along")
 
 
 class SessionGuard:
@@ -47,6 +52,8 @@ class SessionGuard:
         response = await run_in_threadpool(self._check_session, request)
         if response is None:
             response = await call_next(request)
+        elif response.status_code == 403 and request.method == "POST":
+            response = await _show_unsaved_form(request) or response
         for name, value in _SECURITY_HEADERS.items():
             response.headers.setdefault(name, value)
         return response
@@ -69,13 +76,14 @@ class SessionGuard:
                 return self._start_session(request, key.token("session", expiry), expiry)
         elif session_expiry:
             request.state.key = key
-            request.state.form_token = key.token("form", session_expiry)
+            request.state.form_token = key.token("form", session_expiry) + _PAGE_MARK + secrets.token_hex(8)
             return None
         return render.message(_NO_LINK, 403)
 
     def _start_session(self, request: Request, session_token: str, expiry: int) -> Response:
         """Set the session's cookie, and redirect to the same page without the link's token in its address."""
-        response = RedirectResponse(f"{request.state.root}/{quote(request.scope['path'].lstrip('/'))}", 303)
+        query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != links.PARAMETER])
+        response = RedirectResponse(f"{address_of(request)}?{query}" if query else address_of(request), 303)
         response.set_cookie(
             _COOKIE,
             session_token,
@@ -88,8 +96,35 @@ class SessionGuard:
         return response
 
 
-async def read_form(request: Request) -> FormFields:
-    """Return the fields of a posted form. Raises HTTPException unless this page gave the form out."""
+def address_of(request: Request) -> str:
+    """Return the path of the request's page, as the browser must ask for it."""
+    return f"{request.state.root}/{quote(request.scope['path'].lstrip('/'))}"
+
+
+async def read_form(request: Request) -> SentForm:
+    """Return a posted form. Raises HTTPException unless this page gave the form out."""
+    form = await _parse_form(request)
+    if not request.state.key.has_signed("form", form.token.partition(_PAGE_MARK)[0]):
+        raise HTTPException(403, "That form is out of date, so nothing was changed. Load the page again.")
+    return form
+
+
+def has_expired(request: Request, form: SentForm) -> bool:
+    """Whether the form was given out in a session that has ended since. It must not be acted on."""
+    return not request.state.key.expiry("form", form.token.partition(_PAGE_MARK)[0])
+
+
+async def _show_unsaved_form(request: Request) -> Response | None:
+    """Return the page for a form that came without a session. It shows only what the form itself holds."""
+    try:
+        form = await _parse_form(request)
+    except HTTPException:
+        return None
+    typed = {name: text for name, text in form.fields.items() if name.partition(":")[0] not in _UNTYPED_FIELDS}
+    return render.page("expired", {"form": form, "typed": typed, "root": None}, 403)
+
+
+async def _parse_form(request: Request) -> SentForm:
     if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
         raise HTTPException(403, "That form came from another site, so nothing was changed.")
     body = await incoming.read_body(request, MAX_BODY)
@@ -100,6 +135,5 @@ async def read_form(request: Request) -> FormFields:
     except UnicodeDecodeError:
         raise HTTPException(400, "That form is not UTF-8 text, so nothing was changed.") from None
     fields = {name: value.replace("\r\n", "\n") for name, value in pairs}
-    if not request.state.key.expiry("form", fields.pop("token", "")):
-        raise HTTPException(403, "That form is out of date, so nothing was changed. Load the page again.")
-    return fields
+    token = fields.pop("token", "")
+    return SentForm(token, fields)

@@ -13,12 +13,23 @@ from starlette.responses import HTMLResponse
 from brief.text import plural
 from fleet import clock, files
 
-_STYLE = (resources.files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
-_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+
+def _read_asset(name: str) -> str:
+    return (resources.files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _hash_source(text: str) -> str:
+    """Return what a Content-Security-Policy needs to allow this inline style or script."""
+    digest = hashlib.sha256(text.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
+
+
+_STYLE = _read_asset("style.css")
+_SCRIPT = _read_asset("drafts.js")
 _BASE_POLICY = "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 
 # The Content-Security-Policy of the page, and of a saved report, which brings its own style.
-POLICY = f"{_BASE_POLICY}; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'"
+POLICY = f"{_BASE_POLICY}; style-src {_hash_source(_STYLE)}; script-src {_hash_source(_SCRIPT)}; form-action 'self'"
 REPORT_POLICY = f"{_BASE_POLICY}; style-src 'unsafe-inline'; form-action 'none'"
 
 
@@ -41,7 +52,7 @@ _ENVIRONMENT = Environment(
     finalize=_spell_out_controls,
 )
 _ENVIRONMENT.filters.update(plural=plural, age=_format_age)
-_ENVIRONMENT.globals["style"] = Markup(_STYLE)
+_ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT))
 
 
 def page(template: str, variables: dict[str, Any], status: int = 200) -> HTMLResponse:

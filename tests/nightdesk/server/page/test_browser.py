@@ -60,7 +60,7 @@ def test_hostile_text_stays_text_and_nothing_scrolls_sideways(site, repo, phone)
         assert phone.goto(site.address + path).ok
         phone.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert phone.evaluate("document.documentElement.scrollWidth") <= WIDTH, path
-        assert phone.locator("script, img").count() == 0
+        assert phone.locator("main script, img").count() == 0
         assert path.startswith("/reports") or HOSTILE[:60] in phone.locator("main").inner_text()
     assert not complaints and all(url.startswith(site.address) for url in requests)
 
