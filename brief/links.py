@@ -1,6 +1,7 @@
 """The links that a note can carry."""
 
 from typing import NamedTuple
+from urllib.parse import quote
 
 
 class Links(NamedTuple):
@@ -8,3 +9,8 @@ class Links(NamedTuple):
 
     decide: str
     report: str
+
+    def entry(self, id: str) -> str:
+        """Return the URL of an entry's page, with the token that `decide` carries."""
+        page, mark, token = self.decide.partition("?")
+        return f"{page.rstrip('/')}/entries/{quote(id, safe='', errors='replace')}{mark}{token}"
