@@ -13,6 +13,14 @@ def explain(error: Exception, home: Home) -> str:
     return mask_of(home).text(_explain(error, home))
 
 
+def explain_with_hint(error: Exception, home: Home) -> str:
+    """Return the same as `explain`, and then the flag or command that helps. It is for a terminal or a program."""
+    message = explain(error, home)
+    if isinstance(error, DeskError) and error.hint:
+        return f"{message}. {mask_of(home).text(printable(error.hint))}"
+    return message
+
+
 def _explain(error: Exception, home: Home) -> str:
     if isinstance(error, DeskError):
         return printable(str(error))

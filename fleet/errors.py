@@ -1,12 +1,21 @@
 """Failures that a user can act on. Any other exception is a bug."""
 
 from collections.abc import Sequence
+from typing import Self
 
 
 class DeskError(Exception):
-    """Something failed, and the message names the cause."""
+    """Something failed, and the message names the cause, in words that also fit the page and the note.
+
+    `hint` is a sentence that names the flag or the command to use. Only a caller who can type that is given it.
+    """
 
     exit_code = 1
+    hint = ""
+
+    def with_hint(self, hint: str) -> Self:
+        self.hint = hint
+        return self
 
 
 class BadInput(DeskError):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from drain.results.model import Case, SuiteResult
 from drain.workspace.errors import CannotJudge
 from fleet.config.settings import Project
-from gate.model.entry import ContractKind, Entry
+from gate.model.entry import ContractKind, Entry, how_to_give_contract
 from gate.model.events import TestChanges
 
 
@@ -34,13 +34,11 @@ def contract_of(entry: Entry, project: Project) -> Contract:
     claimed = entry.lease.verify if entry.lease else None
     verify = claimed or entry.verify
     if entry.contract == "new-test" and not (verify or project.check):
-        raise CannotJudge(
-            f"nothing would run the new test of {entry.id}: give it a --verify, or {project.name} a check"
-        )
+        raise CannotJudge(f"nothing would run the new test of {entry.id}: give it a command, or {project.name} a check")
     if entry.contract == "new-test":
         return Contract("new-test", entry, verify=verify or project.check)
     if not verify:
-        raise CannotJudge(f"{entry.id} has no contract: `nightdesk edit {entry.id} --verify CMD`")
+        raise CannotJudge(f"{entry.id} has no contract").with_hint(how_to_give_contract(entry.id))
     return Contract(entry.contract or "verify", entry, verify=verify)
 
 

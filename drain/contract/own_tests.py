@@ -32,7 +32,7 @@ def require_tests_ran(contract: Contract, result: SuiteResult) -> None:
     """Raise UnfitContract if a runner ran no test on the base, unless the entry's `locks` let the work add one."""
     entry = contract.entry
     if result.ran_no_test and not result.problem and not entry.locks and not entry.check_only:
-        remedy = "Mend its filter or its path, or use --new-test if the work is to write the test"
+        remedy = "Mend its filter or its path, or ask for a new test if the work is to write it"
         raise UnfitContract(f"the verify of {entry.id} {describe_failure(result)}. {remedy}")
 
 

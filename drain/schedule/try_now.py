@@ -44,8 +44,8 @@ def try_now(context: RunContext, id: str, worker: str | None = None, *, again: b
         if must_ask:
             approving.require_for_verify(batch, id)
     if must_ask:
-        what = "command" if entry.run else "verify"
-        raise Refused(f"a worker wrote the {what} of {id}, and no sandbox would hold it: `nightdesk decide` asks you")
+        refusal = Refused(f"a worker wrote the command of {id}, and no sandbox would hold it, so approve it first")
+        raise refusal.with_hint("`nightdesk decide` asks you")
     base = Base.sync(context.home, context.settings, context.settings.project(entry.project))
     with context.gate.batch() as batch:
         terms = _choose_terms(context, batch, batch.get(id, entry.version).entry, worker, again=again)
@@ -110,7 +110,8 @@ def _first_taker(settings: Settings, batch: Batch, entry: Entry) -> str:
     by_day = [name for name in eligibility.takers(entry, batch.now) if _can_start(settings, name)]
     takers = eligibility.night_takers(entry, batch.now) or by_day
     if not takers:
-        raise Refused(f"no worker of the config would take {entry.id} now: name one with --worker", news=False)
+        refusal = Refused(f"no worker of the config would take {entry.id} now", news=False)
+        raise refusal.with_hint("You can name one with --worker")
     return takers[0]
 
 

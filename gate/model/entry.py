@@ -10,10 +10,13 @@ from msgspec import Meta, Struct, field
 from fleet.clock import Duration
 from gate.model.events import Kind, Reason, State
 from gate.model.ids import ID_RULE, is_id
+from gate.model.wording import is_blank
 
 FORMAT = 1
 DEFAULT_PRIORITY = 100
+PRIORITY_LIMIT = 1_000_000_000  # on either side of 0
 MOST_REPEATS = 10_000
+NO_CONTRACT = "it has no contract yet: give it a command that proves it, ask for a new test, or leave it unverified"
 TASK = "task"  # the class of an entry that was given none
 PLAN_PREFIX = "proposal-"  # starts the digest of a plan that needs approval
 _STATE_WORDS: dict[str | None, str] = {None: "missing", "in_progress": "in progress", "review": "in review"}
@@ -29,7 +32,7 @@ ApprovalKind = Literal["repair", "plan", "verify", "outside"]
 AwareDatetime = Annotated[datetime, Meta(tz=True, title="a time with its zone, such as 2027-01-31T04:15:00Z")]
 StoredCount = Annotated[int, Meta(ge=0, le=10**15, title="a count, which the gate keeps")]
 RepeatRuns = Annotated[int, Meta(ge=2, le=MOST_REPEATS, title="a number of runs from 2 to 10,000")]
-Priority = Annotated[int, Meta(ge=-1_000_000_000, le=1_000_000_000, title="a whole number within a billion of 0")]
+Priority = Annotated[int, Meta(ge=-PRIORITY_LIMIT, le=PRIORITY_LIMIT, title="a whole number within a billion of 0")]
 
 
 class FrontMatterPart(Struct, kw_only=True, omit_defaults=True):
@@ -288,6 +291,8 @@ class Entry(FrontMatter, kw_only=True):
 
     def normalize(self) -> None:
         """Bring what was typed into one spelling, and set `contract`. Raises ValueError for an invalid value."""
+        if self.verify and is_blank(self.verify):  # The verbs refuse it, but a file may hold it.
+            self.verify = None
         self.contract = self._contract_kind()
         self._refuse_mixed_contract()
         self.title = self.title.strip()
@@ -386,8 +391,8 @@ def state_in_words(state: str | None) -> str:
 
 
 def how_to_give_contract(id: str) -> str:
-    """Return the commands that give an entry a contract, for the end of a message."""
-    return f"`nightdesk edit {id} --verify CMD`, or `--new-test`, or `--unverified`"
+    """Return the hint that names the commands which give an entry a contract."""
+    return f"Run `nightdesk edit {id} --verify CMD`, or `--new-test`, or `--unverified`"
 
 
 def lock_covers(lock: str, path: str) -> bool:

@@ -1,8 +1,17 @@
-"""How a message names the first of many things, and counts the rest."""
+"""How a message names the first of many things and counts the rest, and what is a title or no text at all."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from gate.model.events import MOST_VALUES
+
+_UNSEEN_CATEGORIES = {"Zs", "Zl", "Zp", "Cc", "Cf", "Mn"}  # spaces, controls, and marks with no letter to sit on
+_FILLERS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and signs that are drawn as a space
+
+
+def is_blank(text: str) -> bool:
+    """Whether a reader would see nothing of the text."""
+    return all(unicodedata.category(each) in _UNSEEN_CATEGORIES or each in _FILLERS for each in text)
 
 
 def and_more(others: int, *, at_least: bool = False) -> str:

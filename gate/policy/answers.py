@@ -39,7 +39,7 @@ QUESTIONS: dict[str, QuestionType] = {
     "contract": QuestionType(
         "There is no command to prove this done. What now?",
         ("drop", "snooze", "mine", "done"),
-        {"retry": "{id} has no contract to try for: " + how_to_give_contract("{id}")},
+        {"retry": "{id} has no contract to try for: give it one first"},
     ),
     "dependency": QuestionType("What this comes after was dropped. Go on without it?", _USUAL),
     "returning": QuestionType("This keeps coming back after it is done. Mend it again?", _USUAL),
@@ -84,7 +84,7 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
     if answer == "approve":
         return _why_no_approval(entry, question, by_owner=by_owner)
     if entry.kind == "proposal" and answer != "drop":
-        return f"{entry.id} is a proposal: rank it or drop it"
+        return f"{entry.id} is a proposal: make it a task, or drop it"
     if answer in ("retry", "mine") and entry.lease and not _may_end_lease(entry, question, by_owner=by_owner):
         return f"{entry.id} is held by {entry.holder}: release it first"
     for each in _questions_that_apply(entry, question):
@@ -92,6 +92,17 @@ def why_refused(answer: Answer, entry: Entry, question: str | None, *, by_owner:
         if refusal:
             return refusal.format(id=entry.id)
     return None
+
+
+def hint_for_refused(answer: Answer, entry: Entry) -> str:
+    """Return the command that clears the way for an answer which `why_refused` refuses, if there is one."""
+    if entry.kind == "proposal":
+        return f"`nightdesk rank {entry.id} N` makes it a task"
+    if answer == "retry" and entry.lacks_contract:
+        return how_to_give_contract(entry.id)
+    if answer == "approve" and entry.kept_work and entry.state == "pending" and not entry.needs:
+        return f"To approve it now, first run `nightdesk escalate {entry.id} REASON`"
+    return ""
 
 
 def _why_no_revision(entry: Entry, question: str | None, *, by_owner: bool) -> str | None:
@@ -112,8 +123,7 @@ def _why_no_approval(entry: Entry, question: str | None, *, by_owner: bool) -> s
     if question and entry.state == "pending":
         return f"{entry.id} is not waiting for an approval, and no work of a failed try is kept"
     if entry.kept_work and entry.state == "pending":
-        ask_now = f"`nightdesk escalate {entry.id} REASON`"
-        return f"{entry.id} is not waiting for you yet. To approve its kept work now, first run {ask_now}"
+        return f"{entry.id} is not waiting for you yet, so its kept work cannot be approved"
     return f"{entry.id} is not waiting for an approval"
 
 
@@ -121,7 +131,7 @@ def _why_no_merge(entry: Entry, question: str | None) -> str | None:
     if entry.state != "review":
         return f"{entry.id} is {state_in_words(entry.state)}: only a review can be merged"
     if question and "merge" not in QUESTIONS[question].offered:
-        return f"{entry.id} needs your answer first ({question}: {entry.why}). Give one, or merge its branch yourself"
+        return f"{entry.id} needs your answer first ({entry.why}). Give one, or merge its branch yourself"
     return None
 
 

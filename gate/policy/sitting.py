@@ -248,7 +248,7 @@ def _evidence_lines(entry_file: EntryFile) -> list[str]:
         holder = "you" if entry.holder == "owner" else entry.holder
         return [f"Held by {holder}."]
     if entry.push_needs_approval:
-        return [*(f"Flagged: {flag}" for flag in entry.flags), f"The whole change: nightdesk diff {entry.id}"]
+        return [f"Flagged: {flag}" for flag in entry.flags]
     return entry_file.body.evidence
 
 
@@ -259,6 +259,6 @@ def _what_was_filed(entry_file: EntryFile) -> list[str]:
     texts = {"Facts": entry_file.body.facts, "Notes": " ".join(note.text for note in entry_file.body.notes)}
     for label, text in texts.items():
         if text:
-            cut = f" [more in `nightdesk show {entry_file.entry.id}`]" if len(text) > _PROPOSAL_LENGTH else ""
+            cut = " [the entry has the rest]" if len(text) > _PROPOSAL_LENGTH else ""
             lines.append(f"{label}: {text[:_PROPOSAL_LENGTH]}{cut}")
     return lines

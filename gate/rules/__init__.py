@@ -162,4 +162,6 @@ def _offered_rule(batch: Batch, saved_rules: RuleFiles, id: str) -> Rule:
     suggestion = _suggestions(batch, saved_rules).get(id)
     if suggestion:
         return suggestion.rule
-    raise Refused(f"no rule {id!r} is offered: `nightdesk rules` lists the rules, and the files that cannot be read")
+    raise Refused(f"no rule {id!r} is offered").with_hint(
+        "`nightdesk rules` lists the rules, and the files that cannot be read"
+    )

@@ -74,7 +74,8 @@ class Batch:
         entry = entry_file.entry
         self.target_entry = entry
         if if_version not in (None, entry.version):
-            raise Refused(f"{id} is at version {entry.version}, not {if_version}: read it again", stale=True)
+            refusal = Refused(f"{id} has changed since it was read, so it was left as it is", stale=True)
+            raise refusal.with_hint(f"It is at version {entry.version}, not {if_version}: read it again")
         return entry_file
 
     def get_open(self, id: str, if_version: int | None = None) -> EntryFile:

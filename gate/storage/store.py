@@ -12,7 +12,7 @@ from fleet import clock, files
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from fleet.secrets.mask import mask_of
-from gate.model.entry import Entry, Lease, how_to_give_contract
+from gate.model.entry import NO_CONTRACT, Entry, Lease
 from gate.model.entry_file import MAX_BYTES, EntryFile, digest, has_new_contract
 from gate.model.events import Event, Recovered, Stamp, Try, Verb, Written
 from gate.model.ids import is_id
@@ -57,7 +57,7 @@ class Writes:
             entry.red_at = None
         entry.ask_if_filed_outside()
         if entry.lacks_contract and not entry.needs:
-            entry.ask_owner("contract", f"it has no contract yet: {how_to_give_contract(entry.id)}")
+            entry.ask_owner("contract", NO_CONTRACT)
         if entry.review or not entry.is_open:
             entry.kept_work = None
         mask_entry(entry_file, mask_of(self._home))

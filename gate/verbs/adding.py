@@ -7,11 +7,11 @@ import msgspec
 from fleet import files
 from fleet.errors import BadInput, suggest
 from gate.model.body import Body
-from gate.model.entry import Entry, RepeatRuns, Terms
+from gate.model.entry import PRIORITY_LIMIT, Entry, RepeatRuns, Terms
 from gate.model.entry_file import EntryFile
 from gate.model.ids import ID_RULE, is_id
 from gate.model.roles import Refused
-from gate.model.wording import name_first, title_from
+from gate.model.wording import is_blank, name_first, title_from
 from gate.policy import plan
 from gate.storage.batch import Batch
 from gate.verbs import finding_tasks
@@ -128,38 +128,57 @@ def _refuse_terms_of_lens(draft: Draft) -> None:
 
 
 def check_terms(entry: Entry, projects: Collection[str], *, weak_verify: bool) -> None:
-    """Normalize the entry, and raise unless its project, title and `verify` are acceptable."""
+    """Normalize the entry, and raise unless its project, title, priority and command are acceptable."""
+    _refuse_blank_terms(entry)
+    check_priority(entry.priority)
     try:
         entry.normalize()
     except ValueError as error:
         raise BadInput(str(error)) from None
     name = repr(entry.title[:80])
+    if not entry.project:
+        raise BadInput(f"no project is chosen for {name}")
     if entry.project not in projects:
         raise BadInput(f"no project is called {entry.project!r}; {suggest(entry.project, list(projects))}")
     if len(entry.title) > MAX_TITLE:
         raise Refused(f"the title {name}... is longer than the limit of {MAX_TITLE:,} characters")
     if entry.lacks_contract and entry.reason != "contract":
-        raise BadInput(
-            f"{name} needs --verify, a command that proves it done; or --new-test, if the work is to bring its own "
-            "test; or --unverified, if no test can show it. An idea with none of these is a --proposal"
+        raise BadInput(f"nothing would prove {name} done").with_hint(
+            "It needs --verify, a command that proves it; or --new-test, if the work is to bring its own test; "
+            "or --unverified, if no test can show it. An idea with none of these is a --proposal"
         )
-    key = "command" if entry.run else "verify"
     if entry.command and len(entry.command) > MAX_TEXT:
-        raise Refused(f"the {key} of {name} is longer than the limit of {MAX_TEXT:,} characters")
+        raise Refused(f"the command of {name} is longer than the limit of {MAX_TEXT:,} characters")
     if entry.command and "\0" in entry.command:
-        raise BadInput(f"the {key} of {name} holds a NUL character")
+        raise BadInput(f"the command of {name} holds a NUL character")
     if entry.verify and not weak_verify:
         from gate.policy.weak_verify import weakness  # loads a shell parser, which most verbs do not need
 
         why = weakness(entry.verify)
         if why:
-            raise Refused(f"the verify of {name} is too weak to prove work: {why}. Run a test, or pass --weak-verify")
+            refusal = Refused(f"the command of {name} is too weak to prove work: {why}. Give one that runs a test")
+            raise refusal.with_hint("To use it even so, pass --weak-verify")
+
+
+def check_priority(priority: int) -> None:
+    if abs(priority) > PRIORITY_LIMIT:
+        raise BadInput(f"the priority must be a whole number from {-PRIORITY_LIMIT:,} to {PRIORITY_LIMIT:,}")
+
+
+def _refuse_blank_terms(entry: Entry) -> None:
+    """Raise if the title or a command holds nothing that can be seen. An empty `verify` stands for none."""
+    if entry.command and is_blank(entry.command):
+        raise BadInput("the command is empty: it holds only spaces or other blank characters")
+    if is_blank(entry.title):
+        raise BadInput("the title is empty")
 
 
 def check_new_test_can_run(entry: Entry, without_check: Collection[str]) -> None:
     """Raise if a `new-test` has no command to run its test: neither a `verify`, nor its project's `check`."""
     if entry.new_test and not entry.verify and entry.project in without_check:
-        raise BadInput(f"--new-test needs a command to run the tests: pass --verify, or give {entry.project} a check")
+        cure = f"Give the command that runs its tests, or give {entry.project} a check in the config"
+        error = BadInput(f"{entry.project} has no check, so nothing would run a new test. {cure}")
+        raise error.with_hint("With --new-test, that command is --verify")
 
 
 def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
@@ -185,7 +204,7 @@ def check_after(batch: Batch, entries: Iterable[Entry]) -> None:
 
 def check_text(text: str, what: str) -> None:
     """Raise if the text is empty, too long or not valid Unicode. `what` names it in the message."""
-    if not text.strip():
+    if is_blank(text):
         raise BadInput(f"the {what} is empty")
     check_utf8(text)
     if len(text) > MAX_TEXT:

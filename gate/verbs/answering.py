@@ -33,7 +33,7 @@ def revise(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
     """Send a review back for one more try that builds on its work. The note is needless if feedback is still open."""
     entry = entry_file.entry
     if not note and not has_open_feedback(entry):
-        raise BadInput(f"a revision of {entry.id} needs a note (--note) that says what to change")
+        raise BadInput(f"a revision of {entry.id} needs a note that says what to change").with_hint("Pass --note")
     _add_note(batch, entry_file, note)
     text = note or "Deal with what was said above."
     revising.send_back(batch, entry_file, [Feedback(id=f"owner-{entry.version}", by="The owner", text=text, asks=True)])

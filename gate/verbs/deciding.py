@@ -131,7 +131,7 @@ def _carry_out(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     question = open_question(batch, entry)
     refusal = answers.why_refused(decision.answer, entry, question, by_owner=batch.actor.role == "owner")
     if refusal:
-        raise Refused(refusal)
+        raise Refused(refusal).with_hint(answers.hint_for_refused(decision.answer, entry))
     batch.get_open(entry.id)  # If the entry was named twice, the first answer may have closed it.
     match decision.answer:
         case "retry":

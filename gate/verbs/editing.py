@@ -11,7 +11,7 @@ from gate.model.entry_file import EntryFile
 from gate.model.roles import Refused
 from gate.storage.batch import Batch
 from gate.verbs import transitions
-from gate.verbs.adding import check_after, check_new_test_can_run, check_terms, check_utf8
+from gate.verbs.adding import check_after, check_new_test_can_run, check_priority, check_terms, check_utf8
 from gate.verbs.dependents import free_dependents
 
 _SET_BY_LENS = {"verify", "cls", "project", "check_only", "new_test", "repeat_runs", "unverified"}
@@ -137,6 +137,7 @@ def _refuse_fixed_terms(entry: Entry, terms: dict[str, Any]) -> None:
 
 
 def _check_types(terms: Terms) -> None:
+    check_priority(terms.priority)
     try:
         msgspec.convert(msgspec.to_builtins(terms), Terms)
     except msgspec.ValidationError as error:

@@ -173,9 +173,11 @@ class _LazyGroup(click.Group):
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            from fleet.bugs import explain  # It imports traceback, which a command that succeeds does not need.
+            from fleet.bugs import (
+                explain_with_hint,  # It imports traceback, which a command that succeeds does not need.
+            )
 
-            say(f"nightdesk: {explain(error, current_home())}")
+            say(f"nightdesk: {explain_with_hint(error, current_home())}")
             ctx.exit(error.exit_code if isinstance(error, DeskError) else 1)
 
 

@@ -8,14 +8,14 @@ from click.core import ParameterSource
 
 from fleet import clock
 from fleet.errors import BadInput
-from gate.model.entry import DEFAULT_PRIORITY, MOST_REPEATS, TASK
+from gate.model.entry import DEFAULT_PRIORITY, MOST_REPEATS, PRIORITY_LIMIT, TASK
 from nightdesk.api.views import JsonObject
 from nightdesk.api.worker import Draft
 from nightdesk.cli.common import command, existing_home, json_option, out, out_json, outbox, remote_url, say
 from nightdesk.cli.workers import caller_api
 from nightdesk.runtime import config
 
-PRIORITY = click.IntRange(-1_000_000_000, 1_000_000_000)
+PRIORITY = click.IntRange(-PRIORITY_LIMIT, PRIORITY_LIMIT)
 REPEATS = click.IntRange(2, MOST_REPEATS)
 NEW_TEST_HELP = "The work must add a test that fails without it. --verify, or else the project's check, runs the tests."
 REPEAT_HELP = "For a flaky test: --verify must pass N times of N."

@@ -112,7 +112,7 @@ def _failures_that_the_work_mends(
     is_unnamed_red = not red.ended.ok and not red.failures and not red.is_whole and after.ended.ok
     if not failures and after.failures and not after.is_whole:
         stop = f"verify stops at {name_some(after.failures)}, and no new test was seen to fail on the base's code"
-        trial.fail(f"{stop}. It needs a --verify that reaches the new test", after)
+        trial.fail(f"{stop}. It needs a command of its own that reaches the new test", after)
     if not failures and not is_unnamed_red:
         trial.fail(_NO_RED)
     return failures

@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fleet.bugs import explain
+from fleet.bugs import explain_with_hint
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
 from gate.model import roles
@@ -101,7 +101,7 @@ class RemoteGate:
         return await anyio.to_thread.run_sync(run, limiter=self._threads)
 
     def _error_response(self, error: Exception) -> Response:
-        content = {"error": explain(error, self._home)}
+        content = {"error": explain_with_hint(error, self._home)}
         if isinstance(error, _HttpRefusal):
             return _json_response(content, error.status, error.headers)
         if isinstance(error, Refused):

@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from fleet.bugs import explain
+from fleet.bugs import explain_with_hint
 from fleet.home import Home
 from gate.model.roles import Refused
 from nightdesk.server.remote import calls
@@ -47,7 +47,7 @@ def build_server(
             result = msgspec.to_builtins(call.answer(make_api()))
         except Exception as error:
             kind = "Refused" if isinstance(error, Refused) else "Failed"
-            reason = f"{kind}: {explain(error, home)}"
+            reason = f"{kind}: {explain_with_hint(error, home)}"
             return types.CallToolResult(content=[types.TextContent(text=reason)], is_error=True)
         text = msgspec.json.encode(result).decode()
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)

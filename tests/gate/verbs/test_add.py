@@ -2,8 +2,13 @@ import json
 
 import pytest
 
+from fleet.errors import BadInput
+from fleet.home import Home
 from gate.model.ids import generated_id
+from gate.model.roles import OWNER
 from gate.policy.weak_verify import weakness
+from gate.storage.batch import Gate
+from gate.verbs import adding, editing
 from tests.gate.helpers import file_of, ids, refused
 
 WEAK = [
@@ -29,6 +34,36 @@ def test_a_weak_verify_needs_the_flag(desk):
     assert desk.show(desk.add("--weak-verify", verify="true"))["verify"] == "true"
 
 
+@pytest.mark.parametrize(
+    ("terms", "cause"),
+    [
+        ({"verify": "  "}, "the command is empty"),
+        ({"verify": "\u2060\n", "new_test": True}, "the command is empty"),
+        ({"verify": None, "run": "\u200b"}, "the command is empty"),
+        ({"title": "\u2800"}, "the title is empty"),
+        ({"priority": 10**12}, "the priority must be a whole number from -1,000,000,000 to 1,000,000,000"),
+    ],
+)
+def test_every_verb_refuses_blank_terms_and_a_bad_priority(desk, terms, cause):
+    id = desk.add()
+    draft = adding.Draft(**({"project": "site", "title": "x", "verify": "make", "weak_verify": True} | terms))
+    revision = editing.Revision(terms, weak_verify=True)
+    for verb in (
+        lambda batch: adding.add(batch, [draft], ["site"]),
+        lambda batch: editing.edit(batch, id, revision, []),
+        lambda batch: editing.rank(batch, id, revision, []),
+    ):
+        with pytest.raises(BadInput, match=cause), Gate(Home(desk.home)).batch(OWNER) as batch:
+            verb(batch)
+    assert [entry["version"] for entry in desk.entries()] == [1]
+
+
+def test_a_stored_blank_command_is_no_contract(desk):
+    path = file_of(desk, desk.add(verify="make"))
+    path.write_text(path.read_text().replace("verify: make", "verify: '  '"))
+    assert desk.show(path.stem)["contract"] is None
+
+
 def test_the_project_defaults_to_the_current_folders(desk, repo, monkeypatch):
     assert "pass --project" in refused(desk, "add", "--title", "x", "--verify", "make", status=2)
     monkeypatch.chdir(repo.path)
@@ -42,6 +77,8 @@ def test_the_project_defaults_to_the_current_folders(desk, repo, monkeypatch):
         ("--lock", "../x", "inside the repository"),
         ("--estimate", "5", "a duration"),
         ("--title", " ", "title is empty"),
+        ("--title", "\u200b\u00a0\u3164", "title is empty"),
+        ("--verify", "\u00a0 \ufeff", "command is empty"),
         ("--title", "caf\udce9", "not UTF-8"),
         ("--facts", "caf\udce9", "not UTF-8"),
     ],
