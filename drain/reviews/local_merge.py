@@ -3,7 +3,7 @@
 import shlex
 from functools import partial
 
-from drain.reviews import merge_hooks, mergeable
+from drain.reviews import dropped_repairs, merge_hooks, mergeable
 from drain.reviews.commits.author import Author
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -22,7 +22,7 @@ def merge(context: RunContext, base: Base, review: Review, entries: list[Entry],
         pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
         raise DeskError(f"{base.project.name} has no clone here. Merge it in one of yours, and push:\n  {pull}")
     _require_untouched(base, review)
-    wanted_tip = _without_dropped_repairs(context, base, review, entries)
+    wanted_tip = dropped_repairs.tip_without_them(base.mirror, review, entries, Author(context, base).commit)
     by_hand = review.branch if review.published and wanted_tip == review.tip else wanted_tip
     move = partial(_move_base, context, entries=entries, by_hand=by_hand, by_rule=by_rule)
     mergeable.verify_and_merge(context, base, entries, wanted_tip, move)
@@ -90,30 +90,3 @@ def _require_untouched(base: Base, review: Review) -> None:
     checkout = Clone(worktrees.checkout_of(clone, base.branch) or clone.path)
     command = checkout.merge_command(base.branch, review.branch if review.published else review.tip)
     raise mergeable.changed_branch_error(review, f"\n  {command}")
-
-
-def _without_dropped_repairs(context: RunContext, base: Base, review: Review, entries: list[Entry]) -> str:
-    """Return the tip to merge. A branch of repairs is built again without those that the owner has since dropped."""
-    if not review.repaired:
-        return review.tip
-    mirror = base.mirror
-    commits = mirror.commits_between(review.tip, review.base)
-    wanted = {entry.review.commit for entry in entries if entry.review}
-    if wanted.issuperset(commits):
-        return review.tip
-    tip = review.base
-    for commit in commits:
-        if commit in wanted:
-            tip = _cherry_pick(Author(context, base), base, review, commit, tip)
-    return tip
-
-
-def _cherry_pick(author: Author, base: Base, review: Review, commit: str, onto: str) -> str:
-    """Apply a commit's own lines to `onto`. Its whole files could hold the lines of a dropped repair."""
-    mirror = base.mirror
-    # With the commit's parent as their only common ancestor, a merge of the two is a cherry-pick.
-    sibling = mirror.commit_tree(mirror.tree_of(onto), [f"{commit}^"], "sibling\n")
-    tree = mirror.merged_tree(sibling, commit)
-    if not tree:
-        raise Refused(f"not merged: a repair on {review.branch} builds on one that you dropped. Answer retry")
-    return author.commit(tree, [onto], mirror.message_of(commit))

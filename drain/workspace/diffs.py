@@ -9,6 +9,7 @@ from fleet.git.mirror import Mirror
 from gate.model.entry_file import digest
 
 MAX_BYTES = 8 << 20
+CUT_MARK = f"\n== cut off at {MAX_BYTES:,} bytes\n".encode()
 
 
 def save_diff(workspace: DeskWorkspace, before: str, after: str, *, binary: bool) -> str | None:
@@ -17,9 +18,10 @@ def save_diff(workspace: DeskWorkspace, before: str, after: str, *, binary: bool
     git compresses binary files, so that the mask cannot see into them. Without `binary`, they are only named.
     """
     with suppress(DeskError, OSError):
-        patch = workspace.mirror.patch(before, after, MAX_BYTES + 1, "-p", *(["--binary"] if binary else []))
+        options = ["-p", "-M", "--full-index", *(["--binary"] if binary else [])]
+        patch = workspace.mirror.patch(before, after, MAX_BYTES + 1, *options)
         if len(patch) > MAX_BYTES:
-            patch = patch[:MAX_BYTES] + f"\n== cut off at {MAX_BYTES:,} bytes\n".encode()
+            patch = patch[:MAX_BYTES] + CUT_MARK
         if patch:
             path = workspace.log.path.with_suffix(".diff")
             path.write_bytes(workspace.log.mask(patch))

@@ -28,7 +28,16 @@ def recall_all(mirror: Mirror) -> set[str]:
 
 def last_local_name(mirror: Mirror) -> str | None:
     """Return the branch of the owner's clone that was the base last."""
-    prefix = _key("", on_remote=False)
+    return _last_name(mirror, on_remote=False)
+
+
+def last_remote_name(mirror: Mirror) -> str | None:
+    """Return the branch of the remote that was the base last."""
+    return _last_name(mirror, on_remote=True)
+
+
+def _last_name(mirror: Mirror, *, on_remote: bool) -> str | None:
+    prefix = _key("", on_remote=on_remote)
     names = [key.removeprefix(prefix) for _, key in _rows(mirror) if key.startswith(prefix)]
     return names[-1] if names else None
 

@@ -27,22 +27,29 @@ def find_try(home: Home, id: str, number: int | None = None) -> TryFiles:
     """Return the files of an entry's Nth try, by default of its last. Raises DeskError if no such log is kept."""
     with Gate(home).batch(OWNER) as batch:
         batch.get(id)  # It refuses an unknown id, before that goes into a pattern for paths.
-    logs = _find_logs(home, id)
-    if not logs:
+    tries = list_tries(home, id)
+    if not tries:
         raise DeskError(f"no log of {id} is kept")
-    number = number or len(logs)
-    if number > len(logs):
-        raise DeskError(f"{id} has only {len(logs)} logs")
-    log = logs[number - 1]
-    diff = log.with_suffix(".diff")
-    kept_diff = diff if _is_plain_file(diff) else None
-    return TryFiles(night=log.parent.name, number=number, total=len(logs), log=log, diff=kept_diff)
+    number = number or len(tries)
+    if number > len(tries):
+        raise DeskError(f"{id} has only {len(tries)} logs")
+    return tries[number - 1]
+
+
+def list_tries(home: Home, id: str) -> list[TryFiles]:
+    """Return the files of each try of an existing entry whose log is still kept, oldest first."""
+    logs = _find_logs(home, id)
+    tries = []
+    for number, log in enumerate(logs, 1):
+        diff = log.with_suffix(".diff")
+        kept_diff = diff if _is_plain_file(diff) else None
+        tries.append(TryFiles(night=log.parent.name, number=number, total=len(logs), log=log, diff=kept_diff))
+    return tries
 
 
 def find_last_diff(home: Home, id: str) -> Path | None:
     """Return the newest diff that a failed try of an existing entry has left, if one is still kept."""
-    diffs = [log.with_suffix(".diff") for log in _find_logs(home, id)]
-    return next(filter(_is_plain_file, reversed(diffs)), None)
+    return next((kept.diff for kept in reversed(list_tries(home, id)) if kept.diff), None)
 
 
 def _find_logs(home: Home, id: str) -> list[Path]:

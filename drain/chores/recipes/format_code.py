@@ -10,6 +10,7 @@ from drain.chores.recipes.formatters.model import GOFMT, GOFUMPT, RUSTFMT, Use
 from drain.chores.recipes.interface import ChoreResult, ChoreSite
 from drain.workspace.errors import StepFailed
 from drain.workspace.scratch import Scratch
+from lenses.readers.generated import has_generated_name, has_generated_notice
 from lenses.readers.vendored import is_fixture, may_be_vendored
 from lenses.readers.workflows import WORKFLOW
 from lenses.view import CommitView
@@ -18,17 +19,7 @@ EVERY = "7d"
 MOST_FILES = 30
 MOST_LINES = 1000
 
-_NOT_BY_HAND = re.compile(
-    r"""[.-]lock(\.\w+)?$ | shrinkwrap\.json$ | (^|/)(go\.sum|\.pnp\.[^/]+|CHANGELOG\.md)$
-    | (^|/)_*(dist|generated|gen)_*/ | [._-](min|gen|generated|pb|pb2|pb2_grpc)\.\w+$ | \.snap$""",
-    re.VERBOSE,
-)
-_GENERATED_NOTICE = re.compile(
-    r"@generated|do not (edit|modify)|auto-?generated|(automatically|code|file|is|was) generated"
-    r"|^\W*generated (by|from)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_NOTICE_WITHIN_CHARS = 1500
+_WRITTEN_BY_TOOLS_TOO = re.compile(r"(^|/)CHANGELOG\.md$|\.snap$")
 _DIFF = "git diff --no-ext-diff"
 _UNPINNED = "the project pins no version of it, and versions format differently"
 _NEEDS_NIGHTLY = "unstable features are only available in nightly"
@@ -114,13 +105,13 @@ def _format(scratch: Scratch, use: Use, program: str) -> None:
 
 def _is_own(view: CommitView, path: str) -> bool:
     """Whether a path is none of a lock, a vendored file, a test's input and a generated file, going by its name."""
-    if may_be_vendored(path) or is_fixture(path) or _NOT_BY_HAND.search(path):
+    if may_be_vendored(path) or is_fixture(path) or has_generated_name(path) or _WRITTEN_BY_TOOLS_TOO.search(path):
         return False
     return not any(view.patterns.marked(path, mark) for mark in ("linguist-generated", "linguist-vendored"))
 
 
 def _is_written_by_hand(view: CommitView, path: str) -> bool:
-    return _is_own(view, path) and not _GENERATED_NOTICE.search(view.text(path)[:_NOTICE_WITHIN_CHARS])
+    return _is_own(view, path) and not has_generated_notice(view.text(path))
 
 
 def _is_too_large(scratch: Scratch, paths: list[str]) -> bool:

@@ -4,6 +4,8 @@ Every new commit is searched for all of them. So a module imports its slow parsi
 inside the functions that use them.
 """
 
+import re
+
 from lenses.advisory.formats import cargo, go, npm, pnpm, poetry, requirements, uv, yarn
 from lenses.advisory.model import LockFormat
 
@@ -17,3 +19,11 @@ FORMATS: dict[str, LockFormat] = {
     "Cargo.lock": cargo.FORMAT,
     "go.mod": go.FORMAT,
 }
+
+
+def format_of(path: str) -> LockFormat | None:
+    """Return the format that a file of this name would have, or None if it is no lock's name."""
+    for lock_format in FORMATS.values():
+        if re.search(rf"(?:^|/)(?:{lock_format.path_pattern})\Z", path):
+            return lock_format
+    return None
