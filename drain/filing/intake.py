@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from drain.filing.descriptions import finding_group, group_by_class_and_file
 from drain.workspace.base import Base
@@ -23,6 +24,18 @@ _NIGHTS_REMEMBERED = 60
 _FindingKey = tuple[str, str, str]  # class, file and subject, as an entry spells them
 
 
+class ScannedBase(NamedTuple):
+    """A project's base, what the lenses found there, and which of that is filed, reported or ignored."""
+
+    base: Base
+    scan: Scan
+    triage: policy.SortedFindings
+
+    @classmethod
+    def of(cls, base: Base, scan: Scan) -> "ScannedBase":
+        return cls(base, scan, policy.sort_findings(scan.findings, base.settings, base.project))
+
+
 def previous_scans(context: RunContext) -> dict[str, Scanned]:
     """Return each project's last scan before this night, from which "new" and "changed" are measured."""
     projects = {project.name for project in context.settings.projects}
@@ -38,14 +51,13 @@ def previous_scans(context: RunContext) -> dict[str, Scanned]:
     return scans
 
 
-def file_scans(batch: Batch, scans: Iterable[tuple[Base, Scan]], previous: Mapping[str, Scanned]) -> None:
+def file_scans(batch: Batch, scans: Iterable[ScannedBase], previous: Mapping[str, Scanned]) -> None:
     """Bring the queue up to date with each project's scan. `previous` is from `previous_scans`."""
     open_entries = defaultdict(list)
     for entry in batch.listing().entries.values():
         open_entries[entry.project].append(entry)
-    for base, scan in scans:
+    for base, scan, triage in scans:
         name = base.project.name
-        triage = policy.sort_findings(scan.findings, base.settings, base.project)
         _close_finished_entries(batch, open_entries[name], base, scan, triage)
         requested = _requested_files(batch, name, triage)
         triage = _with_requested_filed(triage, requested)

@@ -4,28 +4,27 @@ It takes every try to succeed and to cost nothing. It asks no forge and runs no 
 only those as merged whose work git finds on the base, unless that was edited there and has a `verify` to pass.
 """
 
+from contextlib import nullcontext
+
 from msgspec import Struct
 
-from drain.filing import intake
+from drain.filing.intake import ScannedBase
 from drain.reviews import endings, reconcile
 from drain.reviews.entries import ReviewUpdate
 from drain.schedule.chore_round import plan_turns
 from drain.schedule.limits import PlannedTry, limits_of_night
 from drain.schedule.planner import Planner
-from drain.watch.entries import file_states
 from drain.watch.rounds import Round
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate import rules
 from gate.model.entry import Entry
 from gate.model.events import Event, Skipped, Watched, Written
 from gate.storage.batch import Batch
 from gate.verbs import reconciling
 from nightdesk.night import opening, steps
 from nightdesk.night.foreseen_merges import foresee_merges
-from nightdesk.night.steps import ScannedBase
-from nightdesk.runtime import config
+from nightdesk.runtime import config, orders
 
 _ASSUMED = "The dry run takes its try to succeed."
 _PHRASES = {
@@ -67,6 +66,7 @@ class DryRun(Struct):
 def dry_run(home: Home) -> DryRun:
     """Return what a night would do if it were started now."""
     context = RunContext(home, config.load(home))
+    context.orders = orders.watch(home, context.settings)
     opened = opening.opening_event(home, context.settings, context.night, scheduled=False)
     skipped = [DryRunStep("skip", project, "it is paused") for project in opened.paused]
     if opened.holiday:
@@ -85,9 +85,7 @@ def dry_run(home: Home) -> DryRun:
         for id, update in merged.items():
             if batch.state_of(id) == "review":
                 update.verb(batch, id, update.why)
-        intake.file_scans(batch, scans, {})
-        file_states(batch, [base for base, _ in scans], known)
-        rules.apply(batch, opened.paused)
+        steps.file_and_apply_rules(context, scans, known, {}, lambda **_: nullcontext(batch))
         tries, new_branches = _plan_tries(context, batch, scans)
         merges = _plan_merges(context, batch, scans, new_branches, in_doubt)
         writes = _steps_of_writes(batch.discard())
@@ -107,7 +105,7 @@ def describe(run: DryRun) -> str:
 
 def _plan_watches(context: RunContext, scans: list[ScannedBase]) -> tuple[list[DryRunStep], dict[str, Watched]]:
     """Return a step for each base whose `check` is due, and what is known of the others."""
-    watches = Round(context, [base for base, _ in scans])
+    watches = Round(context, steps.bases_of(scans))
     limit = watches.why_none_runs(limits_of_night(context).children_barred_by)
     planned = []
     for base, why in watches.due:
@@ -125,7 +123,7 @@ def _merged_reviews(context: RunContext, scans: list[ScannedBase]) -> tuple[dict
     reviews = reconcile.reviews_by_project(context.gate)
     merged = {}
     in_doubt = []
-    for base, _ in scans:
+    for base in steps.bases_of(scans):
         for entry in reviews[base.project.name]:
             assert entry.review
             found = endings.find_work(base, entry.review)
@@ -142,7 +140,7 @@ def _plan_merges(
     """Return a step for each entry that would merge by itself. Those `in_doubt` are on the base already."""
     on_base = {entry.id for entry in in_doubt}
     planned_steps = []
-    for base, _ in scans:
+    for base in steps.bases_of(scans):
         condition = " (if its forge allows)" if base.remote else ""
         for entry in foresee_merges(context, batch, base, new_branches):
             if entry.id not in on_base:
@@ -160,10 +158,10 @@ def _plan_tries(
     new_branches = []
     limits = limits_of_night(context)
     limits.count_events(context.night, batch.writes.events)  # The tries that were just reaped are not in the trace.
-    planner = Planner(context, {base.project.name for base, _ in scans}, limits)
+    planner = Planner(context, {base.project.name for base in steps.bases_of(scans)}, limits)
     started: list[PlannedTry] = []  # Each stays here, where the limits count it as a child and a review.
     planned_steps = []
-    for job, limit in plan_turns(context, batch, [base for base, _ in scans], limits, started):
+    for job, limit in plan_turns(context, batch, steps.bases_of(scans), limits, started):
         if limit:
             planned_steps.append(DryRunStep("skip", job.project.name, f"the chore {job.name} (held back by `{limit}`)"))
         else:

@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import NamedTuple
 
 from drain.child.leftovers import clear_leftovers
 from drain.filing import intake
+from drain.filing.intake import ScannedBase
 from drain.reviews import by_rule, reconcile, removal, reverts, unpushed
 from drain.schedule.eligibility import Eligibility
 from drain.schedule.limits import Limits, limits_of_night
@@ -18,22 +18,15 @@ from drain.workspace.errors import Stopped
 from fleet.caches import store
 from fleet.git import reachable
 from gate import rules
-from gate.model.events import Confined, Outage, Watched
+from gate.model.events import Confined, Outage, Scanned, Watched
 from gate.storage.batch import Batch
 from gate.verbs import dispatch, reconciling
-from lenses.model import Scan
-from lenses.policy import sort_findings
 from lenses.scan import scan_all
 from nightdesk.night import housekeeping, network, old_work, opening
 
 _MOST_PROJECTS_NAMED = 5
 
-
-class ScannedBase(NamedTuple):
-    """A project's base, and what the lenses found there."""
-
-    base: Base
-    scan: Scan
+_OpenBatch = Callable[..., contextlib.AbstractContextManager[Batch]]  # called as `Gate.batch` is
 
 
 def reap(context: RunContext) -> None:
@@ -94,13 +87,17 @@ def scan_bases(context: RunContext, bases: list[Base]) -> list[ScannedBase]:
         for base, result in zip(bases, scans, strict=True):
             if context.signal():
                 break
-            scanned.append(ScannedBase(base, result))
+            scanned.append(ScannedBase.of(base, result))
     return scanned
+
+
+def bases_of(scans: list[ScannedBase]) -> list[Base]:
+    return [scanned.base for scanned in scans]
 
 
 def watch(context: RunContext, scans: list[ScannedBase], limits: Limits) -> dict[str, Watched]:
     """Run `check` on each base that is due, and return what is now known of every watched project."""
-    watches = Round(context, [base for base, _ in scans])
+    watches = Round(context, bases_of(scans))
     has_work = bool(watches.due) and _may_have_work(context, scans)
     watches.run(barred_by=limits.children_barred_by, drain_has_work=has_work)
     return watches.states
@@ -109,7 +106,7 @@ def watch(context: RunContext, scans: list[ScannedBase], limits: Limits) -> dict
 def _may_have_work(context: RunContext, scans: list[ScannedBase]) -> bool:
     """Whether the drain may have something to do tonight: a chore, a finding to file, or an entry that it takes."""
     settings = context.settings
-    if settings.chores or any(sort_findings(scan.findings, settings, base.project).filed for base, scan in scans):
+    if settings.chores or any(scanned.triage.filed for scanned in scans):
         return True
     eligibility = Eligibility(settings)
     with context.gate.batch() as batch:
@@ -126,29 +123,43 @@ def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Wa
     previous_scans = intake.previous_scans(context)
     reviews = reconcile.reviews_by_project(context.gate)
     merged = reverts.recently_merged(context)
-    for base, _ in scans:
+    for base in bases_of(scans):
         with _failure_of_one_project(base.project.name, context.stop_using):
             reverts.reopen_reverted(context, base, merged, previous_scans.get(base.project.name))
             reconcile.reconcile(context, base, reviews[base.project.name])
             lag = base.find_lag()
             if lag:
                 context.report_outage(base.project.name, lag.describe())
-    with context.gate.batch(verb="file") as batch:
+    file_and_apply_rules(context, scans, watched, previous_scans, context.gate.batch)
+
+
+def file_and_apply_rules(
+    context: RunContext,
+    scans: list[ScannedBase],
+    watched: Mapping[str, Watched],
+    previous_scans: Mapping[str, Scanned],
+    open_batch: _OpenBatch,
+) -> None:
+    """File what the lenses and then the watch found, and let the standing rules answer.
+
+    A dry run's `open_batch` gives the one batch that it throws away.
+    """
+    with open_batch(verb="file") as batch:
         intake.file_scans(batch, scans, previous_scans)
-        file_states(batch, [base for base, _ in scans], watched)
-    _apply_rules(context)
+        file_states(batch, bases_of(scans), watched)
+    _apply_rules(context, open_batch)
 
 
 def drain(context: RunContext, scans: list[ScannedBase], limits: Limits) -> None:
     """Work the queue as far as the limits allow, and let the standing rules answer what that has brought up."""
-    bases = {base.project.name: base for base, _ in scans}
+    bases = {base.project.name: base for base in bases_of(scans)}
     shortfall = context.sandbox.shortfall()
     if shortfall and context.settings.runs_programs:
         context.gate.record_events(Outage(reason=shortfall, recurs=True))
     Drain(context, bases, limits).run()
     for base in bases.values():
         reconcile.close_auto_merged(context, base)
-    _apply_rules(context)
+    _apply_rules(context, context.gate.batch)
     for base in bases.values():
         with _failure_of_one_project(base.project.name, context.stop_using):
             _finish_reviews(context, base)
@@ -175,13 +186,13 @@ def tidy(context: RunContext) -> None:
     housekeeping.commit_home(context)
 
 
-def _apply_rules(context: RunContext) -> None:
+def _apply_rules(context: RunContext, open_batch: _OpenBatch) -> None:
     """Let the standing rules answer, except in the projects that the owner wants left alone at this moment."""
     now = context.orders.now()
     if now.problem or None in now.paused:
         return
     left_alone = {project.name for project in context.settings.projects if now.why_left_alone(project)}
-    with context.gate.batch(verb="decide") as batch:
+    with open_batch(verb="decide") as batch:
         rules.apply(batch, left_alone)
 
 
