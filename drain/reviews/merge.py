@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from drain.reviews import endings, removal, unpushed, venues
+from drain.reviews.entries import ReviewUpdate, record_update
+from drain.reviews.mergeable import MergeFails
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from fleet.errors import DeskError
@@ -10,6 +12,7 @@ from gate.model.entry import Entry
 from gate.model.roles import Actor, Refused
 from gate.policy.merging import entries_on_branch, why_held_back
 from gate.verbs import deciding, reconciling
+from gate.verbs.adding import check_text
 from gate.verbs.deciding import Decision
 
 
@@ -18,16 +21,21 @@ def merge(
     actor: Actor,
     decisions: Sequence[Decision],
     *,
-    withheld: Collection[str] = (),
+    along: Collection[str] | None = None,
     part_of: int | None = None,
 ) -> list[str]:
     """Merge the one branch that these decisions are about, and return the ids of all the entries on it.
 
-    `withheld` names entries that must not merge along. `part_of` is the batch of answers that the merge came with.
+    `along` names the only other entries that may merge with these; by default, any may. `part_of` is the batch of
+    answers that the merge came with.
     """
     with context.gate.batch(actor, "decide") as batch:
         chosen = [batch.get(decision.id, decision.version).entry for decision in decisions]
         actor.require("decide")
+        for decision in decisions:
+            if decision.note:
+                check_text(decision.note, "note")
+        withheld = [] if along is None else [entry.id for entry in batch.busy() if entry.id not in along]
         refusal = why_held_back(batch, [entry.id for entry in chosen], withheld)
         if refusal:
             raise Refused(refusal)
@@ -43,11 +51,15 @@ def merge(
     endings.refuse_reverted(context, base, entries)
     # Any entry's commit may be on the base by itself, so the branch is merged unless all of them are.
     if not all(entry.review and base.mirror.contains(base.commit, entry.review.commit) for entry in entries):
-        venues.venue_of(context, project, review).merge(context, base, review, entries)
+        try:
+            venues.venue_of(context, project, review).merge(context, base, review, entries)
+        except MergeFails as failure:
+            record_update(context.gate, entries, ReviewUpdate(reconciling.record_merge_failure, str(failure)))
+            raise
     with context.gate.batch(actor, "decide") as batch:
         batch.number = part_of or batch.number
         waiting = [batch.get(entry.id).entry for entry in entries if batch.state_of(entry.id) == "review"]
-        deciding.record_merges(batch, waiting)
+        deciding.record_merges(batch, waiting, decisions)
         for entry in waiting:
             reconciling.close_as_merged(batch, entry.id, f"Merged into {base.branch} by the owner.")
     for id in sorted({entry.id for entry in entries} - {entry.id for entry in waiting}):

@@ -28,6 +28,10 @@ class BaseMoved(Exception):
     """The base is no longer the one on which the merge was verified, so nothing was merged."""
 
 
+class MergeFails(Refused):
+    """The work does not fit today's base: it conflicts, or fails its contract there."""
+
+
 def may_merge_by_itself(context: RunContext, base: Base, entries: list[Entry], checks: Checks) -> bool:
     """Whether a pushed branch is covered by `auto_merge` or by standing rules, and the forge's CI allows it."""
     review = entries[0].review
@@ -85,24 +89,24 @@ def verified_merge(context: RunContext, base: Base, entries: list[Entry], tip: s
     assert review
     redo = "the next night does the work again"
     if endings.would_restore_commits(base, review, tip):
-        raise Refused(f"{review.branch} holds commits that {base.branch} no longer has; {redo}")
+        raise MergeFails(f"{review.branch} holds commits that {base.branch} no longer has; {redo}")
     # The owner may have narrowed `locks` or `protect` since the work was judged.
     if not review.repaired and not review.waived:
         problem = bounds.why_out_of_bounds(base, contract_of(entries[0], base.project), review.base, review.commit)
         if problem:
-            raise Refused(f"not merged: {problem}")
+            raise MergeFails(f"not merged: {problem}")
     merged: str | None = tip
     if not base.mirror.contains(tip, base.commit):
         merged = Author(context, base).merge(base.commit, tip, review.branch)
     if not merged:
-        raise Refused(f"{review.branch} no longer merges into {base.branch}; {redo}")
+        raise MergeFails(f"{review.branch} no longer merges into {base.branch}; {redo}")
     outgoing.require_no_leak(context, base, review, merged)
     if _needs_judging_again(base, review, entries, merged):
         with open_workspace(context, base, entries[0].id) as workspace:
             problem = _why_merge_fails(Judge(workspace), base, entries, merged)
             problem = problem and workspace.log.mask.text(problem)
         if problem:
-            raise Refused(f"not merged: on top of today's {base.branch}, {problem}")
+            raise MergeFails(f"not merged: on top of today's {base.branch}, {problem}")
     require_still_wanted(context, entries)
     return merged
 

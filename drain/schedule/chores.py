@@ -78,7 +78,8 @@ def why_waiting(batch: Batch, turn: Turn, entry: Entry | None) -> str | None:
     if turn.job.chore.measure:
         is_workable = entry.state == "pending" and entry.contract == "measure" and not entry.needs
         return None if is_workable else f"{entry.id} is still open"
-    if not entry.review or entry.contract != "run" or entry.reason not in (None, "ci") or entry.is_snoozed(batch.now):
+    has_question = entry.reason not in (None, "ci", "unmergeable")
+    if not entry.review or entry.contract != "run" or has_question or entry.is_snoozed(batch.now):
         return f"{entry.id} is still open"
     return refresh.why_not_refreshed(turn.base, entry.review)
 

@@ -25,8 +25,10 @@ Reason = Literal[
     "reverted",
     "ci",
     "feedback",
+    "unmergeable",
     "missed",
 ]
+REVIEW_REASONS = ("ci", "feedback", "unmergeable")  # These questions are about a review, and end with it.
 ChoreOutcome = Literal["review", "refreshed", "unchanged", "filed", "reached", "red", "waiting", "failed"]
 Answer = Literal["retry", "approve", "drop", "snooze", "mine", "done", "merge", "revise"]
 Verb = Literal[
@@ -57,7 +59,7 @@ Verb = Literal[
     "red",  # `finish` found the contract red on the base
     "try",  # a try ended, and `attempt` says how
     "publish",  # the review's branch now exists
-    "checks",  # the forge's CI failed on the review, or no longer does
+    "checks",  # the forge's CI failed on the review, or no longer does; or the owner's merge of it failed
     "feedback",  # a writer commented on the review, which was not sent back for it
     "revise",  # the review was sent back for one more try on its branch
     "merged",  # the review's work is on the base

@@ -54,6 +54,9 @@ QUESTIONS: dict[str, QuestionType] = {
         ("merge", "drop", "retry", "snooze"),
         _NEVER_IN_REVIEW,
     ),
+    "unmergeable": QuestionType(
+        "Your merge of this work failed. Have it redone?", ("retry", "drop", "snooze", "merge"), _NEVER_IN_REVIEW
+    ),
     "missed": QuestionType("It was assigned twice, and never accepted. Put it back in the queue?", _USUAL),
     "overdue": QuestionType("This has been in progress for over a week. Take it back?", _USUAL),
 }

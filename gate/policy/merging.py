@@ -65,7 +65,7 @@ def why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()
     if why_no_merge(batch, entry):
         return "needs your answer first"
     if entry.is_snoozed(batch.now):
-        return "is snoozed: drop it, or choose merge for both"
+        return "is snoozed: drop it, or merge them together, as its own page offers"
     if entry.id in withheld_ids:
-        return "has changed or was left for later"
+        return "has changed or was not chosen. A branch merges whole: choose merge for all, or drop the unwanted"
     return None

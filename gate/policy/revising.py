@@ -1,6 +1,7 @@
 """Which reviews can be sent back for a revision, and what their feedback holds up."""
 
 from gate.model.entry import Entry, Review, state_in_words
+from gate.model.events import REVIEW_REASONS
 from gate.storage.batch import Batch
 
 MOST_ROUNDS = 3  # after which only the owner can ask for another
@@ -21,7 +22,7 @@ def why_left_to_owner(entry: Entry) -> str | None:
         return f"it has had {entry.revisions} rounds of revision"
     if not entry.retry_safe:
         return "it is not safe to repeat"
-    if entry.reason not in (None, "ci", "feedback"):
+    if entry.reason not in (None, *REVIEW_REASONS):
         return "it waits for your answer"
     return why_not_revisable(entry)
 

@@ -14,7 +14,7 @@ from gate.model.entry import ApprovalKind, Entry
 from gate.model.entry_file import EntryFile
 from gate.model.events import Answer
 from gate.policy import answers, merging
-from gate.policy.questions import question_to_ask
+from gate.policy.questions import open_question, question_to_ask
 from gate.storage.batch import Batch
 
 _APPROVAL_QUESTIONS: dict[ApprovalKind | None, str] = {
@@ -35,7 +35,7 @@ _PUSH_EFFECTS: dict[Answer, str] = {
 }
 _EFFECTS: dict[Answer, str] = {
     "retry": "The night tries again, with your note, and the count starts anew.",
-    "revise": "The next night changes the work as your note says, on the same branch.",
+    "revise": "The next night changes the work as your note says, on the same branch. It needs a note.",
     "approve": "The next night does it, unless it has changed by then.",
     "drop": "It is closed, and these findings are not filed again.",
     "snooze": "You are asked again in a week.",
@@ -43,6 +43,10 @@ _EFFECTS: dict[Answer, str] = {
     "done": "It is closed as done, by your word.",
     "merge": "Its whole branch is merged now. This cannot be undone.",
 }
+_KEPT_WORK_EFFECT = (
+    "You accept the last try's work as it is, with any change to tests, though it was not seen to meet its contract."
+    " It becomes a flagged review, for you to merge."
+)
 _RECENT_TRIES = 3
 _PROPOSAL_LENGTH = 500
 
@@ -110,8 +114,21 @@ def groups(batch: Batch, has_worker: Callable[[Entry], bool] | None = None) -> l
     return [_build_group(batch, reason, entry_files, has_worker) for (_, reason, *_), entry_files in grouped.items()]
 
 
+def group_of_one(batch: Batch, entry_file: EntryFile, has_worker: Callable[[Entry], bool]) -> Group | None:
+    """Return an entry's question, snoozed or not, or None if it has none. Its merge is that of its whole branch."""
+    reason = open_question(batch, entry_file.entry)
+    if not reason:
+        return None
+    return _build_group(batch, reason, [entry_file], has_worker, merges_whole_branch=True)
+
+
 def _build_group(
-    batch: Batch, reason: str, entry_files: list[EntryFile], has_worker: Callable[[Entry], bool] | None
+    batch: Batch,
+    reason: str,
+    entry_files: list[EntryFile],
+    has_worker: Callable[[Entry], bool] | None,
+    *,
+    merges_whole_branch: bool = False,
 ) -> Group:
     """Build one question. It offers only answers that fit every entry, since one refusal stops the whole sitting."""
     entries = [entry_file.entry for entry_file in entry_files]
@@ -121,7 +138,7 @@ def _build_group(
     if is_revisable and has_worker and all(has_worker(entry) for entry in entries):
         common.append("revise")
     items = [_build_item(entry_file, batch.now) for entry_file in entry_files]
-    if "merge" in common and _mark_held_back(batch, entries, items) == len(entries):
+    if "merge" in common and not merges_whole_branch and _mark_held_back(batch, entries, items) == len(entries):
         common.remove("merge")
     choices = [Choice(answer, _effect_text(answer, entries, reason)) for answer in common]
     first = entries[0]
@@ -181,7 +198,9 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
     if answer == "drop" and not any(entry.contract == "lens" for entry in entries):
         return "It is closed, and what comes after it is put to you."
     if answer == "approve" and reason != "approval":
-        return "The work that was kept becomes a flagged review, though it was not seen to meet its contract."
+        return _KEPT_WORK_EFFECT
+    if answer == "merge" and reason == "unmergeable":
+        return "The merge is tried again, which helps only if the base has been mended. It cannot be undone."
     if answer == "approve" and any(entry.approval_kind == "plan" for entry in entries):
         return "The work may go on, unless what you approve has changed by then."
     return _EFFECTS[answer]

@@ -33,6 +33,7 @@ _REASON_PHRASES: dict[str, str] = {
     "reverted": "is merged and then undone",
     "ci": "fails the forge's CI",
     "feedback": "has a comment that no revision has dealt with",
+    "unmergeable": "fails to merge",
     "missed": "is assigned twice and never accepted",
     "review": "is ready for review",
     "overdue": "has been in progress for over a week",

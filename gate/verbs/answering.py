@@ -10,8 +10,11 @@ from gate.storage.batch import Batch
 from gate.verbs import revising, transitions, verdicts, writing
 
 
-def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
-    """End any lease, and start the count of tries again. Work in review is to be redone, on a new branch."""
+def retry(batch: Batch, entry_file: EntryFile, note: str | None, *, by_repair: bool = False) -> None:
+    """End any lease, and start the count of tries again. Work in review is to be redone, on a new branch.
+
+    A repair is then redone by a worker, unless `by_repair`, or unless nothing was wrong with it but its merge.
+    """
     entry = entry_file.entry
     if entry.lease:
         entry.return_to_queue()
@@ -22,7 +25,8 @@ def retry(batch: Batch, entry_file: EntryFile, note: str | None) -> None:
     else:
         entry.after = [other for other in entry.after if batch.state_of(other) != "dropped"]
         entry.misses = 0
-        entry.repair_failed = entry.review is not None and entry.review.repaired
+        may_repeat = by_repair or (entry.reason == "unmergeable" and not note)
+        entry.repair_failed = entry.review is not None and entry.review.repaired and not may_repeat
         transitions.discard_review(entry)
         entry.clear_question()
         entry_file.body.add_retry(batch.night, batch.actor.signature)

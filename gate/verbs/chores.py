@@ -53,7 +53,7 @@ def record_work(batch: Batch, work: ChoreWork) -> None:
     entry.locks = work.entry.locks
     entry.chore = work.entry.chore
     entry.judged = present_contract(entry)
-    if entry.reason == "ci" or entry.reason in tries.ANSWERED_BY_A_TRY:
+    if entry.reason in ("ci", "unmergeable") or entry.reason in tries.ANSWERED_BY_A_TRY:
         entry.clear_question()
     entry_file.body.write("Facts", work.facts)
     entry_file.body.write("Result", "")

@@ -1,5 +1,6 @@
-"""Giving a batch of answers, as the owner or as a standing rule, and undoing the owner's last batch."""
+"""Giving a batch of answers, as the owner or as a standing rule, and undoing a batch of the owner's."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from gate.model.events import Answer, Decided, Undone
 from gate.model.roles import Refused
 from gate.policy import answers
 from gate.policy.questions import open_question
-from gate.storage import history
+from gate.policy.undoing import answers_to_undo, approves_kept_work
 from gate.storage.batch import Batch
 from gate.verbs import answering, approving, dependents
 from gate.verbs.writing import note
@@ -47,13 +48,17 @@ _UNDOABLE_FIELDS = (
 
 
 class Decision(NamedTuple):
-    """An answer about the entry `id`. `version` is the version that was answered, and `length` is for a snooze."""
+    """An answer about the entry `id`. `version` is the version that was answered, and `length` is for a snooze.
+
+    `by_repair` is for the retry of a repair that no worker could redo.
+    """
 
     id: str
     answer: Answer
     version: int | None = None
     note: str | None = None
     length: str | None = None
+    by_repair: bool = False
 
 
 def decide(batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
@@ -76,25 +81,26 @@ def decide(batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
     return entry_files
 
 
-def record_merges(batch: Batch, entries: list[Entry]) -> None:
-    """Record the owner's answer `merge` for each of these entries, given as they stood in review."""
+def record_merges(batch: Batch, entries: list[Entry], decisions: Sequence[Decision] = ()) -> None:
+    """Record the owner's answer `merge` for each of these entries, as they stood in review, with any note on it."""
     batch.actor.require("decide")
+    notes = {decision.id: decision.note for decision in decisions}
     for entry in entries:
-        batch.emit(_decided_event(batch, entry, Decision(entry.id, "merge")))
+        text = notes.get(entry.id)
+        batch.emit(_decided_event(batch, entry, Decision(entry.id, "merge", note=text)))
+        if text:
+            note(batch, entry.id, text)
 
 
-def undo(batch: Batch) -> list[EntryFile]:
-    """Take back the owner's last batch of answers. Refuses if any of its entries has been written since."""
+def undo(batch: Batch, number: int | None = None) -> list[EntryFile]:
+    """Take back the owner's batch of answers `number`, or their last. Refuses if an entry has been written since."""
     batch.actor.require("undo")
-    last_answers = _last_undoable_answers(batch)
-    entry_files = [batch.get(event.entry) for event in last_answers]
-    for entry_file, event in zip(entry_files, last_answers, strict=True):
-        if _has_changed_since(entry_file.entry, event):
-            raise Refused(f"{event.entry} has changed since you answered {event.answer}, so nothing was taken back")
-    for entry_file, event in zip(entry_files, last_answers, strict=True):
+    events = answers_to_undo(batch, number)
+    entry_files = [batch.get(event.entry) for event in events]
+    for entry_file, event in zip(entry_files, events, strict=True):
         _restore(batch, entry_file, event)
-    dependents.free_dependents(batch, {event.entry for event in last_answers if event.answer == "drop"})
-    batch.emit(Undone(batch=last_answers[0].batch))
+    dependents.free_dependents(batch, {event.entry for event in events if event.answer == "drop"})
+    batch.emit(Undone(batch=events[0].batch))
     return entry_files
 
 
@@ -120,7 +126,7 @@ def _undoable_event(batch: Batch, entry_file: EntryFile, decision: Decision) -> 
     """Return the answer's event, with the values that `undo` would put back."""
     event = _decided_event(batch, entry_file.entry, decision)
     event.before = {name: msgspec.to_builtins(getattr(entry_file.entry, name)) for name in _UNDOABLE_FIELDS}
-    if decision.answer in ("drop", "done") or _approves_kept_work(event):
+    if decision.answer in ("drop", "done") or approves_kept_work(event):
         event.before["result"] = entry_file.body.read("Result")
     return event
 
@@ -135,7 +141,7 @@ def _carry_out(batch: Batch, entry_file: EntryFile, decision: Decision) -> None:
     batch.get_open(entry.id)  # If the entry was named twice, the first answer may have closed it.
     match decision.answer:
         case "retry":
-            answering.retry(batch, entry_file, decision.note)
+            answering.retry(batch, entry_file, decision.note, by_repair=decision.by_repair)
         case "revise":
             answering.revise(batch, entry_file, decision.note)
         case "approve" if question != "approval" and entry.push_needs_approval:
@@ -164,42 +170,10 @@ def _snooze_length(decision: Decision) -> timedelta:
     return length
 
 
-def _last_undoable_answers(batch: Batch) -> list[Decided]:
-    """Return the owner's newest batch of answers, without its merges. Refuses if that leaves nothing to take back."""
-    newest_first: list[Decided] = []
-    batch_number = None
-    for event in history.newest_first(batch.store.home):
-        if batch_number is not None and event.seq < batch_number:
-            break
-        if isinstance(event, Undone) and batch_number in (None, event.batch):
-            raise Refused("your last answers are taken back already, and undo goes no further")
-        if isinstance(event, Decided) and event.actor == "owner" and batch_number in (None, event.batch):
-            batch_number = event.batch
-            newest_first.append(event)
-    if not newest_first:
-        raise Refused("you have given no answer")
-    undoable = [event for event in reversed(newest_first) if event.answer != "merge"]
-    if not undoable:
-        raise Refused("your last answer was a merge, which cannot be undone")
-    return undoable
-
-
-def _approves_kept_work(event: Decided) -> bool:
-    return event.answer == "approve" and event.reason != "approval"
-
-
-def _has_changed_since(entry: Entry, event: Decided) -> bool:
-    """Whether the entry was written after an answer. Making the local branch of approved work is part of the answer."""
-    review = entry.review
-    has_local_branch = review is not None and review.published and not review.pushed
-    own_writes = 1 if _approves_kept_work(event) and has_local_branch else 0
-    return entry.version != event.version + own_writes
-
-
 def _restore(batch: Batch, entry_file: EntryFile, event: Decided) -> None:
     """Put an entry back as it was before this answer."""
     entry = entry_file.entry
-    if event.note and (event.answer in ("retry", "revise", "snooze", "mine") or _approves_kept_work(event)):
+    if event.note and (event.answer in ("retry", "revise", "snooze", "mine") or approves_kept_work(event)):
         # Notes only grow, and workers read them.
         note(batch, entry.id, f"I take back that {event.answer}, and its note.")
     before = msgspec.convert({"project": entry.project, "title": entry.title, **event.before}, FrontMatter)

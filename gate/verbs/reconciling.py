@@ -119,10 +119,18 @@ def record_ci_failure(batch: Batch, id: str, why: str) -> None:
     """Ask the owner about a review that fails the forge's CI, unless another question is open."""
     entry_file = _get_as_desk(batch, id)
     entry = entry_file.entry
-    if entry.reason == "feedback":  # Only under `ci` can the owner merge despite the failure.
+    if entry.reason in ("feedback", "unmergeable"):  # Only under `ci` can the owner merge despite the failure.
         why = f"{entry.why.rstrip('.')}. {why}"
-    if entry.reason in (None, "feedback"):
+    if entry.reason in (None, "feedback", "unmergeable"):
         entry.ask_owner("ci", why)
+        batch.save(entry_file, "checks", why)
+
+
+def record_merge_failure(batch: Batch, id: str, why: str) -> None:
+    """Ask the owner about a review whose merge conflicts or fails its tests, unless another question is open."""
+    entry_file = _get_as_desk(batch, id)
+    if entry_file.entry.reason in (None, "unmergeable") and entry_file.entry.why != why:
+        entry_file.entry.ask_owner("unmergeable", why)
         batch.save(entry_file, "checks", why)
 
 

@@ -5,6 +5,7 @@ Meanwhile the entry is pending, and keeps the review as `revises`.
 
 from gate.model.entry import Entry, Feedback
 from gate.model.entry_file import EntryFile
+from gate.model.events import REVIEW_REASONS
 from gate.policy.merging import entries_on_branch
 from gate.policy.revising import branches_in_revision
 from gate.storage.batch import Batch
@@ -47,7 +48,7 @@ def record_feedback(batch: Batch, id: str, feedback: list[Feedback], why_not: st
     entry.feedback = [*entry.feedback, *feedback]
     unsettled = [item for item in feedback if not item.settled]
     said = _describe(unsettled)
-    if unsettled and entry.reason in (None, "ci", "feedback"):
+    if unsettled and entry.reason in (None, *REVIEW_REASONS):
         entry.ask_owner("feedback", f"Not revised, because {why_not}. {said}" if asks else said)
     batch.save(entry_file, "feedback", said)
 

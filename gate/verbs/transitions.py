@@ -2,7 +2,7 @@
 
 from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
-from gate.model.events import State, Verb
+from gate.model.events import REVIEW_REASONS, State, Verb
 from gate.storage.batch import Batch
 
 
@@ -25,7 +25,7 @@ def discard_review(entry: Entry) -> None:
     entry.review = None
     entry.revises = None
     entry.revisions = 0
-    if entry.reason in ("ci", "feedback"):
+    if entry.reason in REVIEW_REASONS:
         entry.clear_question()
     for finding in entry.findings:
         finding.spared = False

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from fleet import clock
+from fleet import clock, files
 from fleet.bugs import explain
 from fleet.errors import BadInput, DeskError
 from fleet.home import Home
@@ -13,25 +14,36 @@ from gate.model.entry_file import EntryFile
 from gate.model.roles import Actor, Refused
 from gate.policy.revising import review_or_revised
 from gate.storage.batch import Batch, Gate
-from gate.verbs import deciding
+from gate.verbs import deciding, writing
 from gate.verbs.deciding import SNOOZE as SNOOZE
 from gate.verbs.deciding import Decision as Decision
-from nightdesk.api import views
+from nightdesk.api import requeueing, views
 from nightdesk.api.views import JsonObject
 from nightdesk.runtime import config
+
+
+class Note(NamedTuple):
+    """A note on an entry that gets no answer, and the version that it was written for."""
+
+    id: str
+    version: int
+    text: str
 
 
 class SittingResult(Struct):
     """What came of a sitting's answers, by entry id.
 
     `changed` entries were written after they were shown, so their answers were not used. `not_merged` has the reasons.
-    `can_undo` says that an answer other than merge was used. `remarks` say what was not published or run.
+    `noted` entries got only a note. `warnings` say why no night will work an entry that went back to the queue.
+    `undo_batch` is the batch of the answers other than merge. `remarks` say what was not published or run.
     """
 
     settled: list[str] = []
+    noted: list[str] = []
     changed: list[str] = []
     not_merged: dict[str, str] = {}
-    can_undo: bool = False
+    warnings: dict[str, str] = {}
+    undo_batch: int | None = None
     remarks: list[str] = []
 
 
@@ -45,16 +57,17 @@ def answer(
 ) -> list[JsonObject]:
     """Apply answers other than merge, all or none, and return their entries. `snooze_until` is in local time.
 
-    `say` is told if approved work could not be published.
+    `say` is told if approved work could not be published, or if no night will work an entry.
     """
     decisions = _with_notes_masked(home, decisions)
     with Gate(home).batch(actor, "decide") as batch:
         if snooze_until:
             length = _snooze_length(snooze_until, batch.now)
             decisions = [decision._replace(length=length) for decision in decisions]
-        answered = deciding.decide(batch, decisions)
-        _require_workers(home, answered, decisions)
+        answered = _decide(home, batch, decisions)
     _update_branches(home, _closed(answered), say)
+    for id, why in requeueing.why_never_worked(home, answered, decisions).items():
+        say(f"{id}: {why}")
     return [views.in_full(entry_file) for entry_file in _publish_approved(home, answered, decisions, say)]
 
 
@@ -62,6 +75,7 @@ def merge(
     home: Home, actor: Actor, decisions: list[Decision], say: Callable[[str], None] = lambda _: None
 ) -> list[JsonObject]:
     """Merge the branches of these reviews, and return every entry that was on them. The first failure is raised."""
+    decisions = _with_notes_masked(home, decisions)
     with Gate(home).batch() as batch:
         branches = _group_by_branch(batch, decisions)
     merged_ids = []
@@ -71,19 +85,22 @@ def merge(
         return [views.in_full(batch.get(id)) for id in merged_ids]
 
 
-def undo(home: Home, actor: Actor, say: Callable[[str], None] = lambda _: None) -> list[JsonObject]:
-    """Take back the owner's last batch of answers, except its merges, and return its entries."""
+def undo(
+    home: Home, actor: Actor, say: Callable[[str], None] = lambda _: None, batch_number: int | None = None
+) -> list[JsonObject]:
+    """Take back a batch of the owner's answers, by default the last, except its merges. Return its entries."""
     with Gate(home).batch(actor, "undo") as batch:
-        restored = deciding.undo(batch)
+        restored = deciding.undo(batch, batch_number)
     _update_branches(home, restored, say)
     return [views.in_full(entry_file) for entry_file in restored]
 
 
-def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: Collection[str] = ()) -> SittingResult:
-    """Commit a sitting: first one batch with all answers but merge, then the merges, a branch at a time.
+def commit_sitting(
+    home: Home, actor: Actor, decisions: list[Decision], *, notes: Collection[Note] = (), along: Collection[str] = ()
+) -> SittingResult:
+    """Commit a sitting: first one batch with the notes and all answers but merge, then the merges, a branch at a time.
 
-    `shown` has the ids that the sitting asked about. One that got no answer keeps its branch from being merged, and
-    so does one that has changed since.
+    A branch merges only if each entry on it is answered `merge` here, or was earlier and is named in `along`.
     """
     result = SittingResult()
     last_decisions = {decision.id: decision for decision in _with_notes_masked(home, decisions)}
@@ -91,28 +108,26 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
         actor.require("decide")
         answers, merges = [], []
         for decision in last_decisions.values():
-            if not _is_as_shown(batch, decision):
+            if not _is_as_shown(batch, decision.id, decision.version):
                 result.changed.append(decision.id)
             elif decision.answer == "merge":
                 merges.append(decision)
             else:
                 answers.append(decision)
-        answered = deciding.decide(batch, answers)
-        _require_workers(home, answered, answers)
+        _save_notes(home, batch, notes, result)
+        answered = _decide(home, batch, answers)
         result.settled = [entry_file.entry.id for entry_file in answered]
-        result.can_undo = bool(answers)
-        batch_number = batch.number if answers else None
+        result.undo_batch = batch.number if answers else None
         branches = _group_by_branch(batch, merges)
 
     _update_branches(home, _closed(answered), result.remarks.append)
     _publish_approved(home, answered, answers, result.remarks.append)
-    unanswered = [id for id in shown if id not in last_decisions]
-    withheld = [*result.changed, *unanswered]
+    result.warnings = requeueing.why_never_worked(home, answered, answers)
     for branch_decisions in branches:
         ids = [decision.id for decision in branch_decisions]
         try:
             result.settled += _merge_branch(
-                home, actor, branch_decisions, result.remarks.append, withheld=withheld, part_of=batch_number
+                home, actor, branch_decisions, result.remarks.append, along=along, part_of=result.undo_batch
             )
         except (DeskError, OSError) as error:
             if isinstance(error, Refused) and error.stale:
@@ -122,15 +137,22 @@ def commit_sitting(home: Home, actor: Actor, decisions: list[Decision], shown: C
     return result
 
 
-def _require_workers(home: Home, answered: list[EntryFile], decisions: list[Decision]) -> None:
-    """Raise Refused for a revision that no night would try, since its review could not be merged meanwhile."""
-    for entry_file, decision in zip(answered, decisions, strict=True):
-        if decision.answer == "revise":
-            from drain.reviews.revision import why_no_worker  # It needs git, which is slow to import.
+def _decide(home: Home, batch: Batch, decisions: list[Decision]) -> list[EntryFile]:
+    answered = deciding.decide(batch, [requeueing.with_repair_if_needed(home, batch, each) for each in decisions])
+    requeueing.require_workers(home, answered, decisions)
+    return answered
 
-            why_not = why_no_worker(config.load(home), entry_file.entry)
-            if why_not:
-                raise Refused(f"not sent back, because {why_not}")
+
+def _save_notes(home: Home, batch: Batch, notes: Collection[Note], result: SittingResult) -> None:
+    if not notes:
+        return
+    mask = config.mask(home)
+    for note in notes:
+        if _is_as_shown(batch, note.id, note.version):
+            writing.note(batch, note.id, mask.text(note.text))
+            result.noted.append(note.id)
+        else:
+            result.changed.append(note.id)
 
 
 def _publish_approved(
@@ -193,12 +215,12 @@ def _snooze_length(until: datetime, now: datetime) -> str:
     return clock.format_duration((until.astimezone() - now).total_seconds())
 
 
-def _is_as_shown(batch: Batch, decision: Decision) -> bool:
+def _is_as_shown(batch: Batch, id: str, version: int | None) -> bool:
     """Whether the entry is still open, and at the version that the answer was given to."""
-    entry_file = batch.find_readable(decision.id)
+    entry_file = batch.find_readable(id)
     if not entry_file:
         return False
-    return entry_file.entry.is_open and decision.version in (None, entry_file.entry.version)
+    return entry_file.entry.is_open and version in (None, entry_file.entry.version)
 
 
 def _group_by_branch(batch: Batch, decisions: list[Decision]) -> list[list[Decision]]:
@@ -217,10 +239,10 @@ def _merge_branch(
     decisions: list[Decision],
     say: Callable[[str], None],
     *,
-    withheld: Collection[str] = (),
+    along: Collection[str] | None = None,
     part_of: int | None = None,
 ) -> list[str]:
-    """Merge one branch, and return the ids of its entries. `part_of` is the batch that the merge was decided with."""
+    """Merge one branch, and return the ids of its entries. The owner's merges take turns, whoever starts them."""
     # Only a merge needs git and the config, which are slow to import.
     from drain.reviews import merge as merging
     from drain.workspace.context import RunContext
@@ -228,7 +250,8 @@ def _merge_branch(
 
     context = RunContext(home, config.load(home), say)
     context.orders = orders.watch(home, context.settings, despite_pause=True)
-    return merging.merge(context, actor, decisions, withheld=withheld, part_of=part_of)
+    with files.locked(home.root / ".merge.lock"):
+        return merging.merge(context, actor, decisions, along=along, part_of=part_of)
 
 
 def _with_notes_masked(home: Home, decisions: list[Decision]) -> list[Decision]:

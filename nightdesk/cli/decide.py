@@ -71,7 +71,7 @@ def decide(
         raise click.UsageError("--for and --until go with snooze")
     if length is not None and until:
         raise click.UsageError("give --for or --until, not both")
-    if note is not None and answer in (None, "merge", "undo"):
+    if note is not None and answer in (None, "undo"):
         raise click.UsageError(f"{answer or 'a sitting'} takes no --note")
     if answer in (None, "undo") and (ids or if_version is not None):
         raise click.UsageError(f"{answer or 'a sitting'} takes no id or version")

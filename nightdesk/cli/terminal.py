@@ -6,13 +6,14 @@ from msgspec.structs import replace
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate.model.roles import Actor
-from nightdesk.api import deciding, rules
-from nightdesk.api.deciding import SittingResult
+from nightdesk.api import deciding, outcomes, rules
+from nightdesk.api.deciding import Decision, SittingResult
 from nightdesk.api.sitting import Group, read_agenda
 from nightdesk.cli import asking, layout, questions
 from nightdesk.cli.common import out, say
 
 _EXIT_INTERRUPTED = 130
+_MAX_NAMED = 10  # entries of each outcome
 
 
 def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
@@ -20,7 +21,7 @@ def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
 
     Raises DeskError at the end if a merge failed.
     """
-    shown_ids = {item.id for group in groups for item in group.entries}
+    merge_ids: set[str] = set()
     settled_ids: set[str] = set()
     not_merged: dict[str, str] = {}
     while groups:
@@ -34,32 +35,29 @@ def run_sitting(home: Home, actor: Actor, groups: list[Group]) -> None:
             break
         if any(decision.answer == "merge" for decision in decisions):
             out("Merging. Work whose base has moved is judged again first.")
-        result = deciding.commit_sitting(home, actor, decisions, shown_ids)
-        _print_result(result)
+        result = deciding.commit_sitting(home, actor, decisions, along=merge_ids)
+        _print_result(home, decisions, result)
         settled_ids.update(result.settled)
         not_merged = {id: why for id, why in (not_merged | result.not_merged).items() if id not in settled_ids}
-        shown_ids -= {each.id for each in decisions if each.answer == "merge" and each.id not in result.changed}
+        merge_ids |= {each.id for each in decisions if each.answer == "merge" and each.id not in result.changed}
         groups = _groups_to_ask_again(home, result.changed)
     _offer_rules(home, actor)
     if not_merged:
         raise DeskError(f"not merged: {', '.join(not_merged)}")
 
 
-def _print_result(result: SittingResult) -> None:
-    for remark in result.remarks:
-        say(remark)
+def _print_result(home: Home, decisions: list[Decision], result: SittingResult) -> None:
     if result.settled:
         out(f"Settled {questions.count_entries(len(result.settled))}.")
-    if result.can_undo:
+    for outcome in outcomes.of_sitting(home, decisions, result):
+        tell = say if outcome.is_problem else out
+        tell(outcome.text)
+        for name in outcome.entries[:_MAX_NAMED]:
+            tell("  " + layout.one_line(f"{name.project}: {name.title} ({name.id})"))
+        if outcome.entries[_MAX_NAMED:]:
+            tell(f"  and {len(outcome.entries) - _MAX_NAMED} more")
+    if result.undo_batch:
         out("`nightdesk decide undo` takes back all but the merges.")
-    ids_by_reason: dict[str, list[str]] = {}
-    for id, reason in result.not_merged.items():
-        ids_by_reason.setdefault(reason, []).append(id)
-    for reason, ids in ids_by_reason.items():
-        say(f"{', '.join(ids)}: {reason}")
-    if result.changed:
-        changed = ", ".join(result.changed)
-        click.echo(layout.wrap(f"Changed since you saw it, so your answer was not taken: {changed}."))
 
 
 def _groups_to_ask_again(home: Home, changed_ids: list[str]) -> list[Group]:

@@ -20,7 +20,7 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from nightdesk.runtime import config
-from nightdesk.server.page import guard, proposals, reading, render, sitting
+from nightdesk.server.page import answering, guard, proposals, reading, render, sitting
 from nightdesk.server.page.forms import FormFields, FormResult, PageNotFound, PageRequest
 from nightdesk.server.page.submissions import FormHandler, Submissions
 from nightdesk.server.remote.routes import RemoteGate
@@ -36,10 +36,11 @@ def build(home: Home, url: str | None) -> ASGIApp:
     pages = _Pages(home)
     page_app = Starlette(
         routes=[
-            pages.route("/", "sitting", sitting.view, sitting.handle_form),
+            pages.route("/", "sitting", sitting.view, answering.handle_form),
+            pages.route("/groups/{subject:path}", "group", sitting.view_rest, answering.handle_form),
             pages.route("/board", "board", reading.view_board),
             pages.route("/proposals", "proposals", proposals.view, proposals.handle_form),
-            pages.route("/entries/{subject}", "entry", reading.view_entry),
+            pages.route("/entries/{subject}", "entry", reading.view_entry, answering.handle_form),
             pages.route("/reports", "reports", reading.view_reports),
             pages.route("/reports/{subject}", "report", reading.view_report),
         ],
@@ -75,6 +76,7 @@ class _Pages:
         if result is None:
             return render.page("working", {"root": root, "tab": template})
         try:
+            result = answering.as_it_stands(self._home, result)
             content = view(PageRequest(self._home, request.path_params.get("subject", ""), result))
             if isinstance(content, bytes):
                 return HTMLResponse(content, headers={"Content-Security-Policy": render.REPORT_POLICY})

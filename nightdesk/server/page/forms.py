@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fleet.errors import BadInput
 from fleet.home import Home
+from nightdesk.api.outcomes import Outcome
 
 FormFields = Mapping[str, str]
 
@@ -17,12 +18,17 @@ class SentForm(NamedTuple):
 
 
 class FormResult(NamedTuple):
-    """What the owner is told after sending a form. `kept` is what was typed and not used, to fill the form again."""
+    """What the owner is told after sending a form. `kept` is what was typed and not used, to fill the form again.
+
+    `outcomes` are sentences that link to their entries. `undo_batch` is what its Undo takes back, merges excepted.
+    """
 
     message: str = ""
     problems: tuple[str, ...] = ()
     kept: FormFields = {}
-    can_undo: bool = False
+    outcomes: tuple[Outcome, ...] = ()
+    undo_batch: int | None = None
+    has_merges: bool = False
 
 
 class PageRequest(NamedTuple):

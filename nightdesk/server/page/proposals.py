@@ -4,8 +4,9 @@ from typing import Any
 
 from fleet.home import Home
 from gate.model.roles import OWNER
-from nightdesk.api import deciding, editing, entries
+from nightdesk.api import editing, entries
 from nightdesk.api.worker import Draft, WorkerApi
+from nightdesk.server.page import answering
 from nightdesk.server.page.forms import FormFields, FormResult, PageRequest, parse_number
 
 
@@ -19,8 +20,7 @@ def handle_form(home: Home, form: FormFields) -> FormResult:
         return _add(home, form)
     version = parse_number(form.get("version", ""), "a version")
     if "drop" in form:
-        [entry] = deciding.answer(home, OWNER, [deciding.Decision(form["id"], "drop", version)])
-        return FormResult(f"Dropped “{entry['title']}”.", can_undo=True)
+        return answering.drop(home, form["id"], version)
     return _rank(home, form, version)
 
 

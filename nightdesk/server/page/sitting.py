@@ -1,122 +1,82 @@
-"""The front page: a sitting as one form.
+"""The pages that ask: the front page with its sitting, the rest of a long group, and one entry's question."""
 
-A group's fields are `answer:NAME` and `note:NAME`, and an entry that is split off has the same under its id.
-`shown:ID` holds the version and the group that the entry was shown in, so no answer reaches what was not seen.
-"""
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from typing import Any, NamedTuple, cast, get_args
-from urllib.parse import quote
+from nightdesk.api import outcomes, reports
+from nightdesk.api.sitting import Group, Item, read_agenda, read_question
+from nightdesk.server.page import answer_form
+from nightdesk.server.page.forms import PageRequest, parse_number
 
-from brief.text import plural
-from fleet.errors import BadInput
-from fleet.home import Home
-from gate.model.events import Answer
-from gate.model.roles import OWNER
-from nightdesk.api import deciding, entries, reports, rules
-from nightdesk.api.deciding import Decision, SittingResult
-from nightdesk.api.sitting import Group, Item, read_agenda
-from nightdesk.server.page.forms import FormFields, FormResult, PageRequest, parse_number
-
-MAX_SHOWN = 200  # entries of each group
-
-_LATER = "later"  # The choice that gives no answer.
+MAX_SHOWN = 100  # entries of a group on one page
 
 
 class ShownGroup(NamedTuple):
-    """A group, with those of its entries that fit on the page.
+    """A group, with those of its entries that fit on the page, which come after `skipped` others.
 
-    `name` is the group's in the form's fields. `answers` were chosen in a form that was refused, and still apply.
+    `name` and `stamp` are for the form's fields, and `about` lists the entries' versions. `rest` is the path of the
+    page with the next entries, if there are any.
     """
 
-    name: str
     group: Group
     entries: list[Item]
-    answers: FormFields
+    skipped: int
+    name: str
+    stamp: str
+    about: str
+    rest: str | None
 
 
 def view(request: PageRequest) -> dict[str, Any]:
     agenda = read_agenda(request.home)
-    return {
-        "questions": [_shown_group(group, request.result.kept) for group in agenda.groups],
+    questions = [_shown_group(group, 0) for group in agenda.groups]
+    return _form_variables(request, questions) | {
         "waiting": sum(len(group.entries) for group in agenda.groups),
         "offers": agenda.offers,
         "branch_sizes": agenda.branch_sizes,
+        "undoable": outcomes.read_undoable(request.home),
         "note": reports.latest_note(request.home),
     }
 
 
-def handle_form(home: Home, form: FormFields) -> FormResult:
-    """Handle whichever of the page's forms was sent: an undo, the answer to an offered rule, or the sitting."""
-    if "undo" in form:
-        restored = deciding.undo(home, OWNER)
-        return FormResult(f"Took back {plural(len(restored), 'answer')}.")
-    if "accept" in form:
-        rules.accept(home, OWNER, form["accept"])
-        return FormResult("The rule is accepted, and acts from the next night on.")
-    if "decline" in form:
-        rules.decline(home, OWNER, form["decline"])
-        return FormResult("The rule is declined.")
-    return _commit_answers(home, form)
+def view_rest(request: PageRequest) -> dict[str, Any]:
+    """Show the later entries of one group. The subject is how many to skip, a slash, and the group's name."""
+    count, _, name = request.subject.partition("/")
+    skipped = max(parse_number(count, "the place in a group"), 0)
+    agenda = read_agenda(request.home)
+    groups = [group for group in agenda.groups if answer_form.group_name(group) == name and group.entries[skipped:]]
+    questions = [_shown_group(group, skipped) for group in groups]
+    return _form_variables(request, questions) | {"branch_sizes": agenda.branch_sizes, "tab": "sitting"}
 
 
-def _shown_group(group: Group, kept: FormFields) -> ShownGroup:
-    """Return a group for the page. The answers in `kept` are chosen again only if none of its entries has changed."""
-    name = f"{quote(group.cls)}/{group.reason}"
-    if group.flagged:
-        name += "/flagged"
-    if group.kept_work:
-        name += "/kept"
-    if group.needs_approval:
-        name += "/push"
-    items = group.entries[:MAX_SHOWN]
-    is_unchanged = all(kept.get(f"shown:{item.id}") == f"{item.version} {name}" for item in items)
-    return ShownGroup(name, group, items, answers=kept if is_unchanged else {})
+def view_question(request: PageRequest) -> dict[str, Any]:
+    """Return what entry_answer.html.j2 needs on the page of an entry."""
+    asked = read_question(request.home, request.subject)
+    return {"asked": asked, "stray": _stray_notes(request, [request.subject] if asked else [])}
 
 
-def _commit_answers(home: Home, form: FormFields) -> FormResult:
-    shown_ids = [field.removeprefix("shown:") for field in form if field.startswith("shown:")]
-    decisions = []
-    for id in shown_ids:
-        decision = _read_decision(form, id)
-        if decision:
-            decisions.append(decision)
-    if not decisions:
-        return FormResult(problems=("No answer was chosen, so nothing was changed.",), kept=form)
+def _form_variables(request: PageRequest, questions: list[ShownGroup]) -> dict[str, Any]:
+    names = [question.name for question in questions]
+    ids = [item.id for question in questions for item in question.entries]
+    return {"questions": questions, "stray": _stray_notes(request, {*names, *ids})}
 
-    result = deciding.commit_sitting(home, OWNER, decisions, shown_ids)
-    problems = _describe_problems(home, result)
-    notes = {field: text for field, text in form.items() if field.startswith("note:")}
-    return FormResult(
-        message=f"Settled {plural(len(result.settled), 'entry', 'entries')}." if result.settled else "",
-        problems=tuple(problems),
-        kept=notes if problems else {},
-        can_undo=result.can_undo,
+
+def _stray_notes(request: PageRequest, shown_names: Collection[str]) -> dict[str, str]:
+    """Return the notes that the last form did not use, and that have no field on this page."""
+    notes = {field: text for field, text in request.result.kept.items() if field.startswith("note:")}
+    return {field: text for field, text in notes.items() if field.removeprefix("note:") not in shown_names}
+
+
+def _shown_group(group: Group, skipped: int) -> ShownGroup:
+    name = answer_form.group_name(group)
+    end = skipped + MAX_SHOWN
+    items = group.entries[skipped:end]
+    return ShownGroup(
+        group=group,
+        entries=items,
+        skipped=skipped,
+        name=f"{name}/{skipped}" if skipped else name,
+        stamp=answer_form.stamp(items),
+        about=answer_form.describe_shown(items),
+        rest=f"groups/{end}/{name}" if group.entries[end:] else None,
     )
-
-
-def _read_decision(form: FormFields, id: str) -> Decision | None:
-    """Return the answer to one entry, which is its own or else its group's, or None if it is left for later."""
-    version, _, group_name = form[f"shown:{id}"].partition(" ")
-    own_answer = form.get(f"answer:{id}")
-    group_answer = form.get(f"answer:{group_name}", _LATER)
-    answer = own_answer or group_answer
-    if answer == _LATER:
-        return None
-    if answer not in get_args(Answer):
-        raise BadInput(f"{answer[:40]!r} is not an answer")
-    note = form.get(f"note:{id}", "").strip()
-    if not note and answer == group_answer:  # The group's note was written for the group's answer.
-        note = form.get(f"note:{group_name}", "").strip()
-    return Decision(id, cast(Answer, answer), version=parse_number(version, "a version"), note=note or None)
-
-
-def _describe_problems(home: Home, result: SittingResult) -> list[str]:
-    """Return a sentence for each answer that was not used, which names the entry by its title."""
-    found = entries.find_readable(home, [*result.changed, *result.not_merged])
-    titles = {id: entry["title"] for id, entry in found.items()}
-    problems = []
-    for id in result.changed:
-        problems.append(f"“{titles.get(id, id)}” changed after it was shown, so that answer was not used.")
-    for id, reason in result.not_merged.items():
-        problems.append(f"“{titles.get(id, id)}”: {reason}")
-    return problems + result.remarks

@@ -32,7 +32,7 @@ def test_a_snooze_ends(desk, flags):
         ("snooze t0001 --until 2027-02-01", "in the past"),
         ("snooze t0001 --for 1d --until 2027-04-01", "not both"),
         ("drop t0001 --for 1d", "go with snooze"),
-        ("merge t0001 --note why", "takes no --note"),
+        ("undo --note why", "takes no --note"),
         ("undo t0001", "takes no id"),
     ],
 )

@@ -65,7 +65,7 @@ def test_a_failed_merge_says_why_and_the_other_answers_stand(desk, repo, sit):
     terminal.press("m")
     terminal.press("f")
     terminal.commit()
-    assert terminal.end(1).count("not merged, because") == 1
+    assert terminal.end(1).count("Not merged, because") == 1
     assert (asked(desk), desk.show(other)["state"]) == ({"review": both}, "done")
 
 

@@ -39,13 +39,23 @@ class Site:
 
     def form(self, path="/"):
         """The hidden fields of a page."""
-        found = re.findall(r'type="hidden" name="([^"]*)" value="([^"]*)"', self.client.get(path).text)
+        response = self.client.get(path)
+        assert response.status_code == 200, response.text.partition("<main")[2]
+        found = re.findall(r'type="hidden" name="([^"]*)" value="([^"]*)"', response.text)
         return {html.unescape(name): html.unescape(value) for name, value in found}
 
     def send(self, fields, path="/", form=None):
-        response = self.client.post(path, data=(form or self.form(path)) | fields)
-        assert response.status_code == 200, response.text
+        form = form or self.form(path)
+        response = self.client.post(path, data=form | stamped(fields, form))
+        while 'http-equiv="refresh"' in response.text:
+            response = self.client.get(response.url)
+        assert response.status_code == 200, response.text.partition("<main")[2]
         return html.unescape(response.text)
+
+    def undo(self, page):
+        """Press the first Undo of a page."""
+        token, batch = (re.search(f'name="{name}" value="([^"]*)"', page)[1] for name in ("token", "undo"))
+        return self.send({"undo": batch}, form={"token": token})
 
     def states(self):
         return [(entry["state"], entry["needs"]) for entry in sorted(self.desk.entries(), key=lambda e: e["id"])]
@@ -54,6 +64,17 @@ class Site:
         return {
             path: path.read_bytes() for name in ("queue", "traces") for path in self.home.root.glob(f"{name}/[!.]*.*")
         }
+
+
+def stamped(fields, form):
+    """The fields, with each answer's name completed as the page has it."""
+    names = {}
+    for name, value in form.items():
+        if name.startswith("shown:"):
+            id, (version, group) = name.removeprefix("shown:"), value.split()
+            names[f"answer:{id}"] = f"answer:{id}@{version}"
+            names[f"answer:{group.partition('@')[0]}"] = f"answer:{group}"
+    return {names.get(name, name): value for name, value in fields.items()}
 
 
 def review(desk, repo, text="[guide](guide.md)\n"):

@@ -42,7 +42,7 @@ def test_twenty_decisions_in_four_groups_take_five_taps_from_another_sites_link(
     taps = [*groups, phone.get_by_role("button", name="Send answers")]
     for target in taps:
         target.tap()
-    assert phone.get_by_role("status").locator("span").inner_text() == "Settled 20 entries."
+    assert phone.get_by_role("status").locator("span").first.inner_text() == "Settled 20 entries."
     assert site.states() == [(state, None) for state in ("pending", "dropped", "done", "in_progress") for _ in range(5)]
     phone.get_by_role("button", name="Undo").tap()
     phone.get_by_role("heading", name="20 decisions").wait_for()

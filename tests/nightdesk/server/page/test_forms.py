@@ -23,9 +23,10 @@ def test_a_sitting_with_entries_split_off_is_one_batch_that_can_be_undone(site):
         ("naïve\n& b", site.desk.events("decided")[1]["batch"])
     ]
     assert site.desk.show(first)["notes"] and not site.desk.events("decided")[1].get("note")
-    assert "Took back 2 answers." in site.send({"undo": "last"})
+    assert "Took back 2 answers." in site.undo(page)
     assert site.states() == [WAITING] * 3
-    assert "That did not work" in site.send({"undo": "last"})
+    assert "Took back 2 answers." in site.undo(page)
+    assert "taken back already" in site.send({"undo": str(site.desk.events("undone")[0]["batch"])})
 
 
 def test_what_changed_or_arrived_meanwhile_is_shown_and_not_answered(site):
@@ -34,7 +35,7 @@ def test_what_changed_or_arrived_meanwhile_is_shown_and_not_answered(site):
     site.desk.run("edit", second, "--title", "two, reworded")
     site.ask("three")
     page = site.send({GROUP: "drop", NOTE: "my words"}, form=form)
-    assert "“two, reworded” changed after it was shown" in page
+    assert "Changed since you saw it" in page
     assert "my words" in page and '" checked' not in page
     assert site.states() == [DROPPED, WAITING, WAITING]
 
@@ -99,7 +100,7 @@ def test_an_entry_left_for_later_is_not_merged_with_its_branch(site, repo):
     repo.commit({"USAGE.md": "[guide](guide.md)\n"})
     id = review(site.desk, repo)
     page = site.send({"answer:dead-path/review": "merge", f"answer:{id}": "later"})
-    assert f"not merged, because its branch also holds {id}" in page and "They merge together." in page
+    assert f"Not merged, because its branch also holds {id}" in page and "They merge together." in page
     assert site.states() == [("review", None)] * 2
 
 
