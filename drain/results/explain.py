@@ -68,9 +68,9 @@ def excerpt(result: SuiteResult) -> str:
     return "\n".join(lines)
 
 
-def last_lines(output: str) -> str:
+def last_lines(output: str, most: int = _MOST_LINES, longest: int = _LONGEST_LINE) -> str:
     """Return the end of a program's output, without terminal codes or empty lines."""
-    return "\n".join(_lines(output[-20_000:])[-_MOST_LINES:])
+    return "\n".join(_lines(output[-20_000:], longest)[-most:])
 
 
 def could_not_start(result: SuiteResult) -> bool:
@@ -101,9 +101,9 @@ def _name(case: Case) -> str:
     return "the top folder" if case.id in (".", "./") else one_line(case.id)
 
 
-def _lines(text: str) -> list[str]:
+def _lines(text: str, longest: int = _LONGEST_LINE) -> list[str]:
     lines = _TERMINAL_CODES.sub("", text).splitlines()
-    return [printable(line.rstrip()[:_LONGEST_LINE]) for line in lines if line.strip()]
+    return [printable(line.rstrip()[:longest]) for line in lines if line.strip()]
 
 
 def output_lines(result: SuiteResult) -> list[str]:

@@ -1,76 +1,76 @@
-"""The change that an entry holds, read from the desk's mirror or its logs without fetching."""
+"""The change that an entry holds as a patch, read from the desk's mirror or its logs without fetching."""
 
 import os
 import re
 import tempfile
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from fleet.errors import DeskError
-from fleet.git.mirror import Mirror
 from fleet.home import Home
-from gate.model.entry import Review
-from gate.model.entry_file import EntryFile
-from gate.model.roles import OWNER
-from gate.storage.batch import Gate
-from nightdesk.api import logs
-from nightdesk.runtime import config
+from nightdesk.api import entries, logs
+from nightdesk.api.evidence.change import PATCH_OPTIONS, Change, Commits
+from nightdesk.api.evidence.gather import read_evidence
+from nightdesk.api.evidence.repository import Repositories
 
 MAX_BYTES = 64 << 20
 
-_PATCH_OPTIONS = ("-r", "-p", "-M", "--no-ext-diff", "--no-textconv")
+DiffSource = Literal["review", "kept_work", "failed_try", "commit"]
 
 
 class EntryDiff(NamedTuple):
-    """A patch, with secrets masked. `source` says whose it is, and `is_cut` that it was too long to give whole."""
+    """A patch, with secrets masked. `source` says whose it is, and `is_cut` that it was too long to give whole.
 
-    source: Literal["review", "kept_work", "failed_try"]
+    `warnings` say how it differs from what was judged, or that it no longer waits.
+    """
+
+    source: DiffSource
     patch: bytes
+    change: Change
+    warnings: list[str]
     is_cut: bool = False
 
 
-def find_diff(home: Home, id: str) -> EntryDiff:
-    """Return the change of an entry's review, or else of its kept work, or else of its last failed try."""
-    with Gate(home).batch(OWNER) as batch:
-        entry_file = batch.get(id)
-    held = read_held_diff(home, entry_file, MAX_BYTES, binary=True)
-    if held:
-        return held
-    if entry_file.entry.review:
-        raise DeskError(f"the desk's mirror no longer has the commits of {id}")
+def find_diff(home: Home, id: str, *, of_commit: bool = False) -> EntryDiff:
+    """Return what an entry's review would merge, or else its kept work, or else its last failed try's change.
+
+    With `of_commit`, return the change of its first bad commit, or of the commit that undid its work.
+    """
+    entry_file = entries.get(home, id)
+    evidence = read_evidence(home, entry_file)
+    work = evidence.work
+    if of_commit:
+        if not evidence.commit:
+            raise DeskError(f"{id} has no first bad commit, and no commit undid it")
+        if not evidence.commit.change:
+            raise DeskError(f"the commit of {id} cannot be shown. {evidence.commit.message}")
+        return _read_patch("commit", evidence.commit.change, [])
+    warnings = [evidence.ending] if evidence.ending else []
+    if work and not work.change.problem:
+        warnings += ["This work was sent back for a revision."] if work.kind == "revising" else work.warnings
+        return _read_patch("kept_work" if work.kind == "kept_work" else "review", work.change, warnings)
+    if work and work.kind != "kept_work":
+        raise DeskError(f"the work of {id} cannot be shown. {work.change.problem}")
     saved = logs.find_last_diff(home, id)
     if not saved:
-        raise DeskError(f"{id} has no review, and no change of a failed try is kept")
-    return EntryDiff("failed_try", config.mask(home)(saved.read_bytes()))
+        hint = ": --commit shows the commit that is to blame" if evidence.commit else ""
+        raise DeskError(f"{id} has no review, and no change of a failed try is kept{hint}")
+    repository = Repositories(home).of(entry_file.entry.project)
+    return EntryDiff("failed_try", repository.mask(saved.read_bytes()), Change("try", repository, saved), warnings)
 
 
-def read_held_diff(home: Home, entry_file: EntryFile, limit: int, *, binary: bool = False) -> EntryDiff | None:
-    """Return up to `limit` bytes of the review's or the kept work's change, or None if no mirror has either.
-
-    The files come in the order in which its try lists them, so changed expectations are first.
-    """
-    entry = entry_file.entry
-    work = entry.review or entry.kept_work
-    mirror = _mirror_with(home, entry.project, work) if work else None
-    if not (work and mirror):
-        return None
-    listed = [attempt.files for attempt in entry_file.body.attempts if attempt.files]
+def _read_patch(source: DiffSource, change: Change, warnings: list[str]) -> EntryDiff:
+    """Return a change between commits. Its files come as its try lists them, so changed expectations are first."""
+    mirror = change.repository.mirror
+    assert mirror and isinstance(change.source, Commits)
     with tempfile.NamedTemporaryFile() as order:
-        order.write(_order_file(listed[-1] if listed else []))
+        order.write(_order_file(change.listed))
         order.flush()
-        options = [*_PATCH_OPTIONS, f"-O{order.name}", *(["--binary"] if binary else [])]
-        patch = mirror.patch(work.base, work.tip, limit + 1, *options)
-    source: Literal["review", "kept_work"] = "review" if entry.review else "kept_work"
-    return EntryDiff(source, config.mask(home)(patch[:limit]), is_cut=len(patch) > limit)
+        patch = mirror.patch(*change.source, MAX_BYTES + 1, *PATCH_OPTIONS, f"-O{order.name}", "--binary")
+    return EntryDiff(source, change.repository.mask(patch[:MAX_BYTES]), change, warnings, len(patch) > MAX_BYTES)
 
 
-def _mirror_with(home: Home, project: str, work: Review) -> Mirror | None:
-    for mirror in Mirror.existing(home, project):
-        if mirror.git.commit(work.base) and mirror.git.commit(work.tip):
-            return mirror
-    return None
-
-
-def _order_file(paths: list[str]) -> bytes:
+def _order_file(paths: Sequence[str]) -> bytes:
     """Return the file for git's `-O`, which has a glob on each line."""
     globs = [re.sub(r"[\\*?\[#]", r"\\\g<0>", path).replace("\n", "?") for path in paths]
     return os.fsencode("".join(f"{glob}\n" for glob in globs))

@@ -1,13 +1,10 @@
 """Looking up entries for the owner's screens: the page, the sitting and the shell's completion."""
 
-from collections.abc import Iterable
-
 from fleet.home import Home
 from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
+from gate.model.roles import OWNER
 from gate.storage.batch import Gate
-from nightdesk.api import views
-from nightdesk.api.views import JsonObject
 
 
 def find(home: Home, id: str) -> EntryFile | None:
@@ -16,11 +13,10 @@ def find(home: Home, id: str) -> EntryFile | None:
         return batch.find(id)
 
 
-def find_readable(home: Home, ids: Iterable[str]) -> dict[str, JsonObject]:
-    """Return these entries by id, without those that are missing or cannot be read."""
-    with Gate(home).batch() as batch:
-        entry_files = [batch.find_readable(id) for id in ids]
-    return {entry_file.entry.id: views.in_full(entry_file) for entry_file in entry_files if entry_file}
+def get(home: Home, id: str) -> EntryFile:
+    """Return an entry, open or closed. Raises DeskError if there is none."""
+    with Gate(home).batch(OWNER) as batch:  # As the owner, whose refusals are not traced.
+        return batch.get(id)
 
 
 def list_open(home: Home) -> list[Entry]:

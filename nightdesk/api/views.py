@@ -109,6 +109,20 @@ def in_full(entry_file: EntryFile) -> JsonObject:
     }
 
 
+def describe_contract(entry: JsonObject) -> str | None:
+    """Return what the contract asks, unless its `verify` or its findings say it all."""
+    measure = entry.get("measure") or {}
+    recipe = f"the recipe of the chore {entry.get('chore')}"
+    descriptions = {
+        "run": f"run: the desk itself runs {entry.get('run') or recipe}",
+        "measure": f"measure: {measure.get('command')} must print a {measure.get('goal')} number",
+        "new-test": "new-test: the work must add a test that fails without it",
+        "repeat": f"repeat: verify must pass {entry.get('repeat')} times in a row",
+        "unverified": "unverified: no test shows this work, so its review is flagged",
+    }
+    return descriptions.get(entry["contract"])
+
+
 def describe_status(entry: EntrySummary, now: datetime) -> str:
     """Return the few words that a list gives for an entry's state, such as `needs you` or `held by ann`."""
     column = column_of(entry, now)

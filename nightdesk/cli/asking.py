@@ -10,14 +10,17 @@ import click
 from msgspec.structs import replace
 
 from fleet import clock
+from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.home import Home
 from gate.model.events import Answer
+from nightdesk.api import entries
 from nightdesk.api.deciding import Decision
-from nightdesk.api.entries import find_readable
+from nightdesk.api.evidence.rows import with_summaries
 from nightdesk.api.sitting import Group, Item
-from nightdesk.cli import entries, layout, questions
+from nightdesk.cli import layout, questions
 from nightdesk.cli.common import out
+from nightdesk.cli.entry_evidence import format_entry
 
 _ANSWER_KEYS: dict[Answer, str] = {
     "retry": "r",
@@ -82,7 +85,9 @@ def _ask_about_group(home: Home, state: _SittingState, *, may_go_back: bool) -> 
     moves = _moves(group, may_go_back=may_go_back)
     number = state.groups_passed + 1
     total = state.groups_passed + len(state.remaining)
-    click.echo("\n" + questions.format_question(group, clock.now(), prefix=f"[{number}/{total}] "))
+    click.echo(
+        "\n" + questions.format_question(with_summaries(home, [group])[0], clock.now(), prefix=f"[{number}/{total}] ")
+    )
     while True:
         click.echo("\n" + questions.format_choices(group, _ANSWER_KEYS))
         click.echo(layout.wrap(", ".join(f"{key} {move}" for key, move in moves.items()), "  "))
@@ -140,8 +145,11 @@ def _split(group: Group) -> list[Group]:
 
 def _view_entries(home: Home, group: Group) -> None:
     items = _pick_entries(group, "View") if len(group.entries) > 1 else group.entries
-    for entry in find_readable(home, [item.id for item in items]).values():
-        out("\n" + entries.format_in_full(entry))
+    for item in items:
+        try:
+            out("\n" + format_entry(home, entries.get(home, item.id), with_lines=True))
+        except DeskError as error:  # The answers so far must not be lost with it.
+            out(f"\n{item.id} cannot be shown: {error}")
 
 
 def _pick_entries(group: Group, verb: str) -> list[Item]:

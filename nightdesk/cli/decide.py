@@ -96,13 +96,15 @@ def decide(
 
 def _start_sitting(home: Home, actor: Actor, as_json: bool) -> None:
     """Ask the owner the questions if there is a terminal, and otherwise print them."""
+    from nightdesk.api.evidence.rows import with_summaries  # It loads git, which most answers do without.
+
     agenda = read_agenda(home)
     if as_json:
-        out_json({"groups": agenda.groups, "offers": agenda.offers})
+        out_json({"groups": with_summaries(home, agenda.groups), "offers": agenda.offers})
     elif not agenda.groups and not agenda.offers:
         say("Nothing waits for you.")
     elif actor.may("decide") and sys.stdin.isatty() and sys.stdout.isatty():
         terminal.run_sitting(home, actor, agenda.groups)
     else:
-        click.echo(questions.format_agenda(agenda, clock.now()))
+        click.echo(questions.format_agenda(agenda._replace(groups=with_summaries(home, agenda.groups)), clock.now()))
         say("Answer with `nightdesk decide ANSWER ID...`, or run `nightdesk decide` on a terminal.")

@@ -1,10 +1,12 @@
 """Printing entries, as text for people or as JSON."""
 
+from collections.abc import Mapping
+
 import msgspec
 
 from fleet import clock
 from gate.model.attempts import AttemptLine
-from nightdesk.api.views import EntrySummary, JsonObject, describe_status
+from nightdesk.api.views import EntrySummary, JsonObject, describe_contract, describe_status
 from nightdesk.cli.common import out, out_json, table
 from nightdesk.cli.evidence import format_evidence
 
@@ -34,8 +36,8 @@ def print_claimed(entry: JsonObject, as_json: bool) -> None:
         out_json(entry)
         return
     paragraphs = [f"{entry['id']}: {entry['title']}"]
-    if _describe_contract(entry):
-        paragraphs.append(f"contract: {_describe_contract(entry)}")
+    if describe_contract(entry):
+        paragraphs.append(f"contract: {describe_contract(entry)}")
     if entry["verify"]:
         paragraphs.append(f"verify: {entry['verify']}")
     if entry["facts"]:
@@ -51,8 +53,11 @@ def format_list(entries: list[JsonObject] | list[EntrySummary]) -> str:
     return table([(entry.id, describe_status(entry, now), entry.project, _list_title(entry)) for entry in summaries])
 
 
-def format_in_full(entry: JsonObject) -> str:
-    """Return what `show` prints: the title, a table of fields, and the sections of prose."""
+def format_in_full(entry: JsonObject, evidence: Mapping[str, str] | None = None) -> str:
+    """Return what `show` prints: the title, a table of fields, and the sections of prose.
+
+    `evidence` holds the sections that only the desk's own machine can give. One takes the place of its namesake.
+    """
     status = describe_status(msgspec.convert(entry, EntrySummary), clock.now())
     if entry["why"]:
         status += f": {entry['why']}"
@@ -63,7 +68,7 @@ def format_in_full(entry: JsonObject) -> str:
         "class": entry["class"],
         "state": status,
         "branch": entry["url"] or entry["branch"],
-        "contract": _describe_contract(entry),
+        "contract": describe_contract(entry),
         "verify": None if is_script else entry["verify"],
         "kept work": f"nightdesk diff {entry['id']}" if entry.get("kept_work") else None,
         "after": ", ".join(entry["after"]),
@@ -76,15 +81,21 @@ def format_in_full(entry: JsonObject) -> str:
     proposal_heading = "Proposal (stale: the facts have changed since)" if entry["proposal_stale"] else "Proposal"
     # Attempts and notes are structs from a local desk, and dicts from a remote one.
     attempts = msgspec.convert(msgspec.to_builtins(entry["attempts"]), list[AttemptLine])
-    sections = {
+    first_sections = {
+        "Status": None,
         "Flags": "\n".join(f"- {' '.join(flag.split())}" for flag in entry.get("flags", ())),
         "Verify": entry["verify"] if is_script else None,
         "Facts": entry["facts"],
         proposal_heading: entry["proposal"],
+    }
+    last_sections = {
         "Result": entry["result"],
-        "Attempts": "\n".join(map(_format_try, attempts)),
+        "Attempts": "\n".join(map(format_try, attempts)),
         "Notes": "\n".join(map(_format_note, msgspec.to_builtins(entry["notes"]))),
     }
+    gathered = evidence or {}
+    further = {heading: text for heading, text in gathered.items() if heading not in last_sections}
+    sections = {**first_sections, **further, **last_sections, **gathered}
     title = " ".join(entry["title"].split())
     paragraphs = [f"{entry['id']}: {title}", table([[name, value] for name, value in fields.items() if value])]
     for heading, text in sections.items():
@@ -93,21 +104,8 @@ def format_in_full(entry: JsonObject) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _describe_contract(entry: JsonObject) -> str | None:
-    """Return what the contract asks, unless its `verify` or its findings say it all."""
-    measure = entry.get("measure") or {}
-    descriptions = {
-        "run": f"run: the desk itself runs {entry.get('run') or 'a recipe'}",
-        "measure": f"measure: {measure.get('command')} must print a {measure.get('goal')} number",
-        "new-test": "new-test: the work must add a test that fails without it",
-        "repeat": f"repeat: verify must pass {entry.get('repeat')} times in a row",
-        "unverified": "unverified: no test shows this work, so its review is flagged",
-    }
-    return descriptions.get(entry["contract"])
-
-
-def _format_try(attempt: AttemptLine) -> str:
-    evidence = format_evidence(attempt.flags, attempt.tests, attempt.excerpt, attempt.files)
+def format_try(attempt: AttemptLine, *, with_files: bool = True) -> str:
+    evidence = format_evidence(attempt.flags, attempt.tests, attempt.excerpt, attempt.files if with_files else ())
     detail = "" if attempt.detail in attempt.flags else f" {attempt.detail}"
     return "\n".join([f"- {attempt.night} {attempt.worker}: {attempt.verdict}.{detail}", *evidence])
 

@@ -1,8 +1,12 @@
 """The evidence of a try or of a contract's run, as text for the terminal."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from gate.model.events import TestChanges
+
+if TYPE_CHECKING:
+    from nightdesk.api.evidence.change import FileChange
 
 
 def format_evidence(
@@ -19,3 +23,12 @@ def format_evidence(
     }
     lines = [f"  {label}: {' '.join(value.split())}" for label, values in values_by_label.items() for value in values]
     return lines + [f"  | {line}".rstrip() for line in excerpt.splitlines()]
+
+
+def format_files(files: "list[FileChange]") -> list[str]:
+    """Return an indented line for each changed file, and below a lock the versions that moved."""
+    lines = []
+    for file in files:
+        lines.append(f"  {file.describe()}")
+        lines += [f"    {move}" for move in file.versions]
+    return lines

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nightdesk.api import views
+from nightdesk.api.entries import get as get_entry
 from nightdesk.api.reader import QueueReader
 from nightdesk.cli import entries
 from nightdesk.cli.common import command, current_home, json_option, out, out_json, remote_api, say
@@ -32,14 +34,32 @@ def list_entries(ready: bool, everything: bool, project: str | None, as_json: bo
 
 @command("show")
 @click.argument("id")
+@click.option("--full", is_flag=True, help="Add each diff and the end of each log. With --json, add the evidence.")
 @json_option
-def show(id: str, as_json: bool) -> None:
-    """Show one entry, with its facts, attempts and notes."""
-    entry = _reader().show(id)
-    if as_json:
-        out_json(entry)
+def show(id: str, full: bool, as_json: bool) -> None:
+    """Show one entry, with its facts, changed files, attempts and notes."""
+    reader = _reader()
+    is_local = isinstance(reader, QueueReader)
+    if full and not is_local:
+        raise click.UsageError("--full works only on the desk's own machine")
+    if is_local and (full or not as_json):
+        _show_with_evidence(id, full, as_json)
+    elif as_json:
+        out_json(reader.show(id))
     else:
-        out(entries.format_in_full(entry))
+        out(entries.format_in_full(reader.show(id)))
+
+
+def _show_with_evidence(id: str, full: bool, as_json: bool) -> None:
+    from nightdesk.api.evidence.gather import read_evidence  # These load git and the drain, which `list` does without.
+    from nightdesk.cli.entry_evidence import format_entry
+
+    home = current_home()
+    entry_file = get_entry(home, id)
+    if as_json:
+        out_json(views.in_full(entry_file) | {"evidence": read_evidence(home, entry_file).as_json()})
+    else:
+        out(format_entry(home, entry_file, with_lines=full))
 
 
 def _reader() -> "QueueReader | RemoteWorkerApi":

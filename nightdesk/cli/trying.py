@@ -10,7 +10,7 @@ import click
 
 from fleet.errors import DeskError
 from nightdesk.cli.common import caller, command, existing_home, json_option, out, out_json, say
-from nightdesk.cli.evidence import format_evidence
+from nightdesk.cli.evidence import format_evidence, format_files
 
 if TYPE_CHECKING:
     from nightdesk.api.trying import ContractRun, RequestedTry
@@ -62,22 +62,27 @@ def try_entry(id: str, worker: str | None, again: bool, as_json: bool) -> None:
 
 @command("diff")
 @click.argument("id")
+@click.option("--commit", is_flag=True, help="Show its first bad commit, or the commit that undid its work.")
 @json_option
-def diff(id: str, as_json: bool) -> None:
-    """Show the change that a review holds, or else the last failed try's.
+def diff(id: str, commit: bool, as_json: bool) -> None:
+    """Show what a review would merge now, or else the last failed try's change.
 
     Tests whose expectations it changed come first. In a pipe, it is a patch for `git apply`.
     """
     from nightdesk.api.diffs import MAX_BYTES, find_diff
 
-    found = find_diff(existing_home(), id)
+    found = find_diff(existing_home(), id, of_commit=commit)
     text = found.patch.decode(errors="replace")
     if as_json:
-        out_json({"id": id, "source": found.source, "diff": text})
+        out_json(
+            {"id": id, "source": found.source, "diff": text, "files": found.change.files, "warnings": found.warnings}
+        )
     elif sys.stdout.isatty():
-        out(text.removesuffix("\n"))
+        out("\n".join([*format_files(found.change.files), "", text.removesuffix("\n")]))
     else:
         click.echo(found.patch, nl=False)
+    for warning in [] if as_json else found.warnings:
+        say(warning)
     if found.is_cut:
         raise DeskError(f"the diff is cut off at {MAX_BYTES:,} bytes")
 

@@ -20,7 +20,7 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from nightdesk.runtime import config
-from nightdesk.server.page import answering, guard, proposals, reading, render, sitting
+from nightdesk.server.page import answering, entry, guard, proposals, reading, render, sitting
 from nightdesk.server.page.forms import FormFields, FormResult, PageNotFound, PageRequest
 from nightdesk.server.page.submissions import FormHandler, Submissions
 from nightdesk.server.remote.routes import RemoteGate
@@ -40,7 +40,8 @@ def build(home: Home, url: str | None) -> ASGIApp:
             pages.route("/groups/{subject:path}", "group", sitting.view_rest, answering.handle_form),
             pages.route("/board", "board", reading.view_board),
             pages.route("/proposals", "proposals", proposals.view, proposals.handle_form),
-            pages.route("/entries/{subject}", "entry", reading.view_entry, answering.handle_form),
+            pages.route("/entries/{subject}", "entry", entry.view, answering.handle_form),
+            pages.route("/changes/{subject:path}", "file", entry.view_file),
             pages.route("/reports", "reports", reading.view_reports),
             pages.route("/reports/{subject}", "report", reading.view_report),
         ],

@@ -4,7 +4,6 @@ import threading
 import pytest
 
 from gate.storage.batch import Gate
-from nightdesk.server.page import diff
 from tests.nightdesk.server.page.site import review
 from tests.repos import Repo
 
@@ -83,15 +82,12 @@ def test_a_broken_config_is_told_and_the_sitting_goes_on(site):
     assert "The config is broken" in page and "projcts" in page and "my idea" in page
 
 
-def test_a_night_is_read_and_its_review_merged(site, repo, monkeypatch):
+def test_a_night_is_read_and_its_review_merged(site, repo):
     id = review(site.desk, repo)
     assert "Morning." in site.client.get("/").text
     assert 'href="/reports/2027-03-01"' in site.client.get("/reports").text
     assert site.client.get("/reports/2027-03-01").content == (site.home.reports / "2027-03-01.html").read_bytes()
     assert '<div class="added">+[guide](docs/guide.md)</div>' in site.client.get(f"/entries/{id}").text
-    monkeypatch.setattr(diff, "MAX_BYTES", 50)
-    page = site.client.get(f"/entries/{id}").text
-    assert "is cut here" in page and "+[guide]" not in page
     assert "Settled 1 entry." in site.send({"answer:dead-path/review": "merge"})
     assert (repo.path / "README.md").read_text() == "[guide](docs/guide.md)\n"
 

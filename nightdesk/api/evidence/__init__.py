@@ -1,0 +1,1 @@
+"""What the owner looks at before deciding. `gather.py` collects it for one entry, and `rows.py` for a sitting."""

@@ -1,0 +1,84 @@
+"""The short form of the evidence, for the rows of a sitting. It reads no file's content, no log and no trace."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fleet.home import Home
+from gate.model.attempts import describe_tests
+from gate.model.entry import Entry
+from gate.model.entry_file import EntryFile
+from gate.policy.sitting import Group, Item
+from gate.storage.batch import Gate
+from nightdesk.api.evidence import causes
+from nightdesk.api.evidence.change import describe_size
+from nightdesk.api.evidence.repository import Repositories, Repository
+from nightdesk.api.evidence.work import find_work
+
+_FILES_NAMED = 8
+
+
+class RowSummary(Struct):
+    """What a row adds to its item's `evidence`, which has the flags and the tests.
+
+    `size` is such as "2 files, +3 -1". `warnings` belong where they are seen before the row is opened.
+    """
+
+    size: str = ""
+    warnings: list[str] = []
+    lines: list[str] = []
+
+
+def summarize(home: Home, ids: Iterable[str]) -> dict[str, RowSummary]:
+    """Return a summary for each of these entries that can be read. Each review costs a git process or a few."""
+    on_branch = defaultdict(list)
+    with Gate(home).batch() as batch:
+        entry_files = batch.all_readable(ids)
+        for entry in batch.busy():
+            if entry.review:
+                on_branch[entry.project, entry.review.branch].append(entry)
+    repositories = Repositories(home)
+    summaries = {}
+    for entry_file in entry_files:
+        entry = entry_file.entry
+        summaries[entry.id] = RowSummary()
+        if entry.review or entry.kept_work or entry.culprit or entry.reason == "reverted":
+            sharing = on_branch[entry.project, entry.review.branch] if entry.review else []
+            summaries[entry.id] = _summarize(repositories.of(entry.project), entry_file, sharing)
+    return summaries
+
+
+def with_summaries(home: Home, groups: list[Group]) -> list[Group]:
+    """Return the groups with each summary among its item's `evidence`: the warnings first, and the files last."""
+    summaries = summarize(home, [item.id for group in groups for item in group.entries])
+
+    def extended(item: Item) -> Item:
+        summary = summaries.get(item.id, RowSummary())
+        return replace(item, evidence=[*summary.warnings, *item.evidence, *summary.lines])
+
+    return [replace(group, entries=list(map(extended, group.entries))) for group in groups]
+
+
+def _summarize(repository: Repository, entry_file: EntryFile, on_branch: list[Entry]) -> RowSummary:
+    entry = entry_file.entry
+    summary = RowSummary()
+    if entry.review and entry.needs:  # Its item has the question in place of the verdict.
+        verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
+        summary.lines += describe_tests(verified[-1].tests) if verified and not entry.review.waived else []
+    commit = causes.find_blamed_commit(repository, entry)
+    if commit and commit.change:
+        summary.lines.append(f"{commit.heading}: {commit.id[:10]} “{commit.subject}” by {commit.author}, {commit.date}")
+    work = find_work(repository, entry_file, on_branch)
+    if not work:
+        return summary
+    summary.warnings = list(dict.fromkeys(filter(None, [*work.warnings, work.change.problem])))
+    files = work.change.outline
+    if files:
+        summary.size = describe_size(files)
+        summary.lines.append(f"{work.heading}: {summary.size}")
+        summary.lines += [file.describe() for file in files[:_FILES_NAMED]]
+    if files[_FILES_NAMED:]:
+        summary.lines.append(f"The others: {describe_size(files[_FILES_NAMED:])}")
+    return summary
