@@ -4,7 +4,18 @@ import pytest
 
 from nightdesk.delivery import links
 from nightdesk.server import app, listener
+from tests.nightdesk.server.page.browser import OFFLINE
 from tests.nightdesk.server.page.site import Site
+from tests.tools import need
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = need("chromium")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=OFFLINE) as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -1,32 +1,16 @@
 """Real Chromium at a phone's size, with script off."""
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from tests.nightdesk.server.page.browser import WIDTH, open_phone
 from tests.nightdesk.server.page.site import HOSTILE, review
-from tests.tools import need
 
 pytestmark = pytest.mark.thorough
-
-WIDTH = 360
-OFFLINE = [
-    "--disable-background-networking",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = need("chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=OFFLINE) as browser:
-        yield browser
 
 
 @pytest.fixture
 def phone(browser):
-    size = {"viewport": {"width": WIDTH, "height": 740}, "is_mobile": True, "has_touch": True}
-    with browser.new_context(**size, java_script_enabled=False) as context:
+    with open_phone(browser, script=False) as context:
         yield context.new_page()
 
 
