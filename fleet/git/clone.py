@@ -9,6 +9,7 @@ from fleet.errors import DeskError
 from fleet.git.command import Git, GitError, is_url
 
 BRANCH_PREFIX = "nightdesk/"  # how the name of every branch that the desk makes starts
+MISSING_FOLDER = "the folder does not exist"
 _USUAL_BASES = ("main", "master", "trunk")
 _LOCAL = "refs/heads/"
 _ORIGIN = "refs/remotes/origin/"
@@ -22,7 +23,7 @@ class Clone:
 
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
-            raise DeskError(f"the folder does not exist: {path}")
+            raise DeskError(f"{MISSING_FOLDER}: {path}")
         self.path = path
         self.git = Git(path)
         try:

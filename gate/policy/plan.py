@@ -100,6 +100,12 @@ def why_not_ready(entry: Entry, busy: Iterable[Entry], queue: QueueState, worker
     return obstacle.why if obstacle else None
 
 
+def is_stuck(entry: Entry) -> bool:
+    """Whether the entry's tries have failed, and none has made a review since."""
+    has_failed = entry.fruitless > 0 or entry.repair_failed or entry.reason in _OUT_OF_TRIES_REASONS
+    return has_failed and entry.state in ("pending", "in_progress")
+
+
 def holds_locks(entry: Entry) -> bool:
     """Whether the entry has locks, and is in a state in which they keep others out."""
     return bool(entry.locks) and entry.state in ("in_progress", "review")

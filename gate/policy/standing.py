@@ -33,15 +33,12 @@ def build_standing(
     entries = sorted(listing.entries.values(), key=lambda entry: entry.id)
     tasks = [entry for entry in entries if entry.kind == "task"]
     awake = [entry for entry in tasks if not entry.is_snoozed(now)]
-    unknown_project_by_id = {}
-    if projects is not None:
-        unknown_project_by_id = {entry.id: entry.project for entry in tasks if entry.project not in projects}
 
     untakeable = []
     by_day = []
     assigned_workers = {entry.assignment.to for entry in tasks if entry.assignment}
     for entry in plan.ready(tasks, batch, assigned_workers):
-        if entry.id in unknown_project_by_id:
+        if projects is not None and entry.project not in projects:
             continue
         when, why = prospect(entry)
         if when == "never":
@@ -55,18 +52,26 @@ def build_standing(
         untakeable=untakeable,
         by_day=by_day,
         overdue=[_as_waiting(entry, now) for entry in tasks if questions.question_to_ask(batch, entry) == "overdue"],
-        faults=[
-            *listing.unreadable,
-            *journal.unapplied_writes(batch.store.home),
-            *rule_faults,
-            *plan.dependency_faults(listing.entries, batch.state_of),
-            *(f"queue/{id}.md: no project is called {name!r}" for id, name in unknown_project_by_id.items()),
-        ],
+        faults=find_faults(batch, projects, rule_faults),
         pending=len([entry for entry in tasks if entry.state == "pending"]),
         in_progress=len([entry for entry in tasks if entry.state == "in_progress"]),
         snoozed=len(tasks) - len(awake),
         proposals=len(entries) - len(tasks),
     )
+
+
+def find_faults(batch: Batch, projects: Container[str] | None, rule_faults: list[str]) -> list[str]:
+    """Return what is wrong with the files of the queue and the rules."""
+    listing = batch.listing()
+    tasks = sorted((entry for entry in listing.entries.values() if entry.kind == "task"), key=lambda entry: entry.id)
+    strays = [entry for entry in tasks if projects is not None and entry.project not in projects]
+    return [
+        *listing.unreadable,
+        *journal.unapplied_writes(batch.store.home),
+        *rule_faults,
+        *plan.dependency_faults(listing.entries, batch.state_of),
+        *(f"queue/{entry.id}.md: no project is called {entry.project!r}" for entry in strays),
+    ]
 
 
 def _as_waiting(entry: Entry, now: datetime, why: str = "") -> Waiting:

@@ -4,10 +4,11 @@ A rule is offered once the owner has given the same answer three times, and acts
 """
 
 from collections.abc import Container
+from datetime import datetime
 
 from msgspec import Struct, field
 
-from gate.model.events import Answer, Event, RuleChanged
+from gate.model.events import Answer, Decided, Event, RuleChanged
 from gate.model.roles import Refused
 from gate.rules import applying, decisions, learning, overruling
 from gate.rules.rule import Rule
@@ -27,8 +28,17 @@ class Offer(Struct):
     project: str | None = None
 
 
+class SettledCase(Struct):
+    """An answer that a rule gave to the entry `id`."""
+
+    id: str
+    project: str
+    title: str
+    at: datetime | None
+
+
 class SavedRule(Struct):
-    """A rule that has a file."""
+    """A rule that has a file. `settled` has its recent answers, the latest first, and `why` is why it was suspended."""
 
     id: str
     cls: str = field(name="class")
@@ -37,6 +47,8 @@ class SavedRule(Struct):
     reason: str
     project: str | None
     file: str
+    settled: list[SettledCase]
+    why: str
 
 
 class Overview(Struct):
@@ -57,10 +69,11 @@ def overview(batch: Batch) -> Overview:
     """Suspend any rule that the owner has overruled, and return all rules."""
     saved_rules = RuleFiles(batch)
     _suspend_overruled(batch, saved_rules)
+    events = decisions.read_recent(batch) if saved_rules.paths else []
     return Overview(
         offered=_build_offers(batch, saved_rules),
-        active=[_as_saved(id, rule, saved_rules) for id, rule in saved_rules.active.items()],
-        suspended=[_as_saved(id, rule, saved_rules) for id, rule in saved_rules.suspended.items()],
+        active=[_as_saved(id, rule, saved_rules, events) for id, rule in saved_rules.active.items()],
+        suspended=[_as_saved(id, rule, saved_rules, events) for id, rule in saved_rules.suspended.items()],
         faults=saved_rules.faults,
     )
 
@@ -68,6 +81,10 @@ def overview(batch: Batch) -> Overview:
 def faults(batch: Batch) -> list[str]:
     """Return a message for each rule file that cannot be read."""
     return RuleFiles(batch).faults
+
+
+def has_suspended(batch: Batch) -> bool:
+    return bool(RuleFiles(batch).suspended)
 
 
 def accept(batch: Batch, id: str) -> None:
@@ -112,8 +129,11 @@ def apply(batch: Batch, paused: Container[str]) -> None:
 
 def _suspend_overruled(batch: Batch, saved_rules: RuleFiles) -> list[Event]:
     """Suspend each rule that the owner has answered against. Return the events that were read for it."""
-    events = decisions.read_recent(batch) if saved_rules.active else []
-    for id, how in overruling.find_overruled(events, saved_rules.active).items():
+    all_events = decisions.read_with_undone(batch) if saved_rules.active else []
+    events = decisions.without_undone(all_events)
+    unfounded = overruling.find_unfounded(all_events, saved_rules.active)
+    overruled = overruling.find_overruled(events, saved_rules.active)
+    for id, how in (unfounded | overruled).items():
         saved_rules.suspend(id)
         batch.emit(RuleChanged(rule=id, change="suspended", what=how))
     return events
@@ -146,7 +166,10 @@ def _build_offers(batch: Batch, saved_rules: RuleFiles) -> list[Offer]:
     ]
 
 
-def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles) -> SavedRule:
+def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles, events: list[Event]) -> SavedRule:
+    answers = [event for event in events if isinstance(event, Decided) and decisions.acting_rule_id(event) == id]
+    changes = [event for event in events if isinstance(event, RuleChanged) and event.rule == id]
+    has_reason = id in saved_rules.suspended and changes and changes[-1].change == "suspended"
     return SavedRule(
         id=id,
         cls=rule.cls,
@@ -155,6 +178,8 @@ def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles) -> SavedRule:
         reason=rule.reason,
         project=rule.project,
         file=str(saved_rules.paths[id]),
+        settled=[SettledCase(answer.entry, answer.project, answer.title, answer.at) for answer in reversed(answers)],
+        why=changes[-1].what if has_reason else "",
     )
 
 

@@ -16,10 +16,18 @@ _MAY_MATTER = re.compile(rb'"(?:decided|undone|rule|reopen|reverted|adopt|night_
 
 
 def read_recent(batch: Batch) -> list[Event]:
+    """Return the recent events that bear on rules, without the answers that were taken back."""
+    return without_undone(read_with_undone(batch))
+
+
+def read_with_undone(batch: Batch) -> list[Event]:
     """Return the recent events that bear on rules, oldest first, with the batch's own events at the end."""
     paths = trace.paths(batch.store.home.traces)[-NIGHTS:]
     events = [_without_bulk(event) for event in trace.matching(paths, _MAY_MATTER)]
-    events += batch.writes.events
+    return [*events, *batch.writes.events]
+
+
+def without_undone(events: list[Event]) -> list[Event]:
     undone = undone_batches(events)
     return [event for event in events if not is_undone(event, undone)]
 

@@ -27,7 +27,7 @@ def suggest_rules(
     """
     suggestions = {}
     for streak in _streaks(events):
-        cases = [case for case in streak if not any(_would_give(rule, case) for rule in known.values())]
+        cases = [case for case in streak if not any(rule.would_give(case) for rule in known.values())]
         if not cases:
             continue
         last = cases[-1]
@@ -74,11 +74,6 @@ def _agreeing_tail(cases: list[Decided]) -> list[Decided]:
     differing_batches = {case.batch for case in cases if case.answer != cases[-1].answer}
     newest_first = takewhile(lambda case: case.batch not in differing_batches, reversed(cases))
     return list(newest_first)[::-1]
-
-
-def _would_give(rule: Rule, case: Decided) -> bool:
-    """Whether the rule would have given this very answer."""
-    return rule.decision == case.answer and rule.covers(case.cls, case.reason, case.project)
 
 
 def _rule_for(cases: list[Decided], steps: str | None) -> Rule:

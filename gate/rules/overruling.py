@@ -1,9 +1,9 @@
-"""Which rules the owner has overruled, by another answer, a `reopen` or a revert. Pure functions of events."""
+"""Which rules the owner has overruled, by another answer, an undo, a `reopen` or a revert. Pure functions of events."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gate.model.events import Decided, Event, NightClosed, NightOpened, RuleChanged, Written
-from gate.rules.decisions import acting_rule_id
+from gate.model.events import Decided, Event, NightClosed, NightOpened, RuleChanged, Undone, Written
+from gate.rules.decisions import acting_rule_id, is_undone
 from gate.rules.rule import CLOSING_ANSWERS, Rule, governing_rules
 
 
@@ -22,6 +22,31 @@ def find_overruled(events: Sequence[Event], active: Mapping[str, Rule]) -> dict[
                 if id in active and position >= first_unchecked:
                     overruled.setdefault(id, how)
     return overruled
+
+
+def find_unfounded(events: Sequence[Event], active: Mapping[str, Rule]) -> dict[str, str]:
+    """Return, by id, how the owner took back an answer that had led to a rule. `events` include the undone answers."""
+    unfounded: dict[str, str] = {}
+    answers: list[Decided] = []
+    grounds: dict[str, list[Decided]] = {}  # the answers before each rule was accepted that it would have given
+    for event in events:
+        if isinstance(event, Decided) and event.actor == "owner":
+            answers.append(event)
+        elif isinstance(event, RuleChanged) and event.rule in active:
+            unfounded.pop(event.rule, None)
+            grounds[event.rule] = [answer for answer in answers if active[event.rule].would_give(answer)]
+        elif isinstance(event, Undone | Written) and event.actor == "owner":
+            for id, cases in grounds.items():
+                taken_back = [case for case in cases if _takes_back(event, case)]
+                if taken_back:
+                    unfounded.setdefault(id, f"you took back the answer to {taken_back[0].title!r} that led to it")
+    return unfounded
+
+
+def _takes_back(event: Undone | Written, answer: Decided) -> bool:
+    if isinstance(event, Undone):
+        return is_undone(answer, [event.batch])
+    return event.entry.id == answer.entry and answer.answer in CLOSING_ANSWERS and event.verb == "reopen"
 
 
 def _rules_contradicted(

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 
 from fleet.clock import Duration
 from gate.model.entry import TASK, Entry
-from gate.model.events import Answer, Reason
+from gate.model.events import Answer, Decided, Reason
 from gate.policy import answers
 
 FORMAT = 1
@@ -69,6 +69,10 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True):
     def covers(self, cls: str, reason: str | None, project: str) -> bool:
         """Whether the rule is about this question."""
         return self.cls.casefold() == cls.casefold() and self.reason == reason and self.project in (None, project)
+
+    def would_give(self, case: Decided) -> bool:
+        """Whether the rule would have given this very answer."""
+        return self.decision == case.answer and self.covers(case.cls, case.reason, case.project)
 
     @property
     def sentence(self) -> str:

@@ -5,7 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import chain
+from itertools import chain, dropwhile
 from pathlib import Path
 
 import msgspec
@@ -95,13 +95,24 @@ def backwards(files: list[Path], *, refuse_newer: bool = False) -> Iterator[AnyE
             yield read(line, path) if refuse_newer else decode(line)
 
 
-def read_night_window(folder: Path, night: str | None = None) -> Window | None:
-    """Return the events that the note of `night` covers, by default those of the last night that ran."""
+def read_night_window(folder: Path, night: str | None = None, *, closed_only: bool = False) -> Window | None:
+    """Return the events that the note of `night` covers, by default those of the last night that ran.
+
+    With `closed_only`, all that follows the last closing event is left out, such as a run that is still going.
+    """
     files = paths(folder)
     # A night that ran past 18:00, or under a clock that was set back, wrote to a later file than its own.
     while night and files and files[-1].stem > night and not _mentions_night(files[-1], night):
         files.pop()
-    found = _collect_window(backwards(files, refuse_newer=True), night)
+    return read_window_in(files, night, closed_only=closed_only)
+
+
+def read_window_in(files: list[Path], night: str | None, *, closed_only: bool = False) -> Window | None:
+    """Return the same as `read_night_window`, from these files of the trace."""
+    events = backwards(files, refuse_newer=True)
+    if closed_only:
+        events = dropwhile(lambda event: not isinstance(event, NightClosed), events)
+    found = _collect_window(events, night)
     if found:
         found.latest = _latest_night_closed_between(found, files)
     return found

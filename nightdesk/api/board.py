@@ -1,19 +1,24 @@
 """The queue by state, for the terminal and the page. `board --json` prints these records, so they are public."""
 
+import math
+from collections import Counter
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from brief.text import plural
 from fleet.home import Home
 from gate.model.entry import Entry
 from gate.policy import expiry, plan
 from gate.policy.questions import column_of
 from gate.storage.batch import Batch, Gate
+from nightdesk.api import search
+from nightdesk.api.waiting import Cause, Wait, Waits, describe_end
 
 ColumnName = Literal["needs_you", "review", "in_progress", "ready", "blocked", "snoozed", "proposals"]
 
-_TITLES: dict[ColumnName, str] = {
+TITLES: dict[ColumnName, str] = {
     "needs_you": "Needs you",
     "review": "In review",
     "in_progress": "In progress",
@@ -27,7 +32,9 @@ _TITLES: dict[ColumnName, str] = {
 class Card(Struct):
     """One entry on the board.
 
-    `days` count from `since`. `overdue` means held for over a week with no renewal. `detail` says what it waits for.
+    `days` count from `since`. `overdue` means held for over a week with no renewal. `detail` says what it waits for. A
+    blocked one has that as a `cause` too, and in `waits_for` the id of any entry that it names.
+    A `stuck` entry has `failed_tries` since its last retry.
     """
 
     id: str
@@ -38,6 +45,18 @@ class Card(Struct):
     days: int
     overdue: bool
     detail: str
+    cls: str = field(name="class")
+    cause: Cause | None
+    waits_for: str | None
+    stuck: bool
+    failed_tries: int
+
+    @property
+    def stuck_mark(self) -> str:
+        """The words that mark a stuck entry, or none."""
+        if self.failed_tries:
+            return f"Stuck: {plural(self.failed_tries, 'failed try', 'failed tries')}"
+        return "Stuck" if self.stuck else ""
 
 
 class BoardColumn(Struct):
@@ -53,45 +72,116 @@ class Board(Struct):
     unreadable: list[str]
 
 
-def read_board(home: Home) -> Board:
+class BoardFilter(NamedTuple):
+    """Which entries to show. Each word of `text` must occur in an entry's id, title, project, class or reason."""
+
+    text: str = ""
+    project: str | None = None
+    column: ColumnName | None = None
+    stuck: bool = False
+
+
+class BoardPage(NamedTuple):
+    """One page of a board with `total` entries. `projects` are all that have an open entry.
+
+    `counts` say how many entries the filter would give with each column, and `stuck` how many with `stuck` set.
+    """
+
+    board: Board
+    number: int
+    pages: int
+    total: int
+    counts: Counter[ColumnName]
+    stuck: int
+    projects: list[str]
+
+
+class _PlacedEntry(NamedTuple):
+    entry: Entry
+    column: ColumnName
+    detail: str = ""
+    wait: Wait | None = None
+
+
+def read_board(home: Home, wanted: BoardFilter) -> Board:
     """Return the board. Ready entries come in the order of work, and all others oldest first."""
-    columns = {name: BoardColumn(name, title, []) for name, title in _TITLES.items()}
     with Gate(home).batch() as batch:
-        listing = batch.listing()
-        entries = listing.entries
-        lock_holders = [entry for entry in entries.values() if entry.locks and entry.state != "pending"]
-        oldest_first = sorted(entries.values(), key=lambda entry: (_since(entry, batch.now), entry.id))
-        for entry in oldest_first:
-            name, detail = _column_and_detail(batch, entry, lock_holders)
-            columns[name].cards.append(_make_card(batch, entry, detail))
-    columns["ready"].cards.sort(key=lambda card: plan.urgency_key(entries[card.id]))
-    return Board(list(columns.values()), list(listing.unreadable))
+        found = _find(home, batch, wanted)
+        return _build_board(batch, _narrow(found, wanted.column, stuck=wanted.stuck))
 
 
-def _column_and_detail(batch: Batch, entry: Entry, lock_holders: list[Entry]) -> tuple[ColumnName, str]:
+def read_board_page(home: Home, wanted: BoardFilter, number: int, size: int) -> BoardPage:
+    """Return one page of the board, counted from 1. A number past the end gives the last."""
+    with Gate(home).batch() as batch:
+        found = _find(home, batch, wanted)
+        shown = _narrow(found, wanted.column, stuck=wanted.stuck)
+        pages = max(1, math.ceil(len(shown) / size))
+        number = min(number, pages)
+        return BoardPage(
+            board=_build_board(batch, shown[(number - 1) * size : number * size]),
+            number=number,
+            pages=pages,
+            total=len(shown),
+            counts=Counter(placed.column for placed in _narrow(found, None, stuck=wanted.stuck)),
+            stuck=len(_narrow(found, wanted.column, stuck=True)),
+            projects=sorted({entry.project for entry in batch.listing().entries.values()}, key=search.fold),
+        )
+
+
+def _find(home: Home, batch: Batch, wanted: BoardFilter) -> list[_PlacedEntry]:
+    """Return the entries that have the filter's project and words, in the board's order."""
+    waits = Waits(home, batch)
+    words = search.words_of(wanted.text)
+    entries = [entry for entry in batch.listing().entries.values() if wanted.project in (None, entry.project)]
+    entries.sort(key=lambda entry: (_since(entry, batch.now), entry.id))
+    by_column: dict[ColumnName, list[_PlacedEntry]] = {name: [] for name in TITLES}
+    for entry in entries:
+        placed = _place(entry, waits, batch.now)
+        texts = (entry.id, entry.title, entry.project, entry.cls, entry.reason or "", placed.detail)
+        if search.has_all(words, texts):
+            by_column[placed.column].append(placed)
+    by_column["ready"].sort(key=lambda placed: plan.urgency_key(placed.entry))
+    return [placed for column in by_column.values() for placed in column]
+
+
+def _narrow(found: list[_PlacedEntry], column: ColumnName | None, *, stuck: bool) -> list[_PlacedEntry]:
+    in_column = [placed for placed in found if column in (None, placed.column)]
+    return [placed for placed in in_column if plan.is_stuck(placed.entry)] if stuck else in_column
+
+
+def _place(entry: Entry, waits: Waits, now: datetime) -> _PlacedEntry:
     """Return an open entry's column, and what it waits for. The board parts `pending` into ready and blocked."""
-    match column_of(entry, batch.now):
-        case "snoozed" if entry.snoozed:
-            return "snoozed", f"until {entry.snoozed.astimezone():%Y-%m-%d %H:%M}"
+    match column_of(entry, now):
+        case "snoozed":
+            return _PlacedEntry(entry, "snoozed", describe_end(entry.snoozed))
         case "needs_you":
-            return "needs_you", entry.why
+            return _PlacedEntry(entry, "needs_you", entry.why)
         case "proposals":
-            return "proposals", ""
+            return _PlacedEntry(entry, "proposals")
         case "review" if entry.flags:
-            return "review", f"flagged: {'; '.join(entry.flags)}"
+            return _PlacedEntry(entry, "review", f"flagged: {'; '.join(entry.flags)}")
         case "review" if entry.review:
-            return "review", entry.review.url or entry.review.branch
+            return _PlacedEntry(entry, "review", entry.review.url or entry.review.branch)
         case "review":
-            return "review", ""
+            return _PlacedEntry(entry, "review")
         case "in_progress":
             holder = "you" if entry.holder == "owner" else entry.holder
-            return "in_progress", f"held by {holder}"
-    obstacle = plan.why_not_ready(entry, lock_holders, batch)
-    return ("blocked", obstacle) if obstacle else ("ready", "")
+            return _PlacedEntry(entry, "in_progress", f"held by {holder}")
+    wait = waits.of(entry)
+    return _PlacedEntry(entry, "blocked", wait.why, wait) if wait else _PlacedEntry(entry, "ready")
 
 
-def _make_card(batch: Batch, entry: Entry, detail: str) -> Card:
+def _build_board(batch: Batch, shown: list[_PlacedEntry]) -> Board:
+    columns = {name: BoardColumn(name, title, []) for name, title in TITLES.items()}
+    for placed in shown:
+        columns[placed.column].cards.append(_make_card(batch, placed))
+    return Board(list(columns.values()), list(batch.listing().unreadable))
+
+
+def _make_card(batch: Batch, placed: _PlacedEntry) -> Card:
+    entry = placed.entry
     since = _since(entry, batch.now)
+    is_stuck = plan.is_stuck(entry)
     return Card(
         id=entry.id,
         version=entry.version,
@@ -100,8 +190,19 @@ def _make_card(batch: Batch, entry: Entry, detail: str) -> Card:
         since=since,
         days=max(0, (batch.now - since).days),
         overdue=expiry.is_overdue(batch, entry),
-        detail=detail,
+        detail=placed.detail,
+        cls=entry.cls,
+        cause=placed.wait.cause if placed.wait else None,
+        waits_for=placed.wait.entry if placed.wait else None,
+        stuck=is_stuck,
+        failed_tries=_count_failed_tries(batch, entry.id) if is_stuck else 0,
     )
+
+
+def _count_failed_tries(batch: Batch, id: str) -> int:
+    entry_file = batch.find_readable(id)
+    attempts = entry_file.body.counted_attempts if entry_file else []
+    return len([attempt for attempt in attempts if attempt.outcome in ("fruitless", "interrupted")])
 
 
 def _since(entry: Entry, now: datetime) -> datetime:

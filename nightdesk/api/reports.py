@@ -1,30 +1,23 @@
-"""What past nights left to read: the latest note, and the saved reports."""
+"""A night's report, for the page."""
 
 import re
-from pathlib import Path
-from typing import NamedTuple
 
-from brief import render as brief
 from fleet.home import Home
-from gate.storage import trace
+from nightdesk.api.nights import Calendar
+from nightdesk.delivery import compose
 
 _NIGHT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-class LatestNote(NamedTuple):
-    night: str
-    text: str
+def read_report(home: Home, night: str) -> bytes | None:
+    """Return a night's report as HTML, or None if it never ran or has not yet ended.
 
-
-def latest_note(home: Home) -> LatestNote | None:
-    """Return the note of the last night, or None if no night has run."""
-    window = trace.read_night_window(home.traces)
-    if not window:
+    A night that was killed saved none, so its report is made from the trace.
+    """
+    if not _NIGHT.fullmatch(night):
         return None
-    return LatestNote(window.night, brief.note(window, home.templates))
-
-
-def saved_reports(home: Home) -> dict[str, Path]:
-    """Return the file of each night's report, by night. The desk makes no link, so a link is no report."""
-    paths = home.reports.glob("*.html")
-    return {path.stem: path for path in paths if _NIGHT.fullmatch(path.stem) and not path.is_symlink()}
+    path = home.reports / f"{night}.html"
+    if path.is_file() and not path.is_symlink():  # The desk makes no link, so a link is no report.
+        return path.read_bytes()
+    window = Calendar(home).window_of(night)
+    return compose.render_html_report(home, window).encode() if window else None

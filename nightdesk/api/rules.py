@@ -5,6 +5,8 @@ from gate import rules
 from gate.model.roles import Actor
 from gate.rules import Offer as Offer
 from gate.rules import Overview as Overview
+from gate.rules import SavedRule as SavedRule
+from gate.rules.decisions import NIGHTS as NIGHTS
 from gate.storage.batch import Gate
 
 

@@ -3,7 +3,7 @@
 import click
 from rich.cells import cell_len
 
-from nightdesk.api.board import BoardColumn, Card, read_board
+from nightdesk.api.board import TITLES, BoardColumn, BoardFilter, Card, ColumnName, read_board
 from nightdesk.cli import layout
 from nightdesk.cli.common import command, existing_home, json_option, out_json, say
 
@@ -12,10 +12,15 @@ _MAX_PROJECT_WIDTH = 16
 
 
 @command("board")
+@click.option("--search", "text", default="", metavar="WORDS", help="Only entries that have all of these words.")
+@click.option("--project", metavar="NAME", help="Only this project's entries.")
+@click.option("--column", type=click.Choice(list(TITLES)), metavar="NAME", help=f"Only one of {', '.join(TITLES)}.")
+@click.option("--stuck", is_flag=True, help="Only entries whose tries have failed.")
 @json_option
-def show_board(as_json: bool) -> None:
-    """Show the queue by state, with each entry's age."""
-    board = read_board(existing_home())
+def show_board(text: str, project: str | None, column: ColumnName | None, stuck: bool, as_json: bool) -> None:
+    """Show the queue by state, with each entry's age and what it waits for."""
+    wanted = BoardFilter(text, project, column, stuck)
+    board = read_board(existing_home(), wanted)
     for fault in board.unreadable:
         say(fault)
     if as_json:
@@ -23,7 +28,7 @@ def show_board(as_json: bool) -> None:
         return
     cards = [card for column in board.columns for card in column.cards]
     if not cards:
-        say("The queue is empty.")
+        say("The queue is empty." if wanted == BoardFilter() else "No open entry matches.")
         return
     id_width = max(len(card.id) for card in cards)
     widest_project = max(cell_len(layout.one_line(card.project)) for card in cards)
@@ -47,7 +52,8 @@ def _format_card(card: Card, id_width: int, project_width: int) -> str:
     start = f"{mark} {card.id:{id_width}}  {layout.format_age(card.days):>{_AGE_WIDTH}}  "
     project = layout.fit_to_width(card.project, project_width)
     line = layout.truncate(f"{start}{project}  {layout.one_line(card.title)}", layout.terminal_width())
-    if not card.detail:
+    remarks = "; ".join(filter(None, [card.stuck_mark, card.detail]))
+    if not remarks:
         return line
-    detail = layout.wrap(card.detail, " " * len(start), max_lines=2)
+    detail = layout.wrap(remarks, " " * len(start), max_lines=3)
     return f"{line}\n{layout.faint(detail)}"

@@ -10,6 +10,7 @@ from brief.facts import collect_facts
 from gate.model.events import Window
 from nightdesk.cli.common import caller, command, current_home, json_option, out, out_json
 from nightdesk.delivery import compose
+from nightdesk.runtime.lock import running_night
 
 
 @command("brief")
@@ -24,18 +25,21 @@ def brief(date: datetime | None, file: Path | None, report: bool, as_json: bool)
     if date and file:
         raise click.UsageError("give --date or --trace, not both")
     home = current_home()
+    running = None if file else running_night(home)
     if file:
         rendered = compose.render_trace_file(home, file, with_report=report)
     else:
         night = date.date().isoformat() if date else None
         rendered = compose.render_night(home, night, for_owner=caller().role == "owner", with_report=report)
     if as_json:
-        result = note_json(rendered.window, rendered.note)
+        result = note_json(rendered.window, rendered.note) | {"running": running}
         if rendered.markdown:
             result["markdown"] = rendered.markdown
         out_json(result)
-    else:
-        out((rendered.markdown or rendered.note).rstrip("\n"))
+        return
+    if running and (not date or running == rendered.window.night):
+        out(f"The night of {running} is still running. The last finished run was on {rendered.window.night}:\n")
+    out((rendered.markdown or rendered.note).rstrip("\n"))
 
 
 def note_json(window: Window, note: str) -> dict[str, Any]:

@@ -96,14 +96,23 @@ def decide(
 
 def _start_sitting(home: Home, actor: Actor, as_json: bool) -> None:
     """Ask the owner the questions if there is a terminal, and otherwise print them."""
-    from nightdesk.api.evidence.rows import with_summaries  # It loads git, which most answers do without.
+    # These load git, which most answers do without.
+    from nightdesk.api.desk_state import read_desk_state
+    from nightdesk.api.evidence.rows import with_summaries
 
     agenda = read_agenda(home)
     if as_json:
         out_json({"groups": with_summaries(home, agenda.groups), "offers": agenda.offers})
-    elif not agenda.groups and not agenda.offers:
-        say("Nothing waits for you.")
-    elif actor.may("decide") and sys.stdin.isatty() and sys.stdout.isatty():
+        return
+    desk = read_desk_state(home)
+    has_questions = bool(agenda.groups or agenda.offers)
+    if not has_questions:
+        say(f"{desk.headline}.")
+    for text in filter(None, [desk.config_fault, *(notice.text for notice in desk.notices)]):
+        say(text)
+    if not has_questions:
+        return
+    if actor.may("decide") and sys.stdin.isatty() and sys.stdout.isatty():
         terminal.run_sitting(home, actor, agenda.groups)
     else:
         click.echo(questions.format_agenda(agenda._replace(groups=with_summaries(home, agenda.groups)), clock.now()))

@@ -2,9 +2,12 @@
 
 import click
 
+from brief.text import plural
 from nightdesk.api import rules
 from nightdesk.cli import layout
 from nightdesk.cli.common import caller, command, existing_home, json_option, out, out_json, say
+
+_MOST_CASES = 5
 
 
 @command("rules")
@@ -44,8 +47,18 @@ def _print_overview(overview: rules.Overview) -> None:
             out(f"  - {layout.one_line(case)}")
     for state, saved_rules in (("active", overview.active), ("suspended", overview.suspended)):
         for rule in saved_rules:
-            out(f"{state}: {rule.id}\n  {layout.one_line(rule.sentence)}\n  {rule.file}")
+            _print_rule(state, rule)
     if overview.offered or overview.suspended:
         say("`nightdesk rules accept RULE` lets one act.")
     elif not overview.active:
         say("No rules. One is offered when you give the same answer three times running to one class and reason.")
+
+
+def _print_rule(state: str, rule: rules.SavedRule) -> None:
+    out(f"{state}: {rule.id}\n  {layout.one_line(rule.sentence)}\n  {rule.file}")
+    if rule.why:
+        out(f"  Suspended because {layout.one_line(rule.why)}.")
+    if rule.settled:
+        out(f"  It gave {plural(len(rule.settled), 'answer')} in the last {rules.NIGHTS} nights, most recently to:")
+    for case in rule.settled[:_MOST_CASES]:
+        out(f"  - {case.id} {layout.one_line(case.project)}: {layout.one_line(case.title)}")

@@ -18,6 +18,7 @@ from gate.storage import history, trace
 from gate.storage.batch import Gate
 from nightdesk.delivery import notify_settings
 from nightdesk.delivery.links import note_links
+from nightdesk.runtime.lock import running_night
 
 
 class ComposedNote(NamedTuple):
@@ -37,12 +38,17 @@ class RenderedNight(NamedTuple):
 
 
 def read_window(home: Home, night: str | None = None) -> Window | None:
-    """Return the events that the note of `night` covers, by default of the last night. None if it never ran."""
+    """Return the events that the note of `night` covers, by default of the last night. None if it never ran.
+
+    A run that is still going has no note yet, and is left out.
+    """
     if home.traces.exists():
         # An empty batch makes the gate recover, since a killed writer may have left lines that do not count.
         with suppress(OSError, DeskError), Gate(home).batch():
             pass
-    return trace.read_night_window(home.traces, night)
+    running = running_night(home)
+    is_under_way = running is not None and night in (None, running)
+    return trace.read_night_window(home.traces, night, closed_only=is_under_way)
 
 
 def save_report_and_compose_note(home: Home, night: str) -> ComposedNote:
@@ -77,6 +83,10 @@ def render_night(home: Home, night: str | None, *, for_owner: bool, with_report:
     return RenderedNight(window, note, markdown)
 
 
+def render_html_report(home: Home, window: Window) -> str:
+    return brief.html_report(window, _count_recent_nights(home, window.night), home.templates)
+
+
 def render_trace_file(home: Home, path: Path, *, with_report: bool) -> RenderedNight:
     """Render the last night in a trace file. It may be from another home, so it gets no links and no chart."""
     window = trace.read_window_of_file(path)
@@ -95,9 +105,12 @@ def links_or_none(home: Home, settings: Settings, night: str) -> Links | None:
 
 def _require_window(home: Home, night: str | None) -> Window:
     window = read_window(home, night)
-    if window is None:
-        raise DeskError(f"no night ran on {night}" if night else "no night has run yet: try `nightdesk night`")
-    return window
+    if window:
+        return window
+    running = running_night(home)
+    if running and night in (None, running):
+        raise DeskError(f"the night of {running} is still running, and has no note yet")
+    raise DeskError(f"no night ran on {night}" if night else "no night has run yet: try `nightdesk night`")
 
 
 def _count_recent_nights(home: Home, night: str) -> list[NightCount]:

@@ -13,7 +13,7 @@ from gate.model.events import NightClosed, Outage, Standing, Window
 from nightdesk.delivery import heartbeat, note_delivery, notify_settings
 from nightdesk.delivery.compose import ComposedNote, read_window
 from nightdesk.delivery.note_delivery import SendResults
-from nightdesk.runtime.lock import night_is_running
+from nightdesk.runtime.lock import night_is_running, running_night
 
 _ALARM = "The night failed before it could write its note{why}. Run `nightdesk doctor`, then `nightdesk night`."
 
@@ -77,7 +77,7 @@ def deliver_kept(home: Home, say: Callable[[str], None]) -> SendResults:
     """Send the latest note to the channels that do not have it. A night that is still running sends its own."""
     settings = notify_settings.load(home)
     window = read_window(home)
-    if window is None or (not _is_closed(window) and night_is_running(home)):
+    if window is None or running_night(home):
         return []
     sent = note_delivery.send_note(home, settings, window)
     if _any_failed(sent):

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from fleet import files
 from fleet.home import Home
+from gate.model.events import NightClosed, NightOpened
 from gate.model.roles import Refused
+from gate.storage import history
 
 _NIGHT = "night"
 
@@ -30,6 +32,12 @@ def night_is_running(home: Home) -> bool:
         return files.is_locked(_path(home, _NIGHT))
     except OSError:
         return False
+
+
+def running_night(home: Home) -> str | None:
+    """Return the night that has begun and whose process still works on it, or None."""
+    last = history.latest(home, NightOpened, NightClosed)
+    return last.night if isinstance(last, NightOpened) and night_is_running(home) else None
 
 
 def _path(home: Home, name: str) -> Path:

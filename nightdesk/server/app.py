@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
@@ -20,7 +20,7 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from nightdesk.runtime import config
-from nightdesk.server.page import answering, entry, guard, proposals, reading, render, sitting
+from nightdesk.server.page import answering, board, entry, guard, nights, proposals, render, rules, sitting
 from nightdesk.server.page.forms import FormFields, FormResult, PageNotFound, PageRequest
 from nightdesk.server.page.submissions import FormHandler, Submissions
 from nightdesk.server.remote.routes import RemoteGate
@@ -38,12 +38,13 @@ def build(home: Home, url: str | None) -> ASGIApp:
         routes=[
             pages.route("/", "sitting", sitting.view, answering.handle_form),
             pages.route("/groups/{subject:path}", "group", sitting.view_rest, answering.handle_form),
-            pages.route("/board", "board", reading.view_board),
+            pages.route("/board", "board", board.view),
             pages.route("/proposals", "proposals", proposals.view, proposals.handle_form),
             pages.route("/entries/{subject}", "entry", entry.view, answering.handle_form),
             pages.route("/changes/{subject:path}", "file", entry.view_file),
-            pages.route("/reports", "reports", reading.view_reports),
-            pages.route("/reports/{subject}", "report", reading.view_report),
+            pages.route("/reports", "reports", nights.view),
+            pages.route("/reports/{subject}", "report", nights.view_report),
+            pages.route("/rules", "rules", rules.view, rules.handle_form),
         ],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard.SessionGuard(home, url))],
         exception_handlers={HTTPException: _error_page, ClientDisconnect: lambda *_: Response(status_code=400)},
@@ -78,9 +79,10 @@ class _Pages:
             return render.page("working", {"root": root, "tab": template})
         try:
             result = answering.as_it_stands(self._home, result)
-            content = view(PageRequest(self._home, request.path_params.get("subject", ""), result))
+            subject = request.path_params.get("subject", "")
+            content = view(PageRequest(self._home, subject, result, request.query_params))
             if isinstance(content, bytes):
-                return HTMLResponse(content, headers={"Content-Security-Policy": render.REPORT_POLICY})
+                return render.report(content, root)
             common = {"root": root, "tab": template, "token": request.state.form_token, "result": result}
             forms = {"used_forms": self._submissions.used_forms(), "overdue": self._submissions.overdue()}
             return render.page(template, common | forms | self._config_variables() | content)

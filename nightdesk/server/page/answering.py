@@ -5,9 +5,9 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from gate.model.roles import OWNER
-from nightdesk.api import deciding, outcomes, rules
+from nightdesk.api import deciding, outcomes
 from nightdesk.api.outcomes import EntryName, Outcome
-from nightdesk.server.page import answer_form
+from nightdesk.server.page import answer_form, rules
 from nightdesk.server.page.answer_form import SentAnswers
 from nightdesk.server.page.forms import FormFields, FormResult, parse_number
 
@@ -15,12 +15,8 @@ from nightdesk.server.page.forms import FormFields, FormResult, parse_number
 def handle_form(home: Home, form: FormFields) -> FormResult:
     if "undo" in form:
         return _undo(home, parse_number(form["undo"], "the batch to take back"))
-    if "accept" in form:
-        rules.accept(home, OWNER, form["accept"])
-        return FormResult("The rule is accepted, and acts from the next night on.")
-    if "decline" in form:
-        rules.decline(home, OWNER, form["decline"])
-        return FormResult("The rule is declined.")
+    if "accept" in form or "decline" in form:
+        return rules.handle_form(home, form)
     return commit(home, form, answer_form.read(form))
 
 

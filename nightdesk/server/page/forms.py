@@ -1,5 +1,6 @@
 """What the page's handlers take and return: a request for a page, a form's fields, and what came of a form."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -37,10 +38,19 @@ class PageRequest(NamedTuple):
     home: Home
     subject: str
     result: FormResult
+    query: FormFields
 
 
 class PageNotFound(BadInput):
     """The path names no entry or report."""
+
+
+def page_number(request: PageRequest) -> int:
+    """Return which page of a long list is asked for, counted from 1."""
+    text = request.query.get("page") or "1"
+    if not re.fullmatch(r"[0-9]{1,9}", text):
+        raise PageNotFound("There is no such page.")
+    return max(1, int(text))
 
 
 def parse_number(text: str, field_name: str) -> int:

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from datetime import datetime
+from datetime import date, datetime
 from importlib import resources
 from typing import Any
 
@@ -35,7 +35,11 @@ REPORT_POLICY = f"{_BASE_POLICY}; style-src 'unsafe-inline'; form-action 'none'"
 
 def _format_age(since: datetime | None) -> str:
     days = (clock.now() - since).days if since else 0
-    return plural(days, "day") if days > 0 else "new"
+    return plural(days, "day") if days > 0 else "today"
+
+
+def _weekday(night: str) -> str:
+    return f"{date.fromisoformat(night):%a}"
 
 
 def _spell_out_controls(value: object) -> object:
@@ -51,13 +55,19 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     finalize=_spell_out_controls,
 )
-_ENVIRONMENT.filters.update(plural=plural, age=_format_age)
+_ENVIRONMENT.filters.update(plural=plural, age=_format_age, weekday=_weekday)
 _ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT))
 
 
 def page(template: str, variables: dict[str, Any], status: int = 200) -> HTMLResponse:
     """Return a response with the template of this name in templates/."""
     return HTMLResponse(_ENVIRONMENT.get_template(f"{template}.html.j2").render(variables), status)
+
+
+def report(saved: bytes, root: str) -> HTMLResponse:
+    """Return a response with a night's report, and the tabs below it."""
+    tabs = _ENVIRONMENT.get_template("report_tabs.html.j2").render(root=root, tab="reports")
+    return HTMLResponse(saved + tabs.encode(), headers={"Content-Security-Policy": REPORT_POLICY})
 
 
 def message(text: str, status: int, root: str | None = None) -> HTMLResponse:

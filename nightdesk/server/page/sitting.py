@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from nightdesk.api import outcomes, reports
+from nightdesk.api import outcomes
+from nightdesk.api.desk_state import read_desk_state
+from nightdesk.api.notes import show_note
 from nightdesk.api.sitting import Group, Item, read_agenda, read_question
 from nightdesk.server.page import answer_form
 from nightdesk.server.page.forms import PageRequest, parse_number
@@ -29,13 +31,15 @@ class ShownGroup(NamedTuple):
 
 def view(request: PageRequest) -> dict[str, Any]:
     agenda = read_agenda(request.home)
+    desk = read_desk_state(request.home)
     questions = [_shown_group(group, 0) for group in agenda.groups]
     return _form_variables(request, questions) | {
         "waiting": sum(len(group.entries) for group in agenda.groups),
         "offers": agenda.offers,
         "branch_sizes": agenda.branch_sizes,
         "undoable": outcomes.read_undoable(request.home),
-        "note": reports.latest_note(request.home),
+        "desk": desk,
+        "note": show_note(request.home, desk.window) if desk.window else None,
     }
 
 

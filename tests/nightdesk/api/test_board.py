@@ -12,6 +12,7 @@ def propose(desk, id):
 
 def test_each_open_entry_is_in_one_column_in_its_order(desk, repo):
     review = reviews(desk, repo, "a.md")
+    desk.hire("true")
     propose(desk, "old")
     claim(desk, slow := desk.add())
     desk.date += timedelta(days=8)

@@ -1,0 +1,73 @@
+import html
+import re
+
+import pytest
+
+from gate.model.roles import OWNER
+from gate.storage.batch import Gate
+from gate.verbs import adding
+from nightdesk.api import search
+from nightdesk.server.page import board
+from tests.repos import Repo
+
+
+def cards(text):
+    return re.findall(r'class="link" href="/entries/([\w-]+)"', text)
+
+
+def chips(text):
+    return {label: int(count) for label, count in re.findall(r">([\w ]+) <b>(\d+)</b></a>", text)}
+
+
+def test_next_links_reach_every_entry_once_and_keep_the_filter(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(board, "PAGE_SIZE", 4)
+    site.desk.enrol(Repo(tmp_path / "api"))
+    site.desk.hire("true", projects=["site"])
+    drafts = [
+        adding.Draft(project=project, title=f"{word} {number}", verify="make")
+        for project in ("site", "api")
+        for word in ("Café & bar", "Tea")
+        for number in range(5)
+    ]
+    with Gate(site.home).batch(OWNER) as batch:
+        adding.add(batch, drafts, ["site", "api"])
+
+    def walk(path):
+        text = site.client.get(path).text
+        following = re.search(r'rel="next" href="([^"]*)"', text)
+        return cards(text) + (walk(html.unescape(following[1])) if following else [])
+
+    def terminal(*flags):
+        return [card["id"] for column in site.desk.json("board", *flags)["columns"] for card in column["cards"]]
+
+    assert len(set(walk("/board"))) == 20 and walk("/board") == terminal()
+    found = walk("/board?q=CAFE+%26&project=api")
+    assert len(found) == 5 and found == terminal("--search", "CAFE &", "--project", "api")
+    assert chips(site.client.get("/board?q=cafe&column=ready").text) == {"All": 10, "Ready": 5, "Blocked": 5}
+    assert walk("/board?column=blocked") == terminal("--column", "blocked") == terminal("--project", "api")
+    assert len(cards(site.client.get("/board?page=99").text)) == 4
+    assert "No open entry matches" in site.client.get("/board?q=coffee").text
+    assert [site.client.get(f"/board?{query}").status_code for query in ("page=x", "column=x")] == [404, 404]
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_found"),
+    [("zoe", True), ("ZOË", True), ("strasse lodz", True), ("don\u2019t.", True), ("“c++”", True), ("zoe c#", False)],
+)
+def test_words_are_found_as_a_phone_types_them(typed, is_found):
+    assert search.has_all(search.words_of(typed), ["Zoe\u0308: don't use C++", "Straße in Łódź"]) == is_found
+
+
+def test_a_stuck_entry_is_marked_and_one_that_waits_links_to_it(site, task):
+    desk = site.desk
+    desk.hire("echo 40 > answer")
+    later = desk.add("--after", task)
+    for _ in range(2):
+        desk.run("try", task, status=1)
+    text = site.client.get("/board").text
+    assert chips(text) == {"All": 2, "Ready": 1, "Blocked": 1, "Only stuck": 1}
+    assert f'class="next" href="/entries/{task}"' in text and f"It comes after {task}" in text
+    stuck = site.client.get("/board?stuck=1").text
+    assert cards(stuck) == [task] and "Stuck: 2 failed tries" in stuck
+    printed = desk.run("board", "--stuck").stdout
+    assert "Stuck: 2 failed tries" in printed and later not in printed
