@@ -14,6 +14,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+import pages
 import past
 import repositories
 import waiting
@@ -163,6 +164,23 @@ class Bench:
             what = f"a claim alone; beside 2,700 entries {way.__name__.replace('_', ' ')}"
             yield Row(what, compare(self._runs, *jobs), NO_SLOWER)
 
+    def pages(self) -> Iterator[Row]:
+        def crowded(desk: Desk, count: int) -> Desk:
+            waiting.add(desk.home, desk.projects, count // 10, waiting.for_the_owner)
+            _settle(desk, count - count // 10)
+            return desk
+
+        small = crowded(self._desk("pages-small", 100), 300)
+        large = self._desk("pages-large", 100)
+        model = small.home / "traces" / f"{small.date}.jsonl"
+        past.write_nights(large.home / "traces", 363, large.date - timedelta(days=1), model)
+        crowded(large, 3000)
+        paths = ["/", "/board", "/board?q=task+29", "/board?page=60", "/reports", "/reports?page=36", "/rules"]
+        with pages.served(small) as open_small, pages.served(large) as open_large:
+            for path in paths:
+                costs = compare(self._runs, partial(open_small, path), partial(open_large, path))
+                yield Row(f"`{path}` at 100 projects, with 300 entries and 2 nights; 3,000 and a year", costs)
+
     @cached_property
     def _repositories(self) -> list[Path]:
         return repositories.make(self._scratch / "code", max(self._most, 300))
@@ -190,7 +208,7 @@ def _without_cache(desk: Desk, *words: str) -> Cost:
 
 
 def main() -> None:
-    parts = ["quiet", "projects", "entries", "events", "history", "memory", "claims"]
+    parts = ["quiet", "projects", "entries", "events", "history", "memory", "claims", "pages"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts, help="one part; may be repeated")
     parser.add_argument("--runs", type=int, default=3, help="how many runs each median is of")

@@ -61,6 +61,11 @@ class Desk:
     def run(self, *words: str | Path) -> Cost:
         return measure(*self._command(), *words)
 
+    def start(self, *words: str) -> subprocess.Popen[str]:
+        return subprocess.Popen(
+            [*self._command(), *words], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
+
     def next_night(self) -> Cost:
         self.date += timedelta(days=1)
         return self.run("night")
