@@ -168,7 +168,9 @@ def _place(entry: Entry, waits: Waits, now: datetime) -> _PlacedEntry:
             holder = "you" if entry.holder == "owner" else entry.holder
             return _PlacedEntry(entry, "in_progress", f"held by {holder}")
     wait = waits.of(entry)
-    return _PlacedEntry(entry, "blocked", wait.why, wait) if wait else _PlacedEntry(entry, "ready")
+    if wait:
+        return _PlacedEntry(entry, "blocked", wait.why, wait)
+    return _PlacedEntry(entry, "ready", waits.who_by_day(entry))
 
 
 def _build_board(batch: Batch, shown: list[_PlacedEntry]) -> Board:

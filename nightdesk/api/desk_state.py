@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from brief.facts import collect_facts
 from brief.model import Facts
-from brief.text import plural
+from brief.text import clip, plural
 from fleet import clock
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
@@ -24,6 +24,7 @@ from nightdesk.delivery import compose
 from nightdesk.runtime import config, pauses
 
 _MOST_NAMED = 3
+_LONGEST_PROBLEM = 160
 
 
 class Notice(NamedTuple):
@@ -135,12 +136,16 @@ def _about_rest_of_note(batch: Batch, facts: Facts) -> Iterator[Notice]:
     """Yield a notice for what else the note puts under "Needs you". Only the next night can tell that it is over."""
     outages = [outage for outage in facts.outages if not outage.text.startswith(MISSING_FOLDER)]
     suspended = facts.suspended if rules.has_suspended(batch) else []
-    problems = [*facts.flaws, *facts.risks, *outages, *facts.chores, *facts.refusals, *facts.undelivered]
-    problems += [*suspended, *facts.outdated]
-    count = len(problems) + len(facts.cut_short) + (1 if facts.missed else 0)
-    if count:
-        things = plural(count, "problem")
-        yield Notice(f"The note of {facts.night} names {things} to look at.", path=f"/reports/{facts.night}")
+    messages = [*facts.flaws, *facts.risks, *outages, *facts.chores, *facts.refusals, *facts.undelivered]
+    messages += [*suspended, *facts.outdated]
+    problems = [f"the night of {run.night} was cut short" for run in facts.cut_short]
+    problems += [f"{name_first(each.where)}: {each.text}" if each.where else each.text for each in messages]
+    if facts.missed:
+        problems.append(f"{plural(facts.missed, 'night was', 'nights were')} missed before it")
+    if problems:
+        first = clip(problems[0], _LONGEST_PROBLEM).rstrip(".")
+        others = f" And {plural(len(problems) - 1, 'more problem')}." if problems[1:] else ""
+        yield Notice(f"From the note of {facts.night}: {first}.{others}", path=f"/reports/{facts.night}")
 
 
 def _about_folders_put_back(facts: Facts, settings: Settings) -> Iterator[Notice]:

@@ -95,6 +95,10 @@ class Waits:
         can_be_shown = other_id is not None and self._batch.state_of(other_id) is not None
         return Wait(obstacle.cause, obstacle.why, other_id if can_be_shown else None)
 
+    def who_by_day(self, entry: Entry) -> str:
+        """Return for whom a ready entry is left, if no night will start it."""
+        return self._desk.who_by_day(entry) if self._desk else ""
+
 
 class _DeskWaits:
     """Says what keeps a night from an entry that the queue itself has ready."""
@@ -126,6 +130,9 @@ class _DeskWaits:
         if self._eligibility.prospect(entry, self._now).when == "never":
             return Wait("worker", f"has no worker to take it: {self._eligibility.why_no_taker(entry)}")
         return self._held_by_limit(entry)
+
+    def who_by_day(self, entry: Entry) -> str:
+        return self._eligibility.prospect(entry, self._now).why
 
     def _held_by_limit(self, entry: Entry) -> Wait | None:
         """Return the wait for a limit, if one holds back every taker before a night has spent anything."""

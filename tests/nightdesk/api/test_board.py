@@ -70,3 +70,10 @@ def test_a_proposal_that_asks_for_approval_needs_you_on_the_board_and_in_the_lis
     desk.run("propose", "idea", "Rewrite it all.", "--approval")
     assert columns(desk) == {"needs_you": ["idea"]}
     assert "needs you" in desk.run("list").stdout
+
+
+def test_an_entry_is_ready_only_if_someone_will_take_it(desk):
+    id = desk.add()
+    assert columns(desk) == {"blocked": [id]}
+    desk.configure(workers={"ann": {"mode": "manual"}})
+    assert columns(desk) == {"ready": [id]} and "for ann to claim" in desk.run("board").stdout
