@@ -26,7 +26,7 @@ _DONE: dict[Answer, str] = {
     "snooze": "Snoozed",
     "mine": "Now held by you",
 }
-_HOW_TO_GO_ON = "Have it redone with retry, or drop it."
+_HOW_TO_GO_ON = "Retry has it redone, and drop closes it."
 
 
 class EntryName(NamedTuple):

@@ -23,10 +23,12 @@ _FILES_NAMED = 8
 class RowSummary(Struct):
     """What a row adds to its item's `evidence`, which has the flags and the tests.
 
-    `size` is such as "2 files, +3 -1". `warnings` belong where they are seen before the row is opened.
+    `size` is such as "2 files, +3 -1". It, a review's `tests` and the `warnings` belong where
+    they are seen before the row is opened.
     """
 
     size: str = ""
+    tests: list[str] = []
     warnings: list[str] = []
     lines: list[str] = []
 
@@ -64,9 +66,11 @@ def with_summaries(home: Home, groups: list[Group]) -> list[Group]:
 def _summarize(repository: Repository, entry_file: EntryFile, on_branch: list[Entry]) -> RowSummary:
     entry = entry_file.entry
     summary = RowSummary()
-    if entry.review and entry.needs:  # Its item has the question in place of the verdict.
-        verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
-        summary.lines += describe_tests(verified[-1].tests) if verified and not entry.review.waived else []
+    verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
+    if entry.review and verified and not entry.review.waived:
+        summary.tests = describe_tests(verified[-1].tests)
+    if entry.needs:  # Its item has the question in place of the verdict.
+        summary.lines += summary.tests
     commit = causes.find_blamed_commit(repository, entry)
     if commit and commit.change:
         summary.lines.append(f"{commit.heading}: {commit.id[:10]} “{commit.subject}” by {commit.author}, {commit.date}")

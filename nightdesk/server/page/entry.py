@@ -10,12 +10,11 @@ from nightdesk.server.page.forms import PageNotFound, PageRequest
 
 
 def view(request: PageRequest) -> dict[str, Any]:
+    question = sitting.view_question(request)  # First, so that its version is never newer than the evidence.
     entry_file = _find(request, request.subject)
     entry = views.in_full(entry_file)
     evidence = read_evidence(request.home, entry_file)
-    return {"entry": entry, "evidence": evidence, "contract": views.describe_contract(entry)} | sitting.view_question(
-        request
-    )
+    return question | {"entry": entry, "evidence": evidence, "contract": views.describe_contract(entry)}
 
 
 def view_file(request: PageRequest) -> dict[str, Any]:

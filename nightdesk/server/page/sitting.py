@@ -5,12 +5,16 @@ from typing import Any, NamedTuple
 
 from nightdesk.api import outcomes
 from nightdesk.api.desk_state import read_desk_state
+from nightdesk.api.evidence.rows import summarize
 from nightdesk.api.notes import show_note
 from nightdesk.api.sitting import Group, Item, read_agenda, read_question
 from nightdesk.server.page import answer_form
 from nightdesk.server.page.forms import PageRequest, parse_number
 
 MAX_SHOWN = 100  # entries of a group on one page
+
+_ROWS_IN_SIGHT = 5  # of each group; the others are folded
+_MAX_SUMMARIES = 30  # Each costs a git process or a few. Rows past these have the entry's own words.
 
 
 class ShownGroup(NamedTuple):
@@ -62,7 +66,14 @@ def view_question(request: PageRequest) -> dict[str, Any]:
 def _form_variables(request: PageRequest, questions: list[ShownGroup]) -> dict[str, Any]:
     names = [question.name for question in questions]
     ids = [item.id for question in questions for item in question.entries]
-    return {"questions": questions, "stray": _stray_notes(request, {*names, *ids})}
+    in_sight = [item.id for question in questions for item in question.entries[:_ROWS_IN_SIGHT]]
+    summarized_ids = list(dict.fromkeys(in_sight + ids))[:_MAX_SUMMARIES]
+    return {
+        "questions": questions,
+        "rows_in_sight": _ROWS_IN_SIGHT,
+        "summaries": summarize(request.home, summarized_ids),
+        "stray": _stray_notes(request, {*names, *ids}),
+    }
 
 
 def _stray_notes(request: PageRequest, shown_names: Collection[str]) -> dict[str, str]:

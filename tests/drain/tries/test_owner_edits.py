@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.gate.helpers import change, file_of, refused, write
+from tests.gate.helpers import change, file_of, write
 from tests.repos import Repo
 
 pytestmark = pytest.mark.thorough
@@ -38,11 +38,19 @@ def test_that_another_contract_was_red_closes_nothing(desk, task, tmp_path, how)
     assert (desk.show(task)["state"], desk.show(task)["reason"]) == ("pending", "green")
 
 
+def failed_merge(desk, id):
+    """Why the merge is refused. The review stays, and is no longer offered as verified."""
+    why = desk.run("decide", "merge", id, status=3).stderr
+    entry = desk.show(id)
+    assert (entry["state"], entry["reason"]) == ("review", "unmergeable")
+    return why
+
+
 def test_a_verify_that_changed_during_the_review_is_run_before_the_merge(desk, repo, task):
     desk.hire(FIX)
     desk.night()
     desk.run("edit", task, "--verify", "sh stricter.sh")
-    assert "not merged" in refused(desk, "decide", "merge", task)
+    assert "not merged" in failed_merge(desk, task)
     assert repo.blob("main", "answer") == b"41\n"
     desk.run("edit", task, "--verify", "sh -e test.sh")
     desk.run("decide", "merge", task)
@@ -97,7 +105,7 @@ def test_a_review_never_brings_back_what_was_taken_off_the_base(desk, repo, task
     desk.night()
     repo.git("rm", "password")
     repo.git(*undoing.split())
-    assert "holds commits that main no longer has" in refused(desk, "decide", "merge", task)
+    assert "holds commits that main no longer has" in failed_merge(desk, task)
     desk.next_night()
     desk.run("decide", "merge", task)
     assert (repo.blob("main", "answer"), repo.git("log", "main", "--", "password")) == (b"42\n", "")
@@ -113,7 +121,7 @@ def test_terms_that_were_tightened_during_the_review_hold_at_the_merge(desk, rep
         desk.run("edit", task, *terms.split())
     else:
         desk.enrol(repo, check="false")
-    assert why in refused(desk, "decide", "merge", task)
+    assert why in failed_merge(desk, task)
 
 
 def test_an_entry_that_is_moved_by_hand_leaves_its_try_behind(desk, task, tmp_path):

@@ -29,6 +29,12 @@
     write(keyOf(field), { value, label, pages, about: aboutOf(field), isChoice: isChoice(field) });
   }
 
+  // Whether the draft was made for a group of the same name, none of whose entries is left.
+  function isAboutOthers(field, draft) {
+    const ids = new Set(aboutOf(field).map((each) => each.split("@")[0]));
+    return ids.size > 0 && !draft.about.some((each) => ids.has(each.split("@")[0]));
+  }
+
   // Returns whether the draft still fits the field.
   function restore(field, draft) {
     const seen = new Set(draft.about);
@@ -65,7 +71,7 @@
     for (const field of fields) fieldsByKey.set(keyOf(field), [...(fieldsByKey.get(keyOf(field)) ?? []), field]);
     for (const [key, draft] of allDrafts()) {
       const own = fieldsByKey.get(key);
-      if (!own) {
+      if (!own || isAboutOthers(own[0], draft)) {
         const isShown = draft.pages.includes(location.pathname) && !JSON.parse(kept).includes(draft.name);
         if (isShown && !draft.isChoice && draft.value.trim()) tell("stray-text", draft, key);
       } else if (!own.every((field) => restore(field, draft))) {
@@ -80,9 +86,11 @@
   // Marks the form's drafts with its token, which all forms of this page share.
   function markSent(form) {
     const token = hiddenValue(form, "token");
+    const sent = new FormData(form);
     const namesByKey = new Map(fieldsOf(form).map((field) => [keyOf(field), field.name]));
     for (const [key, draft] of allDrafts()) {
-      if (namesByKey.has(key)) write(key, { ...draft, token, name: namesByKey.get(key) });
+      const name = namesByKey.get(key);
+      if (name && (sent.get(name) ?? "") === draft.value) write(key, { ...draft, token, name });
       else if (draft.token === token) write(key, { ...draft, token: undefined });
     }
   }
@@ -95,7 +103,9 @@
     form.addEventListener("submit", () => markSent(form));
   }
   addEventListener("storage", ({ key, newValue }) => {
-    for (const field of fields) if (newValue && keyOf(field) === key) restore(field, JSON.parse(newValue));
+    const draft = JSON.parse(newValue);
+    const changed = fields.filter((field) => draft && keyOf(field) === key);
+    for (const field of changed) if (!isAboutOthers(field, draft)) restore(field, draft);
   });
   addEventListener("pageshow", (event) => event.persisted && location.reload());
 })();

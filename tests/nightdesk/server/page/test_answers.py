@@ -118,3 +118,29 @@ def test_a_revision_needs_a_note_and_its_refusal_keeps_the_other_answers(site, d
     assert "needs a note" in notice(page, "alert") and 'value="drop" checked' in page
     site.send({REPAIRS: "revise", "note:dead-path/review": "Link to the index."})
     assert (desk.show(id)["state"], notes(site, id)) == ("pending", ["Link to the index."])
+
+
+@pytest.mark.thorough
+def test_only_what_was_chosen_merges_and_an_entrys_page_can_choose_the_whole_branch(site, desk, repo):
+    first, second = reviews(desk, repo, "a.md", "b.md")
+    assert "2 files, +2 -2" in site.client.get("/").text
+    assert f"also holds {second}" in notice(site.send({f"answer:{first}": "merge"}), "alert")
+    assert "is snoozed" in notice(site.send({REPAIRS: "merge", f"answer:{second}": "snooze"}), "alert")
+    assert "guide.md" in (repo.path / "a.md").read_text()
+    assert "Merge also takes" in site.client.get(f"/entries/{second}").text
+    assert "Settled 2 entries." in site.send({f"answer:{second}": "merge"}, f"/entries/{second}")
+    assert site.states() == [DONE, DONE]
+
+
+@pytest.mark.thorough
+def test_a_change_to_tests_is_approved_and_then_merged_from_its_entrys_page(site, desk, repo):
+    repo.commit({"answer": "41\n", "test.sh": "grep 42 answer\n"})
+    id = desk.add(verify="sh test.sh")
+    desk.hire("echo 'grep 41 answer' > test.sh")
+    desk.night()
+    desk.run("escalate", id, "Is the test wrong?")
+    path = f"/entries/{id}"
+    assert "with any change to tests" in site.client.get(path).text
+    assert "now a review that waits for your merge" in site.send({f"answer:{id}": "approve"}, path)
+    site.send({f"answer:{id}": "merge"}, path)
+    assert (repo.path / "test.sh").read_text() == "grep 41 answer\n"

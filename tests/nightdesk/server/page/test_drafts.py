@@ -1,7 +1,11 @@
 """Unsent answers in real Chromium, with the page's script and without it."""
 
+import threading
+
 import pytest
 
+from nightdesk.api import deciding
+from nightdesk.server import app
 from tests.nightdesk.server.page.browser import open_phone
 
 pytestmark = pytest.mark.thorough
@@ -77,8 +81,9 @@ def test_an_answer_is_not_put_back_for_what_was_not_seen_but_its_note_is(site, p
     phone.reload()
     assert unsent(phone) == ["my words"] and "choose again" in phone.get_by_role("alert").inner_text()
     site.desk.run("decide", "done", *ids[1:])
+    site.ask("another")
     phone.reload()
-    assert "my words" in phone.locator("#unsent").inner_text()
+    assert unsent(phone) == [] and "my words" in phone.locator("#unsent").inner_text()
     phone.get_by_role("button", name="Discard it").tap()
     assert phone.evaluate("localStorage.length") == 0
 
@@ -96,3 +101,18 @@ def test_without_scripts_back_keeps_the_form_but_no_answer_for_what_changed(site
         site.ask("two")
         phone.go_back()
         assert "drop" not in unsent(phone)
+
+
+def test_a_double_tap_on_a_slow_form_acts_once_and_the_page_follows_it(site, phone, monkeypatch):
+    go_on, commit = threading.Event(), deciding.commit_sitting
+    monkeypatch.setattr(deciding, "commit_sitting", lambda *args, **named: go_on.wait(30) and commit(*args, **named))
+    monkeypatch.setattr(app, "_PATIENCE_SECONDS", 0.5)
+    site.ask("one")
+    phone.goto(site.link())
+    answer(phone, "task", "Drop", "my words")
+    phone.eval_on_selector(".send button", "button => { button.click(); setTimeout(() => button.click(), 100) }")
+    phone.get_by_role("heading", name="Still working").wait_for()
+    go_on.set()
+    phone.get_by_role("button", name="Undo").wait_for()
+    assert len(site.desk.events("decided")) == 1
+    assert unsent(phone) == [] and phone.evaluate("localStorage.length") == 0
