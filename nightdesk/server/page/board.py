@@ -1,10 +1,10 @@
 """The board's page: a search, filters, and the entries that they give, a few at a time."""
 
 from functools import partial
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlencode
 
-from nightdesk.api.board import TITLES, BoardFilter, ColumnName, read_board_page
+from nightdesk.api.board import TITLES, BoardFilter, read_board_page
 from nightdesk.server.page.forms import PageNotFound, PageRequest, page_number
 
 PAGE_SIZE = 50
@@ -13,12 +13,12 @@ PAGE_SIZE = 50
 def view(request: PageRequest) -> dict[str, Any]:
     query = request.query
     column = query.get("column") or None
-    if column and column not in TITLES:
+    if column is not None and column not in TITLES:
         raise PageNotFound("The board has no such column.")
     wanted = BoardFilter(
         text=query.get("q", "").strip(),
         project=query.get("project") or None,
-        column=cast(ColumnName | None, column),
+        column=column,
         stuck=bool(query.get("stuck")),
     )
     return {

@@ -88,8 +88,6 @@ def test_a_night_is_read_and_its_review_merged(site, repo):
     assert 'href="/reports/2027-03-01"' in site.client.get("/reports").text
     saved = (site.home.reports / "2027-03-01.html").read_bytes()
     assert site.client.get("/reports/2027-03-01").content.startswith(saved)
-        (site.home.reports / "2027-03-01.html").read_bytes()
-    )
     assert '<div class="added">+[guide](docs/guide.md)</div>' in site.client.get(f"/entries/{id}").text
     assert "Settled 1 entry." in site.send({"answer:dead-path/review": "merge"})
     assert (repo.path / "README.md").read_text() == "[guide](docs/guide.md)\n"
