@@ -7,6 +7,8 @@ import pytest
 from tests.desk import Desk
 from tests.repos import Repo
 
+pytest_plugins = ["tests.speed"]
+
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it, and so would every child.
 
 

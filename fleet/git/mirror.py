@@ -1,9 +1,10 @@
 """The desk's own bare copy of a project, where all its commits are made."""
 
 import os
+import re
 import tempfile
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from fleet.git.gitpython import DeskGit
 
 IDENTITY = {"name": "nightdesk", "email": "nightdesk@localhost"}
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class Blob(NamedTuple):
@@ -60,6 +62,16 @@ class Mirror(MirrorStore):
 
     def changes(self, before: str, after: str) -> dict[str, Blob]:
         """Return each path that differs between two commits or trees, with its blob in `after`."""
+        if _OBJECT_ID.fullmatch(before) and _OBJECT_ID.fullmatch(after):
+            return dict(self._remembered_changes(before, after))
+        return self._list_changes(before, after)
+
+    @cached_property
+    def _remembered_changes(self) -> Callable[[str, str], dict[str, Blob]]:
+        """Each step of judging a try asks for the same few changes, and those between two ids stay the same."""
+        return lru_cache(maxsize=8)(self._list_changes)
+
+    def _list_changes(self, before: str, after: str) -> dict[str, Blob]:
         fields = split_fields(self._desk_git.diff_tree(before, after, r=True, z=True, no_renames=True))
         changes = {}
         for details, path in zip(fields[::2], fields[1::2], strict=True):

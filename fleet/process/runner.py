@@ -38,7 +38,9 @@ TRY_VARIABLE = "NIGHTDESK_TRY"
 # Of stdout and stderr together. A program that prints more is ended.
 MAX_OUTPUT_BYTES = 256 << 20
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+# The supervisor is imported, since Python compiles a script again at every start.
+_IMPORT_SUPERVISOR = "import sys; sys.path.append(sys.argv.pop(1)); import supervisor; supervisor.main()"
+_SUPERVISOR = (sys.executable, "-I", "-S", "-c", _IMPORT_SUPERVISOR, str(Path(__file__).parent))
 _HARMLESS_VARIABLES = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_S = 0.1
@@ -143,7 +145,7 @@ def run(job: Job, log: Log, should_stop: Callable[[], bool], wrapper: Sequence[s
         with (
             watcher or nullcontext(),
             subprocess.Popen(
-                [*wrapper, sys.executable, "-I", "-S", _SUPERVISOR, *arguments],
+                [*wrapper, *_SUPERVISOR, *arguments],
                 cwd=job.cwd,
                 env=job.env,
                 stdin=stdin,

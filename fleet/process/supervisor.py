@@ -1,16 +1,18 @@
 """Runs one program, and leaves none of its descendants alive.
 
-Started as `python -I -S supervisor.py FD PROGRAM...`, so it imports nothing of ours. It ends the process tree when the
-program exits, on SIGTERM, and when the other end of the socket FD closes, which also happens when the desk is killed.
-It then reports on FD: `exit STATUS`, `unstartable CAUSE`, or `ended` for a program that it had to end.
-As a subreaper it adopts even the grandchildren that called setsid.
+Its arguments are `FD PROGRAM...`. It ends the process tree when the program exits, on SIGTERM, and when the other end
+of the socket FD closes, which also happens when the desk is killed. It then reports on FD: `exit STATUS`,
+`unstartable CAUSE`, or `ended` for a program that it had to end. As a subreaper it adopts even the grandchildren that
+called setsid.
+
+It starts with every run of a command, ten times or more in a try, so it imports nothing of ours and little else.
 
 A program that the desk watches has `--watched=FSIZE=1000,NPROC=50`, with any number of such limits, before FD.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # The enums of `signal` take a quarter of the start.
 import os
 import select
-import signal
 import sys
 import time
 
@@ -20,7 +22,16 @@ _PR_SET_CHILD_SUBREAPER = 36
 _NICENESS = 10  # The watcher must get its turn among thousands of busy processes.
 
 
-def main(control_fd: int, command: list[str], backstops: str | None) -> None:
+def main() -> None:
+    backstops = sys.argv.pop(1).partition("=")[2] if sys.argv[1].startswith("--watched=") else None
+    try:  # noqa: SIM105
+        _supervise(int(sys.argv[1]), sys.argv[2:], backstops)
+    except BrokenPipeError:
+        pass  # The desk is gone, and so is the tree.
+    os._exit(0)  # Nothing is buffered, so Python's own shutdown would only take time.
+
+
+def _supervise(control_fd: int, command: list[str], backstops: str | None) -> None:
     os.set_inheritable(control_fd, False)
     _adopt_orphans()
     signals_fd = _pipe_signals()
@@ -145,11 +156,3 @@ def _list_descendants() -> list[int]:
     for pid in family:  # The list grows as it is walked.
         family += children.get(pid, [])
     return family[1:]
-
-
-if __name__ == "__main__":
-    watched = sys.argv.pop(1).partition("=")[2] if sys.argv[1].startswith("--watched=") else None
-    try:  # noqa: SIM105
-        main(int(sys.argv[1]), sys.argv[2:], watched)
-    except BrokenPipeError:
-        pass  # The desk is gone, and so is the tree.

@@ -84,25 +84,20 @@ def in_the_setup(site):
     return site.commit({"broken-setup": ""})
 
 
-RARER = [
-    among_commits_that_do_not_build,
-    mended_and_broken_again,
-    by_the_merge_itself,
-    in_rewritten_history,
-    by_a_new_test,
-    before_its_test_was_renamed,
-    in_a_lint,
-    in_a_lint_right_after_another_fault,
-    in_the_setup,
-]
-
-
 @pytest.mark.parametrize(
     "plant",
     [
         past_commits_that_do_not_build,
         on_a_merged_branch,
-        *RARER,
+        among_commits_that_do_not_build,
+        mended_and_broken_again,
+        by_the_merge_itself,
+        in_rewritten_history,
+        by_a_new_test,
+        before_its_test_was_renamed,
+        in_a_lint,
+        in_a_lint_right_after_another_fault,
+        in_the_setup,
     ],
 )
 def test_the_culprit_of_a_break(desk, plant):
