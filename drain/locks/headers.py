@@ -13,7 +13,7 @@ _INDEX_LINES = re.compile(
 )
 _OUTPUT_FLAGS = "-o --output-file"
 _UPGRADE_FLAGS = ("-U", "--upgrade")
-_SOURCE_SUFFIXES = (".in", ".toml", "setup.py", "setup.cfg")
+SOURCE_SUFFIXES = (".in", ".toml", "setup.py", "setup.cfg")
 
 
 def regenerate(scratch: Scratch, path: str, program: str, options: str = "") -> None:
@@ -24,7 +24,8 @@ def regenerate(scratch: Scratch, path: str, program: str, options: str = "") -> 
     folder = _folder_of_run(scratch, path, words, output)
     if not output:
         words.append(f"--output-file={posixpath.relpath(path, folder or '.')}")
-    scratch.require(f"cd ./{shlex.quote(folder)} && {program} {shlex.join(words)} --quiet {options}")
+    enter = f"cd ./{shlex.quote(folder)} || exit; " if folder else ""
+    scratch.require(f"{enter}{program} {shlex.join(words)} --quiet {options}")
     text = scratch.read(path)
     body = _INDEX_LINES.sub("", text.removeprefix(header_of(text)))
     scratch.write(path, header_of(old_text).replace("\r", "") + "".join(_INDEX_LINES.findall(old_text)) + body)
@@ -34,7 +35,7 @@ def _folder_of_run(scratch: Scratch, path: str, words: list[str], output: str) -
     """Return the folder in which the command was run: the top, or the file's own."""
     if output:
         return "" if posixpath.normpath(output) == path else posixpath.dirname(path)
-    sources = [posixpath.normpath(word) for word in words if word.endswith(_SOURCE_SUFFIXES)]
+    sources = [posixpath.normpath(word) for word in words if word.endswith(SOURCE_SUFFIXES)]
     folder = posixpath.dirname(path)
     if "export" in words or (sources and not scratch.view.has(posixpath.join(folder, sources[0]))):
         return ""

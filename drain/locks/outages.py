@@ -18,6 +18,12 @@ _NO_ANSWER = re.compile(
 
 def raise_if_outage(failure: StepFailed, program: str) -> None:
     """Raise Unavailable if a package manager failed because its registry gave no answer."""
-    sign = _NO_ANSWER.search(" ".join(failure.output.split()))  # The managers wrap their lines.
+    sign = sign_of_outage(failure.output)
     if sign:
-        raise Unavailable(f"an upgrade waits, since its registry cannot be reached: {printable(sign[0])}", program)
+        raise Unavailable(f"an upgrade waits, since its registry cannot be reached: {sign}", program)
+
+
+def sign_of_outage(output: str) -> str | None:
+    """Return the words of a package manager's output which say that its registry gave no answer."""
+    sign = _NO_ANSWER.search(" ".join(output.split()))  # The managers wrap their lines.
+    return printable(sign[0]) if sign else None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from drain.locks.causes import why_failed
 from drain.results.explain import last_lines
 from drain.workspace.errors import StepFailed
 from drain.workspace.workspace import DeskWorkspace
@@ -46,7 +47,7 @@ class CommitSite:
     def require(self, command: str, checkout: Checkout, env: Mapping[str, str] | None = None) -> JobResult:
         ended = self.run(command, checkout, env)
         if not ended.ok:
-            raise StepFailed(f"`{command}` {ended}", last_lines(ended.tail))
+            raise StepFailed(why_failed(ended), last_lines(ended.tail))
         return ended
 
     def changed_tree(self, checkout: Checkout) -> str | None:

@@ -48,7 +48,7 @@ class Stopped(DeskError):
 class StepFailed(Exception):
     """A chore or an upgrade could not do its work. The owner is told `reason` once, with `output`.
 
-    The reason continues a sentence about the work, as in "relock failed: uv lock exited 2".
+    The reason continues a sentence about the work, as in "relock failed: it needs Python 3.14".
     """
 
     def __init__(self, reason: str, output: str = "") -> None:

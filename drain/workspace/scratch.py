@@ -3,7 +3,6 @@
 import os
 import posixpath
 import shlex
-import textwrap
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +16,6 @@ from fleet.process.runner import JobResult
 from lenses.view import CommitView
 
 _MAX_FILE_BYTES = 256 << 20
-_MOST_COMMAND_CHARS = 120
 _UNDO = "git checkout --quiet -- . && git clean -qfd"
 _GIT = "git --literal-pathspecs"
 
@@ -35,7 +33,7 @@ class ScratchSite(Protocol):
         """Run a shell command in the sandbox, with the project's timeout and variables, and `env` besides."""
 
     def require(self, command: str, checkout: Checkout, env: Mapping[str, str] | None = None) -> JobResult:
-        """As `run`, but raise StepFailed unless it exits 0."""
+        """As `run`, but raise StepFailed, with the cause in plain words, unless it exits 0."""
 
     def changed_tree(self, checkout: Checkout) -> str | None:
         """Return the checkout's tree with what has changed since `setup`, or None if that is the base's tree."""
@@ -65,11 +63,7 @@ class Scratch:
 
     def require(self, command: str, env: Mapping[str, str] | None = None) -> None:
         """Run a shell command. Raises StepFailed unless it exits 0."""
-        try:
-            self.site.require(self._enter + command, self.checkout, env)
-        except StepFailed as failure:  # The command may name hundreds of packages.
-            short = textwrap.shorten(command, _MOST_COMMAND_CHARS, placeholder=" ...")
-            raise StepFailed(str(failure).replace(self._enter + command, short), failure.output) from None
+        self.site.require(self._enter + command, self.checkout, env)
 
     def succeeds(self, command: str, env: Mapping[str, str] | None = None) -> bool:
         return self.run(command, env).ok

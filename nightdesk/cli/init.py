@@ -140,6 +140,8 @@ def _print_recipes(recipes: list[RecipeOffer]) -> None:
             out(f"The recipe `{offer.name}` fits {projects}. `nightdesk init --try` makes it a chore.")
         for project, bot in offer.covered.items():
             out(f"The recipe `{offer.name}` is left out of {project}, where {bot} does that work.")
+        for project, program in offer.missing.items():
+            out(f"The recipe `{offer.name}` is left out of {project}: install {program}, and run `init` there again.")
 
 
 def _indented_table(rows: list[list[str]]) -> str:

@@ -3,7 +3,10 @@
 A chore that `init` writes names its projects, so that one which is enrolled later gets none that nobody agreed to.
 """
 
+import os
+import shutil
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +14,7 @@ from msgspec import Struct
 from drain.chores.recipes import RECIPES
 from drain.workspace.base import Base
 from fleet.config.settings import Project, Settings
+from fleet.ecosystems import toolchains
 from fleet.errors import DeskError
 from fleet.git import base_branch
 from fleet.git.clone import Clone
@@ -22,14 +26,16 @@ from nightdesk.setup import config_edit
 
 
 class RecipeOffer(Struct):
-    """A recipe, the projects that it is offered for, and the bot that covers each other one that it fits.
+    """A recipe, the projects that it is offered for, and why each other one that it fits is left out.
 
+    `covered` has the bot that does its work there, and `missing` the program without which it cannot run.
     `init --json` prints it, so the fields are public.
     """
 
     name: str
     projects: list[str] = []
     covered: dict[str, str] = {}
+    missing: dict[str, str] = {}
     written: bool = False
 
 
@@ -55,11 +61,14 @@ def find_recipes(home: Home, names: list[str], *, may_fetch: bool) -> list[Recip
                 if is_settled or not RECIPES[offer.name].fits(view):
                     continue
                 bot = RECIPES[offer.name].covering_bot(view)
+                program = RECIPES[offer.name].missing_program(view, partial(_is_installed, project))
                 if bot:
                     offer.covered[project.name] = bot
+                elif program:
+                    offer.missing[project.name] = program
                 else:
                     offer.projects.append(project.name)
-    return [offer for offer in offers if offer.projects or offer.covered]
+    return [offer for offer in offers if offer.projects or offer.covered or offer.missing]
 
 
 def write_recipe(home: Home, offer: RecipeOffer) -> None:
@@ -78,6 +87,16 @@ def _is_open(settings: Settings, name: str, *, was_written: bool) -> bool:
     """Whether `init` may give a recipe to more projects: the config lacks it, or has it as a list that `init` began."""
     using = {key: chore for key, chore in settings.chores.items() if name in (key, chore.use)}
     return not using or (was_written and list(using) == [name] and bool(using[name].projects))
+
+
+def _is_installed(project: Project, program: str) -> bool:
+    """Whether a checkout of the project finds a program, on the PATH or through a version manager."""
+    folders = os.get_exec_path()
+    if project.path:
+        clone = Path(project.path)
+        chosen = toolchains.choose(clone, toolchains.pins_of(clone))
+        folders += map(str, [*chosen.first, *chosen.last])
+    return shutil.which(program, path=os.pathsep.join(folders)) is not None
 
 
 def _target(home: Home, settings: Settings, project: Project) -> Target:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from drain.chores.recipes.interface import ChoreResult, ChoreSite
+from drain.locks.causes import why_failed
 from drain.locks.exports import Exports
 from drain.locks.lockers import lockers
 from drain.locks.lockers.base import Locker
@@ -68,7 +69,7 @@ class LockChange:
         checkout = self.site.checkout(set_up=False, tree=tree)
         result = self.site.run(install, checkout)
         self.site.workspace.discard(checkout)
-        return None if result.ok else f"`{install}` {result.with_last_line()}"
+        return None if result.ok else f"the frozen install fails: {why_failed(result)}"
 
     def accept(self, locker: Locker, moves: list[Move]) -> None:
         """Keep the lock as the checkout has it."""

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 
 from drain.chores.recipes.formatters import BY_SETTINGS, adopted
 from drain.chores.recipes.formatters.hooks import CONFIG
@@ -38,6 +39,12 @@ def covering_bot(view: CommitView) -> str | None:
     if "autofix-ci/action" in workflows:
         return "autofix.ci"
     return "pre-commit.ci" if has_hook and "pre-commit-ci/lite-action" in workflows else None
+
+
+def missing_program(view: CommitView, is_installed: Callable[[str], bool]) -> str | None:
+    """One formatter that cannot start fails the whole run."""
+    choices = (use.formatter.launchers for use in adopted(view))
+    return next((launchers[0] for launchers in choices if not any(map(is_installed, launchers))), None)
 
 
 def run(site: ChoreSite) -> ChoreResult:

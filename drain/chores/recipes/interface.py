@@ -1,6 +1,6 @@
 """What a recipe is given, and what it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from drain.workspace.scratch import ScratchSite
@@ -40,6 +40,9 @@ class Recipe(Protocol):
 
     def covering_bot(self, view: CommitView) -> str | None:
         """Return the name of a bot that already does this work in the project, or None."""
+
+    def missing_program(self, view: CommitView, is_installed: Callable[[str], bool]) -> str | None:
+        """Return a program without which it can do nothing in the project, or None."""
 
     def run(self, site: ChoreSite) -> ChoreResult:
         """Do the work. The desk then judges the tree as it does any work. Raises StepFailed."""

@@ -1,8 +1,10 @@
 """The recipe `lock-sync`: bring each lock in step with its manifest."""
 
+from collections.abc import Callable
+
 from drain.chores.recipes.change import LockChange
 from drain.chores.recipes.interface import ChoreResult, ChoreSite
-from drain.locks.lockers import lock_paths
+from drain.locks.lockers import lock_paths, missing_manager
 from drain.locks.lockers.base import Locker
 from drain.workspace.errors import StepFailed
 from lenses.view import CommitView
@@ -17,6 +19,10 @@ def fits(view: CommitView) -> bool:
 def covering_bot(view: CommitView) -> str | None:
     """An update bot mends a lock only in passing, when it has a release to offer."""
     return None
+
+
+def missing_program(view: CommitView, is_installed: Callable[[str], bool]) -> str | None:
+    return missing_manager(view, is_installed)
 
 
 def run(site: ChoreSite) -> ChoreResult:

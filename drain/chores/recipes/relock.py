@@ -1,12 +1,13 @@
 """The recipe `relock`: refresh each lock within the declared ranges."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from drain.chores.recipes.change import LockChange
 from drain.chores.recipes.formatters import formatter_packages
 from drain.chores.recipes.interface import ChoreResult, ChoreSite
 from drain.chores.recipes.refresh import Refreshed, Refresher, Search
-from drain.locks.lockers import bots_by_lock, lock_paths
+from drain.locks.lockers import bots_by_lock, lock_paths, missing_manager
 from drain.locks.lockers.base import UNDATED, Locker
 from drain.workspace.errors import StepFailed
 from fleet import clock
@@ -24,6 +25,10 @@ def fits(view: CommitView) -> bool:
 def covering_bot(view: CommitView) -> str | None:
     bots = list(bots_by_lock(view).values())
     return bots[0] if bots and all(bots) else None
+
+
+def missing_program(view: CommitView, is_installed: Callable[[str], bool]) -> str | None:
+    return missing_manager(view, is_installed)
 
 
 def run(site: ChoreSite) -> ChoreResult:

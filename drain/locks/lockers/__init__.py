@@ -1,5 +1,7 @@
 """A `Locker` for each package manager, and finding those that a project has."""
 
+from collections.abc import Callable
+
 from drain.locks.lockers.base import Locker
 from drain.locks.lockers.cargo import CargoLocker
 from drain.locks.lockers.go import GoLocker
@@ -70,3 +72,10 @@ def bots_by_lock(view: CommitView) -> dict[str, str | None]:
     """Return each lock with the name of the bot that updates it, if any."""
     bots = Bots(view)
     return {path: bots.covering(path, kind.FORMAT) for path, kind in lock_paths(view).items()}
+
+
+def missing_manager(view: CommitView, is_installed: Callable[[str], bool]) -> str | None:
+    """Return the program that the first lock needs, unless some lock's program is installed or can be fetched."""
+    kinds = list(lock_paths(view).values())
+    programs = [program for kind in kinds for program in (kind.PROGRAM, *kind.FETCHED_BY)]
+    return None if not programs or any(map(is_installed, programs)) else programs[0]

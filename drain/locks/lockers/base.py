@@ -68,6 +68,8 @@ class Locker:
 
     FORMAT: ClassVar[LockFormat]
     PROGRAM: ClassVar[str]
+    FETCHED_BY: ClassVar[tuple[str, ...]] = ()
+    """The programs that can fetch the package manager where `PROGRAM` is not installed."""
     FORMAT_MARK: ClassVar[str] = r"(?!)"
     """A regular expression for the lines that say which format the lock has."""
     RECORDS_NEEDS: ClassVar[bool] = True

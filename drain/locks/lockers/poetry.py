@@ -24,6 +24,7 @@ _DAY_S = 86400
 class PoetryLocker(Locker):
     FORMAT = poetry.FORMAT
     PROGRAM = "poetry"
+    FETCHED_BY = ("uv", "python3")
     FORMAT_MARK = r'^lock-version = "[^"]*"'
 
     @cached_property

@@ -23,6 +23,7 @@ _UV_VARIABLES = {"index-url": "UV_INDEX_URL", "extra-index-url": "UV_EXTRA_INDEX
 class RequirementsLocker(Locker):
     FORMAT = requirements.FORMAT
     PROGRAM = "python3"
+    FETCHED_BY = ("uv",)
     RECORDS_NEEDS = False
 
     @cached_property

@@ -23,6 +23,7 @@ _WRITERS = {
 class YarnLocker(NodeLocker):
     FORMAT = yarn.FORMAT
     PROGRAM = "yarn"
+    FETCHED_BY = ("npx",)
     FORMAT_MARK = r"^(?:# yarn lockfile v1|__metadata:\s+version: \d+|  cacheKey: \w+)"
 
     @cached_property

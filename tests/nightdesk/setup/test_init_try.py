@@ -133,13 +133,16 @@ def test_a_recipe_gains_a_project_and_keeps_the_owners_comments(desk, names):
 
 def test_recipes_go_to_the_projects_they_fit_and_stay_out_once_taken_out(desk, tmp_path, monkeypatch):
     recipe = SimpleNamespace(
-        fits=lambda view: "lock" in view.files, covering_bot=lambda view: "Renovate" if "bot" in view.files else None
+        fits=lambda view: "lock" in view.files,
+        covering_bot=lambda view: "Renovate" if "bot" in view.files else None,
+        missing_program=lambda view, is_installed: None,
     )
     monkeypatch.setitem(RECIPES, "made-up", recipe)
     for name, files in {"a": ["lock"], "b": ["lock", "bot"], "c": ["other"]}.items():
         desk.enrol(Repo(tmp_path / name, dict.fromkeys(files, "")))
     desk.enrol(Repo(tmp_path / "unready", {"lock": ""}), check="no-such-tool")
     offer = {"name": "made-up", "projects": ["a", "unready"], "covered": {"b": "Renovate"}, "written": False}
+    offer["missing"] = {}
     assert (desk.json("init")["recipes"], loaded(desk).chores) == ([offer], {})
     desk.run("init", "--try")
     desk.run("init", "--try", Repo(tmp_path / "d", {"lock": ""}).path)

@@ -17,9 +17,15 @@ class Formatter(NamedTuple):
     def name(self) -> str:
         return " ".join(self.words)
 
+    @property
+    def launchers(self) -> tuple[str, ...]:
+        """The programs of which one must be installed for it to run."""
+        return _LAUNCHERS[self.suffixes[0]]
+
 
 _PYTHON = (".py", ".pyi")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_LAUNCHERS = {".py": ("uv", "python3"), ".js": ("node",), ".go": ("go",), ".rs": ("cargo",)}
 
 RUFF = Formatter(("ruff", "format"), "ruff", (), ("--check", "--diff", "--exit-non-zero-on-format"), _PYTHON)
 BLACK = Formatter(("black",), "black", (), ("--check", "--diff"), _PYTHON)

@@ -8,6 +8,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from drain.chores.recipes import RECIPES
+from drain.locks.causes import why_failed
 from drain.workspace.errors import StepFailed
 from fleet.config.settings import Chore
 from fleet.process.runner import JobResult
@@ -40,7 +41,7 @@ class PlainSite:
     def require(self, command, checkout, env=None):
         result = self.run(command, checkout, env)
         if not result.ok:
-            raise StepFailed(f"`{command}` {result.with_last_line()}", result.tail)
+            raise StepFailed(why_failed(result), result.tail)
         return result
 
     def changed_tree(self, checkout):

@@ -179,7 +179,7 @@ def test_a_manifest_that_cannot_be_met_fails_with_the_managers_words(project, re
     project.declare("uv", ["absent"])
     with pytest.raises(StepFailed) as failure:
         run_recipe(repo, "lock-sync")
-    assert "absent" in failure.value.output
+    assert str(failure.value).startswith("No solution found when resolving dependencies: Because absent")
 
 
 @pytest.mark.parametrize(
