@@ -1,10 +1,10 @@
-"""The facts about vulnerable packages that no entry will tell: flaws with no fix, and lock files left unchecked."""
+"""The facts about vulnerable packages that no entry will tell: malware, and flaws with no fix."""
 
 from brief import runs
 from brief.messages import Occurrence, merge_repeats
 from brief.model import MessageFact
 from brief.runs import TracedRun
-from gate.model.events import Sighting, Skipped
+from gate.model.events import Sighting
 
 
 def pressing_flaws(all_runs: list[TracedRun]) -> list[MessageFact]:
@@ -21,11 +21,6 @@ def known_flaws(all_runs: list[TracedRun]) -> list[MessageFact]:
         for project, sighting in runs.sightings(all_runs)
         if sighting.alarm == "no-fix" and not sighting.new
     )
-
-
-def unchecked_locks(skips: list[Skipped]) -> list[MessageFact]:
-    locks = [skip for skip in skips if skip.cls == "advisory" and skip.file]
-    return merge_repeats(Occurrence(f"{skip.file} ({skip.reason})", skip.project) for skip in locks)
 
 
 def _is_pressing(sighting: Sighting) -> bool:

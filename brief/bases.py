@@ -6,7 +6,7 @@ from datetime import datetime
 from brief.messages import Occurrence, merge_repeats
 from brief.model import BreakFact, MessageFact
 from brief.text import one_line
-from gate.model.events import Watched, Window
+from gate.model.events import RedBase, Watched, Window
 
 _DAY_S = 86400
 _WHY_LEFT = {
@@ -24,14 +24,21 @@ _WHY_NOT_GREEN = {
 
 
 class Bases:
-    """What a window says of the watched projects that are not paused."""
+    """What a window says of the watched projects that are not paused.
 
-    def __init__(self, window: Window, paused: Collection[str]) -> None:
+    `red_bases` are those known to be broken, which a night that never reached its watch has no event about.
+    """
+
+    def __init__(self, window: Window, red_bases: list[RedBase], paused: Collection[str]) -> None:
         self._events = [event for event in window.events if isinstance(event, Watched) and event.project not in paused]
         self._latest = {event.project: event for event in self._events}
+        self._unwatched = [
+            base for base in red_bases if base.project not in self._latest and base.project not in paused
+        ]
 
-    def broken(self, now: datetime) -> list[BreakFact]:
-        """Return each break that lasts, the newest first."""
+    def broken(self, now: datetime, in_review: Collection[str]) -> list[BreakFact]:
+        """Return each break that lasts, the newest first. `in_review` has the ids of the entries that are."""
+        states: list[Watched | RedBase] = [*self._latest.values(), *self._unwatched]
         found = [
             BreakFact(
                 project=one_line(state.project),
@@ -43,18 +50,21 @@ class Bases:
                 outside=each.outside,
                 searched=each.searched,
                 entry=one_line(each.entry or "") or None,
+                fix_waits=each.entry in in_review,
                 days=max(0, round((now.timestamp() - each.since.timestamp()) / _DAY_S)),
                 excerpt=[one_line(line) for line in each.excerpt.splitlines() if line.strip()],
             )
-            for state in self._latest.values()
+            for state in states
             for each in state.breaks
             if not each.hidden
         ]
         return sorted(found, key=lambda each: each.days)
 
     def new_flaky_tests(self) -> list[MessageFact]:
-        found = {(each.test, state.project): None for state in self._events for each in state.flaky if each.new}
-        return merge_repeats(Occurrence(test or "check", project) for test, project in found)
+        found = {(each.test, state.project): each for state in self._events for each in state.flaky if each.new}
+        return merge_repeats(
+            Occurrence(test or "check", project, entry=each.entry) for (test, project), each in found.items()
+        )
 
     def faults(self) -> list[MessageFact]:
         """Return the faults of set-ups and of watches, unless a later run saw that base green or broken."""

@@ -2,8 +2,7 @@
 
 from msgspec import Struct
 
-from brief import entries, rule_activity, runs, standing
-from brief.facts import distinct_skips
+from brief import entries, rule_activity, runs, skips, standing
 from gate.model.events import (
     ChoreRan,
     Confined,
@@ -59,7 +58,7 @@ def collect_details(window: Window) -> Details:
         settled=rule_activity.answers(window),
         refusals=_distinct_refusals(window),
         limits=runs.limits(all_runs),
-        skips=distinct_skips(window),
+        skips=skips.distinct(window),
         chores=[event for event in window.events if isinstance(event, ChoreRan)],
         sightings=runs.sightings(all_runs),
         ignored=[(project, rule) for project, scan in latest_scans.items() for rule in scan.ignored],

@@ -1,19 +1,15 @@
 """The facts about the queue's entries: which wait, which are stuck, and which were done, and how."""
 
-import re
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from brief import rule_activity, standing
+from brief import causes, rule_activity, standing
 from brief.model import EntryFact, ReviewFact, WorkFact
-from brief.text import clip, one_line, web_address
+from brief.text import one_line, web_address
 from gate.model.events import Stamp, Try, Waiting, Window, Written
-from gate.model.wording import name_first_of_try
 
 _DAY_S = 86400
-_LONGEST_CAUSE = 120
-_ONLY_A_STATUS = re.compile(r"exited \d+$")
 
 
 def reviews(current: list[Waiting], previous: list[Waiting], now: datetime) -> list[ReviewFact]:
@@ -32,6 +28,7 @@ def reviews(current: list[Waiting], previous: list[Waiting], now: datetime) -> l
             new=any((entry.id, entry.branch) not in announced for entry in entries),
             days=max(_days_waited(entry, now) for entry in entries),
             needs_approval=any(entry.needs_approval for entry in entries),
+            on_hold=any(entry.reason for entry in entries),
             work=_work_by_class(entries),
             flags=list(dict.fromkeys(one_line(flag) for entry in entries for flag in entry.flags)),
         )
@@ -52,7 +49,7 @@ def _work_by_class(review: list[Waiting]) -> list[WorkFact]:
     return [
         WorkFact(
             cls=one_line(cls),
-            title=one_line(entries[0].title),
+            title=_title(entries[0]),
             entries=len(entries),
             findings=sum(entry.findings for entry in entries),
             repaired=all(entry.repaired for entry in entries),
@@ -62,13 +59,13 @@ def _work_by_class(review: list[Waiting]) -> list[WorkFact]:
 
 
 def waiting(current: list[Waiting], previous: list[Waiting], now: datetime) -> list[EntryFact]:
-    """Return the `current` entries, oldest first. One is new unless the `previous` night had the same wait."""
+    """Return the `current` entries: new ones first, then the oldest. One is old if `previous` has the same wait."""
     known = {(entry.id, entry.since) for entry in previous}
     found = [
         _entry_fact(entry, new=(entry.id, entry.since) not in known, days=_days_waited(entry, now), why=entry.why)
         for entry in current
     ]
-    return sorted(found, key=lambda entry: -entry.days)
+    return sorted(found, key=lambda entry: (not entry.new, -entry.days))
 
 
 def _days_waited(entry: Waiting, now: datetime) -> int:
@@ -90,17 +87,20 @@ def stuck(writes: list[Written], decisions: list[Waiting]) -> list[EntryFact]:
             found.pop(entry.id, None)
         elif attempt and attempt.outcome == "fruitless":
             nights = 0 if attempt.worker == "repair" else entry.fruitless
-            found[entry.id] = _entry_fact(entry, nights=nights, why=attempt.detail, cause=_cause(attempt))
+            found[entry.id] = _entry_fact(entry, nights=nights, why=attempt.detail, cause=causes.of_try(attempt))
     return sorted(found.values(), key=lambda entry: -entry.nights)
 
 
 def with_causes(decisions: list[EntryFact], writes: list[Written]) -> list[EntryFact]:
-    """Return the decisions, each that is about failed work with the cause of its last failure among the writes."""
+    """Return the decisions, each that is about failed work with the cause of its last failure."""
     failures = last_failures(writes)
+
+    def cause_of(decision: EntryFact) -> str:
+        attempt = failures.get(decision.id)
+        return causes.of_try(attempt) if attempt else causes.of_account(decision.why)
+
     return [
-        replace(decision, cause=_cause(failures[decision.id]))
-        if decision.reason in ("fruitless", "unsafe") and decision.id in failures
-        else decision
+        replace(decision, cause=cause_of(decision)) if decision.reason in ("fruitless", "unsafe") else decision
         for decision in decisions
     ]
 
@@ -108,27 +108,6 @@ def with_causes(decisions: list[EntryFact], writes: list[Written]) -> list[Entry
 def last_failures(writes: list[Written]) -> dict[str, Try]:
     """Return each entry's last fruitless try, by the entry's id."""
     return {write.entry.id: write.attempt for write in writes if write.attempt and write.attempt.outcome == "fruitless"}
-
-
-def _cause(attempt: Try) -> str:
-    tests = attempt.tests
-    if tests and (tests.failing or tests.lost):
-        label = "failing" if tests.failing else "lost"
-        names = tests.failing or tests.lost
-        return one_line(f"{label}: {name_first_of_try(names)}")
-    if attempt.excerpt:
-        return _last_whole_lines(attempt.excerpt)
-    if not attempt.files or _ONLY_A_STATUS.search(attempt.detail):
-        return ""
-    return clip(one_line(attempt.detail), _LONGEST_CAUSE)
-
-
-def _last_whole_lines(output: str) -> str:
-    """Return as many of the last lines as a cause has room for, or else the end of the very last."""
-    lines = [line for line in map(one_line, output.splitlines()) if line]
-    while len(lines) > 1 and len(" ".join(lines)) > _LONGEST_CAUSE:
-        del lines[0]
-    return " ".join(lines)[-_LONGEST_CAUSE:]
 
 
 def handled(writes: list[Written]) -> list[EntryFact]:
@@ -194,13 +173,19 @@ def _closed_by(verb: str, writes: list[Written]) -> list[Stamp]:
     return list(done.values())
 
 
+def _title(entry: Stamp | Waiting) -> str:
+    """Return an entry's title, without the command of a chore, or the cause that a broken base's own line gives."""
+    is_made_by_the_desk = entry.cls == "red-base" or entry.title.startswith(f"Chore {entry.cls}: ")
+    return one_line(entry.title.partition(": ")[0] if is_made_by_the_desk else entry.title)
+
+
 def _entry_fact(
     entry: Stamp | Waiting, *, new: bool = True, days: int = 0, nights: int = 0, why: str = "", cause: str = ""
 ) -> EntryFact:
     return EntryFact(
         id=one_line(entry.id),
         project=one_line(entry.project),
-        title=one_line(entry.title),
+        title=_title(entry),
         new=new,
         days=days,
         nights=nights,

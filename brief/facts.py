@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from brief import advisories, entries, messages, runs, standing
+from brief import advisories, entries, messages, runs, skips, standing
 from brief.bases import Bases
 from brief.messages import Occurrence
 from brief.model import CutShortFact, Facts, LimitFact, MessageFact, Spending
 from brief.runs import TracedRun
 from brief.text import one_line
-from gate.model.events import Skipped, TryDiscarded, Waiting, Window, Written
+from gate.model.events import TryDiscarded, Waiting, Window, Written
 
 
 def collect_facts(window: Window) -> Facts:
@@ -21,16 +21,19 @@ def collect_facts(window: Window) -> Facts:
     scans = list(runs.scans([run for run in all_runs if run.night == window.night]))
     openings = runs.openings(window)
     paused = openings[-1].paused if openings else []
-    bases = Bases(window, paused)
-    broken = bases.broken(now)
+    bases = Bases(window, after.red_bases, paused)
+    holiday = bool(openings) and all(opening.holiday for opening in openings)
+    broken = [] if holiday else bases.broken(now, {entry.id for entry in after.reviews})
     told_as_broken = {each.entry for each in broken}
     untakeable = entries.waiting(after.untakeable, before.untakeable, now)
+    skipped = skips.distinct(window)
+    outages = messages.each_cause_once([*bases.faults(), *messages.outages(all_runs)])
     return Facts(
         night=window.night,
         looked_at=len({scan.project for scan in scans}),
         changed=len({scan.project for scan in scans if scan.changed}),
         late=bool(openings) and all(opening.late for opening in openings),
-        holiday=bool(openings) and all(opening.holiday for opening in openings),
+        holiday=holiday,
         paused=[one_line(name) for name in paused],
         snoozed=after.snoozed,
         by_day=len(after.by_day),
@@ -43,11 +46,13 @@ def collect_facts(window: Window) -> Facts:
         risks=messages.new_risks(all_runs),
         flaws=advisories.pressing_flaws(all_runs),
         unfixed=advisories.known_flaws(all_runs),
-        unchecked=advisories.unchecked_locks(distinct_skips(window)),
+        unchecked=skips.unchecked_locks(skipped),
+        unscanned=skips.unscanned_places(skipped),
         decisions=entries.with_causes(entries.waiting(after.decisions, before.decisions, now), writes),
         refusals=messages.refusals(all_runs),
-        outages=[*bases.faults(), *messages.outages(all_runs)],
-        chores=messages.chore_news(window),
+        outages=outages,
+        reminders=messages.reminders(all_runs),
+        chores=messages.chore_news(window, outages),
         faults=messages.faults(after, before),
         undelivered=messages.undelivered_notes(window),
         suspended=messages.suspended_rules(window),
@@ -64,18 +69,9 @@ def collect_facts(window: Window) -> Facts:
         recovered=messages.recoveries(window),
         limits=_limits_reached(all_runs, after.reviews),
         spending=_spending(window),
-        skipped=len(distinct_skips(window)),
+        skipped=len(skipped),
         unreadable=window.unreadable,
     )
-
-
-def distinct_skips(window: Window) -> list[Skipped]:
-    """Return what the lenses could not scan, each place and reason once."""
-    distinct = {}
-    for event in window.events:
-        if isinstance(event, Skipped):
-            distinct[event.project, event.cls, event.file, event.reason] = event
-    return list(distinct.values())
 
 
 def _runs_cut_short(all_runs: list[TracedRun]) -> list[CutShortFact]:

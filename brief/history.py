@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from itertools import chain
 
 from msgspec import Struct
 
@@ -36,6 +37,7 @@ def count_nights(events_newest_first: Iterable[AnyEvent | None], night: str) -> 
     last_day = date.fromisoformat(night)
     nights = [str(last_day - timedelta(days=age)) for age in reversed(range(NIGHTS))]
     writes_by_night, waits_by_night = _group_by_night(events_newest_first, nights[0])
+    closings = _final_closings(sorted(chain(*writes_by_night.values()), key=lambda write: -write.seq))
     earlier_waits = next((waits for name, waits in waits_by_night.items() if name < nights[0]), set())
     counts = []
     for name in nights:
@@ -45,7 +47,7 @@ def count_nights(events_newest_first: Iterable[AnyEvent | None], night: str) -> 
             NightCount(
                 night=name,
                 filed=len({write.entry.id for write in writes if write.verb in _FILING_VERBS}),
-                closed=len({write.entry.id for write in writes if _closes_entry(write)}),
+                closed=sum(closings.get(write.entry.id) is write for write in writes),
                 needed=len(waits - earlier_waits),
                 ran=name in writes_by_night,
             )
@@ -54,8 +56,17 @@ def count_nights(events_newest_first: Iterable[AnyEvent | None], night: str) -> 
     return counts
 
 
-def _closes_entry(write: Written) -> bool:
-    return write.entry.state in ("done", "dropped") and write.verb not in _EDITING_VERBS
+def _final_closings(writes_newest_first: Iterable[Written]) -> dict[str, Written]:
+    """Return the write that closed each entry, by its id. One that was undone, or reopened since, does not count."""
+    closings = {}
+    seen_open = set()
+    for write in writes_newest_first:
+        id = write.entry.id
+        if write.entry.state not in ("done", "dropped"):
+            seen_open.add(id)
+        elif id not in seen_open and write.verb not in _EDITING_VERBS:
+            closings[id] = write
+    return closings
 
 
 def _group_by_night(

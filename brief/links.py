@@ -1,7 +1,8 @@
 """The links that a note can carry."""
 
 from typing import NamedTuple
-from urllib.parse import quote
+
+from brief.text import path_part
 
 
 class Links(NamedTuple):
@@ -11,6 +12,10 @@ class Links(NamedTuple):
     report: str
 
     def entry(self, id: str) -> str:
-        """Return the URL of an entry's page, with the token that `decide` carries."""
-        page, mark, token = self.decide.partition("?")
-        return f"{page.rstrip('/')}/entries/{quote(id, safe='', errors='replace')}{mark}{token}"
+        """Return the URL of an entry's page."""
+        return self.page(f"entries/{path_part(id)}")
+
+    def page(self, path: str) -> str:
+        """Return the URL of `path` on the page, with the token that `decide` carries."""
+        root, mark, token = self.decide.partition("?")
+        return f"{root.rstrip('/')}/{path}{mark}{token}"

@@ -1,15 +1,15 @@
 """The facts that are messages: risks, refusals, outages and the like. Repeats of one text become one, with a count."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from brief import rule_activity, runs
+from brief import causes, rule_activity, runs
 from brief.model import MessageFact
 from brief.runs import TracedRun
 from brief.text import one_line
-from gate.model.events import ChoreRan, Delivery, NightClosed, Recovered, Standing, Window
+from gate.model.events import ChoreRan, Delivery, NightClosed, Outage, Recovered, Refusal, Reminded, Standing, Window
 
 
 class Occurrence(NamedTuple):
@@ -19,18 +19,38 @@ class Occurrence(NamedTuple):
     place: str | None = None
     times: int = 1
     verb: str | None = None
+    cure: str = ""
+    entry: str | None = None
 
 
 def merge_repeats(occurrences: Iterable[Occurrence]) -> list[MessageFact]:
-    """Return one message for each text and verb, with all of its places and its total count."""
-    counts_by_message: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
-    for text, place, times, verb in occurrences:
-        key = (one_line(text), one_line(verb) if verb else verb)
-        counts_by_message[key][one_line(place or "")] += times
-    return [
-        MessageFact(text=text, verb=verb, where=[place for place in counts if place], count=counts.total())
-        for (text, verb), counts in counts_by_message.items()
-    ]
+    """Return one message for each text, verb and cure, with all of its places and its total count."""
+    repeats: dict[tuple[str, str | None, str], list[Occurrence]] = defaultdict(list)
+    for each in occurrences:
+        repeats[one_line(each.text), each.verb and one_line(each.verb), one_line(each.cure)].append(each)
+    messages = []
+    for (text, verb, cure), alike in repeats.items():
+        places = dict.fromkeys(one_line(each.place or "") for each in alike)
+        entries = {one_line(each.entry or "") or None for each in alike}
+        messages.append(
+            MessageFact(
+                text=text,
+                verb=verb,
+                cure=cure,
+                where=[place for place in places if place],
+                count=sum(each.times for each in alike),
+                entry=entries.pop() if len(entries) == 1 else None,
+            )
+        )
+    return messages
+
+
+def each_cause_once(messages: list[MessageFact]) -> list[MessageFact]:
+    """Return the messages, without those whose cause an earlier one gives for the same places."""
+    first_by_cause: dict[tuple[str, ...], MessageFact] = {}
+    for message in messages:
+        first_by_cause.setdefault((causes.root(message.text), *message.where), message)
+    return list(first_by_cause.values())
 
 
 def new_risks(all_runs: list[TracedRun]) -> list[MessageFact]:
@@ -43,7 +63,12 @@ def new_risks(all_runs: list[TracedRun]) -> list[MessageFact]:
 
 def refusals(all_runs: list[TracedRun]) -> list[MessageFact]:
     counts = runs.refusals(all_runs)
-    return merge_repeats(Occurrence(reason, project, times, verb) for (reason, verb, project), times in counts.items())
+    events = (event for run in all_runs for event in run.events if isinstance(event, Refusal))
+    entries = {(event.reason, event.verb, event.project): event.entry for event in events}
+    return merge_repeats(
+        Occurrence(reason, project, times, verb, entry=entries[reason, verb, project])
+        for (reason, verb, project), times in counts.items()
+    )
 
 
 def outages(all_runs: list[TracedRun]) -> list[MessageFact]:
@@ -52,30 +77,58 @@ def outages(all_runs: list[TracedRun]) -> list[MessageFact]:
     reasons_by_pattern = defaultdict(set)
     for reason, project, _ in counts:
         reasons_by_pattern[_mask_project(reason, project)].add(reason)
+    events = (event for run in all_runs for event in run.events if isinstance(event, Outage))
+    cures = {(event.reason, event.project, event.worker): event.cure for event in events}
     occurrences = []
     for (reason, project, worker), times in counts.items():
         pattern = _mask_project(reason, project)
         text = pattern if len(reasons_by_pattern[pattern]) > 1 else reason
-        occurrences.append(Occurrence(text, _describe_place(project, worker), times))
+        place = _describe_place(project, worker)
+        occurrences.append(Occurrence(text, place, times, cure=cures[reason, project, worker]))
     return merge_repeats(occurrences)
 
 
-def chore_news(window: Window) -> list[MessageFact]:
-    """Return the failures and notices of chores that no note has told. A failure that is over is left out."""
-    failures: dict[tuple[str, str], Occurrence] = {}
+def reminders(all_runs: list[TracedRun]) -> list[MessageFact]:
+    """Return what the owner has yet to pull or push, as the last run that finished and any run since saw it."""
+    current: dict[tuple[str, str], None] = {}
+    for run in all_runs:
+        if run.finished:
+            current.clear()
+        current |= {(event.text, event.project): None for event in run.events if isinstance(event, Reminded)}
+    return merge_repeats(Occurrence(text, project) for text, project in current)
+
+
+def chore_news(window: Window, told: list[MessageFact]) -> list[MessageFact]:
+    """Return the failures and notices of chores that no note has told. A failure that is over is left out.
+
+    A cause that is among the messages `told` is not given again.
+    """
+    failures: dict[tuple[str, str], ChoreRan] = {}
     notices = []
     for event in window.events:
         if not isinstance(event, ChoreRan):
             continue
         if event.new_failure:
-            last_line = event.output.rstrip().rpartition("\n")[2].strip()
-            output = f": {last_line}" if last_line and last_line not in event.detail else ""
-            text = f"the chore {event.name} failed: {event.detail}{output}"
-            failures[event.name, event.project] = Occurrence(text, event.project)
+            failures[event.name, event.project] = event
         elif event.outcome not in ("failed", "waiting"):
             failures.pop((event.name, event.project), None)
-        notices += [Occurrence(f"{event.name}: {notice}", event.project) for notice in event.new_notices]
-    return merge_repeats([*failures.values(), *notices])
+        notices += [Occurrence(f"{event.name}: {text}", event.project, entry=event.entry) for text in event.new_notices]
+    return merge_repeats([*_chore_failures(failures.values(), told), *notices])
+
+
+def _chore_failures(failures: Iterable[ChoreRan], told: list[MessageFact]) -> Iterator[Occurrence]:
+    """Yield each cause once for each project, with all the chores that failed for it."""
+    told_causes = {(place, causes.root(message.text)) for message in told for place in message.where}
+    by_cause: dict[tuple[str, str], list[ChoreRan]] = defaultdict(list)
+    for failure in failures:
+        by_cause[failure.project, causes.root(causes.of_chore(failure))].append(failure)
+    for (project, root), alike in by_cause.items():
+        names = [failure.name for failure in alike]
+        chores = f"the chore {names[0]}" if len(names) == 1 else f"the chores {', '.join(names[:-1])} and {names[-1]}"
+        if (project, root) in told_causes:
+            yield Occurrence(f"{chores} failed for the same reason", project)
+        else:
+            yield Occurrence(f"{chores} failed: {root if names[1:] else causes.of_chore(alike[0])}", project)
 
 
 def _mask_project(reason: str, project: str | None) -> str:
@@ -94,7 +147,8 @@ def _describe_place(project: str | None, worker: str | None) -> str | None:
 def faults(current: Standing, previous: Standing) -> list[MessageFact]:
     """Return the faults in the queue's files. One is new if the previous night did not have it."""
     known = set(previous.faults)
-    return [MessageFact(text=one_line(text), new=text not in known) for text in dict.fromkeys(current.faults)]
+    found = [MessageFact(text=one_line(text), new=text not in known) for text in dict.fromkeys(current.faults)]
+    return sorted(found, key=lambda fault: not fault.new)
 
 
 def undelivered_notes(window: Window) -> list[MessageFact]:

@@ -39,7 +39,10 @@ class WorkFact(Struct, kw_only=True):
 
 
 class ReviewFact(Struct, kw_only=True):
-    """A branch that waits for the owner's review, with the `ids` of its entries, and their `flags`."""
+    """A branch that waits for the owner's review, with the `ids` of its entries, and their `flags`.
+
+    It is `on_hold` while a decision about it waits, as when CI fails on it.
+    """
 
     project: str
     ids: list[str]
@@ -51,23 +54,30 @@ class ReviewFact(Struct, kw_only=True):
     work: list[WorkFact]
     flags: list[str] = []
     needs_approval: bool = False
+    on_hold: bool = False
 
 
 class MessageFact(Struct, kw_only=True):
-    """A text, how often it came, and the projects, workers or channels it is about. Only a refusal has a `verb`."""
+    """A text, how often it came, and the projects, workers or channels it is about. Only a refusal has a `verb`.
+
+    `cure` is what the owner can do about it, and `entry` the one entry that it is about, where these are known.
+    """
 
     text: str
     where: list[str] = []
     count: int = 1
     new: bool = True
     verb: str | None = None
+    cure: str = ""
+    entry: str | None = None
 
 
 class BreakFact(Struct, kw_only=True):
     """One cause of a broken base, which has lasted for `days`. `cause` says what fails, and `excerpt` shows why.
 
     `culprit` is the first bad commit, with its `subject`. It is null if something `outside` changed, if no commit can
-    be blamed, or while the history is not yet `searched`. `entry` is the task that would mend it, if there is one.
+    be blamed, or while the history is not yet `searched`. `entry` is the task that would mend it, if there is one,
+    and `fix_waits` whether that is in review.
     """
 
     project: str
@@ -81,6 +91,7 @@ class BreakFact(Struct, kw_only=True):
     entry: str | None
     days: int
     excerpt: list[str]
+    fix_waits: bool = False
 
 
 class CutShortFact(Struct, kw_only=True):
@@ -159,6 +170,8 @@ class Facts(Struct, kw_only=True):
     flaws: list[MessageFact] = []
     unfixed: list[MessageFact] = []
     unchecked: list[MessageFact] = []
+    unscanned: list[MessageFact] = []
+    reminders: list[MessageFact] = []
 
     @property
     def needs(self) -> int:

@@ -73,7 +73,11 @@ def _environment(environment_class: type[Environment], name: str) -> Environment
         finalize={REPORT: text.escape_markdown, HTML_REPORT: text.prepare_for_html}.get(name),
     )
     environment.filters.update(
-        plural=text.plural, ordinal=text.ordinal, argument=text.shell_argument, web_address=text.web_address
+        plural=text.plural,
+        ordinal=text.ordinal,
+        argument=text.shell_argument,
+        web_address=text.web_address,
+        path_part=text.path_part,
     )
     if name != HTML_REPORT:
         environment.filters.update(code=text.markdown_code, link=text.markdown_link)
@@ -84,7 +88,13 @@ def _render_note(template: Template, facts: Facts, *, links: Links | None, limit
     """Return the fullest note from this template that fits, or else its shortest."""
 
     def render(kept: Facts, named: Facts, rest: Facts) -> str:
-        rendered = template.render(facts=kept, named=named, rest=rest, links=links, spared=kept != facts)
+        # Of several decisions, `named` holds only the new ones.
+        earlier = [each for each in named.decisions if not each.new] if len(kept.decisions) > 1 else []
+        named = structs.replace(named, decisions=[each for each in named.decisions if each not in earlier])
+        rest = structs.replace(rest, decisions=earlier + rest.decisions)
+        rendered = template.render(
+            facts=kept, named=named, rest=rest, earlier=earlier, links=links, spared=kept != facts
+        )
         return _collapse_blank_lines(rendered)
 
     return fit_note(facts, render, limit)

@@ -14,6 +14,7 @@ _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]"
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 _HTML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LONG_WORD = re.compile(r"\S{41,}")
+_CLAUSE_END = re.compile(r"[:;,] ")
 _PATH_WIDTH = 32
 
 
@@ -64,19 +65,30 @@ def shorten_paths(text: str) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """Shorten the text to at most `width` characters.
+    """Shorten a message to at most `width` characters, and keep its clauses whole if that can be.
 
-    Paths are cut first, then the middle, since an error's cause most often comes last.
+    Paths are cut first, then the clauses in the middle, since an error's cause most often comes last.
     """
     if len(text) <= width:
         return text
     text = shorten_paths(text)
+    first, *others = text.split(": ")
+    for left_out in range(len(others)):
+        gap = "… " if left_out else ""
+        shorter = f"{first}: {gap}{': '.join(others[left_out:])}"
+        if len(shorter) <= width:
+            return shorter
+    return first_clauses(text, width)
+
+
+def first_clauses(text: str, width: int) -> str:
+    """Return as many of the first clauses as fit in `width` characters. If they say too little, cut within the next."""
     if len(text) <= width:
         return text
-    last_words = text[-(width // 2) :].partition(" ")[2]
-    if not last_words:
-        return clip(text, width)
-    return f"{clip(text, width - len(last_words) - 1)} {last_words}"
+    ends = [end.start() for end in _CLAUSE_END.finditer(text, 0, width + 1) if end.start() < width]
+    if ends and ends[-1] >= width // 3:
+        return text[: ends[-1]] + "…"
+    return clip(text, width)
 
 
 def web_address(url: str | None) -> str | None:
@@ -84,6 +96,11 @@ def web_address(url: str | None) -> str | None:
     if url is None or not url.startswith(("http://", "https://")):
         return None
     return quote(url, safe="%/:?#@!$&+,;=", errors="replace")
+
+
+def path_part(text: str) -> str:
+    """Return the text as one part of a URL's path or query."""
+    return quote(text, safe="", errors="replace")
 
 
 def escape_markdown(value: object) -> object:

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from drain.child.agents.interface import AgentOptions
 from drain.child.agents.login import login_tokens
 from drain.child.agents.run import AgentRun
+from drain.workspace import cures
 from drain.workspace.errors import OverLimit, Unavailable
 from drain.workspace.workspace import NamedWorker, Workspace
 from fleet.git.checkout import Checkout
@@ -93,7 +94,7 @@ def _run_program(workspace: Workspace, checkout: Checkout, request: ChildRequest
         result.outbox = outbox.mask_outbox(outbox.read_outbox(outbox_file), workspace.log.mask)
     result.ended = str(ended)
     if ended.how == "unstartable":
-        raise Unavailable(f"its program {ended}", name)
+        raise Unavailable(f"its program {ended}", name, cure=cures.for_program(job.command[0]))
     if agent:
         result.outage = agent.outage(ended)
         result.resets_at = agent.state.resets_at if result.outage else None

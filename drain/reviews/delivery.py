@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from drain.reviews import approval, branches, listening, purged, request_text, revision
 from drain.reviews.commits.style import convention_of
 from drain.reviews.entries import waiting_branches
+from drain.workspace import cures
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.errors import CannotJudge, Stopped
@@ -43,7 +44,7 @@ def outage_reported(context: RunContext, base: Base, what: str) -> Iterator[None
     except DeskError as error:
         if not base.remote.outage_reported:
             base.remote.outage_reported = True
-            context.report_outage(base.project.name, printable(f"{what}: {error}"))
+            context.report_outage(base.project.name, printable(f"{what}: {error}"), cures.FOR_FORGE)
 
 
 def deliver(context: RunContext, base: Base, review: Review) -> None:

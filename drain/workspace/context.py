@@ -70,10 +70,10 @@ class RunContext:
         seconds = self.deadline - time.monotonic()
         return min(seconds, (self.until - clock.now()).total_seconds()) if self.until else seconds
 
-    def report_outage(self, project: str, reason: str) -> None:
+    def report_outage(self, project: str, reason: str, cure: str = "") -> None:
         """Print and record an outage that stops nothing else."""
         self.say(f"{project}: {reason}")
-        self.gate.record_events(Outage(reason=reason, project=project))
+        self.gate.record_events(Outage(reason=reason, project=project, cure=cure))
 
     def stop_using(self, project: str, error: Exception) -> None:
         """Leave the project, or the worker that `error` names, out of the rest of the run, and report that once.
@@ -96,7 +96,8 @@ class RunContext:
             failed.add(name)
         reason = explain(error, self.home)
         self.say(f"{name}: {reason}")
-        self.gate.record_events(Outage(reason=reason, project=None if worker else project, worker=worker))
+        cure = error.cure if isinstance(error, Unavailable) else ""
+        self.gate.record_events(Outage(reason=reason, project=None if worker else project, worker=worker, cure=cure))
 
     def _waits_for_quota(self, error: Exception) -> bool:
         """Let a worker wait for its quota, if the config asks for that and the night is long enough. It waits once."""

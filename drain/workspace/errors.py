@@ -6,12 +6,18 @@ from fleet.errors import DeskError
 
 
 class Unavailable(DeskError):
-    """The project, or else the named worker, cannot be used. `resets_at` is when the worker's quota comes back."""
+    """The project, or else the named worker, cannot be used. `resets_at` is when the worker's quota comes back.
 
-    def __init__(self, reason: str, worker: str | None = None, resets_at: datetime | None = None) -> None:
+    `cure` is what the owner can do about it, if that is known.
+    """
+
+    def __init__(
+        self, reason: str, worker: str | None = None, resets_at: datetime | None = None, *, cure: str = ""
+    ) -> None:
         super().__init__(reason)
         self.worker = worker
         self.resets_at = resets_at
+        self.cure = cure
 
 
 class SetupFails(Unavailable):

@@ -199,25 +199,6 @@ class Waiting(Record):
     needs_approval: bool = False
 
 
-class Standing(Record):
-    """The queue as a night left it. `by_day` waits for a worker that the night does not start.
-
-    `outdated` names each running `work` or `serve` that is older than the installed version or the config.
-    """
-
-    reviews: list[Waiting] = []
-    decisions: list[Waiting] = []
-    untakeable: list[Waiting] = []
-    overdue: list[Waiting] = []
-    by_day: list[Waiting] = []
-    faults: list[str] = []
-    outdated: list[str] = []
-    pending: int = 0
-    in_progress: int = 0
-    proposals: int = 0
-    snoozed: int = 0
-
-
 class Break(Record):
     """One cause of a red base, first seen at the commit `red_at`. With no `tests`, `setup` or `check` fails as a whole.
 
@@ -242,6 +223,34 @@ class Break(Record):
     filed_at: str | None = None
     covered: bool = False
     new: bool = False
+
+
+class RedBase(Record):
+    """A project's base that was broken when it was last watched."""
+
+    project: str
+    branch: str
+    breaks: list[Break]
+
+
+class Standing(Record):
+    """The queue as a night left it. `by_day` waits for a worker that the night does not start.
+
+    `outdated` names each running `work` or `serve` that is older than the installed version or the config.
+    """
+
+    reviews: list[Waiting] = []
+    decisions: list[Waiting] = []
+    untakeable: list[Waiting] = []
+    overdue: list[Waiting] = []
+    by_day: list[Waiting] = []
+    faults: list[str] = []
+    outdated: list[str] = []
+    red_bases: list[RedBase] = []
+    pending: int = 0
+    in_progress: int = 0
+    proposals: int = 0
+    snoozed: int = 0
 
 
 class FlakyTest(Record):
@@ -469,12 +478,21 @@ class Outage(Event, tag="outage"):
     """A project or a worker could not be used, through no entry's fault. If neither is named, it is the desk.
 
     An outage of the desk that `recurs` is reported by every run for as long as it lasts.
+    `cure` is what the owner can do about it, where that is known.
     """
 
     reason: str
     project: str | None = None
     worker: str | None = None
     recurs: bool = False
+    cure: str = ""
+
+
+class Reminded(Event, tag="reminded"):
+    """The owner has something to pull or to push in a project. Every run says so for as long as it lasts."""
+
+    project: str
+    text: str
 
 
 class Limited(Event, tag="limited"):
@@ -514,6 +532,7 @@ AnyEvent = (
     | ChoreRan
     | Skipped
     | Outage
+    | Reminded
     | Limited
     | NightClosed
 )

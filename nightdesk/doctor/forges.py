@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from drain.workspace import cures
 from drain.workspace.base import Base
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
@@ -9,8 +10,6 @@ from fleet.git.clone import BRANCH_PREFIX
 from fleet.git.command import Git
 from fleet.home import Home
 from nightdesk.doctor.result import CheckResult
-
-_MEND = "Check the project's `remote`, and its host's token under `forges`. The token must be able to write."
 
 
 def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
@@ -20,7 +19,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
             yield CheckResult("ok", f"{project.name}: {_try_forge_and_push(base)}.")
             yield from _check_scopes(base)
         except DeskError as error:
-            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", _MEND)
+            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", cures.FOR_FORGE)
 
 
 def _check_scopes(base: Base) -> Iterator[CheckResult]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from drain.workspace import former_bases
+from drain.workspace import cures, former_bases
 from drain.workspace.remote import Remote
 from fleet.config.settings import Project, Settings
 from fleet.errors import DeskError
@@ -22,9 +22,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
             branch = _find_base(home, settings, project)
             lag = _find_lag(settings, project, branch.name)
         except DeskError as error:
-            place_key = "path" if project.path else "url"
-            mend = f"Mend the repository, or correct its `{place_key}` or `base` in the config."
-            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", mend)
+            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", cures.for_repository(project))
         else:
             yield CheckResult("ok", f"{project.name}: work starts from {branch.name}.")
             if lag:

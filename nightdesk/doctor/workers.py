@@ -1,7 +1,6 @@
 """Checks each worker's program, its key or login, and the length of its window. No model is called."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from drain.child.agents import AGENTS
+from drain.workspace import cures
 from drain.workspace.profiles import profiles_of
 from fleet import clock
 from fleet.config.settings import Settings, Worker
@@ -26,7 +26,7 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
     profiles = profiles_of(settings)
     for name, worker in settings.workers.items():
         if worker.command or worker.agent:
-            faults = [*_program_faults(name, worker), *_credential_faults(home, name, worker)]
+            faults = [*_program_faults(name, worker), *_credential_faults(name, worker)]
             faults = faults or list(_version_faults(name, worker))
             yield from faults
             if not faults:
@@ -51,10 +51,8 @@ def _program_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
     is_in_checkout = "/" in program and not is_absolute
     if is_in_checkout or shutil.which(program):
         return
-    if is_absolute and Path(program).is_file():
-        yield CheckResult("fail", f"{name}: {program} is not executable.", f"Run `chmod +x {shlex.quote(program)}`.")
-    else:
-        yield CheckResult("fail", f"{name}: {program} is not found.", "Install it, or give its full path as `command`.")
+    fault = "is not executable" if is_absolute and Path(program).is_file() else "is not found"
+    yield CheckResult("fail", f"{name}: {program} {fault}.", cures.for_program(program))
 
 
 def _version_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
@@ -82,14 +80,14 @@ def _version_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
         yield CheckResult("fail", f"{name}: this version of {worker.agent} cannot run a try ({cause}).", mend)
 
 
-def _credential_faults(home: Home, name: str, worker: Worker) -> Iterator[CheckResult]:
+def _credential_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
     """Yield each variable of the worker's `env` that is not set, and the login if an agent with no API key lacks it."""
     agent = AGENTS[worker.agent] if worker.agent else None
     api_keys = [key for key in agent.KEYS if key in worker.env] if agent else []
     for variable in worker.env:
         if not os.environ.get(variable):
-            mend = f"Set it in {home.secrets}, or take it out of `env`."
-            yield CheckResult("fail" if variable in api_keys else "warn", f"{name}: {variable} is not set.", mend)
+            severity: CheckStatus = "fail" if variable in api_keys else "warn"
+            yield CheckResult(severity, f"{name}: {variable} is not set.", cures.FOR_VARIABLE)
     if not agent or api_keys:
         return
     login = agent.login(runner.environment(worker.env))

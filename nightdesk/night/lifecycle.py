@@ -18,7 +18,7 @@ from gate.storage import liveness
 from gate.storage.batch import Batch, Gate
 from nightdesk.delivery import compose, unsent_note
 from nightdesk.delivery.compose import ComposedNote
-from nightdesk.night import machine, opening
+from nightdesk.night import machine, opening, red_bases
 from nightdesk.runtime import config, orders, services
 from nightdesk.runtime.lock import run_lock
 from nightdesk.timer.plan import timeout_s
@@ -79,9 +79,11 @@ class NightRun:
         seconds = round(time.monotonic() - self._started, 2)
         failure = self._failure()
         unsent_note.mark(self._home, night)
+        broken = red_bases.find(self._home, self.context.settings if self.context else None)
         with self._gate.batch() as batch:
             queue = self._standing(batch)
             queue.outdated = services.restart_reasons(self._home)
+            queue.red_bases = broken
             batch.emit(NightClosed(night=night, standing=queue, seconds=seconds, failure=failure))
         return compose.save_report_and_compose_note(self._home, night)
 

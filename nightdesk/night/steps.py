@@ -12,13 +12,16 @@ from drain.schedule.limits import Limits, limits_of_night
 from drain.schedule.loop import Drain
 from drain.watch.entries import file_states
 from drain.watch.rounds import Round
+from drain.workspace import cures
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from drain.workspace.errors import Stopped
+from drain.workspace.errors import Stopped, Unavailable
 from fleet.caches import store
+from fleet.config.settings import Project
+from fleet.errors import DeskError
 from fleet.git import reachable
 from gate import rules
-from gate.model.events import Confined, Outage, Scanned, Watched
+from gate.model.events import Confined, Outage, Reminded, Scanned, Watched
 from gate.storage.batch import Batch
 from gate.verbs import dispatch, reconciling
 from lenses.scan import scan_all
@@ -76,8 +79,17 @@ def sync_bases(context: RunContext, paused: Container[str], on_failure: Callable
     for project in context.settings.projects:
         if project.name not in paused and not context.signal():
             with _failure_of_one_project(project.name, on_failure):
-                bases.append(Base.sync(context.home, context.settings, project))
+                bases.append(_sync_base(context, project))
     return bases
+
+
+def _sync_base(context: RunContext, project: Project) -> Base:
+    try:
+        return Base.sync(context.home, context.settings, project)
+    except (Stopped, Unavailable):
+        raise
+    except DeskError as error:
+        raise Unavailable(str(error), cure=cures.for_repository(project)) from error
 
 
 def scan_bases(context: RunContext, bases: list[Base]) -> list[ScannedBase]:
@@ -129,7 +141,7 @@ def file(context: RunContext, scans: list[ScannedBase], watched: Mapping[str, Wa
             reconcile.reconcile(context, base, reviews[base.project.name])
             lag = base.find_lag()
             if lag:
-                context.report_outage(base.project.name, lag.describe())
+                context.gate.record_events(Reminded(project=base.project.name, text=lag.describe()))
     file_and_apply_rules(context, scans, watched, previous_scans, context.gate.batch)
 
 
@@ -174,7 +186,7 @@ def _finish_reviews(context: RunContext, base: Base) -> None:
     removal.remove_branches(context, base)
     reminder = unpushed.reminder(base)
     if reminder:
-        context.report_outage(name, reminder)
+        context.gate.record_events(Reminded(project=name, text=reminder))
 
 
 def tidy(context: RunContext) -> None:

@@ -6,7 +6,7 @@ from brief.links import Links
 from gate.model import events as ev
 
 NIGHT = "2026-03-10"
-LINKS = Links("https://desk.test/decide?key=" + "k" * 60, "https://desk.test/report?key=" + "k" * 60)
+LINKS = Links("https://desk.test/?k=" + "k" * 36, f"https://desk.test/reports/{NIGHT}?k=" + "k" * 36)
 NOW = datetime(2026, 3, 10, 5, tzinfo=UTC)
 
 
@@ -30,6 +30,16 @@ def attempt(outcome, child=True, **fields):
 
 def scanned(project, changed=False, reported=(), commit="c1"):
     return ev.Scanned(project=project, commit=commit, changed=changed, reported=list(reported))
+
+
+def red(project="api", cause="test_add fails", days=0, **fields):
+    found = ev.Break(cause=cause, red_at="c1", since=NOW - timedelta(days=days), searched=True, **fields)
+    return ev.Watched(project=project, branch="main", status="red", breaks=[found])
+
+
+def chore_failed(name, detail="its command exited 1", output="", project="api"):
+    fields = {"name": name, "project": project, "night": NIGHT, "detail": detail, "output": output}
+    return ev.ChoreRan(outcome="failed", new_failure=True, **fields)
 
 
 def opened(night=NIGHT, **fields):

@@ -27,3 +27,16 @@ def test_reading_stops_before_the_thirty_nights_and_what_waited_then_is_not_new(
     counts = count_nights(events, NIGHT)
     assert (counts[0].night, counts[-1]) == ("2026-02-09", NightCount(night=NIGHT))
     assert list(events) == [opened("2026-02-08")]
+
+
+def test_an_entry_that_was_opened_again_counts_as_closed_only_once_it_is_again():
+    days = [
+        [wrote("drop", id, state="dropped") for id in ("undone", "reopened", "again")] + [wrote("undo", "undone")],
+        [wrote("reopen", "reopened"), wrote("reopen", "again")],
+        [wrote("done", "again", state="done")],
+    ]
+    nights = ["2026-03-08", "2026-03-09", NIGHT]
+    events = [event for day, name in zip(days, nights, strict=True) for event in (*day, opened(name), closed(name))]
+    for seq, event in enumerate(events):
+        event.seq = seq
+    assert [count.closed for count in count_nights(reversed(events), NIGHT)[-3:]] == [0, 0, 1]

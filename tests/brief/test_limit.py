@@ -10,12 +10,14 @@ from tests.brief.nights import (
     LINKS,
     attempt,
     busy,
+    chore_failed,
     closed,
     decided,
     delivered,
     links,
     night,
     opened,
+    red,
     scanned,
     waiting,
     window,
@@ -24,6 +26,9 @@ from tests.brief.nights import (
 
 # For each kind that needs the owner: the mark in its items' texts, and how the note counts the others.
 KINDS = {
+    "broken": ("main is broken", r"^- (\d+) more breaks?\b"),
+    "chores": ("Ⓙ", r"(\d+) reports? from (?:a chore|chores)"),
+    "flaws": ("Ⓚ", r"(\d+) unsafe packages?\b"),
     "reviews": ("Ⓐ", r"^- (\d+) (?:more |earlier )?reviews?\b"),
     "risks": ("Ⓑ", r"(\d+) new risks?\b"),
     "refusals": ("Ⓒ", r"(\d+) refusals?\b"),
@@ -48,7 +53,7 @@ def assert_within_limit(text):
 
 def crowded(counts, filler="", url=None, told=0):
     def texts(kind):
-        mark = KINDS[kind][0] if kind in KINDS else ""
+        mark = KINDS[kind][0] if kind in KINDS and kind != "broken" else ""
         return [f"{mark}{n}:{filler}" for n in range(counts[kind])]
 
     def entries(kind, **fields):
@@ -58,14 +63,26 @@ def crowded(counts, filler="", url=None, told=0):
         return f"{n % 200}{filler}"
 
     standing = {kind: entries(kind) for kind in ("decisions", "untakeable", "overdue")}
-    standing |= {"reviews": entries("reviews", url=url, published=True), "faults": texts("faults")}
+    standing |= {
+        "reviews": entries("reviews", url=url, published=True, flags=[filler] if told else []),
+        "faults": texts("faults"),
+    }
     risks = [ev.Sighting(cls="risk", file="f", line=1, subject=t, message=t, new=True) for t in texts("risks")]
+    risks += [
+        ev.Sighting(cls="advisory", file="f", line=1, subject=t, message=t, alarm="malware") for t in texts("flaws")
+    ]
     events = [delivered(channel=f"{n}{filler}", error=text) for n, text in enumerate(texts("undelivered"))]
     events += [ev.RuleChanged(rule=text, change="suspended", what=text) for text in texts("suspended")]
     events += [event for text in texts("cuts") for event in (opened(late=True), closed(failure=text))]
     events += [opened(late=True, paused=texts("others")), scanned(filler, True, risks)]
     events += [ev.Refusal(verb="note", project=filler, reason=text) for text in texts("refusals")]
-    events += [ev.Outage(worker=filler, reason=text) for text in texts("outages")]
+    events += [
+        red(f"{n}{filler}", text, culprit="a" * 40, subject=text, entry="b") for n, text in enumerate(texts("broken"))
+    ]
+    events += [
+        chore_failed(f"{text[:8]}", f"{n}{filler}", project=project(n)) for n, text in enumerate(texts("chores"))
+    ]
+    events += [ev.Outage(worker=filler, reason=text, cure=filler) for text in texts("outages")]
     for n, text in enumerate(texts("others")):
         events += [
             scanned(project(n), True),
@@ -75,6 +92,8 @@ def crowded(counts, filler="", url=None, told=0):
             wrote("merged", f"m{n}", filler, text, "done"),
             wrote("gone", f"g{n}", filler, text, "done"),
             ev.Skipped(project=filler, cls="dead-path", reason=text),
+            ev.Reminded(project=project(n), text=text),
+            ev.Skipped(project=filler, cls="advisory", reason=text, file=text),
             ev.Limited(limit=LIMITS[n % 3], left=n + 1, project=project(n)),
         ]
     previous = closed("2020-01-01", **{kind: items[:told] for kind, items in standing.items()})
@@ -83,9 +102,9 @@ def crowded(counts, filler="", url=None, told=0):
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
-    counts=st.fixed_dictionaries({name: st.sampled_from([0, 0, 1, 2, 5, 40, 200]) for name in NAMES}),
-    piece=st.text(st.characters(exclude_characters=[mark for mark, _ in KINDS.values()]), max_size=8)
-    | st.sampled_from(["a ", "𠮷", "http://x/"]),
+    counts=st.fixed_dictionaries({name: st.sampled_from([0, 0, 1, 2, 5, 40, 100]) for name in NAMES}),
+    piece=st.text(st.characters(exclude_characters=[mark for mark, _ in KINDS.values() if len(mark) == 1]), max_size=8)
+    | st.sampled_from(["a ", "𠮷", "長い名前: ", "http://x/"]),
     repeats=st.sampled_from([1, 10, 100]),
     url=st.sampled_from([None, "https://forge.test/1", "https://forge.test/" + "é" * 400]),
     told=st.integers(0, 3),
@@ -97,13 +116,16 @@ def test_the_limit_holds_and_all_that_needs_the_owner_is_named_or_counted(counts
 
 def assert_all_told(text, counts):
     assert_within_limit(text)
+    text = text.split("\n\n")[1]  # Needs you
     for kind, (mark, pattern) in KINDS.items():
         assert text.count(mark) + sum(map(int, re.findall(pattern, text, re.MULTILINE))) == counts[kind], kind
     cuts = text.count("was cut short") + sum(map(int, re.findall(r"(\d+) runs? cut short", text)))
     assert cuts == counts["cuts"]
-    decisions = text.count("- Decide:") + sum(map(int, re.findall(r"^- (\d+) decision", text, re.MULTILINE)))
+    decisions = text.count("- Decide:") + sum(map(int, re.findall(r"^- (\d+) (?:more )?decision", text, re.MULTILINE)))
     assert decisions == counts["decisions"]
     assert "nights were missed" in text
+    if counts["broken"]:
+        assert "main is broken" in text.partition("Needs you:\n")[2].splitlines()[0]
 
 
 def test_all_is_counted_in_a_night_of_100_000_events_over_200_projects():
@@ -117,9 +139,29 @@ def test_all_is_counted_in_a_night_of_100_000_events_over_200_projects():
 def test_a_small_channel_gets_a_note_within_its_limit_and_only_whole_links(limit):
     text = note(busy(), links=LINKS, limit=limit)
     assert 0 < len(text) <= limit
-    assert set(re.findall(r"http\S*", text)) <= {*LINKS, "https://forge.test/api/7"}
+    assert set(re.findall(r"http\S*", text)) <= {
+        *LINKS,
+        *map(LINKS.entry, ["r0", "r1", "r3", "d1", "d2", "d3", "s1", "h1", "g1"]),
+    }
     assert (LINKS.decide in text) == (limit >= 120)
-    assert ("3 decisions" if limit >= 160 else "7 things") in text
+    named = text.count("- Decide: ")
+    assert re.search(rf"{3 - named} (more )?decisions?" if limit >= 120 else "7 things", text)
+
+
+@pytest.mark.parametrize("limit", [20, 60, 160, 300, 500, 1000])
+def test_a_broken_base_is_the_last_thing_to_be_cut(limit):
+    text = note(window(red(entry="b"), *busy().events), links=LINKS, limit=limit)
+    assert len(text) <= limit
+    assert "api: main is broken" in text
+
+
+def test_reviews_are_counted_only_when_no_other_has_room():
+    standing = {"reviews": [links(f"e{n}", 2, f"project{n}", days=3) for n in range(100)]}
+    text = note(night(previous=closed("2026-03-09", **standing), **standing), links=LINKS)
+    named = [line for line in text.splitlines() if "/entries/" in line]
+    assert f"- {100 - len(named)} more reviews, the oldest 3 days\n" in text
+    with pytest.raises(AssertionError):
+        assert_within_limit(f"{text}\n{named[0]}")
 
 
 def test_a_full_night_is_not_called_quiet_for_want_of_room():

@@ -23,7 +23,7 @@ QUIET = "A quiet night: 1 project looked at, and nothing needs you"
 
 def test_links_stand_in_for_the_commands():
     assert note(busy(), links=LINKS).endswith(f"What waits: {LINKS.decide}\nFull report: {LINKS.report}")
-    assert LINKS.decide not in note(night(reviews=[links("a", 1, url="https://forge.test/1")]), links=LINKS)
+    assert "nightdesk " not in note(busy(), links=LINKS)
 
 
 def test_a_rules_answer_is_handled_once_and_the_owners_is_no_news():
@@ -36,14 +36,16 @@ def test_a_rules_answer_is_handled_once_and_the_owners_is_no_news():
 
 def test_a_suspended_rule_needs_the_owner_until_it_is_revoked():
     suspended = ev.RuleChanged(rule="r1", change="suspended", what="you reopened what it dropped")
-    assert "Needs you:\n- A standing rule is suspended: you reopened what it dropped\n" in note(night(suspended))
+    assert "Needs you:\n- A standing rule is suspended: you reopened what it dropped → nightdesk rules\n" in note(
+        night(suspended)
+    )
     assert "suspended" not in note(night(suspended, ev.RuleChanged(rule="r1", change="revoked")))
 
 
 def test_a_failed_delivery_is_told_unless_that_night_reached_that_channel_later():
     failed, tonight = delivered(error="connection refused"), [opened(), scanned("site"), closed()]
     others = [delivered(channel="mail"), delivered("2026-03-08")]
-    told = "Needs you:\n- An earlier note did not reach ntfy: connection refused\n"
+    told = "Needs you:\n- An earlier note did not reach ntfy: connection refused → nightdesk deliver --test\n"
     assert told in note(window(failed, failed, *others, *tonight))
     assert note(window(failed, delivered(), *tonight)) == f"{QUIET}."
 
@@ -56,16 +58,21 @@ def test_deliveries_after_a_night_leave_its_note_as_it_was(error):
 
 
 def test_what_was_left_alone_keeps_a_quiet_night_to_one_sentence():
-    quiet = window(opened(late=True, paused=["api"]), scanned("site"), closed(snoozed=2))
-    asides = "the run began late, so it only scanned and repaired; paused: api; 2 decisions are snoozed"
+    quiet = window(opened(late=True), scanned("site"), closed(snoozed=2))
+    asides = "the run began late, so it only scanned and repaired; 2 decisions are snoozed"
     assert note(quiet) == f"{QUIET} ({asides})."
     assert "late" not in note(window(*quiet.events, opened(), closed()))
+
+
+def test_a_night_with_a_paused_project_is_not_called_quiet():
+    paused = window(opened(paused=["api"]), scanned("site"), closed())
+    assert note(paused) == "Morning. 1 project looked at, and nothing needs you. Paused: api."
 
 
 def test_a_holiday_is_told_and_its_nights_are_not_missed():
     assert "the desk is on holiday" in note(window(opened(holiday=True), closed()))
     back = [opened(excused=5), closed()]
-    assert "- 1 night was missed\n" in note(window(*back, *back, previous=closed("2026-03-03")))
+    assert "- 1 night was missed → nightdesk doctor\n" in note(window(*back, *back, previous=closed("2026-03-03")))
 
 
 def test_a_limit_is_told_by_what_it_means():

@@ -4,7 +4,20 @@ from brief.facts import collect_facts
 from brief.model import Facts
 from brief.render import note
 from gate.model import events as ev
-from tests.brief.nights import NIGHT, attempt, busy, closed, links, night, opened, scanned, waiting, window, wrote
+from tests.brief.nights import (
+    LINKS,
+    NIGHT,
+    attempt,
+    busy,
+    closed,
+    links,
+    night,
+    opened,
+    scanned,
+    waiting,
+    window,
+    wrote,
+)
 
 QUIET = "A quiet night: 1 project looked at, and nothing needs you."
 
@@ -14,25 +27,27 @@ def test_a_quiet_night_is_one_sentence():
 
 
 def test_a_busy_night_has_all_four_headings():
-    assert note(busy()).splitlines() == [
-        "Morning. 3 projects looked at, 2 changed; 3 reviews are ready.",
+    assert note(busy(), links=LINKS).replace(LINKS.decide[-39:], "").splitlines() == [
+        "Morning. 3 projects looked at, 2 with new commits; 3 reviews are ready.",
         "",
         "Needs you:",
-        "- site: 12 dead links repaired",
-        "- api: raise urllib3, ready to merge https://forge.test/api/7",
-        "- 1 earlier review, 3 days old",
-        "- 3 decisions, the oldest 9 days; new: api, drop Python 3.9 (who still uses it?)",
+        "- site: 12 dead links repaired, ready to merge https://desk.test/entries/r1",
+        "- api: raise urllib3, ready to merge https://desk.test/entries/r3",
+        "- docs: 1 dead link repaired, ready to merge, 3 days old https://desk.test/entries/r0",
+        "- Decide: api, drop Python 3.9 (who still uses it?) https://desk.test/entries/d3",
+        "- Decide: site, a task (tries brought no progress), 9 days old https://desk.test/entries/d1",
+        "- Decide: site, a task (its contract passes, but that proves nothing), 2 days old https://desk.test/entries/d2",
         "- api: a request to escalate was refused: a proposal is never escalated",
         "",
-        "Still stuck: api, the flaky upload test, 2nd night.",
-        "Handled: api, renew the certificate.",
-        "Fixed itself: docs, 1 dead link in FAQ.md, now gone.",
+        "Not checked: 1 place.",
+        "Still stuck: api, the flaky upload test, 2nd night. https://desk.test/entries/s1",
+        "Handled: api, renew the certificate. https://desk.test/entries/h1",
+        "Fixed itself: 1 thing.",
         "",
-        "4 tasks were not tried: the night reached its limit of agent tries.",
-        "1 place could not be scanned.",
+        "Limits left 4 tasks untried.",
         "",
-        "What waits: nightdesk decide",
-        "Full report: nightdesk brief --report",
+        "What waits: https://desk.test/",
+        "Full report: https://desk.test/reports/2026-03-10",
     ]
 
 
@@ -50,7 +65,7 @@ def test_a_broken_night_names_each_cause_once():
         "",
         "Needs you:",
         "- The night was cut short: config.yaml:4: unknown key 'chek'",
-        "- 2 nights were missed",
+        "- 2 nights were missed → nightdesk doctor",
         "- site and 2 others: the forge does not answer",
         "- worker night: not logged in (twice)",
         "- e7.md: no title",
@@ -74,8 +89,8 @@ def test_a_trace_without_its_closing_event_still_tells_what_waits():
         "",
         "Needs you:",
         "- The night was cut short",
-        "- api: speed up the import, branch not delivered yet",
-        "- Decide: site, pick a licence (needs your approval), 4 days old",
+        "- api: speed up the import, branch not delivered yet → nightdesk show e1",
+        "- Decide: site, pick a licence (needs your approval), 4 days old → nightdesk show d1",
         "",
         "What waits: nightdesk decide",
         "Full report: nightdesk brief --report",
@@ -101,16 +116,15 @@ def test_a_rerun_counts_everything_once_and_forgets_what_it_mended():
         closed(),
     )
     assert note(rerun).splitlines() == [
-        "Morning. 2 projects looked at, 1 changed.",
+        "Morning. 2 projects looked at, 1 with new commits.",
         "",
         "Needs you:",
         "- The night was cut short, then finished by a rerun",
         "- docs: no commits yet",
         "",
-        "Still stuck: api, a task, 1st night.",
+        "Not checked: api: the project, for dead links: not UTF-8.",
+        "Still stuck: api, a task, 1st night. → nightdesk show e1",
         "Fixed itself: api, port the tests, taken back from a stopped worker.",
-        "",
-        "1 place could not be scanned.",
         "",
         "Full report: nightdesk brief --report",
     ]
@@ -129,19 +143,19 @@ def test_a_night_that_never_closed_is_cut_short_and_not_missed():
     assert "missed" not in text
 
 
-def test_what_was_told_before_is_counted():
+def test_what_was_told_before_is_named_again():
     standing = {
         "reviews": [links("a", 2, days=1), links("b", 1, "api", days=5)],
         "untakeable": [waiting("u", title="port to Rust")],
         "overdue": [waiting("o", title="rewrite the parser", days=8)],
         "faults": ["e7.md: no title"],
     }
-    first = note(night(**standing))
-    assert '- site: no worker can take "port to Rust"\n' in first
-    assert '- site: "rewrite the parser" has been in progress for 8 days\n' in first
-    assert note(night(previous=closed("2026-03-09", **standing), **standing)).splitlines()[3:5] == [
-        "- 2 earlier reviews, the oldest 5 days",
-        "- Also 1 faulty file, 1 task no worker can take, 1 overdue task",
+    assert note(night(previous=closed("2026-03-09", **standing), **standing)).splitlines()[3:8] == [
+        "- api: 1 dead link repaired, ready to merge, 5 days old → nightdesk show b",
+        "- site: 2 dead links repaired, ready to merge, 1 day old → nightdesk show a",
+        "- e7.md: no title",
+        '- site: no worker can take "port to Rust" → nightdesk show u',
+        '- site: "rewrite the parser" has been in progress for 8 days → nightdesk show o',
     ]
 
 
@@ -165,14 +179,14 @@ def test_entries_merged_on_one_branch_are_one_review():
 
 def test_a_failed_repair_is_stuck_without_a_count_until_a_child_succeeds():
     failed = wrote("try", "e1", attempt=attempt("fruitless", child=False))
-    assert "Still stuck: api, a task, the repair failed.\n" in note(night(failed))
+    assert "Still stuck: api, a task, the repair failed. → nightdesk show e1\n" in note(night(failed))
     assert "stuck" not in note(night(failed, wrote("try", "e1", state="review", attempt=attempt("verified"))))
 
 
 def test_the_third_fruitless_night_is_a_decision_and_not_stuck():
     third = wrote("try", "e1", attempt=attempt("fruitless"), fruitless=3)
     text = note(night(third, decisions=[waiting("e1", "api", reason="fruitless")]))
-    assert "- Decide: api, a task (tries brought no progress)\n" in text
+    assert "- Decide: api, a task (tries brought no progress) → nightdesk show e1\n" in text
     assert "stuck" not in text
 
 

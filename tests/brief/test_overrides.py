@@ -62,6 +62,12 @@ def test_an_override_past_the_limit_is_not_used(tmp_path):
     assert "12 dead links repaired" in text
 
 
+def test_an_override_gets_only_the_new_ones_of_several_decisions_as_named(tmp_path):
+    lists = "{{ named.decisions|join(' ', 'id') }}; {{ rest.decisions|join(' ', 'id') }}; {{ earlier|length }}"
+    (tmp_path / "note.txt.j2").write_text(lists)
+    assert note(busy(), tmp_path) == "d3; d1 d2; 2"
+
+
 def test_an_override_is_given_fewer_names_until_it_fits(tmp_path):
     (tmp_path / "note.txt.j2").write_text("{{ 'x' * 300 * named.reviews|length }} and {{ rest.reviews|length }}")
     assert note(busy(), tmp_path) == "x" * 600 + " and 1"

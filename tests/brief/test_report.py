@@ -64,8 +64,8 @@ def page(window):
         "- `escalate` by child:night in api: a proposal is never escalated",
         "  - Log: `logs/s1.log`",
         "- 4 tasks: the night reached its limit of agent tries (`max_tries`)",
-        "- docs: dead-path skipped `old.md`: not UTF-8",
-        "- site, `a.md:3`, doubtful-path `b.md`: may be generated",
+        "- Not checked in docs: old.md, for dead links: not UTF-8",
+        "- site, `a.md:3`, `b.md`: may be generated (`doubtful-path:a.md`)",
         "- `add`, api: tidy the changelog (`mine`)",
     ],
 )
@@ -88,7 +88,7 @@ def test_the_report_draws_the_last_nights_as_text():
 def test_the_page_stands_alone_and_tells_evidence_cost_and_history():
     text = html_report(busy(), HISTORY)
     assert re.findall(r"<script|<link|src=|url\(|@import", text) == []
-    assert re.findall('href="(.*?)"', text) == ["https://forge.test/api/7"]
+    assert re.findall(r'href="(?!\.\./)(.*?)"', text) == ["https://forge.test/api/7"]
     assert "Red at <code>aaaaaaaaaaaa</code>" in text
     assert re.findall(r'height="([\d.]+)"><title>(.*?)<', text)[:2] == [
         ("40.0", "2026-03-08: 8"),
@@ -100,7 +100,8 @@ def test_the_page_stands_alone_and_tells_evidence_cost_and_history():
 
 @pytest.mark.parametrize("text", [*HOSTILE, "javascript:alert(1)"])
 def test_users_text_adds_no_markup_to_the_page(text):
-    plain, hostile = html_report(everywhere("plain"), []), html_report(everywhere(text), [])
+    pages = [html_report(everywhere(each), []) for each in ("plain", text)]
+    plain, hostile = (re.sub(r'(\.\./entries/|\.\./board\?project=)[\w%.~-]+"', '"', each) for each in pages)
     assert re.findall("<[^>]*>", hostile) == re.findall("<[^>]*>", plain)
     assert f"Decision in {text}<" in html.unescape(hostile)
     assert f"Paused: {text}." in html.unescape(hostile)
@@ -113,8 +114,8 @@ def test_a_quiet_report_has_no_empty_section():
 def test_new_sightings_come_first():
     seen = [ev.Sighting(cls="over-budget", file=f, line=1, subject=f, message="big", new=f == "z") for f in "az"]
     assert report(night(scanned("site", reported=seen))).splitlines()[-4:-2] == [
-        "- **New.** site, `z:1`, over-budget `z`: big",
-        "- site, `a:1`, over-budget `a`: big",
+        "- **New.** site, `z:1`: big (`over-budget:z`)",
+        "- site, `a:1`: big (`over-budget:a`)",
     ]
 
 

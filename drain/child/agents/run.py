@@ -5,6 +5,7 @@ import msgspec
 from drain.child.agents import AGENTS
 from drain.child.agents.interface import AgentOptions, AgentState, Login
 from drain.child.agents.login import COPY_FOLDER, LoginCopy, SharedLogin, can_share
+from drain.workspace import cures
 from drain.workspace.errors import Unavailable
 from fleet.files import printable
 from fleet.process import runner
@@ -38,7 +39,8 @@ class AgentRun:
         # A key that only the project names is for its tests. The agent would bill it instead of the subscription.
         env = {name: value for name, value in job.env.items() if name in self._billing_keys or name not in agent.KEYS}
         if self._billing_keys and not any(env.get(key) for key in self._billing_keys):
-            raise Unavailable(f"its env names {self._billing_keys[0]}, which is not set", self._worker_name)
+            reason = f"its env names {self._billing_keys[0]}, which is not set"
+            raise Unavailable(reason, self._worker_name, cure=cures.FOR_VARIABLE)
         command = [*self._program, *agent.arguments(self._options)]
         job = job._replace(command=command, env=agent.environment(env), on_stdout=self.feed)
         if self._billing_keys or not self._options.sandboxed:

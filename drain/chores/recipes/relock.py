@@ -91,5 +91,5 @@ def _without_culprits(
     rest = search.without_culprits(names, confirmed) if names else None
     if rest is None or len(search.culprits) == len(names) > 1:
         raise StepFailed(f"no refresh of {locker.path} passes: {confirmed}")
-    faults = [f"Left out, as it is at fault: {moves[name]}: {why}" for name, why in search.culprits.items()]
+    faults = [f"{moves[name]} is at fault, and was left out: {why}" for name, why in search.culprits.items()]
     return refresher.refresh(rest), faults
