@@ -12,8 +12,9 @@ from brief import text
 from brief.chart import build_chart
 from brief.details import collect_details
 from brief.facts import collect_facts
+from brief.headline import headline
 from brief.history import NightCount
-from brief.length_limit import fit_note, fits, headline
+from brief.length_limit import fit_note, fits
 from brief.links import Links
 from brief.model import Facts, MessageFact
 from gate.model.events import Window

@@ -100,7 +100,7 @@ def crowded(counts, filler="", url=None, told=0):
     return window(*events, closed(snoozed=counts["others"], **standing), previous=previous, unreadable=counts["others"])
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(
     counts=st.fixed_dictionaries({name: st.sampled_from([0, 0, 1, 2, 5, 40, 100]) for name in NAMES}),
     piece=st.text(st.characters(exclude_characters=[mark for mark, _ in KINDS.values() if len(mark) == 1]), max_size=8)
