@@ -36,7 +36,10 @@ class Notice(NamedTuple):
 
 
 class DeskState(NamedTuple):
-    """The notices, the most pressing first, and the events of the last note. A broken config is in `config_fault`."""
+    """The notices, the most pressing first, and the events of the last note.
+
+    `config_fault` says why the config, or the file of pauses, cannot be read.
+    """
 
     notices: list[Notice]
     window: Window | None

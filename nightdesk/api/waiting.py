@@ -88,7 +88,7 @@ class Waits:
             return None
         obstacle = plan.find_obstacle(entry, self._lock_holders[entry.project], self._batch)
         if obstacle is None:
-            return self._desk.of(entry) if self._desk else Wait("config", "waits until the config can be read")
+            return self._desk.of(entry) if self._desk else Wait("config", "waits until the config and the pauses can be read")
         if obstacle.cause == "state":
             return None
         other_id = obstacle.other_id

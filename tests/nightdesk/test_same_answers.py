@@ -43,8 +43,8 @@ def board(desk):
 def page_board(site):
     """The text of each card on the page's board, by its column and its id."""
     columns = {}
-    for part in site.client.get("/board").text.split("<section")[1:]:
-        title = re.search(r'class="label">(.*?) ·', part)[1]
+    for part in site.client.get("/board").text.split('<h2 class="label">')[1:]:
+        title = part.partition(" ·")[0]
         columns[title] = dict(re.findall(r'class="link" href="/entries/([\w-]+)">(.*?)</a>', part, re.DOTALL))
     return columns
 

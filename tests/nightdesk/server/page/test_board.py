@@ -8,6 +8,8 @@ from gate.storage.batch import Gate
 from gate.verbs import adding
 from nightdesk.api import search
 from nightdesk.server.page import board
+from tests.nightdesk.server.page.browser import WIDTH, open_phone
+from tests.nightdesk.server.page.site import HOSTILE
 from tests.repos import Repo
 
 
@@ -71,3 +73,28 @@ def test_a_stuck_entry_is_marked_and_one_that_waits_links_to_it(site, task):
     assert cards(stuck) == [task] and "Stuck: 2 failed tries" in stuck
     printed = desk.run("board", "--stuck").stdout
     assert "Stuck: 2 failed tries" in printed and later not in printed
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_phone_finds_an_entry_and_revokes_a_rule(site, task, browser, scheme):
+    site.desk.run("decide", "drop", *site.ask(*(f"{number} {HOSTILE}" for number in range(3)), cls="w" * 30))
+    wanted = site.desk.add("--after", task, title=f"Café {HOSTILE}")
+    site.desk.night()
+    with open_phone(browser, script=False) as context:
+        phone = context.new_page()
+        phone.emulate_media(color_scheme=scheme)
+        phone.goto(site.link())
+        for tab in ("Decide", "Nights", "Rules", "Board"):
+            phone.get_by_role("link", name=tab, exact=True).tap()
+            phone.locator("nav [aria-current]", has_text=tab).wait_for()
+            assert phone.evaluate("document.documentElement.scrollWidth") <= WIDTH, tab
+        phone.get_by_label("Search").fill("CAFE ")
+        phone.get_by_role("button", name="Find").tap()
+        phone.get_by_text("1 open entry matches").wait_for()
+        assert cards(phone.content()) == [wanted]
+        phone.goto(f"{site.address}/reports/{site.desk.date}")
+        phone.get_by_role("link", name="Rules", exact=True).tap()
+        phone.get_by_role("button", name="Accept").tap()
+        phone.get_by_role("button", name="Revoke").tap()
+        phone.get_by_text("There are no rules").wait_for()

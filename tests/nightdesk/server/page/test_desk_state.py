@@ -11,6 +11,7 @@ from gate.model.events import NightOpened
 from gate.storage.batch import Gate
 from nightdesk.runtime.lock import run_lock
 from nightdesk.server.page import nights
+from tests.desk import wait_for
 
 
 @pytest.fixture
@@ -66,6 +67,25 @@ def test_a_running_night_is_cut_short_only_once_its_process_is_gone(site, later)
         assert first_note.splitlines()[0] in read(site) and "The note of 2027-03-01" in read(site)
     assert "still running" not in read(site) and "The note of 2027-03-02" in read(site)
     assert "cut short" in site.client.get("/reports/2027-03-02").text and heading(site) == "Something needs you"
+
+
+@pytest.mark.thorough
+def test_a_real_night_is_still_running_while_its_child_works(site, later, tmp_path):
+    desk = site.desk
+    desk.night()
+    later(1)
+    desk.hire(f"touch {tmp_path}/started; until [ -e {tmp_path}/go ]; do sleep 0.1; done")
+    desk.add()
+    with desk.start("night") as night:
+        try:
+            wait_for((tmp_path / "started").exists)
+            texts = [read(site), read(site, "/reports"), desk.run("brief").stdout, desk.run("decide").stderr]
+        finally:
+            (tmp_path / "go").touch()
+            night.communicate()
+    for text in texts:
+        assert "still running" in text.lower() and "cut short" not in text.lower()
+    assert "still running" not in read(site)
 
 
 def test_a_missing_folder_needs_you_until_it_is_back(site, repo):
