@@ -59,7 +59,8 @@ Verb = Literal[
     "red",  # `finish` found the contract red on the base
     "try",  # a try ended, and `attempt` says how
     "publish",  # the review's branch now exists
-    "checks",  # the forge's CI failed on the review, or no longer does; or the owner's merge of it failed
+    "checks",  # the forge's CI failed on the review, or no longer does
+    "unmergeable",  # the owner's merge met a conflict or failing tests, so they are asked
     "feedback",  # a writer commented on the review, which was not sent back for it
     "revise",  # the review was sent back for one more try on its branch
     "merged",  # the review's work is on the base

@@ -131,7 +131,7 @@ def record_merge_failure(batch: Batch, id: str, why: str) -> None:
     entry_file = _get_as_desk(batch, id)
     if entry_file.entry.reason in (None, "unmergeable") and entry_file.entry.why != why:
         entry_file.entry.ask_owner("unmergeable", why)
-        batch.save(entry_file, "checks", why)
+        batch.save(entry_file, "unmergeable", why)
 
 
 def record_ci_recovery(batch: Batch, id: str, why: str) -> None:

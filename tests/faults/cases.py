@@ -218,6 +218,7 @@ CASES = {
     ),
     "rename a branch": Case(verb(reconciling.rename_branch, "a", "nightdesk/b"), REVIEW),
     "CI fails": Case(verb(reconciling.record_ci_failure, "a", "x"), REVIEW),
+    "a merge fails": Case(verb(reconciling.record_merge_failure, "a", "x"), REVIEW),
     "CI recovers": Case(
         verb(reconciling.record_ci_recovery, "a", "x"), [*REVIEW, verb(reconciling.record_ci_failure, "a", "x")]
     ),

@@ -20,7 +20,13 @@ _ENDINGS: dict[Verb, str] = {
     "drop": "Dropped",
     "try": "Closed with no review",
 }
-_REVIEW_EVENTS: dict[Verb, str] = {"revise": "Sent back", "feedback": "Comment", "checks": "CI", "conflict": "Redone"}
+_REVIEW_EVENTS: dict[Verb, str] = {
+    "revise": "Sent back",
+    "feedback": "Comment",
+    "checks": "CI",
+    "conflict": "Redone",
+    "unmergeable": "Not merged",
+}
 # The Result's lines that an entry's view shows in another place, or that only name commits.
 _SHOWN_APART = re.compile(
     r"(Flagged by the desk|Also flagged|From red to green): |The work is on the branch |It is green at "
