@@ -44,6 +44,9 @@ class Wait(Struct):
         return self.cause in _CAUSES_FOR_THE_OWNER
 
 
+_UNREADABLE = Wait("config", "waits until the config and the pauses can be read")
+
+
 def read_waits(home: Home, ids: Iterable[str]) -> dict[str, Wait]:
     """Return, by id, what each of these entries waits for.
 
@@ -88,7 +91,7 @@ class Waits:
             return None
         obstacle = plan.find_obstacle(entry, self._lock_holders[entry.project], self._batch)
         if obstacle is None:
-            return self._desk.of(entry) if self._desk else Wait("config", "waits until the config and the pauses can be read")
+            return self._desk.of(entry) if self._desk else _UNREADABLE
         if obstacle.cause == "state":
             return None
         other_id = obstacle.other_id

@@ -96,6 +96,21 @@ def test_a_missing_folder_needs_you_until_it_is_back(site, repo):
     assert heading(site) == "Nothing waits for you" and "No longer missing" in read(site)
 
 
+def test_the_notes_lines_lead_to_their_entries_and_show_what_is_settled(site):
+    desk = site.desk
+    id = desk.add(title="for nobody")
+    assert heading(site) == "Something needs you" and "has no worker to take it: none is configured" in read(site)
+    [asked] = site.ask("a question")
+    desk.night()
+    assert f'class="link" href="/entries/{asked}"' in read(site, "/reports") and "Now " not in read(site, "/reports")
+    desk.run("decide", "drop", asked)
+    desk.hire("true")
+    for path in ("/", "/reports"):
+        marks = re.findall(r'href="/entries/(\w+)">.*Now ([\w ]+)<', read(site, path))
+        assert dict(marks) == {asked: "dropped", id: "able to start"}
+    assert heading(site) == "Nothing waits for you"
+
+
 def test_missed_nights_are_marked_and_warned_of_and_paused_ones_are_not(site, later, monkeypatch):
     monkeypatch.setattr(nights, "PAGE_SIZE", 4)
     site.desk.night()
