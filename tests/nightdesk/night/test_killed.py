@@ -76,7 +76,7 @@ def test_the_locks_of_a_killed_git_do_not_stop_a_project_for_good(desk, renamed,
     (mirror / "tmpindex").mkdir()
     renamed.commit({"news.md": "News.\n"})
     note = desk.next_night()
-    assert "1 changed" in note and "removed a lock" in note
+    assert "1 with new commits" in note and "removed a lock" in note
     assert not (mirror / "tmpindex").exists()
 
 
@@ -106,6 +106,6 @@ def test_nights_that_ran_before_the_clock_was_set_back_are_not_missed(desk, step
 
 def test_a_killed_rerun_does_not_have_a_change_told_twice(desk, repo, kill_at):
     repo.commit({"README.md": "Fine.\n"})
-    assert "1 changed" in desk.night()
+    assert "1 with new commits" in desk.night()
     kill_at(housekeeping, "clear_old_logs")
-    assert "changed" not in desk.next_night()
+    assert "new commits" not in desk.next_night()

@@ -19,7 +19,7 @@ def test_a_script_under_the_home_folder_runs_once_it_is_executable(desk, task):
     script.chmod(0o755)
     note = desk.night()
     assert "could not start" not in note
-    assert "- site: find the answer, ready to merge\n" in note
+    assert "- site: find the answer, ready to merge → nightdesk show" in note
 
 
 def test_a_merge_names_the_file_that_is_in_its_way(desk, repo, task):
