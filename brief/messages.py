@@ -30,19 +30,24 @@ def merge_repeats(occurrences: Iterable[Occurrence]) -> list[MessageFact]:
         repeats[one_line(each.text), each.verb and one_line(each.verb), one_line(each.cure)].append(each)
     messages = []
     for (text, verb, cure), alike in repeats.items():
-        places = dict.fromkeys(one_line(each.place or "") for each in alike)
+        where = dict.fromkeys(one_line(each.place or "") for each in alike)
         entries = {one_line(each.entry or "") or None for each in alike}
         messages.append(
             MessageFact(
                 text=text,
                 verb=verb,
                 cure=cure,
-                where=[place for place in places if place],
+                where=[place for place in where if place],
                 count=sum(each.times for each in alike),
                 entry=entries.pop() if len(entries) == 1 else None,
             )
         )
     return messages
+
+
+def places(messages: Iterable[MessageFact]) -> list[str]:
+    """Return every project, worker or channel that the messages are about, each once."""
+    return list(dict.fromkeys(place for message in messages for place in message.where))
 
 
 def each_cause_once(messages: list[MessageFact]) -> list[MessageFact]:

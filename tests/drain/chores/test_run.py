@@ -38,7 +38,7 @@ def states(desk):
 def test_a_change_becomes_a_review_that_merges_and_no_change_is_silence(desk, api):
     assert desk.json("night", "--dry-run")["steps"][0]["what"] == "the chore pins"
     assert not desk.entries()
-    assert "cp wanted pinned" in desk.night()
+    assert "api: Chore pins, ready to merge" in desk.night()
     [entry] = desk.entries()
     assert (entry["class"], desk.show(entry["id"])["contract"]) == ("pins", "run")
     [row] = desk.json("chores")

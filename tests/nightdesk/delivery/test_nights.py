@@ -77,7 +77,7 @@ def test_a_rerun_sends_another_entry_that_is_told_in_the_same_words(desk, web, r
     notes = []
     for _ in range(2):
         desk.run("escalate", id := desk.add(), "which API?")
-        notes.append(desk.night())
+        notes.append(desk.night().replace(id, "ID"))
         desk.run("decide", "drop", id)
     assert notes[0] == notes[1] and len(web.paths) == 2
 

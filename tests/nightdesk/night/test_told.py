@@ -1,4 +1,6 @@
-"""What a real night records for the note: cures, and bases that stay broken."""
+"""What a real night records for the note and the report: cures, bases that stay broken, and what was closed."""
+
+import re
 
 from fleet.home import Home
 from gate.storage.batch import Gate
@@ -29,3 +31,13 @@ def test_a_broken_base_is_told_while_the_config_cannot_be_read_and_not_once_it_i
     assert "Needs you:\n- site: main is broken" in desk.next_night(status=2)
     config.write_text(sound)
     assert "broken" not in desk.next_night()
+
+
+def test_a_drop_that_was_undone_is_closed_in_neither_the_chart_nor_stats(desk, repo):
+    desk.enrol(repo)
+    for id in (desk.add(), desk.add()):
+        desk.run("decide", "drop", id)
+    desk.run("decide", "undo")
+    desk.night()
+    assert re.search(r"^Closed .* 1 in all$", desk.report(), re.MULTILINE)
+    assert [row["closed"] for row in desk.json("stats")] == [1]
