@@ -56,6 +56,11 @@ def try_now(context: RunContext, id: str, worker: str | None = None, *, again: b
     return attempt
 
 
+def has_taker_now(settings: Settings, batch: Batch, entry: Entry) -> bool:
+    """Whether the queue and the config would let `try_now` make a try. The budget and the sandbox may still refuse."""
+    return not leases.why_not_on_request(batch, entry) and bool(_takers(settings, batch, entry))
+
+
 def _try(context: RunContext, base: Base, claim: ClaimedEntry, *, again: bool) -> Try | None:
     entry = claim.entry_file.entry
     if again:
@@ -104,11 +109,15 @@ def _named_taker(settings: Settings, entry: Entry, name: str) -> str:
     return name
 
 
-def _first_taker(settings: Settings, batch: Batch, entry: Entry) -> str:
-    """Return the taker that a night would start, or else the first that has something to run."""
+def _takers(settings: Settings, batch: Batch, entry: Entry) -> list[str]:
+    """Return the takers that a night would start, or else those that have something to run."""
     eligibility = Eligibility(settings)
     by_day = [name for name in eligibility.takers(entry, batch.now) if _can_start(settings, name)]
-    takers = eligibility.night_takers(entry, batch.now) or by_day
+    return eligibility.night_takers(entry, batch.now) or by_day
+
+
+def _first_taker(settings: Settings, batch: Batch, entry: Entry) -> str:
+    takers = _takers(settings, batch, entry)
     if not takers:
         refusal = Refused(f"no worker of the config would take {entry.id} now", news=False)
         raise refusal.with_hint("You can name one with --worker")

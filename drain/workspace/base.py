@@ -69,6 +69,16 @@ class Base(NamedTuple):
             former_bases.remember(mirror, branch, on_remote=pushes or not clone)
         return cls(project, mirror, clone, branch.name, branch.commit, settings, remote)
 
+    @classmethod
+    def without_fetch(cls, home: Home, settings: Settings, project: Project) -> "Base":
+        """Return the base for a look at its files. A remote's is as last fetched, unless it never was."""
+        if base_branch.comes_from_remote(has_clone=bool(project.path), pushes=settings.pushes(project)):
+            for mirror in Mirror.existing(home, project.name):
+                seen = former_bases.recall(mirror, project.base, on_remote=True)
+                if seen and mirror.git.commit(seen[-1]):
+                    return cls(project, mirror, None, project.base or "HEAD", seen[-1], settings)
+        return cls.sync(home, settings, project)
+
     def again(self, home: Home, *, pushed: bool) -> "Base":
         """Return the base as it is now. It shares this one's `remote`, so a forge's token is fetched only once."""
         return Base.sync(home, self.settings, self.project, pushed=pushed, known_remote=self.remote)

@@ -18,6 +18,7 @@ _BARE = r"""(?P<bare>[^"'\s\0](?:\s*+[^\s\0])*?)"""
 _COMMENT = r"\s++#.*"
 _LINE = rf"(?:export\s+)?{_NAME}\s*=(?:\s*+(?:{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_BARE}))??(?:{_COMMENT})?"
 _HEADING = "# One NAME=value on each line, taken literally. A variable that is already set wins.\n"
+_loaded: set[str] = set()  # the variables that the file has given this process
 
 
 def load(home: Home) -> None:
@@ -43,8 +44,14 @@ def load(home: Home) -> None:
     for name, value in values.items():
         if value and not os.environ.get(name):
             os.environ[name] = value
+            _loaded.add(name)
     if bad_lines:
         raise BadInput(f"{home.secrets}:{bad_lines[0]}: this line is not NAME=value")
+
+
+def environment_before_load() -> dict[str, str]:
+    """Return this process's environment without what the file put there, for a process that reads the file anew."""
+    return {name: value for name, value in os.environ.items() if name not in _loaded}
 
 
 def create(home: Home) -> None:

@@ -1,6 +1,8 @@
 """Listing the config's chores, and running one on request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from datetime import datetime
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -10,15 +12,29 @@ from drain.schedule.chores import Turn
 from drain.schedule.try_now import try_now
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
-from fleet.config.settings import Project
+from fleet.config.settings import Project, Settings
 from fleet.errors import BadInput, DeskError, suggest
 from fleet.home import Home
 from gate.model.events import ChoreRan
 from gate.model.roles import Actor
 from gate.verbs import chores
-from nightdesk.api import access
+from nightdesk.api import access, background
+from nightdesk.api.background import Order, RunResult
 from nightdesk.api.trying import open_context
 from nightdesk.runtime import config, orders
+
+_SUMMARIES: dict[str, str] = {
+    "review": "It made a review",
+    "refreshed": "It brought its review up to date",
+    "unchanged": "There is nothing new to review",
+    "filed": "It measured, and a task is open",
+    "reached": "Its goal is reached",
+    "red": "It was not measured",
+    "waiting": "It was held back",
+    "failed": "It failed",
+}
+
+_FindBase = Callable[[Home, Settings, Project], Base]
 
 
 class ChoreRow(Struct):
@@ -35,22 +51,69 @@ class ChoreRow(Struct):
     notices: list[str] = []
     entry: str | None = None
     log: str | None = None
+    last_at: datetime | None = None
+
+
+class ChoreState(NamedTuple):
+    """A chore in a project, with the `result` of its latest run, whether a night, the terminal or the page began it."""
+
+    row: ChoreRow
+    result: RunResult | None
+    is_running: bool
+    why_left_alone: str | None
 
 
 def list_chores(home: Home) -> list[ChoreRow]:
     """Return a row for each chore in each project that it applies to."""
+    states = _states(home, None, Base.sync)
+    for state in states:
+        state.row.detail = state.why_left_alone or state.row.detail
+    return [state.row for state in states]
+
+
+def list_states(home: Home, projects: Collection[str]) -> list[ChoreState]:
+    """Return each chore of these projects as it stands, without waiting for their remotes."""
+    runs = background.read_runs(home, "chore")  # First, so that the rows hold what an ended run has made.
+    states = []
+    for state in _states(home, projects, Base.without_fetch):
+        row = state.row
+        run = runs.get(Order("chore", row.project, row.name))
+        is_latest = run is not None and (run.at >= row.last_at if row.last_at else state.result is None)
+        if run and not run.result:
+            states.append(state._replace(result=None, is_running=True))
+        elif run and is_latest:
+            states.append(state._replace(result=run.result))
+        else:
+            states.append(state)
+    return states
+
+
+def result_of(row: ChoreRow) -> RunResult:
+    """Return a row's outcome in words."""
+    assert row.outcome
+    summary = ": ".join(filter(None, [_SUMMARIES[row.outcome], row.detail]))
+    return RunResult(summary, failed=row.outcome == "failed", output=row.output, notices=row.notices, entry=row.entry)
+
+
+def _states(home: Home, names: Collection[str] | None, find_base: _FindBase) -> list[ChoreState]:
+    """Return what the trace has of each chore in the named projects, or with None, in all."""
     context = RunContext(home, config.load(home))
-    context.orders = orders.watch(home, context.settings)
-    projects = [project for project in context.settings.projects if jobs.jobs_of(context.settings, project)]
-    bases, rows = _sync(context, projects)
+    settings = context.settings
+    named = [project for project in settings.projects if names is None or project.name in names]
+    bases, unreached = _sync(context, [project for project in named if jobs.jobs_of(settings, project)], find_base)
+    states = []
+    for row in unreached:
+        fault = RunResult(f"Its project cannot be read: {row.detail}", failed=True)
+        states.append(ChoreState(row, fault, is_running=False, why_left_alone=None))
+    now = orders.watch(home, settings).now()
     for turn in schedule.turns_of(context, bases):
         row = _row(context, turn, turn.past.run)
-        why_left_alone = context.orders.why_left_alone(turn.job.project)
+        why_left_alone = now.why_left_alone(turn.job.project)
         if why_left_alone:
             row.next = None
-            row.detail = why_left_alone
-        rows.append(row)
-    return sorted(rows, key=lambda row: (row.name, row.project))
+        result = result_of(row) if row.outcome else None
+        states.append(ChoreState(row, result, is_running=False, why_left_alone=why_left_alone))
+    return sorted(states, key=lambda state: (state.row.name, state.row.project))
 
 
 def run_now(home: Home, actor: Actor, name: str, project: str | None, say: Callable[[str], None]) -> list[ChoreRow]:
@@ -63,7 +126,7 @@ def run_now(home: Home, actor: Actor, name: str, project: str | None, say: Calla
         refusal = context.sandbox.refusal()
         if refusal:
             raise DeskError(refusal)
-        bases, rows = _sync(context, _projects_for(context, name, project))
+        bases, rows = _sync(context, _projects_for(context, name, project), Base.sync)
         rows = [row for row in rows if row.name == name]
         with context.gate.batch() as batch:
             schedule.withdraw_unwanted(context, batch, bases)
@@ -84,13 +147,13 @@ def _projects_for(context: RunContext, name: str, project: str | None) -> list[P
     return [each for each in projects if any(job.name == name for job in jobs.jobs_of(settings, each))]
 
 
-def _sync(context: RunContext, projects: list[Project]) -> tuple[list[Base], list[ChoreRow]]:
+def _sync(context: RunContext, projects: list[Project], find_base: _FindBase) -> tuple[list[Base], list[ChoreRow]]:
     """Return the projects' bases, and a row for each chore of a project that cannot be reached."""
     bases = []
     rows = []
     for project in projects:
         try:
-            bases.append(Base.sync(context.home, context.settings, project))
+            bases.append(find_base(context.home, context.settings, project))
         except DeskError as error:
             for job in jobs.jobs_of(context.settings, project):
                 last = jobs.recall(context.home, [job])[job.key].run
@@ -130,6 +193,7 @@ def _row(context: RunContext, turn: Turn, event: ChoreRan | None) -> ChoreRow:
         entry = chores.find_open(batch, job.name, job.project.name)
     row = ChoreRow(job.name, job.project.name, every=job.period, entry=entry.id if entry else None)
     row.last = past.run.night if past.run else None
+    row.last_at = past.run.at if past.run else None
     row.next = jobs.next_night(job, past, base, context.night)
     if event:
         row.outcome = event.outcome

@@ -19,13 +19,20 @@ def get(home: Home, id: str) -> EntryFile:
         return batch.get(id)
 
 
+def read_titles(home: Home, ids: list[str]) -> dict[str, str]:
+    """Return these entries' titles by id, without those that are missing or cannot be read."""
+    with Gate(home).batch() as batch:
+        return {each.entry.id: each.entry.title for each in batch.all_readable(ids)}
+
+
 def list_open(home: Home) -> list[Entry]:
     with Gate(home).batch() as batch:
         return list(batch.listing().entries.values())
 
 
-def list_proposals(home: Home) -> list[Entry]:
-    """Return the open proposals, oldest first."""
+def list_unready(home: Home) -> list[Entry]:
+    """Return the open proposals and the tasks that have no contract, oldest first."""
     with Gate(home).batch() as batch:
-        proposals = [entry for entry in batch.listing().entries.values() if entry.kind == "proposal"]
-        return sorted(proposals, key=lambda entry: (entry.created or batch.now, entry.id))
+        open_entries = batch.listing().entries.values()
+        unready = [entry for entry in open_entries if entry.kind == "proposal" or entry.lacks_contract]
+        return sorted(unready, key=lambda entry: (entry.created or batch.now, entry.id))

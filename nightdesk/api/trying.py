@@ -5,11 +5,13 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from drain.schedule.try_now import try_now
+from drain.schedule.try_now import has_taker_now, try_now
 from drain.tries.preview import ContractRun as ContractRun
 from drain.tries.preview import preview
 from drain.workspace.context import RunContext
+from fleet.errors import DeskError
 from fleet.home import Home
+from gate.model.entry import Entry
 from gate.model.events import Try
 from gate.model.roles import Actor
 from gate.storage import liveness
@@ -63,6 +65,16 @@ def make_try(
         attempt = try_now(context, id, worker, again=again)
     with Gate(home).batch() as batch:
         return RequestedTry(views.in_full(batch.get(id)), attempt)
+
+
+def can_try(home: Home, entry: Entry) -> bool:
+    """Whether to offer a try of the entry now."""
+    try:
+        settings = config.load(home)
+    except DeskError:
+        return False
+    with Gate(home).batch() as batch:
+        return has_taker_now(settings, batch, entry)
 
 
 @contextmanager

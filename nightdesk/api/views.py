@@ -114,11 +114,11 @@ def describe_contract(entry: JsonObject) -> str | None:
     measure = entry.get("measure") or {}
     recipe = f"the recipe of the chore {entry.get('chore')}"
     descriptions = {
-        "run": f"run: the desk itself runs {entry.get('run') or recipe}",
-        "measure": f"measure: {measure.get('command')} must print a {measure.get('goal')} number",
-        "new-test": "new-test: the work must add a test that fails without it",
-        "repeat": f"repeat: verify must pass {entry.get('repeat')} times in a row",
-        "unverified": "unverified: no test shows this work, so its review is flagged",
+        "run": f"The desk itself runs {entry.get('run') or recipe}",
+        "measure": f"The command {measure.get('command')} must print a {measure.get('goal')} number",
+        "new-test": "The work must add a test that fails without it",
+        "repeat": f"Its command must pass {entry.get('repeat')} times in a row",
+        "unverified": "No test shows this work, so its review is flagged",
     }
     return descriptions.get(entry["contract"])
 

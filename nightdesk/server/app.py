@@ -5,6 +5,7 @@ Each form posts to its own page. The browser is then redirected to that page, wh
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlencode
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -20,7 +21,7 @@ from fleet.bugs import explain
 from fleet.errors import DeskError
 from fleet.home import Home
 from nightdesk.runtime import config
-from nightdesk.server.page import answering, board, entry, guard, nights, proposals, render, rules, sitting
+from nightdesk.server.page import answering, board, entry, guard, nights, proposals, render, rules, running, sitting
 from nightdesk.server.page.forms import FormFields, FormResult, PageNotFound, PageRequest
 from nightdesk.server.page.submissions import FormHandler, Submissions
 from nightdesk.server.remote.routes import RemoteGate
@@ -40,6 +41,9 @@ def build(home: Home, url: str | None) -> ASGIApp:
             pages.route("/groups/{subject:path}", "group", sitting.view_rest, answering.handle_form),
             pages.route("/board", "board", board.view),
             pages.route("/proposals", "proposals", proposals.view, proposals.handle_form),
+            pages.route("/chores", "chores", running.view_chores, running.run_chore),
+            pages.route("/findings", "findings", running.view_findings, running.add_finding),
+            pages.route("/tries", "tries", running.view_tries, running.try_entry),
             pages.route("/entries/{subject}", "entry", entry.view, answering.handle_form),
             pages.route("/changes/{subject:path}", "file", entry.view_file),
             pages.route("/reports", "reports", nights.view),
@@ -67,7 +71,8 @@ class _Pages:
                 handler = _hand_back if guard.has_expired(request, form) else handle_form
                 address = guard.address_of(request)
                 key = await run_in_threadpool(self._submissions.start, address, form, handler)
-                return RedirectResponse(f"{address}?after={key}", 303)
+                query = urlencode({**request.query_params, "after": key})  # A list keeps its search and its page.
+                return RedirectResponse(f"{address}?{query}", 303)
             return await run_in_threadpool(self._render, request, template, view)
 
         return Route(path, endpoint, methods=["GET", "POST"] if handle_form else ["GET"])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gate.model.entry_file import EntryFile
-from nightdesk.api import entries, views
+from nightdesk.api import entries, trying, views
 from nightdesk.api.evidence.gather import read_evidence
 from nightdesk.server.page import sitting
 from nightdesk.server.page.forms import PageNotFound, PageRequest
@@ -14,7 +14,12 @@ def view(request: PageRequest) -> dict[str, Any]:
     entry_file = _find(request, request.subject)
     entry = views.in_full(entry_file)
     evidence = read_evidence(request.home, entry_file)
-    return question | {"entry": entry, "evidence": evidence, "contract": views.describe_contract(entry)}
+    return question | {
+        "entry": entry,
+        "evidence": evidence,
+        "contract": views.describe_contract(entry),
+        "can_try": trying.can_try(request.home, entry_file.entry),
+    }
 
 
 def view_file(request: PageRequest) -> dict[str, Any]:

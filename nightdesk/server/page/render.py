@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse
 
 from brief.text import plural
 from fleet import clock, files
+from nightdesk.server.page import words
 
 
 def _read_asset(name: str) -> str:
@@ -24,7 +25,7 @@ def _hash_source(text: str) -> str:
     return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
-_STYLE = _read_asset("style.css")
+_STYLE = _read_asset("style.css") + _read_asset("adding.css")
 _SCRIPT = _read_asset("drafts.js")
 _BASE_POLICY = "default-src 'none'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 
@@ -56,6 +57,7 @@ _ENVIRONMENT = Environment(
     finalize=_spell_out_controls,
 )
 _ENVIRONMENT.filters.update(plural=plural, age=_format_age, weekday=_weekday)
+_ENVIRONMENT.filters.update(words.FILTERS)
 _ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT))
 
 

@@ -15,7 +15,7 @@ def test_a_form_acts_once_at_the_same_time_later_and_after_a_restart(site):
         pages = list(pool.map(lambda _: site.send(IDEA, "/proposals", form), range(3)))
     site.publish(site.address)
     pages.append(site.send(IDEA, "/proposals", form))
-    assert all("Jotted down “Dark mode”" in page for page in pages)
+    assert all("Jotted down." in page and "Dark mode" in page for page in pages)
     assert len(site.states()) == 1
     site.send(IDEA | {"text": "Light mode"}, "/proposals", form)
     assert len(site.states()) == 2
