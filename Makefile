@@ -2,6 +2,8 @@ PYTHON ?= python3
 # Four even on two cores, since many tests wait for a server or a timeout.
 TEST_PROCESSES ?= 4
 BIN := .venv/bin
+# Or else each test process would compile all the tests again, in every run.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test lint generated test-install tools peers
 
@@ -34,5 +36,5 @@ peers: tools
 generated: setup
 	$(BIN)/python -m scripts.generate
 
-test-install:
+test-install: setup
 	PYTHON=$(PYTHON) scripts/test-install

@@ -15,6 +15,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ign
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a costly server, desk or build run in one process, so that it is set up once."""
+    if not os.environ.get("THOROUGH"):
+        leave_exhaustive_examples(items)
     if not os.environ.get("NEED_ALL_TOOLS"):
         leave_slow_tests(items)
     for item in items:
@@ -24,6 +26,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("go"))
         elif item.path.parent.name in ("text", "cluster", "page"):
             item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
+def leave_exhaustive_examples(items):
+    """Leave out the examples that a test's mark names. Its others prove the same rule."""
+    for item in items:
+        mark = item.get_closest_marker("exhaustive")
+        if mark and any(word in item.callspec.id for word in mark.args):
+            item.add_marker(pytest.mark.skip(reason="a further example; THOROUGH=1 runs it"))
 
 
 def leave_slow_tests(items):

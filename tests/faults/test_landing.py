@@ -26,6 +26,7 @@ def examples():
 
 
 @pytest.mark.parametrize(("venue", "seed", "length"), examples())
+@pytest.mark.exhaustive("local-1-9")
 def test_work_is_never_lost_or_called_merged_untruly(request, tmp_path, monkeypatch, venue, seed, length):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key")
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)

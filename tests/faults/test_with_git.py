@@ -76,6 +76,7 @@ def settle(desk):
 
 @pytest.mark.parametrize("fault", ["kill", "full", "stays full"])
 @pytest.mark.thorough
+@pytest.mark.exhaustive("stays full")
 def test_work_that_is_handed_in_is_reviewed_once(desk, repo, work, tmp_path, fault):
     commit, finish = work
     for status in Rerun(desk, repo, finish, tmp_path / "backups").endings(fault):
@@ -88,6 +89,7 @@ def test_work_that_is_handed_in_is_reviewed_once(desk, repo, work, tmp_path, fau
 
 
 @pytest.mark.parametrize("fault", ["kill", "full", "stays full"])
+@pytest.mark.exhaustive("stays full")
 def test_an_entry_is_done_only_once_its_merge_is_in_the_clone(desk, repo, work, tmp_path, fault):
     desk.run(*work[1].split())
     base = repo.commit({"other": "the base has moved, so the merge is verified\n"})

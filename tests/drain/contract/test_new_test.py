@@ -11,6 +11,7 @@ EXTENDED = OLD_TESTS + "        self.assertEqual(chunks(5, 2), 3)\n"
 
 
 @pytest.mark.parametrize("tests", [{"test_last.py": RED_TEST}, {"test_old.py": APPENDED}, {"test_old.py": EXTENDED}])
+@pytest.mark.exhaustive("tests1")
 def test_a_fix_with_a_test_that_fails_without_it_is_verified(buggy, tests):
     id = buggy.titled_task("--new-test")
     state, attempt = buggy.judged(id, {"upload.py": FIXED, **tests})

@@ -93,6 +93,7 @@ def test_a_changed_expectation_is_a_flagged_review_that_can_be_merged(buggy, tes
 
 
 @pytest.mark.parametrize("locks", [["test_last.py"], ["test_last.py", "upload.py"]])
+@pytest.mark.exhaustive("locks1")
 def test_a_test_that_locks_names_may_be_mended_and_is_flagged(buggy, locks):
     id = buggy.task(*(word for lock in locks for word in ("--lock", lock)))
     state, attempt = buggy.judged(id, {"test_last.py": RED_TEST.replace("3)", "2)")})
@@ -100,6 +101,7 @@ def test_a_test_that_locks_names_may_be_mended_and_is_flagged(buggy, locks):
 
 
 @pytest.mark.parametrize("order", [("last", "name"), ("name", "last")])
+@pytest.mark.exhaustive("order1")
 def test_two_tasks_with_a_red_test_each_both_land(buggy, order):
     name_test = "import unittest, name\nclass T(unittest.TestCase):\n    def test_name(self): assert name.OK\n"
     buggy.repo.commit({"name.py": "OK = False\n", "test_name.py": name_test})
@@ -138,6 +140,7 @@ def test_under_a_red_check_a_failing_child_reaches_the_owner_and_starves_nothing
         (f"{SUITE} -k typo", "no test"),
     ],
 )
+@pytest.mark.exhaustive("no_such_runner")
 def test_no_child_is_paid_for_a_verify_that_can_prove_nothing(buggy, verify, why):
     wrong = buggy.task(verify=verify)
     right = buggy.desk.add(verify=f"{SUITE} test_last")

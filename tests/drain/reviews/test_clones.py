@@ -103,6 +103,7 @@ def test_a_review_from_before_the_lists_of_branches(desk, repo, clone, tmp_path,
         "--depth=1",
     ],
 )
+@pytest.mark.exhaustive("blob:none")
 def test_a_clone_that_lacks_objects_is_worked_on_and_merged_into(desk, repo, origin, clone, options):
     clone(*options.split())
     review(desk)
@@ -113,6 +114,7 @@ def test_a_clone_that_lacks_objects_is_worked_on_and_merged_into(desk, repo, ori
 
 
 @pytest.mark.parametrize("lacks", ["blob:none", "tree:0"])
+@pytest.mark.exhaustive("blob:none")
 def test_a_squash_is_found_among_commits_whose_files_the_clone_never_had(desk, repo, origin, clone, lacks):
     clone(f"--filter={lacks}", "--sparse")
     review(desk)

@@ -100,6 +100,7 @@ def in_the_setup(site):
         in_the_setup,
     ],
 )
+@pytest.mark.exhaustive("among_commits", "right_after", "was_renamed")
 def test_the_culprit_of_a_break(desk, plant):
     site = Project(desk, setup="test ! -e broken-setup")
     site.commit({"later": ""})

@@ -271,6 +271,7 @@ def test_a_workers_yanked_pin_is_refused(desk, repo, registry, pip_index):
 
 
 @pytest.mark.parametrize("program", ["poetry", "cargo", "go"])
+@pytest.mark.exhaustive("poetry")
 def test_a_workers_withdrawn_release_is_refused(desk, repo, registry, lock_with, monkeypatch, program):
     folder, url = registry
     env = {"GOPROXY": url, "GOSUMDB": "off", "GOFLAGS": "-modcacherw", "POETRY_KEYRING_ENABLED": "false"}

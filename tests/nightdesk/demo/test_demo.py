@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.fleet.process.sandbox.conftest import on_path, with_sandbox  # noqa: F401
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
 
-
+@pytest.mark.thorough
+@pytest.mark.usefixtures("with_sandbox")
 def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):
     (Path.home() / ".gitconfig").write_text("[commit]\ngpgsign = true\n[init]\ndefaultBranch = trunk\n")
     folder = tmp_path / "a demo's folder"
@@ -23,7 +24,10 @@ def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):
     site = Repo(folder / "code" / "site")
     (branch,) = site.branches()
     assert f"The branch {branch} is in {site.path}" in said
-    assert branch in Path(re.search(r"The report is (.*)", said)[1]).read_text()
+    report = Path(re.search(r"The report is (.*)", said)[1]).read_text()
+    assert branch in report
+    assert "Sandbox: bubblewrap." in report
+    assert ".strip()" in (folder / "code/api/slug.py").read_text()
     assert "docs/setup.md" in (site.path / "README.md").read_text()
 
     script = said.partition("Try next:\n")[2].partition("Then,")[0]

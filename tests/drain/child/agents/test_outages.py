@@ -35,6 +35,7 @@ def test_a_quota_stops_the_worker_when_its_reset_is_far(rig, desk):
     assert "hit your" in outage(rig)
 
 
+@pytest.mark.exhaustive("codex")
 def test_the_night_waits_for_a_near_reset_and_goes_on(rig, desk):
     desk.configure(night={"wait_for_quota": "1h"})
     rig.log_in()

@@ -64,6 +64,7 @@ def test_a_subscription_is_used_and_a_key_that_the_worker_does_not_name_stays_ou
     assert ("notional" in note) == (rig.name == "claude")
 
 
+@pytest.mark.exhaustive("codex")
 def test_a_hang_times_out_and_is_charged_its_allowance(rig):
     rig.model.script = [Shell("true"), Hang()]
     rig.hire(timeout="6s")

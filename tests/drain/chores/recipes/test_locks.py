@@ -90,7 +90,7 @@ def test_the_search_finds_several_culprits_and_a_pair_that_clashes():
     assert list(search.culprits) == ["c", "f"]
 
 
-@managers("uv", "go cargo pip npm pnpm", "poetry yarn")
+@managers("uv", "go cargo pip pnpm", "npm poetry yarn")
 def test_lock_sync_adds_what_is_missing_and_moves_nothing_else(project, repo, manager):
     project.make(manager, ["leaf"], [*FIRST, Release("leaf", "1.1.0")])
     assert run_recipe(repo, "lock-sync")[0].tree is None

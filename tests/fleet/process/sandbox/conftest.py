@@ -20,12 +20,17 @@ def task(desk, repo):
 
 
 @pytest.fixture
-def boxed(desk, tmp_path, on_path):
-    """The desk, with the real bwrap and slirp4netns on its PATH and the default mode."""
+def with_sandbox(tmp_path, on_path):
+    """The real bwrap and slirp4netns are on the PATH."""
     (tmp_path / "bwrap-only").mkdir()
     for name in ("bwrap", "slirp4netns"):
         (tmp_path / "bwrap-only" / name).symlink_to(need(name).resolve())
     on_path(tmp_path / "bwrap-only")
+
+
+@pytest.fixture
+def boxed(desk, with_sandbox):
+    """The desk, with the sandbox and the default mode."""
     del desk.config["sandbox"]
     desk.configure()
     return desk

@@ -105,10 +105,3 @@ def test_an_advisory_repair_runs(boxed, repo, registry, lock_with, monkeypatch):
     advisories.uv_project(registry, lock_with, monkeypatch, '"stem"')
     assert 'name = "leaf"\nversion = "1.2.0"' in advisories.repaired(boxed, repo)["api/uv.lock"]
     assert "Sandbox: bubblewrap." in boxed.report()
-
-
-def test_the_demo_runs(boxed, tmp_path):
-    said = boxed.run("demo", tmp_path / "demo", NIGHTDESK_NOW=None).stdout
-    assert "Still stuck" in said
-    assert "Sandbox: bubblewrap." in max(tmp_path.glob("demo/home/reports/2*.md")).read_text()
-    assert ".strip()" in (tmp_path / "demo/code/api/slug.py").read_text()
