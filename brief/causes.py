@@ -41,6 +41,8 @@ def of_account(why: str) -> str:
 def of_chore(turn: ChoreRan) -> str:
     """Return why a chore failed. A command is called by its first words."""
     detail = _COMMAND.sub(r"`\1`", one_line(turn.detail))
+    if not detail.startswith(("its command", "`")):  # A recipe says its cause itself.
+        return detail
     in_output = of_output(turn.output)
     is_told = any(line and line in detail for line in _lines(turn.output)[-1:]) or in_output in detail
     return detail if is_told else f"{detail}: {in_output}"

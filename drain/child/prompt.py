@@ -1,6 +1,7 @@
 """The prompt that a child gets. The home's templates/prompt.txt.j2 takes the place of the built-in one."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from drain.workspace.workspace import DeskWorkspace
 from fleet.files import printable
 from gate.model.entry_file import EntryFile
 
+_BUILT_IN = Path(__file__).with_name("templates")
 _TEMPLATE = "prompt.txt.j2"
 _REVISION_TEMPLATE = "revision.txt.j2"
 _LONGEST_PATCH = 40_000
@@ -70,7 +72,17 @@ def compose(workspace: DeskWorkspace, briefing: Briefing, worker: str) -> str:
 
 
 def _environment(owners_templates: Path) -> jinja2.Environment:
-    folders = [owners_templates, Path(__file__).with_name("templates")]
+    """Return the templates. The owner's are read anew each time, since they may change while a worker runs."""
+    has_overrides = any(owners_templates.glob("*"))
+    return _environment_of([owners_templates, _BUILT_IN]) if has_overrides else _built_in_environment()
+
+
+@cache
+def _built_in_environment() -> jinja2.Environment:
+    return _environment_of([_BUILT_IN])
+
+
+def _environment_of(folders: list[Path]) -> jinja2.Environment:
     environment = SandboxedEnvironment(
         loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
         undefined=jinja2.StrictUndefined,

@@ -95,6 +95,8 @@ def test_one_cause_is_told_once():
     chores = [chore_failed(name, f"`uv lock --{name}` exited 2", output) for name in ("relock", "sync")]
     assert "- api: the chores relock and sync failed: error: no registry answers\n" in note(night(*chores))
     assert "the chore relock failed: `uv lock` exited 2: error: no registry answers\n" in note(night(chores[0]))
+    told = chore_failed("relock", "it needs uv", output)
+    assert "the chore relock failed: it needs uv\n" in note(night(told))
     outages = [ev.Outage(project="api", reason=f"{step} exited 1: error: no registry answers") for step in "ab"]
     assert note(night(*outages, *chores)).count("no registry answers") == 1
 

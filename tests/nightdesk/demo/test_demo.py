@@ -17,7 +17,7 @@ def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):
     headings = re.findall(r"^(Needs you|Still stuck|Handled|Fixed itself):", said, re.MULTILINE)
     assert headings == ["Needs you", "Still stuck", "Handled", "Fixed itself"]
     assert re.search(r'tools: main is broken: .*test_kib fails; first bad commit \w+, "Round the sizes"', said)
-    assert "2nd night (assert chunks(5, 2) == 3" in said
+    assert "2nd night (AssertionError: the last chunk is lost)" in said
     assert "tools: sort the authors, ready to merge" in said
     assert not fresh.home.exists()
 
