@@ -47,7 +47,7 @@ class Site:
     def send(self, fields, path="/", form=None):
         form = form or self.form(path)
         response = self.client.post(path, data=form | stamped(fields, form))
-        while 'http-equiv="refresh"' in response.text:
+        while "Still working" in response.text:
             response = self.client.get(response.url)
         assert response.status_code == 200, response.text.partition("<main")[2]
         return html.unescape(response.text)
