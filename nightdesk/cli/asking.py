@@ -85,9 +85,8 @@ def _ask_about_group(home: Home, state: _SittingState, *, may_go_back: bool) -> 
     moves = _moves(group, may_go_back=may_go_back)
     number = state.groups_passed + 1
     total = state.groups_passed + len(state.remaining)
-    click.echo(
-        "\n" + questions.format_question(with_summaries(home, [group])[0], clock.now(), prefix=f"[{number}/{total}] ")
-    )
+    [summarized] = with_summaries(home, [group])
+    click.echo("\n" + questions.format_question(summarized, clock.now(), prefix=f"[{number}/{total}] "))
     while True:
         click.echo("\n" + questions.format_choices(group, _ANSWER_KEYS))
         click.echo(layout.wrap(", ".join(f"{key} {move}" for key, move in moves.items()), "  "))

@@ -12,6 +12,8 @@ from nightdesk.api.evidence.tries import TryEvidence
 from nightdesk.cli.entries import format_in_full, format_try
 from nightdesk.cli.evidence import format_files
 
+_VERSIONS_NAMED = 20
+
 
 def format_entry(home: Home, entry_file: EntryFile, *, with_lines: bool) -> str:
     """Return an entry with its evidence. Only `with_lines` does that hold diffs and the ends of logs."""
@@ -53,7 +55,8 @@ def _format_try(id: str, tried: TryEvidence, with_lines: bool) -> str:
     lines = [f"took: {tried.spent}"] if tried.spent else []
     if tried.said:
         lines += ["The child's last words:", *_quoted(tried.said)]
-    if tried.change and tried.attempt.outcome == "verified":
+    if tried.change and tried.is_outdated:
+        lines.append("This work no longer waits for a merge.")
         lines += _change_lines(tried.change, None, with_lines)
     elif tried.change:
         lines += _change_lines(tried.change, f"{log_command} --diff", with_lines)
@@ -70,7 +73,7 @@ def _change_lines(change: Change, command: str | None, with_lines: bool) -> list
     if change.problem:
         return [change.problem]
     lines = [f"{change.size}: {command}" if command else change.size]
-    lines += format_files(change.files)
+    lines += format_files(change.files, None if with_lines else _VERSIONS_NAMED)
     for file in change.files if with_lines else []:
         if file.total_lines and not file.generated:
             lines += _file_lines(file)

@@ -25,10 +25,13 @@ def format_evidence(
     return lines + [f"  | {line}".rstrip() for line in excerpt.splitlines()]
 
 
-def format_files(files: "list[FileChange]") -> list[str]:
+def format_files(files: "list[FileChange]", most_versions: int | None = None) -> list[str]:
     """Return an indented line for each changed file, and below a lock the versions that moved."""
     lines = []
     for file in files:
         lines.append(f"  {file.describe()}")
-        lines += [f"    {move}" for move in file.versions]
+        named = file.versions[:most_versions]
+        lines += [f"    {move}" for move in named]
+        if named != file.versions:
+            lines.append(f"    and {len(file.versions) - len(named)} more, which --full lists")
     return lines

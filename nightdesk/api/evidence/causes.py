@@ -11,6 +11,7 @@ from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
 from gate.model.events import Break
 from lenses.registry import RED_BASE
+from nightdesk.api.evidence import story
 from nightdesk.api.evidence.change import Change, Commits
 from nightdesk.api.evidence.repository import Repository
 
@@ -30,9 +31,10 @@ class BlamedCommit(Struct):
     change: Change | None = None
 
 
-def find_covered_break(home: Home, entry: Entry) -> Break | None:
+def find_covered_break(home: Home, repository: Repository, entry: Entry) -> Break | None:
     """Return the break of the base that this task's `verify` covers. It has no entry of its own."""
-    if not (entry.is_open and entry.verify) or entry.cls == RED_BASE:
+    is_watched = repository.project is not None and repository.project.is_watched
+    if not (is_watched and entry.is_open and entry.verify) or entry.cls == RED_BASE:
         return None
     state = memory.recall(home, [entry.project])[entry.project]
     return next((found for found in state.breaks if found.entry == entry.id), None)
@@ -42,9 +44,8 @@ def find_fixes(entry: Entry, reviews: list[EntryFile]) -> list[Entry]:
     """Return those of the other `reviews` that were seen to turn one of the entry's failing tests green."""
     fixes = []
     for review in reviews:
-        attempts = review.body.attempts
-        fixed = attempts[-1].tests.fixed if attempts and attempts[-1].tests else []
-        if review.entry.id != entry.id and set(fixed) & set(entry.tests):
+        tests = story.tests_of_review(review)
+        if tests and review.entry.id != entry.id and set(tests.fixed) & set(entry.tests):
             fixes.append(review.entry)
     return fixes
 

@@ -16,7 +16,7 @@ from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.git.command import GitError
 from gate.model.entry_file import digest
-from nightdesk.api.evidence.contents import Contents
+from nightdesk.api.evidence.contents import Contents, is_generated_by_name
 from nightdesk.api.evidence.lines import Line, read_lines
 from nightdesk.api.evidence.patch import MAX_FILE_BYTES, PatchedFile, split_files
 from nightdesk.api.evidence.repository import Repository
@@ -101,8 +101,8 @@ class Change:
 
     @cached_property
     def outline(self) -> list[FileChange]:
-        """Every file, with its counts and what git's header says of it. This reads no content."""
-        return [self._outline(file) for file in self._patched or []]
+        """Every file, with its counts and what its name and git's header say of it. This reads no content."""
+        return sorted(map(self._outline, self._patched or []), key=lambda change: change.generated)
 
     @cached_property
     def files(self) -> list[FileChange]:
@@ -163,6 +163,7 @@ class Change:
 
     def _outline(self, file: PatchedFile) -> FileChange:
         change = FileChange(self._shown(file.path), _key_of(file), notes=list(map(self._shown, file.describe())))
+        change.generated = is_generated_by_name(file)
         if file.hunks.endswith(CUT_MARK):
             change.notes.append("too large to keep whole")
         elif not file.is_binary:

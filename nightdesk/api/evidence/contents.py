@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from drain.locks.versions import Versions, moves_between, versions_of
+from drain.locks.versions import Move, Versions, moves_between, parsed, versions_of
 from fleet.errors import DeskError
 from lenses.advisory.formats import format_of
 from lenses.advisory.model import LockFormat
@@ -16,6 +16,22 @@ from nightdesk.api.evidence.patch import PatchedFile
 from nightdesk.api.evidence.repository import Repository
 
 _NOTICE_WITHIN_LINES = 3  # Further down, such words are more often a person's, about something else.
+
+
+def is_generated_by_name(file: PatchedFile) -> bool:
+    return _may_be_folded(file) and has_generated_name(file.path)
+
+
+def _may_be_folded(file: PatchedFile) -> bool:
+    """Whether it is an ordinary text file, and nothing that a test expects, which is always to be read."""
+    return file.kind == "file" and not is_fixture(file.path)
+
+
+def _risk(move: Move) -> tuple[bool, bool, bool]:
+    """Rank a downgrade above a new major version, that above any other move, and those above what comes or goes."""
+    old, new = ({version.major for version in parsed(move.ecosystem, side)} for side in (move.old, move.new))
+    has_moved = bool(move.old and move.new)
+    return move.is_downgrade, has_moved and bool(new - old), has_moved
 
 
 class Contents:
@@ -32,14 +48,11 @@ class Contents:
             self._blobs.close()
 
     def is_generated(self, file: PatchedFile) -> bool:
-        """Whether a tool wrote it. A notice or an attribute counts only if it was there before, so work hides nothing.
-
-        What a test expects is always to be read.
-        """
-        if file.kind != "file" or is_fixture(file.path):
-            return False
-        if has_generated_name(file.path):
+        """Whether a tool wrote it. Only a notice or an attribute from before counts, so work cannot hide itself."""
+        if is_generated_by_name(file):
             return True
+        if not _may_be_folded(file):
+            return False
         with suppress(DeskError):
             if self._view and self._view.patterns.marked(file.path, "linguist-generated"):
                 return True
@@ -54,7 +67,7 @@ class Contents:
             return []
         before, after = (self._versions(lock_format, id) for id in file.blob_ids)
         moves = moves_between(lock_format.ecosystem, before, after)
-        moves.sort(key=lambda move: not (move.old and move.new))
+        moves.sort(key=_risk, reverse=True)
         return [f"{move} (a downgrade)" if move.is_downgrade else str(move) for move in moves]
 
     def _versions(self, lock_format: LockFormat, blob_id: str) -> Versions:

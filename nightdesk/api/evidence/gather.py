@@ -80,10 +80,10 @@ def read_evidence(home: Home, entry_file: EntryFile) -> Evidence:
         reviews = batch.all_readable(in_review) if entry.tests and entry.is_open else []
     repository = Repositories(home).of(entry.project)
     writes = story.read_writes(home, entry.id)
-    covered = causes.find_covered_break(home, entry) if repository.project and repository.project.is_watched else None
+    covered = causes.find_covered_break(home, repository, entry)
     evidence = Evidence(
         ending=story.describe_ending(entry, writes),
-        wait=read_waits(home, [entry.id]).get(entry.id),
+        wait=read_waits(home, [entry.id]).get(entry.id) if entry.is_open else None,
         failing=covered.tests if covered else [],
         output=covered.excerpt if covered else "",
         related=_related("Merges with it", [other for other in on_branch if other.id != entry.id]),
@@ -94,7 +94,7 @@ def read_evidence(home: Home, entry_file: EntryFile) -> Evidence:
     )
     evidence.related += _related("A fix that waits", causes.find_fixes(entry, reviews))
     if entry.state == "review":
-        _add_verdict(evidence, entry_file)
+        _add_verdict(evidence, entry_file, on_branch)
     elif evidence.work and entry.kept_work and can_approve:
         evidence.work.heading = "What approve would let through"
         evidence.work.notes.insert(0, _WHAT_APPROVE_DOES)
@@ -102,13 +102,12 @@ def read_evidence(home: Home, entry_file: EntryFile) -> Evidence:
     return evidence
 
 
-def _add_verdict(evidence: Evidence, entry_file: EntryFile) -> None:
+def _add_verdict(evidence: Evidence, entry_file: EntryFile, on_branch: list[Entry]) -> None:
     entry = entry_file.entry
     evidence.flags = entry.flags
-    evidence.verdict = story.describe_verdict(entry_file)
-    verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
-    if verified and verified[-1].tests and entry.review and not entry.review.waived:
-        evidence.fixed = verified[-1].tests.fixed
+    evidence.verdict = story.describe_verdict(entry_file, on_branch)
+    tests = story.tests_of_review(entry_file)
+    evidence.fixed = tests.fixed if tests else []
 
 
 def _related(relation: str, entries: list[Entry]) -> list[RelatedEntry]:

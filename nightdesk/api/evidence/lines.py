@@ -11,6 +11,7 @@ LineKind = Literal["added", "removed", "same", "hunk"]
 _KINDS: dict[str, LineKind] = {"+": "added", "-": "removed", " ": "same"}
 _BLANKS_AT_EITHER_END = re.compile(r"^[ \t]+|[ \t]+(?=\r?$)")
 _VISIBLE_BLANKS = str.maketrans({" ": "·", "\t": "→"})
+_RETURN = "␍"
 _MOST_LINES_COMPARED = 20_000
 
 
@@ -33,8 +34,9 @@ def read_lines(hunks: bytes, *, is_exact: bool = True) -> ReadableLines:
     rows = hunks.decode(errors="backslashreplace").removesuffix("\n").split("\n") if hunks else []
     old = [row[1:] for row in rows if row.startswith(("-", " "))]
     new = [row[1:] for row in rows if row.startswith(("+", " "))]
+    legend = f"{_RETURN} marks a line that ends in CRLF" if _has_mixed_endings(rows) else None
     if not (old and new and is_exact):
-        return ReadableLines(_as_lines(rows))
+        return ReadableLines(_as_lines(rows), legend)
     endings = _endings(rows, "-"), _endings(rows, "+")
     change = f", from {endings[0]} to {endings[1]}" if endings in (("LF", "CRLF"), ("CRLF", "LF")) else ""
     old_text = _without_returns(old)
@@ -49,14 +51,18 @@ def read_lines(hunks: bytes, *, is_exact: bool = True) -> ReadableLines:
     if change and is_rewritten and len(rows) <= _MOST_LINES_COMPARED:
         _, _, *other_changes = difflib.unified_diff(old_text, new_text, lineterm="")
         return ReadableLines(_as_lines(other_changes), f"every line ending changes{change}, and the rest is shown")
-    return ReadableLines(_as_lines(rows))
+    return ReadableLines(_as_lines(rows), legend)
 
 
 def _as_lines(rows: list[str]) -> list[Line]:
     """Return each row with its kind. A carriage return is marked only where some lines have none."""
-    mark = "␍" if _endings(rows, "+", "-", " ") == "mixed" else ""
+    mark = _RETURN if _has_mixed_endings(rows) else ""
     texts = [row.removesuffix("\r") + mark if row.endswith("\r") else row for row in rows]
     return [Line(_KINDS.get(text[:1], "hunk"), text) for text in texts]
+
+
+def _has_mixed_endings(rows: list[str]) -> bool:
+    return _endings(rows, "+", "-", " ") == "mixed"
 
 
 def _endings(rows: list[str], *signs: str) -> Literal["LF", "CRLF", "mixed", "none"]:

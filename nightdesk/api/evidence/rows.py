@@ -12,7 +12,7 @@ from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
 from gate.policy.sitting import Group, Item
 from gate.storage.batch import Gate
-from nightdesk.api.evidence import causes
+from nightdesk.api.evidence import causes, story
 from nightdesk.api.evidence.change import describe_size
 from nightdesk.api.evidence.repository import Repositories, Repository
 from nightdesk.api.evidence.work import find_work
@@ -66,9 +66,7 @@ def with_summaries(home: Home, groups: list[Group]) -> list[Group]:
 def _summarize(repository: Repository, entry_file: EntryFile, on_branch: list[Entry]) -> RowSummary:
     entry = entry_file.entry
     summary = RowSummary()
-    verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
-    if entry.review and verified and not entry.review.waived:
-        summary.tests = describe_tests(verified[-1].tests)
+    summary.tests = describe_tests(story.tests_of_review(entry_file))
     if entry.needs:  # Its item has the question in place of the verdict.
         summary.lines += summary.tests
     commit = causes.find_blamed_commit(repository, entry)

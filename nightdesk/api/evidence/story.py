@@ -7,7 +7,7 @@ from msgspec import Struct
 from fleet.home import Home
 from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
-from gate.model.events import Verb, Written
+from gate.model.events import TestChanges, Verb, Written
 from gate.storage import history
 
 _ENDINGS: dict[Verb, str] = {
@@ -67,7 +67,14 @@ def describe_ending(entry: Entry, writes: list[Written]) -> str | None:
     return f"{_ENDINGS[closing.verb]} on {closing.at.astimezone():%Y-%m-%d}: {detail}"
 
 
-def describe_verdict(entry_file: EntryFile) -> list[str]:
+def tests_of_review(entry_file: EntryFile) -> TestChanges | None:
+    """Return the tests' results on the work in review. Work that the owner approved has no verified try."""
+    review = entry_file.entry.review
+    verified = [attempt for attempt in entry_file.body.attempts if attempt.outcome == "verified"]
+    return verified[-1].tests if review and verified and not review.waived else None
+
+
+def describe_verdict(entry_file: EntryFile, on_branch: list[Entry]) -> list[str]:
     """Return what the desk saw of the work in review, apart from its flags and the tests that it turned green."""
     entry = entry_file.entry
     lines = [line for line in entry_file.body.evidence if not _SHOWN_APART.match(line)]
@@ -76,9 +83,18 @@ def describe_verdict(entry_file: EntryFile) -> list[str]:
         spared = [finding.subject for finding in entry.findings if finding.spared]
         lines.append(f"Its lens no longer finds: {', '.join(gone)}")
         lines += [f"Left as they are: {', '.join(spared)}"] if spared else []
-    if entry.review and entry.review.request and entry.reason != "ci":
-        lines.append("The desk has seen no failure of the forge's CI. It may still be running.")
+    if entry.review and entry.review.request:
+        lines.append(_describe_ci(on_branch))
     return lines
+
+
+def _describe_ci(on_branch: list[Entry]) -> str:
+    """Return what the desk knows of a request's CI. A failure is recorded on only one of the branch's entries."""
+    for entry in on_branch:
+        has_failed_job = any(item.by == "CI" and not item.settled for item in entry.feedback)
+        if entry.reason == "ci" or has_failed_job:
+            return "The forge's CI failed on it."
+    return "The desk knows of no failure of the forge's CI, which may not have run yet."
 
 
 def list_remarks(entry: Entry, writes: list[Written]) -> list[Remark]:

@@ -26,12 +26,18 @@ _TAIL_CHARS = 64_000  # masked again, since a secret may be newer than its log
 class TryEvidence(Struct):
     """One try. `said` is the end of what its child printed, and `log_number` what `logs --try` takes for it."""
 
+    number: int
     attempt: AttemptLine
     spent: str = ""
     said: str = ""
     log_tail: str = ""
     log_number: int | None = None
     change: Change | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its change was once a review, and is none any more."""
+        return self.change is not None and self.attempt.outcome == "verified"
 
 
 def read_tries(home: Home, repository: Repository, entry_file: EntryFile, writes: list[Written]) -> list[TryEvidence]:
@@ -43,7 +49,7 @@ def read_tries(home: Home, repository: Repository, entry_file: EntryFile, writes
     shown_as_work = {review.commit for review in (entry.review, entry.revises) if review}
     tries = []
     for number, attempt in enumerate(entry_file.body.attempts, 1):
-        shown = TryEvidence(attempt)
+        shown = TryEvidence(number, attempt)
         tries.append(shown)
         record = _take_record(recorded, attempt)
         if not record:
@@ -53,9 +59,8 @@ def read_tries(home: Home, repository: Repository, entry_file: EntryFile, writes
         if kept:
             shown.log_number = kept.number
             _add_output(shown, repository, kept.log)
-        source = kept.diff if kept and record.diff else None
-        if source:
-            shown.change = Change(f"try-{number}", repository, source, attempt.files)
+        if kept and kept.diff and record.diff:
+            shown.change = Change(f"try-{number}", repository, kept.diff, attempt.files)
         elif record.branch and record.red_at and record.green_at and record.green_at not in shown_as_work:
             start = f"{record.green_at}^" if record.worker == REPAIR else record.red_at
             shown.change = Change(f"try-{number}", repository, Commits(start, record.green_at), attempt.files)
