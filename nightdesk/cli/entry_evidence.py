@@ -54,7 +54,7 @@ def _format_try(id: str, tried: TryEvidence, with_lines: bool) -> str:
     log_command = f"nightdesk logs {id} --try {tried.log_number}"
     lines = [f"took: {tried.spent}"] if tried.spent else []
     if tried.said:
-        lines += ["The child's last words:", *_quoted(tried.said)]
+        lines += ["The worker's last words:", *_quoted(tried.said)]
     if tried.change and tried.is_outdated:
         lines.append("This work no longer waits for a merge.")
         lines += _change_lines(tried.change, None, with_lines)
