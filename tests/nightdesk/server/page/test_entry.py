@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from tests.desk import wait_for
+from tests.fleet.forges.conftest import gitea  # noqa: F401
 from tests.nightdesk.server.page.site import review
 from tests.repos import Repo
 
@@ -170,6 +172,27 @@ def test_a_pushed_review_shows_the_branch_as_last_fetched(site, repo, task, tmp_
     if place == "url":
         desk.next_night()
     assert_both_say(site, task, "has moved since it was verified", "+mine", "+42")
+
+
+@pytest.mark.thorough
+def test_a_request_shows_its_rounds_its_comments_and_its_ci(site, repo, task, gitea, monkeypatch):  # noqa: F811
+    desk = site.desk
+    monkeypatch.setenv("FORGE_TOKEN", gitea.token)
+    desk.configure(push=True, forges={gitea.host: {"kind": "gitea", "token_env": "FORGE_TOKEN"}})
+    hosted = gitea.host_repo(repo)
+    desk.hire("echo 42 > answer; echo round >> rounds")
+    desk.night()
+    assert_both_say(site, task, "/pulls/1", "+42", "knows of no failure")
+    hosted.api("POST", "/issues/1/comments", body="/revise Once more.")
+    desk.next_night()
+    assert_both_say(site, task, "Once more.", "+1,2 @@", "no longer waits for a merge", never=["has moved"])
+    hosted.api("POST", "/issues/1/comments", body=f"Is {gitea.token} safe?")
+    tip = hosted.git("ls-remote", "origin", desk.show(task)["branch"]).split()[0]
+    wait_for(lambda: hosted.git("ls-remote", "origin", "refs/pull/1/head").startswith(tip))
+    hosted.api("POST", f"/statuses/{tip}", state="failure", context="build")
+    desk.configure(workers={})
+    desk.next_night()
+    assert_both_say(site, task, "Is *** safe?", "CI failed on it", never=[gitea.token, "has moved"])
 
 
 @pytest.mark.thorough
