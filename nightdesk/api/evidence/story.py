@@ -44,7 +44,8 @@ class Remark(Struct):
 def read_writes(home: Home, id: str) -> list[Written]:
     """Return the trace's events of one entry, oldest first. No night before its first is read."""
     writes = []
-    for event in history.newest_matching(home, re.compile(re.escape(f'"{id}"'.encode()))):
+    its_stamp = re.compile(rb'"entry": ?\{"id": ?"%s"' % re.escape(id.encode()))
+    for event in history.newest_matching(home, its_stamp):
         if isinstance(event, Written) and event.entry.id == id:
             writes.append(event)
             if event.entry.version <= 1:
