@@ -2,18 +2,16 @@
 
 import re
 import socket
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from ipaddress import IPv4Network, ip_address
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet.process import proxies
+from fleet.process import own_programs, proxies
 
 RESOLV_CONF = Path("/etc/resolv.conf")
 
-_LINK = Path(__file__).with_name("network_link.py")
 # RFC 7526 retired this range. slirp4netns's own, 10.0.2.0/24, would hide hosts of many real networks.
 _SUBNET = IPv4Network("192.88.99.0/24")
 _NAME_SERVER = _SUBNET[3]  # where slirp4netns answers for the machine's resolver, which is often on its loopback
@@ -69,7 +67,7 @@ def link_command(slirp: str | None, ports: Iterable[int] = (), owners_texts: Ite
     services = named_services(machine, ports, owners_texts)
     closed = ",".join(map(str, machine.closed))
     named = ",".join(f"{address}:{port}" for address, port in services)
-    return [sys.executable, "-I", "-S", str(_LINK), slirp or "", str(_SUBNET), closed, named]
+    return [*own_programs.command_of("network_link"), slirp or "", str(_SUBNET), closed, named]
 
 
 def write_resolv_conf(path: Path) -> None:

@@ -1,6 +1,6 @@
 """Starts bwrap in a network of its own, and links that to the internet and to the named services of this machine.
 
-Started as `python -I -S network_link.py SLIRP4NETNS SUBNET CLOSED SERVICES BWRAP...`, so it imports nothing of ours.
+Its arguments are `SLIRP4NETNS SUBNET CLOSED SERVICES BWRAP...`, and it imports nothing of ours.
 CLOSED lists IPv4 networks, and SERVICES `ADDRESS:PORT`s, with commas between. With an empty SLIRP4NETNS there is no
 internet. It exits as bwrap does, or with 1 and a line on stderr if the network cannot be made.
 
@@ -35,7 +35,16 @@ _LAST_BYTES_S = 1  # for what the program sent just before it exited
 _MOST_CONNECTIONS = 400  # Each takes two file descriptors, of which a process often has 1,024.
 
 
-def main(slirp: str, subnet: str, closed: list[str], services: list[str], bwrap: list[str]) -> int:
+def main() -> None:
+    slirp, subnet, closed, services, *bwrap = sys.argv[1:]
+    sys.exit(_link(slirp, subnet, _split(closed), _split(services), bwrap))
+
+
+def _split(listed: str) -> list[str]:
+    return listed.split(",") if listed else []
+
+
+def _link(slirp: str, subnet: str, closed: list[str], services: list[str], bwrap: list[str]) -> int:
     status_out, status_in = _inheritable_pipe()
     start_out, start_in = os.pipe()
     os.set_inheritable(start_out, True)
@@ -230,8 +239,3 @@ def _copy(source: socket.socket, target: socket.socket) -> None:
             target.sendall(data)
     with suppress(OSError):
         target.shutdown(socket.SHUT_WR)
-
-
-if __name__ == "__main__":
-    _lists = [[item for item in argument.split(",") if item] for argument in sys.argv[3:5]]
-    sys.exit(main(sys.argv[1], sys.argv[2], _lists[0], _lists[1], sys.argv[5:]))

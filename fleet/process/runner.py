@@ -24,7 +24,7 @@ from fleet import clock
 from fleet.errors import DeskError
 from fleet.files import printable
 from fleet.halt import HALT
-from fleet.process import proxies
+from fleet.process import own_programs, proxies
 from fleet.process.log import Log
 from fleet.process.supervisor import GREETING
 from fleet.process.usage.breach import Breach
@@ -38,9 +38,7 @@ TRY_VARIABLE = "NIGHTDESK_TRY"
 # Of stdout and stderr together. A program that prints more is ended.
 MAX_OUTPUT_BYTES = 256 << 20
 
-# The supervisor is imported, since Python compiles a script again at every start.
-_IMPORT_SUPERVISOR = "import sys; sys.path.append(sys.argv.pop(1)); import supervisor; supervisor.main()"
-_SUPERVISOR = (sys.executable, "-I", "-S", "-c", _IMPORT_SUPERVISOR, str(Path(__file__).parent))
+_SUPERVISOR = own_programs.command_of("supervisor")
 _HARMLESS_VARIABLES = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _POLL_S = 0.1
