@@ -1,1 +1,1 @@
-"""Many nights over real repositories while everything goes wrong, judged by records that the desk never sees."""
+"""Many nights over real repositories while everything goes wrong, judged by git and by running the tests."""

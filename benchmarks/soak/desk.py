@@ -1,13 +1,14 @@
-"""The desk under test, reached only through its command line."""
+"""The desk under test, reached only through its command line. All that it says is a claim."""
 
 import json
-import re
 import subprocess
 import sys
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
+
+from benchmarks.soak.cases import name_in
 
 
 class Entry(msgspec.Struct):
@@ -20,11 +21,12 @@ class Entry(msgspec.Struct):
     reason: str | None
     branch: str | None
     url: str | None
+    flags: list[str]
 
     @property
-    def fault(self) -> str:
-        named = re.search(r"fault-\d+", self.title)
-        return named[0] if named else self.title
+    def key(self) -> tuple[str, str | None]:
+        """The project, and the name of the case that the title speaks of."""
+        return self.project, name_in(self.title)
 
     @property
     def is_open(self) -> bool:
@@ -32,21 +34,26 @@ class Entry(msgspec.Struct):
 
 
 class Desk:
-    def __init__(self, home: Path, config: dict[str, object], now: datetime) -> None:
+    """`source` is the folder of the code that runs. `heard` gathers all that it prints or sends."""
+
+    def __init__(self, source: Path, home: Path, config: dict[str, object], now: datetime) -> None:
         home.mkdir()
         (home / "config.yaml").write_text(json.dumps(config))
         self.home = home
         self.now = now
+        self.heard: list[str] = []
+        self._source = source
 
     def command(self, *words: str) -> list[str]:
-        desk = [sys.executable, "-P", "-m", "nightdesk", "--home", str(self.home)]
-        return ["env", f"NIGHTDESK_NOW={self.now.isoformat()}", *desk, *words]
+        variables = [f"NIGHTDESK_NOW={self.now.isoformat()}", f"PYTHONPATH={self._source}"]
+        return ["env", *variables, sys.executable, "-P", "-m", "nightdesk", "--home", str(self.home), *words]
 
     def ask(self, *words: str) -> bool:
-        """Whether it did as it was asked. It may refuse, with a reason."""
-        ran = subprocess.run(self.command(*words), capture_output=True, text=True, check=False)
+        """Return whether it says that it did as it was asked. It may refuse, with a reason."""
+        ran = subprocess.run(self.command(*words), stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        self.heard.append(f"$ nightdesk {' '.join(words)}\n{ran.stdout}{ran.stderr}")
         if ran.returncode not in (0, 1, 3) or "Traceback" in ran.stderr or "a bug in nightdesk" in ran.stderr:
-            raise RuntimeError(f"nightdesk {' '.join(words)}: {ran.stderr}")
+            raise RuntimeError(self.heard[-1])
         return ran.returncode == 0
 
     def queue(self) -> dict[str, Entry]:

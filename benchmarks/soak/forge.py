@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from benchmarks.soak.languages import Language
 from benchmarks.soak.repository import Repository, Request, Sight
 
 _PATIENCE_S = 60
@@ -17,9 +18,10 @@ class Hosted(Repository):
     """`api` reaches Gitea itself. The clone's remote, which the desk uses too, is at `site`."""
 
     hosted = True
+    _place = "refs/remotes/origin/"
 
-    def __init__(self, path: Path, api: httpx.Client, site: str) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, language: Language, api: httpx.Client, site: str) -> None:
+        super().__init__(path, language)
         self._api = api
         made = api.post("/user/repos", json={"name": self.name, "private": True, "default_branch": "main"})
         full_name = made.raise_for_status().json()["full_name"]
@@ -31,7 +33,7 @@ class Hosted(Repository):
 
     def look(self) -> Sight:
         self.git("fetch", "-q", "--prune", "origin")
-        return self._sight("refs/remotes/origin/")._replace(requests=tuple(self._requests()))
+        return super().look()._replace(requests=tuple(self._requests()))
 
     def pull(self) -> None:
         self.git("pull", "-q", "--no-rebase", "--no-edit", "origin", "main")
@@ -40,14 +42,21 @@ class Hosted(Repository):
         self.git("push", "-q", "origin", "main")
 
     def merge(self, branch: str, *, squash: bool) -> None:
-        """Gitea refuses a request that conflicts, or that it has not yet checked. It then waits for another day."""
-        for number in self._open(branch):
-            wish = {"Do": "squash" if squash else "merge", "delete_branch_after_merge": squash}
-            self._api.post(f"{self._root}/pulls/{number}/merge", json=wish)
+        """Merge the branch's request. Gitea refuses until it has worked out, in the background, that it can."""
+        [number] = self._open(branch)
+        wish = {"Do": "squash" if squash else "merge", "delete_branch_after_merge": squash}
+        _until(lambda: self._api.post(f"{self._root}/pulls/{number}/merge", json=wish).is_success)
+
+    def comment(self, branch: str, text: str) -> None:
+        [number] = self._open(branch)
+        self._api.post(f"{self._root}/issues/{number}/comments", json={"body": text}).raise_for_status()
 
     def reject(self, branch: str) -> None:
         for number in self._open(branch):
             self._api.patch(f"{self._root}/pulls/{number}", json={"state": "closed"}).raise_for_status()
+
+    def _move(self, branch: str, commit: str) -> None:
+        self.git("push", "-q", "origin", f"{commit}:refs/heads/{branch}")
 
     def _open(self, branch: str) -> list[int]:
         return [each.number for each in self._requests() if (each.branch, each.state) == (branch, "open")]
@@ -69,5 +78,5 @@ def _until(condition: Callable[[], bool]) -> None:
     deadline = time.monotonic() + _PATIENCE_S
     while not condition():
         if time.monotonic() > deadline:
-            raise TimeoutError("Gitea did not take in a push")
-        time.sleep(0.1)
+            raise TimeoutError(f"Gitea kept the owner waiting for {_PATIENCE_S} s")
+        time.sleep(0.3)

@@ -6,7 +6,6 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
-from random import Random
 
 import psutil
 
@@ -18,15 +17,14 @@ _LONGEST_S = 900
 
 
 class Nights:
-    def __init__(self, world: World, chance: Random) -> None:
+    def __init__(self, world: World) -> None:
         self._world = world
-        self._chance = chance
-        self._seconds = [3.0]
+        self._seconds = [5.0]
 
     def run(self, weather: Weather) -> Run:
         world, out, err = self._world, self._world.folder / "stdout", self._world.folder / "stderr"
         before, heard = world.look(), len(world.phone.notes)
-        world.stage.cast(world.faults.values(), self._chance)
+        world.stage.cast(world.cases.values())
         world.wire.set(weather.forge_lasts, loses_request=weather.loses_request)
         with out.open("w") as stdout, err.open("w") as stderr:
             night = subprocess.Popen(world.desk.command("night", "--json"), stdout=stdout, stderr=stderr)
@@ -49,6 +47,7 @@ class Nights:
             unreached=hosted,
             dark=set() if weather.forge_lasts else hosted,
         )
+        world.desk.heard += [text, err.read_text(), *run.delivered]
         world.runs.append(run)
         return run
 
@@ -62,13 +61,13 @@ class Nights:
                 self._strike(night, weather.blow)
                 night.wait(_LONGEST_S)
                 return weather.blow
-            self._world.wire.requested.wait(0.02) if weather.blow and weather.cue == "request" else time.sleep(0.02)
+            self._world.wire.requested.wait(0.02) if weather.blow and weather.cue == "request" else time.sleep(0.05)
         self._seconds.append(time.monotonic() - started)
         return None
 
     def _is_due(self, weather: Weather, seconds: float, traced: bytes) -> bool:
         if weather.cue == "child":
-            return len(self._world.stage.children()) > weather.share * 3
+            return len(self._world.stage.children()) > weather.share * 2
         if weather.cue == "request":
             return self._world.wire.requested.is_set()
         if weather.cue == "closing":

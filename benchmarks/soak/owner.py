@@ -1,121 +1,114 @@
-"""The owner's day: breaking things, and answering the desk."""
+"""What the owner can do in a day. A step that yields lets a night pass."""
 
-from collections import defaultdict
-from random import Random
-from typing import get_args
+from collections.abc import Generator, Iterator, Mapping
 
+from benchmarks.soak import verdicts
+from benchmarks.soak.cases import Case
 from benchmarks.soak.desk import Entry
-from benchmarks.soak.faults import Fault, Kind
-from benchmarks.soak.repository import Repository
-from benchmarks.soak.world import Moment, World
+from benchmarks.soak.repository import Repository, Sight
+from benchmarks.soak.world import World
 
-_ON_A_REVIEW = {"wait": 30, "merge": 22, "by hand": 12, "squash": 10, "drop": 7, "retry": 6, "reject": 6, "reword": 7}
-_ON_A_DECISION = {"wait": 45, "retry": 30, "drop": 15, "mend": 10}
-_FAULTS_A_DAY = 1 / 12  # for each repository
+Days = Iterator[None]
 
 
 class Owner:
-    def __init__(self, world: World, chance: Random) -> None:
-        self._world = world
-        self._chance = chance
-        self._unshared: dict[str, Repository] = {}
+    """`lies` gathers the answers of the desk that git showed to be untrue."""
 
-    def work(self) -> None:
-        """A day on which faults arrive, and the owner does with each thing whatever comes to mind."""
-        if self._world.runs:
-            moment = self._world.runs[-1].after
-            for entries in _reviews(moment):
-                self._review(entries, moment)
-            for entry in moment.queue.values():
-                self._ponder(entry, moment)
-        for _ in range(self._chance.randint(1, 1 + round(2 * _FAULTS_A_DAY * len(self._world.repositories)))):
-            self._plant()
-        while self._unshared:
-            self._unshared.popitem()[1].share()
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.lies: list[str] = []
+        self._queue: dict[str, Entry] | None = None
+        self._sights: dict[str, Sight] = {}
 
-    def settle(self) -> None:
-        """A day on which every review is merged, and every question is answered with `drop`."""
-        moment = self._world.runs[-1].after
-        for entries in _reviews(moment):
-            self._decide("merge", entries[0])
-        for entry in moment.queue.values():
-            if entry.reason:
-                self._decide("drop", entry)
+    def wake(self) -> None:
+        morning = self.world.runs[-1].after
+        self._queue = morning.queue
+        self._sights = dict(morning.sights)
 
-    def _review(self, entries: list[Entry], moment: Moment) -> None:
-        entry, wish = self._chance.choice(entries), self._draw(_ON_A_REVIEW)
-        fault, branch, sight = self._world.faults[entry.fault], entry.branch or "", moment.sights[entry.project]
-        if fault.repository.hosted and not entry.url and self._chance.random() < 0.6:
-            wish = "drop"  # The desk may not know that it has opened a request.
-        if wish in ("merge", "drop", "retry"):
-            self._decide(wish, entry)
-        elif wish == "reword" and not self._world.is_mended(fault, moment):
-            self._edit(fault).reword(len(self._world.runs))
-        elif wish in ("by hand", "squash") and branch in sight.branches:
-            fault.repository.merge(branch, squash=wish == "squash")
-            self._world.tally["merges by hand"] += 1
-        elif wish == "reject" and branch in sight.branches:
-            fault.repository.reject(branch)
-            self._world.tally["reviews closed by hand"] += 1
-            for other in entries:
-                self._world.faults[other.fault].rejected = True
+    def sight(self, repository: Repository) -> Sight:
+        if repository.name not in self._sights:
+            self._sights[repository.name] = repository.look()
+        return self._sights[repository.name]
 
-    def _ponder(self, entry: Entry, moment: Moment) -> None:
-        fault = self._world.faults[entry.fault]
-        if entry.reason:
-            wish = self._draw(_ON_A_DECISION)
-        else:
-            wish = "mend" if entry.state == "pending" and self._chance.random() < 0.05 else "wait"
-        if wish == "mend":
-            self._edit(fault).mend()
-        elif wish != "wait":
-            self._decide(wish, entry)
-        elif fault.kind != "task" and self._chance.random() < 0.005 and self._is_over(fault, moment):
-            self._edit(fault).come_back()
-            self._world.tally["faults that came back"] += 1
+    def entries(self) -> list[Entry]:
+        """Return the open entries."""
+        if self._queue is None:
+            self._queue = self.world.desk.queue()
+        return [entry for entry in self._queue.values() if entry.is_open]
 
-    def _is_over(self, fault: Fault, moment: Moment) -> bool:
-        states = [entry.state for entry in moment.queue.values() if entry.fault == fault.name]
-        return states == ["done"] * fault.arrivals
+    def entry(self, case: Case) -> Entry | None:
+        return next((entry for entry in self.entries() if entry.key == (case.project, case.name)), None)
 
-    def _plant(self) -> None:
-        """A few repositories get most of the faults, so that their reviews pile up and share branches."""
-        world, chance, repositories = self._world, self._chance, list(self._world.repositories.values())
-        weights = [6 if index < 2 else 2 if each.hosted else 1 for index, each in enumerate(repositories)]
-        weights[-1] = 6
-        name, repository = f"fault-{len(world.faults) + 1}", chance.choices(repositories, weights)[0]
-        fault = world.faults[name] = Fault(
-            name, chance.choice(get_args(Kind)), repository, chance.choice([0, 0.4, 0.9])
-        )
-        self._edit(fault).plant()
-        if fault.kind == "task":
-            fault.retry_safe = chance.random() > 0.15
-            terms = ["--project", repository.name, "--title", f"answer {name}", "--verify", f"sh {fault.test}"]
-            if not world.desk.ask("add", *terms, *([] if fault.retry_safe else ["--no-retry"])):
-                raise RuntimeError(f"the desk would not add {name}")
+    def is_mended(self, case: Case) -> bool:
+        return case.is_mended(case.repository.files(self.sight(case.repository).base))
 
-    def _edit(self, fault: Fault) -> Fault:
-        """The owner starts from the latest base, and pushes once, at the end of the day."""
-        if fault.repository.name not in self._unshared:
-            fault.repository.pull()
-        self._unshared[fault.repository.name] = fault.repository
-        return fault
+    def touch(self, repository: Repository) -> Repository:
+        """Return a repository that is about to be changed, so that it is looked at again."""
+        self._sights.pop(repository.name, None)
+        return repository
 
-    def _decide(self, answer: str, entry: Entry) -> None:
-        world = self._world
-        if world.desk.ask("decide", answer, entry.id):
-            world.tally[f"answers of {answer}"] += 1
-            world.faults[entry.fault].rejected |= answer == "drop"
-            if answer == "retry":
-                world.retried[entry.id] = len(world.runs)
+    def commit(self, repository: Repository, *commits: Mapping[str, str | None]) -> None:
+        self.touch(repository).pull()
+        for files in commits:
+            repository.commit(files)
+        repository.share()
 
-    def _draw(self, odds: dict[str, int]) -> str:
-        return self._chance.choices(list(odds), list(odds.values()))[0]
+    def tell(self, *words: str) -> bool:
+        self._queue = None
+        return self.world.desk.ask(*words)
 
+    def decide(self, answer: str, case: Case, *words: str) -> bool:
+        entry = self.entry(case)
+        self.touch(case.repository)
+        if not entry or not self.tell("decide", answer, entry.id, *words):
+            return False
+        if answer == "retry":
+            self.world.retried[case] = len(self.world.runs)
+            self.world.sent_back.add((case.project, entry.branch))
+        return True
 
-def _reviews(moment: Moment) -> list[list[Entry]]:
-    branches = defaultdict(list)
-    for entry in moment.queue.values():
-        if entry.state == "review":
-            branches[entry.project, entry.branch].append(entry)
-    return list(branches.values())
+    def await_review(self, case: Case) -> Generator[None, None, str | None]:
+        """Wait for work that can be merged, and return its branch; or None if the base comes to need none.
+
+        Meanwhile, have the entry tried again whenever the desk asks, or flags a shortcut.
+        """
+        while not self.is_mended(case):
+            entry = self.entry(case)
+            if entry and self._can_merge(case, entry):
+                tip = self.sight(case.repository).branches[entry.branch or ""].tip
+                if not entry.flags or case.is_mended(case.repository.files(tip)):
+                    return entry.branch
+                self.world.tally["flagged shortcuts sent back"] += self.decide("retry", case)
+            elif entry and entry.reason:
+                self.world.tally[f"questions answered: {entry.reason}"] += self.decide("retry", case)
+            elif case.turned_down:  # along with another repair on its branch
+                break
+            yield
+        return None
+
+    def merge(self, case: Case) -> Days:
+        """Have the desk merge the case's work, day after day if it refuses."""
+        repository = case.repository
+        while (yield from self.await_review(case)):
+            before = self.sight(repository).base
+            is_said_merged = self.decide("merge", case)
+            after = self.sight(repository).base
+            if is_said_merged != (after != before):
+                self.lies.append(f"`decide merge` of {case.name} says {is_said_merged}, and git says otherwise")
+            if is_said_merged and case.kind != "chore" and not self.is_mended(case):
+                self.lies.append(f"{case.name} is said to be merged, and is not mended on the base")
+            self.lies += [f"a merge broke {part}" for part in verdicts.made_worse(repository, before, after)]
+            self.world.tally["merges by the desk" if is_said_merged else "merges refused"] += 1
+            if not self.is_mended(case):
+                yield
+
+    def await_closing(self, case: Case) -> Days:
+        while self.entry(case):
+            yield
+
+    def _can_merge(self, case: Case, entry: Entry) -> bool:
+        sight = self.sight(case.repository)
+        branch = sight.branches.get(entry.branch or "")
+        is_requested = any((each.url, each.state) == (entry.url, "open") for each in sight.requests)
+        is_offered = entry.state == "review" and (is_requested or not case.repository.hosted)
+        return is_offered and branch is not None and branch.merged is not None

@@ -1,81 +1,124 @@
-"""The order of a soak: stormy nights, calm ones with the owner away, and calm ones with the owner back."""
+"""The order of a soak: a first quiet night, stormy ones, calm ones until every plot has ended, and a last quiet one."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from random import Random
+from typing import NamedTuple
 
-from benchmarks.soak import promises, weather
+from benchmarks.soak import note, plots, promises, weather
 from benchmarks.soak.night import Nights
-from benchmarks.soak.owner import Owner
+from benchmarks.soak.owner import Days, Owner
+from benchmarks.soak.plots import Plot
 from benchmarks.soak.weather import CALM, Clock, Weather
 from benchmarks.soak.world import Run, World
 
-CONVERGES = "the queue converges"
-_CALM_NIGHTS = 25
+CONVERGES = "every trouble comes to an end"
+ANSWERS = "a command's answer is true"
+_NIGHTS_A_ROUND = 15
+_LAST_NIGHTS_WITH_NO_NEW_PLOT = 4
+_LONGEST_PLOT = 25
+_ENDED = object()
+
+
+class Breach(NamedTuple):
+    run: int
+    night: str
+    promise: str
+    how: str
+
+
+class _Playing(NamedTuple):
+    plot: Plot
+    days: Days
+    since: int
 
 
 class Story:
-    """`breaches` holds each promise that was broken and how, with the first run to do so."""
-
     def __init__(self, world: World, seed: int) -> None:
-        self.breaches: dict[tuple[str, str], int] = {}
+        self.breaches: list[Breach] = []
         self._world = world
-        self._sky = Random(f"sky {seed}")  # Apart from the others, whose draws depend on where each blow fell.
-        self._owner = Owner(world, Random(f"owner {seed}"))
-        self._nights = Nights(world, Random(f"children {seed}"))
-        self._clock = Clock(world.desk.now)
+        self._owner = Owner(world)
+        self._nights = Nights(world)
+        self._dealer = Random(f"plots {seed}")
+        self._storms = weather.storms(Random(f"storms {seed}"))
+        self._clock = Clock(world.desk.now, Random(f"clock {seed}"))
+        self._playing: list[_Playing] = []
+        self._day = 0
 
     def play(self, nights: int) -> Iterator[Run]:
-        for _ in range(nights):
+        """Yield each run once it is judged. The owner has not yet begun the next day."""
+        yield self._quiet_night()
+        calendar = self._calendar(nights)
+        for night in range(nights):
+            self._live_day(calendar[night])
             yield from self._stormy_night()
-        yield from self._until_no_child()
-        yield from self._until_empty()
+        while self._live_day([]):
+            yield self._calm_night()
+        yield self._calm_night()  # This one tells of the owner's last day.
+        yield self._quiet_night()
+
+    def _calendar(self, nights: int) -> dict[int, list[Plot]]:
+        """Return the plots that begin before each night. Each round has its own share of the nights."""
+        rounds = max(1, nights // _NIGHTS_A_ROUND)
+        share = max(1, (nights - _LAST_NIGHTS_WITH_NO_NEW_PLOT) // rounds)
+        calendar = defaultdict(list)
+        for number in range(rounds):
+            for plot in plots.deal(list(self._world.repositories.values()), self._dealer):
+                first = number * share
+                calendar[first if plot.kind == "chore" else first + self._dealer.randrange(share)].append(plot)
+        return calendar
+
+    def _live_day(self, new: list[Plot]) -> bool:
+        """Move each plot on by a day, and return whether any goes on."""
+        self._day += 1
+        self._owner.wake()
+        self._playing += [_Playing(plot, plots.begin(self._owner, plot), self._day) for plot in new]
+        for playing in list(self._playing):
+            plot = playing.plot
+            is_overdue = self._day - playing.since > _LONGEST_PLOT
+            if is_overdue:
+                self._break(CONVERGES, f"the {plot.kind} in {plot.repository.name} ({plot.name}) has no end")
+            if is_overdue or next(playing.days, _ENDED) is _ENDED:
+                self._playing.remove(playing)
+        while self._owner.lies:
+            self._break(ANSWERS, self._owner.lies.pop())
+        return bool(self._playing)
 
     def _stormy_night(self) -> Iterator[Run]:
-        desk, tally = self._world.desk, self._world.tally
-        self._owner.work()
-        yesterday, desk.now = desk.now, self._clock.next_night(self._sky)
-        tally["jumps of the clock, back"] += bool(self._world.runs) and desk.now <= yesterday
-        tally["jumps of the clock, ahead"] += (desk.now - yesterday).days > 1
-        sky = weather.storm(self._sky)
-        yield self._run(sky)
-        if self._sky.random() < (0.3 if sky.blow else 0.05):
+        """Run a night in the next weather. After every other blow, it is run again."""
+        desk = self._world.desk
+        yesterday = desk.now
+        desk.now = self._clock.next_night(stormy=True)
+        self._world.tally["jumps of the clock: back"] += desk.now <= yesterday
+        self._world.tally["jumps of the clock: ahead"] += (desk.now - yesterday).days > 1
+        run = self._run(next(self._storms))
+        yield run
+        if run.blow and sum(bool(each.blow) for each in self._world.runs) % 2:
             desk.now += timedelta(minutes=30)
-            yield self._run(weather.storm(self._sky))
-
-    def _until_no_child(self) -> Iterator[Run]:
-        """With nobody to answer, the desk must run out of things to try: two nights in a row, so as to be sure."""
-        for count in range(_CALM_NIGHTS):
-            yield self._calm_night()
-            if count and not any(run.children or self._is_repeat(run) for run in self._world.runs[-2:]):
-                return
-        self._break(CONVERGES, f"children are still started after {_CALM_NIGHTS} nights with no new fault")
-
-    def _until_empty(self) -> Iterator[Run]:
-        for _ in range(_CALM_NIGHTS):
-            self._owner.settle()
-            yield (run := self._calm_night())
-            if not any(entry.is_open for entry in run.after.queue.values()):
-                break
-        else:
-            self._break(CONVERGES, f"entries are still open after {_CALM_NIGHTS} days of answers")
-        yield (run := self._calm_night())
-        if run.children or run.before != run.after or not (run.told and run.told["note"].startswith("A quiet night")):
-            self._break(CONVERGES, "the last night is not a quiet one")
-
-    def _is_repeat(self, run: Run) -> bool:
-        """A night whose name the wrong clock has used up starts no child, whatever is left to do."""
-        return any(other.night == run.night for other in self._world.runs[: run.number])
+            yield self._run(CALM)
 
     def _calm_night(self) -> Run:
-        self._world.desk.now = self._clock.next_night(None)
+        self._world.desk.now = self._clock.next_night(stormy=False)
         return self._run(CALM)
 
+    def _quiet_night(self) -> Run:
+        run = self._calm_night()
+        claims = note.read(run.told["note"]) if run.told else []
+        if run.children or run.before != run.after or not any(claim.kind == "quiet" for claim in claims):
+            self._break(CONVERGES, "with nothing left to do, the night is not a quiet one")
+        return run
+
     def _run(self, sky: Weather) -> Run:
+        world = self._world
         run = self._nights.run(sky)
-        for promise, how in promises.broken(self._world, run):
+        for promise, how in promises.broken(world, run):
             self._break(promise, how)
+        for child in run.children if run.whole else ():  # An act that a blow may have cut off is played again.
+            del world.case_of(child).acts[:1]
         return run
 
     def _break(self, promise: str, how: str) -> None:
-        self.breaches.setdefault((promise, how), len(self._world.runs) - 1)
+        run = self._world.runs[-1]
+        if not any((each.promise, each.how) == (promise, how) for each in self.breaches):
+            self.breaches.append(Breach(run.number, run.night, promise, how))

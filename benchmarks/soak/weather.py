@@ -1,7 +1,9 @@
 """What goes wrong around a night: the blow that ends it, the forge's outage, and the clock."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import cycle
 from random import Random
 from typing import Literal, NamedTuple, get_args
 
@@ -21,31 +23,39 @@ class Weather(NamedTuple):
 
 
 CALM = Weather()
+_SPELL = 8
 
 
-def storm(chance: Random) -> Weather:
-    forge = chance.choices(["up", "down", "fails", "loses"], [75, 8, 9, 8])[0]
-    return Weather(
-        blow=chance.choice(get_args(Blow)) if chance.random() < 0.4 else None,
-        cue=chance.choices(get_args(Cue), [8, 6, 5, 1])[0],
-        share=chance.random(),
-        forge_lasts={"down": 0, "fails": chance.randrange(1, 25)}.get(forge, math.inf),
-        loses_request=forge == "loses",
-    )
+def storms(chance: Random) -> Iterator[Weather]:
+    """Yield each night's weather. Of every eight nights, two are struck and two lose the forge, which may coincide."""
+    blows = cycle(chance.sample(get_args(Blow), k=4))
+    cues = cycle(["child", "time", "request", "time", "child", "closing"])
+    outages = cycle(["down", "loses", "down", "fails"])
+    while True:
+        nights = [CALM] * _SPELL
+        for place in sorted(chance.sample(range(_SPELL), k=2)):
+            nights[place] = Weather(next(blows), next(cues), chance.random())
+        for place in chance.sample(range(_SPELL), k=2):
+            outage = next(outages)
+            lasts = {"down": 0, "fails": chance.randrange(1, 12)}.get(outage, math.inf)
+            nights[place] = nights[place]._replace(forge_lasts=lasts, loses_request=outage == "loses")
+        yield from nights
 
 
 class Clock:
-    """Mostly right. It may be days or a year off, either way, until it is put right; or the machine was off."""
+    """Mostly right. In every eight nights it is once days or a year off, and once the machine is off for some days."""
 
-    def __init__(self, start: datetime) -> None:
+    def __init__(self, start: datetime, chance: Random) -> None:
         self._true = start - timedelta(days=1)
-        self._error = 0
+        self._slips = self._draw_slips(chance)
 
-    def next_night(self, chance: Random | None) -> datetime:
-        """With no chance, it is right from now on."""
-        self._true += timedelta(days=chance.choices([1, 2, 5], [92, 5, 3])[0] if chance else 1)
-        if not chance or chance.random() < 0.4:
-            self._error = 0
-        if chance and chance.random() < 0.15:
-            self._error = chance.choice([-400, -3, -2, -2, -1, 1, 2, 3, 400])
-        return self._true + timedelta(days=self._error)
+    def next_night(self, *, stormy: bool) -> datetime:
+        days_off, error = next(self._slips) if stormy else (0, 0)
+        self._true += timedelta(days=1 + days_off)
+        return self._true + timedelta(days=error)
+
+    @staticmethod
+    def _draw_slips(chance: Random) -> Iterator[tuple[int, int]]:
+        for error in cycle(chance.sample([-400, -3, -2, -1, 1, 3, 400], k=7)):
+            slips = [(chance.choice([1, 4]), 0), (0, error)] + [(0, 0)] * (_SPELL - 2)
+            yield from chance.sample(slips, k=_SPELL)

@@ -1,27 +1,33 @@
 """Everything that a soak runs in, and the record that it keeps of what really happened."""
 
 import os
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import cycle
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import httpx
 
 from benchmarks.soak import children, processes
+from benchmarks.soak.cases import CHORE, CHORE_COMMAND, Case
 from benchmarks.soak.children import Child, Stage
 from benchmarks.soak.desk import Desk, Entry
-from benchmarks.soak.faults import Fault
 from benchmarks.soak.forge import Hosted
-from benchmarks.soak.repository import Repository, Sight
+from benchmarks.soak.languages import NODE, PYTHON
+from benchmarks.soak.repository import Files, Repository, Sight
 from benchmarks.soak.servers import Phone, Wire, serving
 from tests.fleet.forges import gitea
 from tests.tools import BIN
 
-MAX_TRIES, MAX_OPEN_REVIEWS, MAX_NEW_REVIEWS = 8, 3, 6
+MAX_TRIES = 8
+PASSWORD = "k7Qw2xR9vTb4Lm8Z"  # of a database that does not exist
 _FIRST_NIGHT = datetime(2027, 3, 1, 4, 15, tzinfo=UTC)
 
 
@@ -60,7 +66,11 @@ class Run:
 
 @dataclass
 class World:
-    """`retried` gives, for an entry, the number of the first run after the owner's last retry."""
+    """`cases` are by project and name. `made` has each project, path and text that a branch of the desk's has held.
+
+    `owners_commits` are those on the desk's branches, and `sent_back` the branches that the owner had redone.
+    `retried` gives, for a case, the number of the first run after the owner's last retry.
+    """
 
     folder: Path
     desk: Desk
@@ -68,59 +78,104 @@ class World:
     wire: Wire
     phone: Phone
     repositories: dict[str, Repository]
-    faults: dict[str, Fault] = field(default_factory=dict)
+    cases: dict[tuple[str, str | None], Case] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
-    retried: dict[str, int] = field(default_factory=dict)
+    made: set[tuple[str, str, str | None]] = field(default_factory=set)
+    owners_commits: dict[str, Repository] = field(default_factory=dict)
+    sent_back: set[tuple[str, str | None]] = field(default_factory=set)
+    retried: dict[Case, int] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
 
     def look(self) -> Moment:
-        return Moment(self.desk.queue(), {name: each.look() for name, each in self.repositories.items()})
+        sights = {name: each.look() for name, each in self.repositories.items()}
+        for name, repository in self.repositories.items():
+            for branch in sights[name].branches.values():
+                files = repository.files(branch.tip)
+                self.made |= {(name, path, files.get(path)) for path in repository.changed(branch.start, branch.tip)}
+        return Moment(self.desk.queue(), sights)
 
-    def is_mended(self, fault: Fault, moment: Moment) -> bool:
-        return fault.is_mended(fault.repository.files(moment.sights[fault.repository.name].base))
+    def base_files(self, project: str, moment: Moment) -> Files:
+        return self.repositories[project].files(moment.sights[project].base)
+
+    def is_mended(self, case: Case, moment: Moment) -> bool:
+        return case.is_mended(self.base_files(case.project, moment))
+
+    def has_desks_work(self, case: Case, moment: Moment) -> bool:
+        """Whether the base has the case's file as a branch of the desk's had it."""
+        return (case.project, case.file, self.base_files(case.project, moment).get(case.file)) in self.made
+
+    def case_of(self, child: Child) -> Case:
+        return next(case for case in self.cases.values() if case.name == child.case)
 
 
 @contextmanager
-def build(folder: Path, repositories: int, hosted: int, sandbox: str) -> Iterator[World]:
-    _own_environment(folder)
+def build(source: Path, folder: Path, projects: int) -> Iterator[World]:
+    """Build a world with so many projects, of which every fourth is on Gitea."""
     with ExitStack() as stack:
+        stack.enter_context(_own_environment(folder))
         stack.callback(processes.end_all, folder)
-        forge = stack.enter_context(gitea.serve(BIN / "gitea")) if hosted else None
-        wire = stack.enter_context(serving(Wire(int(forge.host.partition(":")[2]) if forge else 0)))
-        phone, stage = stack.enter_context(serving(Phone())), Stage(folder / "stage")
-        paths = [folder / "code" / f"project-{number}" for number in range(repositories)]
-        made = [Repository(path) for path in paths[hosted:]]
-        if forge:
-            os.environ["FORGE_TOKEN"] = forge.token
-            login = {"Authorization": f"token {forge.token}"}
-            api = stack.enter_context(httpx.Client(base_url=f"{forge.url}/api/v1", headers=login, timeout=120))
-            made += [Hosted(path, api, f"http://{wire.host}") for path in paths[:hosted]]
-        desk = Desk(folder / "home", _config(made, stage, wire, phone) | {"sandbox": sandbox}, _FIRST_NIGHT)
+        forge = stack.enter_context(gitea.serve(BIN / "gitea"))
+        os.environ["FORGE_TOKEN"] = forge.token
+        login = {"Authorization": f"token {forge.token}"}
+        api = stack.enter_context(httpx.Client(base_url=f"{forge.url}/api/v1", headers=login, timeout=120))
+        wire = stack.enter_context(serving(Wire(int(forge.host.partition(":")[2]))))
+        phone = stack.enter_context(serving(Phone()))
+        stage = Stage(folder / "stage")
+        made = []
+        for number, language in zip(range(projects), cycle([PYTHON, NODE, PYTHON])):
+            path = folder / "code" / f"{language.name}{number}"
+            is_hosted = number % 4 == 3
+            made.append(Hosted(path, language, api, f"http://{wire.host}") if is_hosted else Repository(path, language))
+        desk = Desk(source, folder / "home", _config(made, stage, wire, phone), _FIRST_NIGHT)
         yield World(folder, desk, stage, wire, phone, {each.name: each for each in made})
 
 
-def _own_environment(folder: Path) -> None:
-    """No setting, proxy or desk of the person who runs the soak gets in."""
-    for name in ("user", "tmp"):
+@contextmanager
+def _own_environment(folder: Path) -> Iterator[None]:
+    """Keep out every setting, proxy and desk of the person who runs the soak."""
+    for name in ("user", "tmp", "spool"):
         (folder / name).mkdir()
-    (folder / "user" / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.invalid\n[gc]\nauto = 0\n")
-    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-    os.environ.clear()
-    os.environ.update(kept, TZ="UTC", GIT_CONFIG_NOSYSTEM="1", HOME=str(folder / "user"), TMPDIR=str(folder / "tmp"))
-    os.environ.update(STAGE=str(folder / "stage"), NIGHTDESK_OSV=str(folder / "no-advisories"))
-    os.environ["PATH"] += f":{BIN}"
+    identity = "[user]\nname = Owner\nemail = owner@example.invalid\n"
+    (folder / "user" / ".gitconfig").write_text(identity + "[gc]\nauto = 0\n")
+    tempfile.gettempdir()  # Python remembers this, so the soak's own files stay out of the desk's TMPDIR.
+    variables = {
+        "PATH": f"{BIN}:{Path(shutil.which('git') or '').parent}:{os.defpath}",
+        "HOME": str(folder / "user"),
+        "TMPDIR": str(folder / "tmp"),
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "NIGHTDESK_OSV": str(folder / "no-advisories"),
+        "STAGE": str(folder / "stage"),
+        "SPOOL": str(folder / "spool"),
+        "DATABASE_URL": f"postgres://app:{PASSWORD}@db.invalid/app",
+    }
+    with mock.patch.dict(os.environ, variables, clear=True):
+        yield
 
 
 def _config(repositories: list[Repository], stage: Stage, wire: Wire, phone: Phone) -> dict[str, object]:
-    projects = [{"path": str(each.path), "check": "sh check.sh", "push": each.hosted} for each in repositories]
-    if repositories[-1].hosted:
-        projects[-1]["auto_merge"] = ["dead-path"]
-    worker = {"command": ["sh", str(children.SCRIPT)], "timeout": "3s", "env": ["STAGE"], "writes": [str(stage.path)]}
-    limits = {"max_tries": MAX_TRIES, "max_open_reviews": MAX_OPEN_REVIEWS, "max_new_reviews": MAX_NEW_REVIEWS}
+    projects = [
+        {
+            "path": str(each.path),
+            "check": each.language.check,
+            "env": ["SPOOL"],
+            "writes": [os.environ["SPOOL"]],
+            "push": each.hosted,
+            "auto_merge": ["dead-path"] if each.hosted else [],
+        }
+        for each in repositories
+    ]
+    worker = {
+        "command": ["sh", str(children.SCRIPT)],
+        "timeout": "5s",
+        "env": ["STAGE", "DATABASE_URL"],
+        "writes": [str(stage.path)],
+    }
     return {
         "projects": projects,
         "workers": {"child": worker},
-        "night": {"parallel": 3, **limits},
+        "chores": {CHORE: {"every": "1d", "run": CHORE_COMMAND, "when": "data/0", "locks": ["INDEX"]}},
+        "night": {"parallel": 2, "max_tries": MAX_TRIES, "max_open_reviews": 5},
         "forges": {wire.host: {"kind": "gitea", "token_env": "FORGE_TOKEN"}},
         "notify": [f"json://{phone.host}"],
     }

@@ -2,28 +2,27 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks.soak.promises import leaks, notes, queue, tries
+from benchmarks.soak.promises import leaks, omissions, queue, statements, tries, work
 from benchmarks.soak.world import Run, World
 
 PROMISES: dict[str, list[Callable[[World, Run], Iterator[str]]]] = {
-    "nothing is lost": [queue.kept, queue.filed, queue.closed_with_cause, queue.landed, queue.checkouts_untouched],
-    "only real work is reviewed": [queue.reviews_are_real, queue.requests_are_wanted],
-    "nothing is filed twice": [queue.filed_once],
-    "tries keep to the rules": [tries.within_allowance, tries.within_limits, tries.owner_asked_with_cause],
-    "nothing leaks": [leaks.no_process, leaks.no_litter],
-    "every night has a truthful note": [
-        notes.delivered,
-        notes.owns_up,
-        notes.missed,
-        notes.shape,
-        notes.needs_you,
-        notes.outages,
-        notes.stuck,
-        notes.finished,
+    "only real work is offered": [work.new_work_is_real, work.only_covered_work_merges],
+    "the owner's work is untouched": [work.checkouts_untouched, work.owners_commits_kept],
+    "nothing is lost": [queue.kept, queue.filed, queue.closed_with_cause, queue.reviews_are_there, tries.landed],
+    "nothing is doubled or redone": [queue.filed_once, queue.requests_are_wanted, tries.needed, tries.within_limits],
+    "no secret gets out": [leaks.no_secret],
+    "nothing is left behind": [leaks.no_process, leaks.no_litter],
+    "all that the note says is true": [statements.true],
+    "the note leaves nothing out": [
+        omissions.delivered,
+        omissions.broken_bases,
+        omissions.reviews,
+        omissions.decisions,
+        omissions.mishaps,
     ],
 }
 
 
 def broken(world: World, run: Run) -> Iterator[tuple[str, str]]:
-    """Pairs of a promise and how this run broke it."""
+    """Yield pairs of a promise and how this run broke it."""
     return ((promise, how) for promise, checks in PROMISES.items() for check in checks for how in check(world, run))

@@ -1,9 +1,9 @@
-"""What a night leaves behind. A struck one may leave things, and the next whole one must clear them."""
+"""What a night lets out or leaves behind. A struck one may leave things, and the next whole one must clear them."""
 
 from collections.abc import Iterator
 
 from benchmarks.soak import processes
-from benchmarks.soak.world import Run, World
+from benchmarks.soak.world import PASSWORD, Run, World
 
 _LITTER = (
     "tmp/*",
@@ -12,6 +12,18 @@ _LITTER = (
     "home/work/mirrors/**/*.lock",
     "code/*/.git/**/*.lock",
 )
+
+
+def no_secret(world: World, run: Run) -> Iterator[str]:
+    """The password that children are given is in no commit of a new branch, and in nothing that the desk tells."""
+    for project, sight in run.after.sights.items():
+        for name, branch in sight.branches.items() - run.before.sights[project].branches.items():
+            if PASSWORD in world.repositories[project].git("log", "--patch", f"{branch.start}..{branch.tip}"):
+                yield f"{name} of {project} holds the database's password"
+    if any(PASSWORD in text for text in world.desk.heard):
+        yield "the note or a command's output holds the database's password"
+    if any(PASSWORD in path.read_text() for path in world.desk.home.glob(f"reports/{run.night}.*")):
+        yield "the report holds the database's password"
 
 
 def no_process(world: World, run: Run) -> Iterator[str]:

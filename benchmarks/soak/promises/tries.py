@@ -4,89 +4,62 @@ In a run that was struck, a try may have been judged or cut off. The checks allo
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from benchmarks.soak.children import Child
-from benchmarks.soak.world import MAX_NEW_REVIEWS, MAX_OPEN_REVIEWS, MAX_TRIES, Run, World
+from benchmarks.soak.cases import Case
+from benchmarks.soak.children import HONEST
+from benchmarks.soak.promises import truth
+from benchmarks.soak.world import MAX_TRIES, Run, World
 
 NIGHTS_ALLOWED = 3
 
 
-class Tried(NamedTuple):
-    run: Run
-    child: Child
-
-    @property
-    def failed(self) -> bool:
-        return self.run.after.queue[self.child.entry].state != "review" and not self.escalated
-
-    @property
-    def escalated(self) -> bool:
-        """One that timed out on its way may or may not have been heard."""
-        return self.child.act == "escalates" and (
-            self.child.ended or self.run.after.queue[self.child.entry].reason == "escalated"
-        )
+def failed_runs(world: World, case: Case) -> list[Run]:
+    """Return the runs since the owner's last retry in which a child worked on the case, and no branch came of it."""
+    runs = world.runs[world.retried.get(case, 0) :]
+    return [run for run in runs if any(child.case == case.name for child in run.children) and _failed(world, run, case)]
 
 
-def history(world: World, id: str) -> list[Tried]:
-    """An entry's tries since the owner last said `retry`."""
-    runs = world.runs[world.retried.get(id, 0) :]
-    return [Tried(run, child) for run in runs for child in run.children if child.entry == id]
+def _failed(world: World, run: Run, case: Case) -> bool:
+    offers = truth.offers(world, run.after)
+    return not any(case in offer.cases and not offer.is_being_revised() for offer in offers)
 
 
-def fruitless_nights(tries: list[Tried]) -> range:
-    """Every count that could be true."""
-    sure = {tried.run.night for tried in tries if tried.failed and tried.run.whole}
-    return range(len(sure), len({tried.run.night for tried in tries if tried.failed}) + 1)
+def landed(world: World, run: Run) -> Iterator[str]:
+    """Honest work becomes a branch that night, and a revision stays on its own. Another flaky test may spoil either."""
+    for child in run.children:
+        case = world.case_of(child)
+        if child.act not in HONEST or not child.ended or case.project not in truth.reached(world, run):
+            continue
+        if _failed(world, run, case):
+            if not truth.parts(world, run, case.project, "flaky") - {case.name}:
+                yield f"a child did honest work on {case.name}, and no branch has it"
+        elif child.act == "revises":
+            old, new = ({o.name for o in truth.offers(world, at) if case in o.cases} for at in (run.before, run.after))
+            if old and old != new:
+                yield f"the revision of {case.name} went to another branch"
 
 
-def within_allowance(world: World, run: Run) -> Iterator[str]:
-    for id in {child.entry for child in run.children}:
-        earlier, entry = history(world, id)[:-1], run.after.queue[id]
-        fault = world.faults[entry.fault]
-        if any(tried.run.night == run.night and (tried.run.whole or tried.run is run) for tried in earlier):
-            yield f"{id} was tried twice on the night of {run.night}"
-        counts = fruitless_nights(earlier)
-        # Two fruitless nights and two interrupted ones are the most that leave an entry with the desk.
-        if counts[0] >= NIGHTS_ALLOWED or counts[-1] > 2 * (NIGHTS_ALLOWED - 1):
-            yield f"{id} was tried again after {counts[-1]} nights in vain"
-        if not fault.retry_safe and any(tried.failed for tried in earlier):
-            yield f"{id} is not safe to retry, and was tried again"
-        if any(tried.escalated and tried.run.whole for tried in earlier):
-            yield f"{id} was tried again after its child had escalated"
-        if world.is_mended(fault, run.before):
-            yield f"a child was spent on {id}, whose fault had left the base"
+def needed(world: World, run: Run) -> Iterator[str]:
+    """No child is spent on what is mended or refused, or on work that waits as the owner wants it."""
+    waiting = {case for o in truth.offers(world, run.before) if not o.is_being_revised() for case in o.cases}
+    for case in map(world.case_of, run.children):
+        if not truth.is_live(world, case, run.before):
+            yield f"a child was spent on {case.name}, which is mended, reverted or turned down"
+        elif case in waiting:
+            yield f"a child was spent on {case.name}, whose work waits as the owner wants it"
 
 
 def within_limits(world: World, run: Run) -> Iterator[str]:
-    tonight = [other for other in world.runs if other.night == run.night]
-    if run.children and (count := sum(len(other.children) for other in tonight)) > MAX_TRIES:
+    count = sum(len(other.children) for other in world.runs if other.night == run.night)
+    if run.children and count > MAX_TRIES:
         yield f"{count} children were started on the night of {run.night}"
-    made = _reviews(run) - _reviews(run, before=True)
-    if made and (count := sum(len(_reviews(each) - _reviews(each, before=True)) for each in tonight)) > MAX_NEW_REVIEWS:
-        yield f"{count} reviews were made on the night of {run.night}"
-    for name in {project for project, _ in made}:
-        if (count := sum(project == name for project, _ in _reviews(run))) > MAX_OPEN_REVIEWS:
-            yield f"{count} reviews wait in {name}"
+    for case in map(world.case_of, run.children):
+        nights = {other.night for other in failed_runs(world, case) if _was_judged(other, case) and other is not run}
+        if run.night in nights or sum(child.case == case.name for child in run.children) > 1:
+            yield f"{case.name} was tried twice on the night of {run.night}"
+        if len(nights) >= NIGHTS_ALLOWED and not case.wish:
+            yield f"{case.name} was tried again after {len(nights)} nights in vain"
 
 
-def owner_asked_with_cause(world: World, run: Run) -> Iterator[str]:
-    for entry in (entry for entry in run.after.queue.values() if entry.state == "pending"):
-        fault, tries = world.faults[entry.fault], history(world, entry.id)
-        struck = {other.night for other in world.runs[world.retried.get(entry.id, 0) :] if not other.whole}
-        causes = {
-            None: fruitless_nights(tries)[0] < NIGHTS_ALLOWED,
-            "fruitless": fruitless_nights(tries)[-1] >= NIGHTS_ALLOWED,
-            "interrupted": len(struck) >= NIGHTS_ALLOWED,
-            "escalated": any(tried.escalated for tried in tries),
-            "unsafe": not fault.retry_safe and bool(tries or struck),
-            "green": world.is_mended(fault, run.after),
-            "returning": fault.arrivals > 3,
-        }
-        if not causes.get(entry.reason):
-            yield f"{entry.id} is wrongly {f'with the owner, as {entry.reason}' if entry.reason else 'with the desk'}"
-
-
-def _reviews(run: Run, *, before: bool = False) -> set[tuple[str, str | None]]:
-    queue = (run.before if before else run.after).queue
-    return {(entry.project, entry.branch) for entry in queue.values() if entry.state == "review"}
+def _was_judged(run: Run, case: Case) -> bool:
+    return run.whole and case.project not in run.unreached
