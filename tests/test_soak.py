@@ -25,7 +25,7 @@ def test_each_old_fault_can_still_be_put_back(regression):
 
 def test_an_edit_that_no_longer_applies_is_an_error():
     with pytest.raises(LookupError, match="0 times"):
-        REGRESSIONS[0]._replace(old="no such code").edited(ROOT)
+        REGRESSIONS[0]._replace(edits={"no such code": ""}).edited(ROOT)
 
 
 @pytest.mark.parametrize("seed", range(3))

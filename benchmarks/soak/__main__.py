@@ -16,8 +16,7 @@ from pathlib import Path
 
 from benchmarks.soak.story import Story
 from benchmarks.soak.world import Run, World, build
-
-ROOT = Path(__file__).resolve().parents[2]
+from tests.paths import ROOT
 
 
 def main() -> None:

@@ -13,7 +13,9 @@ from pathlib import Path
 
 from benchmarks.soak.regressions import REGRESSIONS, Regression
 from benchmarks.soak.story import Breach
-from tests.paths import PACKAGES, ROOT
+from tests.paths import ROOT
+
+_PACKAGES = ("nightdesk", "drain", "brief", "lenses", "gate", "fleet")
 
 
 def main() -> None:
@@ -49,7 +51,7 @@ def _soak(seed: int, regression: Regression | None) -> list[Breach]:
     with tempfile.TemporaryDirectory(prefix="put-back-") as name:
         source = Path(name) / "source"
         verdict = Path(name) / "breaches.json"
-        for package in PACKAGES:
+        for package in _PACKAGES:
             shutil.copytree(ROOT / package, source / package)
         if regression:
             (source / regression.path).write_text(regression.edited(source))
