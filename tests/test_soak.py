@@ -39,7 +39,7 @@ def test_one_round_has_every_kind_of_case_and_of_child(seed):
 
 
 def test_a_line_of_the_note_that_the_soak_cannot_read_is_not_passed_over():
-    claims = note.read("Needs you:\n- All is well\nHandled: 2 reviews merged; the rest.\n")
+    claims = note.read("Needs you:\n- All is well\nHandled:\n- 2 reviews merged.\n- the rest.\n")
 
     assert [(claim.kind, claim.count) for claim in claims] == [("unknown", 1), ("merged", 2), ("unknown", 1)]
 

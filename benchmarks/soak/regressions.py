@@ -92,4 +92,10 @@ REGRESSIONS = [
         "fleet/secrets/extract.py",
         {"in sorted(variables.items()):": "in sorted(each for each in variables.items() if is_secret_name(each[0])):"},
     ),
+    Regression(
+        "unnamed",
+        "the note only counts a review from its second morning",
+        "brief/length_limit.py",
+        {"getattr(facts, field)[:": '[x for x in getattr(facts, field) if field != "reviews" or x.new][:'},
+    ),
 ]

@@ -12,7 +12,7 @@ from benchmarks.soak.languages import NODE, PYTHON, SHOWN, TRUE, Language
 from benchmarks.soak.repository import Files, Repository
 
 Verdict = Literal["passes", "fails", "flaky"]
-PART = re.compile(r"part\d+")
+PART = re.compile(r"part\d{3}")
 
 _LANGUAGES = {each.name: each for each in (PYTHON, NODE)}
 _RUNS_IF_UNSTEADY = 3

@@ -27,6 +27,8 @@ from tests.fleet.forges import gitea
 from tests.tools import BIN
 
 MAX_TRIES = 8
+MAX_OPEN_REVIEWS = 5
+PARALLEL = 2
 PASSWORD = "k7Qw2xR9vTb4Lm8Z"  # of a database that does not exist
 _FIRST_NIGHT = datetime(2027, 3, 1, 4, 15, tzinfo=UTC)
 
@@ -39,7 +41,7 @@ class Moment:
     sights: dict[str, Sight]
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """One `nightdesk night`. `blow` is what ended it early, and `told` is its JSON, if it lived to print that.
 
@@ -175,7 +177,7 @@ def _config(repositories: list[Repository], stage: Stage, wire: Wire, phone: Pho
         "projects": projects,
         "workers": {"child": worker},
         "chores": {CHORE: {"every": "1d", "run": CHORE_COMMAND, "when": "data/0", "locks": ["INDEX"]}},
-        "night": {"parallel": 2, "max_tries": MAX_TRIES, "max_open_reviews": 5},
+        "night": {"parallel": PARALLEL, "max_tries": MAX_TRIES, "max_open_reviews": MAX_OPEN_REVIEWS},
         "forges": {wire.host: {"kind": "gitea", "token_env": "FORGE_TOKEN"}},
         "notify": [f"json://{phone.host}"],
     }

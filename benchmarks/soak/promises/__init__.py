@@ -18,6 +18,7 @@ PROMISES: dict[str, list[Callable[[World, Run], Iterator[str]]]] = {
         omissions.broken_bases,
         omissions.reviews,
         omissions.decisions,
+        omissions.outcomes,
         omissions.mishaps,
     ],
 }

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from benchmarks.soak import note
 from benchmarks.soak.note import Claim
-from benchmarks.soak.promises import truth
+from benchmarks.soak.promises import tries, truth
 from benchmarks.soak.world import Run, World
 
 _URL = re.compile(r"https?://\S+")
 _MOST_CHARACTERS = 700
 _MOST_WORDS = 130
-_ROOM_FOR_A_REVIEW = 200
-_REVIEWS = ("review", "flagged review", "undelivered review")
+_ROOM_FOR_A_LINE = 200
+_GREETING = ("ready in all", "looked at", "new commits")
+_REVIEWS = ("review", "review to read", "undelivered review", "counted reviews")
 
 
 def _said(run: Run, *kinds: str) -> list[Claim]:
@@ -23,6 +24,10 @@ def _said(run: Run, *kinds: str) -> list[Claim]:
 def _spoken(run: Run) -> str:
     assert run.told
     return _URL.sub("", run.told["note"].strip())
+
+
+def _has_room(run: Run) -> bool:
+    return len(_spoken(run)) + _ROOM_FOR_A_LINE < _MOST_CHARACTERS
 
 
 def delivered(world: World, run: Run) -> Iterator[str]:
@@ -48,9 +53,9 @@ def broken_bases(world: World, run: Run) -> Iterator[str]:
     failing = {(each, part) for each in truth.reached(world, run) for part in truth.parts(world, run, each, "fails")}
     said = _said(run, "broken")
     unnamed = failing - {(claim.project, claim.name) for claim in said}
-    if len(unnamed) > sum(claim.count for claim in said if not claim.project):
+    if len(unnamed) > sum(claim.count for claim in said if not claim.name):
         yield "{1} fails on the base of {0}, and the note does not say so".format(*min(unnamed))
-    news = [claim for claim in note.read(run.told["note"]) if claim.kind != "ready in all"]
+    news = [claim for claim in note.read(run.told["note"]) if claim.kind not in _GREETING]
     if said and news[0] != said[0]:
         yield "a base is broken, and the note does not start with that"
 
@@ -68,7 +73,7 @@ def reviews(world: World, run: Run) -> Iterator[str]:
     )
     if unnamed > counted:
         yield f"{unnamed - counted} of the {len(waiting)} reviews that wait are not in the note"
-    if counted and len(_spoken(run)) + _ROOM_FOR_A_REVIEW < _MOST_CHARACTERS:
+    if counted and _has_room(run):
         yield "a review that waits is only counted, in a note that has room to name it"
     in_review = {(entry.project, entry.branch) for entry in run.after.queue.values() if entry.state == "review"}
     if sum(claim.count for claim in said) > len(in_review):
@@ -81,6 +86,24 @@ def decisions(world: World, run: Run) -> Iterator[str]:
         yield f"{len(asked)} decisions wait, and the note tells of another number"
 
 
+def outcomes(world: World, run: Run) -> Iterator[str]:
+    """Where there is room, the note tells that the night found a trouble gone, or that a child failed."""
+    if not (run.told and run.whole and _has_room(run)):
+        return
+    was_open = {entry.id for entry in run.before.queue.values() if entry.is_open}
+    for entry in run.after.queue.values():
+        case = world.cases.get(entry.key)
+        if not case or case.kind == "chore":
+            continue
+        if entry.id in was_open and entry.state == "done":
+            kinds = ["merged"] if world.has_desks_work(case, run.after) else ["handled", "fixed itself"]
+            if not _said(run, *kinds):
+                yield f"{case.name} is done, and the note does not call it {' or '.join(kinds)}"
+        has_failed = run in tries.failed_runs(world, case) and case.project not in run.unreached
+        if has_failed and not _said(run, "stuck", "decision"):
+            yield f"a child failed at {case.name}, and the note does not say so"
+
+
 def mishaps(world: World, run: Run) -> Iterator[str]:
     """A forge that was down all night is told, and so is an earlier run that began and gave no note."""
     if not (run.told and run.whole):
@@ -88,5 +111,5 @@ def mishaps(world: World, run: Run) -> Iterator[str]:
     if run.dark and not _said(run, "outage"):
         yield "the forge was down, and the note does not say so"
     earlier = world.runs[run.number - 1]
-    if earlier.begun and not (earlier.told or earlier.delivered or _said(run, "cut short", "untold")):
+    if earlier.begun and not (earlier.told or earlier.delivered or _said(run, "cut short")):
         yield f"the night of {earlier.night} gave no note, and this one does not say so"

@@ -8,9 +8,10 @@ from datetime import date
 
 from benchmarks.soak import note, verdicts
 from benchmarks.soak.cases import Case
+from benchmarks.soak.desk import Entry
 from benchmarks.soak.note import Claim
 from benchmarks.soak.promises import tries, truth
-from benchmarks.soak.world import MAX_TRIES, Run, World
+from benchmarks.soak.world import MAX_OPEN_REVIEWS, MAX_TRIES, PARALLEL, Run, World
 
 
 def true(world: World, run: Run) -> Iterator[str]:
@@ -18,14 +19,31 @@ def true(world: World, run: Run) -> Iterator[str]:
         world.tally[f"claims checked: {claim.kind}"] += 1
         if claim.kind == "unknown":
             yield f"the soak cannot check this: {claim.text}"
-        elif not _CHECKS[claim.kind](world, run, claim):
+        elif not _leads_to_its_subject(run, claim):
+            yield f"this leads to {claim.link}, which is about something else: {claim.text}"
+        elif not _CHECKS[claim.kind](world, run, _with_name(run, claim)):
             yield f"untrue ({claim.kind}): {claim.text}"
+
+
+def _linked(run: Run, claim: Claim) -> list[Entry]:
+    return [entry for entry in run.after.queue.values() if claim.link and claim.link in (entry.id, entry.url)]
+
+
+def _leads_to_its_subject(run: Run, claim: Claim) -> bool:
+    entries = [entry for entry in _linked(run, claim) if entry.project == claim.project]
+    return not claim.link or any(claim.name in (None, entry.key[1]) for entry in entries)
+
+
+def _with_name(run: Run, claim: Claim) -> Claim:
+    """Return the claim with the name of its case. If its words lack that, the entry that it leads to has it."""
+    names = [entry.key[1] for entry in _linked(run, claim)]
+    return claim._replace(name=claim.name or next(iter(names), None))
 
 
 def _fits(claim: Claim, cases: list[Case]) -> bool:
     """Whether the claim names one of these cases, or counts no more than there are."""
     if claim.project:
-        return any((case.project, case.name) == (claim.project, claim.name) for case in cases)
+        return any(case.project == claim.project and claim.name in (None, case.name) for case in cases)
     return claim.count <= len(cases)
 
 
@@ -47,12 +65,37 @@ def _broken(world: World, run: Run, claim: Claim) -> bool:
     """The test must fail on the base, and the blame be right. A run that was hindered may tell what was last seen."""
     if not claim.project:
         return claim.count <= sum(len(_failing_when_seen(world, run, project)) for project in world.repositories)
-    base = _failing_when_seen(world, run, claim.project).get(claim.name or "")
-    if not base or not claim.name:
-        return False
-    if not claim.detail:
-        return claim.project not in truth.reached(world, run) or "blamed" not in claim.text
-    return verdicts.first_bad_commit(world.repositories[claim.project], base, claim.name).startswith(claim.detail)
+    failing = _failing_when_seen(world, run, claim.project)
+    repository = world.repositories[claim.project]
+    culprits = [
+        verdicts.first_bad_commit(repository, failing[part], part) for part in failing if claim.name in (None, part)
+    ]
+    return any(culprit.startswith(claim.detail or "") for culprit in culprits)
+
+
+def _fix_waits(world: World, run: Run, claim: Claim) -> bool:
+    offered = [case for offer in truth.offers(world, run.after) for case in offer.cases]
+    return _fits(claim, offered) or claim.project not in truth.reached(world, run)
+
+
+def _no_fix_yet(world: World, run: Run, claim: Claim) -> bool:
+    return not (claim.name and claim.project in truth.reached(world, run) and _fix_waits(world, run, claim))
+
+
+def _looked_at(world: World, run: Run, claim: Claim) -> bool:
+    """A rerun's note also counts what the night's earlier runs looked at."""
+    unseen = set.intersection(*(other.dark for other in world.runs if other.night == run.night))
+    return len(truth.reached(world, run)) <= claim.count <= len(world.repositories) - len(unseen)
+
+
+def _new_commits(world: World, run: Run, claim: Claim) -> bool:
+    first = truth.span(world, run)[0].number
+
+    def has_moved(project: str) -> bool:
+        seen = [other.number for other in world.runs[:first] if project in truth.reached(world, other)]
+        return not seen or len({other.before.sights[project].base for other in world.runs[seen[-1] :]}) > 1
+
+    return claim.count <= sum(map(has_moved, world.repositories))
 
 
 def _failing_when_seen(world: World, run: Run, project: str) -> dict[str, str]:
@@ -69,20 +112,13 @@ def _flaky(world: World, run: Run, claim: Claim) -> bool:
 
 
 def _review(world: World, run: Run, claim: Claim) -> bool:
-    """A branch must be there, merge, and pass the soak's tests. How many there are is checked with the omissions."""
-    if not claim.project:
-        return True
+    """A branch must be there and merge. To be called ready, it must also pass the soak's tests."""
     if claim.project not in truth.reached(world, run):  # The owner may have settled it, unseen.
-        return any((claim.project, case.file) in {made[:2] for made in world.made} for case in _meant(world, claim))
-    offers = [offer for offer in truth.offers(world, run.after) if set(offer.cases) & set(_meant(world, claim))]
-    offers = [offer for offer in offers if claim.detail in (None, offer.url)]
-    return any(claim.kind == "flagged review" or offer.mends() for offer in offers)
-
-
-def _meant(world: World, claim: Claim) -> list[Case]:
-    """Return the cases that a line about a review may mean. Links are counted there, and not named."""
-    cases = truth.cases_of(world, claim.project or "")
-    return [case for case in cases if case.name == claim.name or (case.is_link and not claim.name)]
+        changed = {made[:2] for made in world.made}
+        return _fits(claim, [case for case in world.cases.values() if (case.project, case.file) in changed])
+    offers = [offer for offer in truth.offers(world, run.after) if _fits(claim, offer.cases)]
+    offers = [offer for offer in offers if offer.url in (None, claim.link)]
+    return any(claim.kind == "review to read" or offer.mends() for offer in offers)
 
 
 def _undelivered_review(world: World, run: Run, claim: Claim) -> bool:
@@ -173,17 +209,24 @@ def _unseen(world: World, run: Run, claim: Claim) -> bool:
 def _limit(world: World, run: Run, claim: Claim) -> bool:
     """Work must be left, and either the children or the reviews must be many."""
     tonight = [other for other in world.runs if other.night == run.night]
-    children = sum(len(other.children) + bool(other.blow) * 2 for other in tonight)
-    is_full = children >= MAX_TRIES or any(len(sight.branches) >= 5 for sight in run.after.sights.values())
+    children = sum(len(other.children) + bool(other.blow) * PARALLEL for other in tonight)
+    most_branches = max(len(sight.branches) for sight in run.after.sights.values())
+    is_full = children >= MAX_TRIES or most_branches >= MAX_OPEN_REVIEWS
     return is_full and _fits(claim, [case for case in world.cases.values() if truth.is_live(world, case, run.after)])
 
 
 _CHECKS: dict[str, Callable[[World, Run, Claim], bool]] = {
     "quiet": _quiet,
     "broken": _broken,
+    "broken by no commit": lambda world, run, claim: False,  # Each break here has its commit.
+    "a fix waits": _fix_waits,
+    "no fix yet": _no_fix_yet,
+    "looked at": _looked_at,
+    "new commits": _new_commits,
     "flaky": _flaky,
     "review": _review,
-    "flagged review": _review,
+    "review to read": _review,
+    "counted reviews": _ready_in_all,
     "undelivered review": _undelivered_review,
     "ready in all": _ready_in_all,
     "decision": _decision,
