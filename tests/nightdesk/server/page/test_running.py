@@ -44,8 +44,9 @@ def test_a_chore_runs_once_beside_a_night_and_despite_a_pause(site, held_chore, 
     with run_lock(site.home):
         page = site.client.get("/chores").text
         assert "Never run" in page and "site is paused" in page and "A night is running" in page
+        other_tab = site.form("/chores")
         assert "Started the chore files in site" in site.send(RUN, "/chores")
-        assert "runs only once" in site.send(RUN, "/chores")
+        assert "runs only once" in site.send(RUN, "/chores", other_tab)
         site.publish(site.address)  # a new server
         assert "Running now" in site.client.get("/chores").text
         (tmp_path / "go").touch()
