@@ -8,7 +8,7 @@ from nightdesk.api import views
 from nightdesk.api.entries import get as get_entry
 from nightdesk.api.reader import QueueReader
 from nightdesk.cli import entries
-from nightdesk.cli.common import command, current_home, json_option, out, out_json, remote_api, say
+from nightdesk.cli.common import caller, command, current_home, json_option, out, out_json, remote_api, say
 
 if TYPE_CHECKING:
     from nightdesk.server.remote.client import RemoteWorkerApi
@@ -42,7 +42,7 @@ def show(id: str, full: bool, as_json: bool) -> None:
     is_local = isinstance(reader, QueueReader)
     if full and not is_local:
         raise click.UsageError("--full works only on the desk's own machine")
-    if is_local and (full or not as_json):
+    if full or (is_local and not as_json and caller().role == "owner"):  # A worker sees the same from anywhere.
         _show_with_evidence(id, full, as_json)
     elif as_json:
         out_json(reader.show(id))

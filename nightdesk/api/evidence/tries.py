@@ -19,7 +19,7 @@ from nightdesk.api.evidence.repository import Repository
 _CHILD_OUTPUT = re.compile(r"""^== child: (?:[^'"\n]|'[^']*'|"[^"]*")*+\n(.*?)(?:^== it |\Z)""", re.M | re.S)
 _SAID_LINES = 20
 _LONGEST_SAID_LINE = 2000  # An agent writes a paragraph on one line.
-_LOG_LINES = 40
+_LOG_LINES = 20
 _TAIL_CHARS = 64_000  # masked again, since a secret may be newer than its log
 
 
@@ -82,7 +82,8 @@ def _add_output(shown: TryEvidence, repository: Repository, log: Path) -> None:
     if child:
         shown.said = last_lines(repository.mask.text(child[1][-_TAIL_CHARS:]), _SAID_LINES, _LONGEST_SAID_LINE)
     if shown.attempt.outcome != "verified":
-        shown.log_tail = last_lines(repository.mask.text(text[-_TAIL_CHARS:]), _LOG_LINES)
+        judging = text[child.end(1) :] if child else text  # What comes before the child is about the base.
+        shown.log_tail = last_lines(repository.mask.text(judging[-_TAIL_CHARS:]), _LOG_LINES)
 
 
 def _describe_spending(seconds: float, usage: Usage | None) -> str:

@@ -89,6 +89,7 @@ def test_a_stuck_task_shows_each_try(site, repo):
         desk.run("try", id, status=1)
     facts = ["119.0 != 120", "150.0 != 120", "+    return net * 1.5", "+    return net * 1.19", "I tried 1.5."]
     assert_both_say(site, id, *facts, "test_price.Price.test_total", "What approve would let through", "FAILED")
+    assert "110.0" not in page_of(site, id), "the base's failure is no try's"
     assert [each["said"] for each in desk.json("show", id, "--full")["evidence"]["tries"]] == [
         "I tried 1.5.",
         "I tried 1.19.",
