@@ -71,6 +71,11 @@ def list_chores(home: Home) -> list[ChoreRow]:
     return [state.row for state in states]
 
 
+def names_by_project(settings: Settings) -> dict[str, list[str]]:
+    """Return the chores that the config has for each project, whether or not they fit its files."""
+    return {project.name: [job.name for job in jobs.jobs_of(settings, project)] for project in settings.projects}
+
+
 def list_states(home: Home, projects: Collection[str]) -> list[ChoreState]:
     """Return each chore of these projects as it stands, without waiting for their remotes."""
     runs = background.read_runs(home, "chore")  # First, so that the rows hold what an ended run has made.

@@ -12,7 +12,8 @@ from starlette.responses import HTMLResponse
 
 from brief.text import plural
 from fleet import clock, files
-from nightdesk.server.page import words
+from gate.model.entry import state_in_words
+from nightdesk.api import words
 
 
 def _read_asset(name: str) -> str:
@@ -57,7 +58,9 @@ _ENVIRONMENT = Environment(
     finalize=_spell_out_controls,
 )
 _ENVIRONMENT.filters.update(plural=plural, age=_format_age, weekday=_weekday)
-_ENVIRONMENT.filters.update(words.FILTERS)
+_ENVIRONMENT.filters.update(
+    class_in_words=words.class_in_words, verdict_in_words=words.verdict_in_words, state_in_words=state_in_words
+)
 _ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT))
 
 

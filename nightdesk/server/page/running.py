@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from drain.chores import jobs
 from fleet.home import Home
 from gate.model.roles import OWNER
 from nightdesk.api import background, chores, entries, findings
@@ -19,12 +18,8 @@ TRIES_SHOWN = 20
 
 def view_chores(request: PageRequest) -> dict[str, Any]:
     settings = lists.readable_settings(request.home)
-    names = []
-    if settings:
-        for project in settings.projects:
-            chore_names = [job.name for job in jobs.jobs_of(settings, project)]
-            if chore_names and lists.matches(request, project.name, " ".join(chore_names)):
-                names.append(project.name)
+    by_project = chores.names_by_project(settings) if settings else {}
+    names = [project for project, own in by_project.items() if own and lists.matches(request, project, " ".join(own))]
     page = lists.page_of(request, sorted(names), PROJECTS_PER_PAGE)
     states = chores.list_states(request.home, page.rows) if names else []
     return {

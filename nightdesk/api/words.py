@@ -1,6 +1,5 @@
 """The words in which the page prints the names that files and JSON use."""
 
-from gate.model.entry import state_in_words
 from lenses.registry import FLAKY_TEST, LENSES, RED_BASE
 
 _CLASSES = {
@@ -24,6 +23,3 @@ def class_in_words(cls: str) -> str:
 def verdict_in_words(verdict: str) -> str:
     """Return how a try ended."""
     return _VERDICTS.get(verdict, verdict)
-
-
-FILTERS = {function.__name__: function for function in (class_in_words, state_in_words, verdict_in_words)}
