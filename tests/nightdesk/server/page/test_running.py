@@ -61,8 +61,8 @@ def test_a_chore_runs_once_beside_a_night_and_despite_a_pause(site, held_chore, 
 def test_a_chore_that_is_stopped_says_so_and_can_run_again(site, held_chore, tmp_path, number, said):
     site.send(RUN, "/chores")
     wait_until((tmp_path / "starts").exists)
-    [alive] = (site.home.work / "alive").iterdir()
-    os.kill(int(alive.name.partition("-")[0]), number)
+    [pid] = {int(path.name.partition("-")[0]) for path in (site.home.work / "alive").iterdir()}
+    os.kill(pid, number)
     page = ended(site, "/chores")
     assert said in page and "Run now" in page and site.desk.entries() == []
 
