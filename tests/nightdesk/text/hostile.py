@@ -3,6 +3,8 @@
 import re
 from html.parser import HTMLParser
 
+from nightdesk.server.page import render
+
 SHELL = "'$(cd;>ran)'\"`cd;>ran`\""
 MARKUP = "{{7*7}}<x-tag>[red]*em*"
 ESCAPES = "\x1b[41m\x1b]0;t\x07\x9b41m\u202e\r"
@@ -36,7 +38,7 @@ class Html(HTMLParser):
     def __init__(self, source):
         super().__init__()
         self.tags, self.links, self.text = set(), [], ""
-        self.feed(source)
+        self.feed(source.replace(f"<script>{render._SCRIPT}</script>", "", 1))  # The page's own is no user's text.
         self.close()
 
     def handle_starttag(self, tag, attrs):
