@@ -43,19 +43,19 @@ def of_chore(turn: ChoreRan) -> str:
     detail = _COMMAND.sub(r"`\1`", one_line(turn.detail))
     if not detail.startswith(("its command", "`")):  # A recipe says its cause itself.
         return detail
-    in_output = of_output(turn.output)
-    is_told = any(line and line in detail for line in _lines(turn.output)[-1:]) or in_output in detail
-    return detail if is_told else f"{detail}: {in_output}"
+    lines = _lines(turn.output)
+    error = _last_error(lines)
+    if not lines or lines[-1] in detail or (error and error in detail):
+        return detail
+    return f"{detail}: {error}" if error else f"{detail}, and {_printed(lines)}"
 
 
 def of_output(output: str) -> str:
     """Return the last line of output that states an error. If none does, the last line is quoted as such."""
     lines = _lines(output)
-    for pattern in _ERROR_LINES:
-        errors = [line for line in lines if pattern.search(line)]
-        if errors:
-            return clip(errors[-1].removeprefix("E "), _LONGEST_CAUSE)
-    return f'it printed "{clip(lines[-1], _LONGEST_CAUSE)}"' if lines else ""
+    if not lines:
+        return ""
+    return _last_error(lines) or f"it {_printed(lines)}"
 
 
 def root(text: str) -> str:
@@ -65,3 +65,15 @@ def root(text: str) -> str:
 
 def _lines(output: str) -> list[str]:
     return [line for line in map(one_line, output.splitlines()) if not _SUMMARY.match(line)]
+
+
+def _last_error(lines: list[str]) -> str | None:
+    for pattern in _ERROR_LINES:
+        errors = [line for line in lines if pattern.search(line)]
+        if errors:
+            return clip(errors[-1].removeprefix("E "), _LONGEST_CAUSE)
+    return None
+
+
+def _printed(lines: list[str]) -> str:
+    return f'printed "{clip(lines[-1], _LONGEST_CAUSE)}"'
