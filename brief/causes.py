@@ -41,13 +41,13 @@ def of_account(why: str) -> str:
 def of_chore(turn: ChoreRan) -> str:
     """Return why a chore failed. A command is called by its first words."""
     detail = _COMMAND.sub(r"`\1`", one_line(turn.detail))
-    if not detail.startswith(("its command", "`")):  # A recipe says its cause itself.
+    if not detail.startswith(("its command", "its measure", "`")):  # A recipe says its cause itself.
         return detail
     lines = _lines(turn.output)
     error = _last_error(lines)
     if not lines or lines[-1] in detail or (error and error in detail):
         return detail
-    return f"{detail}: {error}" if error else f"{detail}, and {_printed(lines)}"
+    return f"{detail}: {error}" if error else f"{detail}; {_ending(lines)}"
 
 
 def of_output(output: str) -> str:
@@ -55,7 +55,7 @@ def of_output(output: str) -> str:
     lines = _lines(output)
     if not lines:
         return ""
-    return _last_error(lines) or f"it {_printed(lines)}"
+    return _last_error(lines) or _ending(lines)
 
 
 def root(text: str) -> str:
@@ -75,5 +75,5 @@ def _last_error(lines: list[str]) -> str | None:
     return None
 
 
-def _printed(lines: list[str]) -> str:
-    return f'printed "{clip(lines[-1], _LONGEST_CAUSE)}"'
+def _ending(lines: list[str]) -> str:
+    return f'the output ends "{clip(lines[-1], _LONGEST_CAUSE)}"'

@@ -82,7 +82,7 @@ def test_each_decision_has_its_cause_also_on_later_mornings():
             "AssertionError: 119.0 != 120",
         ),
         ("a_test.go:9: got 2, want 3\nFAIL\nmake: *** [Makefile:2: test] Error 1", "a_test.go:9: got 2, want 3"),
-        ("one\n3 of 4", 'it printed "3 of 4"'),
+        ("one\n3 of 4", 'the output ends "3 of 4"'),
     ],
 )
 def test_a_stuck_line_gives_the_error_once(output, cause):

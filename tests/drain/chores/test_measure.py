@@ -72,6 +72,6 @@ def test_it_is_filed_once_and_only_while_check_is_green(desk, api):
 
 def test_a_measure_without_a_number_is_told_once(desk, api):
     api.commit({"scripts/count": "echo 3; echo no data\n"})
-    assert "no number as its last line: no data" in desk.night()
+    assert 'no number as its last line; the output ends "no data"' in desk.night()
     assert "todos" not in desk.next_night()
     assert not desk.entries()

@@ -119,7 +119,7 @@ def test_failures_are_told_once_leave_nothing_and_do_not_stop_the_night(desk, ap
     fails = {"every": "1d", "run": "touch left; echo no index; exit 3"}
     desk.configure(chores={"hangs": hangs, "fails": fails, "pins": PINS})
     note = desk.night()
-    assert 'exited 3, and printed "no index"' in note
+    assert 'exited 3; the output ends "no index"' in note
     assert not is_running(int(re.search(r"stuck on (\d+)", note)[1]))
     assert [entry["class"] for entry in desk.entries()] == ["pins"]
     assert not list(desk.home.glob("work/tries/*"))
