@@ -27,10 +27,10 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-tools: setup
-	scripts/install-tools
+tools:
+	PYTHON=$(PYTHON) scripts/install-tools
 
-peers: tools
+peers: setup tools
 	scripts/install-peers
 
 generated: setup

@@ -14,7 +14,7 @@ class Repo:
             self.commit(files)
 
     def git(self, *args):
-        run = subprocess.run(["git", "-C", self.path, *args], capture_output=True)
+        run = subprocess.run(["git", "-C", self.path, "-c", "maintenance.auto=false", *args], capture_output=True)
         assert run.returncode == 0, run.stderr.decode()
         return run.stdout.decode(errors="surrogateescape").strip()
 

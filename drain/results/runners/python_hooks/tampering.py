@@ -123,6 +123,7 @@ def check_unittest(unittest):
 
     for claim in ["raise", "subTest", *_FALSE_CLAIMS]:
         result = unittest.TestResult()
+        result._exc_info_to_string = lambda error, test: ""  # Nobody reads a canary's traceback, which is slow to make.
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
