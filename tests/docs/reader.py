@@ -1,4 +1,4 @@
-"""A reader of one page, who does what each example says in a scratch home. docs/source.md has the conventions."""
+"""A reader of one page, who does what each example says in a scratch home. docs/testing.md has the conventions."""
 
 import json
 import os

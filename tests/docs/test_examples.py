@@ -32,7 +32,7 @@ workers:
         class Chunks(unittest.TestCase):
             def test_last(self): self.assertEqual(upload.chunks(5, 2), 3)' > test_chunks.py
 """
-CONFIGS = {"docs/contracts.md": _WITH_A_CHECK_AND_A_WORKER}
+CONFIGS = {"docs/new-test.md": _WITH_A_CHECK_AND_A_WORKER}
 
 
 def enrol(reader, config=PROJECTS):

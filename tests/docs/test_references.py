@@ -55,7 +55,7 @@ def test_the_map_names_only_what_exists_and_every_package():
 
 
 def test_every_make_target_is_described():
-    spans = pages.read("docs/source.md").spans
+    spans = pages.read("docs/testing.md").spans
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     assert {f"make {target}" for target in targets} == {span for span in spans if span.startswith("make ")}
 
