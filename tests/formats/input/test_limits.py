@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from drain.results import records
+from drain.workspace import diffs as saved_diffs
 from fleet.config import secrets
 from fleet.errors import BadInput
 from fleet.home import MAX_CONFIG_BYTES
@@ -58,6 +59,7 @@ TABLE = {
     "such evidence in one entry": [body.MOST_EVIDENCE],
     "the search for [secrets](secrets.md) in a file that a program may read": [in_files.MAX_FILE_BYTES, MOST_SECRETS],
     "the same, in a folder": [in_files.MAX_NAMES, in_files.MAX_FILES, in_files.MAX_FOLDER_BYTES],
+    "a failed try's saved diff": [saved_diffs.MAX_BYTES],
     "what `diff` prints": [diffs.MAX_BYTES],
 }
 SCAN = {
