@@ -48,13 +48,20 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
 )
 # In these lists, naming one more item matters more than telling the others in full.
 _WIDENED_LAST = ("broken", "reviews", "decisions")
+# The first of each of these is told in full only once the reviews are named.
+_WIDENED_AFTER_REVIEWS = ("outages", "chores", "undelivered", "suspended", "untakeable", "overdue")
 
-# Where the counts and the broken bases do not fit, facts that ask nothing of the owner are left to the report.
-# Each step empties some more fields of Facts.
-_OMISSION_STEPS: tuple[dict[str, Any], ...] = (
+# Facts that ask nothing of the owner can be left to the report. Each step empties some more fields of Facts.
+# These steps are taken if that names more reviews,
+_OMITTED_FOR_REVIEWS: tuple[dict[str, Any], ...] = (
     {},
-    {"limits": [], "spending": Spending(), "late": False, "paused": [], "snoozed": 0, "by_day": 0},
-    {"merged": 0, "skipped": 0, **{field: [] for tier in _TIERS[2:] for field in tier}},
+    {"merged": 0, **{field: [] for field in _TIERS[3]}},
+    {"limits": [], "late": False, "snoozed": 0, "by_day": 0},
+)
+# and these only where the counts and the broken bases do not fit.
+_OMITTED_AT_NEED: tuple[dict[str, Any], ...] = (
+    {"spending": Spending(), "paused": []},
+    {"skipped": 0, **{field: [] for field in _TIERS[2]}},
 )
 
 # Renders a note from three arguments: all the facts, those to name, and the rest, which are to be counted.
@@ -77,15 +84,23 @@ def fit_note(facts: Facts, render: RenderNote, limit: int | None = None) -> str:
     draft = _Draft(facts, render, limit)
     if draft.name_everything():
         return draft.text()
-    for omitted in _OMISSION_STEPS:
+    best: _Draft | None = None
+    for step, omitted in enumerate([*_OMITTED_FOR_REVIEWS, *_OMITTED_AT_NEED]):
+        if best and (best.names_all("reviews") or step >= len(_OMITTED_FOR_REVIEWS)):
+            break
         facts = structs.replace(facts, **omitted)
         draft = _Draft(facts, render, limit)
         draft.name_tier(_TIERS[0])
-        if draft.fits() and len(draft.named["broken"]) == len(facts.broken):
-            break
-    for tier in _TIERS[1:]:
-        draft.name_tier(tier)
-    return draft.text()
+        if draft.names_all("broken") and draft.fits():
+            draft.name_tier(_TIERS[1])
+            if not best or len(draft.named["reviews"]) > len(best.named["reviews"]):
+                best = draft
+    if not best:
+        best = draft
+        best.name_tier(_TIERS[1])
+    for tier in _TIERS[2:]:
+        best.name_tier(tier)
+    return best.text()
 
 
 class _Draft:
@@ -107,6 +122,9 @@ class _Draft:
     def fits(self) -> bool:
         return fits(self.text(), self._limit)
 
+    def names_all(self, field: str) -> bool:
+        return len(self.named[field]) == len(getattr(self._facts, field))
+
     def name_everything(self) -> bool:
         """Name every item in full if there is room, and return whether there was."""
         in_full = {field: [shorten_item(item, FULL_WIDTH) for item in items] for field, items in self._nameable.items()}
@@ -116,16 +134,24 @@ class _Draft:
         """Name what has room of a tier: the first of each list, then all reviews, then the others by turns."""
         if not self.fits():
             return
-        later_turns = range(1, _MAX_NAMED_PER_LIST)
-        order = [(field, 0) for field in tier]
-        order += [("reviews", turn) for turn in later_turns if "reviews" in tier]
-        order += [(field, turn) for turn in later_turns for field in tier if field != "reviews"]
-        for field, index in order:
-            if len(self.named[field]) == index < len(self._nameable[field]):
-                self._name(field, index, tier[field][-1:] if field in _WIDENED_LAST else tier[field])
+        for field in tier:
+            self._name_next(field, 0, tier[field], briefly=field in (*_WIDENED_LAST, *_WIDENED_AFTER_REVIEWS))
+        for turn in range(1, _MAX_NAMED_PER_LIST) if "reviews" in tier else ():
+            self._name_next("reviews", turn, tier["reviews"], briefly=True)
+        for field in _WIDENED_AFTER_REVIEWS:
+            if field in tier and self.named[field]:
+                self._name(field, 0, tier[field])
+        for turn in range(1, _MAX_NAMED_PER_LIST):
+            for field in tier:
+                self._name_next(field, turn, tier[field], briefly=field in _WIDENED_LAST)
         for field in _WIDENED_LAST:
             for index in range(len(self.named[field]) if field in tier else 0):
                 self._name(field, index, tier[field])
+
+    def _name_next(self, field: str, index: int, widths: tuple[int, ...], *, briefly: bool) -> None:
+        """Name an item if there is one, and all before it are named. `briefly` tries only the last of the widths."""
+        if len(self.named[field]) == index < len(self._nameable[field]):
+            self._name(field, index, widths[-1:] if briefly else widths)
 
     def _name(self, field: str, index: int, widths: tuple[int, ...]) -> None:
         """Name an item at the first of the widths that has room, if any has."""

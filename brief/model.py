@@ -72,6 +72,13 @@ class MessageFact(Struct, kw_only=True):
     entry: str | None = None
 
 
+class SkipFact(MessageFact, kw_only=True):
+    """A `file` that was not checked, or with none a whole project, and what the lenses `sought` there."""
+
+    file: str | None
+    sought: list[str]
+
+
 class BreakFact(Struct, kw_only=True):
     """One cause of a broken base, which has lasted for `days`. `cause` says what fails, and `excerpt` shows why.
 
@@ -170,7 +177,7 @@ class Facts(Struct, kw_only=True):
     flaws: list[MessageFact] = []
     unfixed: list[MessageFact] = []
     unchecked: list[MessageFact] = []
-    unscanned: list[MessageFact] = []
+    unscanned: list[SkipFact] = []
     reminders: list[MessageFact] = []
 
     @property

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template, Templa
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from msgspec import structs
 
-from brief import messages, text
+from brief import messages, skips, text
 from brief.chart import build_chart
 from brief.details import collect_details
 from brief.facts import collect_facts
@@ -80,6 +80,7 @@ def _environment(environment_class: type[Environment], name: str) -> Environment
         web_address=text.web_address,
         path_part=text.path_part,
         places=messages.places,
+        in_brief=skips.in_brief,
     )
     if name != HTML_REPORT:
         environment.filters.update(code=text.markdown_code, link=text.markdown_link)

@@ -164,6 +164,28 @@ def test_reviews_are_counted_only_when_no_other_has_room():
         assert_within_limit(f"{text}\n{named[0]}")
 
 
+def test_good_news_and_long_reasons_give_way_to_reviews():
+    reviews = [links(f"e{n}", 2, f"project{n}") for n in range(9)]
+    outage = ev.Outage(project="api", reason="the forge does not answer, " * 5)
+    done = [wrote("try", "h", state="done", attempt=attempt("verified")), wrote("gone", "g", state="done")]
+    text = note(night(outage, *done, ev.Limited(limit="max_tries", left=4), reviews=reviews), links=LINKS)
+    assert text.count("2 dead links repaired") == 9 and "the forge does not answer" in text
+
+
+@pytest.mark.parametrize(
+    ("skips", "words"),
+    [
+        ([("docs", "old/a.md", "dead-path"), ("docs", "old/a.md", "dead-anchor")], "a.md in docs, for dead links"),
+        ([("docs", "a.md", "dead-path"), ("api", "a.md", "risk")], "2 files in 2 projects, for dead links and more"),
+        ([("docs", None, "risk")], "docs, for risks"),
+    ],
+)
+def test_a_full_note_still_says_what_was_not_checked(skips, words):
+    events = [ev.Skipped(project=project, file=file, cls=cls, reason="why " * 30) for project, file, cls in skips]
+    reviews = [links(f"e{n}", 2, f"project{n}") for n in range(30)]
+    assert f"Not checked: {words}.\n" in note(night(*events, reviews=reviews))
+
+
 def test_a_full_night_is_not_called_quiet_for_want_of_room():
     stuck = wrote("try", "e1", attempt=attempt("fruitless"), fruitless=1)
     text = note(night(scanned("api"), stuck), limit=80)

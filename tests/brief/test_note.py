@@ -39,7 +39,7 @@ def test_a_busy_night_has_all_four_headings():
         "- Decide: site, a task (its contract passes, but that proves nothing), 2 days old https://desk.test/entries/d2",
         "- api: a request to escalate was refused: a proposal is never escalated",
         "",
-        "Not checked: 1 place in docs.",
+        "Not checked: old.md in docs, for dead links.",
         "Still stuck: api, the flaky upload test, 2nd night. https://desk.test/entries/s1",
         "Handled: 1 task.",
         "Fixed itself: 1 thing.",
