@@ -13,6 +13,7 @@ from drain.reviews import branches, revision
 from drain.reviews.commits import content, messages
 from drain.reviews.commits.author import Author
 from drain.tries.record import ProvesNothing, TryRecorder, record
+from drain.workspace import cures
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
 from drain.workspace.diffs import save_diff
@@ -90,7 +91,8 @@ class _ChildTry:
         if escalation:
             return self._recorder.ended("escalated", escalation)
         if child.outage:
-            raise Unavailable(child.outage, self._worker, child.resets_at)
+            cure = cures.for_outage(self._context.settings.workers.get(self._worker), child.outage)
+            raise Unavailable(child.outage, self._worker, child.resets_at, cure=cure)
         try:
             commit = self._commit_work()
         except WorkFails as failure:

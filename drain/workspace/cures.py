@@ -1,17 +1,31 @@
 """What the owner can do about a project or a worker that cannot be used. `doctor`, the note and the report say it."""
 
+import re
 import shlex
 from pathlib import Path
 
-from fleet.config.settings import Project
+from fleet.config.settings import Project, Worker
 
 FOR_FORGE = "Check the project's `remote`, and its host's token under `forges`. The token must be able to write."
 FOR_VARIABLE = "Set it in the home's secrets.env, or take it out of `env`."
+
+_REFUSED_LOGIN = re.compile(r"\blog(ged)? ?in\b|authenticat|unauthori[sz]ed|api[ _-]?key|\b401\b", re.IGNORECASE)
 
 
 def for_repository(project: Project) -> str:
     place_key = "path" if project.path else "url"
     return f"Mend the repository, or correct its `{place_key}` or `base` in the config."
+
+
+def for_login(program: str) -> str:
+    return f"Run `{program}` once and log in, or name a valid API key's variable under `env`."
+
+
+def for_outage(worker: Worker | None, reason: str) -> str:
+    """Return the cure for an agent that could not work, if its reason is its login or its key."""
+    if not (worker and worker.agent and _REFUSED_LOGIN.search(reason)):
+        return ""
+    return for_login(worker.agent)
 
 
 def for_program(program: str) -> str:

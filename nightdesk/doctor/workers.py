@@ -93,5 +93,4 @@ def _credential_faults(name: str, worker: Worker) -> Iterator[CheckResult]:
     login = agent.login(runner.environment(worker.env))
     if login and not login.file.is_file():
         status: CheckStatus = "fail" if sys.platform == "linux" else "warn"  # On macOS it may be in the keychain.
-        mend = f"Run `{program_of(worker)}` once and log in, or name an API key's variable under `env`."
-        yield CheckResult(status, f"{name}: there is no login in {login.file}.", mend)
+        yield CheckResult(status, f"{name}: there is no login in {login.file}.", cures.for_login(program_of(worker)))

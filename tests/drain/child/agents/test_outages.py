@@ -23,6 +23,7 @@ def test_a_refused_key_stops_the_worker_for_the_night(rig, desk):
     rig.hire()
     assert "Needs you" in rig.night()
     assert "API key" in outage(rig) and KEY not in outage(rig)
+    assert "log in, or name a valid API key" in desk.events("outage")[0]["cure"]
 
 
 def test_a_quota_stops_the_worker_when_its_reset_is_far(rig, desk):
