@@ -1,7 +1,7 @@
 """The queue by state, for the terminal and the page. `board --json` prints these records, so they are public."""
 
-import math
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -12,11 +12,13 @@ from fleet.home import Home
 from gate.model.entry import Entry
 from gate.policy import expiry, plan
 from gate.policy.questions import column_of
+from gate.storage import index
 from gate.storage.batch import Batch, Gate
 from nightdesk.api import search
+from nightdesk.api.paging import take_page
 from nightdesk.api.waiting import Cause, Wait, Waits, describe_end
 
-ColumnName = Literal["needs_you", "review", "in_progress", "ready", "blocked", "snoozed", "proposals"]
+ColumnName = Literal["needs_you", "review", "in_progress", "ready", "blocked", "snoozed", "proposals", "closed"]
 
 TITLES: dict[ColumnName, str] = {
     "needs_you": "Needs you",
@@ -26,6 +28,7 @@ TITLES: dict[ColumnName, str] = {
     "blocked": "Blocked",
     "snoozed": "Snoozed",
     "proposals": "Proposals",
+    "closed": "Closed",
 }
 
 
@@ -66,7 +69,10 @@ class BoardColumn(Struct):
 
 
 class Board(Struct):
-    """Every column, empty or not. Each open entry is in one, and `unreadable` names the files that are in none."""
+    """Every column, empty or not, and `closed` only if it has a card.
+
+    Each open entry is in one, and `unreadable` names the files that are in none.
+    """
 
     columns: list[BoardColumn]
     unreadable: list[str]
@@ -80,9 +86,13 @@ class BoardFilter(NamedTuple):
     column: ColumnName | None = None
     stuck: bool = False
 
+    @property
+    def takes_closed(self) -> bool:
+        return bool(self.text) or self.column == "closed"
+
 
 class BoardPage(NamedTuple):
-    """One page of a board with `total` entries. `projects` are all that have an open entry.
+    """One page of a board with `total` entries. `projects` are all that have an open entry, or one that was found.
 
     `counts` say how many entries the filter would give with each column, and `stuck` how many with `stuck` set.
     """
@@ -104,7 +114,7 @@ class _PlacedEntry(NamedTuple):
 
 
 def read_board(home: Home, wanted: BoardFilter) -> Board:
-    """Return the board. Ready entries come in the order of work, and all others oldest first."""
+    """Return the board. Ready entries come in the order of work, closed ones newest first, and others oldest first."""
     with Gate(home).batch() as batch:
         found = _find(home, batch, wanted)
         return _build_board(batch, _narrow(found, wanted.column, stuck=wanted.stuck))
@@ -115,16 +125,16 @@ def read_board_page(home: Home, wanted: BoardFilter, number: int, size: int) -> 
     with Gate(home).batch() as batch:
         found = _find(home, batch, wanted)
         shown = _narrow(found, wanted.column, stuck=wanted.stuck)
-        pages = max(1, math.ceil(len(shown) / size))
-        number = min(number, pages)
+        page = take_page(shown, number, size)
+        projects = {entry.project for entry in [*batch.listing().entries.values(), *(each.entry for each in found)]}
         return BoardPage(
-            board=_build_board(batch, shown[(number - 1) * size : number * size]),
-            number=number,
-            pages=pages,
+            board=_build_board(batch, page.rows),
+            number=page.number,
+            pages=page.last,
             total=len(shown),
             counts=Counter(placed.column for placed in _narrow(found, None, stuck=wanted.stuck)),
             stuck=len(_narrow(found, wanted.column, stuck=True)),
-            projects=sorted({entry.project for entry in batch.listing().entries.values()}, key=search.fold),
+            projects=sorted(projects, key=search.fold),
         )
 
 
@@ -132,7 +142,10 @@ def _find(home: Home, batch: Batch, wanted: BoardFilter) -> list[_PlacedEntry]:
     """Return the entries that have the filter's project and words, in the board's order."""
     waits = Waits(home, batch)
     words = search.words_of(wanted.text)
-    entries = [entry for entry in batch.listing().entries.values() if wanted.project in (None, entry.project)]
+    by_id = batch.listing().entries  # This comes first, since it moves to closed/ what was closed by hand.
+    if wanted.takes_closed:
+        by_id = index.closed_entries(batch.store).entries | by_id
+    entries = [entry for entry in by_id.values() if wanted.project in (None, entry.project)]
     entries.sort(key=lambda entry: (_since(entry, batch.now), entry.id))
     by_column: dict[ColumnName, list[_PlacedEntry]] = {name: [] for name in TITLES}
     for entry in entries:
@@ -141,6 +154,7 @@ def _find(home: Home, batch: Batch, wanted: BoardFilter) -> list[_PlacedEntry]:
         if search.has_all(words, texts):
             by_column[placed.column].append(placed)
     by_column["ready"].sort(key=lambda placed: plan.urgency_key(placed.entry))
+    by_column["closed"].reverse()
     return [placed for column in by_column.values() for placed in column]
 
 
@@ -150,7 +164,9 @@ def _narrow(found: list[_PlacedEntry], column: ColumnName | None, *, stuck: bool
 
 
 def _place(entry: Entry, waits: Waits, now: datetime) -> _PlacedEntry:
-    """Return an open entry's column, and what it waits for. The board parts `pending` into ready and blocked."""
+    """Return an entry's column, and what it waits for. The board parts `pending` into ready and blocked."""
+    if not entry.is_open:
+        return _PlacedEntry(entry, "closed", entry.state)
     match column_of(entry, now):
         case "snoozed":
             return _PlacedEntry(entry, "snoozed", describe_end(entry.snoozed))
@@ -173,10 +189,12 @@ def _place(entry: Entry, waits: Waits, now: datetime) -> _PlacedEntry:
     return _PlacedEntry(entry, "ready", waits.who_by_day(entry))
 
 
-def _build_board(batch: Batch, shown: list[_PlacedEntry]) -> Board:
+def _build_board(batch: Batch, shown: Sequence[_PlacedEntry]) -> Board:
     columns = {name: BoardColumn(name, title, []) for name, title in TITLES.items()}
     for placed in shown:
         columns[placed.column].cards.append(_make_card(batch, placed))
+    if not columns["closed"].cards:
+        del columns["closed"]
     return Board(list(columns.values()), list(batch.listing().unreadable))
 
 

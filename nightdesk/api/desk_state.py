@@ -18,8 +18,9 @@ from gate.model.events import Window
 from gate.model.wording import name_first
 from gate.policy import standing
 from gate.storage.batch import Batch, Gate
+from nightdesk.api import folders
 from nightdesk.api.nights import Calendar
-from nightdesk.api.waiting import Wait, Waits, describe_end, missing_folders
+from nightdesk.api.waiting import Wait, Waits, describe_end
 from nightdesk.delivery import compose
 from nightdesk.runtime import config, pauses
 
@@ -62,17 +63,18 @@ def read_desk_state(home: Home) -> DeskState:
         return DeskState(list(_about_nights(calendar, is_paused=False)), window, str(error))
     paused = all_pauses.at(clock.now())
     facts = collect_facts(window) if window else None
-    folders = {name: path for name, path in missing_folders(settings).items() if not paused.keys() & {None, name}}
+    folder_faults = folders.faults_by_project(settings)
+    unpaused_faults = {name: fault for name, fault in folder_faults.items() if not paused.keys() & {None, name}}
     is_paused = all_pauses.is_holiday(settings, clock.now())
     with Gate(home).batch() as batch:
         notices = [
             *(_about_broken_bases(batch, facts) if facts else ()),
             *_about_nights(calendar, is_paused=is_paused),
-            *_about_folders(folders),
+            *_about_folders(unpaused_faults),
             *_about_work_without_worker(home, batch),
             *_about_files(batch, settings),
-            *(_about_rest_of_note(batch, facts) if facts else ()),
-            *(_about_folders_put_back(facts, settings) if facts else ()),
+            *(_about_rest_of_note(batch, facts, folder_faults) if facts else ()),
+            *(_about_folders_put_back(facts, settings, folder_faults) if facts else ()),
             *_about_pauses(paused),
         ]
     return DeskState(notices, window, None)
@@ -104,13 +106,13 @@ def _about_nights(calendar: Calendar, *, is_paused: bool) -> Iterator[Notice]:
         yield Notice(f"The nights have stopped: {len(missed)} were missed, from {since} on. {cure}", path="/reports")
 
 
-def _about_folders(folders: dict[str, str]) -> Iterator[Notice]:
-    if len(folders) > _MOST_NAMED:
-        names = name_first(list(folders), _MOST_NAMED)
-        yield Notice(f"The folders of {names} are missing. Put them back, or correct their paths in the config.")
+def _about_folders(faults: dict[str, str]) -> Iterator[Notice]:
+    if len(faults) > _MOST_NAMED:
+        names = name_first(list(faults), _MOST_NAMED)
+        yield Notice(f"The folders of {names} are missing or cannot be read. Put them back, or correct the config.")
         return
-    for name, path in folders.items():
-        yield Notice(f"The folder of {name} is missing: {path}. Put it back, or correct its path in the config.")
+    for name, fault in faults.items():
+        yield Notice(f"The folder of {name} {fault}. {folders.CURE}")
 
 
 def _about_work_without_worker(home: Home, batch: Batch) -> Iterator[Notice]:
@@ -135,9 +137,10 @@ def _about_files(batch: Batch, settings: Settings) -> Iterator[Notice]:
         yield Notice(f"{faults[0].rstrip('.')}.{others}")
 
 
-def _about_rest_of_note(batch: Batch, facts: Facts) -> Iterator[Notice]:
+def _about_rest_of_note(batch: Batch, facts: Facts, folder_faults: dict[str, str]) -> Iterator[Notice]:
     """Yield a notice for what else the note puts under "Needs you". Only the next night can tell that it is over."""
     outages = [outage for outage in facts.outages if not outage.text.startswith(MISSING_FOLDER)]
+    outages = [outage for outage in outages if not outage.where or set(outage.where) - folder_faults.keys()]
     suspended = facts.suspended if rules.has_suspended(batch) else []
     messages = [*facts.flaws, *facts.risks, *outages, *facts.chores, *facts.refusals, *facts.undelivered]
     messages += [*suspended, *facts.outdated]
@@ -151,9 +154,9 @@ def _about_rest_of_note(batch: Batch, facts: Facts) -> Iterator[Notice]:
         yield Notice(f"From the note of {facts.night}: {first}.{others}", path=f"/reports/{facts.night}")
 
 
-def _about_folders_put_back(facts: Facts, settings: Settings) -> Iterator[Notice]:
+def _about_folders_put_back(facts: Facts, settings: Settings, folder_faults: dict[str, str]) -> Iterator[Notice]:
     were_missing = {name for outage in facts.outages if outage.text.startswith(MISSING_FOLDER) for name in outage.where}
-    present = {project.name for project in settings.projects} - missing_folders(settings).keys()
+    present = {project.name for project in settings.projects} - folder_faults.keys()
     names = sorted(were_missing & present)
     if names:
         yield Notice(f"No longer missing: the folder of {name_first(names, _MOST_NAMED)}.", needs_owner=False)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -19,6 +18,7 @@ from gate.policy import plan
 from gate.policy.questions import column_of
 from gate.policy.revising import review_or_revised
 from gate.storage.batch import Batch, Gate
+from nightdesk.api import folders
 from nightdesk.runtime import config, pauses
 
 Cause = Literal[
@@ -57,13 +57,6 @@ def read_waits(home: Home, ids: Iterable[str]) -> dict[str, Wait]:
         entries = batch.listing().entries
         found = {id: waits.of(entries[id]) for id in ids if id in entries}
     return {id: wait for id, wait in found.items() if wait}
-
-
-def missing_folders(settings: Settings) -> dict[str, str]:
-    """Return, by project, each folder of the config that does not exist."""
-    return {
-        project.name: project.path for project in settings.projects if project.path and not Path(project.path).is_dir()
-    }
 
 
 def describe_end(until: datetime | None) -> str:
@@ -110,7 +103,7 @@ class _DeskWaits:
         self._now = batch.now
         self._projects = {project.name for project in settings.projects}
         self._pauses = all_pauses.at(batch.now)
-        self._missing_folders = missing_folders(settings)
+        self._folder_faults = folders.faults_by_project(settings)
         self._eligibility = Eligibility(settings)
         self._limits = Limits(settings.night)  # as they are when a night begins
         self._branches: dict[str, set[str]] = defaultdict(set)
@@ -126,10 +119,8 @@ class _DeskWaits:
         pause = self._pauses.get(None) or self._pauses.get(project)
         if pause:
             return Wait("pause", f"waits while {pause.project or 'the desk'} is paused, {describe_end(pause.until)}")
-        if project in self._missing_folders:
-            return Wait(
-                "folder", f"waits for the folder of {project}, which is missing: {self._missing_folders[project]}"
-            )
+        if project in self._folder_faults:
+            return Wait("folder", f"waits for the folder of {project}, which {self._folder_faults[project]}")
         if self._eligibility.prospect(entry, self._now).when == "never":
             return Wait("worker", f"has no worker to take it: {self._eligibility.why_no_taker(entry)}")
         return self._held_by_limit(entry)

@@ -12,7 +12,7 @@ _MAX_PROJECT_WIDTH = 16
 
 
 @command("board")
-@click.option("--search", "text", default="", metavar="WORDS", help="Only entries that have all of these words.")
+@click.option("--search", "text", default="", metavar="WORDS", help="Only entries with all these words, even closed.")
 @click.option("--project", metavar="NAME", help="Only this project's entries.")
 @click.option("--column", type=click.Choice(list(TITLES)), metavar="NAME", help=f"Only one of {', '.join(TITLES)}.")
 @click.option("--stuck", is_flag=True, help="Only entries whose tries have failed.")
@@ -28,7 +28,8 @@ def show_board(text: str, project: str | None, column: ColumnName | None, stuck:
         return
     cards = [card for column in board.columns for card in column.cards]
     if not cards:
-        say("The queue is empty." if wanted == BoardFilter() else "No open entry matches.")
+        no_match = "No entry matches." if wanted.takes_closed else "No open entry matches."
+        say("The queue is empty." if wanted == BoardFilter() else no_match)
         return
     id_width = max(len(card.id) for card in cards)
     widest_project = max(cell_len(layout.one_line(card.project)) for card in cards)

@@ -1,17 +1,15 @@
 """Searching, filtering and paging the lists under the tab Add. lists.html.j2 shows the controls."""
 
-import math
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 from fleet.config.settings import Settings
 from fleet.errors import DeskError
 from fleet.home import Home
 from nightdesk.api import search
+from nightdesk.api.paging import RowT, take_page
 from nightdesk.runtime import config
 from nightdesk.server.page.forms import PageRequest, page_number
-
-RowT = TypeVar("RowT")
 
 
 class ListPage(NamedTuple, Generic[RowT]):
@@ -38,9 +36,7 @@ def matches(request: PageRequest, project: str, text: str) -> bool:
 
 def page_of(request: PageRequest, rows: Sequence[RowT], size: int) -> ListPage[RowT]:
     """Return the page that the request names, or the nearest that there is."""
-    last = max(1, math.ceil(len(rows) / size))
-    number = min(page_number(request), last)
-    shown = rows[(number - 1) * size : number * size]
+    shown, number, last = take_page(rows, page_number(request), size)
     return ListPage(shown, number, last, len(rows), request.query.get("q", ""), request.query.get("project", ""))
 
 

@@ -42,6 +42,8 @@ def test_an_entry_waits_for_a_folder_a_pause_and_the_config(desk, repo, wait):
     id = desk.add()
     repo.path.rename(repo.path.with_name("moved"))
     assert wait(id).cause == "folder" and str(repo.path) in wait(id).why
+    repo.path.mkdir()
+    assert "not a git repository" in wait(id).why
     desk.run("pause", "site")
     assert wait(id).why == "waits while site is paused, until you resume it" and not wait(id).needs_owner
     desk.configure(projects=[])

@@ -48,8 +48,12 @@ def test_next_links_reach_every_entry_once_and_keep_the_filter(site, tmp_path, m
     assert chips(site.client.get("/board?q=cafe&column=ready").text) == {"All": 10, "Ready": 5, "Blocked": 5}
     assert walk("/board?column=blocked") == terminal("--column", "blocked") == terminal("--project", "api")
     assert len(cards(site.client.get("/board?page=99").text)) == 4
-    assert "No open entry matches" in site.client.get("/board?q=coffee").text
+    assert "No entry matches" in site.client.get("/board?q=coffee").text
     assert [site.client.get(f"/board?{query}").status_code for query in ("page=x", "column=x")] == [404, 404]
+
+    site.desk.run("decide", "drop", found[0])
+    assert found[0] not in walk("/board") and walk("/board?column=closed") == found[:1]
+    assert walk("/board?q=cafe&project=api") == [*found[1:], found[0]]
 
 
 @pytest.mark.parametrize(
