@@ -2,10 +2,9 @@
 
 import re
 
-_NAME = re.compile(
-    r"""\.lockb?$ | [.-]lock\.(json|ya?ml|toml|hcl)$ | shrinkwrap\.json$ | (^|/)(go\.sum|\.pnp\.[^/]+)$
-    | (^|/)_*(dist|generated|gen)_*/ | [._-](min|gen|generated|pb|pb2|pb2_grpc)\.\w+$""",
-    re.VERBOSE,
+_LOCK_NAME = re.compile(r"\.lockb?$|[.-]lock\.(json|ya?ml|toml|hcl)$|shrinkwrap\.json$|(^|/)go\.sum$")
+_BUILT_NAME = re.compile(
+    r"(^|/)\.pnp\.[^/]+$ | (^|/)_*(dist|generated|gen)_*/ | [._-](min|gen|generated|pb|pb2|pb2_grpc)\.\w+$", re.VERBOSE
 )
 _NOTICE = re.compile(
     r"@generated|do not (edit|modify)|auto-?generated|(automatically|code|file|is|was) generated"
@@ -15,9 +14,13 @@ _NOTICE = re.compile(
 _NOTICE_WITHIN_CHARS = 1500
 
 
+def has_lock_name(path: str) -> bool:
+    return bool(_LOCK_NAME.search(path))
+
+
 def has_generated_name(path: str) -> bool:
     """Whether the path is that of a lock, or of what a build or a code generator writes."""
-    return bool(_NAME.search(path))
+    return has_lock_name(path) or bool(_BUILT_NAME.search(path))
 
 
 def has_generated_notice(text: str) -> bool:

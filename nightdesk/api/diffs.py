@@ -67,7 +67,10 @@ def _read_patch(source: DiffSource, change: Change, warnings: list[str]) -> Entr
         order.write(_order_file(change.listed))
         order.flush()
         patch = mirror.patch(*change.source, MAX_BYTES + 1, *PATCH_OPTIONS, f"-O{order.name}", "--binary")
-    return EntryDiff(source, change.repository.mask(patch[:MAX_BYTES]), change, warnings, len(patch) > MAX_BYTES)
+    is_cut = len(patch) > MAX_BYTES
+    if is_cut:
+        patch = patch[: patch.rfind(b"\n", 0, MAX_BYTES) + 1]  # The mask would not know half of a secret.
+    return EntryDiff(source, change.repository.mask(patch), change, warnings, is_cut)
 
 
 def _order_file(paths: Sequence[str]) -> bytes:

@@ -1,13 +1,14 @@
 """Finding the log that a try left, and the diff of one that failed."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from fleet import clock
 from fleet.errors import DeskError
 from fleet.home import Home
-from gate.model.events import TryDiscarded, Written
+from gate.model.events import AnyEvent, TryDiscarded, Written
 from gate.model.roles import OWNER
 from gate.storage import history
 from gate.storage.batch import Gate
@@ -70,7 +71,7 @@ def _places_in_trace(home: Home, id: str, logs: list[Path]) -> dict[Path, int]:
     places: dict[Path, int] = {}
     open_claims: dict[str, int] = {}
     has_named_log = False
-    for event in history.newest_matching(home, re.compile(re.escape(f'"{id}"'.encode()))):
+    for event in _events_naming(home, id):
         if isinstance(event, Written | TryDiscarded) and event.attempt and event.attempt.log:
             places.setdefault(home.root / event.attempt.log, event.seq)
             has_named_log = True
@@ -88,14 +89,15 @@ def _find_shared_logs(home: Home, id: str) -> set[Path]:
 
     Repairs that share a branch share a log, whose name has only the first one's id.
     """
-    nights_with_logs = [folder.name for folder in home.logs.glob("*") if folder.is_dir()]
-    if not nights_with_logs:
-        return set()
     paths = set()
-    for event in history.newest_first(home, since=min(nights_with_logs)):
+    for event in _events_naming(home, id):
         if isinstance(event, Written) and event.entry.id == id and event.attempt and event.attempt.log:
             paths.add(home.root / event.attempt.log)
     return paths
+
+
+def _events_naming(home: Home, id: str) -> Iterator[AnyEvent]:
+    return history.newest_matching(home, re.compile(re.escape(f'"{id}"'.encode())))
 
 
 def _is_plain_file(path: Path) -> bool:

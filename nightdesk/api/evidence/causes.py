@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from brief.text import clip
 from drain.watch import memory
 from fleet.git.command import GitError
 from fleet.home import Home
@@ -70,4 +71,4 @@ def _read_commit(repository: Repository, heading: str, id: str) -> BlamedCommit:
         return lost
     subject, author, date, body = repository.mask(printed).decode(errors="replace").split("\0", 3)
     change = Change("commit", repository, Commits(f"{id}^", id))
-    return BlamedCommit(heading, id, subject, author, date, body.strip()[:_LONGEST_MESSAGE], change)
+    return BlamedCommit(heading, id, subject, author, date, clip(body.strip(), _LONGEST_MESSAGE), change)

@@ -11,13 +11,16 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from brief.text import plural
-from drain.workspace.diffs import CUT_MARK
+from drain.workspace.diffs import is_cut
 from fleet.errors import DeskError
 from fleet.files import printable
-from fleet.git.command import GitError
+from fleet.git.streams import output_of
 from gate.model.entry_file import digest
+from lenses.advisory.formats import format_of
+from lenses.readers.generated import has_lock_name
 from nightdesk.api.evidence.contents import Contents, is_generated_by_name
 from nightdesk.api.evidence.lines import Line, read_lines
+from nightdesk.api.evidence.locks import LockChange, describe_new_hosts
 from nightdesk.api.evidence.patch import MAX_FILE_BYTES, PatchedFile, split_files
 from nightdesk.api.evidence.repository import Repository
 
@@ -62,10 +65,14 @@ class FileChange(Struct):
     def counts(self) -> str:
         return f"+{self.added:,} -{self.removed:,}" if self.added or self.removed else ""
 
+    @property
+    def all_notes(self) -> list[str]:
+        return ["generated", *self.notes] if self.generated else self.notes
+
     def describe(self) -> str:
         """Return its path, its counts and its notes, on one line."""
-        notes = ["generated", *self.notes] if self.generated else self.notes
-        return " ".join(filter(None, [self.path, self.counts, f"({'; '.join(notes)})" if notes else ""]))
+        notes = "; ".join(self.all_notes)
+        return " ".join(filter(None, [self.path, self.counts, notes and f"({notes})"]))
 
 
 class FilePage(NamedTuple):
@@ -107,9 +114,8 @@ class Change:
     @cached_property
     def files(self) -> list[FileChange]:
         """Every file in full, with the generated ones last."""
-        patched = self._patched or []
-        commit = self.source.before if isinstance(self.source, Commits) else None
-        with closing(Contents(self.repository, commit)) as contents:
+        with self._open_contents() as contents:
+            patched = [contents.with_lines(file) for file in self._patched or []]
             described = [(self._describe(file, contents), file) for file in patched]
         described.sort(key=lambda pair: pair[0].generated)
         shown = 0
@@ -123,6 +129,8 @@ class Change:
         file = next((file for file in self._patched or [] if _key_of(file) == key), None)
         if not file:
             return None
+        with self._open_contents() as contents:
+            file = contents.with_lines(file)
         change = self._outline(file)
         pieces = [piece for line in self._read_lines(change, file) for piece in _in_pieces(line)]
         starts = range(0, len(pieces), PAGE_LINES)
@@ -146,6 +154,9 @@ class Change:
         places = {path: place for place, path in enumerate(self.listed)}
         return sorted(files, key=lambda file: places.get(file.path, len(places)))
 
+    def _open_contents(self) -> closing[Contents]:
+        return closing(Contents(self.repository, self.source.before if isinstance(self.source, Commits) else None))
+
     def _patch_lines(self) -> Iterator[bytes]:
         if isinstance(self.source, Path):
             with self.source.open("rb") as saved:
@@ -154,31 +165,42 @@ class Change:
         mirror = self.repository.mirror
         if not mirror:
             raise DeskError(self.repository.why_lost)
-        with mirror.git.start("diff-tree", *PATCH_OPTIONS, "--full-index", "--end-of-options", *self.source) as process:
-            assert process.stdout and process.stderr
-            yield from process.stdout
-            errors = process.stderr.read().decode(errors="replace")
-        if process.returncode:
-            raise GitError("diff-tree", process.returncode, errors)
+        command = ["diff-tree", *PATCH_OPTIONS, "--full-index", "--end-of-options", *self.source]
+        with output_of(mirror.git, command) as lines:
+            yield from lines
 
     def _outline(self, file: PatchedFile) -> FileChange:
         change = FileChange(self._shown(file.path), _key_of(file), notes=list(map(self._shown, file.describe())))
         change.generated = is_generated_by_name(file)
-        if file.hunks.endswith(CUT_MARK):
+        if is_cut(file.hunks):
             change.notes.append("too large to keep whole")
-        elif not file.is_binary:
+        elif file.hunks or not file.is_binary:
             change.added = file.added
             change.removed = file.removed
+        if file.is_binary and file.hunks:
+            change.notes.append("mostly text, and shown as such")
         return change
 
     def _describe(self, file: PatchedFile, contents: Contents) -> FileChange:
         change = self._outline(file)
         change.generated = contents.is_generated(file)
-        try:
-            change.versions = list(map(self._shown, contents.moved_versions(file)))
-        except DeskError as error:
-            change.notes.append(self._shown(f"its versions could not be compared, because {error}"))
+        if file.kind == "file" and (format_of(file.path) or has_lock_name(file.path)):
+            self._compare_lock(change, file, contents)
         return change
+
+    def _compare_lock(self, change: FileChange, file: PatchedFile, contents: Contents) -> None:
+        lock_format = format_of(file.path)
+        notes = []
+        try:
+            before, after = contents.both_sides(file)
+            notes += describe_new_hosts(before, after)
+            if lock_format:
+                lock = LockChange(lock_format, before, after)
+                change.versions = list(map(self._shown, lock.moved_versions()))
+                notes += lock.notes()
+        except DeskError as error:
+            notes.append(f"its versions could not be compared, because {error}")
+        change.notes += map(self._shown, notes)
 
     def _add_lines(self, change: FileChange, file: PatchedFile, allowed: int) -> None:
         lines = self._read_lines(change, file)
@@ -198,10 +220,10 @@ class Change:
         return lines
 
     def _cut_off_files(self) -> list[FileChange]:
-        """Return the files that a saved patch lacks, since it reached its limit before them."""
-        if not (isinstance(self.source, Path) and self._patched and self.source.read_bytes().endswith(CUT_MARK)):
+        """Return the files that a saved patch lacks, because it was cut off as a whole, as release 0.1.0 did."""
+        if not (isinstance(self.source, Path) and self._patched and is_cut(self._patched[-1].hunks)):
             return []
-        kept = {file.path for file in self._patched}
+        kept = {path for file in self._patched for path in (file.path, file.headers.get("rename from"))}
         missing = [path for path in self.listed if path not in kept]
         note = "its lines were not kept, since the try's diff was too large"
         return [FileChange(self._shown(path), digest(os.fsencode(path)), notes=[note]) for path in missing]

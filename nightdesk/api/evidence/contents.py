@@ -1,37 +1,36 @@
-"""What a changed file's content tells: whether a tool wrote it, and which versions moved in a lock."""
+"""What a changed file's content tells: whether a tool wrote it, and whether a binary file is really text."""
 
 from contextlib import suppress
 
-from drain.locks.versions import Move, Versions, moves_between, parsed, versions_of
 from fleet.errors import DeskError
-from lenses.advisory.formats import format_of
-from lenses.advisory.model import LockFormat
 from lenses.readers.blobs import MISSING, BlobReader, Unreadable
-from lenses.readers.generated import has_generated_name, has_generated_notice
-from lenses.readers.limits import bounded
+from lenses.readers.generated import has_generated_name, has_generated_notice, has_lock_name
 from lenses.readers.vendored import is_fixture
 from lenses.target import Target
 from lenses.view import CommitView
-from nightdesk.api.evidence.patch import PatchedFile
+from nightdesk.api.evidence.patch import PatchedFile, split_files
 from nightdesk.api.evidence.repository import Repository
 
 _NOTICE_WITHIN_LINES = 3  # Further down, such words are more often a person's, about something else.
+_PLAIN_BYTES = bytes([*b"\t\n\r", *range(32, 127)])
+_PLAIN_SHARE_OF_TEXT = 0.8
 
 
 def is_generated_by_name(file: PatchedFile) -> bool:
-    return _may_be_folded(file) and has_generated_name(file.path)
+    """Whether it is a lock, or had a generated file's name before the change. Work cannot hide behind a new name."""
+    if not _may_be_folded(file):
+        return False
+    return has_lock_name(file.path) or (has_generated_name(file.path) and not file.is_new)
 
 
 def _may_be_folded(file: PatchedFile) -> bool:
-    """Whether it is an ordinary text file, and nothing that a test expects, which is always to be read."""
-    return file.kind == "file" and not is_fixture(file.path)
+    """Whether it is an ordinary text file that keeps its name, and nothing that a test expects."""
+    return file.kind == "file" and "rename from" not in file.headers and not is_fixture(file.path)
 
 
-def _risk(move: Move) -> tuple[bool, bool, bool]:
-    """Rank a downgrade above a new major version, that above any other move, and those above what comes or goes."""
-    old, new = ({version.major for version in parsed(move.ecosystem, side)} for side in (move.old, move.new))
-    has_moved = bool(move.old and move.new)
-    return move.is_downgrade, has_moved and bool(new - old), has_moved
+def _looks_like_text(content: bytes) -> bool:
+    plain_count = len(content) - len(content.translate(None, _PLAIN_BYTES))
+    return plain_count > len(content) * _PLAIN_SHARE_OF_TEXT
 
 
 class Contents:
@@ -40,6 +39,7 @@ class Contents:
     def __init__(self, repository: Repository, before: str | None) -> None:
         mirror = repository.mirror
         project = repository.project
+        self._mirror = mirror
         self._blobs = BlobReader(mirror.git) if mirror else None
         self._view = CommitView(Target(project, mirror.git, before)) if project and mirror and before else None
 
@@ -60,25 +60,23 @@ class Contents:
             return has_generated_notice(b"\n".join(first_lines).decode(errors="replace"))
         return False
 
-    def moved_versions(self, file: PatchedFile) -> list[str]:
-        """Return each package whose version differs, if the file is a lock. Raises DeskError if it cannot be read."""
-        lock_format = format_of(file.path)
-        if not lock_format or file.kind != "file":
-            return []
-        before, after = (self._versions(lock_format, id) for id in file.blob_ids)
-        moves = moves_between(lock_format.ecosystem, before, after)
-        moves.sort(key=_risk, reverse=True)
-        return [f"{move} (a downgrade)" if move.is_downgrade else str(move) for move in moves]
+    def with_lines(self, file: PatchedFile) -> PatchedFile:
+        """Return a binary file with its lines, if it is or was mostly text. For git, one NUL makes a script binary."""
+        if not (file.is_binary and self._mirror) or file.is_deleted:
+            return file
+        with suppress(DeskError):
+            if any(map(_looks_like_text, self.both_sides(file))):
+                old_id, new_id = file.blob_ids
+                options = ("--text", "--no-ext-diff", "--no-textconv", "--no-color")
+                patch = self._mirror.git.run("diff", *options, old_id or self._mirror.write(b""), new_id).stdout
+                as_text = next(split_files(line + b"\n" for line in patch.split(b"\n")[:-1]), file)
+                return file._replace(added=as_text.added, removed=as_text.removed, hunks=as_text.hunks)
+        return file
 
-    def _versions(self, lock_format: LockFormat, blob_id: str) -> Versions:
-        content = self._read(blob_id)
-        if not content:
-            return {}
-        with bounded(len(content)):
-            lock = lock_format.parse(content)
-        if lock.problem:
-            raise DeskError(lock.problem)
-        return versions_of(lock.packages)
+    def both_sides(self, file: PatchedFile) -> tuple[bytes, bytes]:
+        """Return its content before and after. Raises DeskError if either cannot be read."""
+        old_id, new_id = file.blob_ids
+        return self._read(old_id), self._read(new_id)
 
     def _read(self, blob_id: str) -> bytes:
         if not blob_id:

@@ -1,5 +1,6 @@
-"""A project's repository as far as the desk has it: its mirror, the owner's clone, and the last fetch. None is made."""
+"""A project's repository as far as the desk has it: its mirror, the owner's clone, and the last fetch."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from fleet.git.mirror import Mirror
 from fleet.home import Home
 from fleet.secrets.mask import mask_of
 from gate.model.entry import Review
+from nightdesk.api import folders
 from nightdesk.runtime import config
 
 
@@ -51,14 +53,15 @@ class Repository:
         self._clone: Clone | None = None
         self._bases: dict[bool, BaseBranch | None] = {}
         if project and project.path:
-            self._open_clone(Path(project.path))
+            self._open_clone(project.path)
 
     @cached_property
     def mirror(self) -> Mirror | None:
-        """The mirror that a night would use now, if it has one. Where the clone has moved, the mirror is told."""
+        """The mirror that a night would use now. That of a clone is made if it is missing, and follows a move."""
+        if self._clone:
+            with suppress(DeskError, OSError):
+                return Mirror.borrowing(self._home, self._name, self._clone.common_dir, self._clone.object_format)
         existing = Mirror.existing(self._home, self._name)
-        if existing and self._clone:
-            return Mirror.borrowing(self._home, self._name, self._clone.common_dir, self._clone.object_format)
         fetched = [mirror for mirror in existing if mirror.path.suffix == ".git"]
         preferred = fetched if self.project and not self.project.path else []
         return next(iter(preferred or existing), None)
@@ -90,14 +93,12 @@ class Repository:
         """Return where the owner's own branch of a pushed review is, if their clone has one."""
         return self._clone.commit_of(f"refs/heads/{review.branch}") if self._clone and review.pushed else None
 
-    def _open_clone(self, path: Path) -> None:
-        if not path.is_dir():
-            self.problem = f"The project's folder is missing: {path}. Put it back, or change its path in the config."
-            return
+    def _open_clone(self, path: str) -> None:
         try:
-            self._clone = Clone(path)
-        except DeskError as error:
-            self.problem = f"The project's folder cannot be read: {error}."
+            self._clone = Clone(Path(path))
+        except (DeskError, OSError) as error:
+            fault = folders.describe_fault(path) or f"cannot be read: {error}"
+            self.problem = f"The project's folder {fault}. {folders.CURE}"
 
     def _find_base(self, *, pushed: bool) -> BaseBranch | None:
         if not self.project or not self.mirror:

@@ -17,7 +17,10 @@ from nightdesk.api.evidence.change import describe_size
 from nightdesk.api.evidence.repository import Repositories, Repository
 from nightdesk.api.evidence.work import find_work
 
+MAX_COMPARED = 30  # rows of one screen whose work is read from git, at a process or a few for each
+
 _FILES_NAMED = 8
+_NOT_COMPARED = "Open it for its files, and to see whether its branch or the base has moved."
 
 
 class RowSummary(Struct):
@@ -34,7 +37,7 @@ class RowSummary(Struct):
 
 
 def summarize(home: Home, ids: Iterable[str]) -> dict[str, RowSummary]:
-    """Return a summary for each of these entries that can be read. Each review costs a git process or a few."""
+    """Return a summary for each of these entries that can be read. git is asked only about the first of them."""
     on_branch = defaultdict(list)
     with Gate(home).batch() as batch:
         entry_files = batch.all_readable(ids)
@@ -43,12 +46,21 @@ def summarize(home: Home, ids: Iterable[str]) -> dict[str, RowSummary]:
                 on_branch[entry.project, entry.review.branch].append(entry)
     repositories = Repositories(home)
     summaries = {}
+    compared = 0
     for entry_file in entry_files:
         entry = entry_file.entry
-        summaries[entry.id] = RowSummary()
-        if entry.review or entry.kept_work or entry.culprit or entry.reason == "reverted":
+        summary = RowSummary(tests=describe_tests(story.tests_of_review(entry_file)))
+        summaries[entry.id] = summary
+        if entry.needs:  # Its item has the question in place of the verdict.
+            summary.lines += summary.tests
+        if not (entry.review or entry.kept_work or entry.culprit or entry.reason == "reverted"):
+            continue
+        if compared < MAX_COMPARED:
+            compared += 1
             sharing = on_branch[entry.project, entry.review.branch] if entry.review else []
-            summaries[entry.id] = _summarize(repositories.of(entry.project), entry_file, sharing)
+            _add_changes(summary, repositories.of(entry.project), entry_file, sharing)
+        elif entry.review:
+            summary.warnings.append(_NOT_COMPARED)
     return summaries
 
 
@@ -63,18 +75,14 @@ def with_summaries(home: Home, groups: list[Group]) -> list[Group]:
     return [replace(group, entries=list(map(extended, group.entries))) for group in groups]
 
 
-def _summarize(repository: Repository, entry_file: EntryFile, on_branch: list[Entry]) -> RowSummary:
+def _add_changes(summary: RowSummary, repository: Repository, entry_file: EntryFile, on_branch: list[Entry]) -> None:
     entry = entry_file.entry
-    summary = RowSummary()
-    summary.tests = describe_tests(story.tests_of_review(entry_file))
-    if entry.needs:  # Its item has the question in place of the verdict.
-        summary.lines += summary.tests
     commit = causes.find_blamed_commit(repository, entry)
     if commit and commit.change:
         summary.lines.append(f"{commit.heading}: {commit.id[:10]} “{commit.subject}” by {commit.author}, {commit.date}")
     work = find_work(repository, entry_file, on_branch)
     if not work:
-        return summary
+        return
     summary.warnings = list(dict.fromkeys(filter(None, [*work.warnings, work.change.problem])))
     files = work.change.outline
     if files:
@@ -83,4 +91,3 @@ def _summarize(repository: Repository, entry_file: EntryFile, on_branch: list[En
         summary.lines += [file.describe() for file in files[:_FILES_NAMED]]
     if files[_FILES_NAMED:]:
         summary.lines.append(f"The others: {describe_size(files[_FILES_NAMED:])}")
-    return summary

@@ -77,7 +77,11 @@ def _take_record(recorded: list[Try], attempt: AttemptLine) -> Try | None:
 
 
 def _add_output(shown: TryEvidence, repository: Repository, log: Path) -> None:
-    text = log.read_bytes().decode(errors="replace")
+    try:
+        text = log.read_bytes().decode(errors="replace")
+    except OSError as error:
+        shown.log_tail = f"The log cannot be read: {error.strerror}."
+        return
     child = _CHILD_OUTPUT.search(text)
     if child:
         shown.said = last_lines(repository.mask.text(child[1][-_TAIL_CHARS:]), _SAID_LINES, _LONGEST_SAID_LINE)

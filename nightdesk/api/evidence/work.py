@@ -1,13 +1,14 @@
 """The work that an entry holds: for a review, what would merge now, and all that has changed since it was judged."""
 
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
 
 from brief.text import plural
 from drain.reviews import dropped_repairs
+from fleet.errors import DeskError
 from fleet.git.base_branch import BaseBranch
-from fleet.git.command import GitError
 from fleet.git.mirror import Mirror
 from gate.model.entry import Entry, Review
 from gate.model.entry_file import EntryFile
@@ -77,13 +78,11 @@ class _MergePreview:
             self._work.warnings.append(repository.problem)
         if self._work.kind == "review" and review.needs_approval:
             self._work.notes.append("Its branch is not pushed until you approve it.")
-        try:
+        with suppress(DeskError, OSError):
             base = repository.base(pushed=review.pushed)
             if repository.mirror and base:
                 tip = self._find_tip(repository.mirror, base)
                 return self._merge(repository.mirror, base, tip)
-        except GitError:
-            pass
         self._work.notes.append(_NOT_KNOWN)
         return Commits(review.base, review.tip)
 

@@ -14,7 +14,6 @@ from nightdesk.server.page.forms import PageRequest, parse_number
 MAX_SHOWN = 100  # entries of a group on one page
 
 _ROWS_IN_SIGHT = 5  # of each group; the others are folded
-_MAX_SUMMARIES = 30  # Each costs a git process or a few. Rows past these have the entry's own words.
 
 
 class ShownGroup(NamedTuple):
@@ -67,11 +66,10 @@ def _form_variables(request: PageRequest, questions: list[ShownGroup]) -> dict[s
     names = [question.name for question in questions]
     ids = [item.id for question in questions for item in question.entries]
     in_sight = [item.id for question in questions for item in question.entries[:_ROWS_IN_SIGHT]]
-    summarized_ids = list(dict.fromkeys(in_sight + ids))[:_MAX_SUMMARIES]
     return {
         "questions": questions,
         "rows_in_sight": _ROWS_IN_SIGHT,
-        "summaries": summarize(request.home, summarized_ids),
+        "summaries": summarize(request.home, dict.fromkeys(in_sight + ids)),
         "stray": _stray_notes(request, {*names, *ids}),
     }
 

@@ -2,11 +2,11 @@
 
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
-from drain.workspace.diffs import CUT_MARK
-from fleet.git.mirror import Mirror
+from drain.workspace import diffs
 from fleet.home import Home
 from nightdesk.api.evidence import change as changes
 from nightdesk.api.evidence.change import Change, Commits
@@ -21,8 +21,7 @@ def lock(**versions):
 
 
 @pytest.fixture
-def repository(desk, repo):
-    Mirror.borrowing(Home(desk.home), "site", repo.path / ".git", "sha1")
+def repository(desk):
     return lambda: Repositories(Home(desk.home)).of("site")
 
 
@@ -90,6 +89,8 @@ def test_locks_and_generated_files_are_folded_and_nothing_else(change_of):
         "requirements.txt": "flask==2.0.0\n",
         "api.go": notice,
         "hides.go": "x\n",
+        "moves.go": TEXT,
+        "old_pb2.py": "y\n",
     }
     after = {
         "package-lock.json": lock(a="1.1.0", b="2.0.0", c="1.0.0"),
@@ -97,20 +98,60 @@ def test_locks_and_generated_files_are_folded_and_nothing_else(change_of):
         "broken/uv.lock": "[",
         "api.go": notice + "x\n",
         "hides.go": notice,
-        **dict.fromkeys(["marked", "spin-lock.c", "test.snap", "z_test.py"], "x\n"),
+        "moves.go": None,
+        "gen/moves.go": TEXT + "x\n",
+        **dict.fromkeys(["marked", "spin-lock.c", "test.snap", "z_test.py", "old_pb2.py", "gen/new.py"], "x\n"),
     }
     files = change_of(before, after, listed=["z_test.py"]).files
     assert files[0].path == "z_test.py"
     folded = {file.path: file for file in files if file.generated}
     assert (
         list(folded)
-        == [file.path for file in files[-4:]]
-        == ["api.go", "broken/uv.lock", "marked", "package-lock.json"]
+        == [file.path for file in files[-5:]]
+        == ["api.go", "broken/uv.lock", "marked", "old_pb2.py", "package-lock.json"]
     )
     moves = ["c 2.0.0 -> 1.0.0 (a downgrade)", "b 1.0.0 -> 2.0.0", "a 1.0.0 -> 1.1.0", "gone 1.0.0 (removed)"]
     assert folded["package-lock.json"].versions == moves
     assert "could not be compared" in folded["broken/uv.lock"].notes[-1]
     assert [file.versions for file in files if file.path == "requirements.txt"] == [["flask 2.0.0 -> 2.0.1"]]
+
+
+def test_a_lock_cannot_hide_another_source_or_hash_among_its_versions(change_of):
+    def npm(host, hash, version):
+        packages = {
+            "a": {"version": "1.0.0", "resolved": f"https://{host}/a/-/a-1.0.0.tgz"},
+            "e": {"version": "1.0.0", "resolved": f"git+https://good.test/e.git#{hash}"},
+            "b": {"version": "1.0.0", "integrity": f"sha512-{hash}"},
+            "c": {"version": "1.0.0", "integrity": "sha512-same"},
+            "d": {"version": version, "integrity": f"sha512-d{hash}", "funding": {"url": f"https://{hash}.test"}},
+        }
+        packages = {f"node_modules/{name}": package for name, package in packages.items()}
+        return json.dumps({"lockfileVersion": 3, "packages": {"": {}, **packages}}, indent=1)
+
+    def uv(host, hash, version):
+        package = '[[package]]\nname = "{}"\nversion = "{}"\nsource = {{ registry = "https://{}/simple" }}\n'
+        sdist = f'sdist = {{ url = "https://good.test/b.tar.gz", hash = "sha256:{hash}" }}\n'
+        blocks = [package.format("a", "1.0.0", host), package.format("b", "1.0.0", "good.test") + sdist]
+        return "\n".join(["version = 1\n", *blocks, package.format("d", version, "good.test")])
+
+    def locks(host, *moves):
+        gems = f"GEM\n  remote: https://{host}/\n"
+        return {"package-lock.json": npm(host, *moves), "uv.lock": uv(host, *moves), "Gemfile.lock": gems}
+
+    unread, *read = change_of(locks("good.test", "11", "1.0.0"), locks("evil.test", "22", "1.1.0")).files
+    notes = ["now also downloads from evil.test", "same version, but another address or hash: a 1.0.0, b 1.0.0"]
+    assert unread.notes == notes[:1]
+    stray = "new, and no registry's release: git+https://good.test/e.git#22"
+    assert [file.notes for file in read] == [[*notes, stray], notes]
+    assert [file.versions for file in read] == [["d 1.0.0 -> 1.1.0"]] * 2
+
+
+def test_neither_a_nul_byte_nor_an_attribute_hides_a_script(change_of):
+    script = b"# \0\xff\nrm -r everything\n"
+    after = {"new.sh": script, "old.sh": script + bytes(999), "plain.sh": script[5:], ".gitattributes": "* -diff\n"}
+    change = change_of({"old.sh": "true\n"}, after)
+    for file in change.files[1:]:
+        assert "+rm -r everything" in texts(file) and change.page(file.key, 1).lines
 
 
 def test_nothing_large_hides_another_file_and_all_of_it_can_be_read(change_of):
@@ -138,6 +179,18 @@ def test_a_secret_is_masked_in_names_and_lines_even_where_a_line_is_cut(desk, ch
 
 def test_a_saved_patch_that_was_cut_off_still_names_every_file(repository, tmp_path):
     saved = tmp_path / "saved.diff"
-    saved.write_bytes(b"diff --git a/big b/big\n@@ -0,0 +1,9 @@\n+1" + CUT_MARK)
+    saved.write_bytes(b"diff --git a/big b/big\n@@ -0,0 +1,9 @@\n+1\n== cut off at 8,388,608 bytes\n")
     big, late = Change("try-1", repository(), saved, ["big", "late"]).files
     assert (big.counts, big.notes, late.path) == ("", ["too large to keep whole"], "late")
+
+
+def test_a_large_file_leaves_room_for_the_others_in_a_saved_patch(repo, repository, tmp_path, monkeypatch):
+    monkeypatch.setattr(diffs, "MAX_BYTES", 900)
+    before = repo.commit()
+    after = repo.commit({"a long": TEXT * 20, "b wide": "w" * 999, "c small": "c\n"})
+    log = SimpleNamespace(path=tmp_path / "try.log", mask=bytes)
+    workspace = SimpleNamespace(mirror=repository().mirror, log=log, context=SimpleNamespace(home=Home(tmp_path)))
+    saved = tmp_path / diffs.save_diff(workspace, before, after, binary=True)
+    long, wide, small = Change("try-1", repository(), saved).files
+    assert long.notes == wide.notes == ["new file", "too large to keep whole"]
+    assert "+line 1" in texts(long) and (small.counts, texts(small)[-1]) == ("+1 -0", "+c")

@@ -8,7 +8,9 @@ import sys
 
 import pytest
 
+from nightdesk.api.evidence import rows
 from tests.desk import wait_for
+from tests.drain.watch.project import FLAKY, Project
 from tests.fleet.forges.conftest import gitea  # noqa: F401
 from tests.nightdesk.server.page.site import review
 from tests.repos import Repo
@@ -38,13 +40,17 @@ def files_of(desk, id):
     return sorted(file["path"] for file in desk.json("diff", id)["files"])
 
 
+def ids_by_class(desk):
+    return {entry["class"]: entry["id"] for entry in desk.entries()}
+
+
 def commit_on(repo, branch, files, message="My own fix"):
     repo.git("switch", "-q", branch)
     repo.commit(files, message)
     repo.git("switch", "-q", "main")
 
 
-def test_a_review_shows_what_would_merge_now_and_says_how_it_ended(site, repo):
+def test_a_review_shows_what_would_merge_now_and_says_how_it_ended(site, repo, monkeypatch):
     desk = site.desk
     repo.commit({"OTHER.md": "[other](guide.md)\n"})
     review(desk, repo)
@@ -63,6 +69,8 @@ def test_a_review_shows_what_would_merge_now_and_says_how_it_ended(site, repo):
     assert "has moved since it was verified" in desk.run("diff", id).stderr
     [item] = desk.json("decide")["groups"][0]["entries"]
     assert "has moved" in item["evidence"][0] and "mine.txt +1 -0 (new file)" in item["evidence"]
+    monkeypatch.setattr(rows, "MAX_COMPARED", 0)
+    assert "Open it for its files" in site.client.get("/").text
 
     repo.git("branch", "-f", branch, verified)
     repo.commit({"README.md": "Rewritten.\n"})
@@ -103,6 +111,9 @@ def test_a_cut_file_leads_to_the_rest_and_redone_work_no_longer_waits(site, task
     desk.hire("echo 42 > answer; seq 1500 > a-long")
     desk.run("try", task)
     assert_both_say(site, task, "by exit status alone", "is cut here", "+42", never=["+1499"])
+    waiting = desk.add("--after", task)
+    assert_both_say(site, waiting, f"comes after {task}")
+    assert f'href="/entries/{task}"' in page_of(site, waiting)
     first = re.search(r'href="(/changes/[^"]+)"', page_of(site, task))[1]
     later = re.search(r'href="([^"]+)">Later lines', site.client.get(first).text)[1]
     assert "+1500<" in site.client.get(later).text
@@ -115,25 +126,37 @@ def test_a_cut_file_leads_to_the_rest_and_redone_work_no_longer_waits(site, task
     assert_both_say(site, task, "no longer waits for a merge", never=["would merge", "How it was judged"])
 
 
-def test_an_entry_that_waits_links_what_it_waits_for(site, task):
-    id = site.desk.add("--after", task)
-    assert_both_say(site, id, f"comes after {task}")
-    assert f'href="/entries/{task}"' in page_of(site, id)
-
-
 @pytest.mark.thorough
-def test_a_red_base_shows_its_first_bad_commit_and_its_fix(site, repo):
+def test_three_nights_show_chores_undone_work_and_a_red_base_with_its_fix(site, repo):
     desk = site.desk
-    repo.commit(PRICE | {"price.py": RIGHT})
+    repo.commit(PRICE | {"price.py": RIGHT, "count": "5\n"})
     desk.enrol(repo, check=VERIFY, watch="7d")
-    desk.night()
+    desk.hire("echo 3 > count", classes=["less"])
+    chores = {"tidy": {"every": "7d", "run": "echo tidy > notes"}}
+    chores["less"] = {"every": "7d", "task": "Lower it", "measure": "awk 1 c*", "goal": "lower"}
+    desk.configure(chores=chores)
+    review(desk, repo)
+    ids = ids_by_class(desk)
+    assert_both_say(site, ids["tidy"], "echo tidy > notes", "+tidy")
+    assert_both_say(site, ids["less"], "awk 1 c*", "from 5 to 3", "+3")
+
+    desk.run("decide", "drop", ids["tidy"], ids["less"])
+    desk.run("decide", "merge", ids["dead-path"])
+    repo.git("revert", "--no-edit", "HEAD")
     repo.commit({"price.py": "def total(net):\n    return net * 1.19\n"}, "Use the new rate")
     repo.commit({"later": "x\n"})
+    covering = desk.add(verify=VERIFY)
     desk.next_night()
-    [id] = [entry["id"] for entry in desk.entries()]
-    assert_both_say(site, id, "119.0 != 120", "Use the new rate", "Owner", "+    return net * 1.19", never=["+x"])
-    assert "+    return net * 1.19" in desk.run("diff", id, "--commit").stdout
+    undoing = ["The commit that undid it", "This reverts commit", "-[guide](docs/guide.md)", "+[guide](docs/guide.md)"]
+    assert_both_say(site, ids["dead-path"], *undoing, never=["would merge"])
+    blame = ["119.0 != 120", "Use the new rate", "Owner", "+    return net * 1.19"]
+    assert_both_say(site, covering, "Failing on the base", *blame, never=["+x"])
 
+    desk.run("decide", "drop", covering)
+    desk.next_night()
+    id = ids_by_class(desk)["red-base"]
+    assert_both_say(site, id, *blame, never=["+x"])
+    assert "+    return net * 1.19" in desk.run("diff", id, "--commit").stdout
     fix = desk.add(title="mend the rate", verify=VERIFY)
     desk.hire("sed -i 's/1.19/1.2/' price.py")
     desk.run("try", fix)
@@ -142,16 +165,15 @@ def test_a_red_base_shows_its_first_bad_commit_and_its_fix(site, repo):
 
 
 @pytest.mark.thorough
-def test_undone_work_shows_the_commit_that_undid_it(site, repo):
-    id = review(site.desk, repo)
-    site.desk.run("decide", "merge", id)
-    repo.git("revert", "--no-edit", "HEAD")
-    site.desk.next_night()
-    facts = ["The commit that undid it", "This reverts commit", "-[guide](docs/guide.md)", "+[guide](docs/guide.md)"]
-    assert_both_say(site, id, *facts, never=["would merge"])
+def test_a_flaky_test_shows_its_name_and_how_often_it_must_pass(site):
+    Project(site.desk).commit({"cases/wobbles": FLAKY})
+    site.desk.night()
+    id = ids_by_class(site.desk)["flaky-test"]
+    assert_both_say(site, id, "t::wobbles failed in", "it is wrong", "times in a row")
 
 
 @pytest.mark.thorough
+@pytest.mark.exhaustive("url")
 @pytest.mark.parametrize("place", ["path", "url"])
 def test_a_pushed_review_shows_the_branch_as_last_fetched(site, repo, task, tmp_path, place):
     desk = site.desk
@@ -194,21 +216,6 @@ def test_a_request_shows_its_rounds_its_comments_and_its_ci(site, repo, task, gi
     desk.configure(workers={})
     desk.next_night()
     assert_both_say(site, task, "Is *** safe?", "CI failed on it", never=[gitea.token, "has moved"])
-
-
-@pytest.mark.thorough
-def test_a_chore_shows_its_command_and_its_numbers(site, repo):
-    desk = site.desk
-    repo.commit({"count": "5\n"})
-    desk.enrol(repo, check="true")
-    desk.hire("echo 3 > count")
-    chores = {"tidy": {"every": "7d", "run": "echo tidy > notes"}}
-    chores["less"] = {"every": "7d", "task": "Lower it", "measure": "awk 1 c*", "goal": "lower"}
-    desk.configure(chores=chores)
-    desk.night()
-    ids = {entry["class"]: entry["id"] for entry in desk.entries()}
-    assert_both_say(site, ids["tidy"], "echo tidy > notes", "+tidy")
-    assert_both_say(site, ids["less"], "awk 1 c*", "from 5 to 3", "+3")
 
 
 @pytest.mark.thorough
