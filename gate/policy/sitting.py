@@ -62,7 +62,8 @@ class Item(Struct):
     """One entry in a question. Its `version` goes back with the answer, so that a changed entry is shown again.
 
     `gist` is the line of `evidence` that says most. `excerpt` is the output that says why its last try failed,
-    or the start of a review's change to hooks or CI.
+    or the start of a review's change to hooks or CI. `obstacle` is the line of `evidence` that says why it cannot
+    merge now, if there is one.
     """
 
     id: str
@@ -76,6 +77,7 @@ class Item(Struct):
     flags: list[str] = []
     gist: str = ""
     excerpt: str = ""
+    obstacle: str = ""
 
 
 class Group(Struct):
@@ -168,7 +170,8 @@ def _mark_held_back(batch: Batch, entries: list[Entry], items: list[Item]) -> in
     for entry, item in zip(entries, items, strict=True):
         blocker = objections.get((entry.project, item.branch or ""))
         if blocker:
-            item.evidence.append(f"It cannot merge now, because its branch also holds {blocker}.")
+            item.obstacle = f"It cannot merge now, because its branch also holds {blocker}."
+            item.evidence.append(item.obstacle)
             held_back += 1
     return held_back
 
@@ -196,7 +199,7 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
     if answer == "retry" and any(entry.state == "review" for entry in entries):
         return "The work is redone, with your note, on a new branch."
     if answer == "drop" and not any(entry.contract == "lens" for entry in entries):
-        return "It is closed, and what comes after it is put to you."
+        return "It is closed. You are asked about any task that waits for it."
     if answer == "approve" and reason != "approval":
         return _KEPT_WORK_EFFECT
     if answer == "merge" and reason == "unmergeable":

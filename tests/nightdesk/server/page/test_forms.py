@@ -127,3 +127,12 @@ def test_a_change_to_ci_is_shown_and_pushed_only_once_approved(site, desk, repo,
     assert origin.branches() == []
     site.send({"answer:task/review/flagged/push": "approve"})
     assert origin.branches() == [desk.show(id)["branch"]]
+
+
+def test_a_row_says_in_plain_sight_why_its_group_has_no_merge(site, repo):
+    repo.commit({"USAGE.md": "[guide](guide.md)\n"})
+    id = review(site.desk, repo)
+    site.desk.run("decide", "snooze", id)
+    page = site.client.get("/").text
+    unfolded = page.partition('<details class="apart"')[0]
+    assert f"its branch also holds {id}, which is snoozed" in unfolded and 'value="merge"' not in page
