@@ -112,18 +112,17 @@ def _file_flaky_tests(batch: Batch, base: Base, flaky_tests: list[FlakyTest]) ->
 
 def _describe_break(base: Base, state: Watched, found: Break) -> WatchEntry:
     assert base.project.check
-    lines = [
-        f"{base.branch} is broken at {base.commit}: {found.cause}. The project's `check` last passed at {state.green}."
-    ]
+    red, green = _short(base.commit), _short(state.green)
+    lines = [f"{base.branch} is broken at {red}: {found.cause}. The project's `check` last passed at {green}."]
     if found.culprit:
-        lines.append(f"The first bad commit is {found.culprit}: {found.subject}")
+        lines.append(f"The first bad commit is {_short(found.culprit)}: {found.subject}")
     elif found.outside:
         lines.append("That commit now fails too, so something outside the repository changed. No commit is to blame.")
     else:
         lines.append("No single commit could be shown to be the first bad one.")
     if len(found.tests) > 1:
         listed = found.tests[:_MOST_TESTS_LISTED]
-        lines.append("\n".join(f"- {test}" for test in listed) + and_more(len(found.tests) - len(listed)))
+        lines += ["These tests fail:", _indent("\n".join(listed) + and_more(len(found.tests) - len(listed)))]
     return WatchEntry(
         project=base.project.name,
         cls=RED_BASE,
@@ -142,7 +141,7 @@ def _describe_flaky(base: Base, group: list[FlakyTest]) -> WatchEntry:
     assert base.project.check
     first = group[0]
     name = (first.test or "check") + and_more(len(group) - 1)
-    seen = f"At {first.commit}, {first.test or 'check'} failed in {first.failures} of {first.runs} runs."
+    seen = f"At {_short(first.commit)}, {first.test or 'check'} failed in {first.failures} of {first.runs} runs."
     return WatchEntry(
         project=base.project.name,
         cls=FLAKY_TEST,
@@ -157,5 +156,14 @@ def _describe_flaky(base: Base, group: list[FlakyTest]) -> WatchEntry:
 
 def _with_output(paragraphs: list[str], output: str) -> str:
     """Return the facts, with a run's output indented so that none of it reads as a heading."""
-    indented = "\n".join(f"    {line}" for line in output.splitlines())
-    return "\n\n".join([*paragraphs, indented]).rstrip()
+    if output.strip():
+        paragraphs = [*paragraphs, "The output:", _indent(output)]
+    return "\n\n".join(paragraphs).rstrip()
+
+
+def _indent(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.splitlines())
+
+
+def _short(commit: str | None) -> str:
+    return (commit or "")[:10]
