@@ -1,7 +1,7 @@
 """The lines that work adds to its entry's Result when it becomes a review, or closes the entry."""
 
 from gate.model.attempts import describe_tests
-from gate.model.body import FLAGGED, VERIFIED
+from gate.model.body import CHECKER, FLAGGED, REPAIR, VERIFIED
 from gate.model.entry import ContractKind, Review
 from gate.model.events import Try
 
@@ -11,14 +11,16 @@ _CHECK_LINES: dict[str | None, str] = {
     "no_worse": CHECK_WAS_RED,
     "none": "No check ran: the project has none.",
 }
+_OWN_TRIES = {CHECKER: "its own run", REPAIR: "its own repair"}
 
 
 def describe_success(attempt: Try, contract: ContractKind | None, *, check_only: bool) -> list[str]:
     """Return what the desk saw of a try that met its contract. Any flags come first."""
-    judged = "Judged" if attempt.flags else VERIFIED
+    judged = "Judged by the desk" if attempt.flags else VERIFIED
     lines = _flag_lines(attempt.flags)
     ending = "." if attempt.detail in attempt.flags else f": {attempt.detail}"
-    lines.append(f"{judged} on the night of {attempt.night}, after {attempt.worker}{ending}")
+    whose_try = _OWN_TRIES.get(attempt.worker, f"a try by {attempt.worker}")
+    lines.append(f"{judged} on the night of {attempt.night}, after {whose_try}{ending}")
     if contract not in ("unverified", "run"):
         red = f"was red at {attempt.red_at}" if attempt.red_at else "was never seen red"
         lines += [f"The contract {red}.", f"It is green at {attempt.green_at}."]

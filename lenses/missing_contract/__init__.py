@@ -9,7 +9,7 @@ from lenses.model import Finding, Skip
 if TYPE_CHECKING:
     from lenses.view import CommitView
 
-CLASSES = {MISSING_CONTRACT: "missing contract"}
+CLASSES = {MISSING_CONTRACT: "set-up gap"}
 FILED: frozenset[str] = frozenset()
 CACHED = True
 
