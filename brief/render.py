@@ -104,10 +104,12 @@ def _render_note(template: Template, facts: Facts, *, links: Links | None, limit
 
 
 def _render_note_or_raise(template: Template, facts: Facts, *, links: Links | None) -> str:
-    """Return the note from an owner's template, which counts as broken if even its shortest note is too long."""
+    """Return the note from an owner's template, which must fit the limit and tell of a broken base."""
     result = _render_note(template, facts, links=links, limit=None)
     if not fits(result):
         raise ValueError("its note does not fit the length limit")
+    if facts.broken and result == _render_note(template, structs.replace(facts, broken=[]), links=links, limit=None):
+        raise ValueError("it says nothing of `broken` bases")
     return result
 
 

@@ -3,7 +3,7 @@ from importlib.resources import files
 import pytest
 
 from brief.render import html_report, note, report
-from tests.brief.nights import busy, night
+from tests.brief.nights import busy, night, red
 
 
 def test_overrides_replace_the_note_and_the_report(tmp_path):
@@ -73,3 +73,11 @@ def test_an_override_is_given_fewer_names_until_it_fits(tmp_path):
     assert note(busy(), tmp_path) == "x" * 600 + " and 1"
     (tmp_path / "note.txt.j2").write_text("{{ 'x' * 400 * named.reviews|length }} and {{ rest.reviews|length }}")
     assert note(busy(), tmp_path) == "x" * 400 + " and 2"
+
+
+def test_an_override_cannot_keep_quiet_about_a_broken_base(tmp_path):
+    (tmp_path / "note.txt.j2").write_text("All is well.")
+    text = note(night(red()), tmp_path)
+    assert "main is broken" in text and "note.txt.j2 was not used" in text
+    (tmp_path / "note.txt.j2").write_text("{{ facts.broken|length }} red.")
+    assert note(night(red()), tmp_path) == "1 red."
