@@ -199,7 +199,7 @@ class Machine(RuleBasedStateMachine):
     @rule(id=IDS)
     def write_at_an_old_version(self, id):
         if id in self.versions:
-            with pytest.raises(Refused, match="read it again"), self.gate.batch(OWNER) as batch:
+            with pytest.raises(Refused, match="has changed since"), self.gate.batch(OWNER) as batch:
                 writing.note(batch, id, "late", self.versions[id] - 1)
 
     @invariant()

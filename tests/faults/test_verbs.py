@@ -22,7 +22,7 @@ from tests.faults.sweep import EVERY_VERB, THOROUGH, Ending, NextCaller, failure
 
 pytestmark = pytest.mark.usefixtures("still")
 
-READ_ONLY = {"offers", "faults", "inbox", "is_requested"}
+READ_ONLY = {"offers", "faults", "has_suspended", "inbox", "is_requested"}
 SWEPT_FULLY = {"add as the first write", "claim", "drop a batch", "accept a rule", "remove"}
 # One verb for each way in which a commit touches the disk.
 REPRESENTATIVE = [

@@ -28,7 +28,8 @@ def record(folder):
     shutil.copytree(
         tour.desk.home, folder / "home", ignore=shutil.ignore_patterns(".*", "cache", "work", "logs", "reports")
     )
-    tour.repo.git("bundle", "create", folder / "site.bundle", "--all")
+    for repo in (tour.repo, tour.library):
+        repo.git("bundle", "create", folder / f"{repo.path.name}.bundle", "--all")
     for name, value in {"answers": answers, "surface": surface.describe(tour.said)}.items():
         lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(item)}" for key, item in value.items())
         (folder / f"{name}.json").write_text(f"{{\n{lines}\n}}\n".replace(str(tour.desk.home), "HOME"))

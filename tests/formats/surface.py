@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from pathlib import Path
 
 import click
@@ -44,7 +45,12 @@ def _keeps(now, promise):
     if now.startswith("requires [") and promise.startswith("requires ["):
         required_now, required_then = (set(ast.literal_eval(text.partition(" ")[2])) for text in (now, promise))
         return required_now <= required_then
-    return now == promise
+    return _without_ids(now) == _without_ids(promise)
+
+
+def _without_ids(promise):
+    """The keys of a plan's `waits` are the tour's own entries."""
+    return re.sub(r"^\.waits\.\S+", ".waits.ID", promise)
 
 
 def _command(command):

@@ -25,11 +25,13 @@ def kept(version, name, home=""):
 
 
 def restore(version):
-    """A release's home and repository, on the morning after its last night."""
-    desk, site = Desk(Path.home() / "desk"), Repo(Path.home() / "code" / "site")
+    """A release's home and repositories, on the morning after its last night."""
+    desk = Desk(Path.home() / "desk")
     shutil.copytree(RELEASES / version / "home", desk.home)
-    site.git("pull", RELEASES / version / "site.bundle", "main")
-    site.git("fetch", RELEASES / version / "site.bundle", "refs/heads/nightdesk/*:refs/heads/nightdesk/*")
+    for bundle in (RELEASES / version).glob("*.bundle"):
+        repo = Repo(Path.home() / "code" / bundle.stem)
+        repo.git("pull", bundle, "main")
+        repo.git("fetch", bundle, "refs/heads/nightdesk/*:refs/heads/nightdesk/*")
     desk.date = date.fromisoformat(max(desk.home.glob("traces/*")).stem)
     return desk
 
@@ -56,7 +58,7 @@ def test_a_released_home_gives_the_same_answers_and_is_not_changed_by_reading(ve
 @pytest.mark.parametrize("version", VERSIONS)
 def test_work_goes_on_in_a_released_home(version):
     desk = restore(version)
-    (review,) = (entry["id"] for entry in desk.entries() if entry["state"] == "review")
+    (review,) = (entry["id"] for entry in desk.entries() if (entry["state"], entry["project"]) == ("review", "site"))
     ruled = desk.add("--class", "flaky", verify="sh upload.sh")
     desk.run("escalate", ruled, "It needs a person.")
     desk.run("release", "held")

@@ -1,4 +1,4 @@
-"""Three nights and days on one repository, in which every command that prints JSON is run."""
+"""Three nights and days on two repositories, in which every command that prints JSON is run."""
 
 import json
 from pathlib import Path
@@ -12,6 +12,10 @@ format: 1
 projects:
   - path: ~/code/site
     check: sh check.sh
+  - path: ~/code/lib
+    check: python3 -B -m unittest
+chores:
+  stamp: {run: echo 2027 > year, projects: [lib]}
 workers:
   script:
     command: [sh, -c, 'if [ "$NIGHTDESK_ENTRY" = answer ]; then echo 42 > answer; else echo tried >> upload; fi']
@@ -29,6 +33,15 @@ FILES = {
     "answer.sh": 'test "$(cat answer)" = 42\n',
     "upload.sh": "exit 1\n",
 }
+LIBRARY = {
+    "lib.py": "KIB = 1024\n",
+    "test_lib.py": """\
+import unittest, lib
+class Sizes(unittest.TestCase):
+    def test_kib(self):
+        self.assertEqual(lib.KIB, 1024)
+""",
+}
 BY_HAND = """\
 ---
 project: site
@@ -45,6 +58,7 @@ class Tour:
 
     def __init__(self):
         self.repo = Repo(Path.home() / "code" / "site", FILES)
+        self.library = Repo(Path.home() / "code" / "lib", LIBRARY)
         self.desk = Desk(Path.home() / "desk")
         self.said = {}
         for part in (self._set_up, self._nights, self._owner, self._workers, self._look, self._on_request):
@@ -71,6 +85,7 @@ class Tour:
         self.ask("night --dry-run")
         self.ask("night")
         self.ask("decide merge", "answer")
+        self.library.commit({"lib.py": "KIB = 1000\n"}, "Round the sizes")
         self.desk.next_night()
 
     def _owner(self):
@@ -125,7 +140,6 @@ class Tour:
         self.ask("verify", "upload", status=1)
         self.ask("try", "docs")
         self.ask("diff", "docs")
-        with self.desk.home.joinpath("config.yaml").open("a") as config:
-            config.write("chores: {idle: {run: exit 0}}\n")
-        self.ask("chores run", "idle", "--project", "site")
+        self.ask("decide revise", "docs", "--note", "Say more.")
+        self.ask("chores run", "stamp", "--project", "lib")
         self.ask("chores")

@@ -10,8 +10,13 @@ import httpx
 import pyromark
 import pytest
 
+from fleet.home import Home
+from gate.model.roles import OWNER
+from nightdesk.api import background
 from nightdesk.delivery import channel_markup, channels
-from tests.nightdesk.text.hostile import DOCUMENT, SHORT, Html, assert_plain
+from tests.desk import wait_for
+from tests.nightdesk.text.conftest import VERIFY
+from tests.nightdesk.text.hostile import DOCUMENT, NAME, SHORT, Html, assert_plain
 
 _GITHUB = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_MATH
 
@@ -25,6 +30,12 @@ def rendered_as_on_github(markdown):
 
 
 def test_every_page_that_a_link_leads_to_shows_text_as_text(desk, url):
+    desk.configure(allow=[], workers={})
+    desk.night()  # It reports the findings.
+    desk.configure(chores={"tidy": {"run": VERIFY}})
+    home = Home(desk.home)
+    background.start(home, OWNER, background.Order("try", NAME, "won"))
+    wait_for(lambda: all(run.result for run in background.read_runs(home, "try").values()))
     with httpx.Client(base_url=url, follow_redirects=True, trust_env=False, verify=False) as client:
         client.get(desk.run("serve", "--link").stdout.strip())
         pages, left = {}, ["/"]
