@@ -15,6 +15,8 @@ from nightdesk.cli.evidence import format_evidence, format_files
 if TYPE_CHECKING:
     from nightdesk.api.trying import ContractRun, RequestedTry
 
+_FILE_FIELDS = ("path", "added", "removed", "notes", "generated", "versions")
+
 
 @command("verify")
 @click.argument("id")
@@ -74,9 +76,8 @@ def diff(id: str, commit: bool, as_json: bool) -> None:
     found = find_diff(existing_home(), id, of_commit=commit)
     text = found.patch.decode(errors="replace")
     if as_json:
-        out_json(
-            {"id": id, "source": found.source, "diff": text, "files": found.change.files, "warnings": found.warnings}
-        )
+        files = [{name: getattr(file, name) for name in _FILE_FIELDS} for file in found.change.files]
+        out_json({"id": id, "source": found.source, "diff": text, "files": files, "warnings": found.warnings})
     elif sys.stdout.isatty():
         out("\n".join([*format_files(found.change.files), "", text.removesuffix("\n")]))
     else:
