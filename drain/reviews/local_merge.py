@@ -3,7 +3,7 @@
 import shlex
 from functools import partial
 
-from drain.reviews import dropped_repairs, merge_hooks, mergeable
+from drain.reviews import chosen_repairs, merge_hooks, mergeable
 from drain.reviews.commits.author import Author
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -22,7 +22,7 @@ def merge(context: RunContext, base: Base, review: Review, entries: list[Entry],
         pull = shlex.join(["git", "pull", str(base.mirror.path), review.branch])
         raise DeskError(f"{base.project.name} has no clone here. Merge it in one of yours, and push:\n  {pull}")
     _require_untouched(base, review)
-    wanted_tip = dropped_repairs.tip_without_them(base.mirror, review, entries, Author(context, base).commit)
+    wanted_tip = chosen_repairs.tip_with_only(base.mirror, review, entries, base.commit, Author(context, base).commit)
     by_hand = review.branch if review.published and wanted_tip == review.tip else wanted_tip
     move = partial(_move_base, context, entries=entries, by_hand=by_hand, by_rule=by_rule)
     mergeable.verify_and_merge(context, base, entries, wanted_tip, move)

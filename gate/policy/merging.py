@@ -21,11 +21,28 @@ def open_branches(batch: Batch, project: str) -> set[str]:
     return in_review | branches_in_revision(batch, project)
 
 
-def why_held_back(batch: Batch, chosen_ids: Collection[str], withheld_ids: Collection[str] = ()) -> str | None:
-    """Return why the branches of the chosen entries may not merge, or None if they may.
+def merges_whole(review: Review) -> bool:
+    """Whether the branch can only merge with all that is on it. Of local repairs, the desk can merge some."""
+    return review.pushed or not review.repaired
 
-    A branch merges whole. So every entry on it must be able to take the answer `merge`, and one that was not chosen
-    must be neither snoozed nor withheld by the caller.
+
+def entries_to_merge(
+    batch: Batch, on_branch: list[Entry], chosen_ids: Collection[str], along_ids: Collection[str] | None = None
+) -> list[Entry]:
+    """Return those of a branch's entries that merge when some are chosen. `along_ids` is as for `why_not_along`."""
+    return [
+        entry
+        for entry in on_branch
+        if entry.id in chosen_ids
+        or (entry.review and merges_whole(entry.review))
+        or not why_not_along(batch, entry, along_ids)
+    ]
+
+
+def why_held_back(batch: Batch, chosen_ids: Collection[str], along_ids: Collection[str] | None = None) -> str | None:
+    """Return why the chosen entries may not merge, or None if they may.
+
+    Each must be able to take the answer `merge`. On a branch that merges whole, all others must be free to go along.
     """
     for id in chosen_ids:
         chosen = batch.get(id).entry
@@ -33,11 +50,18 @@ def why_held_back(batch: Batch, chosen_ids: Collection[str], withheld_ids: Colle
         if refusal:
             return refusal
         assert chosen.review
+        if not merges_whole(chosen.review):
+            continue
         for other in entries_on_branch(batch, chosen.project, chosen.review):
-            objection = None if other.id in chosen_ids else why_not_along(batch, other, withheld_ids)
+            objection = None if other.id in chosen_ids else why_not_along(batch, other, along_ids)
             if objection:
-                return f"not merged, because its branch also holds {other.id}, which {objection}"
+                return f"not merged, because {describe_holdup(other, objection)}"
     return None
+
+
+def describe_holdup(other: Entry, objection: str) -> str:
+    """Return how an entry keeps a branch from merging, and what to do. `objection` is from `why_not_along`."""
+    return f"its branch also holds {other.id}, which {objection}. A pushed branch merges whole: merge all, or drop some"
 
 
 def why_no_merge(batch: Batch, entry: Entry) -> str | None:
@@ -60,12 +84,15 @@ def is_class_trusted(entry: Entry) -> bool:
     return (entry.contract == "lens" and not entry.requested) or entry.chore is not None or entry.by == "owner"
 
 
-def why_not_along(batch: Batch, entry: Entry, withheld_ids: Collection[str] = ()) -> str | None:
-    """Return why an entry that nobody chose may not merge with its branch, as the end of a sentence about it."""
+def why_not_along(batch: Batch, entry: Entry, along_ids: Collection[str] | None = None) -> str | None:
+    """Return why an entry that nobody chose may not merge with its branch, as the end of a sentence about it.
+
+    `along_ids` names the only entries that may; by default, any may.
+    """
     if why_no_merge(batch, entry):
         return "needs your answer first"
     if entry.is_snoozed(batch.now):
-        return "is snoozed: drop it, or merge them together, as its own page offers"
-    if entry.id in withheld_ids:
-        return "has changed or was not chosen. A branch merges whole: choose merge for all, or drop the unwanted"
+        return "is snoozed"
+    if along_ids is not None and entry.id not in along_ids:
+        return "has changed or was not chosen"
     return None

@@ -41,7 +41,7 @@ _EFFECTS: dict[Answer, str] = {
     "snooze": "You are asked again in a week.",
     "mine": "You hold it, and no worker touches it.",
     "done": "It is closed as done, by your word.",
-    "merge": "Its whole branch is merged now. This cannot be undone.",
+    "merge": "It is merged now. This cannot be undone.",
 }
 _KEPT_WORK_EFFECT = (
     "You accept the last try's work as it is, with any change to tests, though it was not seen to meet its contract."
@@ -63,7 +63,7 @@ class Item(Struct):
 
     `gist` is the line of `evidence` that says most. `excerpt` is the output that says why its last try failed,
     or the start of a review's change to hooks or CI. `obstacle` is the line of `evidence` that says why it cannot
-    merge now, if there is one.
+    merge now, if there is one. `merges_whole` says that no part of its branch can merge alone.
     """
 
     id: str
@@ -78,6 +78,7 @@ class Item(Struct):
     gist: str = ""
     excerpt: str = ""
     obstacle: str = ""
+    merges_whole: bool = False
 
 
 class Group(Struct):
@@ -117,11 +118,11 @@ def groups(batch: Batch, has_worker: Callable[[Entry], bool] | None = None) -> l
 
 
 def group_of_one(batch: Batch, entry_file: EntryFile, has_worker: Callable[[Entry], bool]) -> Group | None:
-    """Return an entry's question, snoozed or not, or None if it has none. Its merge is that of its whole branch."""
+    """Return an entry's question, snoozed or not, or None if it has none. No other entry holds back its merge."""
     reason = open_question(batch, entry_file.entry)
     if not reason:
         return None
-    return _build_group(batch, reason, [entry_file], has_worker, merges_whole_branch=True)
+    return _build_group(batch, reason, [entry_file], has_worker, is_alone=True)
 
 
 def _build_group(
@@ -130,7 +131,7 @@ def _build_group(
     entry_files: list[EntryFile],
     has_worker: Callable[[Entry], bool] | None,
     *,
-    merges_whole_branch: bool = False,
+    is_alone: bool = False,
 ) -> Group:
     """Build one question. It offers only answers that fit every entry, since one refusal stops the whole sitting."""
     entries = [entry_file.entry for entry_file in entry_files]
@@ -140,7 +141,7 @@ def _build_group(
     if is_revisable and has_worker and all(has_worker(entry) for entry in entries):
         common.append("revise")
     items = [_build_item(entry_file, batch.now) for entry_file in entry_files]
-    if "merge" in common and not merges_whole_branch and _mark_held_back(batch, entries, items) == len(entries):
+    if "merge" in common and not is_alone and _mark_held_back(batch, entries, items) == len(entries):
         common.remove("merge")
     choices = [Choice(answer, _effect_text(answer, entries, reason)) for answer in common]
     first = entries[0]
@@ -163,14 +164,16 @@ def _mark_held_back(batch: Batch, entries: list[Entry], items: list[Item]) -> in
     """
     objections = {}
     for other in batch.busy():
-        objection = merging.why_not_along(batch, other) if other.review else None
-        if other.review and objection:
-            objections[other.project, other.review.branch] = f"{other.id}, which {objection}"
+        if not other.review or not merging.merges_whole(other.review):
+            continue
+        objection = merging.why_not_along(batch, other)
+        if objection:
+            objections[other.project, other.review.branch] = merging.describe_holdup(other, objection)
     held_back = 0
     for entry, item in zip(entries, items, strict=True):
         blocker = objections.get((entry.project, item.branch or ""))
         if blocker:
-            item.obstacle = f"It cannot merge now, because its branch also holds {blocker}."
+            item.obstacle = f"It cannot merge now, because {blocker}."
             item.evidence.append(item.obstacle)
             held_back += 1
     return held_back
@@ -203,7 +206,7 @@ def _effect_text(answer: Answer, entries: list[Entry], reason: str) -> str:
     if answer == "approve" and reason != "approval":
         return _KEPT_WORK_EFFECT
     if answer == "merge" and reason == "unmergeable":
-        return "The merge is tried again, which helps only if the base has been mended. It cannot be undone."
+        return "The merge is tried again, which helps only if its cause is gone. It cannot be undone."
     if answer == "approve" and any(entry.approval_kind == "plan" for entry in entries):
         return "The work may go on, unless what you approve has changed by then."
     return _EFFECTS[answer]
@@ -226,6 +229,7 @@ def _build_item(entry_file: EntryFile, now: datetime) -> Item:
         flags=entry.flags,
         gist="".join(most_telling),
         excerpt=failure.excerpt if failure else _excerpt_of_review(entry_file),
+        merges_whole=entry.review is not None and merging.merges_whole(entry.review),
     )
 
 

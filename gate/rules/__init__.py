@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from gate.model.events import Answer, Decided, Event, RuleChanged
 from gate.model.roles import Refused
 from gate.rules import applying, decisions, learning, overruling
-from gate.rules.rule import Rule
+from gate.rules.rule import ClassInWords, Rule
 from gate.rules.rule_files import RuleFiles
 from gate.storage.batch import Batch
 
@@ -60,20 +60,20 @@ class Overview(Struct):
     faults: list[str]
 
 
-def offers(batch: Batch) -> list[Offer]:
+def offers(batch: Batch, in_words: ClassInWords) -> list[Offer]:
     """Return the rules that the owner's answers suggest. This writes nothing."""
-    return _build_offers(batch, RuleFiles(batch))
+    return _build_offers(batch, RuleFiles(batch), in_words)
 
 
-def overview(batch: Batch) -> Overview:
+def overview(batch: Batch, in_words: ClassInWords) -> Overview:
     """Suspend any rule that the owner has overruled, and return all rules."""
     saved_rules = RuleFiles(batch)
     _suspend_overruled(batch, saved_rules)
     events = decisions.read_recent(batch) if saved_rules.paths else []
     return Overview(
-        offered=_build_offers(batch, saved_rules),
-        active=[_as_saved(id, rule, saved_rules, events) for id, rule in saved_rules.active.items()],
-        suspended=[_as_saved(id, rule, saved_rules, events) for id, rule in saved_rules.suspended.items()],
+        offered=_build_offers(batch, saved_rules, in_words),
+        active=[_as_saved(id, rule, saved_rules, events, in_words) for id, rule in saved_rules.active.items()],
+        suspended=[_as_saved(id, rule, saved_rules, events, in_words) for id, rule in saved_rules.suspended.items()],
         faults=saved_rules.faults,
     )
 
@@ -95,14 +95,14 @@ def accept(batch: Batch, id: str) -> None:
         saved_rules.resume(id)
     elif id not in saved_rules.active:
         saved_rules.add(id, _offered_rule(batch, saved_rules, id))
-    batch.emit(RuleChanged(rule=id, change="accepted", what=saved_rules.active[id].sentence))
+    batch.emit(RuleChanged(rule=id, change="accepted", what=saved_rules.active[id].describe()))
 
 
 def decline(batch: Batch, id: str) -> None:
     """Turn down an offered rule. It is offered again only after the owner gives that answer three more times."""
     batch.actor.require("decline a rule")
     rule = _offered_rule(batch, RuleFiles(batch), id)
-    batch.emit(RuleChanged(rule=id, change="declined", what=rule.sentence))
+    batch.emit(RuleChanged(rule=id, change="declined", what=rule.describe()))
 
 
 def revoke(batch: Batch, id: str) -> None:
@@ -114,7 +114,7 @@ def revoke(batch: Batch, id: str) -> None:
         return
     rule = (saved_rules.active | saved_rules.suspended).get(id)
     saved_rules.revoke(id)
-    batch.emit(RuleChanged(rule=id, change="revoked", what=rule.sentence if rule else ""))
+    batch.emit(RuleChanged(rule=id, change="revoked", what=rule.describe() if rule else ""))
 
 
 def apply(batch: Batch, paused: Container[str]) -> None:
@@ -151,13 +151,13 @@ def _suggestions(batch: Batch, saved_rules: RuleFiles) -> dict[str, learning.Sug
     return {id: suggestion for id, suggestion in suggestions.items() if id not in saved_rules.paths}
 
 
-def _build_offers(batch: Batch, saved_rules: RuleFiles) -> list[Offer]:
+def _build_offers(batch: Batch, saved_rules: RuleFiles, in_words: ClassInWords) -> list[Offer]:
     return [
         Offer(
             id=id,
             cls=rule.cls,
             decision=rule.decision,
-            sentence=rule.sentence,
+            sentence=rule.describe(in_words),
             cases=[f"{case.project}: {case.title}" for case in cases],
             reason=rule.reason,
             project=rule.project,
@@ -166,7 +166,7 @@ def _build_offers(batch: Batch, saved_rules: RuleFiles) -> list[Offer]:
     ]
 
 
-def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles, events: list[Event]) -> SavedRule:
+def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles, events: list[Event], in_words: ClassInWords) -> SavedRule:
     answers = [event for event in events if isinstance(event, Decided) and decisions.acting_rule_id(event) == id]
     changes = [event for event in events if isinstance(event, RuleChanged) and event.rule == id]
     has_reason = id in saved_rules.suspended and changes and changes[-1].change == "suspended"
@@ -174,7 +174,7 @@ def _as_saved(id: str, rule: Rule, saved_rules: RuleFiles, events: list[Event]) 
         id=id,
         cls=rule.cls,
         decision=rule.decision,
-        sentence=rule.sentence,
+        sentence=rule.describe(in_words),
         reason=rule.reason,
         project=rule.project,
         file=str(saved_rules.paths[id]),

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -17,6 +17,7 @@ DEFAULT_LIMIT = 2
 CLOSING_ANSWERS = ("drop", "done", "merge")
 
 RuleReason = Literal[Reason, "review", "overdue"]
+ClassInWords = Callable[[str], str]  # The lenses know what their classes are called, and the gate does not.
 
 _CLASSES_WITHOUT_RULES = (TASK, "risk")
 _LONGEST_SLUG = 40
@@ -74,15 +75,16 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True):
         """Whether the rule would have given this very answer."""
         return self.decision == case.answer and self.covers(case.cls, case.reason, case.project)
 
-    @property
-    def sentence(self) -> str:
-        """What the rule does, in words for the owner."""
+    def describe(self, class_in_words: ClassInWords = str) -> str:
+        """Return what the rule does, in words for the owner. A class that the owner has named keeps that name."""
+        noun = class_in_words(self.cls)
+        subject = f"an entry of class {self.cls}" if noun == self.cls else f"a “{noun}” entry"
         times = "once" if self.limit == 1 else f"{self.limit} times"
         limit = "" if self.decision in CLOSING_ANSWERS else f", at most {times} for each entry"
         where = self.project or "any project"
         condition = _REASON_PHRASES[self.reason]
         action = _ANSWER_PHRASES[self.decision]
-        return f"When an entry of class {self.cls} in {where} {condition}, {action}{limit}."
+        return f"When {subject} in {where} {condition}, {action}{limit}."
 
 
 def why_invalid(rule: Rule) -> str | None:

@@ -74,7 +74,7 @@ def answer(
 def merge(
     home: Home, actor: Actor, decisions: list[Decision], say: Callable[[str], None] = lambda _: None
 ) -> list[JsonObject]:
-    """Merge the branches of these reviews, and return every entry that was on them. The first failure is raised."""
+    """Merge these reviews' branches, but for what is set aside. Return the merged entries, or raise at a failure."""
     decisions = _with_notes_masked(home, decisions)
     with Gate(home).batch() as batch:
         branches = _group_by_branch(batch, decisions)
@@ -100,7 +100,7 @@ def commit_sitting(
 ) -> SittingResult:
     """Commit a sitting: first one batch with the notes and all answers but merge, then the merges, a branch at a time.
 
-    A branch merges only if each entry on it is answered `merge` here, or was earlier and is named in `along`.
+    An entry merges only if it is answered `merge` here, or was earlier and is named in `along`.
     """
     result = SittingResult()
     last_decisions = {decision.id: decision for decision in _with_notes_masked(home, decisions)}
@@ -224,7 +224,7 @@ def _is_as_shown(batch: Batch, id: str, version: int | None) -> bool:
 
 
 def _group_by_branch(batch: Batch, decisions: list[Decision]) -> list[list[Decision]]:
-    """Group merges by branch, since a branch is merged whole. An entry that is not in review is a group by itself."""
+    """Group merges by branch, each to be verified as one. An entry that is not in review is a group by itself."""
     branch_of = {entry.id: (entry.project, entry.review.branch) for entry in batch.busy() if entry.review}
     groups: dict[object, list[Decision]] = {}
     for decision in decisions:
@@ -242,7 +242,7 @@ def _merge_branch(
     along: Collection[str] | None = None,
     part_of: int | None = None,
 ) -> list[str]:
-    """Merge one branch, and return the ids of its entries. The owner's merges take turns, whoever starts them."""
+    """Merge on one branch, and return the ids that merged. The owner's merges take turns, whoever starts them."""
     # Only a merge needs git and the config, which are slow to import.
     from drain.reviews import merge as merging
     from drain.workspace.context import RunContext

@@ -11,8 +11,10 @@ _NO_WORKER = "No worker is configured, so nobody will take it. Add one under “
 
 
 def describe_next_step(home: Home, id: str) -> str:
-    """Return a sentence or two on what happens next to an open task, by the night's own rules."""
-    settings = config.load(home)
+    """Return a sentence or two on what happens next to an open task, by the night's own rules.
+
+    A broken config is one such thing, and no error: the task has been given by now.
+    """
     with Gate(home).batch() as batch:
         entry = batch.get(id).entry
         wait = Waits(home, batch).of(entry)
@@ -21,11 +23,11 @@ def describe_next_step(home: Home, id: str) -> str:
         return f"It waits for your answer: {entry.why.rstrip('.')}."
     if entry.state != "pending":
         return "Work on it has begun."
-    if wait and wait.cause == "worker" and not settings.workers:
+    if wait and wait.cause == "worker" and not config.load(home).workers:
         return _NO_WORKER
     if wait:
         return f"It {wait.why}."
-    eligibility = Eligibility(settings)
+    eligibility = Eligibility(config.load(home))
     takers = eligibility.night_takers(entry, now)
     if not takers:
         return f"No night will start it: it is {eligibility.prospect(entry, now).why}."

@@ -8,17 +8,18 @@ from gate.rules import Overview as Overview
 from gate.rules import SavedRule as SavedRule
 from gate.rules.decisions import NIGHTS as NIGHTS
 from gate.storage.batch import Gate
+from nightdesk.api.words import class_in_words
 
 
 def read_overview(home: Home) -> Overview:
     """Return the offered, active and suspended rules. One that the owner has overruled is suspended first."""
     with Gate(home).batch() as batch:
-        return rules.overview(batch)
+        return rules.overview(batch, class_in_words)
 
 
 def read_offers(home: Home) -> list[Offer]:
     with Gate(home).batch() as batch:
-        return rules.offers(batch)
+        return rules.offers(batch, class_in_words)
 
 
 def accept(home: Home, actor: Actor, id: str) -> None:

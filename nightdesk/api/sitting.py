@@ -10,10 +10,11 @@ from fleet.home import Home
 from gate import rules
 from gate.model.entry import Entry
 from gate.policy import sitting
-from gate.policy.merging import entries_on_branch
+from gate.policy.merging import entries_on_branch, entries_to_merge
 from gate.policy.sitting import Group as Group
 from gate.policy.sitting import Item as Item
 from gate.storage.batch import Gate
+from nightdesk.api.words import class_in_words
 from nightdesk.runtime import config
 
 
@@ -36,7 +37,7 @@ def read_agenda(home: Home) -> Agenda:
     with Gate(home).batch() as batch:
         return Agenda(
             groups=sitting.groups(batch, _worker_check(home)),
-            offers=rules.offers(batch),
+            offers=rules.offers(batch, class_in_words),
             branch_sizes=Counter((entry.project, entry.review.branch) for entry in batch.busy() if entry.review),
         )
 
@@ -50,7 +51,7 @@ def read_question(home: Home, id: str) -> Question | None:
             return None
         entry = entry_file.entry
         on_branch = entries_on_branch(batch, entry.project, entry.review) if entry.review else []
-        return Question(group, [other for other in on_branch if other.id != id])
+        return Question(group, [other for other in entries_to_merge(batch, on_branch, [id]) if other.id != id])
 
 
 def _worker_check(home: Home) -> Callable[[Entry], bool]:

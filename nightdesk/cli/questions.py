@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from fleet.files import printable
+from gate.model.entry import how_to_give_contract
 from gate.model.events import Answer
 from nightdesk.api.rules import Offer
 from nightdesk.api.sitting import Agenda, Group, Item
@@ -31,6 +32,7 @@ def format_question(group: Group, now: datetime, prefix: str = "") -> str:
         lines += _entry_lines(item, number, now)
         lines += [format_evidence(evidence) for evidence in item.evidence if evidence not in shared]
         lines += _excerpt_lines(item.excerpt)
+        lines += _next_step_lines(group, item)
     if shared:
         lines.append("     For each:")
         lines += [format_evidence(evidence) for evidence in shared]
@@ -71,6 +73,15 @@ def _entry_lines(item: Item, number: int, now: datetime) -> list[str]:
     if item.url and not any(item.url in evidence for evidence in item.evidence):
         lines.append(" " * len(prefix) + layout.one_line(item.url))  # It is never wrapped, so that it can be clicked.
     return lines
+
+
+def _next_step_lines(group: Group, item: Item) -> list[str]:
+    """Return the command that the question calls for. It is never wrapped, so that it can be copied."""
+    if group.reason == "contract":
+        return [_BULLET + how_to_give_contract(item.id)]
+    if group.needs_approval:
+        return [f"{_BULLET}The whole change: nightdesk diff {item.id}"]
+    return []
 
 
 def _excerpt_lines(excerpt: str) -> list[str]:

@@ -66,6 +66,8 @@ def two_repairs(desk, repo):
     """The ids of two repairs that wait on one branch."""
     repo.commit({"A.md": "[guide](guide.md)\n", "B.md": "[guide](guide.md)\n", "guide.md": "# Guide\n"})
     repo.move("guide.md", "docs/guide.md")
+    if repo.git("remote"):
+        repo.git("push", "origin", "main")
     desk.night()
     return [entry["id"] for entry in desk.entries() if entry["state"] == "review"]
 
@@ -241,13 +243,16 @@ def test_an_assigned_repair_goes_to_its_worker_by_night_and_by_day(desk, renamed
     ("hold_back", "why"),
     [(("decide", "snooze", "ID"), "which is snoozed"), (("escalate", "ID", "Wait"), "which needs your answer first")],
 )
-def test_whether_a_review_may_merge(desk, repo, site, hold_back, why):
+def test_whether_a_pushed_review_may_merge(desk, repo, site, tmp_path, hold_back, why):
+    repo.git("init", "--bare", "-b", "main", str(tmp_path / "origin"))
+    repo.git("remote", "add", "origin", str(tmp_path / "origin"))
+    desk.configure(push=True)
     held, chosen = two_repairs(desk, repo)
     desk.run(*(held if word == "ID" else word for word in hold_back))
     tip = repo.git("rev-parse", "main")
     (group,) = (group for group in desk.json("decide")["groups"] if group["reason"] == "review")
     assert "merge" not in [choice["answer"] for choice in group["choices"]]
-    assert why in group["entries"][0]["evidence"][-1]
+    assert any(why in line for line in group["entries"][0]["evidence"])
     assert why in desk.run("decide", "merge", chosen, status=3).stderr
     assert why in html.unescape(site.send({f"answer:{chosen}": "merge"}))
     assert (repo.git("rev-parse", "main"), site.states()[1][0]) == (tip, "review")

@@ -23,6 +23,7 @@ from gate.model.roles import Actor, Refused
 from nightdesk.api import access
 
 MOST_AT_ONCE = 4
+MOST_KEPT = 200  # records of runs that have ended
 
 OrderKind = Literal["chore", "try", "finding"]
 _VERBS: dict[OrderKind, str] = {"chore": "run a chore", "try": "try an entry", "finding": "add"}
@@ -80,6 +81,7 @@ def start(home: Home, actor: Actor, order: Order) -> bool:
             fcntl.flock(lock, fcntl.LOCK_EX)  # The process inherits it, so it is never free between the two.
             write_record(path, order)
             _spawn(home, path, lock.fileno())
+        _forget_oldest(folder)
     return True
 
 
@@ -110,6 +112,13 @@ def _spawn(home: Home, path: Path, lock_descriptor: int) -> None:
         start_new_session=True,
     )
     threading.Thread(target=process.wait, daemon=True).start()
+
+
+def _forget_oldest(folder: Path) -> None:
+    ended = [path for path in folder.glob("*.run") if not _is_running(path)]
+    for path in sorted(ended, key=lambda path: path.stat().st_mtime)[:-MOST_KEPT]:
+        path.unlink()
+        path.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def _is_running(path: Path) -> bool:

@@ -9,7 +9,7 @@ from fleet.home import Home
 from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
 from gate.policy.answers import can_approve_kept_work
-from gate.policy.merging import entries_on_branch
+from gate.policy.merging import entries_on_branch, entries_to_merge
 from gate.policy.questions import open_question
 from gate.storage.batch import Gate
 from nightdesk.api.evidence import causes, story
@@ -75,6 +75,7 @@ def read_evidence(home: Home, entry_file: EntryFile) -> Evidence:
     entry = entry_file.entry
     with Gate(home).batch() as batch:
         on_branch = entries_on_branch(batch, entry.project, entry.review) if entry.review and entry.is_open else []
+        merging = entries_to_merge(batch, on_branch, [entry.id])
         can_approve = can_approve_kept_work(entry, open_question(batch, entry))
         in_review = [other.id for other in batch.busy(project=entry.project) if other.review]
         reviews = batch.all_readable(in_review) if entry.tests and entry.is_open else []
@@ -86,8 +87,8 @@ def read_evidence(home: Home, entry_file: EntryFile) -> Evidence:
         wait=read_waits(home, [entry.id]).get(entry.id) if entry.is_open else None,
         failing=covered.tests if covered else [],
         output=covered.excerpt if covered else "",
-        related=_related("Merges with it", [other for other in on_branch if other.id != entry.id]),
-        work=find_work(repository, entry_file, on_branch),
+        related=_related("Merges with it", [other for other in merging if other.id != entry.id]),
+        work=find_work(repository, entry_file, merging),
         commit=causes.find_blamed_commit(repository, entry, covered),
         remarks=story.list_remarks(entry, writes),
         tries=read_tries(home, repository, entry_file, writes),

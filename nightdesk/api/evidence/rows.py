@@ -10,6 +10,7 @@ from fleet.home import Home
 from gate.model.attempts import describe_tests
 from gate.model.entry import Entry
 from gate.model.entry_file import EntryFile
+from gate.policy.merging import merges_whole
 from gate.policy.sitting import Group, Item
 from gate.storage.batch import Gate
 from nightdesk.api.evidence import causes, story
@@ -42,7 +43,7 @@ def summarize(home: Home, ids: Iterable[str]) -> dict[str, RowSummary]:
     with Gate(home).batch() as batch:
         entry_files = batch.all_readable(ids)
         for entry in batch.busy():
-            if entry.review:
+            if entry.review and merges_whole(entry.review):  # In a sitting, any other merges only if it is chosen.
                 on_branch[entry.project, entry.review.branch].append(entry)
     repositories = Repositories(home)
     summaries = {}

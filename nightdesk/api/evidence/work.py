@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from brief.text import plural
-from drain.reviews import dropped_repairs
+from drain.reviews import chosen_repairs
 from fleet.errors import DeskError
 from fleet.git.base_branch import BaseBranch
 from fleet.git.mirror import Mirror
@@ -36,8 +36,8 @@ class Work(Struct):
     notes: list[str] = []
 
 
-def find_work(repository: Repository, entry_file: EntryFile, on_branch: list[Entry]) -> Work | None:
-    """Return the entry's work, if it holds any. `on_branch` are all the entries that wait on its review's branch."""
+def find_work(repository: Repository, entry_file: EntryFile, merging: list[Entry]) -> Work | None:
+    """Return the entry's work, if it holds any. `merging` are the entries of its branch that a merge would take."""
     entry = entry_file.entry
     review = entry.review or entry.revises or entry.kept_work
     if not review:
@@ -52,7 +52,7 @@ def find_work(repository: Repository, entry_file: EntryFile, on_branch: list[Ent
         work = Work("review", "What would merge", change, review.branch, review.url)
     else:
         work = Work("kept_work", "The kept work of its last failed try", change)
-    commits = _MergePreview(repository, review, on_branch or [entry], work).find_commits()
+    commits = _MergePreview(repository, review, merging or [entry], work).find_commits()
     work.change = Change("work", repository, commits, listed)
     return work
 
@@ -99,7 +99,7 @@ class _MergePreview:
         if tip and tip != review.tip:
             self._warn_of_move(mirror, base, tip)
             return tip
-        return self._without_dropped_repairs(mirror)
+        return self._without_other_repairs(mirror, base)
 
     def _note_unpushed(self, mirror: Mirror, tip: str) -> None:
         owners = self._repository.unpushed_tip(self._review)
@@ -119,12 +119,12 @@ class _MergePreview:
             "The change shown is the branch's as it is now, and the desk will not merge it: that is left to you."
         )
 
-    def _without_dropped_repairs(self, mirror: Mirror) -> str:
+    def _without_other_repairs(self, mirror: Mirror, base: BaseBranch) -> str:
         review = self._review
         try:
-            tip = dropped_repairs.tip_without_them(mirror, review, self._entries, mirror.commit_tree)
+            tip = chosen_repairs.tip_with_only(mirror, review, self._entries, base.commit, mirror.commit_tree)
         except Refused:
-            self._work.warnings.append("It cannot merge, since it builds on a repair that was dropped. Answer retry.")
+            self._work.warnings.append("It builds on another repair on its branch, and cannot merge without that.")
             return review.tip
         if tip == review.tip:
             return tip
@@ -134,7 +134,7 @@ class _MergePreview:
                 "The next night does the rest again."
             )
             return review.tip
-        self._work.notes.append("A repair on this branch is no longer wanted. It is left out here, as in the merge.")
+        self._work.notes.append("Repairs on this branch that are merged, set aside or no longer wanted are left out.")
         return tip
 
     def _merge(self, mirror: Mirror, base: BaseBranch, tip: str) -> Commits:

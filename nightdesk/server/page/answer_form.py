@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from fleet.errors import BadInput
 from gate.model.events import Answer
+from gate.model.wording import is_blank
 from nightdesk.api.deciding import Decision, Note
 from nightdesk.api.sitting import Group, Item
 from nightdesk.server.page.forms import FormFields, parse_number
@@ -65,7 +66,7 @@ def _read_group(form: FormFields, group: str, versions: dict[str, int], sent: Se
     group_note = f"note:{group.partition('@')[0]}"
     for id, answer in answers.items():
         names = [group_note, f"note:{id}"] if id in follower_ids else [f"note:{id}"]
-        sent.note_fields[id] = [name for name in names if form.get(name, "").strip()]
+        sent.note_fields[id] = [name for name in names if not is_blank(form.get(name, ""))]
         note = "\n\n".join(form[name].strip() for name in sent.note_fields[id])
         if answer in get_args(Answer):
             sent.decisions.append(Decision(id, cast(Answer, answer), versions[id], note=note or None))

@@ -38,7 +38,7 @@ _UNTYPED_FIELDS = ("id", "version", "shown", "along")
 class SessionGuard:
     """Middleware that lets only requests with a session through, and adds the security headers to every response.
 
-    It sets `root`, the path that links start with, in the request's state; and with a session, `key` and `form_token`.
+    It sets `key` and `root`, the path that links start with, in the request's state; and with a session, `form_token`.
     """
 
     def __init__(self, home: Home, url: str | None) -> None:
@@ -49,10 +49,11 @@ class SessionGuard:
     async def __call__(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         request.scope["path"] = incoming.without_prefix(request.scope["path"], self._prefix)
         request.state.root = quote(self._prefix)
+        request.state.key = None
         response = await run_in_threadpool(self._check_session, request)
         if response is None:
             response = await call_next(request)
-        elif response.status_code == 403 and request.method == "POST":
+        elif response.status_code == 403 and request.method == "POST" and request.state.key:
             response = await _show_unsaved_form(request) or response
         for name, value in _SECURITY_HEADERS.items():
             response.headers.setdefault(name, value)
@@ -66,6 +67,7 @@ class SessionGuard:
             return render.message("The page's key cannot be read: run `nightdesk serve --rotate-key`.", 503)
         if not key:
             return render.message(_NO_LINK, 403)
+        request.state.key = key
         # An expiry is a Unix time, and 0 for a token that is missing, forged or out of date.
         session_expiry = key.expiry("session", request.cookies.get(_COOKIE, "")) or 0
         link_token = request.query_params.get(links.PARAMETER)
@@ -75,7 +77,6 @@ class SessionGuard:
             if expiry:
                 return self._start_session(request, key.token("session", expiry), expiry)
         elif session_expiry:
-            request.state.key = key
             request.state.form_token = key.token("form", session_expiry) + _PAGE_MARK + secrets.token_hex(8)
             return None
         return render.message(_NO_LINK, 403)
@@ -115,9 +116,12 @@ def has_expired(request: Request, form: SentForm) -> bool:
 
 
 async def _show_unsaved_form(request: Request) -> Response | None:
-    """Return the page for a form that came without a session. It shows only what the form itself holds."""
+    """Return the page for a form that came without a session. It shows only what the form itself holds.
+
+    A form that this page did not give out gets None. Over plain HTTP, nothing else tells another site's form from ours.
+    """
     try:
-        form = await _parse_form(request)
+        form = await read_form(request)
     except HTTPException:
         return None
     typed = {name: text for name, text in form.fields.items() if name.partition(":")[0] not in _UNTYPED_FIELDS}

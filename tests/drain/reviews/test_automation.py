@@ -98,6 +98,7 @@ def test_a_childs_workflow_is_pushed_only_once_the_owner_approves(desk, origin, 
     assert "decide approve" in desk.report()
     [group] = desk.json("decide")["groups"]
     assert group["needs_approval"] and "+on: push" in group["entries"][0]["excerpt"]
+    assert f"nightdesk diff {group['entries'][0]['id']}" in desk.run("decide").stdout
     desk.next_night()
     assert origin.branches() == []
     desk.run("decide", "approve", task)

@@ -106,10 +106,8 @@ def test_a_review_whose_ci_failed_can_be_redone_and_that_undone(desk, repo):
     assert "cannot be undone" in refused(desk, "decide", "undo")
 
 
-def test_a_branch_is_not_merged_over_a_snooze_and_undo_leaves_a_merge(desk, repo):
+def test_undo_leaves_a_merge(desk, repo):
     first, second = reviews(desk, repo, "a.md", "b.md")
-    result = deciding.commit_sitting(gate_of(desk).home, OWNER, [Decision(first, "merge"), Decision(second, "snooze")])
-    assert (result.settled, f"also holds {second}" in result.not_merged[first]) == ([second], True)
     other = stuck(desk)
     decisions = [Decision(first, "merge"), Decision(second, "merge"), Decision(other, "drop")]
     assert sorted(deciding.commit_sitting(gate_of(desk).home, OWNER, decisions).settled) == [first, second, other]
@@ -132,18 +130,7 @@ def test_a_snooze_of_no_length_wakes_an_entry(desk):
     assert asked(desk) == {"escalated": [id]}
 
 
-def test_the_command_merges_a_snoozed_entry_only_when_it_is_named(desk, repo):
-    first, second = reviews(desk, repo, "a.md", "b.md")
-    desk.run("decide", "snooze", first)
-    assert f"also holds {first}" in refused(desk, "decide", "merge", second)
-    assert [entry["state"] for entry in desk.entries()] == ["review", "review"]
-    assert [entry["state"] for entry in desk.json("decide", "merge", second, first)] == ["done", "done"]
-
-
-def test_a_sitting_does_not_merge_over_an_entry_that_changed_since_it_was_shown(desk, repo):
-    first, second = reviews(desk, repo, "a.md", "b.md")
-    decisions = [Decision(id, "merge", desk.show(id)["version"]) for id in (first, second)]
-    desk.run("note", second, "Look again.")
-    result = deciding.commit_sitting(gate_of(desk).home, OWNER, decisions)
-    assert (result.settled, result.changed, list(result.not_merged)) == ([], [second], [first])
-    assert [entry["state"] for entry in desk.entries()] == ["review", "review"]
+def test_the_terminal_says_how_to_give_a_contract(desk):
+    (desk.home / "queue").mkdir(exist_ok=True)
+    (desk.home / "queue" / "by-hand.md").write_text("---\nproject: site\ntitle: By hand\n---\n")
+    assert "nightdesk edit by-hand --verify" in desk.run("decide").stdout

@@ -103,8 +103,8 @@ def test_an_entry_that_is_split_off_and_skipped_is_not_merged_with_its_branch(de
     terminal.press("n")
     terminal.press("m")
     terminal.commit()
-    assert f"also holds {first}" in terminal.end(1)
-    assert asked(desk) == {"review": [first, second]}
+    terminal.end()
+    assert (asked(desk), desk.show(second)["state"]) == ({"review": [first]}, "done")
 
 
 def test_a_branch_merges_once_its_changed_entry_is_answered_too(desk, repo, sit):

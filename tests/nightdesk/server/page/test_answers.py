@@ -122,14 +122,14 @@ def test_a_revision_needs_a_note_and_its_refusal_keeps_the_other_answers(site, d
 
 @pytest.mark.thorough
 def test_only_what_was_chosen_merges_and_an_entrys_page_can_choose_the_whole_branch(site, desk, repo):
-    first, second = reviews(desk, repo, "a.md", "b.md")
-    assert "2 files, +2 -2" in site.client.get("/").text
-    assert f"also holds {second}" in notice(site.send({f"answer:{first}": "merge"}), "alert")
-    assert "is snoozed" in notice(site.send({REPAIRS: "merge", f"answer:{second}": "snooze"}), "alert")
+    first, second, third, fourth = reviews(desk, repo, "a.md", "b.md", "c.md", "d.md")
+    assert "Only those that you choose merge" in site.client.get("/").text
+    site.send({f"answer:{second}": "merge", f"answer:{first}": "snooze"})
+    page = site.client.get(f"/entries/{third}").text
+    assert f"along:{fourth}" in page and "d.md" in page and "a.md" not in page and "b.md" not in page
+    assert "Settled 2 entries." in site.send({f"answer:{third}": "merge"}, f"/entries/{third}")
+    assert site.states() == [("review", None), DONE, DONE, DONE]
     assert "guide.md" in (repo.path / "a.md").read_text()
-    assert "Merge also takes" in site.client.get(f"/entries/{second}").text
-    assert "Settled 2 entries." in site.send({f"answer:{second}": "merge"}, f"/entries/{second}")
-    assert site.states() == [DONE, DONE]
 
 
 @pytest.mark.thorough

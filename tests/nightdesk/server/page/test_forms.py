@@ -97,8 +97,8 @@ def test_an_entry_left_for_later_is_not_merged_with_its_branch(site, repo):
     repo.commit({"USAGE.md": "[guide](guide.md)\n"})
     id = review(site.desk, repo)
     page = site.send({"answer:dead-path/review": "merge", f"answer:{id}": "later"})
-    assert f"Not merged, because its branch also holds {id}" in page and "They merge together." in page
-    assert site.states() == [("review", None)] * 2
+    assert "Settled 1 entry." in page and site.desk.show(id)["state"] == "review"
+    assert sorted(site.states()) == [("done", None), ("review", None)]
 
 
 def test_the_server_answers_while_a_request_waits_for_the_gate(site, monkeypatch):

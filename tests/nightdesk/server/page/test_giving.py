@@ -121,3 +121,11 @@ def test_many_proposals_are_paged_and_searched_and_a_refused_one_stays_in_sight(
     assert titles("q=IDEA+t0045") == ["44"] and titles("project=other") == []
     page = site.send({"id": "t0045", "priority": "1", "verify": "true"}, "/proposals")
     assert "too weak" in page and "Idea 44!" in page
+
+
+def test_a_task_that_is_made_under_a_broken_config_is_said_to_be_made(site):
+    id = site.desk.add("--proposal")
+    version = site.desk.show(id)["version"]
+    site.home.config.write_text("projects: [")
+    page = give(site, {"id": id, "version": version, "priority": "5", "contract": "unverified"})
+    assert "It is now a task" in page and "until the config" in page

@@ -38,3 +38,8 @@ def test_taking_back_a_later_answer_leaves_the_rule_active(site, dropped):
     site.desk.run("decide", "drop", *site.ask("four", cls="docs"))
     site.desk.run("decide", "undo")
     assert [rule["id"] for rule in site.desk.json("rules")["active"]] == [RULE]
+
+
+def test_a_rule_names_a_built_in_class_in_words(site):
+    site.desk.run("decide", "drop", *site.ask("one", "two", "three", cls="dead-path"))
+    assert "When a “dead link” entry in site is put to you" in site.client.get("/rules").text

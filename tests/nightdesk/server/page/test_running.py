@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from gate.model.roles import OWNER
+from nightdesk.api import background
 from nightdesk.runtime.lock import run_lock
 
 RUN = {"project": "site", "name": "files"}
@@ -95,3 +97,11 @@ def test_a_reported_finding_becomes_a_task(site):
     site.send({"project": "site", "name": "missing-contract:AGENTS.md"}, "/findings")
     page = ended(site, "/findings")
     assert "It is now a task. No worker is configured" in page and "/entries/t0001" in page
+
+
+def test_only_the_latest_runs_are_kept(site, monkeypatch):
+    monkeypatch.setattr(background, "MOST_KEPT", 2)
+    monkeypatch.setattr(background, "_spawn", lambda *_: None)
+    for name in "abcd":
+        background.start(site.home, OWNER, background.Order("try", "site", name))
+    assert len(background.read_runs(site.home, "try")) == len(list(site.home.work.glob("background/?*.lock"))) == 2

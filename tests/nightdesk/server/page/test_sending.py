@@ -50,3 +50,9 @@ def test_a_form_of_an_expired_link_is_shown_and_then_filled_in_again(site, monke
 def test_a_link_keeps_its_page_and_query(site):
     link = site.link().replace("/?", "/board?q=a+%26+b&")
     assert site.client.get(link, follow_redirects=False).headers["location"] == "/board?q=a+%26+b"
+
+
+def test_another_sites_form_is_not_shown_as_the_owners(site):
+    site.client.cookies.clear()
+    refused = site.client.post("/proposals", data={"token": "made-up", "text": "Call this number"})
+    assert refused.status_code == 403 and "Call this number" not in refused.text
