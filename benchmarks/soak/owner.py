@@ -59,12 +59,16 @@ class Owner:
 
     def decide(self, answer: str, case: Case, *words: str) -> bool:
         entry = self.entry(case)
+        if not entry:
+            return False
+        branch = self.sight(case.repository).branches.get(entry.branch or "")
         self.touch(case.repository)
-        if not entry or not self.tell("decide", answer, entry.id, *words):
+        if not self.tell("decide", answer, entry.id, *words):
             return False
         if answer == "retry":
             self.world.retried[case] = len(self.world.runs)
-            self.world.sent_back.add((case.project, entry.branch))
+        if answer == "retry" and branch:
+            self.world.sent_back.add(branch.tip)
         return True
 
     def await_review(self, case: Case) -> Generator[None, None, str | None]:

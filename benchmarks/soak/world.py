@@ -70,7 +70,7 @@ class Run:
 class World:
     """`cases` are by project and name. `made` has each project, path and text that a branch of the desk's has held.
 
-    `owners_commits` are those on the desk's branches, and `sent_back` the branches that the owner had redone.
+    `owners_commits` are those on the desk's branches, and `sent_back` the tips of those that are to be redone.
     `retried` gives, for a case, the number of the first run after the owner's last retry.
     """
 
@@ -84,7 +84,7 @@ class World:
     runs: list[Run] = field(default_factory=list)
     made: set[tuple[str, str, str | None]] = field(default_factory=set)
     owners_commits: dict[str, Repository] = field(default_factory=dict)
-    sent_back: set[tuple[str, str | None]] = field(default_factory=set)
+    sent_back: set[str] = field(default_factory=set)
     retried: dict[Case, int] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
 

@@ -37,7 +37,7 @@ def offers(world: World, moment: Moment) -> list[Offer]:
         urls = {request.branch: request.url for request in sight.requests if request.state == "open"}
         unmended = [case for case in cases_of(world, project) if is_live(world, case, moment)]
         for name, branch in sight.branches.items():
-            if not branch.merged or (project, name) in world.sent_back or (repository.hosted and name not in urls):
+            if not branch.merged or branch.tip in world.sent_back or (repository.hosted and name not in urls):
                 continue
             changed = repository.changed(sight.base, branch.merged)
             cases = [case for case in unmended if case.file in changed]
