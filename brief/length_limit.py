@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from brief.model import Facts, Spending
-from brief.shortening import BARE_WIDTH, FULL_WIDTH, shorten_item
+from brief.shortening import BARE_WIDTH, BRIEF_WIDTH, FULL_WIDTH, shorten_item
 from brief.text import URL
 
 MAX_CHARACTERS = 700
@@ -23,8 +23,8 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
         "cut_short": (400, 200, 100, 50),
         "refusals": (600, 300, 200, 120, 60),
         "risks": (160, 70),
-        "reviews": (80, 50),
-        "decisions": (100, 50),
+        "reviews": (80, 50, BRIEF_WIDTH),
+        "decisions": (100, 50, BRIEF_WIDTH),
         "faults": (160, 70),
         "outages": (160, 100, 70),
         "chores": (240, 160, 70),
@@ -49,7 +49,9 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
 # In these lists, naming one more item matters more than telling the others in full.
 _WIDENED_LAST = ("broken", "reviews", "decisions")
 # The first of each of these is told in full only once the reviews are named.
-_WIDENED_AFTER_REVIEWS = ("outages", "chores", "undelivered", "suspended", "untakeable", "overdue")
+_WIDENED_AFTER_REVIEWS = ("outages", "chores", "undelivered", "suspended")
+# These are only counted until then.
+_NAMED_AFTER_REVIEWS = ("outdated", "untakeable", "overdue")
 
 # Facts that ask nothing of the owner can be left to the report. Each step empties some more fields of Facts.
 # These steps are taken if that names more reviews,
@@ -57,6 +59,7 @@ _OMITTED_FOR_REVIEWS: tuple[dict[str, Any], ...] = (
     {},
     {"merged": 0, **{field: [] for field in _TIERS[3]}},
     {"limits": [], "late": False, "snoozed": 0, "by_day": 0},
+    {"stuck": []},
 )
 # and these only where the counts and the broken bases do not fit.
 _OMITTED_AT_NEED: tuple[dict[str, Any], ...] = (
@@ -135,18 +138,26 @@ class _Draft:
         if not self.fits():
             return
         for field in tier:
-            self._name_next(field, 0, tier[field], briefly=field in (*_WIDENED_LAST, *_WIDENED_AFTER_REVIEWS))
-        for turn in range(1, _MAX_NAMED_PER_LIST) if "reviews" in tier else ():
-            self._name_next("reviews", turn, tier["reviews"], briefly=True)
-        for field in _WIDENED_AFTER_REVIEWS:
-            if field in tier and self.named[field]:
-                self._name(field, 0, tier[field])
+            if field not in _NAMED_AFTER_REVIEWS:
+                self._name_next(field, 0, tier[field], briefly=field in (*_WIDENED_LAST, *_WIDENED_AFTER_REVIEWS))
+        if "reviews" in tier:
+            self._name_reviews(tier)
         for turn in range(1, _MAX_NAMED_PER_LIST):
             for field in tier:
                 self._name_next(field, turn, tier[field], briefly=field in _WIDENED_LAST)
         for field in _WIDENED_LAST:
             for index in range(len(self.named[field]) if field in tier else 0):
                 self._name(field, index, tier[field])
+
+    def _name_reviews(self, tier: dict[str, tuple[int, ...]]) -> None:
+        """Name all the reviews that have room, and then tell what had given way to them."""
+        for turn in range(1, _MAX_NAMED_PER_LIST):
+            self._name_next("reviews", turn, tier["reviews"], briefly=True)
+        for field in _NAMED_AFTER_REVIEWS:
+            self._name_next(field, 0, tier[field], briefly=False)
+        for field in _WIDENED_AFTER_REVIEWS:
+            if self.named[field]:
+                self._name(field, 0, tier[field])
 
     def _name_next(self, field: str, index: int, widths: tuple[int, ...], *, briefly: bool) -> None:
         """Name an item if there is one, and all before it are named. `briefly` tries only the last of the widths."""

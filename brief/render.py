@@ -81,6 +81,7 @@ def _environment(environment_class: type[Environment], name: str) -> Environment
         path_part=text.path_part,
         places=messages.places,
         in_brief=skips.in_brief,
+        where_in_brief=skips.where_in_brief,
     )
     if name != HTML_REPORT:
         environment.filters.update(code=text.markdown_code, link=text.markdown_link)

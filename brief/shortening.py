@@ -13,6 +13,7 @@ _TITLE_WIDTH = 80
 _FLAG_WIDTH = 80
 _SUBJECT_WIDTH = 50
 BARE_WIDTH = 24  # At this width a broken base is named without its cause.
+BRIEF_WIDTH = 36  # At this width the text of a flag, and the cause of a failed try, are left to the entry.
 _CURE_WIDTH = 100  # Below this width a cure is left to the report.
 
 
@@ -33,7 +34,7 @@ def shorten_item(item: Any, width: int) -> Any:
         )
     if isinstance(item, ReviewFact):
         work = [structs.replace(part, title=_shorten_title(part.title, title_width)) for part in item.work]
-        flags = [first_clauses(flag, min(width, _FLAG_WIDTH)) for flag in item.flags]
+        flags = [first_clauses(flag, min(width, _FLAG_WIDTH)) if width > BRIEF_WIDTH else "" for flag in item.flags]
         return structs.replace(item, project=clip(item.project, project_width), work=work, flags=flags)
     if isinstance(item, EntryFact):
         return structs.replace(
@@ -41,7 +42,7 @@ def shorten_item(item: Any, width: int) -> Any:
             project=clip(item.project, project_width),
             title=_shorten_title(item.title, title_width),
             why=shorten(item.why, width),
-            cause=shorten(item.cause, width),
+            cause=shorten(item.cause, width) if width > BRIEF_WIDTH else "",
         )
     if isinstance(item, MessageFact | LimitFact):
         item = structs.replace(item, where=[clip(place, project_width) for place in item.where])

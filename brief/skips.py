@@ -1,6 +1,7 @@
 """The facts about what the lenses could not check."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from brief.messages import Occurrence, merge_repeats, places
@@ -54,10 +55,15 @@ def unscanned_places(skips: list[Skipped]) -> list[SkipFact]:
     return list(found.values())
 
 
+def where_in_brief(facts: Sequence[MessageFact]) -> str:
+    """Return the name of the facts' one project, or else the count of their projects."""
+    projects = places(facts)
+    return clip(projects[0], _NAME_WIDTH) if len(projects) == 1 else plural(len(projects), "project")
+
+
 def in_brief(facts: list[SkipFact]) -> str:
     """Return what was not checked, where and for what, in one short phrase however many there are."""
-    projects = places(facts)
-    where = clip(projects[0], _NAME_WIDTH) if len(projects) == 1 else plural(len(projects), "project")
+    where = where_in_brief(facts)
     files = [(project, fact.file) for fact in facts for project in fact.where if fact.file]
     if not all(fact.file for fact in facts):
         what = f"all or part of {where}" if files else where

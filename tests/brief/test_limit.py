@@ -172,6 +172,22 @@ def test_good_news_and_long_reasons_give_way_to_reviews():
     assert text.count("2 dead links repaired") == 9 and "the forge does not answer" in text
 
 
+def test_the_text_of_flags_and_lesser_troubles_give_way_to_reviews():
+    flags = ["it is unverified: no test shows that it does what was asked"]
+    title = "Say in the README whether signers are safe between threads"
+    reviews = [waiting(f"e{n}", f"project{n}", title, published=True, flags=flags) for n in range(6)]
+    text = note(night(reviews=reviews, untakeable=[waiting("u", title=title * 2)]), links=LINKS)
+    assert_within_limit(text)
+    assert [n for n in range(6) if f"read it first {LINKS.entry(f'e{n}')}" not in text] == []
+    assert text.count(", flagged") == 6 and "no worker can take" in text
+
+
+def test_a_full_note_still_says_whose_lock_was_not_checked():
+    skipped = ev.Skipped(project="api", file="uv.lock", cls="advisory", reason="why " * 30)
+    reviews = [links(f"e{n}", 2, f"project{n}") for n in range(30)]
+    assert "Not checked for flaws: 1 lock file in api.\n" in note(night(skipped, reviews=reviews))
+
+
 @pytest.mark.parametrize(
     ("skips", "words"),
     [
