@@ -86,7 +86,9 @@ def _about_broken_bases(batch: Batch, facts: Facts) -> Iterator[Notice]:
         return
     bases = list(dict.fromkeys(f"{each.branch} of {each.project}" for each in broken))
     path = f"/entries/{broken[0].entry}" if len(broken) == 1 and broken[0].entry else f"/reports/{facts.night}"
-    yield Notice(f"Broken when last checked: {name_first(bases, _MOST_NAMED)}.", path=path)
+    fixes = sum(1 for each in broken if each.entry and batch.state_of(each.entry) == "review")
+    waiting = f" {plural(fixes, 'fix waits', 'fixes wait')} for you." if fixes else ""
+    yield Notice(f"Broken when last checked: {name_first(bases, _MOST_NAMED)}.{waiting}", path=path)
 
 
 def _about_nights(calendar: Calendar, *, is_paused: bool) -> Iterator[Notice]:
@@ -149,9 +151,9 @@ def _about_rest_of_note(batch: Batch, facts: Facts, folder_faults: dict[str, str
     if facts.missed:
         problems.append(f"{plural(facts.missed, 'night was', 'nights were')} missed before it")
     if problems:
-        first = clip(problems[0], _LONGEST_PROBLEM).rstrip(".")
+        first = clip(problems[0].rstrip(".") + ".", _LONGEST_PROBLEM)
         others = f" And {plural(len(problems) - 1, 'more problem')}." if problems[1:] else ""
-        yield Notice(f"From the note of {facts.night}: {first}.{others}", path=f"/reports/{facts.night}")
+        yield Notice(f"From the note of {facts.night}: {first}{others}", path=f"/reports/{facts.night}")
 
 
 def _about_folders_put_back(facts: Facts, settings: Settings, folder_faults: dict[str, str]) -> Iterator[Notice]:

@@ -65,7 +65,9 @@ def describe_ending(entry: Entry, writes: list[Written]) -> str | None:
     if not closing or not closing.at or closing.verb not in _ENDINGS:
         return "Dropped." if entry.state == "dropped" else "Closed as done."
     detail = closing.attempt.detail if closing.attempt else closing.detail
-    return f"{_ENDINGS[closing.verb]} on {closing.at.astimezone():%Y-%m-%d}: {detail}"
+    how = _ENDINGS[closing.verb]
+    when = f"{how} on {closing.at.astimezone():%Y-%m-%d}"
+    return when + detail.removeprefix(how) if detail.startswith(f"{how} ") else f"{when}: {detail}"
 
 
 def tests_of_review(entry_file: EntryFile) -> TestChanges | None:

@@ -60,7 +60,7 @@ def test_a_review_shows_what_would_merge_now_and_says_how_it_ended(site, repo, m
 
     desk.run("decide", "drop", other)
     assert_both_say(site, id, "+[guide](docs/guide.md)", "no longer wanted", never=["+[other]"])
-    assert_both_say(site, other, "Dropped on 2027-03-01", "+[other]", never=["would merge", "+[guide]"])
+    assert_both_say(site, other, "Dropped on 2027-03-01 by the owner", "+[other]", never=["would merge", "+[guide]"])
 
     verified = repo.git("rev-parse", branch)
     commit_on(repo, branch, {"mine.txt": "mine\n"})
@@ -162,6 +162,11 @@ def test_three_nights_show_chores_undone_work_and_a_red_base_with_its_fix(site, 
     desk.run("try", fix)
     assert_both_say(site, id, "A fix that waits", "mend the rate")
     assert_both_say(site, fix, "From red to green", "test_price.Price.test_total")
+
+    desk.run("decide", "drop", fix)
+    assert "main of site.</a>" in site.client.get("/").text
+    desk.run("try", id)
+    assert "main of site. 1 fix waits for you." in site.client.get("/").text
 
 
 @pytest.mark.thorough
