@@ -129,3 +129,12 @@ def test_a_task_that_is_made_under_a_broken_config_is_said_to_be_made(site):
     site.home.config.write_text("projects: [")
     page = give(site, {"id": id, "version": version, "priority": "5", "contract": "unverified"})
     assert "It is now a task" in page and "until the config" in page
+
+
+def test_a_task_that_asks_nothing_is_dropped_on_its_page_and_comes_back(site, task):
+    path = f"/entries/{task}"
+    assert f'name="answer:{task}@1" value="drop"' in site.client.get(path).text
+    page = site.send({f"answer:{task}": "drop"}, path)
+    assert site.desk.show(task)["state"] == "dropped" and "Drop it" not in page
+    site.undo(page)
+    assert site.states() == [("pending", None)]
