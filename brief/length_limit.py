@@ -158,6 +158,8 @@ class _Draft:
         for field in _WIDENED_AFTER_REVIEWS:
             if self.named[field]:
                 self._name(field, 0, tier[field])
+        for index in range(len(self.named["reviews"])):
+            self._name("reviews", index, tier["reviews"][1:])
 
     def _name_next(self, field: str, index: int, widths: tuple[int, ...], *, briefly: bool) -> None:
         """Name an item if there is one, and all before it are named. `briefly` tries only the last of the widths."""

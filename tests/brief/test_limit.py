@@ -182,6 +182,12 @@ def test_the_text_of_flags_and_lesser_troubles_give_way_to_reviews():
     assert text.count(", flagged") == 6 and "no worker can take" in text
 
 
+def test_a_flag_is_told_before_a_second_task_that_has_no_worker():
+    flagged = waiting("e", published=True, flags=["it is unverified"])
+    text = note(night(reviews=[flagged], untakeable=[waiting(f"u{n}", title="x") for n in range(30)]), links=LINKS)
+    assert "flagged (it is unverified)" in text and "tasks no worker can take" in text
+
+
 def test_a_full_note_still_says_whose_lock_was_not_checked():
     skipped = ev.Skipped(project="api", file="uv.lock", cls="advisory", reason="why " * 30)
     reviews = [links(f"e{n}", 2, f"project{n}") for n in range(30)]
