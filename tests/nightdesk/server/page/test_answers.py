@@ -123,7 +123,7 @@ def test_a_revision_needs_a_note_and_its_refusal_keeps_the_other_answers(site, d
 @pytest.mark.thorough
 def test_only_what_was_chosen_merges_and_an_entrys_page_can_choose_the_whole_branch(site, desk, repo):
     first, second, third, fourth = reviews(desk, repo, "a.md", "b.md", "c.md", "d.md")
-    assert "Only those that you choose merge" in site.client.get("/").text
+    assert "Only the chosen ones are merged" in site.client.get("/").text
     site.send({f"answer:{second}": "merge", f"answer:{first}": "snooze"})
     page = site.client.get(f"/entries/{third}").text
     assert f"along:{fourth}" in page and "d.md" in page and "a.md" not in page and "b.md" not in page
