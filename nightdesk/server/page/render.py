@@ -17,7 +17,7 @@ from nightdesk.api import words
 
 
 def _read_asset(name: str) -> str:
-    return (resources.files(__package__) / "templates" / name).read_text(encoding="utf-8")
+    return (resources.files(__package__) / "templates" / "assets" / name).read_text(encoding="utf-8")
 
 
 def _hash_source(text: str) -> str:
@@ -71,7 +71,7 @@ def page(template: str, variables: dict[str, Any], status: int = 200) -> HTMLRes
 
 def report(saved: bytes, root: str) -> HTMLResponse:
     """Return a response with a night's report, and the tabs below it."""
-    tabs = _ENVIRONMENT.get_template("report_tabs.html.j2").render(root=root, tab="reports")
+    tabs = _ENVIRONMENT.get_template("parts/report_tabs.html.j2").render(root=root, tab="reports")
     return HTMLResponse(saved + tabs.encode(), headers={"Content-Security-Policy": REPORT_POLICY})
 
 
