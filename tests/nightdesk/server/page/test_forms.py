@@ -129,9 +129,14 @@ def test_a_change_to_ci_is_shown_and_pushed_only_once_approved(site, desk, repo,
     assert origin.branches() == [desk.show(id)["branch"]]
 
 
-def test_a_row_says_in_plain_sight_why_its_group_has_no_merge(site, repo):
-    repo.commit({"USAGE.md": "[guide](guide.md)\n"})
-    id = review(site.desk, repo)
+def test_a_row_says_in_plain_sight_why_its_pushed_branch_cannot_merge(site, repo, tmp_path):
+    repo.commit({"README.md": "[guide](guide.md)\n", "USAGE.md": "[guide](guide.md)\n", "guide.md": "# Guide\n"})
+    repo.move("guide.md", "docs/guide.md")
+    repo.git("clone", "--bare", ".", str(tmp_path / "origin.git"))
+    repo.git("remote", "add", "origin", str(tmp_path / "origin.git"))
+    site.desk.configure(push=True)
+    site.desk.night()
+    id = site.desk.entries()[0]["id"]
     site.desk.run("decide", "snooze", id)
     page = site.client.get("/").text
     unfolded = page.partition('<details class="apart"')[0]
