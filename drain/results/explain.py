@@ -19,6 +19,7 @@ _NPM_REASON = re.compile(
     re.MULTILINE,
 )
 _ERROR = re.compile(r"error|exception|assert|expected|panic|fail|not found|no such", re.IGNORECASE)
+_PLACE_OF_PANIC = re.compile(r"panicked at \S+:\d+:\d+:$")  # Rust says why on the next line.
 # How shells, make, Python and npm say that a program is not there.
 _NOT_INSTALLED = re.compile(
     r"\] Error 12[67]$|^\S*python[\d.]*: No module named [\w.]+$|^npm (error|ERR!) Missing script"
@@ -114,5 +115,6 @@ def output_lines(result: SuiteResult) -> list[str]:
 
 def _cause_line(lines: list[str]) -> str:
     """Return the first of a few lines that reads like an error, or else the first line."""
+    lines = [line for line in lines if not _PLACE_OF_PANIC.search(line)] or lines
     errors = [line for line in lines[:_MOST_LINES] if _ERROR.search(line)]
     return one_line((errors or lines or [""])[0])

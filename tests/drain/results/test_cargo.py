@@ -5,6 +5,7 @@ import os
 import pytest
 
 from drain.results.compare import now_passing
+from drain.results.explain import describe_failure
 from tests.drain.results.suites import Suite, statuses
 from tests.tools import need
 
@@ -64,6 +65,7 @@ def test_each_test_of_a_workspace_is_reported_however_it_is_called(make_suite):
         bad, doctest = result.failures
         assert (bad.file, doctest.file, doctest.group) == ("k/src/inner.rs", "k/src/lib.rs", "k/src/lib.rs - two")
         assert all("left: 1\nright: 2" in case.message for case in result.failures)
+        assert describe_failure(result).endswith("assertion `left == right` failed")
     assert statuses(suite.run("cargo test", only=[bad])) == {BAD: "failed"}
     assert suite.run("cargo test --lib good", only=[bad]).cases == []
     assert suite.run("cargo test --lib nothing").ran_no_test
