@@ -54,6 +54,7 @@ _PATTERNS: dict[str, dict[str, str | None]] = {
         rf"Decide: {_PROJECT}, .*": "decision",
         rf"{_COUNT} (more )?decisions?{_AGE}": "decision",
         rf"({_PROJECT}( and .*?)?: )?.*127\.0\.0\.1.*": "outage",
+        rf"{_PROJECT}: (verified work is kept, and could not be delivered|git \S+ failed).*": "outage",
         rf"{_COUNT} outages?": "outage",
     },
     "Flaky": {rf"{_PROJECT}: .*": "flaky", rf"{_COUNT} (more )?tests?\.": "flaky"},
