@@ -11,7 +11,7 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NOISE = re.compile(
     r"\W*$|(g?make(\[\d+\])?: (\*\*\* \[|Entering|Leaving))|npm (error|ERR!|notice|warn|WARN)"
     r"|\s*ELIFECYCLE|FAIL(ED)?\b\s*(\S+\s+[\d.]+s)?$"
-    r"|exit status \d+$|Node\.js v\d|\s+at .*:\d+:\d+\)?$|note: run with"
+    r"|exit status \d+$|Node\.js v\d|\s+at .*:\d+:\d+\)?$|note: run with|Found \d+ errors?\b"
 )
 # Where npm itself failed, it names a code such as E404, and the next line of prose says why.
 _NPM_REASON = re.compile(

@@ -11,10 +11,12 @@ from drain.locks.lockers import bots_by_lock, lock_paths, missing_manager
 from drain.locks.lockers.base import UNDATED, Locker
 from drain.workspace.errors import StepFailed
 from fleet import clock
+from gate.model.wording import name_first
 from lenses.view import CommitView
 
 EVERY = "7d"
 MIN_AGE = "7d"
+_FAULTS_NAMED = 3
 
 
 def fits(view: CommitView) -> bool:
@@ -56,21 +58,24 @@ def _relock(change: LockChange, locker: Locker) -> None:
             )
         return
     reason = change.why_bad(locker, tree)
-    faults: list[str] = []
+    faults: dict[str, str] = {}
     if reason:
         refreshed, faults = _without_culprits(change, locker, refresher, refreshed, reason)
-        change.notices += faults
+    if len(faults) > 1:
+        change.notices.append(f"{name_first(list(faults), _FAULTS_NAMED)} are at fault, and were left out")
+    else:
+        change.notices += faults.values()
     if not any(move.old and move.new for move in refreshed.moves):
         return
-    change.lines += faults
+    change.lines += faults.values()
     change.accept(locker, refreshed.moves)
     change.lines += [f"Held back: {name}: {why}" for name, why in sorted(held.items()) if name in locker.direct]
 
 
 def _without_culprits(
     change: LockChange, locker: Locker, refresher: Refresher, whole: Refreshed, reason: str
-) -> tuple[Refreshed, list[str]]:
-    """Refresh what can be without harm. Return that, and a line for each package at fault."""
+) -> tuple[Refreshed, dict[str, str]]:
+    """Refresh what can be without harm. Return that, and a line for each package at fault, by its name."""
     verdicts: dict[str | None, str | None] = {None: None}
 
     def why_bad(names: list[str]) -> str | None:
@@ -86,10 +91,10 @@ def _without_culprits(
     names = sorted(moves, key=lambda name: name in locker.direct)
     confirmed = why_bad(names) if names else reason
     if not confirmed:
-        return refresher.refresh(names), []
+        return refresher.refresh(names), {}
     search = Search(why_bad)
     rest = search.without_culprits(names, confirmed) if names else None
     if rest is None or len(search.culprits) == len(names) > 1:
         raise StepFailed(f"no refresh of {locker.path} passes: {confirmed}")
-    faults = [f"{moves[name]} is at fault, and was left out: {why}" for name, why in search.culprits.items()]
+    faults = {name: f"{moves[name]} is at fault, and was left out: {why}" for name, why in search.culprits.items()}
     return refresher.refresh(rest), faults

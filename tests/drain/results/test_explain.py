@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 from drain.results.explain import describe_failure
 from drain.results.model import SuiteResult
@@ -17,3 +18,13 @@ def test_a_failed_install_is_explained_by_npms_reason_and_not_by_a_warning(tmp_p
 
     assert said.startswith("exited 1: npm error request to ")
     assert "/gone failed" in said
+
+
+def test_a_linter_is_explained_by_its_error_and_not_by_its_count(tmp_path):
+    (tmp_path / "app.py").write_text("def broken(:\n")
+    mypy = subprocess.run([sys.executable, "-m", "mypy", "app.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert "Found 1 error" in mypy.stdout
+
+    said = describe_failure(SuiteResult(JobResult("exit", mypy.returncode, 1, mypy.stdout)))
+
+    assert said.startswith("exited 2: app.py:1: error: ")

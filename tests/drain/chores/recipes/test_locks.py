@@ -21,7 +21,7 @@ def managers(quick, slow, slowest=""):
 
 def moved(result):
     """The listed moves, in one form for every ecosystem."""
-    lines = [line.partition(": ")[2] for line in result.lines if not line.startswith(("Held", "Left"))]
+    lines = [line.partition(": ")[2] for line in result.lines if not line.startswith("Held") and "at fault" not in line]
     return [line.removeprefix("example.test/").replace(" v", " ") for line in lines]
 
 
@@ -71,6 +71,16 @@ def test_the_package_that_breaks_check_is_named_and_the_rest_offered(project, re
     assert moved(result) == ["trunk 1.0.0 -> 1.1.0"]
     [notice] = result.notices
     assert "at fault" in notice and "leaf" in notice and "trunk" not in notice
+
+
+@pytest.mark.thorough
+def test_several_packages_at_fault_are_one_notice(project, repo):
+    project.make("go", ["fresh", "leaf", "trunk"], LATER[:-1])
+    check = "! grep -E '(leaf|trunk) v1.1.0' go.mod"
+    result, _ = run_recipe(repo, "relock", check, min_age="1h")
+    assert moved(result) == ["fresh 1.0.0 -> 1.1.0"]
+    assert result.notices == ["example.test/leaf, example.test/trunk are at fault, and were left out"]
+    assert sum("at fault" in line for line in result.lines) == 2
 
 
 @pytest.mark.thorough
