@@ -4,6 +4,7 @@ from drain.contract.trial import Trial
 from drain.locks.lockers.base import Locker
 from drain.locks.opening import UnusedLock, open_locker
 from drain.workspace.errors import StepFailed
+from fleet.ecosystems.formatters import FORMATTERS
 from lenses.advisory.findings import name_in
 from lenses.model import Finding
 
@@ -36,12 +37,17 @@ def _require_sound(locker: Locker) -> None:
 
 
 def _doubts(locker: Locker, flawed: set[str]) -> list[str]:
-    """Return a clause for each kind of change that goes beyond raising the flawed packages."""
+    """Return a clause for each kind of change whose harm neither the install nor `check` would show."""
     doubts = []
     if locker.has_other_format() or locker.has_other_runtime():
         doubts.append(f"it changes the format of {locker.path}, or the toolchain that it needs")
-    unrelated = locker.unrelated(flawed, locker.moves())
+    moves = locker.moves()
+    unrelated = locker.unrelated(flawed, moves)
     if unrelated:
         more = f" and {len(unrelated) - 1} more" if unrelated[1:] else ""
         doubts.append(f"it also moves {unrelated[0]}{more}, which no flawed package is tied to")
+    formatters = {formatter.package for formatter in FORMATTERS}
+    for move in moves:
+        if move.name in formatters and move.old and move.new:
+            doubts.append(f"it raises the formatter {move.name}, whose new release may want the code formatted again")
     return doubts

@@ -182,7 +182,8 @@ def _describe(
         line = finding.subject
         # A fixer's command may name paths of this machine, and the summary goes into a commit.
         if finding.repair and not isinstance(finding.repair, FixerRepair):
-            line += f" -> {(done or {}).get(finding.repair, finding.repair.text)}"
+            joint = ": " if isinstance(finding.repair, UpgradeRepair) else " -> "
+            line += joint + (done or {}).get(finding.repair, finding.repair.text)
         lines.append(mask.text(printable(line)))
     targets = {stored_subject(finding.subject, mask) for finding in fixed}
     summary = "\n".join(dict.fromkeys(lines))

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from drain.chores.recipes.formatters import BY_SETTINGS, adopted
 from drain.chores.recipes.formatters.hooks import CONFIG
 from drain.chores.recipes.formatters.launch import Launcher
-from drain.chores.recipes.formatters.model import GOFMT, GOFUMPT, RUSTFMT, Use
 from drain.chores.recipes.interface import ChoreResult, ChoreSite
 from drain.workspace.errors import StepFailed
 from drain.workspace.scratch import Scratch
+from fleet.ecosystems.formatters import GOFMT, GOFUMPT, RUSTFMT, Use
 from lenses.readers.generated import has_generated_name, has_generated_notice
 from lenses.readers.vendored import is_fixture, may_be_vendored
 from lenses.readers.workflows import WORKFLOW

@@ -104,6 +104,17 @@ def test_an_upgrade_that_cannot_be_made_spoils_no_other(desk, repo, registry, lo
     assert 'name = "leaf"\nversion = "1.2.0"' in repaired(desk, repo)["api/uv.lock"]
 
 
+def test_a_raised_formatter_is_flagged(desk, repo, registry, lock_with, monkeypatch, tmp_path):
+    folder, url = registry
+    monkeypatch.setenv("UV_DEFAULT_INDEX", url)
+    publish(tmp_path / "osv", record("OSV-1", "black", "24.3.0"))
+    registries.python(folder, [("black", "23.3.0"), ("black", "24.3.0")])
+    lock_with({"requirements.txt": "black==23.3.0\n"}, "uv", "--version")
+    assert repaired(desk, repo) == {"requirements.txt": "black==24.3.0\n"}
+    [flag] = desk.entries()[0]["flags"]
+    assert flag.startswith("it raises the formatter black")
+
+
 def test_a_manifest_that_forbids_the_fix_fails_the_repair(desk, repo, registry, lock_with, monkeypatch):
     uv_project(registry, lock_with, monkeypatch, '"leaf<1.2"')
     desk.night()

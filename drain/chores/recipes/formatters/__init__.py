@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from drain.chores.recipes.formatters.commands import uses_in_commands
 from drain.chores.recipes.formatters.hooks import uses_in_hooks
-from drain.chores.recipes.formatters.model import BIOME, BLACK, GOFMT, GOFUMPT, PRETTIER, RUFF, RUSTFMT, Use
+from fleet.ecosystems.formatters import BIOME, BLACK, GOFMT, GOFUMPT, PRETTIER, RUFF, RUSTFMT, Use
 from lenses.commands.project_files import ProjectFiles
 from lenses.view import CommitView
 

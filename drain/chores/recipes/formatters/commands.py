@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from drain.chores.recipes.formatters.model import BIOME, FORMATTERS, GOFMT, GOFUMPT, Use
+from fleet.ecosystems.formatters import BIOME, FORMATTERS, GOFMT, GOFUMPT, Use
 from fleet.errors import DeskError
 from lenses.commands.follow import FollowedScript
 from lenses.commands.model import CallContext, CannotFollow, ShellScript

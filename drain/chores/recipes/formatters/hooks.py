@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from drain.chores.recipes.formatters.commands import uses_in
-from drain.chores.recipes.formatters.model import BIOME, BLACK, GOFMT, PRETTIER, RUFF, RUSTFMT, Formatter, Use
+from fleet.ecosystems.formatters import BIOME, BLACK, GOFMT, PRETTIER, RUFF, RUSTFMT, Formatter, Use
 from fleet.errors import DeskError
 from lenses.commands.project_files import ProjectFiles
 from lenses.readers.limits import bounded

@@ -5,9 +5,9 @@ import shlex
 from functools import cached_property
 
 from drain.chores.recipes.formatters.commands import MAKEFILES
-from drain.chores.recipes.formatters.model import BLACK, GOFMT, GOFUMPT, RUFF, RUSTFMT, Use
 from drain.locks.lockers.yarn import YarnLocker
 from drain.workspace.scratch import Scratch
+from fleet.ecosystems.formatters import BLACK, GOFMT, GOFUMPT, RUFF, RUSTFMT, Use
 from fleet.ecosystems.managers import managers
 from lenses.advisory.locks import locks_in
 from lenses.readers.workflows import WORKFLOW
