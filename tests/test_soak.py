@@ -49,3 +49,10 @@ def test_the_judge_tests_more_than_the_example_that_children_see(version, verdic
     files = {PYTHON.source_file("part1"): PYTHON.source("part1", version)}
 
     assert verdicts.verdict(PYTHON, files, "part1") == verdict
+
+
+def test_a_line_is_about_the_test_in_its_subject_and_not_one_in_its_cause():
+    broken = "Needs you:\n- py2: main is broken (2 days): test_part118 fails; first bad commit d5ddccffe7, x\n"
+    stuck = "Still stuck: py2, mend main, 1st night (lost: test_part100).\n"
+
+    assert [claim.name for claim in note.read(broken + stuck)] == ["part118", None]

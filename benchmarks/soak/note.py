@@ -119,6 +119,6 @@ def _classify(text: str, patterns: dict[str, str | None], link: str | None) -> l
 
 def _claim(kind: str, found: re.Match[str], link: str | None) -> Claim:
     groups = found.groupdict()
-    subject = found.string.partition(", flagged (")[0]  # A flag may name another test.
+    subject = re.split(r" \((?!\d+ day)", found.string)[0]  # A flag or a cause, in brackets, may name another test.
     count = int(groups.get("count") or 1)
     return Claim(kind, found.string, groups.get("project"), name_in(subject), count, groups.get("detail"), link)
