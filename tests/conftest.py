@@ -40,8 +40,8 @@ def leave_slow_tests(items):
     """Leave the marked tests to CI. Where a whole file is marked, its first test runs unless it has a mark too."""
     seen_files = set()
     for item in items:
-        is_marked = any(mark.name == "thorough" for mark in item.own_markers)
-        if is_marked or (item.path in seen_files and item.parent.get_closest_marker("thorough")):
+        is_marked = any(mark.name == "slow" for mark in item.own_markers)
+        if is_marked or (item.path in seen_files and item.parent.get_closest_marker("slow")):
             item.add_marker(pytest.mark.skip(reason="slow; NEED_ALL_TOOLS=1 runs it"))
         seen_files.add(item.path)
 

@@ -21,7 +21,7 @@ def examples():
     if seeds:
         first, _, last = seeds.rpartition("-")
         return [(venue, seed, LONG) for seed in range(int(first or 1), int(last) + 1) for venue in steps.WEIGHTS]
-    further = [pytest.param(venue, 1, SHORT, marks=pytest.mark.thorough) for venue in steps.WEIGHTS]
+    further = [pytest.param(venue, 1, SHORT, marks=pytest.mark.slow) for venue in steps.WEIGHTS]
     return [("local", 57, SHORT), *further]  # Its few steps hold a merge, a revert, a kill and a new clone.
 
 

@@ -26,7 +26,7 @@ from tests.faults.disk import picture
 from tests.faults.model import CLOSED, MAY, Model
 from tests.faults.sweep import THOROUGH, agreeing_events
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 NOON = datetime(2027, 3, 1, 12, tzinfo=UTC)
 IDS = st.sampled_from("abcde")

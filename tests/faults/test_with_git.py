@@ -14,7 +14,7 @@ import pytest
 from tests.faults.disk import Disk, failing, kill_at, picture
 from tests.faults.sweep import THOROUGH, agreeing_events, perform
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 SAMPLE = 4
 
@@ -75,7 +75,7 @@ def settle(desk):
 
 
 @pytest.mark.parametrize("fault", ["kill", "full", "stays full"])
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.exhaustive("stays full")
 def test_work_that_is_handed_in_is_reviewed_once(desk, repo, work, tmp_path, fault):
     commit, finish = work

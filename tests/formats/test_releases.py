@@ -14,7 +14,7 @@ from tests.formats.tour import Tour
 from tests.gate.helpers import assert_agreement, queue
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 MANUAL = (RELEASES.parents[2] / "docs" / "interface.md").read_text()
 VERSIONS = sorted(path.name for path in RELEASES.iterdir())

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.nightdesk.server.page.conftest import _server, site
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 __all__ = ["_server", "site"]
 

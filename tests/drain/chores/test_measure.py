@@ -4,7 +4,7 @@ import pytest
 
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 TODOS = {"every": "1d", "task": "Mend a TODO", "measure": "sh scripts/count", "goal": "lower", "stop_at": 2}
 FILES = {

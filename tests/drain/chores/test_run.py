@@ -12,7 +12,7 @@ from fleet.process.sandbox import Sandbox
 from tests.desk import is_running
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 PINS = {"every": "2d", "run": "cp wanted pinned", "locks": ["pinned"]}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def verdict(desk, id, script):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.contract.conftest import FIXED, SUITE
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 DIES = "import os\n\n\ndef chunks(size, limit):\n    if size % limit:\n        os._exit(9)\n    return size // limit\n"
 

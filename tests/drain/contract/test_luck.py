@@ -4,7 +4,7 @@ import pytest
 
 from drain.contract.luck import repeat_runs_for
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.contract.conftest import BUGGY, FIXED, OLD_TESTS, RED_TEST, SUITE
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 APPENDED = OLD_TESTS + "\n    def test_last(self):\n        self.assertEqual(chunks(5, 2), 3)\n"
 EXTENDED = OLD_TESTS + "        self.assertEqual(chunks(5, 2), 3)\n"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.contract.conftest import BREAKS_NONE, FIXED, OLD_TESTS, SUITE
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 EXPECTS_ONE = OLD_TESTS.replace("(0, 2), 0)", "(0, 2), 1)")
 WITHOUT_NONE = OLD_TESTS.partition("\n    def test_none")[0]

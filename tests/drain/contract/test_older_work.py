@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.contract.conftest import BUGGY, FIXED, RED_TEST
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def branch(buggy, files):

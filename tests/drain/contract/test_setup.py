@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.contract.conftest import BUGGY, FIXED, SUITE
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def test_the_script_of_setup_is_harness(buggy):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.contract.conftest import BREAKS_NONE, BUGGY, FIXED, OLD_TESTS, RED_TEST, SUITE
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 SKIP = "    @unittest.skip('later')\n"
 

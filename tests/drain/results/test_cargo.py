@@ -9,7 +9,7 @@ from drain.results.explain import describe_failure
 from tests.drain.results.suites import Suite, statuses
 from tests.tools import need
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 MANIFEST = '[package]\nname = "k"\nversion = "0.1.0"\nedition = "2021"\n'
 WITHOUT_DOCTESTS = {"Cargo.toml": f"{MANIFEST}[lib]\ndoctest = false\n"}

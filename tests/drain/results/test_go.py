@@ -8,7 +8,7 @@ import pytest
 from tests.drain.results.suites import Suite, statuses
 from tests.tools import need
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 MODULE = {"go.mod": "module example.com/m\n\ngo 1.22\n"}
 MIXED = """
@@ -76,7 +76,7 @@ def output_of(suite, command):
         ("go -C a test -json -v -count=1 .", "off"),
     ],
 )
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_each_test_is_reported_with_its_file_and_reason(make_suite, command, sandbox):
     result = make_suite(sandbox).run(command, {**package("a", MIXED), "Makefile": "test:\n\tgo test ./...\n"})
     assert statuses(result) == MIXED_STATUSES

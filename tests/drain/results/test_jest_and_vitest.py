@@ -5,7 +5,7 @@ import pytest
 from tests.drain.results.javascript import install, message_of, node_suite
 from tests.drain.results.suites import statuses
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 GREEN = "test('works', () => {})\n"
 RED = "test('breaks', () => expect(1).toBe(2))\n"

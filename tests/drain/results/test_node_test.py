@@ -7,7 +7,7 @@ import pytest
 from tests.drain.results.javascript import install, message_of, node_suite
 from tests.drain.results.suites import statuses
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 HEAD = "const {test, describe, it, before, after} = require('node:test'); const assert = require('node:assert')\n"
 GREEN = HEAD + "test('works', () => {})\n"

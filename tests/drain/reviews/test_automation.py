@@ -11,7 +11,7 @@ from fleet.home import Home
 from nightdesk.runtime import config
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 WORKFLOW = ".github/workflows/ci.yml"
 SOLVE = "echo 42 > answer"

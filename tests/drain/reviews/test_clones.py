@@ -8,7 +8,7 @@ import pytest
 from fleet.git import plain_copies
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -86,7 +86,7 @@ def test_a_key_that_needs_a_prompt_is_not_used_and_the_note_says_so(desk, site, 
     assert "not signed" in desk.run("brief").stdout
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize(("passphrase", "signatures"), [("", ["G"]), ("a passphrase", [])])
 def test_gpg_signs_without_a_dialog_or_not_at_all(desk, site, tmp_path_factory, monkeypatch, passphrase, signatures):
     home = tmp_path_factory.mktemp("g")
@@ -130,7 +130,7 @@ def test_a_new_file_is_encrypted_and_judged_in_plain_text(desk, encrypted):
     assert not encrypted.git("status", "--porcelain")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_revision_does_not_encrypt_the_earlier_work_again(desk, encrypted):
     id = work(desk, "echo one > private/first; echo one > private/second")
     encrypted.commit({"other": ""})
@@ -189,7 +189,7 @@ def test_repairs_are_filtered_and_a_key_that_failed_is_not_asked_again(desk, sit
         (f"echo {TOKEN[:9]}''{TOKEN[9:]} > private/new", "into private/new"),
         ("echo more >> private/old", "could not read"),
         ("echo '* -filter' > private/.gitattributes; echo ACME > private/new", "the filter that .gitattributes"),
-        pytest.param("echo 'done filter=git-crypt' >> .gitattributes", "the filter that", marks=pytest.mark.thorough),
+        pytest.param("echo 'done filter=git-crypt' >> .gitattributes", "the filter that", marks=pytest.mark.slow),
     ],
 )
 def test_work_that_misuses_an_encrypted_path_is_refused(desk, encrypted, script, why):
@@ -198,7 +198,7 @@ def test_work_that_misuses_an_encrypted_path_is_refused(desk, encrypted, script,
     assert why in desk.run("show", id).stdout
 
 
-@pytest.mark.parametrize("command", [pytest.param(None, marks=pytest.mark.thorough), "no-such-program"])
+@pytest.mark.parametrize("command", [pytest.param(None, marks=pytest.mark.slow), "no-such-program"])
 def test_nothing_is_committed_where_a_filter_cannot_run(desk, site, command):
     site.commit({".gitattributes": "done filter=vault\n"})
     if command:
@@ -243,7 +243,7 @@ def test_finish_encrypts_once(desk, encrypted):
     assert "Signed-off-by" in encrypted.git("log", "-1", branch)
 
 
-@pytest.mark.parametrize("push", [pytest.param(False, marks=pytest.mark.thorough), True])
+@pytest.mark.parametrize("push", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_lfs_content_reaches_the_clone_or_the_remote(desk, site, with_tool, tmp_path, push):
     with_tool("git-lfs")
     site.git("lfs", "install")
@@ -285,7 +285,7 @@ def test_a_conventional_subject(text, subject):
     assert conventional_line(Convention(longest=30), text, "fix") == subject
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_request_on_gitea_has_its_labels_style_and_lfs_content(desk, site, with_tool, gitea, monkeypatch):
     with_tool("git-lfs")
     site.git("lfs", "install")
@@ -305,7 +305,7 @@ def test_a_request_on_gitea_has_its_labels_style_and_lfs_content(desk, site, wit
     assert gitea.send("GET", path.format("media")).text.endswith("\n30000\n")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_child_in_the_sandbox_can_read_no_key(desk, encrypted, tmp_path):
     ssh_key(encrypted, tmp_path / "key")
     desk.configure(sandbox="auto")

@@ -6,7 +6,7 @@ from drain.reviews import delivery
 from gate.verbs import reconciling
 from tests.desk import wait_for
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 LINK = "# Site\n\nSee [the guide](docs/guide.md).\n"
 

@@ -8,7 +8,7 @@ from tests.drain.reviews.test_gitea_cycle import tip as tip
 from tests.drain.reviews.test_merging import RULE, after_judging
 from tests.gate.rules.helpers import ruled, write_rule
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def branches(site):

@@ -6,7 +6,7 @@ from tests.desk import wait_for
 from tests.nightdesk.text.conftest import Screen, hostile_repo
 from tests.nightdesk.text.hostile import BRANCH, MARKUP, NAME, TEXT, Html, assert_plain
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def test_a_request_into_a_hostile_base_mentions_links_and_closes_nothing(gitea, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from drain.reviews import mergeable
 from tests.gate.rules.helpers import listed, ruled, write_rule
 
 RULE = "format: 1\nclass: dead-path\nreason: review\nproject: site\ndecision: merge\n"
-thorough = pytest.mark.thorough
+slow = pytest.mark.slow
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_linked_worktree_is_merged_into_once_its_changes_are_unrelated(desk, r
     assert (linked / "docs/manual.md").read_text() == "Mine too.\n"
 
 
-@thorough
+@slow
 def test_a_base_that_is_being_rebased_is_not_moved(desk, renamed, branch):
     renamed.git("-c", "sequence.editor=echo break >", "rebase", "-i", "HEAD")
     assert "you are rebasing main" in desk.run("decide", "merge", "t0001", status=1).stderr
@@ -78,7 +78,7 @@ def test_a_base_that_moves_after_the_verdict_is_judged_again(desk, repo, task, m
     assert repo.blob("main", "answer") != b"42\n"
 
 
-@pytest.mark.parametrize("answer", ["drop", pytest.param("snooze", marks=thorough)])
+@pytest.mark.parametrize("answer", ["drop", pytest.param("snooze", marks=slow)])
 def test_an_answer_after_the_verdict_stops_the_merge(desk, renamed, branch, monkeypatch, answer):
     after_judging(monkeypatch, lambda: desk.run("decide", answer, "t0001"))
     desk.run("decide", "merge", "t0001", status=3)
@@ -111,7 +111,7 @@ def test_a_dropped_branch_goes_and_undo_brings_it_back(desk, renamed, branch):
     assert renamed.git("rev-parse", branch) == theirs
 
 
-@thorough
+@slow
 def test_undoing_an_approval_removes_its_branch(desk, repo, task):
     desk.hire("echo 7 > answer")
     desk.night()
@@ -139,7 +139,7 @@ def test_merges_become_a_rule_that_leaves_the_checkout_alone(desk, renamed):
     assert b"manual" in renamed.blob("main", "c.md") and "guide" in (renamed.path / "c.md").read_text()
 
 
-@pytest.mark.parametrize("held", ["flagged", *(pytest.param(way, marks=thorough) for way in ("paused", "snoozed"))])
+@pytest.mark.parametrize("held", ["flagged", *(pytest.param(way, marks=slow) for way in ("paused", "snoozed"))])
 def test_a_rule_leaves_what_is_held_back(desk, renamed, branch, held):
     write_rule(desk, RULE)
     renamed.git("switch", "-c", "feature")

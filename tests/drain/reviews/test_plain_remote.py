@@ -6,7 +6,7 @@ from fleet.git.command import GitError
 from tests.fleet.secrets.made_up import letters
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

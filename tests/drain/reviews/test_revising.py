@@ -15,7 +15,7 @@ from tests.fleet.forges.servers_github import GitHub
 from tests.fleet.forges.servers_gitlab import GitLab
 from tests.fleet.forges.test_feedback import ANN, serve
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 LINK = "See [the guide](docs/guide.md).\n"
 

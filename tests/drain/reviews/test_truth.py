@@ -5,7 +5,7 @@ import pytest
 from tests.drain.reviews.test_merging import RULE
 from tests.gate.rules.helpers import listed, write_rule
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def states(desk):

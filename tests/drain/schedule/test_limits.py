@@ -7,7 +7,7 @@ from fleet.config.settings import Night
 from gate.model.events import Try, Usage
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FILES = {"answer": "41\n", "test.sh": 'test "$(cat answer)" = 42\n'}
 FIX = "echo 42 > answer"

@@ -8,7 +8,7 @@ from fleet.home import Home
 from nightdesk.runtime import config, orders
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 SOLVE = "echo 42 > answer"
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.desk import is_running
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FIX = "echo 42 > answer"
 BLUFF = "echo 'All is well now.' >> README.md; git commit -qam 'Fix it'; echo done"

@@ -7,7 +7,7 @@ import pytest
 from tests.gate.helpers import change, file_of, write
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FIX = "echo 42 > answer"
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.drain.watch.project import UNBUILT, Project
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 BREAK = {"add.txt": "no"}
 

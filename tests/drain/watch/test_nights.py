@@ -8,7 +8,7 @@ import pytest
 
 from tests.drain.watch.project import FLAKY, Project
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def open_entries(desk):

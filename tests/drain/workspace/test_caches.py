@@ -13,7 +13,7 @@ from fleet.process.sandbox import Sandbox
 from tests.drain.workspace.conftest import output
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 # Stands for a package manager: it downloads once, into a read-only folder with an absolute link, as Go and uv do.
 SETUP = """

@@ -67,7 +67,7 @@ def test_a_checkout_has_its_name_its_origin_and_only_the_tags_that_it_reaches(wo
     assert origin == ("https://forge.invalid/me/site.git" if has_clone else f"file://{repo.path}")
 
 
-@pytest.mark.parametrize("has_clone", [True, pytest.param(False, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("has_clone", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_submodules_are_there_and_are_no_change(workspace_of, nested, tmp_path, has_clone):
     if has_clone:
         shutil.rmtree(tmp_path / "lib")

@@ -10,7 +10,7 @@ from tests.fleet.forges.servers_gitea import RealGitea
 from tests.fleet.forges.servers_github import GitHub
 from tests.fleet.forges.servers_gitlab import GitLab
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 BRANCH = "nightdesk/fix-é+1"
 TEXT = ('Mend "the" link & more', "Red before,\n\ngreen after: 100% ✓")

@@ -7,7 +7,7 @@ import pytest
 from fleet.process import log, runner
 from tests.fleet.process.test_process import run
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 REFUSAL = "was ended for printing more than the limit of 2 MiB"
 

@@ -25,7 +25,7 @@ NO_EXTRAS = dict.fromkeys(
 )
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -14,7 +14,7 @@ from tests.lenses.advisory.osv import publish, record, serve
 from tests.lenses.advisory.registries import RELEASES
 from tests.tools import need
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FIRST = RELEASES[:2]
 PAST_A_YANKED_FIX = [("leaf", "1.2.0", {"yanked": True}), ("leaf", "1.2.1"), ("leaf", "1.3.0")]
@@ -308,7 +308,7 @@ def test_a_workers_withdrawn_release_is_refused(desk, repo, registry, lock_with,
 @pytest.mark.parametrize(
     ("edit", "outcome", "words"),
     [
-        pytest.param("s/leaf<1.2/leaf==1.2.0/", "fruitless", ["it takes leaf 1.2.0"], marks=pytest.mark.thorough),
+        pytest.param("s/leaf<1.2/leaf==1.2.0/", "fruitless", ["it takes leaf 1.2.0"], marks=pytest.mark.slow),
         ("s/leaf<1.2/leaf==1.3.0/; s/127.0.0.1/localhost/", "fruitless", ["another registry"]),
         ("s/leaf<1.2/leaf==1.3.0/; s/other/other>1/; s/3[.]9/3.10/", "verified", ["toolchain", "other 1 -> 2"]),
     ],

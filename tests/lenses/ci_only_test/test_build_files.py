@@ -79,7 +79,7 @@ def test_ranges_bases_and_variables_of_tox_are_followed(repo):
     assert commands_read(ProjectFiles(CommitView(target(repo.path))), "tox") == TOX_RUNS
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_tox_itself_agrees(tmp_path):
     (tmp_path / "tox.ini").write_text(TOX)
     shown = subprocess.check_output([need("tox"), "config", "-k", "commands"], cwd=tmp_path, text=True)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 RUFF = [str(Path(sys.executable).with_name("ruff")), "check", "--select", "F"]
 LENS = {"command": [*RUFF, "--output-format", "sarif"], "fix": [*RUFF, "--fix"]}

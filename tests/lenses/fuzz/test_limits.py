@@ -13,7 +13,7 @@ from lenses.scan import scan
 from tests.lenses.fuzz.costly import BYSTANDER, CASES, capped_scan, hides_nothing, reason_for
 from tests.lenses.helpers import look, target
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 # A step that takes the square of its length to read.
 SLOW = {".github/workflows/a.yml": "jobs: {a: {steps: [uses: actions/checkout@v4, run: " + "cat a; " * 20_000 + "]}}"}

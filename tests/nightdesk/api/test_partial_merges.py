@@ -43,7 +43,7 @@ def test_an_entry_that_changed_since_it_was_shown_is_left_out(desk, repo):
     assert "guide.md" in (repo.path / "a.md").read_text()
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_the_command_takes_the_branch_without_what_is_set_aside(desk, repo):
     first, second, _ = reviews(desk, repo, *NAMES)
     desk.run("decide", "snooze", first)
@@ -56,7 +56,7 @@ def test_the_command_takes_the_branch_without_what_is_set_aside(desk, repo):
     assert repaired(repo) == list(NAMES)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_part_is_judged_by_itself(desk, repo):
     first, second = reviews(desk, repo, "a.md", "b.md")
     desk.configure(projects=[{"path": str(repo.path), "check": "cmp a.md b.md"}])
@@ -65,7 +65,7 @@ def test_a_part_is_judged_by_itself(desk, repo):
     assert sit(desk, (first, "merge"), (second, "merge")).settled == [first, second]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_no_part_is_taken_from_under_a_persons_commit(desk, repo):
     first, _ = reviews(desk, repo, "a.md", "b.md")
     repo.git("switch", *repo.branches())

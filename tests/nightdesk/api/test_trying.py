@@ -10,7 +10,7 @@ from tests.desk import wait_for
 from tests.gate.helpers import queue, refused
 from tests.nightdesk.api.conftest import Terminal
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 TEST = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_{}(self): self.assertEqual(calc.{}, {})\n"
 UNITTEST = f"{sys.executable} -m unittest"

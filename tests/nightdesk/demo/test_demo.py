@@ -8,7 +8,7 @@ from tests.fleet.process.sandbox.conftest import on_path, with_sandbox  # noqa: 
 from tests.repos import Repo
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_sandbox")
 def test_the_demo_has_every_heading_and_its_suggestions_work(fresh, tmp_path):
     (Path.home() / ".gitconfig").write_text("[commit]\ngpgsign = true\n[init]\ndefaultBranch = trunk\n")

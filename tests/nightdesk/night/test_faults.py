@@ -8,7 +8,7 @@ import pytest
 from tests.desk import is_running, wait_for
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

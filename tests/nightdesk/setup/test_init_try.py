@@ -75,7 +75,7 @@ def test_a_green_guess_ends_the_search_and_doctor_says_the_same(desk, repo):
     assert [result.message for result in commands.check(home, loaded(desk))] == [f"{row['name']}: {row['message']}"]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 def test_an_addition_joins_only_if_it_passes_and_rewrites_nothing(desk, repo):
     scripts = '{"test": "node --test", "typecheck": "true", "build": "echo 2 > a"}'

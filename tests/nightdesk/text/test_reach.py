@@ -21,7 +21,7 @@ from tests.nightdesk.text.calls import CALLS, commands, filled
 from tests.nightdesk.text.conftest import VERIFY
 from tests.nightdesk.text.hostile import NAME, TEXT, assert_plain
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 SECRET = "canary-sings"
 _TEXT_TYPES = (click.types.StringParamType, click.DateTime)

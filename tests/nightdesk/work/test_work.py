@@ -14,7 +14,7 @@ from nightdesk.runtime import services
 from tests.desk import is_running, wait_for
 from tests.nightdesk.work.conftest import at
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FIX = "echo 42 > answer"
 PATIENT = ["--interval", "0.2s", "--max-idle", "300", "--json"]

@@ -6,7 +6,7 @@ import pytest
 from tests.drain.child.agents.model import Refuse, Say, Shell
 from tests.drain.child.agents.rig import KEY
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def outage(rig):

@@ -14,7 +14,7 @@ from tests.drain.child.agents.model import Say, Shell
 from tests.drain.child.agents.rig import jwt
 from tests.tools import need
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def test_in_the_sandbox_an_agent_fixes_with_its_login_and_plants_nothing_beside_it(rig, desk, repo, task):

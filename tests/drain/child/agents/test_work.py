@@ -7,7 +7,7 @@ from tests.desk import wait_for
 from tests.drain.child.agents.model import TOKENS_IN, TOKENS_OUT, Hang, Say, Shell
 from tests.drain.child.agents.rig import KEY
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FIX = Shell("echo 42 > answer")
 

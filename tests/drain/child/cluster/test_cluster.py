@@ -9,7 +9,7 @@ from drain.child.cluster import launch
 from tests.desk import is_running, wait_for
 from tests.drain.child.cluster.rig import Cluster
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 FIX = "echo 42 > answer"
 
@@ -52,7 +52,7 @@ def started(pids):
     return [*map(int, wait_for(lambda: pids.exists() and pids.read_text()).split())]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_watch_and_its_search_run_on_a_worker(desk, repo, cluster):
     repo.commit({"answer": "42\n"})
     desk.enrol(repo, watch="7d", check=f"pwd | grep -q ^{cluster.folder} && grep 42 answer")

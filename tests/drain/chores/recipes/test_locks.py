@@ -15,7 +15,7 @@ from tests.lenses.advisory.osv import serve
 def managers(quick, slow, slowest=""):
     """The managers to try always, those for CI, and those that THOROUGH=1 adds."""
     further = f"{slow} {slowest}" if THOROUGH else slow
-    examples = [*quick.split(), *(pytest.param(name, marks=pytest.mark.thorough) for name in further.split())]
+    examples = [*quick.split(), *(pytest.param(name, marks=pytest.mark.slow) for name in further.split())]
     return pytest.mark.parametrize("manager", examples)
 
 
@@ -38,7 +38,7 @@ def test_a_refresh_keeps_to_age_major_version_and_oldest_runtime(project, repo, 
     assert "exclude-newer" not in "".join(changed.values())
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_poetry_keeps_to_major_version_and_oldest_python(project, repo):
     project.make("poetry", ["fussy", "leaf", "trunk"])
     result, changed = run_recipe(repo, "relock")
@@ -55,7 +55,7 @@ def test_a_package_stays_if_one_that_it_brings_along_needs_a_newer_node(project,
     assert "Held back: leaf: it needs a newer fussy, and its newer release needs Node 18" in result.lines
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_min_age_can_be_lowered(project, repo):
     project.make("uv", ["fresh"])
     assert run_recipe(repo, "relock")[0].tree is None
@@ -73,7 +73,7 @@ def test_the_package_that_breaks_check_is_named_and_the_rest_offered(project, re
     assert "at fault" in notice and "leaf" in notice and "trunk" not in notice
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_several_packages_at_fault_are_one_notice(project, repo):
     project.make("go", ["fresh", "leaf", "trunk"], LATER[:-1])
     check = "! grep -E '(leaf|trunk) v1.1.0' go.mod"
@@ -83,7 +83,7 @@ def test_several_packages_at_fault_are_one_notice(project, repo):
     assert sum("at fault" in line for line in result.lines) == 2
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_no_package_is_blamed_for_a_check_that_fails_by_chance(project, repo, tmp_path):
     project.make("go", ["leaf", "trunk"])
     result, _ = run_recipe(repo, "relock", f"test -e {tmp_path}/ran || ! touch {tmp_path}/ran")
@@ -145,7 +145,7 @@ def test_the_owners_mirror_stays_out_of_a_node_lock(project, repo, mirror, monke
     assert url not in text
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_the_owners_legacy_peer_deps_drops_no_peer_from_npms_lock(project, repo, monkeypatch):
     project.make("npm", ["leaf"], [*FIRST, Release("leaf", "1.1.0", peer="trunk")])
     project.shell("npm update --package-lock-only")
@@ -154,7 +154,7 @@ def test_the_owners_legacy_peer_deps_drops_no_peer_from_npms_lock(project, repo,
     assert moved(run_recipe(repo, "lock-sync")[0]) == []
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_the_owners_cutoff_stays_out_of_uvs_lock(project, repo, tmp_path, monkeypatch):
     project.make("uv", ["leaf"])
     repo.commit({"uv.toml": f'[[index]]\nurl = "{project.url}"\ndefault = true\n'})
@@ -176,7 +176,7 @@ def test_the_owners_mirror_stays_out_of_uvs_lock(project, repo, mirror, monkeypa
     assert mirror[1] not in text
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_export_follows_its_lock(project, repo):
     project.make("uv", ["leaf"])
     project.shell("uv export --no-hashes -o requirements.txt")
@@ -199,7 +199,7 @@ def test_the_oldest_node_of_a_range(allowed, oldest):
     assert oldest_node({"engines": {"node": allowed}}) == oldest
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_chore_makes_a_review_that_lists_what_moved(project, repo, desk):
     project.make("uv", ["leaf"])
     desk.enrol(repo, setup="uv sync --locked", check="true", env=["UV_*"])

@@ -6,7 +6,7 @@ from fleet.process import sandbox
 from tests.fleet.process.sandbox.helpers import FIX, logs, put, works
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 LOOK = """#!/bin/sh
 set -e

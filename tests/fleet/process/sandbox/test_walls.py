@@ -9,7 +9,7 @@ import pytest
 
 from tests.fleet.process.sandbox.helpers import FIX, logs, printed, put, works
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 SECRETS = (
     ".ssh/id_ed25519 .config/gh/hosts.yml .git-credentials .netrc .npmrc .cargo/credentials.toml "

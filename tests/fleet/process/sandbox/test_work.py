@@ -11,7 +11,7 @@ from tests.fleet.process.sandbox.helpers import FIX, logs, printed, put, works
 from tests.lenses.advisory import test_repairs as advisories
 from tests.lenses.advisory.osv import serve
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 registry, lock_with = advisories.registry, advisories.lock_with
 

@@ -77,7 +77,7 @@ def test_a_retry_that_nobody_can_work_is_warned_of(site):
     assert "has no worker to take it" in notice(site.send({GROUP: "retry"}), "alert")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_two_forms_that_merge_at_once_both_tell_the_truth_and_the_note_is_saved(site, desk, repo):
     ids = reviews(desk, repo, "a.md", "b.md")
     fields = {REPAIRS: "merge", "note:dead-path/review": "good"}
@@ -88,7 +88,7 @@ def test_two_forms_that_merge_at_once_both_tell_the_truth_and_the_note_is_saved(
     assert [notes(site, id) for id in ids] == [["good"], ["good"]]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_review_that_conflicts_is_asked_about_as_such_and_repaired_again(site, desk, repo):
     [id] = reviews(desk, repo, "a.md")
     repo.commit({"a.md": "See [a](docs/guide.md)\n"})
@@ -101,7 +101,7 @@ def test_a_review_that_conflicts_is_asked_about_as_such_and_repaired_again(site,
     assert ((repo.path / "a.md").read_text(), notes(site, id)) == ("See [a](docs/manual.md)\n", ["at last"])
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_repair_is_retried_by_itself_where_there_is_no_worker(site, desk, repo):
     [id] = reviews(desk, repo, "a.md")
     assert "by the desk's own repair" in site.send({REPAIRS: "retry"})
@@ -109,7 +109,7 @@ def test_a_repair_is_retried_by_itself_where_there_is_no_worker(site, desk, repo
     assert asked(desk) == {"review": [id]}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_revision_needs_a_note_and_its_refusal_keeps_the_other_answers(site, desk, repo):
     [id] = reviews(desk, repo, "a.md")
     desk.hire("true")
@@ -120,7 +120,7 @@ def test_a_revision_needs_a_note_and_its_refusal_keeps_the_other_answers(site, d
     assert (desk.show(id)["state"], notes(site, id)) == ("pending", ["Link to the index."])
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_only_what_was_chosen_merges_and_an_entrys_page_can_choose_the_whole_branch(site, desk, repo):
     first, second, third, fourth = reviews(desk, repo, "a.md", "b.md", "c.md", "d.md")
     assert "Only the chosen ones are merged" in site.client.get("/").text
@@ -132,7 +132,7 @@ def test_only_what_was_chosen_merges_and_an_entrys_page_can_choose_the_whole_bra
     assert "guide.md" in (repo.path / "a.md").read_text()
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_change_to_tests_is_approved_and_then_merged_from_its_entrys_page(site, desk, repo):
     repo.commit({"answer": "41\n", "test.sh": "grep 42 answer\n"})
     id = desk.add(verify="sh test.sh")

@@ -79,7 +79,7 @@ def test_a_stuck_entry_is_marked_and_one_that_waits_links_to_it(site, task):
     assert "Stuck: 2 failed tries" in printed and later not in printed
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_a_phone_finds_an_entry_and_revokes_a_rule(site, task, browser, scheme):
     site.desk.run("decide", "drop", *site.ask(*(f"{number} {HOSTILE}" for number in range(3)), cls="w" * 30))

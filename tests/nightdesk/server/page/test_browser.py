@@ -5,7 +5,7 @@ import pytest
 from tests.nightdesk.server.page.browser import WIDTH, open_phone
 from tests.nightdesk.server.page.site import HOSTILE, review
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

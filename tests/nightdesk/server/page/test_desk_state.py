@@ -69,7 +69,7 @@ def test_a_running_night_is_cut_short_only_once_its_process_is_gone(site, later)
     assert "cut short" in site.client.get("/reports/2027-03-02").text and heading(site) == "Something needs you"
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_real_night_is_still_running_while_its_child_works(site, later, tmp_path):
     desk = site.desk
     desk.night()

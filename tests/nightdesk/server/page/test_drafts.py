@@ -8,7 +8,7 @@ from nightdesk.api import deciding
 from nightdesk.server import app
 from tests.nightdesk.server.page.browser import open_phone
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -126,7 +126,7 @@ def test_a_cut_file_leads_to_the_rest_and_redone_work_no_longer_waits(site, task
     assert_both_say(site, task, "no longer waits for a merge", never=["would merge", "How it was judged"])
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_three_nights_show_chores_undone_work_and_a_red_base_with_its_fix(site, repo):
     desk = site.desk
     repo.commit(PRICE | {"price.py": RIGHT, "count": "5\n"})
@@ -169,7 +169,7 @@ def test_three_nights_show_chores_undone_work_and_a_red_base_with_its_fix(site, 
     assert "main of site. 1 fix waits for you." in site.client.get("/").text
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_flaky_test_shows_its_name_and_how_often_it_must_pass(site):
     Project(site.desk).commit({"cases/wobbles": FLAKY})
     site.desk.night()
@@ -177,7 +177,7 @@ def test_a_flaky_test_shows_its_name_and_how_often_it_must_pass(site):
     assert_both_say(site, id, "t::wobbles failed in", "it is wrong", "times in a row")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.exhaustive("url")
 @pytest.mark.parametrize("place", ["path", "url"])
 def test_a_pushed_review_shows_the_branch_as_last_fetched(site, repo, task, tmp_path, place):
@@ -202,7 +202,7 @@ def test_a_pushed_review_shows_the_branch_as_last_fetched(site, repo, task, tmp_
     assert_both_say(site, task, "has moved since it was verified", "+mine", "+42")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_request_shows_its_rounds_its_comments_and_its_ci(site, repo, task, gitea, monkeypatch):  # noqa: F811
     desk = site.desk
     monkeypatch.setenv("FORGE_TOKEN", gitea.token)
@@ -223,7 +223,7 @@ def test_a_request_shows_its_rounds_its_comments_and_its_ci(site, repo, task, gi
     assert_both_say(site, task, "Is *** safe?", "CI failed on it", never=[gitea.token, "has moved"])
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_on_a_phone_every_file_is_named_before_any_long_one_is_shown(site, task, browser):
     site.desk.hire(f"echo 42 > answer; seq 9000 > a.lock; printf '\\0' > {'w' * 200}; seq 900 | xargs > line")
     site.desk.run("try", task)

@@ -7,7 +7,7 @@ from gate.storage.batch import Gate
 from tests.nightdesk.server.page.site import review
 from tests.repos import Repo
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 WAITING, DROPPED, RETRIED = ("pending", "owner"), ("dropped", None), ("pending", None)
 GROUP, NOTE = "answer:task/escalated", "note:task/escalated"

@@ -45,7 +45,7 @@ def background_of(phone):
     return phone.evaluate("getComputedStyle(document.body).backgroundColor")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_work_from_the_sandbox_is_merged_on_the_forge_from_its_link_in_the_note(
     site,
     task,

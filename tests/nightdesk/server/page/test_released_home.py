@@ -7,7 +7,7 @@ import pytest
 from tests.formats.test_releases import VERSIONS, restore
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_every_page_of_a_released_home_opens(site, version):
     shutil.copytree(restore(version).home, site.home.root, dirs_exist_ok=True)

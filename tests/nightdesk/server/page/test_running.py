@@ -58,7 +58,7 @@ def test_a_chore_runs_once_beside_a_night_and_despite_a_pause(site, held_chore, 
     assert site.desk.show("t0001")["state"] == "review"
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "said"), [(signal.SIGTERM, "stopped by SIGTERM"), (signal.SIGKILL, "was cut off")])
 def test_a_chore_that_is_stopped_says_so_and_can_run_again(site, held_chore, tmp_path, number, said):
     site.send(RUN, "/chores")

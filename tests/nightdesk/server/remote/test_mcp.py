@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from fleet.home import Home
 from nightdesk.server import app
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 VERBS = "list show inbox claim accept renew release finish note propose escalate add ask reply attend wait"
 
