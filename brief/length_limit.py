@@ -47,9 +47,9 @@ _TIERS: tuple[dict[str, tuple[int, ...]], ...] = (
     {"handled": (80,), "settled": (80,), "mended": (80,), "gone": (80,), "recovered": (80,), "reaped": (80,)},
 )
 # In these lists, naming one more item matters more than telling the others in full.
-_WIDENED_LAST = ("broken", "reviews", "decisions")
+_WIDENED_LAST = ("broken", "outages", "reviews", "decisions")
 # The first of each of these is told in full only once the reviews are named.
-_WIDENED_AFTER_REVIEWS = ("outages", "chores", "undelivered", "suspended")
+_WIDENED_AFTER_REVIEWS = ("chores", "undelivered", "suspended")
 # These are only counted until then.
 _NAMED_AFTER_REVIEWS = ("outdated", "untakeable", "overdue")
 
