@@ -116,6 +116,8 @@ def _describe_changed(batch: Batch, id: str, decision: Decision | None) -> tuple
     """Return whether it is a problem that the entry was written after it was shown, and a sentence that says how."""
     state = batch.state_of(id)
     unused = "answer" if decision else "note"
+    if not state:
+        return True, f"An entry is gone or cannot be read, so your {unused} was not used"
     if state not in ("done", "dropped"):
         return True, f"Changed since you saw it, so your {unused} was not used. Look at it again"
     if not _was_merged(batch, id):

@@ -48,5 +48,8 @@ def why_never_worked(home: Home, answered: list[EntryFile], decisions: list[Deci
         return {}
     from nightdesk.api.waiting import read_waits
 
-    waits = read_waits(home, ids)
+    try:
+        waits = read_waits(home, ids)
+    except (DeskError, OSError):
+        return {}  # The answers are saved, and must not be told as failed.
     return {id: f"No night will work on it for now. It {wait.why}." for id, wait in waits.items() if wait.needs_owner}
