@@ -130,7 +130,7 @@ def test_what_is_overdue(desk, mixed, site):
 
 
 def test_which_answers_fit(desk, mixed, site):
-    buttons = re.findall(r'name="answer:task/(\w+)" value="(\w+)"', site.client.get("/").text)
+    buttons = re.findall(r'name="answer:task/(\w+)@\w+" value="(\w+)"', site.client.get("/").text)
     groups = desk.json("decide")["groups"]
     offered = [(group["reason"], choice["answer"]) for group in groups for choice in group["choices"]]
     assert [button for button in buttons if button[1] != "later"] == offered

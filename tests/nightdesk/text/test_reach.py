@@ -144,7 +144,7 @@ def test_no_route_or_form_of_the_page_reaches_out(desk, outside, url):
             ]
             for path, fields in forms:
                 page = client.post(path, data=fields | {"token": token}).text
-                assert "That did not work" in page or "changed after it was shown" in page, fields
+                assert "That did not work" in page or "is gone or cannot be read" in page, fields
                 assert SECRET not in page and "a bug" not in page and "<x-tag>" not in page
 
 

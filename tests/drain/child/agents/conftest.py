@@ -1,7 +1,19 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
+from fleet.disk import remove_tree
 from tests.drain.child.agents.model import Model
 from tests.drain.child.agents.rig import Claude, Codex
+
+
+@pytest.fixture
+def tmp_path():
+    """A folder on the disk, since Codex's own sandbox hides /dev/shm."""
+    folder = Path(tempfile.mkdtemp())
+    yield folder
+    remove_tree(folder)
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ def test_a_phone_finds_an_entry_and_revokes_a_rule(site, task, browser, scheme):
             assert phone.evaluate("document.documentElement.scrollWidth") <= WIDTH, tab
         phone.get_by_label("Search").fill("CAFE ")
         phone.get_by_role("button", name="Find").tap()
-        phone.get_by_text("1 open entry matches").wait_for()
+        phone.get_by_text("1 entry matches").wait_for()
         assert cards(phone.content()) == [wanted]
         phone.goto(f"{site.address}/reports/{site.desk.date}")
         phone.get_by_role("link", name="Rules", exact=True).tap()
