@@ -11,6 +11,7 @@ from drain.contract.no_worse import Comparison, require_no_worse
 from drain.contract.suites import Suites
 from drain.contract.trial import Trial
 from drain.harness.signs import find_signs
+from drain.results.compare import not_seen_to_pass
 from drain.results.explain import could_not_start, describe_failure, name_files
 from drain.results.model import SuiteResult
 from drain.workspace.errors import SetupFails, Unavailable, UnfitContract
@@ -124,6 +125,22 @@ class Judge:
                 f"its verify passes at {here}, but going by the changes since {entry.red_at[:10]}, {evidence.flags[0]}"
             )
         return None
+
+    def base_passes_tests_of(self, contract: Contract, start: str, commit: str) -> bool:
+        """Whether the tests of some work, which fail on the code that it started from, pass on the base's code."""
+        command = verify_of(self._workspace.context, contract)
+        parts = self._trial(contract, start, commit, Evidence()).parts
+        only_tests = parts.commit_with(product=False, tests=True, settings=False)
+        on_base = self._base.mirror.merge(self._base.commit, only_tests, "The work's tests on the base")
+        if not on_base:
+            return False
+        green = self._suites.run(on_base, "verify", command)
+        if not luck.is_green(green):
+            return False
+        if Repeater(self._suites, command, (), narrow=False).greens_in_a_row(on_base, seen=1).spoiler:
+            return False
+        red = self._suites.run(only_tests, "verify", command)
+        return not red.ended.ok and not not_seen_to_pass(red.failures, red, green)
 
     def judge_merge(self, contracts: Sequence[Contract], merged: str, evidence: Evidence) -> None:
         """Judge what the base would become. A contract that is green on the base already need only stay so."""

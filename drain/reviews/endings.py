@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from drain.contract import luck
 from drain.contract.judge import Judge
-from drain.contract.model import Evidence, contract_of
+from drain.contract.model import Evidence, WorkFails, contract_of
 from drain.reviews.entries import ReviewUpdate, record_update
 from drain.workspace.base import Base
 from drain.workspace.context import RunContext
@@ -131,13 +131,29 @@ def _fails_on_base(context: RunContext, base: Base, entry: Entry) -> bool:
 def _is_done_on_base(context: RunContext, base: Base, entry: Entry) -> bool:
     """Whether what has come onto the base since the contract was red meets it, as any other work would have to."""
     contract = contract_of(entry, base.project)
-    if contract.kind in ("new-test", "unverified", "run", "measure"):  # Only their own work can meet these.
+    if contract.kind in ("unverified", "run", "measure"):  # Only their own work can meet these.
         return False
+    if contract.kind == "new-test":
+        return _is_fixed_another_way(context, base, entry)
     with open_workspace(context, base, entry.id) as workspace, suppress(UnfitContract):
         judge = Judge(workspace)
         if contract.verify and not luck.is_green(judge.run_once(contract)):
             return False
         return not judge.observe(contract).why_red and not judge.why_green_proves_nothing(contract, Evidence())
+    return False
+
+
+def _is_fixed_another_way(context: RunContext, base: Base, entry: Entry) -> bool:
+    """Whether a `new-test` review conflicts with a base on which its tests pass. No further try could then be red.
+
+    While it still merges, its tests are worth having.
+    """
+    review = entry.review
+    assert review
+    if not is_readable(base, review) or base.mirror.merged_tree(base.commit, review.tip):
+        return False
+    with open_workspace(context, base, entry.id) as workspace, suppress(UnfitContract, WorkFails):
+        return Judge(workspace).base_passes_tests_of(contract_of(entry, base.project), review.base, review.commit)
     return False
 
 

@@ -20,6 +20,16 @@ def test_a_fix_with_a_test_that_fails_without_it_is_verified(buggy, tests):
     buggy.desk.run("decide", "merge", id)
 
 
+@pytest.mark.parametrize(("owners", "state"), [(FIXED, "done"), (BUGGY, "pending")], ids=["mends", "does not"])
+def test_a_review_that_conflicts_is_needless_if_the_owners_change_passes_its_test(buggy, owners, state):
+    id = buggy.titled_task("--new-test")
+    assert buggy.judged(id, {"upload.py": FIXED, "test_last.py": RED_TEST})[0] == "review"
+    buggy.repo.commit({"upload.py": f"{owners.rstrip()}  # by hand\n"})
+    buggy.desk.configure(workers={})
+    note = buggy.desk.next_night()
+    assert (buggy.desk.show(id)["state"], "its review is not needed" in note) == (state, state == "done")
+
+
 def test_an_old_failure_does_not_stand_in_the_way_and_is_no_new_test(buggy):
     buggy.repo.commit({"test_known.py": RED_TEST.replace("3)", "99)"), "test_last.py": RED_TEST})
     id = buggy.titled_task("--new-test")
