@@ -63,7 +63,8 @@ class Bases:
     def new_flaky_tests(self) -> list[MessageFact]:
         found = {(each.test, state.project): each for state in self._events for each in state.flaky if each.new}
         return merge_repeats(
-            Occurrence(test or "`check`, with no test named", project, entry=each.entry) for (test, project), each in found.items()
+            Occurrence(test or "`check`, with no test named", project, entry=each.entry)
+            for (test, project), each in found.items()
         )
 
     def faults(self) -> list[MessageFact]:

@@ -22,7 +22,7 @@ def main() -> None:
     known = {regression.name: regression for regression in REGRESSIONS}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.soak.put_back", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(known)}")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, help="default: each fault's own")
     parser.add_argument("--faults-only", action="store_true", help="leave out the run with no fault")
     options = parser.parse_args()
     if unknown := set(options.names) - set(known):
@@ -30,14 +30,15 @@ def main() -> None:
     chosen = [known[name] for name in options.names or known]
     for regression in chosen:
         regression.edited(ROOT)
-    if not options.faults_only:
-        breaches = _soak(options.seed, None)
-        print(f"no fault: {_describe(breaches)}", flush=True)
+    seeds = {options.seed or regression.seed for regression in chosen}
+    for seed in [] if options.faults_only else sorted(seeds):
+        breaches = _soak(seed, None)
+        print(f"no fault, seed {seed}: {_describe(breaches)}", flush=True)
         if breaches:
             sys.exit("the story fails with no fault put back, so it can show nothing")
     missed = []
     for regression in chosen:
-        breaches = _soak(options.seed, regression)
+        breaches = _soak(options.seed or regression.seed, regression)
         print(f"{regression.name} ({regression.fault}): {_describe(breaches)}", flush=True)
         if not breaches:
             missed.append(regression.name)

@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 
 class Regression(NamedTuple):
-    """`edits` gives what takes the place of each passage, which the file at `path` must have exactly once."""
+    """`edits` gives what takes the place of each passage, which the file at `path` must have exactly once.
+
+    `seed` is that of a short story in which the fault can show.
+    """
 
     name: str
     fault: str
     path: str
     edits: dict[str, str]
+    seed: int = 1
 
     def edited(self, source: Path) -> str:
         """Return the file's text with the fault in it. Raises LookupError if an edit no longer applies."""
@@ -67,6 +71,7 @@ REGRESSIONS = [
         "someone else's fix is called a merged review",
         "drain/reviews/endings.py",
         {"reconciling.close_as_superseded": "reconciling.close_as_merged"},
+        seed=4,
     ),
     Regression(
         "twice",
