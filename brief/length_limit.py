@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from brief.model import Facts, Spending
-from brief.shortening import BARE_WIDTH, BRIEF_WIDTH, FULL_WIDTH, shorten_item
+from brief.shortening import BARE_WIDTH, BRIEF_WIDTH, FULL_WIDTH, shorten_item, shorten_outage
 from brief.text import URL
 
 MAX_CHARACTERS = 700
@@ -169,8 +169,9 @@ class _Draft:
     def _name(self, field: str, index: int, widths: tuple[int, ...]) -> None:
         """Name an item at the first of the widths that has room, if any has."""
         items = self.named[field]
+        shorten = shorten_outage if field == "outages" else shorten_item
         for width in widths:
-            changed = [*items[:index], shorten_item(self._nameable[field][index], width), *items[index + 1 :]]
+            changed = [*items[:index], shorten(self._nameable[field][index], width), *items[index + 1 :]]
             if changed == items or self._change_if_room({field: changed}):
                 return
 

@@ -54,5 +54,14 @@ def shorten_item(item: Any, width: int) -> Any:
     return item
 
 
+def shorten_outage(outage: MessageFact, width: int) -> MessageFact:
+    """As `shorten_item`. Where what failed would leave no room for why, only the why is told."""
+    what, _, why = outage.text.partition(": ")
+    if why and ": " not in shorten(outage.text, width) and len(what) > width // 2:
+        outage = structs.replace(outage, text=why)
+    shortened: MessageFact = shorten_item(outage, width)
+    return shortened
+
+
 def _shorten_title(title: str, width: int) -> str:
     return title if len(title) <= width else clip(shorten_paths(title), width)

@@ -5,6 +5,8 @@ import shlex
 from pathlib import Path
 
 from fleet.config.settings import Project, Worker
+from fleet.errors import DeskError
+from fleet.git.command import GitError
 
 FOR_FORGE = "Check the project's `remote`, and its host's token under `forges`. The token must be able to write."
 FOR_VARIABLE = "Set it in the home's secrets.env, or take it out of `env`."
@@ -12,7 +14,9 @@ FOR_VARIABLE = "Set it in the home's secrets.env, or take it out of `env`."
 _REFUSED_LOGIN = re.compile(r"\blog(ged)? ?in\b|authenticat|unauthori[sz]ed|api[ _-]?key|\b401\b", re.IGNORECASE)
 
 
-def for_repository(project: Project) -> str:
+def for_repository(project: Project, error: DeskError) -> str:
+    if isinstance(error, GitError) and error.verb == "ls-remote":
+        return "Check that its remote is up, and that git can log in there without a prompt."
     place_key = "path" if project.path else "url"
     return f"Mend the repository, or correct its `{place_key}` or `base` in the config."
 

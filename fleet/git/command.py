@@ -50,6 +50,7 @@ class GitError(DeskError):
     """A git command failed. `cause` is the line of its stderr that says why, with no login in it."""
 
     def __init__(self, verb: str, status: int, stderr: str) -> None:
+        self.verb = verb
         self.status = status
         self.cause = _find_cause(verb, stderr) or f"exit {status}"
         super().__init__(f"git {verb} failed: {self.cause}")

@@ -22,7 +22,8 @@ def check(home: Home, settings: Settings) -> Iterator[CheckResult]:
             branch = _find_base(home, settings, project)
             lag = _find_lag(settings, project, branch.name)
         except DeskError as error:
-            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", cures.for_repository(project))
+            cure = cures.for_repository(project, error)
+            yield CheckResult("fail", f"{project.name}: {str(error).rstrip('.')}.", cure)
         else:
             yield CheckResult("ok", f"{project.name}: work starts from {branch.name}.")
             if lag:

@@ -89,7 +89,7 @@ def _sync_base(context: RunContext, project: Project) -> Base:
     except (Stopped, Unavailable):
         raise
     except DeskError as error:
-        raise Unavailable(str(error), cure=cures.for_repository(project)) from error
+        raise Unavailable(str(error), cure=cures.for_repository(project, error)) from error
 
 
 def scan_bases(context: RunContext, bases: list[Base]) -> list[ScannedBase]:

@@ -234,3 +234,9 @@ def test_a_refusals_reason_stays_whole_in_a_crowded_note():
     assert_within_limit(text)
     assert reason in text
     assert f"- {50 - text.count('2 dead links repaired')} more reviews\n" in text
+
+
+def test_an_outage_in_a_full_note_keeps_its_cause():
+    reason = "the request for nightdesk/t0006-fix-the-upload could not be closed: cannot reach forge{}.test: no answer"
+    text = note(night(*[ev.Outage(project=f"p{n}", reason=reason.format(n)) for n in range(20)]))
+    assert "- p3: cannot reach forge3.test: no answer\n" in text

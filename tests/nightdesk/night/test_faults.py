@@ -142,3 +142,8 @@ def test_a_signal_also_ends_the_wait_for_a_silent_remote(desk):
         with desk.start("night") as night, server.accept()[0]:
             night.terminate()
             assert "cut short" in night.communicate(timeout=60)[0]
+
+
+def test_a_remote_that_does_not_answer_is_not_called_a_faulty_repository(desk, tmp_path):
+    desk.configure(projects=[{"url": f"file://{tmp_path}/gone.git"}])
+    assert "Check that its remote is up" in desk.night()
