@@ -6,7 +6,6 @@ from typing import Literal
 from msgspec import Struct
 
 from brief.text import plural
-from drain.reviews import chosen_repairs
 from fleet.errors import DeskError
 from fleet.git.base_branch import BaseBranch
 from fleet.git.mirror import Mirror
@@ -120,6 +119,8 @@ class _MergePreview:
         )
 
     def _without_other_repairs(self, mirror: Mirror, base: BaseBranch) -> str:
+        from drain.reviews import chosen_repairs  # It loads the judge, which doubles the time of `show`.
+
         review = self._review
         try:
             tip = chosen_repairs.tip_with_only(mirror, review, self._entries, base.commit, mirror.commit_tree)
